@@ -1,0 +1,6 @@
+//go:build amd64 || arm64
+
+package sched
+
+// loadFromG returns the word at offset in the calling goroutine's g struct.
+func loadFromG(offset uintptr) uint64

@@ -1,0 +1,80 @@
+// Package subscriber is what a profiler is written against. A subscriber is
+// written once, and runs unchanged inside a Go program or over a recording.
+package subscriber
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/weft/weft/stream"
+)
+
+// Subscriber receives notifications. One that also implements [stream.Watcher]
+// learns when streams begin and end.
+//
+// Inside a Go program, it is called on whichever goroutines notify, at the same
+// time. A replay calls it from one goroutine, in order of time. It may call the
+// framework. If it panics it is detached, and the program and the other
+// subscribers carry on.
+type Subscriber = stream.Handler
+
+// Func makes a function a [Subscriber].
+type Func func(n stream.Notification)
+
+// Notify calls f.
+func (f Func) Notify(n stream.Notification) { f(n) }
+
+// Options say what a subscriber hears. The zero value hears everything. A
+// notification must match every list that is not empty. Matching is done when
+// subscribing, so what is left out costs nothing.
+type Options struct {
+	Streams []string
+	Types   []stream.Type
+	Kinds   []stream.Kind
+
+	// Timed has the clock read once, before any subscriber runs, so that all
+	// see the same time. See [stream.Notification.Time].
+	Timed bool
+}
+
+// Subscription is a subscriber's attachment to a registry.
+type Subscription struct {
+	stop func()
+	err  atomic.Pointer[error]
+}
+
+// Attach subscribes s to the streams of r, present and future. s gets each
+// matching notification that begins after Attach returns, exactly once.
+func Attach(r *stream.Registry, s Subscriber, options Options) *Subscription {
+	sub := new(Subscription)
+	kinds := slices.Clone(options.Kinds)
+	sub.stop = r.Listen(stream.Listener{
+		Handler: s,
+		Streams: options.Streams,
+		Types:   options.Types,
+		Timed:   options.Timed,
+		Accept: func(p *stream.Point) bool {
+			return len(kinds) == 0 || slices.Contains(kinds, p.Origin().Kind)
+		},
+		Panicked: func(err error) {
+			sub.err.Store(&err)
+			fmt.Fprintln(os.Stderr, "weft:", err)
+		},
+	})
+	return sub
+}
+
+// Detach ends the subscription. No notification that begins after it returns
+// is delivered. It does not wait, so the subscriber itself may call it, and a
+// notification that another goroutine had already begun may still arrive.
+func (s *Subscription) Detach() { s.stop() }
+
+// Err returns nil, unless the subscriber was detached because it panicked.
+func (s *Subscription) Err() error {
+	if err := s.err.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
