@@ -1,0 +1,128 @@
+package ompt
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/weft/weft/internal/adapter"
+)
+
+// swapLibrary moves programs from GCC's runtime to LLVM's. probe/swap/swap.c
+// says how; this file decides what is safe.
+const swapLibrary = "libweft-swap.so"
+
+// unsound lists the functions that libomp exports for gcc's sake, but that do
+// not do what libgomp's do. Those that it lacks need no listing.
+var unsound = []string{
+	// These return without running the region or moving the data.
+	"GOMP_target", "GOMP_target_data", "GOMP_target_end_data", "GOMP_target_update", "GOMP_teams",
+	// These abort when they serve a scan or a conditional lastprivate.
+	"GOMP_loop_start", "GOMP_loop_ull_start", "GOMP_loop_ordered_start", "GOMP_loop_ull_ordered_start",
+	"GOMP_loop_doacross_start", "GOMP_loop_ull_doacross_start", "GOMP_sections2_start",
+	// A detached task hangs.
+	"omp_fulfill_event", "omp_fulfill_event_",
+}
+
+func prepareSwap(l *adapter.Launch) error {
+	auditors := l.Without("LD_AUDIT", swapLibrary)
+	if l.NoSwap {
+		if l.Getenv("LD_AUDIT") != "" {
+			l.Setenv("LD_AUDIT", strings.Join(auditors, ":"))
+		}
+		return nil
+	}
+	plan, err := choosePlan(l)
+	if err != nil {
+		return err
+	}
+	planFile := ""
+	if plan != nil {
+		planFile = filepath.Join(l.Probes, fmt.Sprintf("swap-%016x", xxhash.Sum64(plan)))
+		if stored, _ := os.ReadFile(planFile); !bytes.Equal(stored, plan) {
+			if err := maybe.WriteFile(planFile, plan, 0o666); err != nil {
+				return fmt.Errorf("cannot store the probes: %w; set WEFT_CACHE to a folder that you can write", err)
+			}
+		}
+	}
+	l.Setenv("WEFT_SWAP", planFile)
+	l.Setenv("LD_AUDIT", strings.Join(append(auditors, filepath.Join(l.Probes, swapLibrary)), ":"))
+	return nil
+}
+
+// choosePlan returns nil if there is no libomp. That is no error yet: only a
+// program that gcc built needs one, and the swap library tells the user then.
+func choosePlan(l *adapter.Launch) ([]byte, error) {
+	if l.Libomp != "" {
+		plan, err := planFor(l.Libomp)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use %s as libomp: %w; name LLVM's libomp.so, or install libomp-dev", l.Libomp, err)
+		}
+		return plan, nil
+	}
+	for _, candidate := range libompCandidates(l) {
+		if plan, err := planFor(candidate); err == nil {
+			return plan, nil
+		}
+	}
+	return nil, nil
+}
+
+func libompCandidates(l *adapter.Launch) (candidates []string) {
+	versioned, _ := filepath.Glob("/usr/lib/llvm-*/lib") // the pattern is a constant
+	slices.SortFunc(versioned, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(b, a)) })
+	folders := slices.Concat(filepath.SplitList(l.Getenv("LD_LIBRARY_PATH")), versioned, []string{
+		"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib", "/usr/local/lib",
+	})
+	if conda := l.Getenv("CONDA_PREFIX"); conda != "" {
+		folders = append(folders, filepath.Join(conda, "lib"))
+	}
+	for _, folder := range folders {
+		candidates = append(candidates, filepath.Join(folder, "libomp.so.5"), filepath.Join(folder, "libomp.so"))
+	}
+	return candidates
+}
+
+var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
+
+// planFor returns what the swap library reads: the path of libomp, a zero byte,
+// and a line for each function and version that may be taken from it.
+func planFor(libomp string) ([]byte, error) {
+	libomp, err := filepath.Abs(libomp)
+	if err != nil {
+		return nil, err
+	}
+	file, err := elf.Open(libomp)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	symbols, err := file.DynamicSymbols()
+	if err != nil {
+		return nil, err
+	}
+	symbols = slices.DeleteFunc(symbols, func(s elf.Symbol) bool { return s.Section == elf.SHN_UNDEF })
+	has := func(name, version string) bool {
+		return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == name && (version == "" || s.Version == version) })
+	}
+	if file.Machine != machines[runtime.GOARCH] || !has("ompt_start_tool", "") || !has("GOMP_parallel", "GOMP_4.0") {
+		return nil, errors.New("it is no OpenMP runtime for this machine with both a tool interface and GCC's entry points")
+	}
+	plan := []byte(libomp + "\x00\n")
+	for _, s := range symbols {
+		if strings.Contains(s.Version, "OMP_") && !slices.Contains(unsound, s.Name) {
+			plan = fmt.Appendf(plan, "%s@%s\n", s.Name, s.Version)
+		}
+	}
+	return plan, nil
+}

@@ -1,0 +1,77 @@
+// Command weft records programs and reads their traces.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses of weft's own. Those of recording are the ones that env and
+// timeout use, which programs rarely do.
+const (
+	statusFailed         = 2
+	statusCannotRecord   = 125
+	statusCannotExecute  = 126
+	statusCommandMissing = 127
+)
+
+// exit is an error that sets the exit status. Its cause may be nil.
+type exit struct {
+	status int
+	cause  error
+}
+
+func (e *exit) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.cause) }
+
+// say prints one of weft's own messages. They may quote the traced program, so
+// control characters are escaped.
+func say(message string) {
+	quoted := strconv.QuoteToGraphic(message)
+	fmt.Fprintln(os.Stderr, "weft:", strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`))
+}
+
+func main() {
+	root := &cobra.Command{
+		Use:           "weft",
+		Short:         "Trace programs, and say where their time goes",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(runCommand(), recordCommand(), reportCommand(), dumpCommand(), probesCommand())
+	command, err := root.ExecuteC()
+	if err == nil {
+		return
+	}
+	failure, ok := errors.AsType[*exit](err)
+	if !ok {
+		usage := strings.Join(strings.Fields(err.Error()), " ")
+		failure = &exit{statusFailed, fmt.Errorf("%s; see `%s --help`", usage, command.CommandPath())}
+	}
+	if failure.cause != nil {
+		say(failure.cause.Error())
+	}
+	os.Exit(failure.status)
+}
+
+// failed tells a failure from the mistakes of usage that cobra reports.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exit{statusFailed, err}
+}
+
+// needs is the check of a command that takes one argument or more.
+func needs(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("name " + what)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/recording"
+)
+
+type recordFlags struct {
+	options recording.Options
+	onFull  string
+	buffer  string
+}
+
+func (f *recordFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.SetInterspersed(false) // what follows the program's name is the program's
+	flags.StringVarP(&f.options.Output, "output", "o", "", "write the trace to `FILE` (default: a new file named after the program)")
+	flags.StringVar(&f.onFull, "on-full", "wait", "what a thread does when its buffer is full: `wait|drop`")
+	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
+	flags.BoolVar(&f.options.NoSwap, "no-swap", false, "leave programs that gcc built on GCC's OpenMP runtime, untraced")
+	flags.StringVar(&f.options.Libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime to move them to (default: search)")
+}
+
+func (f *recordFlags) parse() (recording.Options, error) {
+	if f.onFull != "wait" && f.onFull != "drop" {
+		return f.options, fmt.Errorf("--on-full takes wait or drop, not %q", f.onFull)
+	}
+	size, err := humanize.ParseBytes(f.buffer)
+	if err != nil || size == 0 {
+		return f.options, fmt.Errorf("--buffer takes a size such as 8MiB, not %q", f.buffer)
+	}
+	options := f.options
+	options.DropWhenFull, options.BufferSize, options.Log = f.onFull == "drop", int(min(size, math.MaxInt)), say
+	return options, nil
+}
+
+// record runs the program, and then calls after with the trace. The result
+// carries the program's exit status, whatever became of the trace.
+func (f *recordFlags) record(args []string, after func(path string) error) error {
+	options, err := f.parse()
+	if err != nil {
+		return err
+	}
+	program := exec.Command(args[0], args[1:]...)
+	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if errors.Is(program.Err, exec.ErrDot) { // as a shell would, follow PATH
+		program.Err = nil
+	}
+	signals := catchSignals()
+	command, err := recording.Start(program, options)
+	if err != nil {
+		return &exit{startStatus(err), err}
+	}
+	err = command.Wait(signals.forwardTo(program.Process))
+	signals.release()
+	if options.Output == "" {
+		say("the trace is in " + command.Path())
+	}
+	if err == nil && after != nil {
+		err = after(command.Path())
+	}
+	return &exit{exitStatus(program.ProcessState), err}
+}
+
+func startStatus(err error) int {
+	if _, ok := errors.AsType[*recording.StartError](err); !ok {
+		return statusCannotRecord
+	}
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return statusCommandMissing
+	}
+	return statusCannotExecute
+}
+
+func exitStatus(state *os.ProcessState) int {
+	if state == nil {
+		return statusCannotRecord
+	}
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
+
+func recordCommand() *cobra.Command {
+	var flags recordFlags
+	command := &cobra.Command{
+		Use:   "record [flags] -- COMMAND [ARGUMENT...]",
+		Short: "Record a program and its descendants",
+		Long: "Record a program and its descendants. Standard streams and signals are passed on,\n" +
+			"and weft exits as the program did (128+N for signal N).",
+		Example: "  weft record -- ./app input.txt\n  weft record -o job.weft -- sh job.sh",
+		Args:    needs("a command to record"),
+		RunE:    func(_ *cobra.Command, args []string) error { return flags.record(args, nil) },
+	}
+	flags.addTo(command)
+	return command
+}
+
+func runCommand() *cobra.Command {
+	var flags recordFlags
+	var report reportFlags
+	command := &cobra.Command{
+		Use:     "run [flags] -- COMMAND [ARGUMENT...]",
+		Short:   "Record a program, then print its report",
+		Example: "  weft run -- ./app input.txt",
+		Args:    needs("a command to run"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if info, err := os.Stat(flags.options.Output); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+				return fmt.Errorf("run reads the trace back, so %s must be a regular file", flags.options.Output)
+			}
+			return flags.record(args, func(path string) error { return report.print(path) })
+		},
+	}
+	flags.addTo(command)
+	report.addTo(command)
+	return command
+}
+
+func probesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "probes DIR",
+		Short: "Build the native libraries into a folder",
+		Long: "Build the native libraries into a folder, with the compiler that CC names.\n" +
+			"Recording does not need this: it builds them into a cache on first use.",
+		Args: cobra.MatchAll(needs("a folder"), cobra.MaximumNArgs(1)),
+		RunE: func(_ *cobra.Command, args []string) error { return failed(recording.BuildProbes(args[0])) },
+	}
+}

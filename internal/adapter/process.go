@@ -1,0 +1,97 @@
+package adapter
+
+import (
+	"time"
+
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/payload"
+	"github.com/weft/weft/stream"
+)
+
+// Site is a code address as the recorder resolved it.
+type Site struct {
+	Payload *payload.Interned
+	Module  string
+}
+
+// Replay is what the processes of a replay share.
+type Replay struct {
+	Streams  *stream.Registry
+	Payloads *payload.Table
+	Now      time.Duration
+
+	Notifications uint64
+
+	opened     []*stream.Stream
+	occurrence stream.Occurrence
+}
+
+// Stream returns an initialised stream.
+func (r *Replay) Stream(name, version string) *stream.Stream {
+	for _, s := range r.opened {
+		if s.Name() == name {
+			return s
+		}
+	}
+	s := stream.Must(r.Streams.Register(name))
+	s.Init(version)
+	r.opened = append(r.opened, s)
+	return s
+}
+
+// Finish finalises the streams.
+func (r *Replay) Finish() {
+	for _, s := range r.opened {
+		s.Finish()
+	}
+}
+
+// Unknown names a span whose begin, or whose site, is not in the trace.
+const Unknown = "(unknown)"
+
+// Named returns the payload that has only a name, which must not be empty.
+func (r *Replay) Named(name string) *payload.Interned {
+	return stream.Must(r.Payloads.Intern(payload.Payload{Name: name}))
+}
+
+// Process is a process that is being replayed.
+type Process struct {
+	*Replay
+	Identity *stream.Process
+	Sites    map[uint32]Site
+	Strings  map[uint32]string
+	lastID   uint64
+}
+
+// NewID returns an ID for a span.
+func (p *Process) NewID() uint64 {
+	p.lastID++
+	return p.lastID
+}
+
+// Track is a track that is being replayed.
+type Track struct {
+	*Process
+	Track    stream.Track
+	ThreadID uint64 // the system's, or 0 if unknown
+}
+
+// Certainty says how a notification came about.
+type Certainty uint8
+
+// The certainties, from most to least sure.
+const (
+	Signalled Certainty = iota
+	Inferred
+	Truncated
+)
+
+// Notify replays point on t, at the current time.
+func (t *Track) Notify(point *stream.Point, id, parent uint64, certainty Certainty, attrs ...metadata.Attr) {
+	t.Notifications++
+	o := &t.occurrence
+	o.ID, o.Parent, o.Time, o.Track = id, parent, t.Now, t.Track
+	o.Inferred, o.Truncated = certainty >= Inferred, certainty == Truncated
+	o.Attrs = append(o.Attrs[:0], attrs...)
+	point.Replay(o)
+}

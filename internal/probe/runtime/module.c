@@ -1,0 +1,139 @@
+/* Finds the executable or library that holds an address, and reports it while it
+ * is still there: by the time anyone reads the trace it may be gone.
+ *
+ * dladdr is avoided. It takes the lock that dlopen holds while constructors run,
+ * so a parallel region in a constructor would deadlock its workers. */
+#include "internal.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+enum { SMALLEST_PAGE = 4096 };
+
+static struct weft_module *modules; /* guarded by the lock */
+
+void weft_forget_modules(void) { modules = NULL; }
+
+struct search {
+    uintptr_t code;
+    bool past_loader;
+    struct weft_module found;
+};
+
+static void read_build_id(const struct dl_phdr_info *info, const ElfW(Phdr) * notes, struct weft_module *module) {
+    const char *start = (const char *)(info->dlpi_addr + notes->p_vaddr);
+    size_t padding = notes->p_align == 8 ? 7 : 3;
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= notes->p_memsz;) {
+        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(start + at);
+        size_t content = (at + sizeof *note + note->n_namesz + padding) & ~padding;
+        at = (content + note->n_descsz + padding) & ~padding;
+        if (at <= notes->p_memsz && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+            memcmp(note + 1, "GNU", 4) == 0 && note->n_descsz <= sizeof module->build_id) {
+            module->id_length = note->n_descsz;
+            memcpy(module->build_id, start + content, note->n_descsz);
+            module->id_at = notes->p_vaddr + at <= SMALLEST_PAGE ? start + content : NULL;
+        }
+    }
+}
+
+static int visit(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct search *search = data;
+    const ElfW(Phdr) *first = info->dlpi_phdr, *end = first + info->dlpi_phnum, *segment;
+    /* The loader lists itself among the objects of start-up, before any dlopen. */
+    search->past_loader |= info->dlpi_addr == getauxval(AT_BASE) && info->dlpi_name[0];
+    for (segment = first; segment < end; segment++)
+        if (segment->p_type == PT_LOAD && search->code - info->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            break;
+    if (segment == end)
+        return 0;
+    search->found.name = info->dlpi_name;
+    search->found.bias = info->dlpi_addr;
+    search->found.permanent = !search->past_loader;
+    for (segment = first; segment < end; segment++)
+        if (segment->p_type == PT_NOTE)
+            read_build_id(info, segment, &search->found);
+    return 1;
+}
+
+/* The loader has no name for the program, and a relative one may have gone stale. */
+static void path_from_maps(uintptr_t code, char path[static PATH_MAX]) {
+    static char line[PATH_MAX + 128];
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return;
+    while (fgets(line, sizeof line, maps)) {
+        uintptr_t start, end;
+        const char *name = strchr(line, '/');
+        if (name && sscanf(line, "%" SCNxPTR "-%" SCNxPTR, &start, &end) == 2 && start <= code && code < end) {
+            snprintf(path, PATH_MAX, "%.*s", (int)strcspn(name, "\n"), name);
+            break;
+        }
+    }
+    fclose(maps);
+}
+
+static struct weft_module *define_module(const struct search *search) {
+    static char blob[PATH_MAX + sizeof search->found.build_id];
+    const struct weft_module *found = &search->found;
+    snprintf(blob, PATH_MAX, "%s", found->name[0] ? found->name : program_invocation_name);
+    if (found->name[0] != '/')
+        path_from_maps(search->code, blob);
+    size_t path_size = strlen(blob) + 1;
+    memcpy(blob + path_size, found->build_id, found->id_length);
+
+    uint32_t id = weft_define(WEFT_KIND_MODULE, 1, (uint64_t[]){0}, blob, path_size + found->id_length);
+    struct weft_module *module = id ? weft_allocate(sizeof *module + strlen(found->name) + 1) : NULL;
+    if (!module)
+        return NULL;
+    /* An open file outlives its name, and needs no common mount namespace. */
+    int fd = open(blob, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        weft_send(WEFT_MODULE, id, fd, "");
+        close(fd);
+    }
+    *module = *found;
+    module->id = id;
+    module->name = strcpy((char *)(module + 1), found->name);
+    module->next = modules;
+    return modules = module;
+}
+
+bool weft_find_module(const void *code, const struct weft_module **module) {
+    /* Started as "ld.so program", the loader's address is not known. */
+    struct search search = {.code = (uintptr_t)code, .past_loader = getauxval(AT_BASE) == 0};
+    *module = NULL;
+    if (!dl_iterate_phdr(visit, &search))
+        return true;
+    const struct weft_module *found = &search.found;
+    for (const struct weft_module *known = modules; known; known = known->next)
+        if (known->bias == found->bias && strcmp(known->name, found->name) == 0 &&
+            memcmp(known->build_id, found->build_id, sizeof found->build_id) == 0)
+            return (*module = known);
+    return (*module = define_module(&search));
+}
+
+bool weft_module_holds(const struct weft_module *module, const void *code) {
+#ifdef DLFO_EH_SEGMENT_TYPE /* glibc 2.35 and later */
+    struct dl_find_object now;
+    if (_dl_find_object((void *)code, &now) != 0 || now.dlfo_link_map->l_addr != module->bias ||
+        strcmp(now.dlfo_link_map->l_name, module->name) != 0)
+        return false;
+    /* A library can be rebuilt and loaded again under its name. Whatever is there
+     * now, its first page can be read. */
+    return !module->id_at || ((uintptr_t)now.dlfo_map_start == module->bias &&
+                              memcmp(module->id_at, module->build_id, module->id_length) == 0);
+#else
+    (void)module;
+    (void)code;
+    return false;
+#endif
+}

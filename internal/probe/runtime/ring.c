@@ -1,0 +1,154 @@
+/* The producer's side of a ring: making one, and what happens when it fills.
+ * internal/ring states the protocol's invariants. In addition:
+ *
+ *  1. limit is the nearest of the ring's end, the end of the free space, and
+ *     the point at which the ring is half full, where the recorder is woken.
+ *     Setting it to 0 brings the next event here.
+ *  2. Every event is either written or added to shared->lost. A record then
+ *     marks where on the track the loss lies.
+ *  3. A thread waits only while the recorder's heartbeat goes on.
+ */
+#include "internal.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { MIN_RING_BYTES = 4096, FIRST_NAP_NS = 50 * 1000, LONGEST_NAP_NS = 2 * 1000 * 1000 };
+
+/* Counted in naps and not by the clock, so that it does not run out while the
+ * whole job is suspended. */
+static const uint64_t PATIENCE_NS = UINT64_C(5) * 1000 * 1000 * 1000;
+
+/* 1 + the heartbeat at which some thread ran out of patience. */
+static _Atomic uint64_t stopped_at;
+
+static size_t mapped_size(const struct weft_ring *ring) {
+    return sizeof(struct weft_shared) + (ring->mask + 1) * sizeof(uint64_t);
+}
+
+static int map_exactly(struct weft_ring *ring) {
+    /* Passing the limit on file size would raise SIGXFSZ in the program. */
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && mapped_size(ring) > file_size.rlim_cur)
+        return -1;
+    int fd = memfd_create("weft-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -1;
+    if (ftruncate(fd, (off_t)mapped_size(ring)) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0 &&
+        (ring->shared = mmap(NULL, mapped_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+int weft_map_ring(struct weft_ring *ring, size_t bytes) {
+    for (; bytes >= MIN_RING_BYTES; bytes /= 2) {
+        ring->mask = bytes / sizeof(uint64_t) - 1;
+        int fd = map_exactly(ring);
+        if (fd >= 0)
+            return fd;
+    }
+    return -1;
+}
+
+void weft_unmap_ring(struct weft_ring *ring) { munmap(ring->shared, mapped_size(ring)); }
+
+/* Puts private memory where the parent's ring was. Unmapping it would crash a
+ * write that a signal handler interrupted in order to fork. */
+void weft_disown_ring(struct weft_ring *ring) {
+    (void)mmap(ring->shared, mapped_size(ring), PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+static uint64_t monotonic_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t load_tail(const struct weft_ring *ring) {
+    return atomic_load_explicit(&ring->shared->tail, memory_order_acquire);
+}
+
+static bool fits(const struct weft_ring *ring, uint64_t tail, uint64_t words) {
+    return ring->head - tail + words <= ring->mask + 1;
+}
+
+static bool wait_for_room(const struct weft_ring *ring, uint64_t words, uint64_t *stalled) {
+    uint64_t beat = weft_heartbeat(), silent_ns = 0;
+    if (beat + 1 == atomic_load(&stopped_at))
+        return false;
+    uint64_t start = monotonic_ns();
+    long nap = FIRST_NAP_NS;
+    while (!fits(ring, load_tail(ring), words) && beat != WEFT_CLOSED && silent_ns < PATIENCE_NS) {
+        struct timespec left = {0, 0};
+        nanosleep(&(struct timespec){.tv_nsec = nap}, &left);
+        uint64_t latest = weft_heartbeat();
+        silent_ns = latest == beat ? silent_ns + (uint64_t)(left.tv_nsec < nap ? nap - left.tv_nsec : 0) : 0;
+        beat = latest;
+        if (nap < LONGEST_NAP_NS)
+            nap *= 2;
+    }
+    if (silent_ns >= PATIENCE_NS)
+        atomic_store(&stopped_at, beat + 1);
+    *stalled += monotonic_ns() - start;
+    return fits(ring, load_tail(ring), words);
+}
+
+static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+bool weft_make_room(struct weft_ring *ring, size_t words, bool may_wait, uint64_t *stalled) {
+    uint64_t size = ring->mask + 1, tail = load_tail(ring);
+    uint64_t to_end = size - (ring->head & ring->mask);
+    uint64_t skipped = words > to_end ? to_end : 0;
+    if (words > size / 2)
+        return false;
+    if (!fits(ring, tail, size / 2 + skipped + words) && ring->woken_at != tail + 1) {
+        ring->woken_at = tail + 1;
+        weft_wake_recorder();
+    }
+    if (!fits(ring, tail, skipped + words) && !(may_wait && wait_for_room(ring, skipped + words, stalled)))
+        return false;
+    if (skipped) {
+        ring->shared->words[ring->head & ring->mask] = WEFT_KIND_WRAP;
+        ring->head += skipped;
+    }
+    /* Once the recorder has been woken, look again every eighth of a ring. */
+    tail = load_tail(ring);
+    uint64_t next_look = fits(ring, tail, size / 2 + words) ? tail + size / 2 : ring->head + size / 8;
+    atomic_store_explicit(&ring->limit, least(least(next_look, tail + size), (ring->head | ring->mask) + 1),
+                          memory_order_relaxed);
+    return true;
+}
+
+static void put_mark(struct weft_ring *ring, unsigned kind, uint64_t ticks, uint64_t value) {
+    weft_put(ring, weft_header(kind, 1, 0, 0), ticks, 1, &value);
+}
+
+static struct weft_ring *reserve(size_t words) {
+    enum { MARK_WORDS = 3 * 3 };
+    struct weft_ring *ring = weft_self.ring ? weft_self.ring : weft_adopt_ring();
+    uint64_t stalled = 0;
+    if (!ring || !weft_make_room(ring, words + MARK_WORDS, !weft_settings.drop_when_full, &stalled))
+        return NULL;
+    if (ring->new_thread)
+        put_mark(ring, WEFT_KIND_TRACK_START, weft_ticks(), ring->new_thread);
+    ring->new_thread = 0;
+    uint64_t lost_at = atomic_exchange(&ring->lost_at, 0);
+    uint64_t lost = atomic_load(&ring->shared->lost);
+    if (lost != ring->lost_marked)
+        put_mark(ring, WEFT_KIND_LOST, lost_at, lost - ring->lost_marked);
+    ring->lost_marked = lost;
+    if (stalled)
+        put_mark(ring, WEFT_KIND_STALL, weft_ticks(), stalled);
+    return ring;
+}
+
+struct weft_ring *weft_reserve_slow(size_t words) {
+    struct weft_shield shield = weft_raise_shield();
+    struct weft_ring *ring = reserve(words);
+    weft_lower_shield(shield);
+    return ring;
+}

@@ -1,0 +1,93 @@
+// Package record defines the unit that probes write, rings carry and files
+// store. A record describes its own size, so everything between a probe and
+// its decoder handles kinds that it has never heard of.
+package record
+
+// Source says which probe wrote a record, and so which decoder reads it.
+type Source uint8
+
+// The sources. Numbers are only ever added.
+const (
+	Transport Source = iota
+	OMPT
+
+	Sources // how many there are
+)
+
+// Kind is a Source in the high byte and that source's own number in the low.
+type Kind uint16
+
+// Source returns the source that k belongs to.
+func (k Kind) Source() Source { return Source(k >> 8) }
+
+// The kinds of the transport, with their arguments. Numbers and arguments are
+// only ever added. docs/format.md says what they mean.
+const (
+	// On a track.
+	TrackStart  Kind = 0x01 // thread ID
+	TrackEnd    Kind = 0x02
+	Lost        Kind = 0x03 // count
+	Stall       Kind = 0x04 // nanoseconds
+	Overwritten Kind = 0x05
+	ProcessEnd  Kind = 0x06
+
+	// Definitions.
+	Process Kind = 0x10 // PID; name
+	String  Kind = 0x11 // ID; text
+	Site    Kind = 0x12 // ID, line, offset; function NUL file NUL module
+	Note    Kind = 0x13 // ; text
+
+	// Never in a file.
+	Wrap    Kind = 0x20 // a lone header: the next record is at the start of the ring
+	Module  Kind = 0x21 // ID; path NUL build ID
+	Address Kind = 0x22 // ID, module ID, offset
+	Gap     Kind = 0x23 // made by a reader where blocks of a track are missing
+)
+
+// MaxBlob is the most bytes that one record can carry.
+const MaxBlob = 256 << 10
+
+// Header is the first word of a record:
+//
+//	bits  0-15  kind
+//	bits 16-23  number of arguments
+//	bits 24-30  how many of the first arguments are IDs of definitions
+//	bit     31  whether a blob follows the arguments
+//	bits 32-63  ID of the definition that names the record, or 0
+type Header uint64
+
+// HasBlob is the bit of a Header that announces a blob.
+const HasBlob Header = 1 << 31
+
+// NewHeader returns the header of a record with no references and no blob.
+func NewHeader(kind Kind, args int, site uint32) Header {
+	return Header(kind) | Header(uint8(args))<<16 | Header(site)<<32
+}
+
+// Kind returns the kind of the record.
+func (h Header) Kind() Kind { return Kind(h) }
+
+// Args returns the number of arguments.
+func (h Header) Args() int { return int(uint8(h >> 16)) }
+
+// Refs returns how many of the first arguments are IDs of definitions.
+func (h Header) Refs() int { return min(int(h>>24&0x7f), h.Args()) }
+
+// Site returns the ID of the definition that names the record, or 0.
+func (h Header) Site() uint32 { return uint32(h >> 32) }
+
+// Record is a record taken apart. Its slices belong to whoever produced it.
+type Record struct {
+	Header
+	Time int64 // nanoseconds since the start of the trace
+	Args []uint64
+	Blob []byte
+}
+
+// Arg returns argument i, or 0 if the record was written without it.
+func (r *Record) Arg(i int) uint64 {
+	if i < len(r.Args) {
+		return r.Args[i]
+	}
+	return 0
+}

@@ -1,0 +1,143 @@
+package recorder
+
+import (
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/ring"
+	"github.com/weft/weft/internal/tracefile"
+)
+
+// track cuts the records of one track into blocks.
+type track struct {
+	process  *Process
+	encoder  tracefile.Encoder
+	id       uint32
+	sequence uint32
+	last     int64
+}
+
+// firstBlock is the size of a track's first block, in records. The size then
+// doubles, so that a short trace that is cut still has whole blocks.
+const firstBlock = 64
+
+func (t *track) add(r *record.Record) {
+	r.Time = max(r.Time, t.last)
+	t.last = r.Time
+	t.encoder.Add(r)
+	if t.encoder.Full() || t.sequence < 8 && t.encoder.Len() >= firstBlock<<t.sequence {
+		t.finishBlock()
+	}
+}
+
+// mark adds a record of the recorder's own, at the time of the cut.
+func (t *track) mark(kind record.Kind, args ...uint64) {
+	recorder := t.process.recorder
+	if kind == record.Lost {
+		recorder.totals.Lost += args[0]
+	}
+	t.add(&record.Record{Header: record.NewHeader(kind, len(args), 0), Time: recorder.now(), Args: args})
+}
+
+func (t *track) finishBlock() {
+	if t.encoder.Len() == 0 {
+		return
+	}
+	g := t.process.recorder.current
+	block := t.encoder.Finish(tracefile.Block{
+		Type: tracefile.Records, Process: t.process.number, Track: t.id, Sequence: t.sequence,
+	})
+	g.blocks, g.size = append(g.blocks, block), g.size+len(block.Body)
+	t.sequence++
+	t.process.active = true
+}
+
+// lane is a ring, with the track of the thread that now owns it.
+type lane struct {
+	track
+	ring       *ring.Reader
+	intact     bool // the last snapshot was good
+	reported   bool // the ring is known to be overwritten
+	lostMarked uint64
+}
+
+// maxLead is how far ahead of the cut a stamp may be, in ticks, before it is
+// taken for garbage. That is minutes: the recorder may be stopped in mid-pass.
+const maxLead = 1 << 40
+
+// drain reports whether much is left.
+func (l *lane) drain() (backlog bool) {
+	if !l.intact {
+		l.overwritten()
+		return false
+	}
+	defer l.ring.Publish()
+	recorder := l.process.recorder
+	scale, origin, cut := recorder.scale, recorder.origin, recorder.cut.Ticks
+	var r record.Record
+	for {
+		ticks, size, status := l.ring.Peek(&r)
+		switch {
+		case status == ring.Empty:
+			return false
+		case status == ring.Invalid || ticks > cut+maxLead:
+			l.skip()
+			return false
+		case ticks >= cut && !l.process.exited:
+			return l.ring.HalfFull()
+		}
+		r.Time = scale.Nanos(min(ticks, cut)) - origin
+		if r.Kind().Source() != record.Transport && l.id != 0 {
+			recorder.totals.Events++
+			l.add(&r)
+		} else if !l.addControl(&r) {
+			l.skip()
+			return false
+		}
+		l.ring.Consume(size)
+	}
+}
+
+// addControl returns false for a record that no probe writes.
+func (l *lane) addControl(r *record.Record) bool {
+	switch r.Kind() {
+	case record.TrackStart:
+		l.startTrack()
+	case record.Lost:
+		l.lostMarked += r.Arg(0)
+		l.process.recorder.totals.Lost += r.Arg(0)
+	case record.TrackEnd, record.Stall:
+	default:
+		return false
+	}
+	l.add(r)
+	l.reported = false
+	return true
+}
+
+func (l *lane) startTrack() {
+	l.finishBlock()
+	l.process.lastTrack++
+	l.id, l.sequence = l.process.lastTrack, 0
+}
+
+func (l *lane) markLost(count uint64) {
+	if l.id == 0 {
+		l.startTrack()
+	}
+	l.mark(record.Lost, count)
+}
+
+func (l *lane) skip() {
+	l.ring.Skip()
+	l.reported = false
+	l.overwritten()
+}
+
+func (l *lane) overwritten() {
+	if l.id == 0 {
+		l.startTrack()
+	}
+	if !l.reported {
+		l.mark(record.Overwritten)
+	}
+	l.reported = true
+}

@@ -1,0 +1,148 @@
+package recorder
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/ring"
+	"github.com/weft/weft/internal/symbols"
+)
+
+// Process is a traced process, from its first event to its end.
+type Process struct {
+	recorder *Recorder
+	number   uint32
+	identity *definition
+	exited   bool
+
+	control   *ring.Reader // carries definitions and the heartbeat
+	lanes     []*lane
+	own       track // track 0
+	lastTrack uint32
+	lost      uint64 // of control's count, what has been written
+
+	definitions map[uint32]*definition
+	modules     map[uint32]*symbols.Module
+	used        map[uint32]struct{} // by the current generation
+	active      bool                // has blocks in the current generation
+}
+
+// AddProcess starts to record a process, given its ring of definitions.
+func (r *Recorder) AddProcess(pid int, name string, control *ring.Reader) *Process {
+	r.lastProcess++
+	p := &Process{
+		recorder: r, number: r.lastProcess, control: control,
+		identity:    &definition{kind: record.Process, id: uint32(pid), text: name},
+		definitions: make(map[uint32]*definition),
+		modules:     make(map[uint32]*symbols.Module),
+		used:        make(map[uint32]struct{}),
+	}
+	p.own.process = p
+	r.processes = append(r.processes, p)
+	return p
+}
+
+// AddRing starts to drain a ring of events.
+func (p *Process) AddRing(r *ring.Reader) {
+	l := &lane{ring: r, track: track{process: p}}
+	l.encoder.Uses = func(id uint32) { p.used[id] = struct{}{} }
+	p.lanes = append(p.lanes, l)
+}
+
+// AddModuleFile takes over the file of a module that the probe has defined.
+func (p *Process) AddModuleFile(id uint32, file *os.File) { p.module(id).Adopt(file) }
+
+// module allows for the file and the definition to arrive in either order.
+func (p *Process) module(id uint32) *symbols.Module {
+	if p.modules[id] == nil {
+		p.modules[id] = new(symbols.Module)
+	}
+	return p.modules[id]
+}
+
+// Exited says that the process writes no more. The next pass finishes it.
+func (p *Process) Exited() { p.exited = true }
+
+func (p *Process) drain() (backlog bool) {
+	// Heads are read first: what they cover was defined before they moved.
+	for _, l := range p.lanes {
+		l.intact = l.ring.Snapshot()
+	}
+	p.readDefinitions()
+	for i, l := range p.lanes {
+		backlog = l.drain() || backlog
+		if i%16 == 15 {
+			p.recorder.keepAlive()
+		}
+	}
+	if lost := p.control.Lost(); lost > p.lost {
+		p.own.mark(record.Lost, lost-p.lost)
+		p.lost = lost
+	}
+	return backlog
+}
+
+func (p *Process) readDefinitions() {
+	if !p.control.Snapshot() {
+		return // records that needed these are named as unknown
+	}
+	defer p.control.Publish()
+	for {
+		var r record.Record
+		_, size, status := p.control.Peek(&r)
+		if status != ring.OK {
+			p.control.Skip()
+			return
+		}
+		switch id := uint32(r.Arg(0)); r.Kind() {
+		case record.String:
+			p.definitions[id] = &definition{kind: record.String, id: id, text: string(r.Blob)}
+		case record.Module:
+			path, buildID, _ := bytes.Cut(r.Blob, []byte{0})
+			p.module(id).Describe(string(path), buildID)
+		case record.Address:
+			p.definitions[id] = &definition{kind: record.Site, id: id, module: p.modules[uint32(r.Arg(1))], offset: r.Arg(2)}
+		}
+		p.control.Consume(size)
+	}
+}
+
+// flush moves what p has gathered, and all that it refers to, into the current
+// generation.
+func (p *Process) flush() {
+	for _, l := range p.lanes {
+		l.finishBlock()
+	}
+	p.own.finishBlock()
+	if !p.active {
+		return
+	}
+	set := definitionSet{process: p.number, items: []*definition{p.identity}}
+	for _, id := range slices.Sorted(maps.Keys(p.used)) {
+		if d := p.definitions[id]; d != nil {
+			set.items = append(set.items, d)
+		}
+	}
+	g := p.recorder.current
+	g.definitions = append(g.definitions, set)
+	clear(p.used)
+	p.active = false
+}
+
+func (p *Process) finish() {
+	for _, l := range p.lanes {
+		if lost := l.ring.Lost(); lost > l.lostMarked {
+			l.markLost(lost - l.lostMarked)
+		}
+		l.ring.Close()
+	}
+	p.control.Beat(ring.Closed)
+	p.control.Close()
+	p.own.mark(record.ProcessEnd)
+	p.flush()
+	g := p.recorder.current
+	g.retired = slices.AppendSeq(g.retired, maps.Values(p.modules))
+}

@@ -1,0 +1,158 @@
+// Package recorder drains the rings of traced processes into a trace file.
+//
+// Invariants:
+//
+//  1. One goroutine calls the methods of a Recorder. It hands finished
+//     generations to a second, which reads debug information and writes, so
+//     that neither holds up draining.
+//  2. A pass first reads the clock (the cut), then admits new rings, then takes
+//     the records stamped before the cut. Whatever caused such a record was
+//     published before the cut, so no generation holds an effect without its cause.
+//  3. A record that is published after a cut but stamped before it gets the
+//     cut's time. Its thread was still inside the event then, so that is true,
+//     and times never go back between generations.
+//  4. Ticks become nanoseconds on the line between two cuts. The file therefore
+//     follows the monotonic clock, and needs no calibration to be read.
+//  5. When the writer is too far behind, passes drain nothing but the heartbeat
+//     goes on. Programs then wait or drop, as the user chose, and memory is bounded.
+package recorder
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/internal/clock"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/tracefile"
+)
+
+const (
+	// A generation ends with the pass in which it reaches either of these. The
+	// age is also the most that is lost if the recorder itself is killed.
+	generationBytes = 4 << 20
+	generationAge   = time.Second
+
+	queuedGenerations = 64
+	maxNotes          = 100
+)
+
+// Totals sum up a recording.
+type Totals struct {
+	Events uint64 // records of adapters that were written
+	Lost   uint64
+}
+
+// Recorder writes one trace.
+type Recorder struct {
+	clock  clock.Source
+	origin int64        // the monotonic time at which the trace starts
+	cut    clock.Sample // of the last pass
+	scale  clock.Scale  // from the cut before that one to it
+	beat   uint64
+
+	processes   []*Process
+	lastProcess uint32
+	notes       []string
+	current     *generation
+	totals      Totals
+
+	queue   chan *generation
+	written chan error
+}
+
+// New starts a trace on out, for probes that read the given clock. The trace's
+// times count from origin, which must be before the first event.
+func New(out io.Writer, source clock.Source, origin clock.Sample) *Recorder {
+	r := &Recorder{
+		clock: source, origin: origin.Nanos, cut: origin, current: new(generation),
+		queue: make(chan *generation, queuedGenerations), written: make(chan error, 1),
+	}
+	start := time.Now().Add(time.Duration(origin.Nanos - clock.Monotonic()))
+	go func() { r.written <- write(out, start, r.queue) }()
+	return r
+}
+
+// Totals returns the totals so far.
+func (r *Recorder) Totals() Totals { return r.totals }
+
+// now returns the time of the last cut in the trace.
+func (r *Recorder) now() int64 { return r.cut.Nanos - r.origin }
+
+// Note stores a message for whoever reads the trace. It reports whether the
+// message is new; past a limit, none is.
+func (r *Recorder) Note(text string) bool {
+	if len(r.notes) >= maxNotes || slices.Contains(r.notes, text) {
+		return false
+	}
+	r.notes = append(r.notes, text)
+	r.current.definitions = append(r.current.definitions, definitionSet{
+		items: []*definition{{kind: record.Note, text: text}},
+	})
+	return true
+}
+
+// Pass drains the rings once. It calls admit for the processes, rings and
+// modules that have been announced since the last pass. It reports whether a
+// ring is so full that the next pass should follow at once.
+func (r *Recorder) Pass(admit func()) (backlog bool) {
+	cut := r.clock.Sample()
+	admit()
+	r.keepAlive()
+	if len(r.queue) == cap(r.queue) {
+		return false
+	}
+	backlog = r.drain(cut)
+	g := r.current
+	if g.size >= generationBytes || r.now()-g.first >= int64(generationAge) {
+		r.seal(tracefile.Seal)
+	}
+	return backlog
+}
+
+func (r *Recorder) keepAlive() {
+	r.beat++
+	for _, p := range r.processes {
+		p.control.Beat(r.beat)
+	}
+}
+
+func (r *Recorder) drain(cut clock.Sample) (backlog bool) {
+	r.scale, r.cut = clock.Between(r.cut, cut), cut
+	for _, p := range r.processes {
+		backlog = p.drain() || backlog
+	}
+	r.processes = slices.DeleteFunc(r.processes, func(p *Process) bool {
+		if p.exited {
+			p.finish()
+		}
+		return p.exited
+	})
+	return backlog
+}
+
+func (r *Recorder) seal(seal tracefile.BlockType) {
+	for _, p := range r.processes {
+		p.flush()
+	}
+	g := r.current
+	if seal == tracefile.Seal && len(g.blocks) == 0 && len(g.definitions) == 0 {
+		g.first = r.now()
+		return
+	}
+	g.seal, g.last = seal, r.now()
+	r.current = &generation{number: g.number + 1, first: g.last}
+	r.queue <- g
+}
+
+// Close drains what is left and finishes the file. Probes that are still
+// running stop recording. The error is the first that writing met.
+func (r *Recorder) Close() error {
+	for _, p := range r.processes {
+		p.Exited()
+	}
+	r.drain(r.clock.Sample())
+	r.seal(tracefile.FinalSeal)
+	close(r.queue)
+	return <-r.written
+}

@@ -1,0 +1,282 @@
+package recorder
+
+// Invariants of a Server:
+//
+//  1. Serve's goroutine owns the Recorder and every descriptor but wake.
+//  2. A probe makes one connection for each message, and sends a process before
+//     its rings. All waiting connections are accepted before any is read, and
+//     they are read in order, so a ring never overtakes its process.
+//  3. A process is marked as exited only between passes, and before the pass
+//     that reads its last messages.
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/clock"
+	"github.com/weft/weft/internal/ring"
+)
+
+// idlePoll is the longest time between passes. A probe wakes the recorder when
+// a ring is half full, so this can be long, and an idle recorder costs nothing.
+const idlePoll = 50 * time.Millisecond
+
+// The messages of internal/probe/runtime/recorder.h.
+const (
+	wakeMessage = iota
+	processMessage
+	ringMessage
+	moduleMessage
+	noteMessage
+)
+
+// Settings are what probes are told.
+type Settings struct {
+	Clock        clock.Source
+	DropWhenFull bool
+	RingBytes    int
+}
+
+// Server is where the probes of other processes find the recorder.
+type Server struct {
+	settings Settings
+	name     string
+	listener int
+	wake     int // an eventfd
+	stopping atomic.Bool
+	attached atomic.Int64
+
+	recorder *Recorder
+	notify   func(note string)
+	waiting  []int // connections that have not yet sent their message
+	clients  map[int32]*client
+	replaced []*client // by another process with the same PID
+}
+
+type client struct {
+	*Process
+	pidfd int // readable once the process has exited; -1 if there is none
+	gone  bool
+}
+
+// Listen opens a socket in the abstract namespace: it needs no folder, and
+// vanishes with the recorder.
+func Listen(settings Settings) (*Server, error) {
+	s := &Server{settings: settings, name: "weft-" + rand.Text(), wake: -1, clients: make(map[int32]*client)}
+	var err error
+	s.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	if err == nil {
+		err = errors.Join(unix.Bind(s.listener, &unix.SockaddrUnix{Name: "@" + s.name}), unix.Listen(s.listener, 1<<16))
+	}
+	if err == nil {
+		s.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
+	}
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("cannot open the recorder's socket: %w", err)
+	}
+	return s, nil
+}
+
+// Variable returns the entry of the environment that leads probes to s.
+func (s *Server) Variable() string {
+	drop := 0
+	if s.settings.DropWhenFull {
+		drop = 1
+	}
+	return fmt.Sprintf("WEFT_RECORDER=1:%d:%d:%d:%s", s.settings.Clock, drop, s.settings.RingBytes, s.name)
+}
+
+// Attached returns how many traced processes were alive at the last pass.
+func (s *Server) Attached() int { return int(s.attached.Load()) }
+
+// Stop makes Serve return after one more pass.
+func (s *Server) Stop() {
+	s.stopping.Store(true)
+	_, _ = unix.Write(s.wake, binary.NativeEndian.AppendUint64(nil, 1)) // at worst, the poll times out
+}
+
+// Close releases s, which must not be serving.
+func (s *Server) Close() {
+	for _, c := range s.clients {
+		closeAll(c.pidfd)
+	}
+	closeAll(append(s.waiting, s.listener, s.wake)...)
+}
+
+func closeAll(fds ...int) {
+	for _, fd := range fds {
+		if fd >= 0 {
+			_ = unix.Close(fd) // nothing was written through it
+		}
+	}
+}
+
+// Serve feeds r until Stop is called. It passes each new note to notify.
+func (s *Server) Serve(r *Recorder, notify func(note string)) {
+	s.recorder, s.notify = r, notify
+	for timeout, last := idlePoll, false; !last; {
+		last = s.stopping.Load()
+		s.poll(timeout)
+		if timeout = idlePoll; r.Pass(s.admit) {
+			timeout = 0
+		}
+		s.attached.Store(int64(len(s.clients)))
+	}
+}
+
+// poll waits for something to do, and notes which processes have ended.
+func (s *Server) poll(timeout time.Duration) {
+	var fds []unix.PollFd
+	var pids []int32
+	for pid, c := range s.clients {
+		fds, pids = append(fds, unix.PollFd{Fd: int32(c.pidfd), Events: unix.POLLIN}), append(pids, pid)
+		if c.gone {
+			timeout = 0
+		}
+	}
+	for _, fd := range append([]int{s.listener, s.wake}, s.waiting...) {
+		fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
+	}
+	_, _ = unix.Poll(fds, int(timeout.Milliseconds())) // an interruption only brings a pass forward
+	for i, pid := range pids {
+		if c := s.clients[pid]; c.gone || fds[i].Revents != 0 {
+			c.gone = true
+			c.Exited()
+		}
+	}
+	for _, c := range s.replaced {
+		c.Exited()
+	}
+	s.replaced = nil
+}
+
+func (s *Server) admit() {
+	for {
+		connection, _, err := unix.Accept4(s.listener, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
+		if err != nil {
+			break
+		}
+		s.waiting = append(s.waiting, connection)
+	}
+	s.waiting = slices.DeleteFunc(s.waiting, func(connection int) bool {
+		done := s.receive(connection)
+		if done {
+			closeAll(connection)
+		}
+		return done
+	})
+	for pid, c := range s.clients {
+		if c.exited {
+			closeAll(c.pidfd)
+			delete(s.clients, pid)
+		}
+	}
+}
+
+// receive handles the message of a connection, or returns false if none is there yet.
+func (s *Server) receive(connection int) (done bool) {
+	peer, err := unix.GetsockoptUcred(connection, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil || int(peer.Uid) != os.Geteuid() {
+		s.note("a process of another user is not traced; run weft as that user")
+		return true
+	}
+	var message [4096]byte
+	control := make([]byte, unix.CmsgSpace(4))
+	n, controlSize, _, _, err := unix.Recvmsg(connection, message[:], control, unix.MSG_CMSG_CLOEXEC)
+	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
+		return false
+	}
+	if err != nil || n < 8 {
+		return true
+	}
+	file := receivedFile(control[:controlSize])
+	kind, id := binary.NativeEndian.Uint32(message[:]), binary.NativeEndian.Uint32(message[4:])
+	switch c, text := s.clients[peer.Pid], string(message[8:n]); {
+	case kind == moduleMessage && c != nil && file != nil:
+		c.AddModuleFile(id, file)
+		return true
+	case kind == noteMessage:
+		s.note(text)
+	case kind == processMessage || kind == ringMessage && c != nil:
+		switch r, err := mapRing(file); {
+		case err != nil:
+			s.note(fmt.Sprintf("events are missing, because the recorder could not map a ring: %v", err))
+		case kind == ringMessage:
+			c.AddRing(r)
+		default:
+			s.addClient(peer.Pid, text, r)
+		}
+	}
+	if file != nil {
+		file.Close()
+	}
+	return true
+}
+
+func (s *Server) note(text string) {
+	if s.recorder.Note(text) {
+		s.notify(text)
+	}
+}
+
+func (s *Server) addClient(pid int32, name string, control *ring.Reader) {
+	if old := s.clients[pid]; old != nil { // it called exec, or its PID has been reused
+		closeAll(old.pidfd)
+		s.replaced = append(s.replaced, old)
+	}
+	// On a kernel without pidfd_open, a process ends when the recording does.
+	pidfd, err := unix.PidfdOpen(int(pid), 0)
+	if err != nil {
+		pidfd = -1
+	}
+	s.clients[pid] = &client{
+		Process: s.recorder.AddProcess(int(pid), name, control),
+		pidfd:   pidfd, gone: errors.Is(err, unix.ESRCH),
+	}
+}
+
+func receivedFile(control []byte) *os.File {
+	messages, err := unix.ParseSocketControlMessage(control)
+	if err != nil || len(messages) == 0 {
+		return nil
+	}
+	fds, err := unix.ParseUnixRights(&messages[0])
+	if err != nil || len(fds) == 0 {
+		return nil
+	}
+	closeAll(fds[1:]...)
+	return os.NewFile(uintptr(fds[0]), "file of a traced process")
+}
+
+func mapRing(file *os.File) (*ring.Reader, error) {
+	if file == nil {
+		return nil, errors.New("too many open files")
+	}
+	// Memory that can shrink could kill the recorder with SIGBUS.
+	if seals, err := unix.FcntlInt(file.Fd(), unix.F_GET_SEALS, 0); err != nil || seals&unix.F_SEAL_SHRINK == 0 {
+		return nil, errors.New("it is not sealed")
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	memory, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return nil, err
+	}
+	unmap := func() { _ = unix.Munmap(memory) } // fails only for what is not mapped
+	r, err := ring.NewReader(memory, unmap)
+	if err != nil {
+		unmap()
+	}
+	return r, err
+}

@@ -1,0 +1,97 @@
+package recorder
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/symbols"
+	"github.com/weft/weft/internal/tracefile"
+)
+
+// generation is a stretch of the trace on its way to the file.
+type generation struct {
+	number      uint32
+	first, last int64
+	seal        tracefile.BlockType
+	definitions []definitionSet
+	blocks      []tracefile.Block
+	size        int
+	retired     []*symbols.Module // no later generation refers to these
+}
+
+type definitionSet struct {
+	process uint32
+	items   []*definition
+}
+
+// definition belongs to the writing goroutine once it is in a generation.
+type definition struct {
+	kind record.Kind
+	id   uint32
+	text string // of a site, empty until it is resolved
+
+	module *symbols.Module // nil for code outside any
+	offset uint64
+	line   int
+}
+
+func (d *definition) record(resolver *symbols.Resolver) *record.Record {
+	args := []uint64{uint64(d.id)}
+	if d.kind == record.Site {
+		if d.text == "" {
+			place := resolver.ReturnAddress(d.module, d.offset)
+			d.text = strings.Join([]string{place.Function, place.File, place.Module}, "\x00")
+			d.line, d.offset = place.Line, place.Offset
+		}
+		args = append(args, uint64(d.line), d.offset)
+	}
+	return &record.Record{
+		Header: record.NewHeader(d.kind, len(args), 0) | record.HasBlob,
+		Args:   args, Blob: []byte(d.text[:min(len(d.text), record.MaxBlob)]),
+	}
+}
+
+// write stores generations until the queue is closed. After an error it keeps
+// emptying the queue, so that the traced program runs on.
+func write(out io.Writer, start time.Time, queue <-chan *generation) error {
+	var resolver symbols.Resolver
+	defer resolver.Close()
+	buffer := tracefile.AppendHeader(nil, start)
+	_, err := out.Write(buffer)
+	for g := range queue {
+		if err == nil {
+			buffer = g.append(buffer[:0], &resolver)
+			_, err = out.Write(buffer)
+		}
+		for _, module := range g.retired {
+			module.Close()
+		}
+	}
+	return err
+}
+
+// append puts definitions first and records by time, so that any prefix of the
+// generation can be read.
+func (g *generation) append(out []byte, resolver *symbols.Resolver) []byte {
+	var blocks []tracefile.Block
+	var encoder tracefile.Encoder
+	for _, set := range g.definitions {
+		for i, d := range set.items {
+			if encoder.Add(d.record(resolver)); encoder.Full() || i == len(set.items)-1 {
+				blocks = append(blocks, encoder.Finish(tracefile.Block{Type: tracefile.Definitions, Process: set.process}))
+			}
+		}
+	}
+	slices.SortStableFunc(g.blocks, func(a, b tracefile.Block) int { return cmp.Compare(a.First, b.First) })
+	blocks = append(blocks, g.blocks...)
+	blocks = append(blocks, tracefile.Block{Type: g.seal, Sequence: uint32(len(blocks)), First: g.first, Last: g.last})
+	for _, b := range blocks {
+		b.Generation = g.number
+		out = b.Append(out)
+	}
+	return out
+}

@@ -1,0 +1,173 @@
+package recording
+
+// Invariants of a Command:
+//
+//  1. From Start until served is closed, one goroutine owns the recorder. Others
+//     reach it only through the server's Stop and Attached.
+//  2. Nothing is written to the output, nor is it emptied, until the program has
+//     started.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/clock"
+	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/recorder"
+)
+
+// Command is a program that is being recorded, with its descendants.
+type Command struct {
+	cmd      *exec.Cmd
+	launch   adapter.Launch
+	output   *output
+	server   *recorder.Server
+	recorder *recorder.Recorder
+	served   chan struct{}
+	emptyErr error
+
+	logMu sync.Mutex
+	logTo func(string)
+	noted bool // the user has been told why something is not traced
+}
+
+func startError(cmd *exec.Cmd, err error) error {
+	if notFound, ok := errors.AsType[*exec.Error](err); ok {
+		err = notFound.Err
+	}
+	return &StartError{Program: cmd.Args[0], Err: cause(err)}
+}
+
+// Start starts cmd, with additions to its environment, and records it. Call
+// [Command.Wait] in place of cmd.Wait. Recording native programs needs Linux.
+func Start(cmd *exec.Cmd, options Options) (*Command, error) {
+	if cmd.Err != nil {
+		return nil, startError(cmd, cmd.Err)
+	}
+	c := &Command{cmd: cmd, logTo: options.Log, served: make(chan struct{})}
+	var notes []string
+	c.launch = adapter.Launch{
+		Program: cmd.Path, Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
+		Note: func(text string) { notes = append(notes, text) },
+	}
+	settings := recorder.Settings{Clock: clock.Best(), DropWhenFull: options.DropWhenFull}
+	if os.Getenv("WEFT_CLOCK") == "system" {
+		settings.Clock = clock.System
+	}
+	var err error
+	if settings.RingBytes, err = options.ringBytes(); err != nil {
+		return nil, err
+	}
+	if err := c.prepare(); err != nil {
+		return nil, err
+	}
+	if c.server, err = recorder.Listen(settings); err != nil {
+		return nil, err
+	}
+	if c.output, err = openOutput(options.Output, cmd.Path); err != nil {
+		c.server.Close()
+		return nil, err
+	}
+	c.launch.Env = append(c.launch.Env, c.server.Variable())
+	cmd.Env = c.launch.Env
+	origin := settings.Clock.Sample()
+	if err := cmd.Start(); err != nil {
+		c.server.Close()
+		c.output.abandon()
+		return nil, startError(cmd, err)
+	}
+
+	c.emptyErr = c.output.empty()
+	c.recorder = recorder.New(c.output, settings.Clock, origin)
+	for _, text := range notes {
+		c.note(text)
+	}
+	go func() {
+		defer close(c.served)
+		c.server.Serve(c.recorder, func(text string) {
+			c.noted = true
+			c.log(text)
+		})
+	}()
+	return c, nil
+}
+
+func (c *Command) prepare() (err error) {
+	if c.launch.Probes, err = probe.Cached(libraries()); err != nil {
+		return err
+	}
+	for _, a := range adapter.All {
+		if a.Prepare != nil {
+			if err := a.Prepare(&c.launch); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Command) log(text string) {
+	c.logMu.Lock()
+	defer c.logMu.Unlock()
+	if c.logTo != nil {
+		c.logTo(text)
+	}
+}
+
+// note may be called only while the server is not serving.
+func (c *Command) note(text string) {
+	c.recorder.Note(text)
+	c.log(text)
+}
+
+// Path returns the name of the trace file.
+func (c *Command) Path() string { return c.output.Name() }
+
+// Wait waits for the program and for its traced descendants, and finishes the
+// trace. Once ctx is done, descendants get only a moment to end; the program
+// itself is always waited for. How it ended is in the ProcessState of its Cmd,
+// and is no error here.
+func (c *Command) Wait(ctx context.Context) error {
+	waitErr := c.cmd.Wait()
+	if _, exited := errors.AsType[*exec.ExitError](waitErr); exited {
+		waitErr = nil
+	}
+	c.awaitDescendants(ctx)
+	c.server.Stop()
+	<-c.served
+	if n := c.server.Attached(); n > 0 {
+		c.note(fmt.Sprintf("recording ended while traced processes were still running (%d), so their later events are missing", n))
+	}
+	c.server.Close()
+	if c.recorder.Totals() == (recorder.Totals{}) {
+		c.note("no events were recorded" + c.explain())
+	}
+	err := cmp.Or(c.recorder.Close(), c.emptyErr)
+	if lost := c.recorder.Totals().Lost; lost > 0 {
+		c.log(fmt.Sprintf("%d events were dropped; the trace marks where", lost))
+	}
+	if err = cmp.Or(err, c.output.Close()); err != nil {
+		return fmt.Errorf("the trace in %s is cut short: %w; choose another place with -o", c.Path(), cause(err))
+	}
+	return waitErr
+}
+
+func (c *Command) explain() string {
+	if c.noted {
+		return ""
+	}
+	for _, a := range adapter.All {
+		if a.Explain != nil {
+			if reason := a.Explain(&c.launch); reason != "" {
+				return ": " + reason
+			}
+		}
+	}
+	return ": no process used OpenMP, or those that did were started with a cleared environment"
+}

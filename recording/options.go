@@ -1,0 +1,74 @@
+package recording
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/probe"
+)
+
+// Options say how to record. The zero value loses nothing and overwrites nothing.
+type Options struct {
+	// Output is the trace file, which is replaced once the program has started.
+	// If it is empty, a new file named after the program is made in the current folder.
+	Output string
+
+	// DropWhenFull has a thread whose buffer is full drop and count its events.
+	// Otherwise it waits for the recorder, and the wait is recorded.
+	DropWhenFull bool
+
+	// BufferSize is the bytes of each thread's buffer: from 4 KiB to 1 GiB, and
+	// rounded up to a power of two. Zero means 2 MiB.
+	BufferSize int
+
+	// NoSwap leaves programs that gcc built on GCC's OpenMP runtime, which cannot
+	// be traced. Otherwise they run on LLVM's where that is safe.
+	NoSwap bool
+
+	// Libomp is the path of LLVM's OpenMP runtime. If empty, the usual places are searched.
+	Libomp string
+
+	// Log, if set, is given messages for the user as they arise, one at a time.
+	// They may hold any text from the traced program.
+	Log func(message string)
+}
+
+const (
+	minBufferSize     = 4 << 10
+	defaultBufferSize = 2 << 20
+	maxBufferSize     = 1 << 30
+)
+
+func (o *Options) ringBytes() (int, error) {
+	if o.BufferSize == 0 {
+		return defaultBufferSize, nil
+	}
+	if o.BufferSize < minBufferSize || o.BufferSize > maxBufferSize {
+		return 0, fmt.Errorf("a buffer of %d bytes is out of range; choose from 4 KiB to 1 GiB", o.BufferSize)
+	}
+	return 1 << bits.Len(uint(o.BufferSize-1)), nil
+}
+
+func libraries() (all []probe.Library) {
+	for _, a := range adapter.All {
+		all = append(all, a.Libraries...)
+	}
+	return all
+}
+
+// BuildProbes compiles the native libraries into dir, with the compiler that
+// the variable CC names, or cc. Recording does not need this: it keeps a cache.
+func BuildProbes(dir string) error { return probe.Build(dir, libraries()) }
+
+// StartError is the error of [Start] when it is the program that cannot start.
+type StartError struct {
+	Program string
+	Err     error
+}
+
+func (e *StartError) Error() string {
+	return fmt.Sprintf("cannot run %s: %v; check its name, its permissions and PATH", e.Program, e.Err)
+}
+
+func (e *StartError) Unwrap() error { return e.Err }

@@ -1,0 +1,177 @@
+package recording
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/payload"
+	"github.com/weft/weft/stream"
+)
+
+// player hands the records of one file to the adapters' decoders.
+type player struct {
+	shared    *adapter.Replay
+	summary   *Summary
+	offset    time.Duration // of this file's start, from the earliest file's
+	processes map[uint32]*process
+}
+
+type process struct {
+	adapter.Process
+	tracks     map[uint32]*track
+	newDecoder [record.Sources]func(*adapter.Track) adapter.Decoder
+}
+
+type track struct {
+	adapter.Track
+	decoders [record.Sources]adapter.Decoder
+}
+
+func (p *player) process(number uint32) *process {
+	known := p.processes[number]
+	if known == nil {
+		known = &process{
+			Process: adapter.Process{
+				Replay: p.shared, Identity: new(stream.Process),
+				Sites: make(map[uint32]adapter.Site), Strings: make(map[uint32]string),
+			},
+			tracks: make(map[uint32]*track),
+		}
+		p.processes[number] = known
+	}
+	return known
+}
+
+func (p *process) track(number uint32) *track {
+	known := p.tracks[number]
+	if known == nil {
+		known = &track{Track: adapter.Track{
+			Process: &p.Process,
+			Track:   stream.Track{Process: p.Identity, ID: uint64(number), Kind: stream.ThreadTrack},
+		}}
+		p.tracks[number] = known
+	}
+	return known
+}
+
+func (p *player) Define(number uint32, r *record.Record) {
+	switch id := uint32(r.Arg(0)); r.Kind() {
+	case record.Note:
+		p.summary.note(string(r.Blob))
+	case record.Process:
+		*p.process(number).Identity = stream.Process{PID: int(id), Name: string(r.Blob)}
+	case record.String:
+		p.process(number).Strings[id] = string(r.Blob)
+	case record.Site:
+		p.process(number).Sites[id] = p.site(r)
+	}
+}
+
+// site makes the payload of a code address. Where there is a source line, that
+// and not the address is the identity, so the copies of a construct are one.
+func (p *player) site(r *record.Record) adapter.Site {
+	function, rest, _ := strings.Cut(string(r.Blob), "\x00")
+	file, rest, _ := strings.Cut(rest, "\x00")
+	module, _, _ := strings.Cut(rest, "\x00")
+	place := payload.Payload{Name: function, File: file, Line: int(r.Arg(1))}
+	if file == "" {
+		if place.Address = r.Arg(2); module != "" {
+			place.Module = path.Base(module)
+		}
+	}
+	if place.Name == "" {
+		place.Name = place.Location()
+	}
+	interned, err := p.shared.Payloads.Intern(place)
+	if err != nil {
+		interned = p.shared.Named(adapter.Unknown)
+	}
+	return adapter.Site{Payload: interned, Module: module}
+}
+
+func (p *player) Record(processNumber, trackNumber uint32, r *record.Record) {
+	p.shared.Now = p.offset + time.Duration(r.Time)
+	process := p.process(processNumber)
+	t := process.track(trackNumber)
+	if source := r.Kind().Source(); source != record.Transport {
+		if source >= record.Sources {
+			p.summary.Complete = false
+			p.summary.note("the trace has events of a runtime that this weft does not know; use a newer weft")
+			return
+		}
+		if t.decoders[source] == nil {
+			if process.newDecoder[source] == nil {
+				process.newDecoder[source] = adapter.All[source].NewDecoder(&process.Process)
+			}
+			t.decoders[source] = process.newDecoder[source](&t.Track)
+		}
+		t.decoders[source].Record(r)
+		return
+	}
+	switch r.Kind() {
+	case record.TrackStart:
+		t.ThreadID = r.Arg(0)
+	case record.TrackEnd:
+		process.endTrack(trackNumber)
+	case record.ProcessEnd:
+		p.endProcess(processNumber)
+	case record.Stall:
+		p.summary.Stalled += time.Duration(r.Arg(0))
+		t.diagnose(Stall, KeyDuration.Int(int64(r.Arg(0))))
+	case record.Lost:
+		p.summary.Lost += r.Arg(0)
+		t.each(adapter.Decoder.Gap)
+		t.diagnose(Lost, KeyCount.Int(int64(r.Arg(0))))
+	case record.Overwritten:
+		p.summary.Complete = false
+		p.summary.note(fmt.Sprintf("%s (pid %d) overwrote a buffer of weft's, so some of its events are missing",
+			process.Identity.Name, process.Identity.PID))
+		fallthrough
+	case record.Gap:
+		t.each(adapter.Decoder.Gap)
+		t.diagnose(Damage)
+	}
+}
+
+func (t *track) each(call func(adapter.Decoder)) {
+	for _, decoder := range t.decoders {
+		if decoder != nil {
+			call(decoder)
+		}
+	}
+}
+
+func (t *track) diagnose(kind stream.Kind, attrs ...metadata.Attr) {
+	point := t.Stream(Stream, "1").Point(stream.Origin{
+		Type: stream.Diagnostics, Kind: kind, Activity: stream.Overhead, Payload: t.Named(kind.String()),
+	})
+	t.Notify(point, 0, 0, adapter.Signalled, attrs...)
+}
+
+func (p *process) endTrack(number uint32) {
+	p.tracks[number].each(adapter.Decoder.End)
+	delete(p.tracks, number)
+}
+
+func (p *player) endProcess(number uint32) {
+	process := p.processes[number]
+	for _, track := range slices.Sorted(maps.Keys(process.tracks)) {
+		process.endTrack(track)
+	}
+	delete(p.processes, number)
+}
+
+// finish closes what a cut left open.
+func (p *player) finish(end int64) {
+	p.shared.Now = p.offset + time.Duration(end)
+	for _, number := range slices.Sorted(maps.Keys(p.processes)) {
+		p.endProcess(number)
+	}
+}

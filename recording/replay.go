@@ -1,0 +1,156 @@
+// Package recording records programs into trace files, and replays those into
+// a framework, where ordinary subscribers hear them.
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	_ "github.com/weft/weft/adapter/ompt" // registers itself
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/xpti"
+)
+
+// Stream is the name of the stream on which a replay says where a track was
+// disturbed. Its notifications have the type [stream.Diagnostics]. An
+// undisturbed trace has none.
+const Stream = "weft"
+
+var vendor = stream.Must(stream.NewVendor(Stream))
+
+// The kinds and keys of [Stream].
+var (
+	// Lost marks where KeyCount records were dropped.
+	Lost = stream.Must(vendor.Kind("lost"))
+	// Stall marks the end of a wait of KeyDuration for room in a full buffer.
+	Stall = stream.Must(vendor.Kind("stall"))
+	// Damage marks where an unknown number of records are missing.
+	Damage = stream.Must(vendor.Kind("damage"))
+
+	// KeyCount and KeyDuration hold ints; the second, nanoseconds.
+	KeyCount    = metadata.NewKey("count")
+	KeyDuration = metadata.NewKey("duration_ns")
+)
+
+// Summary is what a replay learns of a trace as a whole.
+type Summary struct {
+	// Complete is false if a file is cut or damaged. Notes then say how.
+	Complete bool
+	// Lost counts the records that probes dropped.
+	Lost uint64
+	// Notifications counts what was replayed, whether or not anyone listened.
+	Notifications uint64
+	// Wall is the time from the start of the trace to its end.
+	Wall time.Duration
+	// Stalled adds up the time that threads waited for the recorder.
+	Stalled time.Duration
+	// Notes are for the user, and may hold any text from the traced program.
+	Notes []string
+}
+
+func (s *Summary) note(text string) {
+	if !slices.Contains(s.Notes, text) {
+		s.Notes = append(s.Notes, text)
+	}
+}
+
+// Replay notifies the subscribers of f of everything in the trace files, on the
+// calling goroutine. Files are replayed one after another, each in order of
+// time, and all times count from the start of the earliest.
+//
+// A file that is cut or damaged is no error: what is whole is replayed, and the
+// summary says so. Nothing is replayed unless every file is a trace.
+func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
+	sources := make([]source, len(paths))
+	var start time.Time
+	for i, path := range paths {
+		s := &sources[i]
+		s.path = path
+		defer s.close()
+		if err := s.open(); err != nil {
+			return Summary{}, err
+		}
+		if start.IsZero() || !s.reader.Start.IsZero() && s.reader.Start.Before(start) {
+			start = s.reader.Start
+		}
+		// A pipe cannot be opened twice, and thousands of files cannot all stay open.
+		if info, err := s.file.Stat(); err == nil && info.Mode().IsRegular() {
+			s.close()
+		}
+	}
+
+	shared := &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads()}
+	defer shared.Finish()
+	summary := Summary{Complete: true}
+	for i := range sources {
+		if err := sources[i].replay(shared, start, &summary); err != nil {
+			return summary, err
+		}
+	}
+	summary.Notifications = shared.Notifications
+	return summary, nil
+}
+
+type source struct {
+	path   string
+	file   *os.File
+	reader *tracefile.Reader
+}
+
+func (s *source) open() (err error) {
+	if s.file != nil {
+		return nil
+	}
+	if s.file, err = os.Open(s.path); err == nil {
+		s.reader, err = tracefile.NewReader(s.file)
+	}
+	return s.failure(err)
+}
+
+func (s *source) close() {
+	if s.file != nil {
+		s.file.Close()
+	}
+	s.file, s.reader = nil, nil
+}
+
+func (s *source) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot read %s: %w", s.path, cause(err))
+}
+
+// cause strips the operation and the path, which callers put in their own words.
+func cause(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}
+
+func (s *source) replay(shared *adapter.Replay, start time.Time, summary *Summary) error {
+	if err := s.open(); err != nil {
+		return err
+	}
+	defer s.close()
+	p := &player{shared: shared, summary: summary, processes: make(map[uint32]*process)}
+	if !s.reader.Start.IsZero() {
+		p.offset = s.reader.Start.Sub(start)
+	}
+	err := s.reader.Read(p)
+	p.finish(s.reader.End())
+	summary.Wall = max(summary.Wall, shared.Now)
+	if damage := s.reader.Damage(); damage != "" {
+		summary.Complete = false
+		summary.note(s.path + ": " + damage)
+	}
+	return s.failure(err)
+}
