@@ -17,10 +17,6 @@ var (
 	callIndirect = []byte{0xff, 0x15}
 	jumpDirect   = []byte{0xe9}
 	jumpIndirect = []byte{0xff, 0x25}
-	leaRDI       = []byte{0x48, 0x8d, 0x3d}
-	leaRAX       = []byte{0x48, 0x8d, 0x05}
-	moveEDI      = []byte{0xbf}
-	moveRAXToRDI = []byte{0x48, 0x89, 0xc7}
 	branchTarget = []byte{0xf3, 0x0f, 0x1e, 0xfa}
 	boundsPrefix = []byte{0xf2}
 )
@@ -111,26 +107,26 @@ func (img *image) jumps(function elf.Symbol) iter.Seq2[uint64, elf.Symbol] {
 	}
 }
 
-// firstArgument returns the address that is loaded just before the call or jump
-// that ends at end, as in unoptimised code, which has no DWARF for its calls.
-func (img *image) firstArgument(end uint64) uint64 {
-	const window = 16
-	code := img.code(end-window, window)
-	if len(code) < window {
+// outlinedBody returns the address that is in the first argument's register at
+// the call that ends at end, given that gcc has put an outlined body there. It
+// follows the nearest earlier moves between registers back to that constant.
+func (img *image) outlinedBody(end uint64) uint64 {
+	const rdi, rex, wide, lea, move, moveImmediate = 7, 0x40, 0x08, 0x8d, 0x89, 0xb8
+	function, ok := img.function(end - 1)
+	if !ok {
 		return 0
 	}
-	for _, size := range []uint64{5, 6} {
-		before, at := code[:window-size], end-size
-		if distance, ok := operand(before, leaRDI); ok {
-			return at + distance
+	register := byte(rdi)
+	for code := img.code(function.Value, end-function.Value); len(code) >= 3; code = code[:len(code)-1] {
+		low, high := register&7, register>>3
+		if distance, ok := operand(code, []byte{rex | wide | high<<2, lea, low<<3 | 5}); ok {
+			return function.Value + uint64(len(code)) + distance
 		}
-		if rest, moved := bytes.CutSuffix(before, moveRAXToRDI); moved {
-			if distance, ok := operand(rest, leaRAX); ok {
-				return at - uint64(len(moveRAXToRDI)) + distance
-			}
-		}
-		if address, ok := operand(before, moveEDI); ok {
+		if address, ok := operand(code, []byte{moveImmediate | low}); ok && high == 0 && img.isOutlined(address) {
 			return address
+		}
+		if last := code[len(code)-3:]; last[0]&^4 == rex|wide|high && last[1] == move && last[2]&0xc7 == 0xc0|low {
+			register = last[0]&4<<1 | last[2]>>3&7
 		}
 	}
 	return 0
