@@ -1,0 +1,30 @@
+export WEFT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft-tools
+
+LINTER_VERSION := v2.15.0
+LINTER := $(WEFT_TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
+
+.PHONY: build demo test lint bench
+
+build:
+	CGO_ENABLED=0 go build -o bin/weft ./cmd/weft
+
+demo: build
+	scripts/install-deps demo
+	gcc -O2 -g -fopenmp examples/stencil/stencil.c -o bin/stencil -lm
+	bin/weft run -o bin/stencil.weft --top 8 -- bin/stencil
+
+test:
+	scripts/install-deps test
+	go test ./...
+
+lint: $(LINTER)
+	go vet ./...
+	$(LINTER) run ./...
+	cd bench && go vet ./... && $(LINTER) run ./...
+
+$(LINTER):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+bench:
+	scripts/install-peers
+	cd bench && go run . -peers $(WEFT_TOOLS) $(BENCHFLAGS)

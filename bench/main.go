@@ -1,0 +1,67 @@
+//go:build linux
+
+// Command bench measures weft beside its peers, in one run, and prints one
+// table. `make bench` fetches the peers and runs it; docs/performance.md gives
+// the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+)
+
+// suite is what the groups of measurements share.
+type suite struct {
+	peers   string // the folder that the peers are unpacked in
+	scratch string
+	rounds  int
+	table   table
+}
+
+var groups = []struct {
+	name string
+	run  func(*suite) error
+}{
+	{"openmp", (*suite).openMP},
+}
+
+func main() {
+	log.SetFlags(0)
+	s := new(suite)
+	flag.StringVar(&s.peers, "peers", "", "the `folder` that scripts/install-peers filled")
+	flag.IntVar(&s.rounds, "rounds", 9, "how often to measure each thing; the median counts")
+	only := flag.String("only", "", "run only the groups that match this `regexp`")
+	flag.Parse()
+	if err := s.run(*only); err != nil {
+		log.Fatal("bench: ", err)
+	}
+	if s.table.print(os.Stdout) > 0 {
+		os.Exit(1)
+	}
+}
+
+func (s *suite) run(only string) error {
+	chosen, err := regexp.Compile(only)
+	if err != nil {
+		return err
+	}
+	if s.rounds < 1 {
+		return fmt.Errorf("-rounds must be at least 1, not %d", s.rounds)
+	}
+	if s.scratch, err = os.MkdirTemp("", "weft-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.scratch)
+	for _, group := range groups {
+		if chosen.MatchString(group.name) {
+			log.Print("measuring ", group.name)
+			if err := group.run(s); err != nil {
+				return fmt.Errorf("%s: %w", group.name, err)
+			}
+		}
+	}
+	return nil
+}

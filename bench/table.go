@@ -1,0 +1,51 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"text/tabwriter"
+)
+
+// row sets one figure of weft's beside a peer's.
+type row struct {
+	work    string
+	threads string
+	unit    string
+	weft    float64
+	peer    string // empty if there is none
+	theirs  float64
+	target  float64 // the most that weft/theirs may be; 0 if there is no target
+}
+
+type table []row
+
+// print returns how many targets were missed.
+func (t table) print(w io.Writer) (missed int) {
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(out, "WORK\tTHREADS\tWEFT\tPEER\t\tRATIO\tTARGET")
+	for _, r := range t {
+		fmt.Fprintf(out, "%s\t%s\t%.3g %s\t", r.work, r.threads, r.weft, r.unit)
+		if r.peer == "" {
+			fmt.Fprintln(out, "\t\t\t")
+			continue
+		}
+		ratio := r.weft / r.theirs
+		fmt.Fprintf(out, "%.4g %s\t%s\t%.2f\t", r.theirs, r.unit, r.peer, ratio)
+		switch {
+		case r.target == 0:
+			fmt.Fprintln(out)
+		case ratio > 0 && ratio <= r.target:
+			fmt.Fprintf(out, "%.2f met\n", r.target)
+		default:
+			fmt.Fprintf(out, "%.2f MISSED\n", r.target)
+			missed++
+		}
+	}
+	out.Flush()
+	return missed
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
