@@ -99,7 +99,7 @@ func Start(cmd *exec.Cmd, options Options) (*Command, error) {
 }
 
 func (c *Command) prepare() (err error) {
-	if c.launch.Probes, err = probe.Cached(libraries()); err != nil {
+	if c.launch.Probes, err = probe.Cached(nativeParts()); err != nil {
 		return err
 	}
 	for _, a := range adapter.All {

@@ -50,16 +50,18 @@ func (o *Options) ringBytes() (int, error) {
 	return 1 << bits.Len(uint(o.BufferSize-1)), nil
 }
 
-func libraries() (all []probe.Library) {
+func nativeParts() (all []probe.Part) {
 	for _, a := range adapter.All {
-		all = append(all, a.Libraries...)
+		if a.Native.Files != nil {
+			all = append(all, a.Native)
+		}
 	}
 	return all
 }
 
 // BuildProbes compiles the native libraries into dir, with the compiler that
 // the variable CC names, or cc. Recording does not need this: it keeps a cache.
-func BuildProbes(dir string) error { return probe.Build(dir, libraries()) }
+func BuildProbes(dir string) error { return probe.Build(dir, nativeParts()) }
 
 // StartError is the error of [Start] when it is the program that cannot start.
 type StartError struct {

@@ -18,9 +18,8 @@ var probeFiles embed.FS
 
 func init() {
 	adapter.All[record.OMPT] = adapter.Adapter{
-		Libraries: []probe.Library{
-			{Name: probe.Name, Files: probeFiles, Sources: []string{"runtime/*.c", "probe/*.c"}},
-			{Name: swapLibrary, Files: probeFiles, Sources: []string{"runtime/recorder.c", "probe/swap/*.c"}},
+		Native: probe.Part{
+			Files: probeFiles, Folder: "ompt", Probe: []string{"ompt/probe/*.c"}, Libraries: swapLibraries,
 		},
 		Prepare:    prepare,
 		Explain:    explain,
@@ -68,6 +67,6 @@ func explain(l *adapter.Launch) string {
 	case slices.ContainsFunc(libraries, isRuntime):
 		return name + " is linked with OpenMP, but reached no OpenMP construct"
 	default:
-		return name + " is not linked with an OpenMP runtime; was it built with -fopenmp?"
+		return "neither " + name + " nor anything that it started used OpenMP; was the program built with -fopenmp?"
 	}
 }

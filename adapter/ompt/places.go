@@ -55,7 +55,7 @@ func (p *process) site(id uint32) *place {
 func isRuntime(module string) bool {
 	stem, _, _ := strings.Cut(path.Base(module), ".")
 	stem, _, _ = strings.Cut(stem, "-")
-	return stem == "libomp" || stem == "libiomp5" || stem == "libgomp"
+	return stem == "libomp" || stem == "libiomp5" || stem == "libgomp" || stem == "libweft"
 }
 
 // name returns the place that has only a name.

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"debug/elf"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,23 +18,46 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/probe"
 )
 
-// swapLibrary moves programs from GCC's runtime to LLVM's. probe/swap/swap.c
-// says how; this file decides what is safe.
-const swapLibrary = "libweft-swap.so"
+// The libraries that move programs from GCC's runtime to LLVM's.
+// probe/swap/swap.c says how; this file decides what is safe.
+const (
+	swapLibrary        = "libweft-swap.so"
+	standInLibrary     = "libweft-gomp.so"
+	placeholderLibrary = "libweft-placeholder.so"
+)
 
-// unsound lists the functions that libomp exports for gcc's sake, but that do
-// not do what libgomp's do. Those that it lacks need no listing.
-var unsound = []string{
-	// These return without running the region or moving the data.
-	"GOMP_target", "GOMP_target_data", "GOMP_target_end_data", "GOMP_target_update", "GOMP_teams",
-	// These abort when they serve a scan or a conditional lastprivate.
-	"GOMP_loop_start", "GOMP_loop_ull_start", "GOMP_loop_ordered_start", "GOMP_loop_ull_ordered_start",
-	"GOMP_loop_doacross_start", "GOMP_loop_ull_doacross_start", "GOMP_sections2_start",
-	// A detached task hangs.
-	"omp_fulfill_event", "omp_fulfill_event_",
+var swapLibraries = []probe.Library{
+	{Name: swapLibrary, Sources: []string{"runtime/recorder.c", "ompt/probe/swap/*.c"}},
+	{Name: placeholderLibrary, Sources: []string{"ompt/probe/gomp/placeholder.c"}},
+	{
+		Name: standInLibrary, Sources: []string{"ompt/probe/gomp/loops.c"},
+		Flags: []string{"-Wl,--version-script=ompt/probe/gomp/versions.map,--no-as-needed", placeholderLibrary},
+	},
 }
+
+// standInVersions names the symbol versions that the stand-in offers.
+//
+//go:embed probe/gomp/versions.map
+var standInVersions string
+
+// unsound matches the functions that libomp exports for gcc's sake, but that do
+// not do what libgomp's do. Those that it lacks need no listing.
+var unsound = regexp.MustCompile("^(" + strings.Join([]string{
+	`GOMP_target.*|GOMP_teams`,                 // return without running the region or moving the data
+	`GOMP_teams_reg`,                           // makes fewer and smaller teams than were asked for
+	`GOMP_loop_(ull_)?(ordered_)?start`,        // abort for a scan or a conditional lastprivate
+	`GOMP_sections2_start`,                     // likewise
+	`GOMP_.*doacross.*`,                        // abort for an empty loop, and for one loop after another
+	`GOMP_taskloop.*`,                          // overrun an empty range, and mishandle copy constructors
+	`GOMP_cancel`,                              // aborts or hangs
+	`omp_fulfill_event_?`,                      // a detached task hangs
+	`omp_test_nest_lock_?`,                     // takes the owner to be a thread, not a task
+	`omp_pause_resource.*`,                     // loses threadprivate data
+	`omp_.*_affinity_|omp_.*_affinity_format_`, // abort for Fortran's strings
+}, "|") + ")$")
 
 func prepareSwap(l *adapter.Launch) error {
 	auditors := l.Without("LD_AUDIT", swapLibrary)
@@ -120,7 +145,7 @@ func planFor(libomp string) ([]byte, error) {
 	}
 	plan := []byte(libomp + "\x00\n")
 	for _, s := range symbols {
-		if strings.Contains(s.Version, "OMP_") && !slices.Contains(unsound, s.Name) {
+		if strings.Contains(standInVersions, "\n"+s.Version+" {") && !unsound.MatchString(s.Name) {
 			plan = fmt.Appendf(plan, "%s@%s\n", s.Name, s.Version)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 // Adapter is all that weft needs to trace one runtime.
 type Adapter struct {
-	// Libraries are the native parts. The one called probe.Name is the probe.
-	Libraries []probe.Library
+	// Native is what runs inside the traced process.
+	Native probe.Part
 
 	// Prepare arranges for the runtime to load the probe.
 	Prepare func(launch *Launch) error

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -27,11 +26,28 @@ var runtimeFiles embed.FS
 // share one library so that they share each thread's ring.
 const Name = "libweft.so"
 
-// Library says how to build a shared library from the runtime and an adapter.
+// Part is an adapter's share of the native code.
+type Part struct {
+	Files     fs.FS // laid out under Folder, beside the folder "runtime"
+	Folder    string
+	Probe     []string  // patterns of the C files that go into the probe
+	Libraries []Library // others, in the order in which to build them
+}
+
+// Library says how to build a shared library.
 type Library struct {
 	Name    string
-	Files   fs.FS    // laid beside the folder "runtime", whose headers they may include
-	Sources []string // patterns of the C files to compile
+	Sources []string // patterns of C files
+	Flags   []string
+}
+
+func libraries(parts []Part) []Library {
+	all := []Library{{Name: Name, Sources: []string{"runtime/*.c"}}}
+	for _, part := range parts {
+		all[0].Sources = append(all[0].Sources, part.Probe...)
+		all = append(all, part.Libraries...)
+	}
+	return all
 }
 
 // flags are given to the compiler. A library is never unloaded, since threads
@@ -47,9 +63,9 @@ func compiler() []string {
 	return append(command, strings.Fields(os.Getenv("WEFT_CFLAGS"))...)
 }
 
-// Build compiles the libraries into dir. Parts that have the same name make one
-// library. Each appears whole or not at all, so many builds may run at once.
-func Build(dir string, parts []Library) error {
+// Build compiles the libraries into dir. Each appears whole or not at all, so
+// many builds may run at once.
+func Build(dir string, parts []Part) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -61,33 +77,30 @@ func Build(dir string, parts []Library) error {
 	if err := os.CopyFS(scratch, runtimeFiles); err != nil {
 		return err
 	}
-	sources := make(map[string][]string)
-	for i, part := range parts {
-		folder := fmt.Sprint("part", i)
-		if err := os.CopyFS(filepath.Join(scratch, folder), part.Files); err != nil {
+	for _, part := range parts {
+		if err := os.CopyFS(filepath.Join(scratch, part.Folder), part.Files); err != nil {
 			return err
-		}
-		for _, pattern := range part.Sources {
-			if !strings.HasPrefix(pattern, "runtime/") {
-				pattern = path.Join(folder, pattern)
-			}
-			files, _ := fs.Glob(os.DirFS(scratch), pattern) // the patterns are constants
-			sources[part.Name] = append(sources[part.Name], files...)
 		}
 	}
-	for name, files := range sources {
-		slices.Sort(files)
-		if err := compile(scratch, name, slices.Compact(files)); err != nil {
+	for _, library := range libraries(parts) {
+		if err := compile(scratch, library); err != nil {
 			return err
 		}
-		if err := os.Rename(filepath.Join(scratch, name), filepath.Join(dir, name)); err != nil {
+	}
+	for _, library := range libraries(parts) {
+		if err := os.Rename(filepath.Join(scratch, library.Name), filepath.Join(dir, library.Name)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func compile(dir, name string, sources []string) error {
+func compile(dir string, library Library) error {
+	var sources []string
+	for _, pattern := range library.Sources {
+		files, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constants
+		sources = append(sources, files...)
+	}
 	command := compiler()
 	program, err := exec.LookPath(command[0])
 	if err == nil {
@@ -96,11 +109,11 @@ func compile(dir, name string, sources []string) error {
 	if err != nil {
 		return fmt.Errorf("the C compiler %q, which builds weft's probes, was not found; install gcc or clang, or set CC", command[0])
 	}
-	cc := exec.Command(program, slices.Concat(command[1:], flags, sources, []string{"-o", name})...)
+	cc := exec.Command(program, slices.Concat(command[1:], flags, sources, library.Flags, []string{"-o", library.Name})...)
 	cc.Dir = dir
 	if output, err := cc.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s could not build %s (%s); install the C library's headers (libc6-dev), or set CC to another compiler",
-			command[0], name, firstError(output, err))
+			command[0], library.Name, firstError(output, err))
 	}
 	return nil
 }
@@ -116,7 +129,7 @@ func firstError(output []byte, fallback error) string {
 
 // Cached returns a folder of the user's cache that holds the libraries, and
 // builds them first if need be.
-func Cached(parts []Library) (string, error) {
+func Cached(parts []Part) (string, error) {
 	root := os.Getenv("WEFT_CACHE")
 	if root == "" {
 		cache, err := os.UserCacheDir()
@@ -132,8 +145,8 @@ func Cached(parts []Library) (string, error) {
 	if strings.ContainsAny(dir, ":$") {
 		return "", fmt.Errorf("the loader cannot take the ':' or '$' in %s; set WEFT_CACHE to another folder", dir)
 	}
-	if slices.ContainsFunc(parts, func(part Library) bool {
-		_, err := os.Stat(filepath.Join(dir, part.Name))
+	if slices.ContainsFunc(libraries(parts), func(library Library) bool {
+		_, err := os.Stat(filepath.Join(dir, library.Name))
 		return err != nil
 	}) {
 		err = Build(dir, parts)
@@ -146,12 +159,11 @@ func Cached(parts []Library) (string, error) {
 
 // fingerprint covers all that the libraries depend on. It includes the system,
 // because machines of different kinds often share a home folder.
-func fingerprint(parts []Library) string {
+func fingerprint(parts []Part) string {
 	hash := xxhash.New()
 	system, _ := os.ReadFile("/etc/os-release")
-	fmt.Fprintf(hash, "%q %q %q %q", runtime.GOARCH, system, compiler(), flags)
-	for _, part := range append([]Library{{Files: runtimeFiles}}, parts...) {
-		fmt.Fprintf(hash, "%q %q", part.Name, part.Sources)
+	fmt.Fprintf(hash, "%q %q %q %q %q", runtime.GOARCH, system, compiler(), flags, libraries(parts))
+	for _, part := range append([]Part{{Files: runtimeFiles}}, parts...) {
 		// Embedded files cannot fail to be read, and a folder reads as empty.
 		_ = fs.WalkDir(part.Files, ".", func(name string, _ fs.DirEntry, _ error) error {
 			content, _ := fs.ReadFile(part.Files, name)

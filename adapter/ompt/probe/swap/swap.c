@@ -1,7 +1,7 @@
 /* Runs programs that gcc built on LLVM's OpenMP runtime, since GCC's has no tool
  * interface. This is an audit library (see rtld-audit(7)): the loader of every
  * descendant shows it each object before any of that object's code runs, and
- * lets it answer a request for libgomp with libomp.
+ * lets it answer a request for libgomp with a stand-in that brings in libomp.
  *
  * Invariants:
  *
@@ -16,6 +16,7 @@
 #include "recorder.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static const struct link_map *program;
 static bool started;           /* the program's own code may have run */
 static const char *libomp;     /* set once the swap has been made */
 static bool libomp_is_next;    /* the next object is the one that the swap asked for */
+static char *stand_in;         /* the path of the library that takes libgomp's place */
 static const char *safe;       /* the functions that are safe on libomp */
 static char reason[TEXT_SIZE]; /* why there is no swap; once set, it stays */
 
@@ -78,7 +80,8 @@ static const char *choose_runtime(void) {
     size_t size;
     const char *plan_file = getenv("WEFT_SWAP");
     char *plan = plan_file ? read_file(plan_file, &size) : NULL;
-    if (!plan || strlen(plan) == size) {
+    if (!plan || strlen(plan) == size ||
+        asprintf(&stand_in, "%.*slibweft-gomp.so", (int)(basename(plan_file) - plan_file), plan_file) < 0) {
         snprintf(reason, sizeof reason, "LLVM's libomp was not found; install it (libomp-dev) or name it with --libomp");
         return NULL;
     }
@@ -90,6 +93,9 @@ static const char *choose_runtime(void) {
     }
     if (!linked && !reason[0])
         snprintf(reason, sizeof reason, "it opens libgomp by name, so what it will call cannot be known");
+    /* Older loaders take a versioned symbol only from the library that was linked. */
+    if (strverscmp(gnu_get_libc_version(), "2.30") < 0)
+        snprintf(reason, sizeof reason, "the swap needs glibc 2.30; link the program with LLVM's libomp");
     return reason[0] ? NULL : plan;
 }
 
@@ -158,12 +164,14 @@ static bool is_in_main_namespace(const struct link_map *object) {
 EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
     if (stage != LA_SER_ORIG)
         return (char *)name;
-    libomp_is_next = false;
+    libomp_is_next = libomp && strcmp(name, "libweft-placeholder.so") == 0;
+    if (libomp_is_next)
+        return (char *)libomp;
     if (runtime_named(name) != GCC_RUNTIME || !is_in_main_namespace((const struct link_map *)*cookie))
         return (char *)name;
     if (!libomp && !reason[0])
-        libomp_is_next = (libomp = choose_runtime());
-    return (char *)(libomp ? libomp : name);
+        libomp = choose_runtime();
+    return libomp ? stand_in : (char *)name;
 }
 
 EXPORT unsigned la_objopen(struct link_map *object, Lmid_t namespace, uintptr_t *cookie) {
