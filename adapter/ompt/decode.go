@@ -94,6 +94,9 @@ func (t *thread) beginImplicitTask(rec *record.Record) {
 	t.wake()
 	key := rec.Arg(0)
 	r := t.regions[key]
+	if top := t.top(); r == nil && top != nil && top.class == teamsSpan {
+		r = top.region // for a league of one team, libomp passes other data
+	}
 	if r == nil && rec.Arg(3)&initialFlag != 0 {
 		t.begin(initialTaskSpan, t.name("initial task"), 0, adapter.Signalled)
 		return

@@ -73,7 +73,7 @@ func (t *thread) closeTo(depth int, certainty adapter.Certainty) {
 	for len(t.open) > depth {
 		s := *t.top()
 		t.open = t.open[:len(t.open)-1]
-		if s.class == parallelSpan || s.class == teamsSpan {
+		if s.region != nil && s.class != implicitTaskSpan {
 			t.release(s.region, max(certainty, adapter.Inferred))
 		}
 		t.track.Notify(s.points.end, s.id, 0, max(certainty, s.floor))

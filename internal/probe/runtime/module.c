@@ -75,6 +75,11 @@ static void path_from_maps(uintptr_t code, char path[static PATH_MAX]) {
         const char *name = strchr(line, '/');
         if (name && sscanf(line, "%" SCNxPTR "-%" SCNxPTR, &start, &end) == 2 && start <= code && code < end) {
             snprintf(path, PATH_MAX, "%.*s", (int)strcspn(name, "\n"), name);
+            /* That name is escaped. The link, where it can be read, is exact. */
+            snprintf(line, sizeof line, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR, start, end);
+            ssize_t length = readlink(line, path, PATH_MAX - 1);
+            if (length > 0)
+                path[length] = '\0';
             break;
         }
     }

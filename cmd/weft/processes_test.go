@@ -1,0 +1,109 @@
+//go:build linux
+
+package main
+
+import (
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/native"
+)
+
+func (s *shell) assertDiedInLastRegion() {
+	s.Helper()
+	r := s.wholeReport()
+	whole, fatal := s.lineOf("dies.c", "whole"), s.lineOf("dies.c", "fatal")
+	assert.Equal(s, map[int]int{whole: 100, fatal: 1}, counts(r, "parallel", line))
+	assert.Equal(s, map[int]int{whole: 200, fatal: 2}, counts(r, "implicit_task", line))
+	var truncated []string
+	for _, e := range s.dump() {
+		if e.Truncated {
+			assert.True(s, e.Inferred)
+			truncated = append(truncated, e.Kind)
+		}
+	}
+	assert.ElementsMatch(s, []string{"thread", "thread", "initial_task", "parallel", "implicit_task", "implicit_task"}, truncated)
+	assert.Equal(s, len(truncated), r.truncated())
+}
+
+func TestNothingIsLostHoweverTheProgramEnds(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		program := s.compile(compiler, "dies.c", "-Wno-array-bounds")
+		for how, status := range map[string]int{"kill": 137, "segv": 139, "term": 143, "abort": 134, "exit": 7} {
+			require.Equal(s, outcome{status: status}, s.record(program, how), how)
+			s.assertDiedInLastRegion()
+		}
+	})
+}
+
+func TestSignalsArePassedOn(t *testing.T) {
+	s := newShell(t)
+	program := s.compile(native.Clang, "dies.c")
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGUSR1} {
+		weft, _, _ := s.start(program, "wait")
+		require.NoError(t, weft.Process.Signal(signal))
+		require.Error(t, weft.Wait())
+		assert.Equal(t, 128+int(signal), weft.ProcessState.ExitCode())
+		s.assertDiedInLastRegion()
+	}
+}
+
+func TestStreamsAndDescriptorsArePassedOn(t *testing.T) {
+	s := newShell(t)
+	out := s.run("sh", "-c", `echo in | "$0" record -o trace.weft sh -c 'cat; echo three >&3; "$0" >&2; exit 3' "$1" 3>&1`,
+		weftPath, s.compile("gcc", "regions.c"))
+	assert.Equal(t, outcome{"in\nthree\n", "20\n", 3}, out)
+}
+
+func TestAForkedChildIsAProcessOfItsOwn(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		require.Equal(s, outcome{}, s.record(s.compile(compiler, "forks.c")))
+		assert.Equal(s, []int{7, 10}, s.regionsByProcess())
+		assert.Equal(s, map[string]int{"regions": 17}, counts(s.wholeReport(), "parallel", name))
+	})
+}
+
+func TestDescendantsOfScriptsAreTraced(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		native.Require(s, "python3")
+		program := s.compile(compiler, "regions.c")
+		require.Equal(s, outcome{stdout: "6\n8\n"}, s.record("sh", "-c", `"$0" 3; exec "$0" 4`, program))
+		assert.Equal(s, []int{3, 4}, s.regionsByProcess())
+
+		const script = "import subprocess, sys\nfor n in '56': subprocess.run([sys.argv[1], n], close_fds=True)"
+		require.Equal(s, outcome{stdout: "10\n12\n"}, s.record("python3", "-c", script, program))
+		assert.Equal(s, []int{5, 6}, s.regionsByProcess())
+	})
+}
+
+func TestAChildThatOutlivesTheProgramIsWaitedFor(t *testing.T) {
+	s := newShell(t)
+	// The script ends once the child has begun; the child's input stays open for longer.
+	out := s.record("sh", "-c", `mkfifo started; sleep 2 | "$0" >started & exec 4<started; read ready <&4; cat <&4 &`,
+		s.compile(native.Clang, "paced.c"))
+	assert.Equal(t, "done\n", out.stdout)
+	assert.Equal(t, 20001, s.wholeReport().count("parallel"))
+}
+
+func TestShortThreadsShareARingAndNotATrack(t *testing.T) {
+	s := newShell(t)
+	require.Equal(t, outcome{}, s.record(s.compile(native.Clang, "threads.c")))
+	tracks := make(map[int]int)
+	for _, e := range s.dump() {
+		if e.Type == "region_begin" {
+			tracks[e.Track]++
+		}
+	}
+	assert.Len(t, tracks, 301)
+	assert.Equal(t, 301, s.wholeReport().count("parallel"))
+}
+
+func TestARecordingInsideAnother(t *testing.T) {
+	s := newShell(t)
+	out := s.weft("record", "-o", "outer.weft", weftPath, "record", "-o", trace, s.compile("gcc", "regions.c"))
+	assert.Equal(t, "20\n", out.stdout)
+	assert.Equal(t, 10, s.wholeReport().count("parallel"))
+}

@@ -1,0 +1,90 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/native"
+)
+
+func TestCopiesOfAConstructAreOneRow(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("tail calls are followed only on amd64")
+	}
+	for _, build := range []string{
+		"clang++-19 -O0", "clang++-19 -O2", "clang++-19 -O2 -gdwarf-4 -fPIC",
+		"g++ -O0", "g++ -O2", "g++ -O3 -fno-plt -gz", "g++ -Os -gdwarf-4 -fno-pie -no-pie -fcf-protection",
+	} {
+		t.Run(build, func(t *testing.T) {
+			s, words := newShell(t), strings.Fields(build)
+			require.Equal(t, outcome{}, s.record(s.compile(words[0], "copies.cpp", words[1:]...)))
+			var rows []string
+			for _, row := range s.wholeReport().rows("parallel") {
+				rows = append(rows, fmt.Sprint(row.Name, " ", row.Line, " ", row.Count))
+			}
+			assert.ElementsMatch(t, []string{
+				fmt.Sprint("grid::sweep ", s.lineOf("copies.cpp", "inlined"), " 3"),
+				fmt.Sprint("grid::relax ", s.lineOf("copies.cpp", "last"), " 2"),
+				fmt.Sprint("main ", s.lineOf("copies.cpp", "unrolled"), " 4"),
+			}, rows)
+		})
+	}
+}
+
+func TestNamesWithLessAndLessInformation(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		program := s.compile(compiler, "regions.c", "-O0")
+		region := func(tool ...string) (string, int, string) {
+			require.Equal(s, outcome{}, s.run(tool[0], append(tool[1:], program)...))
+			require.Equal(s, outcome{stdout: "20\n"}, s.record(program))
+			rows := s.wholeReport().rows("parallel")
+			require.Len(s, rows, 1)
+			return rows[0].Name, rows[0].Line, rows[0].Module
+		}
+		require.Equal(s, outcome{}, s.run("objcopy", "--only-keep-debug", program, program+".debug"))
+
+		name, line, module := region("objcopy", "--strip-debug")
+		assert.Equal(s, []any{"main", 0, "regions"}, []any{name, line, module})
+		name, _, _ = region("strip")
+		assert.Regexp(s, `^regions\+0x[0-9a-f]{4}$`, name)
+		name, line, _ = region("objcopy", "--add-gnu-debuglink="+program+".debug")
+		assert.Equal(s, []any{"main", s.lineOf("regions.c", "region")}, []any{name, line})
+	})
+}
+
+func (s *shell) plugin(compiler, function string) string {
+	return s.compile(compiler, "plugin.c", "-shared", "-fPIC", "-DNAME="+function)
+}
+
+// The libraries differ only in a name, land on the same address, and are deleted after use.
+func TestLibrariesThatComeAndGo(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		require.Equal(s, outcome{}, s.run("cp", s.plugin(compiler, "third"), "relative.so"))
+		out := s.record(s.compile(compiler, "host.c"), s.plugin(compiler, "first"), s.plugin(compiler, "other"), "./relative.so")
+		require.Equal(s, outcome{stdout: "0\n0\n0\n"}, out)
+		r := s.wholeReport()
+		assert.Equal(s, map[string]int{"main": 1, "first": 1, "other": 1, "third": 1}, counts(r, "parallel", name))
+		assert.Equal(s, 3, counts(r, "parallel", line)[s.lineOf("plugin.c", "region")])
+	})
+}
+
+func TestTextFromTheProgramStaysText(t *testing.T) {
+	s := newShell(t)
+	const hostile = "a\x1b[2J\"\n\xff"
+	program := s.path(hostile)
+	require.Equal(t, outcome{}, s.run("strip", "-o", program, s.compile(native.Clang, "regions.c")))
+	require.Zero(t, s.record(program).status)
+	for _, command := range []string{"report", "dump"} {
+		out := s.weft(command, trace).stdout
+		assert.Contains(t, out, `a\x1b[2J\"\n\xff+0x`)
+		assert.NotContains(t, out, "\x1b")
+	}
+	assert.Contains(t, s.dump()[2].Name, "a\x1b[2J\"\n\ufffd+0x")
+}

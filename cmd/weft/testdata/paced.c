@@ -1,0 +1,19 @@
+/* Runs one region, prints "ready", waits for its input to end, runs 20,000
+ * more, and prints "done". */
+#include <stdio.h>
+
+static volatile int work;
+
+int main(void) {
+    for (int i = 0; i <= 20000; i++) {
+#pragma omp parallel num_threads(1)
+        work = 1;
+        if (i == 0) {
+            puts("ready");
+            fflush(stdout);
+            getchar();
+        }
+    }
+    puts("done");
+    return 0;
+}

@@ -1,0 +1,39 @@
+package sched
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestGoroutineAgreesWithStackTraces(t *testing.T) {
+	var group sync.WaitGroup
+	for range 1000 {
+		group.Go(func() { assert.Equal(t, idFromStackTrace(), Goroutine()) })
+	}
+	group.Wait()
+	assert.NotZero(t, Goroutine())
+	assert.Equal(t, runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64", idOffset.Load() != 0, "the fast way is in use")
+}
+
+func TestIDsAreUnique(t *testing.T) {
+	var ids [8][10_000]uint64
+	var group sync.WaitGroup
+	for g := range ids {
+		group.Go(func() {
+			for i := range ids[g] {
+				ids[g][i] = NewID()
+			}
+		})
+	}
+	group.Wait()
+	all := []uint64{0}
+	for g := range ids {
+		all = append(all, ids[g][:]...)
+	}
+	slices.Sort(all)
+	assert.Len(t, slices.Compact(all), 1+8*10_000)
+}
