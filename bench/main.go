@@ -32,7 +32,7 @@ func main() {
 	log.SetFlags(0)
 	s := new(suite)
 	flag.StringVar(&s.peers, "peers", "", "the `folder` that scripts/install-peers filled")
-	flag.IntVar(&s.rounds, "rounds", 9, "how often to measure each thing; the median counts")
+	flag.IntVar(&s.rounds, "rounds", 21, "how often to measure each thing; the median counts")
 	only := flag.String("only", "", "run only the groups that match this `regexp`")
 	flag.Parse()
 	if err := s.run(*only); err != nil {

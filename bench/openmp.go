@@ -33,9 +33,9 @@ type shape struct {
 // In a team, threads spin while they wait for each other, so its CPU time also
 // measures the scheduler. It is shown, and not held to a target.
 var shapes = []shape{
-	{"1", 800_000, 1, 1, true},
-	{"2 apart", 400_000, 2, 1, true},
-	{"team of 2", 300_000, 1, 2, false},
+	{"1", 400_000, 1, 1, true},
+	{"2 apart", 200_000, 2, 1, true},
+	{"team of 2", 150_000, 1, 2, false},
 }
 
 func (s *suite) compile(compiler, output string, args ...string) (string, error) {

@@ -12,18 +12,19 @@ type track struct {
 	encoder  tracefile.Encoder
 	id       uint32
 	sequence uint32
-	last     int64
 }
 
-// firstBlock is the size of a track's first block, in records. The size then
-// doubles, so that a short trace that is cut still has whole blocks.
-const firstBlock = 64
+// blockLimit starts small and doubles, so that a short trace that is cut still
+// has whole blocks.
+func (t *track) blockLimit() int { return 64 << min(t.sequence, 16) }
 
 func (t *track) add(r *record.Record) {
-	r.Time = max(r.Time, t.last)
-	t.last = r.Time
 	t.encoder.Add(r)
-	if t.encoder.Full() || t.sequence < 8 && t.encoder.Len() >= firstBlock<<t.sequence {
+	t.finishIfFull()
+}
+
+func (t *track) finishIfFull() {
+	if t.encoder.Full() || t.encoder.Len() >= t.blockLimit() {
 		t.finishBlock()
 	}
 }
@@ -71,9 +72,16 @@ func (l *lane) drain() (backlog bool) {
 	}
 	defer l.ring.Publish()
 	recorder := l.process.recorder
-	scale, origin, cut := recorder.scale, recorder.origin, recorder.cut.Ticks
+	scale, cut := recorder.scale, recorder.cut.Ticks
 	var r record.Record
 	for {
+		before := l.encoder.Len()
+		if taken := l.encoder.AddRun(l.ring.Run(), scale, cut, l.blockLimit()); taken > 0 {
+			recorder.totals.Events += uint64(l.encoder.Len() - before)
+			l.ring.Consume(taken)
+			l.finishIfFull()
+			continue
+		}
 		ticks, size, status := l.ring.Peek(&r)
 		switch {
 		case status == ring.Empty:
@@ -84,7 +92,7 @@ func (l *lane) drain() (backlog bool) {
 		case ticks >= cut && !l.process.exited:
 			return l.ring.HalfFull()
 		}
-		r.Time = scale.Nanos(min(ticks, cut)) - origin
+		r.Time = scale.Nanos(min(ticks, cut))
 		if r.Kind().Source() != record.Transport && l.id != 0 {
 			recorder.totals.Events++
 			l.add(&r)

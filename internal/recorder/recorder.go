@@ -47,7 +47,7 @@ type Totals struct {
 type Recorder struct {
 	clock  clock.Source
 	origin int64        // the monotonic time at which the trace starts
-	cut    clock.Sample // of the last pass
+	cut    clock.Sample // of the last pass, with its time in the trace
 	scale  clock.Scale  // from the cut before that one to it
 	beat   uint64
 
@@ -65,7 +65,7 @@ type Recorder struct {
 // times count from origin, which must be before the first event.
 func New(out io.Writer, source clock.Source, origin clock.Sample) *Recorder {
 	r := &Recorder{
-		clock: source, origin: origin.Nanos, cut: origin, current: new(generation),
+		clock: source, origin: origin.Nanos, cut: clock.Sample{Ticks: origin.Ticks}, current: new(generation),
 		queue: make(chan *generation, queuedGenerations), written: make(chan error, 1),
 	}
 	start := time.Now().Add(time.Duration(origin.Nanos - clock.Monotonic()))
@@ -77,7 +77,7 @@ func New(out io.Writer, source clock.Source, origin clock.Sample) *Recorder {
 func (r *Recorder) Totals() Totals { return r.totals }
 
 // now returns the time of the last cut in the trace.
-func (r *Recorder) now() int64 { return r.cut.Nanos - r.origin }
+func (r *Recorder) now() int64 { return r.cut.Nanos }
 
 // Note stores a message for whoever reads the trace. It reports whether the
 // message is new; past a limit, none is.
@@ -118,6 +118,7 @@ func (r *Recorder) keepAlive() {
 }
 
 func (r *Recorder) drain(cut clock.Sample) (backlog bool) {
+	cut.Nanos -= r.origin
 	r.scale, r.cut = clock.Between(r.cut, cut), cut
 	for _, p := range r.processes {
 		backlog = p.drain() || backlog

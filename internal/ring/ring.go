@@ -89,17 +89,22 @@ const (
 	Invalid        // the next words are no record
 )
 
+// Run returns the next words of the snapshot that lie side by side, unchecked.
+func (r *Reader) Run() []uint64 {
+	words := r.words[r.tail&uint64(len(r.words)-1):]
+	return words[:min(uint64(len(words)), r.head-r.tail)]
+}
+
 // Peek points rec at the next record, and returns its time in ticks and its
 // size, for Consume.
 func (r *Reader) Peek(rec *record.Record) (ticks uint64, size int, status Status) {
 	for r.tail != r.head {
-		words := r.words[r.tail&uint64(len(r.words)-1):]
+		words := r.Run()
 		rec.Header = record.Header(words[0])
-		if rec.Kind() == record.Wrap && uint64(len(words)) <= r.head-r.tail {
+		if rec.Kind() == record.Wrap && (r.tail+uint64(len(words)))%uint64(len(r.words)) == 0 {
 			r.tail += uint64(len(words))
 			continue
 		}
-		words = words[:min(uint64(len(words)), r.head-r.tail)]
 		size = 2 + rec.Header.Args()
 		if size > len(words) {
 			return 0, 0, Invalid
@@ -128,7 +133,7 @@ func blob(words []uint64) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), 8+length)[8:]
 }
 
-// Consume moves past a record that Peek returned.
+// Consume moves past words that Peek or Run returned.
 func (r *Reader) Consume(size int) { r.tail += uint64(size) }
 
 // Skip moves past the rest of the snapshot, where a record is known to begin.

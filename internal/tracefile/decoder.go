@@ -41,6 +41,11 @@ func (c *column) bytes() []byte {
 	return taken
 }
 
+type shape struct {
+	header   record.Header
+	previous int
+}
+
 // decoder undoes Encoder.
 type decoder struct {
 	record      record.Record // valid until the next call of next

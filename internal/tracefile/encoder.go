@@ -6,6 +6,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/weft/weft/internal/clock"
 	"github.com/weft/weft/internal/record"
 )
 
@@ -17,14 +18,16 @@ const (
 	maxShapes  = 1024
 	slotBits   = 11 // twice maxShapes, so that probing stays short
 	maxRecords = 8192
-	maxColumn  = 256 << 10 // may be passed by one record
+	maxColumn  = 256 << 10 // may be passed by one record or run
 )
 
-// shape is a distinct header within a block. Each argument is stored as its
-// difference from the same argument of the shape's previous record.
-type shape struct {
+// slot holds a shape: a distinct header within a block. Each argument is stored
+// as its difference from the same argument of the shape's previous record.
+type slot struct {
 	header   record.Header
-	previous int // where those arguments are kept
+	previous uint32 // where those arguments are kept
+	number   uint16 // 1 + its index in the block; 0 if the slot is empty
+	plain    bool   // AddRun may take it
 }
 
 // Encoder builds the bodies of blocks. The zero value is ready to use.
@@ -32,13 +35,14 @@ type Encoder struct {
 	// Uses, if set, is told of the definitions that a block's records refer to.
 	Uses func(id uint32)
 
-	slots       [1 << slotBits]uint16 // 1 + an index into shapes, by hash of the header
-	shapes      []shape
+	slots       *[1 << slotBits]slot
+	shapes      int
 	previous    []uint64
 	times, rest []byte
 	packed      []byte
 	count       int
 	first, last int64
+	ticks       [runWords / 2]uint64
 }
 
 // Len returns the number of records in the block being built.
@@ -46,47 +50,123 @@ func (e *Encoder) Len() int { return e.count }
 
 // Full reports whether Finish must be called before the next Add.
 func (e *Encoder) Full() bool {
-	return e.count >= maxRecords || len(e.shapes) >= maxShapes || len(e.rest) >= maxColumn
+	return e.count >= maxRecords || e.shapes >= maxShapes || len(e.rest) >= maxColumn
 }
 
-// Add appends r, which must not be earlier than the record before it, and must
-// have the arguments that its header says.
+// Add appends r, which must have the arguments that its header says. A record
+// that is earlier than the one before it, even in another block, gets that one's time.
 func (e *Encoder) Add(r *record.Record) {
+	now := max(r.Time, e.last)
 	if e.count == 0 {
-		e.first, e.last = r.Time, r.Time
+		e.first, e.last = now, now
 	}
 	e.count++
-	e.times = binary.AppendUvarint(e.times, uint64(r.Time-e.last))
-	e.last = r.Time
+	e.times = binary.AppendUvarint(e.times, uint64(now-e.last))
+	e.last = now
 
-	slot := uint64(r.Header) * 0x9e3779b97f4a7c15 >> (64 - slotBits)
-	for e.slots[slot] != 0 && e.shapes[e.slots[slot]-1].header != r.Header {
-		slot = (slot + 1) % uint64(len(e.slots))
+	if e.slots == nil {
+		e.slots = new([1 << slotBits]slot)
 	}
-	rest := binary.AppendUvarint(e.rest, uint64(e.slots[slot]))
-	if e.slots[slot] == 0 {
-		rest = binary.AppendUvarint(rest, uint64(r.Header))
-		e.slots[slot] = e.addShape(r.Header)
+	s := find(e.slots, r.Header)
+	e.rest = binary.AppendUvarint(e.rest, uint64(s.number))
+	if s.number == 0 {
+		e.addShape(s, r.Header)
 	}
-	previous := e.previous[e.shapes[e.slots[slot]-1].previous:][:len(r.Args)]
+	previous := e.previous[s.previous:][:len(r.Args)]
 	for i, arg := range r.Args {
-		rest = binary.AppendVarint(rest, int64(arg-previous[i]))
+		e.rest = binary.AppendVarint(e.rest, int64(arg-previous[i]))
 		previous[i] = arg
 	}
 	for _, id := range previous[:r.Refs()] {
 		e.use(uint32(id))
 	}
 	if r.Header&record.HasBlob != 0 {
-		rest = append(binary.AppendUvarint(rest, uint64(len(r.Blob))), r.Blob...)
+		e.rest = append(binary.AppendUvarint(e.rest, uint64(len(r.Blob))), r.Blob...)
 	}
-	e.rest = rest
 }
 
-func (e *Encoder) addShape(h record.Header) uint16 {
-	e.shapes = append(e.shapes, shape{h, len(e.previous)})
+func find(slots *[1 << slotBits]slot, h record.Header) *slot {
+	for i := uint64(h) * 0x9e3779b97f4a7c15 >> (64 - slotBits); ; i++ {
+		if s := &slots[i%(1<<slotBits)]; s.header == h || s.number == 0 {
+			return s
+		}
+	}
+}
+
+func (e *Encoder) addShape(s *slot, h record.Header) {
+	e.shapes++
+	*s = slot{
+		header: h, number: uint16(e.shapes), previous: uint32(len(e.previous)),
+		plain: h.Kind().Source() != record.Transport && h.Refs() == 0 && h&record.HasBlob == 0,
+	}
 	e.previous = append(e.previous, make([]uint64, h.Args())...)
+	e.rest = binary.AppendUvarint(e.rest, uint64(h))
 	e.use(h.Site())
-	return uint16(len(e.shapes))
+}
+
+// runWords bounds a run, so that room for the worst case can be made beforehand.
+const runWords = 1024
+
+// AddRun is a shortcut for Add that takes records as they lie in a ring, and
+// costs a fraction as much. It takes those at the start of words that are
+// stamped before cut, while the block has fewer than limit records, and stops at
+// the first that needs any decision. It returns how many words it took.
+func (e *Encoder) AddRun(words []uint64, scale clock.Scale, cut uint64, limit int) int {
+	if e.count == 0 {
+		return 0
+	}
+	// Two loops, each of which fits the registers, are faster than one.
+	taken, count := e.addRunRest(words[:min(len(words), runWords)], cut, min(limit, maxRecords)-e.count)
+	e.addRunTimes(e.ticks[:count], scale)
+	e.count += count
+	return taken
+}
+
+// addRunRest leaves the stamps of the records in e.ticks.
+func (e *Encoder) addRunRest(words []uint64, cut uint64, limit int) (taken, count int) {
+	end := len(e.rest)
+	e.rest = slices.Grow(e.rest, runWords*binary.MaxVarintLen64)
+	out := e.rest[:cap(e.rest)]
+	for ; count < limit && taken+1 < len(words); count++ {
+		h, ticks := record.Header(words[taken]), words[taken+1]
+		s, next := find(e.slots, h), taken+2+h.Args()
+		if !s.plain || next > len(words) || ticks >= cut {
+			break
+		}
+		e.ticks[count] = ticks
+		end = putUvarint(out, end, uint64(s.number))
+		taken += 2
+		for at := int(s.previous); taken < next; at, taken = at+1, taken+1 {
+			if arg := words[taken]; arg == e.previous[at] {
+				out[end] = 0
+				end++
+			} else {
+				delta := int64(arg - e.previous[at])
+				e.previous[at] = arg
+				end = putUvarint(out, end, uint64(delta<<1^delta>>63))
+			}
+		}
+	}
+	e.rest = out[:end]
+	return taken, count
+}
+
+func (e *Encoder) addRunTimes(stamps []uint64, scale clock.Scale) {
+	times, last := e.times, e.last
+	for _, ticks := range stamps {
+		now := max(scale.Nanos(ticks), last)
+		times, last = binary.AppendUvarint(times, uint64(now-last)), now
+	}
+	e.times, e.last = times, last
+}
+
+func putUvarint(out []byte, at int, value uint64) int {
+	for ; value >= 0x80; value >>= 7 {
+		out[at] = byte(value) | 0x80
+		at++
+	}
+	out[at] = byte(value)
+	return at + 1
 }
 
 func (e *Encoder) use(id uint32) {
@@ -101,6 +181,6 @@ func (e *Encoder) Finish(b Block) Block {
 	b.First, b.Last = e.first, e.last
 	b.Body = slices.Concat(binary.AppendUvarint(nil, uint64(len(e.times))), e.times, e.packed)
 	clear(e.slots[:])
-	e.shapes, e.previous, e.times, e.rest, e.count = e.shapes[:0], e.previous[:0], e.times[:0], e.rest[:0], 0
+	e.shapes, e.previous, e.times, e.rest, e.count = 0, e.previous[:0], e.times[:0], e.rest[:0], 0
 	return b
 }

@@ -22,7 +22,7 @@ type entry struct {
 }
 
 func describe(track uint32, r *record.Record) entry {
-	return entry{r.Time, track, fmt.Sprint(r.Header, r.Args, r.Blob)}
+	return entry{r.Time, track, fmt.Sprint(r.Header, r.Args, string(r.Blob))}
 }
 
 type collector struct {
