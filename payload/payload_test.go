@@ -61,7 +61,7 @@ func TestAMillionPayloadsHaveAMillionOrderedIDs(t *testing.T) {
 	assert.Len(t, slices.Compact(long), count)
 	assert.Len(t, slices.Compact(short), count)
 	assert.Equal(t, -1, ID{}.Compare(long[0]))
-	assert.Equal(t, []int{1, 0, -1}, []int{ID{2, 1}.Compare(ID{1, 2}), ID{1, 2}.Compare(ID{1, 2}), ID{1, 1}.Compare(ID{1, 2})})
+	assert.Equal(t, []int{1, 0, -1}, []int{ID{2, 1}.Compare(ID{1, 2}), long[0].Compare(ID{long[0].Hi, long[0].Lo}), ID{1, 1}.Compare(ID{1, 2})})
 }
 
 func TestLocation(t *testing.T) {

@@ -34,7 +34,7 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 		status          int
 	}{
 		{"", "record", "name a command to record; see `weft record --help`", 2},
-		{"", "recrod x", `unknown command "recrod".*record`, 2},
+		{"", "rekord x", `unknown command "rekord".*record`, 2},
 		{"", "record -- no-such-program", "cannot run no-such-program: .*not found.*PATH", 127},
 		{"", "record -- ./no-such-program", "cannot run ./no-such-program: no such file", 127},
 		{"", "record -- ./text", "cannot run ./text: permission denied", 126},
