@@ -70,12 +70,13 @@ func (v Value) Float() (float64, bool) {
 // Bool returns the boolean in v, and whether v has KindBool.
 func (v Value) Bool() (value, ok bool) { return v.bitsOf(KindBool) != 0, v.kind == KindBool }
 
-// Bytes returns a copy of the bytes in v, and whether v has KindBytes.
-func (v Value) Bytes() ([]byte, bool) {
+// Bytes returns the bytes in v, as a string so that they need no copying, and
+// whether v has KindBytes.
+func (v Value) Bytes() (string, bool) {
 	if v.kind != KindBytes {
-		return nil, false
+		return "", false
 	}
-	return []byte(v.text), true
+	return v.text, true
 }
 
 func (v Value) bitsOf(kind Kind) uint64 {

@@ -12,12 +12,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"os/exec"
+	"slices"
 	"sync"
 
 	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/clock"
+	"github.com/weft/weft/internal/godecode"
 	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/recorder"
 )
@@ -46,7 +47,10 @@ func startError(cmd *exec.Cmd, err error) error {
 
 // Start starts cmd, with additions to its environment, and records it. Call
 // [Command.Wait] in place of cmd.Wait. Recording native programs needs Linux.
-func Start(cmd *exec.Cmd, options Options) (*Command, error) {
+func Start(cmd *exec.Cmd, options Options) (*Command, error) { return start(cmd, options, nil) }
+
+// start also writes the trace to follower, as it grows, unless that is nil.
+func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error) {
 	if cmd.Err != nil {
 		return nil, startError(cmd, cmd.Err)
 	}
@@ -56,12 +60,8 @@ func Start(cmd *exec.Cmd, options Options) (*Command, error) {
 		Program: cmd.Path, Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
 		Note: func(text string) { notes = append(notes, text) },
 	}
-	settings := recorder.Settings{Clock: clock.Best(), DropWhenFull: options.DropWhenFull}
-	if os.Getenv("WEFT_CLOCK") == "system" {
-		settings.Clock = clock.System
-	}
-	var err error
-	if settings.RingBytes, err = options.ringBytes(); err != nil {
+	settings, err := options.settings()
+	if err != nil {
 		return nil, err
 	}
 	if err := c.prepare(); err != nil {
@@ -84,7 +84,12 @@ func Start(cmd *exec.Cmd, options Options) (*Command, error) {
 	}
 
 	c.emptyErr = c.output.empty()
-	c.recorder = recorder.New(c.output, settings.Clock, origin)
+	var out io.Writer = c.output
+	if follower != nil {
+		out = io.MultiWriter(follower, out)
+	}
+	c.recorder = recorder.New(out, settings.Clock, origin)
+	c.recorder.Live = follower != nil
 	for _, text := range notes {
 		c.note(text)
 	}
@@ -100,7 +105,11 @@ func Start(cmd *exec.Cmd, options Options) (*Command, error) {
 
 func (c *Command) prepare() (err error) {
 	if c.launch.Probes, err = probe.Cached(nativeParts()); err != nil {
-		return err
+		if !godecode.IsGoProgram(c.launch.Program) {
+			return err
+		}
+		c.launch.Note("only Go code is traced: " + err.Error())
+		return nil
 	}
 	for _, a := range adapter.All {
 		if a.Prepare != nil {
@@ -162,12 +171,12 @@ func (c *Command) explain() string {
 	if c.noted {
 		return ""
 	}
-	for _, a := range adapter.All {
+	for _, a := range slices.Backward(adapter.All[:]) {
 		if a.Explain != nil {
 			if reason := a.Explain(&c.launch); reason != "" {
 				return ": " + reason
 			}
 		}
 	}
-	return ": no process used OpenMP, or those that did were started with a cleared environment"
+	return ": no process used OpenMP or xpti, or those that did were started with a cleared environment"
 }

@@ -1,11 +1,15 @@
 package recording
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
+	"os"
 
 	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/clock"
 	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/ring"
 )
 
 // Options say how to record. The zero value loses nothing and overwrites nothing.
@@ -18,7 +22,7 @@ type Options struct {
 	// Otherwise it waits for the recorder, and the wait is recorded.
 	DropWhenFull bool
 
-	// BufferSize is the bytes of each thread's buffer: from 4 KiB to 1 GiB, and
+	// BufferSize is the bytes of the buffer of each thread, or in Go each P: from 4 KiB to 1 GiB, and
 	// rounded up to a power of two. Zero means 2 MiB.
 	BufferSize int
 
@@ -40,14 +44,17 @@ const (
 	maxBufferSize     = 1 << 30
 )
 
-func (o *Options) ringBytes() (int, error) {
-	if o.BufferSize == 0 {
-		return defaultBufferSize, nil
+func (o *Options) settings() (ring.Settings, error) {
+	s := ring.Settings{Clock: clock.Best(), DropWhenFull: o.DropWhenFull}
+	if os.Getenv("WEFT_CLOCK") == "system" {
+		s.Clock = clock.System
 	}
-	if o.BufferSize < minBufferSize || o.BufferSize > maxBufferSize {
-		return 0, fmt.Errorf("a buffer of %d bytes is out of range; choose from 4 KiB to 1 GiB", o.BufferSize)
+	size := cmp.Or(o.BufferSize, defaultBufferSize)
+	if size < minBufferSize || size > maxBufferSize {
+		return s, fmt.Errorf("a buffer of %d bytes is out of range; choose from 4 KiB to 1 GiB", size)
 	}
-	return 1 << bits.Len(uint(o.BufferSize-1)), nil
+	s.Bytes = 1 << bits.Len(uint(size-1))
+	return s, nil
 }
 
 func nativeParts() (all []probe.Part) {

@@ -12,6 +12,7 @@ import (
 
 	_ "github.com/weft/weft/adapter/ompt" // registers itself
 	"github.com/weft/weft/internal/adapter"
+	_ "github.com/weft/weft/internal/godecode" // likewise
 	"github.com/weft/weft/internal/tracefile"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
@@ -86,16 +87,52 @@ func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
 		}
 	}
 
-	shared := &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads()}
-	defer shared.Finish()
-	summary := Summary{Complete: true}
+	r := newReplay(f)
 	for i := range sources {
-		if err := sources[i].replay(shared, start, &summary); err != nil {
-			return summary, err
+		s := &sources[i]
+		err := s.open()
+		if err == nil {
+			err = s.failure(r.play(s.path, s.reader, start))
+		}
+		if s.close(); err != nil {
+			return r.finish(), err
 		}
 	}
-	summary.Notifications = shared.Notifications
-	return summary, nil
+	return r.finish(), nil
+}
+
+// replay is one or more traces on their way into a framework.
+type replay struct {
+	shared  adapter.Replay
+	summary Summary
+}
+
+func newReplay(f *xpti.Framework) *replay {
+	r := &replay{summary: Summary{Complete: true}}
+	r.shared = adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: r.summary.note}
+	return r
+}
+
+// play replays one trace, with times that count from start.
+func (r *replay) play(name string, reader *tracefile.Reader, start time.Time) error {
+	p := &player{shared: &r.shared, summary: &r.summary, processes: make(map[uint32]*process)}
+	if !reader.Start.IsZero() {
+		p.offset = reader.Start.Sub(start)
+	}
+	err := reader.Read(p)
+	p.finish(reader.End())
+	r.summary.Wall = max(r.summary.Wall, r.shared.Now)
+	if damage := reader.Damage(); damage != "" {
+		r.summary.Complete = false
+		r.summary.note(name + ": " + damage)
+	}
+	return err
+}
+
+func (r *replay) finish() Summary {
+	r.shared.Finish()
+	r.summary.Notifications = r.shared.Notifications
+	return r.summary
 }
 
 type source struct {
@@ -134,23 +171,4 @@ func cause(err error) error {
 		return pathError.Err
 	}
 	return err
-}
-
-func (s *source) replay(shared *adapter.Replay, start time.Time, summary *Summary) error {
-	if err := s.open(); err != nil {
-		return err
-	}
-	defer s.close()
-	p := &player{shared: shared, summary: summary, processes: make(map[uint32]*process)}
-	if !s.reader.Start.IsZero() {
-		p.offset = s.reader.Start.Sub(start)
-	}
-	err := s.reader.Read(p)
-	p.finish(s.reader.End())
-	summary.Wall = max(summary.Wall, shared.Now)
-	if damage := s.reader.Damage(); damage != "" {
-		summary.Complete = false
-		summary.note(s.path + ": " + damage)
-	}
-	return s.failure(err)
 }

@@ -5,6 +5,9 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
+
+	"github.com/weft/weft/internal/goprobe"
+	"github.com/weft/weft/payload"
 )
 
 // Handler receives notifications.
@@ -33,7 +36,7 @@ type Listener struct {
 	// Accept, if set, narrows the choice further. It is asked when listeners
 	// change or a point is made, not for each notification, and must not call
 	// the registry.
-	Accept func(p *Point) bool
+	Accept func(kind Kind, place *payload.Interned) bool
 
 	// Timed has the clock read before any handler runs. See [Notification.Time].
 	Timed bool
@@ -45,6 +48,7 @@ type Listener struct {
 type listener struct {
 	Listener
 	registry *Registry
+	probe    *goprobe.Probe // if Handler is a recorder's
 	removed  atomic.Bool
 }
 
@@ -65,6 +69,9 @@ func (l *listener) hearsType(t Type) bool {
 func (r *Registry) Listen(config Listener) (stop func()) {
 	config.Streams, config.Types = slices.Clone(config.Streams), slices.Clone(config.Types)
 	l := &listener{Listener: config, registry: r}
+	if handler, ok := config.Handler.(goprobe.Handler[Notification]); ok {
+		l.probe = handler.Probe
+	}
 	told := make(map[*Stream]*string)
 	for {
 		s, news := r.join(l, told)

@@ -89,7 +89,8 @@ func (n Notification) Payload() *payload.Interned { return n.point.origin.Payloa
 func (n Notification) Name() string { return n.Payload().Name() }
 
 // ID returns the number that the begin and the end of a span share, and that no
-// other span of the process has.
+// other open span of that type in the process has. For a retained event, it is
+// the event's ID. It is zero for an instant that has no need of one.
 func (n Notification) ID() uint64 { return n.id }
 
 // Parent returns the ID of the span that the source named as the cause of this
@@ -146,3 +147,12 @@ func (n Notification) Clone() Notification {
 	}
 	return Notification{point: n.point, detail: o, id: o.ID, time: int64(o.Time)}
 }
+
+// The attributes that mean the same on every stream. They hold uints.
+var (
+	// KeyInstance is the number of a retained event among those of its payload.
+	KeyInstance = metadata.NewKey("instance")
+	// KeySource and KeyTarget, on an edge, are the IDs of the nodes that it joins.
+	KeySource = metadata.NewKey("source")
+	KeyTarget = metadata.NewKey("target")
+)

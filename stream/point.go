@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -50,7 +49,8 @@ func (p *Point) Stream() *Stream { return p.stream }
 // Origin returns what p was made from.
 func (p *Point) Origin() Origin { return p.origin }
 
-// Enabled reports whether anyone hears p. It is one inlined load.
+// Enabled reports whether anyone hears p or, if p opens a span, its end. It is
+// one inlined load.
 func (p *Point) Enabled() bool { return p.route.Load() != nil }
 
 // Notify tells those who hear p that it is happening now, on the calling
@@ -59,6 +59,12 @@ func (p *Point) Enabled() bool { return p.route.Load() != nil }
 func (p *Point) Notify(id, parent uint64, attrs ...metadata.Attr) {
 	r := p.route.Load()
 	if r == nil {
+		return
+	}
+	for _, site := range r.recorded {
+		site.Write(id, parent, attrs)
+	}
+	if len(r.listeners) == 0 {
 		return
 	}
 	n := Notification{point: p, id: id, time: unstamped}
@@ -74,66 +80,16 @@ func (p *Point) Notify(id, parent uint64, attrs ...metadata.Attr) {
 	n.detail = detailPool.Get().(*Occurrence)
 	n.detail.Parent, n.detail.Attrs = parent, append(n.detail.Attrs[:0], attrs...)
 	r.deliver(n)
+	clear(n.detail.Attrs) // or the pool would keep their strings alive
 	detailPool.Put(n.detail)
 }
 
 var detailPool = sync.Pool{New: func() any { return new(Occurrence) }}
 
 // Replay tells those who hear p that it happened at another time or place. The
-// caller may reuse o afterwards.
+// caller may reuse o afterwards. Such notifications are not recorded.
 func (p *Point) Replay(o *Occurrence) {
 	if r := p.route.Load(); r != nil {
 		r.deliver(Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)})
 	}
-}
-
-// audience is those who listen to a stream.
-type audience struct {
-	listeners []*listener
-	routes    []*route // shared between points; guarded by Registry.mu
-}
-
-// route is those who hear a point.
-type route struct {
-	listeners []*listener
-	timed     bool
-}
-
-// routeFor needs Registry.mu.
-func (a *audience) routeFor(p *Point) *route {
-	hearers := make([]*listener, 0, 8)
-	timed := false
-	for _, l := range a.listeners {
-		if l.hearsType(p.origin.Type) && (l.Accept == nil || l.Accept(p)) {
-			hearers, timed = append(hearers, l), timed || l.Timed
-		}
-	}
-	if len(hearers) == 0 {
-		return nil
-	}
-	for _, r := range a.routes {
-		if slices.Equal(r.listeners, hearers) {
-			return r
-		}
-	}
-	r := &route{listeners: slices.Clone(hearers), timed: timed}
-	a.routes = append(a.routes, r)
-	return r
-}
-
-func (r *route) deliver(n Notification) {
-	for _, l := range r.listeners {
-		l.call(n)
-	}
-}
-
-func (l *listener) call(n Notification) {
-	returned := false
-	defer func() {
-		if !returned { // testing a flag is cheaper than calling recover
-			l.survive(recover())
-		}
-	}()
-	l.Handler.Notify(n)
-	returned = true
 }

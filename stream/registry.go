@@ -17,7 +17,7 @@ package stream
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,10 +38,10 @@ type Registry struct {
 // NewRegistry returns an enabled registry with no streams.
 func NewRegistry() *Registry { return &Registry{byName: xsync.NewMapOf[string, *Stream]()} }
 
-// Register returns the stream called name, adding it if need be. It fails only
-// for an empty name.
+// Register returns the stream called name, adding it if need be. There is no
+// limit on their number. It fails only for an empty name.
 func (r *Registry) Register(name string) (*Stream, error) {
-	if s, ok := r.byName.Load(name); ok {
+	if s, ok := r.Lookup(name); ok {
 		return s, nil
 	}
 	if name == "" {
@@ -52,15 +52,41 @@ func (r *Registry) Register(name string) (*Stream, error) {
 	s, ok := r.byName.Load(name)
 	if !ok {
 		s = &Stream{registry: r, name: strings.Clone(name), points: xsync.NewMapOf[Origin, *Point]()}
-		s.reroute()
 		r.streams = append(r.streams, s)
-		r.byName.Store(s.name, s)
 	}
+	s.unregistered.Store(false)
+	s.reroute()
+	r.byName.Store(s.name, s)
 	return s, nil
 }
 
 // Lookup returns the stream called name.
-func (r *Registry) Lookup(name string) (*Stream, bool) { return r.byName.Load(name) }
+func (r *Registry) Lookup(name string) (*Stream, bool) {
+	if s, ok := r.byName.Load(name); ok && !s.unregistered.Load() {
+		return s, true
+	}
+	return nil, false
+}
+
+// ErrNotFound is wrapped by the error for a stream that is not registered.
+var ErrNotFound = errors.New("no such stream")
+
+// Unregister finalises the stream called name and silences it. Registering the
+// name again gives the same stream back, with its points.
+func (r *Registry) Unregister(name string) error {
+	r.mu.Lock()
+	s, ok := r.Lookup(name)
+	if ok {
+		s.unregistered.Store(true)
+		s.reroute()
+	}
+	r.mu.Unlock()
+	if !ok {
+		return fmt.Errorf("%w: %q", ErrNotFound, name)
+	}
+	s.Finish()
+	return nil
+}
 
 // Enabled reports the state of the master switch.
 func (r *Registry) Enabled() bool { return !r.off.Load() }
@@ -79,84 +105,4 @@ func (r *Registry) reroute() {
 	for _, s := range r.streams {
 		s.reroute()
 	}
-}
-
-// Stream is a named source of notifications, usually one runtime.
-type Stream struct {
-	registry *Registry
-	name     string
-	points   *xsync.MapOf[Origin, *Point]
-
-	// These are written under registry.mu.
-	audience atomic.Pointer[audience]
-	version  atomic.Pointer[string] // a fresh pointer for each initialisation
-	live     bool                   // between Init and Finish
-}
-
-// Name returns the name that s was registered under.
-func (s *Stream) Name() string { return s.name }
-
-// Version returns what was last given to [Stream.Init].
-func (s *Stream) Version() string {
-	if version := s.version.Load(); version != nil {
-		return *version
-	}
-	return ""
-}
-
-// Init announces s to watchers, present and future, and returns when the
-// present ones have been told. It does nothing if s is already initialised.
-func (s *Stream) Init(version string) {
-	for _, l := range s.setLive(true, &version) {
-		l.tell(s, Watcher.StreamInit)
-	}
-}
-
-// Finish tells watchers that s has ended. It does nothing unless s is
-// initialised, and s may be initialised again.
-func (s *Stream) Finish() {
-	for _, l := range s.setLive(false, nil) {
-		l.tell(s, Watcher.StreamFinish)
-	}
-}
-
-// setLive returns the listeners that must be told of the change.
-func (s *Stream) setLive(live bool, version *string) []*listener {
-	s.registry.mu.Lock()
-	defer s.registry.mu.Unlock()
-	if s.live == live {
-		return nil
-	}
-	s.live = live
-	if live {
-		s.version.Store(version)
-	}
-	return s.registry.listeners
-}
-
-// Enabled reports whether anyone listens to s at all.
-func (s *Stream) Enabled() bool { return len(s.audience.Load().listeners) > 0 }
-
-// EnabledFor reports whether anyone listens to s for type t.
-func (s *Stream) EnabledFor(t Type) bool {
-	return slices.ContainsFunc(s.audience.Load().listeners, func(l *listener) bool { return l.hearsType(t) })
-}
-
-// reroute needs registry.mu.
-func (s *Stream) reroute() {
-	a := new(audience)
-	if s.registry.Enabled() {
-		for _, l := range s.registry.listeners {
-			if l.hearsStream(s) {
-				a.listeners = append(a.listeners, l)
-			}
-		}
-	}
-	if old := s.audience.Swap(a); old != nil && slices.Equal(old.listeners, a.listeners) {
-		return
-	}
-	s.points.Range(func(_ Origin, p *Point) bool {
-		p.route.Store(a.routeFor(p))
-		return true
-	})
 }

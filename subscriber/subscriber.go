@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 
+	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
 
@@ -33,6 +35,8 @@ type Options struct {
 	Streams []string
 	Types   []stream.Type
 	Kinds   []stream.Kind
+	// Names match the name of the payload. In them, * stands for any text.
+	Names []string
 
 	// Timed has the clock read once, before any subscriber runs, so that all
 	// see the same time. See [stream.Notification.Time].
@@ -49,14 +53,15 @@ type Subscription struct {
 // matching notification that begins after Attach returns, exactly once.
 func Attach(r *stream.Registry, s Subscriber, options Options) *Subscription {
 	sub := new(Subscription)
-	kinds := slices.Clone(options.Kinds)
+	kinds, names := slices.Clone(options.Kinds), slices.Clone(options.Names)
 	sub.stop = r.Listen(stream.Listener{
 		Handler: s,
 		Streams: options.Streams,
 		Types:   options.Types,
 		Timed:   options.Timed,
-		Accept: func(p *stream.Point) bool {
-			return len(kinds) == 0 || slices.Contains(kinds, p.Origin().Kind)
+		Accept: func(kind stream.Kind, place *payload.Interned) bool {
+			return (len(kinds) == 0 || slices.Contains(kinds, kind)) &&
+				(len(names) == 0 || slices.ContainsFunc(names, func(pattern string) bool { return match(pattern, place.Name()) }))
 		},
 		Panicked: func(err error) {
 			sub.err.Store(&err)
@@ -66,9 +71,23 @@ func Attach(r *stream.Registry, s Subscriber, options Options) *Subscription {
 	return sub
 }
 
+// match gives only * a meaning, since names are full of brackets and slashes.
+func match(pattern, name string) bool {
+	parts := strings.Split(pattern, "*")
+	rest, ok := strings.CutPrefix(name, parts[0])
+	if len(parts) == 1 {
+		return name == pattern
+	}
+	for i := 1; ok && i < len(parts)-1; i++ {
+		_, rest, ok = strings.Cut(rest, parts[i])
+	}
+	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
+}
+
 // Detach ends the subscription. No notification that begins after it returns
 // is delivered. It does not wait, so the subscriber itself may call it, and a
-// notification that another goroutine had already begun may still arrive.
+// notification that had already begun may still arrive, as may a call of
+// StreamInit or StreamFinish. A span that is open gets no end.
 func (s *Subscription) Detach() { s.stop() }
 
 // Err returns nil, unless the subscriber was detached because it panicked.

@@ -9,40 +9,99 @@
 //		defer query.Begin().End()
 //	}
 //
-// A tracepoint that nobody hears costs one load. One that is heard takes no
-// lock and allocates nothing.
+// Under `weft record`, that is all that a program needs in order to be traced.
+// A tracepoint that nobody hears costs an inlined check. One that is heard takes
+// no lock and allocates nothing.
 package xpti
 
 import (
+	"errors"
+	"os"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/goprobe"
+	"github.com/weft/weft/internal/sched"
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
 
 // Framework joins sources to subscribers. Frameworks are independent of each
-// other, and safe for concurrent use.
+// other, so each test can have its own. They are safe for concurrent use.
 type Framework struct {
 	streams  *stream.Registry
 	payloads *payload.Table
+	strings  *metadata.Strings
+	objects  *metadata.Objects
+	defaults atomic.Pointer[Defaults]
+	events   eventTable
 }
 
 // New returns a framework with no streams and no subscribers.
 func New() *Framework {
-	return &Framework{streams: stream.NewRegistry(), payloads: payload.NewTable()}
+	f := &Framework{
+		streams: stream.NewRegistry(), payloads: payload.NewTable(),
+		strings: metadata.NewStrings(), objects: metadata.NewObjects(),
+	}
+	f.defaults.Store(&Defaults{Stream: "xpti.framework", Type: stream.Function, Kind: stream.KindAlgorithm})
+	return f
 }
 
-var defaultFramework = New()
+var defaultFramework = func() *Framework {
+	f := New()
+	if probe := goprobe.FromEnvironment(); probe != nil {
+		f.streams.Listen(stream.Listener{Handler: goprobe.Handler[stream.Notification]{Probe: probe}})
+	}
+	return f
+}()
 
-// Default returns the process-wide framework.
+// Default returns the process-wide framework, which is the one that `weft record` records.
 func Default() *Framework { return defaultFramework }
 
-// Streams returns the stream registry of f.
+// Streams returns the stream registry of f, which has the master switch.
 func (f *Framework) Streams() *stream.Registry { return f.streams }
 
 // Payloads returns the payload table of f.
 func (f *Framework) Payloads() *payload.Table { return f.payloads }
 
+// Strings returns the string table of f.
+func (f *Framework) Strings() *metadata.Strings { return f.strings }
+
+// Objects returns the object table of f.
+func (f *Framework) Objects() *metadata.Objects { return f.objects }
+
 // Subscribe attaches s to every stream of f that the options select.
 func (f *Framework) Subscribe(s subscriber.Subscriber, options subscriber.Options) *subscriber.Subscription {
 	return subscriber.Attach(f.streams, s, options)
+}
+
+// SubscribeEnv attaches the subscribers that the variable WEFT_SUBSCRIBERS lists,
+// as [subscriber.AttachNamed] does. Call it once, after they have been registered.
+func (f *Framework) SubscribeEnv() (stop func() error, err error) {
+	return subscriber.AttachNamed(f.streams, os.Getenv("WEFT_SUBSCRIBERS"))
+}
+
+// NewID returns a number that is not zero and that no other call, scope or event
+// in this process has. It touches no shared counter, so IDs are in no order.
+func NewID() uint64 { return sched.NewID() }
+
+// Defaults are what a tracepoint has unless it says otherwise.
+type Defaults struct {
+	Stream string      // for [Framework.Tracepoint]; at first "xpti.framework"
+	Type   stream.Type // likewise; at first stream.Function
+	Kind   stream.Kind // for every tracepoint; at first stream.KindAlgorithm
+}
+
+// Defaults returns the defaults of f.
+func (f *Framework) Defaults() Defaults { return *f.defaults.Load() }
+
+// SetDefaults sets the defaults for tracepoints that are declared from now on.
+// It fails if any field is zero.
+func (f *Framework) SetDefaults(d Defaults) error {
+	if d.Stream == "" || d.Type == 0 || d.Kind == stream.KindUnknown {
+		return errors.New("the defaults need a stream, a type and a kind")
+	}
+	f.defaults.Store(&d)
+	return nil
 }

@@ -1,11 +1,12 @@
 package xpti
 
 import (
+	"cmp"
+	"net/url"
 	"path"
 	"runtime"
 	"strings"
 
-	"github.com/weft/weft/internal/sched"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
@@ -27,48 +28,104 @@ func (f *Framework) NewStream(name, version string) *Stream {
 	return &Stream{Stream: s, framework: f}
 }
 
-// Tracepoint is a place in the program that notifies.
-type Tracepoint struct{ begin, end *stream.Point }
-
-// Tracepoint declares a tracepoint at the caller's file and line.
-func (s *Stream) Tracepoint(t stream.Type, name string) *Tracepoint {
-	origin := stream.Origin{
-		Type: t, Kind: stream.KindAlgorithm, Activity: stream.Active,
-		Payload: stream.Must(s.framework.payloads.Intern(caller(name))),
-	}
-	begin := s.Point(origin)
-	origin.Type = t.End()
-	return &Tracepoint{begin: begin, end: s.Point(origin)}
+// Tracepoint is a place in the program that notifies. Declaring one costs about a
+// microsecond, so keep it in a variable.
+type Tracepoint struct {
+	begin *stream.Point
+	end   *stream.Point // nil if the type opens no span
 }
 
-// caller describes the caller's caller. The file is given under its package's
-// import path, so that the payload's ID does not depend on where it was built.
-func caller(name string) payload.Payload {
-	pc, file, line, _ := runtime.Caller(2)
-	folder, function := path.Split(runtime.FuncForPC(pc).Name())
+// Option changes a tracepoint as it is declared.
+type Option func(*declaration)
+
+type declaration struct {
+	stream.Origin
+	place *payload.Payload
+}
+
+// WithKind gives a tracepoint a kind other than the default.
+func WithKind(k stream.Kind) Option { return func(d *declaration) { d.Kind = k } }
+
+// WithActivity says how time in a tracepoint's spans counts. By default it is
+// sleep for the types Wait and Barrier, and otherwise active.
+func WithActivity(a stream.Activity) Option { return func(d *declaration) { d.Activity = a } }
+
+// At puts a tracepoint somewhere other than the line that declares it, such as in
+// a script that the program interprets. The name that was given replaces p.Name,
+// unless it is empty.
+func At(p payload.Payload) Option { return func(d *declaration) { d.place = &p } }
+
+// Tracepoint declares a tracepoint at the caller's file and line. An empty name
+// stands for the calling function's.
+func (s *Stream) Tracepoint(t stream.Type, name string, options ...Option) *Tracepoint {
+	return s.declare(t, name, options)
+}
+
+// Tracepoint is like [Stream.Tracepoint], with the default stream and type.
+func (f *Framework) Tracepoint(name string, options ...Option) *Tracepoint {
+	d := f.Defaults()
+	return f.NewStream(d.Stream, "").declare(d.Type, name, options)
+}
+
+func (s *Stream) declare(t stream.Type, name string, options []Option) *Tracepoint {
+	d := declaration{Origin: stream.Origin{Type: t, Kind: s.framework.Defaults().Kind, Activity: stream.Active}}
+	if t == stream.Wait || t == stream.Barrier {
+		d.Activity = stream.Sleep
+	}
+	for _, option := range options {
+		option(&d)
+	}
+	var place payload.Payload
+	if d.place != nil {
+		place = *d.place
+	} else {
+		place = caller(3)
+	}
+	place.Name = cmp.Or(name, place.Name)
+	d.Payload, _ = s.framework.payloads.Intern(place) // nil stands for the empty one
+	tracepoint := &Tracepoint{begin: s.Point(d.Origin)}
+	if t.IsBegin() {
+		d.Type = t.End()
+		tracepoint.end = s.Point(d.Origin)
+	}
+	return tracepoint
+}
+
+// Here returns a payload with the caller's file and line. An empty name stands
+// for the calling function's.
+func Here(name string) payload.Payload {
+	place := caller(2)
+	place.Name = cmp.Or(name, place.Name)
+	return place
+}
+
+// caller gives the file under its package's import path, so that the payload's ID
+// does not depend on where the program was built.
+func caller(skip int) payload.Payload {
+	var pc [1]uintptr
+	runtime.Callers(skip+1, pc[:])
+	frame, _ := runtime.CallersFrames(pc[:]).Next()
+	folder, function := path.Split(frame.Function)
 	pkg, _, _ := strings.Cut(function, ".")
-	return payload.Payload{Name: name, File: folder + pkg + "/" + path.Base(file), Line: line}
+	pkg, _ = url.PathUnescape(pkg) // the linker escapes dots, and does it properly
+	return payload.Payload{Name: function, File: folder + pkg + "/" + path.Base(frame.File), Line: frame.Line}
 }
 
-// Scope is an open span.
-type Scope struct {
-	tracepoint *Tracepoint
-	id         uint64
-}
+// Enabled reports whether anyone hears t. It saves working out attributes in vain.
+func (t *Tracepoint) Enabled() bool { return t.begin.Enabled() }
 
-// Begin opens a span.
-func (t *Tracepoint) Begin(attrs ...metadata.Attr) Scope {
-	if !t.begin.Enabled() && !t.end.Enabled() {
-		return Scope{}
+// Notify says that something has happened at t that takes no time. If t's type
+// opens a span, that span is closed at once.
+func (t *Tracepoint) Notify(attrs ...metadata.Attr) {
+	if t.begin.Enabled() {
+		t.instant(0, attrs)
 	}
-	id := sched.NewID()
-	t.begin.Notify(id, 0, attrs...)
-	return Scope{t, id}
 }
 
-// End closes the span.
-func (s Scope) End(attrs ...metadata.Attr) {
-	if s.tracepoint != nil {
-		s.tracepoint.end.Notify(s.id, 0, attrs...)
+func (t *Tracepoint) instant(parent uint64, attrs []metadata.Attr) {
+	if t.end == nil {
+		t.begin.Notify(0, parent, attrs...)
+	} else {
+		t.open(parent, attrs).End()
 	}
 }

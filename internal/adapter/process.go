@@ -19,6 +19,7 @@ type Replay struct {
 	Streams  *stream.Registry
 	Payloads *payload.Table
 	Now      time.Duration
+	Note     func(text string) // tells whoever reads the trace
 
 	Notifications uint64
 

@@ -6,8 +6,10 @@ import (
 	"math"
 	"math/bits"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	_ "unsafe" // for go:linkname
 )
 
@@ -41,8 +43,23 @@ func (s Source) Ticks() uint64 {
 	if s == Counter {
 		return counter()
 	}
-	return uint64(Monotonic())
+	return systemTicks()
 }
+
+func systemTicks() uint64 {
+	if runtime.GOOS == "linux" {
+		return uint64(Monotonic())
+	}
+	// Other systems' clocks may be coarse, and ties would lose the order of events.
+	for {
+		last := lastTicks.Load()
+		if now := max(uint64(Monotonic()), last+1); lastTicks.CompareAndSwap(last, now) {
+			return now
+		}
+	}
+}
+
+var lastTicks atomic.Uint64
 
 // Sample is one moment on both a Source and the monotonic clock.
 type Sample struct {
@@ -54,8 +71,8 @@ type Sample struct {
 // being preempted between the two readings does not skew it.
 func (s Source) Sample() Sample {
 	if s == System {
-		now := Monotonic()
-		return Sample{uint64(now), now}
+		now := s.Ticks()
+		return Sample{now, int64(now)}
 	}
 	var best Sample
 	tightest := uint64(math.MaxUint64)

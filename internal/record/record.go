@@ -10,6 +10,7 @@ type Source uint8
 const (
 	Transport Source = iota
 	OMPT
+	Go
 
 	Sources // how many there are
 )

@@ -35,6 +35,10 @@ const (
 
 	queuedGenerations = 64
 	maxNotes          = 100
+
+	// IdlePoll is the longest time between passes. A probe wakes the recorder when
+	// a ring is half full, so this can be long, and an idle recorder costs nothing.
+	IdlePoll = 50 * time.Millisecond
 )
 
 // Totals sum up a recording.
@@ -45,6 +49,9 @@ type Totals struct {
 
 // Recorder writes one trace.
 type Recorder struct {
+	// Live ends a generation with every pass, for a reader that is following.
+	Live bool
+
 	clock  clock.Source
 	origin int64        // the monotonic time at which the trace starts
 	cut    clock.Sample // of the last pass, with its time in the trace
@@ -104,7 +111,7 @@ func (r *Recorder) Pass(admit func()) (backlog bool) {
 	}
 	backlog = r.drain(cut)
 	g := r.current
-	if g.size >= generationBytes || r.now()-g.first >= int64(generationAge) {
+	if r.Live || g.size >= generationBytes || r.now()-g.first >= int64(generationAge) {
 		r.seal(tracefile.Seal)
 	}
 	return backlog

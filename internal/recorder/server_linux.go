@@ -21,33 +21,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/internal/clock"
 	"github.com/weft/weft/internal/ring"
 )
 
-// idlePoll is the longest time between passes. A probe wakes the recorder when
-// a ring is half full, so this can be long, and an idle recorder costs nothing.
-const idlePoll = 50 * time.Millisecond
-
-// The messages of internal/probe/runtime/recorder.h.
-const (
-	wakeMessage = iota
-	processMessage
-	ringMessage
-	moduleMessage
-	noteMessage
-)
-
-// Settings are what probes are told.
-type Settings struct {
-	Clock        clock.Source
-	DropWhenFull bool
-	RingBytes    int
-}
-
 // Server is where the probes of other processes find the recorder.
 type Server struct {
-	settings Settings
+	settings ring.Settings
 	name     string
 	listener int
 	wake     int // an eventfd
@@ -57,8 +36,13 @@ type Server struct {
 	recorder *Recorder
 	notify   func(note string)
 	waiting  []int // connections that have not yet sent their message
-	clients  map[int32]*client
+	clients  map[clientKey]*client
 	replaced []*client // by another process with the same PID
+}
+
+type clientKey struct {
+	pid   int32
+	probe uint32
 }
 
 type client struct {
@@ -69,8 +53,8 @@ type client struct {
 
 // Listen opens a socket in the abstract namespace: it needs no folder, and
 // vanishes with the recorder.
-func Listen(settings Settings) (*Server, error) {
-	s := &Server{settings: settings, name: "weft-" + rand.Text(), wake: -1, clients: make(map[int32]*client)}
+func Listen(settings ring.Settings) (*Server, error) {
+	s := &Server{settings: settings, name: "weft-" + rand.Text(), wake: -1, clients: make(map[clientKey]*client)}
 	var err error
 	s.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err == nil {
@@ -88,11 +72,7 @@ func Listen(settings Settings) (*Server, error) {
 
 // Variable returns the entry of the environment that leads probes to s.
 func (s *Server) Variable() string {
-	drop := 0
-	if s.settings.DropWhenFull {
-		drop = 1
-	}
-	return fmt.Sprintf("WEFT_RECORDER=1:%d:%d:%d:%s", s.settings.Clock, drop, s.settings.RingBytes, s.name)
+	return ring.Variable + "=" + s.settings.Format(s.name)
 }
 
 // Attached returns how many traced processes were alive at the last pass.
@@ -123,10 +103,10 @@ func closeAll(fds ...int) {
 // Serve feeds r until Stop is called. It passes each new note to notify.
 func (s *Server) Serve(r *Recorder, notify func(note string)) {
 	s.recorder, s.notify = r, notify
-	for timeout, last := idlePoll, false; !last; {
+	for timeout, last := IdlePoll, false; !last; {
 		last = s.stopping.Load()
 		s.poll(timeout)
-		if timeout = idlePoll; r.Pass(s.admit) {
+		if timeout = IdlePoll; r.Pass(s.admit) {
 			timeout = 0
 		}
 		s.attached.Store(int64(len(s.clients)))
@@ -136,9 +116,9 @@ func (s *Server) Serve(r *Recorder, notify func(note string)) {
 // poll waits for something to do, and notes which processes have ended.
 func (s *Server) poll(timeout time.Duration) {
 	var fds []unix.PollFd
-	var pids []int32
-	for pid, c := range s.clients {
-		fds, pids = append(fds, unix.PollFd{Fd: int32(c.pidfd), Events: unix.POLLIN}), append(pids, pid)
+	var keys []clientKey
+	for key, c := range s.clients {
+		fds, keys = append(fds, unix.PollFd{Fd: int32(c.pidfd), Events: unix.POLLIN}), append(keys, key)
 		if c.gone {
 			timeout = 0
 		}
@@ -147,8 +127,8 @@ func (s *Server) poll(timeout time.Duration) {
 		fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
 	}
 	_, _ = unix.Poll(fds, int(timeout.Milliseconds())) // an interruption only brings a pass forward
-	for i, pid := range pids {
-		if c := s.clients[pid]; c.gone || fds[i].Revents != 0 {
+	for i, key := range keys {
+		if c := s.clients[key]; c.gone || fds[i].Revents != 0 {
 			c.gone = true
 			c.Exited()
 		}
@@ -174,10 +154,10 @@ func (s *Server) admit() {
 		}
 		return done
 	})
-	for pid, c := range s.clients {
+	for key, c := range s.clients {
 		if c.exited {
 			closeAll(c.pidfd)
-			delete(s.clients, pid)
+			delete(s.clients, key)
 		}
 	}
 }
@@ -200,20 +180,24 @@ func (s *Server) receive(connection int) (done bool) {
 	}
 	file := receivedFile(control[:controlSize])
 	kind, id := binary.NativeEndian.Uint32(message[:]), binary.NativeEndian.Uint32(message[4:])
-	switch c, text := s.clients[peer.Pid], string(message[8:n]); {
-	case kind == moduleMessage && c != nil && file != nil:
+	key := clientKey{peer.Pid, id}
+	if kind == ring.ModuleMessage {
+		key.probe = ring.NativeProbe
+	}
+	switch c, text := s.clients[key], string(message[8:n]); {
+	case kind == ring.ModuleMessage && c != nil && file != nil:
 		c.AddModuleFile(id, file)
 		return true
-	case kind == noteMessage:
+	case kind == ring.NoteMessage:
 		s.note(text)
-	case kind == processMessage || kind == ringMessage && c != nil:
+	case kind == ring.ProcessMessage || kind == ring.RingMessage && c != nil:
 		switch r, err := mapRing(file); {
 		case err != nil:
 			s.note(fmt.Sprintf("events are missing, because the recorder could not map a ring: %v", err))
-		case kind == ringMessage:
+		case kind == ring.RingMessage:
 			c.AddRing(r)
 		default:
-			s.addClient(peer.Pid, text, r)
+			s.addClient(key, text, r)
 		}
 	}
 	if file != nil {
@@ -228,18 +212,18 @@ func (s *Server) note(text string) {
 	}
 }
 
-func (s *Server) addClient(pid int32, name string, control *ring.Reader) {
-	if old := s.clients[pid]; old != nil { // it called exec, or its PID has been reused
+func (s *Server) addClient(key clientKey, name string, control *ring.Reader) {
+	if old := s.clients[key]; old != nil { // it called exec, or its PID has been reused
 		closeAll(old.pidfd)
 		s.replaced = append(s.replaced, old)
 	}
 	// On a kernel without pidfd_open, a process ends when the recording does.
-	pidfd, err := unix.PidfdOpen(int(pid), 0)
+	pidfd, err := unix.PidfdOpen(int(key.pid), 0)
 	if err != nil {
 		pidfd = -1
 	}
-	s.clients[pid] = &client{
-		Process: s.recorder.AddProcess(int(pid), name, control),
+	s.clients[key] = &client{
+		Process: s.recorder.AddProcess(int(key.pid), name, control),
 		pidfd:   pidfd, gone: errors.Is(err, unix.ESRCH),
 	}
 }

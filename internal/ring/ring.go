@@ -1,4 +1,4 @@
-// Package ring is the consumer's side of the buffers that probes write.
+// Package ring holds the buffers that probes write and the recorder drains.
 //
 // Invariants, shared with internal/probe/runtime/ring.c:
 //
@@ -38,33 +38,44 @@ const HeaderSize = int(unsafe.Sizeof(header{}))
 // Closed is the heartbeat of a recorder that will not drain again.
 const Closed = math.MaxUint64
 
+type memory struct {
+	shared *header
+	words  []uint64
+}
+
+func newMemory(bytes []byte) (memory, error) {
+	size := len(bytes) - HeaderSize
+	if size < 64 || bits.OnesCount(uint(size)) != 1 {
+		return memory{}, fmt.Errorf("a ring cannot be %d bytes long", len(bytes))
+	}
+	return memory{
+		shared: (*header)(unsafe.Pointer(&bytes[0])),
+		words:  unsafe.Slice((*uint64)(unsafe.Pointer(&bytes[HeaderSize])), size/8),
+	}, nil
+}
+
+// Lost returns how many records the producer has dropped in all.
+func (m *memory) Lost() uint64 { return m.shared.lost.Load() }
+
 // Reader consumes a ring.
 type Reader struct {
-	shared     *header
-	words      []uint64
+	memory
 	head, tail uint64
 	release    func()
 }
 
-// NewReader reads the ring in memory, which must be aligned to 8 bytes and hold
-// a header and then a power of two of bytes. Close calls release.
-func NewReader(memory []byte, release func()) (*Reader, error) {
-	size := len(memory) - HeaderSize
-	if size < 64 || bits.OnesCount(uint(size)) != 1 {
-		return nil, fmt.Errorf("a ring cannot be %d bytes long", len(memory))
+// NewReader reads the ring in the given memory, which must be aligned to 8 bytes
+// and hold a header and then a power of two of bytes. Close calls release.
+func NewReader(bytes []byte, release func()) (*Reader, error) {
+	m, err := newMemory(bytes)
+	if err != nil {
+		return nil, err
 	}
-	return &Reader{
-		shared:  (*header)(unsafe.Pointer(&memory[0])),
-		words:   unsafe.Slice((*uint64)(unsafe.Pointer(&memory[HeaderSize])), size/8),
-		release: release,
-	}, nil
+	return &Reader{memory: m, release: release}, nil
 }
 
 // Close gives up the memory.
 func (r *Reader) Close() { r.release() }
-
-// Lost returns how many records the producer has dropped in all.
-func (r *Reader) Lost() uint64 { return r.shared.lost.Load() }
 
 // Beat shows the producer that the recorder is alive, if beat keeps changing.
 func (r *Reader) Beat(beat uint64) { r.shared.heartbeat.Store(beat) }

@@ -1,0 +1,134 @@
+// Package godecode replays what package goprobe recorded. A file has a track for
+// each P; here each notification goes back to its goroutine.
+package godecode
+
+import (
+	"cmp"
+	"debug/buildinfo"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/goprobe"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+)
+
+func init() {
+	adapter.All[record.Go] = adapter.Adapter{Explain: explain, NewDecoder: newDecoder}
+}
+
+// IsGoProgram reports whether Go built the executable at path.
+func IsGoProgram(path string) bool {
+	_, err := buildinfo.ReadFile(path)
+	return err == nil
+}
+
+func explain(l *adapter.Launch) string {
+	if !IsGoProgram(l.Program) {
+		return ""
+	}
+	return filepath.Base(l.Program) + " is a Go program, and reached no tracepoint of xpti's default framework"
+}
+
+// decoder serves all tracks of a process. It keeps nothing for a goroutine, only
+// for each open span, since goroutines signal no exit.
+type decoder struct {
+	goroutine adapter.Track
+	points    map[uint32]*point
+	open      map[spanKey][]span // usually one; the innermost last
+	closed    map[spanKey]int    // at a gap, so that their ends are discarded if they come
+	begun     uint64
+	spare     [][]span
+	attrs     []metadata.Attr
+}
+
+type spanKey struct {
+	id    uint64
+	owner uint64 // the end's type, or for a span with no ID, that and its goroutine
+}
+
+type span struct {
+	key       spanKey
+	end       *stream.Point
+	goroutine uint64
+	order     uint64
+}
+
+func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
+	d := &decoder{
+		goroutine: adapter.Track{Process: p, Track: stream.Track{Process: p.Identity, Kind: stream.GoroutineTrack}},
+		points:    make(map[uint32]*point), open: make(map[spanKey][]span), closed: make(map[spanKey]int),
+	}
+	return func(*adapter.Track) adapter.Decoder { return d }
+}
+
+func (d *decoder) Record(r *record.Record) {
+	if r.Kind() != goprobe.Notification {
+		return
+	}
+	p, goroutine, id := d.point(r.Site()), r.Arg(0), r.Arg(1)
+	d.goroutine.Track.ID = goroutine
+	certainty := adapter.Signalled
+	if p.end != nil {
+		key := spanKey{id, uint64(p.end.Origin().Type)}
+		if id == 0 {
+			key.owner |= goroutine << 16
+		}
+		switch {
+		case p.self != p.end:
+			d.push(span{key: key, end: p.end, goroutine: goroutine})
+		case d.pop(key):
+		case d.closed[key] > 0:
+			if d.closed[key]--; d.closed[key] == 0 {
+				delete(d.closed, key)
+			}
+			return
+		default:
+			certainty = adapter.Truncated
+			d.goroutine.Notify(p.begin, id, 0, certainty)
+		}
+	}
+	d.attrs = goprobe.DecodeAttrs(d.attrs[:0], r.Blob)
+	d.goroutine.Notify(p.self, id, r.Arg(2), certainty, d.attrs...)
+}
+
+func (d *decoder) push(s span) {
+	d.begun++
+	s.order = d.begun
+	spans := d.open[s.key]
+	if spans == nil && len(d.spare) > 0 {
+		spans, d.spare = d.spare[len(d.spare)-1], d.spare[:len(d.spare)-1]
+	}
+	d.open[s.key] = append(spans, s)
+}
+
+func (d *decoder) pop(key spanKey) bool {
+	switch spans := d.open[key]; len(spans) {
+	case 0:
+		return false
+	case 1:
+		delete(d.open, key)
+		d.spare = append(d.spare, spans[:0])
+	default:
+		d.open[key] = spans[:len(spans)-1]
+	}
+	return true
+}
+
+// Gap closes every open span, since any goroutine may have run on that P.
+func (d *decoder) Gap() {
+	spans := slices.Concat(slices.Collect(maps.Values(d.open))...)
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(b.order, a.order) })
+	for _, s := range spans {
+		d.goroutine.Track.ID = s.goroutine
+		d.goroutine.Notify(s.end, s.key.id, 0, adapter.Truncated)
+		d.closed[s.key]++
+	}
+	clear(d.open)
+}
+
+// End is called only when the process ends, as Ps last that long.
+func (d *decoder) End() { d.Gap() }

@@ -1,0 +1,133 @@
+package goprobe
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/ring"
+	"github.com/weft/weft/internal/sched"
+	"github.com/weft/weft/metadata"
+)
+
+// Notification is the one kind of record. Its site is a Point, and its arguments
+// are the goroutine, the ID and, unless that is 0, the parent. Attributes are its blob.
+const Notification = record.Kind(record.Go) << 8
+
+// Site is a point as one probe records it.
+type Site struct {
+	probe *Probe
+	id    atomic.Uint32 // 0 until defined
+	point Point
+}
+
+// Site returns the one site for a point. It is defined when first written.
+func (p *Probe) Site(point Point) *Site {
+	s, _ := p.sites.LoadOrCompute(point, func() *Site { return &Site{probe: p, point: point} })
+	return s
+}
+
+// lane is the ring of a P.
+type lane struct {
+	ring.Writer
+	started    bool
+	lostAt     uint64 // the time of the first loss not yet marked
+	lostMarked uint64
+	_          [64]byte // keeps the next P's off this cache line
+}
+
+var blobs = sync.Pool{New: func() any { return new([]byte) }}
+
+// Write records a notification of the calling goroutine.
+func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
+	p, site := s.probe, s.id.Load()
+	if site == 0 {
+		if site = p.define(s); site == 0 {
+			p.lose()
+			return
+		}
+	}
+	args := []uint64{sched.Goroutine(), id, parent}
+	if parent == 0 {
+		args = args[:2]
+	}
+	header := record.NewHeader(Notification, len(args), site)
+	if len(attrs) == 0 {
+		p.put(header, args, nil)
+		return
+	}
+	blob := blobs.Get().(*[]byte)
+	*blob = appendAttrs((*blob)[:0], attrs, min(record.MaxBlob, p.settings.Bytes/4))
+	p.put(header|record.HasBlob, args, *blob)
+	blobs.Put(blob)
+}
+
+// pin returns the calling goroutine's P, and its lane or nil.
+func (p *Probe) pin() (int, *lane) {
+	index := sched.Pin()
+	if lanes := *p.lanes.Load(); index < len(lanes) {
+		return index, lanes[index]
+	}
+	return index, nil
+}
+
+func (p *Probe) put(header record.Header, args []uint64, blob []byte) {
+	index := sched.Pin()
+	if lanes := *p.lanes.Load(); uint(index) < uint(len(lanes)) {
+		if l := lanes[index]; l != nil && l.Fits(ring.Words(len(args), blob)) {
+			l.Put(header, p.clock.Ticks(), args, blob)
+			sched.Unpin()
+			return
+		}
+	}
+	sched.Unpin()
+	p.putSlowly(header, args, blob)
+}
+
+//go:norace
+func (p *Probe) putSlowly(header record.Header, args []uint64, blob []byte) {
+	const markWords = 3 * 3
+	for waited, drop := p.newWait(), p.settings.DropWhenFull; ; {
+		index, l := p.pin()
+		if l == nil {
+			sched.Unpin()
+			if !p.addLane(index) {
+				p.lose()
+				return
+			}
+			continue
+		}
+		ok, wake := l.MakeRoom(ring.Words(len(args), blob) + markWords)
+		if ok {
+			p.putMarks(l, uint64(waited.total))
+			l.Put(header, p.clock.Ticks(), args, blob)
+		} else if drop {
+			if l.Lose(); l.lostAt == 0 {
+				l.lostAt = p.clock.Ticks()
+			}
+		}
+		sched.Unpin()
+		if wake {
+			p.wake()
+		}
+		if ok || drop {
+			return
+		}
+		drop = !waited.nap()
+	}
+}
+
+//go:norace
+func (p *Probe) putMarks(l *lane, stalled uint64) {
+	if !l.started {
+		l.Put(record.NewHeader(record.TrackStart, 0, 0), p.clock.Ticks(), nil, nil)
+		l.started = true
+	}
+	if lost := l.Lost(); lost != l.lostMarked {
+		l.Put(record.NewHeader(record.Lost, 1, 0), l.lostAt, []uint64{lost - l.lostMarked}, nil)
+		l.lostAt, l.lostMarked = 0, lost
+	}
+	if stalled > 0 {
+		l.Put(record.NewHeader(record.Stall, 1, 0), p.clock.Ticks(), []uint64{stalled}, nil)
+	}
+}

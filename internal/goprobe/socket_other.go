@@ -1,0 +1,6 @@
+//go:build !linux || !(amd64 || arm64)
+
+package goprobe
+
+// FromEnvironment returns nil: here, programs can only record themselves.
+func FromEnvironment() *Probe { return nil }

@@ -1,0 +1,38 @@
+package recording
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+
+	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/xpti"
+)
+
+// Live runs cmd as [Start] and [Command.Wait] do, and meanwhile notifies the
+// subscribers of f as [Replay] does, about 50 ms behind the program. A trace is
+// kept only if options.Output names a file. Subscribers that cannot keep up
+// fill the program's buffers, after some 250 MiB of trace has queued.
+func Live(ctx context.Context, f *xpti.Framework, cmd *exec.Cmd, options Options) (Summary, error) {
+	options.Output = cmp.Or(options.Output, os.DevNull)
+	from, to := io.Pipe()
+	c, err := start(cmd, options, to)
+	if err != nil {
+		return Summary{}, err
+	}
+	waited := make(chan error, 1)
+	go func() {
+		waited <- c.Wait(ctx)
+		to.Close()
+	}()
+
+	r := newReplay(f)
+	reader, err := tracefile.NewReader(from)
+	if err == nil {
+		err = r.play(cmd.Path, reader, reader.Start)
+	}
+	from.Close()
+	return r.finish(), cmp.Or(<-waited, err)
+}

@@ -1,0 +1,34 @@
+package recording
+
+import (
+	"io"
+	"sync"
+
+	"github.com/weft/weft/internal/goprobe"
+	"github.com/weft/weft/internal/recorder"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/xpti"
+)
+
+// Self records the notifications of f, in this process, as a trace on w. It
+// works on every platform, and needs neither the weft command nor a C compiler.
+// Of the options, only DropWhenFull and BufferSize apply.
+//
+// stop finishes the trace, and returns the first error that w gave. It may be
+// called again. A program that ends without it leaves a cut trace that lacks
+// about the last second; one that runs under `weft record` loses nothing.
+func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, err error) {
+	settings, err := options.settings()
+	if err != nil {
+		return nil, err
+	}
+	r := recorder.New(w, settings.Clock, settings.Clock.Sample())
+	local := recorder.StartLocal(r)
+	probe := goprobe.New(settings, local)
+	detach := f.Streams().Listen(stream.Listener{Handler: goprobe.Handler[stream.Notification]{Probe: probe}})
+	return sync.OnceValue(func() error {
+		detach()
+		local.Stop()
+		return r.Close()
+	}), nil
+}

@@ -1,0 +1,88 @@
+package stream
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/goprobe"
+)
+
+// audience is those who listen to a stream.
+type audience struct {
+	listeners []*listener
+	offTypes  []Type   // of a pair, the end
+	routes    []*route // shared between points; guarded by Registry.mu
+}
+
+func (a *audience) hears(l *listener, t Type) bool {
+	return l.hearsType(t) && !slices.Contains(a.offTypes, t.End())
+}
+
+// route is those who hear a point. It is empty if only the point's end is heard.
+type route struct {
+	listeners []*listener
+	recorded  []*goprobe.Site // recorders are written to directly, which halves their cost
+	timed     bool
+}
+
+// routeFor needs Registry.mu.
+func (a *audience) routeFor(p *Point) *route {
+	hearers, timed, wanted := make([]*listener, 0, 8), false, false
+	var recorded []*goprobe.Site
+	for _, l := range a.listeners {
+		hears := a.hears(l, p.origin.Type)
+		if !hears && !a.hears(l, p.origin.Type.End()) || l.Accept != nil && !l.Accept(p.origin.Kind, p.origin.Payload) {
+			continue
+		}
+		if wanted = true; hears && l.probe != nil {
+			recorded = append(recorded, l.probe.Site(p.describe()))
+		} else if hears {
+			hearers, timed = append(hearers, l), timed || l.Timed
+		}
+	}
+	if !wanted {
+		return nil
+	}
+	if i := slices.IndexFunc(a.routes, func(r *route) bool { return slices.Equal(r.listeners, hearers) }); i >= 0 && recorded == nil {
+		return a.routes[i]
+	}
+	r := &route{listeners: slices.Clone(hearers), recorded: recorded, timed: timed}
+	if recorded == nil {
+		a.routes = append(a.routes, r)
+	}
+	return r
+}
+
+// describe gives user-defined numbers by name, since they differ between processes.
+func (p *Point) describe() goprobe.Point {
+	o := p.origin
+	d := goprobe.Point{
+		Stream: p.stream.name, Version: p.stream.Version(),
+		Type: goprobe.Number{Value: uint16(o.Type)}, Kind: goprobe.Number{Value: uint16(o.Kind)},
+		Activity: uint8(o.Activity), Payload: o.Payload.Payload(),
+	}
+	if vendor := o.Type.Vendor(); vendor != nil {
+		d.Type.Vendor = vendor.name
+		d.Type.Name, d.Paired = o.Type.describe()
+	}
+	if vendor := o.Kind.Vendor(); vendor != nil {
+		d.Kind.Vendor, d.Kind.Name = vendor.name, o.Kind.String()
+	}
+	return d
+}
+
+func (r *route) deliver(n Notification) {
+	for _, l := range r.listeners {
+		l.call(n)
+	}
+}
+
+func (l *listener) call(n Notification) {
+	returned := false
+	defer func() {
+		if !returned { // testing a flag is cheaper than calling recover
+			l.survive(recover())
+		}
+	}()
+	l.Handler.Notify(n)
+	returned = true
+}

@@ -1,0 +1,111 @@
+package stream
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/puzpuzpuz/xsync/v3"
+)
+
+// Stream is a named source of notifications, usually one runtime.
+type Stream struct {
+	registry *Registry
+	name     string
+	points   *xsync.MapOf[Origin, *Point]
+
+	// These are written under registry.mu.
+	audience     atomic.Pointer[audience]
+	version      atomic.Pointer[string] // a fresh pointer for each initialisation
+	live         bool                   // between Init and Finish
+	unregistered atomic.Bool
+	off          bool
+	offTypes     []Type // replaced, never changed in place
+}
+
+// Name returns the name that s was registered under.
+func (s *Stream) Name() string { return s.name }
+
+// Version returns what was last given to [Stream.Init].
+func (s *Stream) Version() string {
+	if version := s.version.Load(); version != nil {
+		return *version
+	}
+	return ""
+}
+
+// Init announces s to watchers, present and future, and returns when the
+// present ones have been told. It does nothing if s is already initialised,
+// or is not registered.
+func (s *Stream) Init(version string) {
+	for _, l := range s.setLive(true, &version) {
+		l.tell(s, Watcher.StreamInit)
+	}
+}
+
+// Finish tells watchers that s has ended. It does nothing unless s is
+// initialised, and s may be initialised again.
+func (s *Stream) Finish() {
+	for _, l := range s.setLive(false, nil) {
+		l.tell(s, Watcher.StreamFinish)
+	}
+}
+
+// setLive returns the listeners that must be told of the change.
+func (s *Stream) setLive(live bool, version *string) []*listener {
+	s.registry.mu.Lock()
+	defer s.registry.mu.Unlock()
+	if s.live == live || live && s.unregistered.Load() {
+		return nil
+	}
+	s.live = live
+	if live {
+		s.version.Store(version)
+	}
+	return s.registry.listeners
+}
+
+// Enabled reports whether anyone listens to s at all.
+func (s *Stream) Enabled() bool { return len(s.audience.Load().listeners) > 0 }
+
+// EnabledFor reports whether anyone listens to s for type t.
+func (s *Stream) EnabledFor(t Type) bool {
+	a := s.audience.Load()
+	return slices.ContainsFunc(a.listeners, func(l *listener) bool { return a.hears(l, t) })
+}
+
+// SetEnabled switches the given types of s on or off, or s as a whole if none is
+// given. A notification needs its type, its stream and the master switch all on,
+// as they are at first. The begin and the end of a span are switched together.
+func (s *Stream) SetEnabled(on bool, types ...Type) {
+	s.registry.mu.Lock()
+	defer s.registry.mu.Unlock()
+	if len(types) == 0 {
+		s.off = !on
+	}
+	for _, t := range types {
+		s.offTypes = slices.DeleteFunc(slices.Clone(s.offTypes), func(off Type) bool { return off == t.End() })
+		if !on {
+			s.offTypes = append(s.offTypes, t.End())
+		}
+	}
+	s.reroute()
+}
+
+// reroute needs registry.mu.
+func (s *Stream) reroute() {
+	a := &audience{offTypes: s.offTypes}
+	if s.registry.Enabled() && !s.off && !s.unregistered.Load() {
+		for _, l := range s.registry.listeners {
+			if l.hearsStream(s) {
+				a.listeners = append(a.listeners, l)
+			}
+		}
+	}
+	if old := s.audience.Swap(a); old != nil && slices.Equal(old.listeners, a.listeners) && slices.Equal(old.offTypes, a.offTypes) {
+		return
+	}
+	s.points.Range(func(_ Origin, p *Point) bool {
+		p.route.Store(a.routeFor(p))
+		return true
+	})
+}

@@ -1,0 +1,105 @@
+package xpti
+
+import (
+	"context"
+
+	"github.com/weft/weft/internal/sched"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+)
+
+// Scope is an open span. It may be copied, and ended on any goroutine. The zero
+// Scope, which is what an unheard tracepoint gives, does nothing.
+type Scope struct {
+	end *stream.Point
+	id  uint64
+}
+
+// Begin opens a span. If t's type opens none, it notifies an instant.
+func (t *Tracepoint) Begin(attrs ...metadata.Attr) (s Scope) {
+	if t.begin.Enabled() {
+		s = t.open(0, attrs)
+	}
+	return s
+}
+
+func (t *Tracepoint) open(parent uint64, attrs []metadata.Attr) Scope {
+	id := sched.NewID()
+	t.begin.Notify(id, parent, attrs...)
+	return Scope{t.end, id}
+}
+
+// End closes the span. Call it once.
+func (s Scope) End(attrs ...metadata.Attr) {
+	if s.end != nil {
+		s.end.Notify(s.id, 0, attrs...)
+	}
+}
+
+// ID returns the ID that subscribers see, or 0 if nobody heard the begin.
+func (s Scope) ID() uint64 { return s.id }
+
+type (
+	scopeKey struct{}
+	stashKey struct{}
+)
+
+// Start is like Begin within a context: the current scope is the span's parent,
+// and the stashed attribute is added to the others. In the context that it
+// returns, the new scope is the current one. Making that context allocates,
+// unless nobody hears t.
+func (t *Tracepoint) Start(ctx context.Context, attrs ...metadata.Attr) (context.Context, Scope) {
+	if !t.Enabled() {
+		return ctx, Scope{}
+	}
+	s := t.BeginContext(ctx, attrs...)
+	return WithScope(ctx, s), s
+}
+
+// BeginContext is like Start for a span that will have no children. It allocates nothing.
+func (t *Tracepoint) BeginContext(ctx context.Context, attrs ...metadata.Attr) Scope {
+	if !t.Enabled() {
+		return Scope{}
+	}
+	var room [8]metadata.Attr
+	return t.open(CurrentScope(ctx).id, withStash(ctx, room[:0], attrs))
+}
+
+// NotifyContext is to Notify what BeginContext is to Begin.
+func (t *Tracepoint) NotifyContext(ctx context.Context, attrs ...metadata.Attr) {
+	if t.Enabled() {
+		var room [8]metadata.Attr
+		t.instant(CurrentScope(ctx).id, withStash(ctx, room[:0], attrs))
+	}
+}
+
+func withStash(ctx context.Context, room, attrs []metadata.Attr) []metadata.Attr {
+	if stashed, ok := Stashed(ctx); ok {
+		return append(append(room, stashed), attrs...)
+	}
+	return attrs
+}
+
+// WithScope returns a context whose current scope is s. The zero Scope clears it.
+func WithScope(ctx context.Context, s Scope) context.Context {
+	return context.WithValue(ctx, scopeKey{}, s)
+}
+
+// CurrentScope returns the current scope of ctx, or the zero Scope.
+func CurrentScope(ctx context.Context) Scope {
+	s, _ := ctx.Value(scopeKey{}).(Scope)
+	return s
+}
+
+// Stash returns a context that adds attr to the notifications made within it, such
+// as the queue that work was submitted to. A context stashes one attribute, so attr
+// replaces any other; the zero Attr clears it.
+func Stash(ctx context.Context, attr metadata.Attr) context.Context {
+	return context.WithValue(ctx, stashKey{}, attr)
+}
+
+// Stashed returns the attribute that ctx has stashed.
+func Stashed(ctx context.Context) (attr metadata.Attr, ok bool) {
+	attr, _ = ctx.Value(stashKey{}).(metadata.Attr)
+	return attr, attr != metadata.Attr{}
+}
