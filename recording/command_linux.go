@@ -15,7 +15,6 @@ import (
 	"io"
 	"os/exec"
 	"slices"
-	"sync"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/godecode"
@@ -33,9 +32,9 @@ type Command struct {
 	served   chan struct{}
 	emptyErr error
 
-	logMu sync.Mutex
-	logTo func(string)
-	noted bool // the user has been told why something is not traced
+	messages chan string // has room for all that there can be
+	logged   chan struct{}
+	noted    bool // the user has been told why something is not traced
 }
 
 func startError(cmd *exec.Cmd, err error) error {
@@ -54,7 +53,7 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	if cmd.Err != nil {
 		return nil, startError(cmd, cmd.Err)
 	}
-	c := &Command{cmd: cmd, logTo: options.Log, served: make(chan struct{})}
+	c := &Command{cmd: cmd, served: make(chan struct{})}
 	var notes []string
 	c.launch = adapter.Launch{
 		Program: cmd.Path, Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
@@ -90,6 +89,15 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	}
 	c.recorder = recorder.New(out, settings.Clock, origin)
 	c.recorder.Live = follower != nil
+	c.messages, c.logged = make(chan string, 2*recorder.MaxNotes), make(chan struct{})
+	go func() {
+		defer close(c.logged)
+		for text := range c.messages {
+			if options.Log != nil {
+				options.Log(text)
+			}
+		}
+	}()
 	for _, text := range notes {
 		c.note(text)
 	}
@@ -121,13 +129,8 @@ func (c *Command) prepare() (err error) {
 	return nil
 }
 
-func (c *Command) log(text string) {
-	c.logMu.Lock()
-	defer c.logMu.Unlock()
-	if c.logTo != nil {
-		c.logTo(text)
-	}
-}
+// log does not wait for the user's function, which may be writing to a full pipe.
+func (c *Command) log(text string) { c.messages <- text }
 
 // note may be called only while the server is not serving.
 func (c *Command) note(text string) {
@@ -147,11 +150,13 @@ func (c *Command) Wait(ctx context.Context) error {
 	if _, exited := errors.AsType[*exec.ExitError](waitErr); exited {
 		waitErr = nil
 	}
-	c.awaitDescendants(ctx)
+	untraced := c.awaitDescendants(ctx)
 	c.server.Stop()
 	<-c.served
 	if n := c.server.Attached(); n > 0 {
 		c.note(fmt.Sprintf("recording ended while traced processes were still running (%d), so their later events are missing", n))
+	} else if untraced {
+		c.note("recording ended while descendants were still running; have the command wait for them to trace what they start later")
 	}
 	c.server.Close()
 	if c.recorder.Totals() == (recorder.Totals{}) {
@@ -161,6 +166,8 @@ func (c *Command) Wait(ctx context.Context) error {
 	if lost := c.recorder.Totals().Lost; lost > 0 {
 		c.log(fmt.Sprintf("%d events were dropped; the trace marks where", lost))
 	}
+	close(c.messages)
+	<-c.logged
 	if err = cmp.Or(err, c.output.Close()); err != nil {
 		return fmt.Errorf("the trace in %s is cut short: %w; choose another place with -o", c.Path(), cause(err))
 	}
@@ -174,9 +181,9 @@ func (c *Command) explain() string {
 	for _, a := range slices.Backward(adapter.All[:]) {
 		if a.Explain != nil {
 			if reason := a.Explain(&c.launch); reason != "" {
-				return ": " + reason
+				return "; the likely reason: " + reason
 			}
 		}
 	}
-	return ": no process used OpenMP or xpti, or those that did were started with a cleared environment"
+	return ""
 }

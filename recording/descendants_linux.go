@@ -8,20 +8,27 @@ import (
 	"time"
 )
 
-// grace is how long a descendant that outlives the program has to raise its
-// first event. A script may end just after starting a job in the background;
+// grace is how long descendants that outlive the program may go with none of them
+// traced. A script may end just after starting a job in the background;
 // it may also leave a daemon that never ends, and is none of weft's business.
 const grace = time.Second
 
-// awaitDescendants returns when no descendant is left that is or may soon be traced.
-func (c *Command) awaitDescendants(ctx context.Context) {
-	deadline, announced := time.Now().Add(grace), false
+// awaitDescendants returns when no descendant is left that is or may soon be
+// traced. It reports whether others are left.
+func (c *Command) awaitDescendants(ctx context.Context) (left bool) {
+	start, announced := time.Now(), false
+	lastTraced, admitted := start, c.server.Admitted()
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		traced, late := c.server.Attached() > 0, time.Now().After(deadline)
-		switch {
-		case !traced && (late || !c.hasDescendants()), late && ctx.Err() != nil:
-			return
-		case late && !announced:
+		if total := c.server.Admitted(); c.server.Attached() > 0 || total != admitted {
+			lastTraced, admitted = time.Now(), total
+		} else if !c.hasDescendants() {
+			return false
+		}
+		late := time.Since(start) > grace
+		if time.Since(lastTraced) > grace || late && ctx.Err() != nil {
+			return true
+		}
+		if late && !announced {
 			c.log("the program has ended; waiting for its traced descendants (Ctrl-C stops recording them)")
 			announced = true
 		}

@@ -2,7 +2,9 @@ package recording
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math/bits"
 	"os"
 
@@ -68,7 +70,13 @@ func nativeParts() (all []probe.Part) {
 
 // BuildProbes compiles the native libraries into dir, with the compiler that
 // the variable CC names, or cc. Recording does not need this: it keeps a cache.
-func BuildProbes(dir string) error { return probe.Build(dir, nativeParts()) }
+func BuildProbes(dir string) error {
+	err := probe.Build(dir, nativeParts())
+	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
+		return fmt.Errorf("cannot build into %s: %w; name a folder that you can write", dir, cause(err))
+	}
+	return err
+}
 
 // StartError is the error of [Start] when it is the program that cannot start.
 type StartError struct {
@@ -77,7 +85,7 @@ type StartError struct {
 }
 
 func (e *StartError) Error() string {
-	return fmt.Sprintf("cannot run %s: %v; check its name, its permissions and PATH", e.Program, e.Err)
+	return fmt.Sprintf("cannot run %s: %v; check its name, its permissions, PATH and, for a script, its #! line", e.Program, e.Err)
 }
 
 func (e *StartError) Unwrap() error { return e.Err }

@@ -93,7 +93,7 @@ func (p *player) site(r *record.Record) adapter.Site {
 	if err != nil {
 		interned = p.shared.Named(adapter.Unknown)
 	}
-	return adapter.Site{Payload: interned, Module: module}
+	return adapter.Site{Payload: interned, Module: module, Named: function != ""}
 }
 
 func (p *player) Record(processNumber, trackNumber uint32, r *record.Record) {

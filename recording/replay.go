@@ -162,7 +162,10 @@ func (s *source) failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot read %s: %w", s.path, cause(err))
+	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
+		return fmt.Errorf("cannot read %s: %w; name a file that `weft record` wrote", s.path, cause(err))
+	}
+	return fmt.Errorf("cannot read %s: %w", s.path, err)
 }
 
 // cause strips the operation and the path, which callers put in their own words.

@@ -24,7 +24,14 @@ func (t *thread) Record(r *record.Record) {
 		t.wake()
 		t.end(slices.IndexFunc(t.open, func(s span) bool { return s.class == threadSpan }), threadSpan)
 	case parallelBegin:
-		t.beginRegion(r)
+		t.beginRegion(t.site(r.Site()), r.Arg(0), r.Arg(1), r.Arg(2))
+	case gccParallelBegin:
+		// In a stripped library the body has no symbol, but its caller may have.
+		site := uint32(r.Arg(0))
+		if !t.Sites[site].Named && t.Sites[r.Site()].Named {
+			site = r.Site()
+		}
+		t.beginRegion(t.site(site), r.Arg(1), r.Arg(2), r.Arg(3))
 	case parallelEnd:
 		t.endRegion(r.Arg(0))
 	case implicitTaskBegin:
@@ -64,19 +71,18 @@ func (t *thread) beginThread(threadType uint64) {
 	t.rest(at)
 }
 
-func (t *thread) beginRegion(r *record.Record) {
+func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
 	t.wake()
 	c := parallelSpan
-	if r.Arg(2)&leagueFlag != 0 {
+	if flags&leagueFlag != 0 {
 		c = teamsSpan
 	}
-	at := t.site(r.Site())
 	if at == nil {
-		at = t.enclosing()
+		at = t.inside(t.enclosing())
 	}
-	s := t.begin(c, at, 0, adapter.Signalled, KeyRequested.Int(int64(r.Arg(1))))
-	s.region = &region{key: r.Arg(0), at: at, id: s.id, starter: t}
-	t.regions[r.Arg(0)] = s.region
+	s := t.begin(c, at, 0, adapter.Signalled, KeyRequested.Int(int64(requested)))
+	s.region = &region{key: key, at: at, id: s.id, starter: t}
+	t.regions[key] = s.region
 }
 
 func (t *thread) endRegion(key uint64) {

@@ -144,7 +144,7 @@ func FuzzEveryBeginGetsItsEnd(f *testing.F) {
 				s.threads[thread].Gap()
 				continue
 			}
-			s.at(s.Now+1, thread, runtimeRecord+record.Kind(data[0]/4%12), uint32(a/16%5), a%4, b%3, b/4%2*leagueFlag, b/8%2)
+			s.at(s.Now+1, thread, runtimeRecord+record.Kind(data[0]/4%13), uint32(a/16%5), a%4, b%3, b/4%2*leagueFlag, b/8%2)
 		}
 		for _, thread := range s.threads {
 			thread.End()

@@ -40,9 +40,13 @@ func explain(l *adapter.Launch) string {
 	if tool := l.Getenv("OMP_TOOL"); tool != "" && !strings.EqualFold(tool, "enabled") {
 		return fmt.Sprintf("OMP_TOOL=%s keeps OpenMP from loading tools; unset it", tool)
 	}
+	general := "the program was built without -fopenmp, or something cleared the environment before starting it"
+	if l.NoSwap {
+		general = "the program runs on GCC's OpenMP runtime, which cannot be traced; leave out --no-swap"
+	}
 	program, err := elf.Open(l.Program)
 	if err != nil {
-		return ""
+		return general
 	}
 	defer program.Close()
 	// A table that is absent tells nothing.
@@ -62,11 +66,9 @@ func explain(l *adapter.Launch) string {
 		return name + " has GCC's OpenMP runtime linked in statically, which cannot be traced; link it dynamically"
 	case len(libraries) == 0:
 		return name + " is linked statically, so it cannot load a probe; link it dynamically"
-	case l.NoSwap && slices.ContainsFunc(libraries, func(lib string) bool { return strings.HasPrefix(lib, "libgomp") }):
-		return name + " runs on GCC's OpenMP runtime, which cannot be traced; leave out --no-swap"
-	case slices.ContainsFunc(libraries, isRuntime):
-		return name + " is linked with OpenMP, but reached no OpenMP construct"
+	case slices.ContainsFunc(libraries, isRuntime) && !l.NoSwap:
+		return name + " reached no OpenMP construct, or had no descriptor free to reach weft with"
 	default:
-		return "neither " + name + " nor anything that it started used OpenMP; was the program built with -fopenmp?"
+		return general
 	}
 }

@@ -13,6 +13,7 @@ import (
 type place struct {
 	payload *payload.Interned
 	points  [classes]*points
+	inner   *place
 }
 
 type points struct{ begin, end *stream.Point }
@@ -64,6 +65,17 @@ func (p *process) name(name string) *place {
 		p.named[name] = &place{payload: p.Named(name)}
 	}
 	return p.named[name]
+}
+
+// inside returns the place of the regions with no address that lie within outer.
+// Giving them its own name would add their counts and times to its row.
+func (p *process) inside(outer *place) *place {
+	if outer.inner == nil {
+		inner := outer.payload.Payload()
+		inner.Name = "region inside " + inner.Name
+		outer.inner = &place{payload: stream.Must(p.Payloads.Intern(inner))}
+	}
+	return outer.inner
 }
 
 func (p *process) points(c class, at *place) *points {

@@ -20,6 +20,7 @@ const (
 	syncEnd                                                            // ompt_sync_region_t
 	waitBegin                                                          //
 	waitEnd                                                            //
+	gccParallelBegin                                                   // the site of its body, and then as parallelBegin
 )
 
 // Values of OpenMP's enumerations.

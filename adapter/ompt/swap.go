@@ -33,8 +33,8 @@ var swapLibraries = []probe.Library{
 	{Name: swapLibrary, Sources: []string{"runtime/recorder.c", "ompt/probe/swap/*.c"}},
 	{Name: placeholderLibrary, Sources: []string{"ompt/probe/gomp/placeholder.c"}},
 	{
-		Name: standInLibrary, Sources: []string{"ompt/probe/gomp/loops.c"},
-		Flags: []string{"-Wl,--version-script=ompt/probe/gomp/versions.map,--no-as-needed", placeholderLibrary},
+		Name: standInLibrary, Sources: []string{"ompt/probe/gomp/loops.c", "ompt/probe/gomp/stand_in.c"},
+		Flags: []string{"-Wl,-soname," + standInLibrary, "-Wl,--version-script=ompt/probe/gomp/versions.map,--no-as-needed", placeholderLibrary},
 	},
 }
 
@@ -55,6 +55,7 @@ var unsound = regexp.MustCompile("^(" + strings.Join([]string{
 	`GOMP_cancel`,                              // aborts or hangs
 	`omp_fulfill_event_?`,                      // a detached task hangs
 	`omp_test_nest_lock_?`,                     // takes the owner to be a thread, not a task
+	`omp_get_place_(num_procs|proc_ids)_`,      // misread Fortran's arguments
 	`omp_pause_resource.*`,                     // loses threadprivate data
 	`omp_.*_affinity_|omp_.*_affinity_format_`, // abort for Fortran's strings
 }, "|") + ")$")

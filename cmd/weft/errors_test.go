@@ -3,15 +3,18 @@
 package main
 
 import (
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/report"
 )
 
 func (s *shell) write(name string, content []byte) {
@@ -87,9 +90,10 @@ func TestARunWithNoEventsSaysWhy(t *testing.T) {
 	}
 	record := func(command ...string) []string { return append([]string{weftPath, "record", "-o", trace}, command...) }
 	program := s.compile("gcc", "regions.c")
-	assert.Contains(t, why(record(s.compile("gcc", "regions.c", "-fno-openmp", "-Wno-unknown-pragmas"))...), "built with -fopenmp?")
+	assert.Contains(t, why(record(s.compile("gcc", "regions.c", "-fno-openmp", "-Wno-unknown-pragmas"))...), "built without -fopenmp")
 	assert.Contains(t, why(record(s.compile("gcc", "regions.c", "-static"))...), "linked in statically")
-	assert.Contains(t, why(record(program, "0")...), "reached no OpenMP construct")
+	assert.Contains(t, why(record("env", "-i", program)...), "cleared the environment")
+	assert.Contains(t, why(record("--no-swap", "sh", "-c", program)...), "leave out --no-swap")
 	assert.Contains(t, why(append([]string{"OMP_TOOL=disabled"}, record(program)...)...), "OMP_TOOL=disabled")
 	assert.Contains(t, why(record(s.compile(native.Clang, "regions.c", "testdata/counting_tool.c"))...), "tool of its own")
 }
@@ -98,12 +102,18 @@ func TestACutFileIsReadUpToTheCut(t *testing.T) {
 	s := newShell(t)
 	require.Zero(t, s.record(s.compile(native.Clang, "regions.c"), "1000").status)
 	whole, previous := s.read(trace), 0
+	longestWait := counts(s.wholeReport(), "wait", func(s report.Span) time.Duration { return s.Max })
 	for _, percent := range []int{30, 60, 100} {
 		s.write(trace, whole[:len(whole)*percent/100-1])
 		r := s.report()
 		assert.False(t, r.Complete)
 		assert.Greater(t, r.count("implicit_task"), previous)
 		previous = r.count("implicit_task")
+		for _, row := range r.rows("wait") {
+			if row.Line != 0 {
+				assert.LessOrEqual(t, row.Max, slices.Max(slices.Collect(maps.Keys(longestWait))), "a cut makes no span longer")
+			}
+		}
 		assert.NotEmpty(t, s.dump())
 		assert.Contains(t, s.weft("report", trace).stdout, "cut short at byte")
 		assert.Contains(t, s.weft("dump", trace).stderr, "cut short at byte")

@@ -36,6 +36,10 @@ func say(message string) {
 }
 
 func main() {
+	if os.Args[0] == witnessName {
+		witness()
+		return
+	}
 	root := &cobra.Command{
 		Use:           "weft",
 		Short:         "Trace programs, and say where their time goes",

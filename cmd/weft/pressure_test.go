@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,12 +32,14 @@ func TestWrittenPlusLostIsWhatWasRaised(t *testing.T) {
 			require.NoError(t, weft.Process.Signal(syscall.SIGSTOP))
 			require.NoError(t, stdin.Close())
 			s.expectLine(stdout, "done")
+			time.Sleep(time.Second)
 			require.NoError(t, weft.Process.Signal(syscall.SIGCONT))
 			require.NoError(t, weft.Wait())
 
 			r := s.report()
 			assert.True(t, r.Complete)
 			assert.Positive(t, r.Lost)
+			assert.Less(t, r.rows("parallel")[0].Max, time.Second, "a span that the loss cut ends where the loss began")
 			// Where the loss cut a span, one of its two ends was written and the other inferred.
 			written := 0
 			for _, e := range s.dump() {

@@ -3,8 +3,10 @@
 package main
 
 import (
+	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -106,4 +108,38 @@ func TestARecordingInsideAnother(t *testing.T) {
 	out := s.weft("record", "-o", "outer.weft", weftPath, "record", "-o", trace, s.compile("gcc", "regions.c"))
 	assert.Equal(t, "20\n", out.stdout)
 	assert.Equal(t, 10, s.wholeReport().count("parallel"))
+}
+
+func TestASignalToTheWholeJobArrivesOnce(t *testing.T) {
+	s := newShell(t)
+	assert.Equal(t, "1\n", s.record(s.compile("gcc", "counts_signals.c")).stdout)
+}
+
+func TestAClosedPipeForMessagesLosesNothing(t *testing.T) {
+	s := newShell(t)
+	closed, messages, err := os.Pipe()
+	require.NoError(t, err)
+	require.NoError(t, closed.Close())
+	defer messages.Close()
+	weft := s.command(weftPath, "record", "-o", trace, "sh", "-c", `"$0"; "$1"`,
+		s.compile("gcc", "unsafe.c", "-DSCAN", "testdata/print_run.c"), s.compile("gcc", "regions.c"))
+	weft.Stderr = messages
+	require.NoError(t, weft.Run())
+	assert.Equal(t, 10, s.wholeReport().count("parallel"))
+}
+
+func TestAProcessEndsWhenItExecutesAnotherProgram(t *testing.T) {
+	s := newShell(t)
+	require.Equal(t, outcome{}, s.record(s.compile(native.Clang, "execs.c")))
+	r := s.wholeReport()
+	assert.Less(t, r.rows("initial_task")[0].Total, r.Wall-time.Second)
+}
+
+func TestABackgroundJobIsFollowedFromOneProgramToTheNext(t *testing.T) {
+	s := newShell(t)
+	s.record("sh", "-c", `(for i in 1 2 3 4 5 6 7 8; do "$0"; sleep 0.2; done) &`, s.compile(native.Clang, "regions.c"))
+	assert.Equal(t, 80, s.wholeReport().count("parallel"))
+
+	out := s.record("sh", "-c", `sleep 2 & "$0"`, s.compile(native.Clang, "regions.c"))
+	assert.Contains(t, out.stderr, "descendants were still running")
 }

@@ -57,12 +57,13 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 		program.Err = nil
 	}
 	signals := catchSignals()
+	defer signals.release()
 	command, err := recording.Start(program, options)
 	if err != nil {
 		return &exit{startStatus(err), err}
 	}
 	err = command.Wait(signals.forwardTo(program.Process))
-	signals.release()
+	signals.release() // the report can be interrupted
 	if options.Output == "" {
 		say("the trace is in " + command.Path())
 	}

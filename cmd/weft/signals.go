@@ -1,40 +1,112 @@
 package main
 
+// A signal that is sent to weft alone must be passed on to the program. One that
+// is sent to the whole job, by a terminal or a batch system, must not: a second
+// copy would ask for a second checkpoint, or read as "skip the clean-up". weft
+// cannot tell the two apart by itself, so it keeps a witness: a process beside
+// it that reports the signals that it gets.
+
 import (
 	"context"
+	"io"
 	"os"
+	"os/exec"
 	"os/signal"
+	"sync"
 	"syscall"
+	"time"
 )
 
-// relay keeps weft alive through signals, and passes them to the program.
-type relay chan os.Signal
+// witnessName does not hold "weft", so that `pkill weft` counts as weft alone.
+const witnessName = "signal-witness"
 
-// catchSignals leaves alone what weft was started with ignored, as under nohup,
-// so that the program inherits that too.
-func catchSignals() relay {
-	r := make(relay, 16)
+// testimony is how far apart weft's copy of a signal and the witness's may be.
+const testimony = 200 * time.Millisecond
+
+// notify leaves alone a SIGHUP or SIGINT that weft was started with ignored, as
+// under nohup, so that the program inherits that. Go forgets it of other signals.
+func notify() chan os.Signal {
+	caught := make(chan os.Signal, 16)
 	for _, s := range relayed {
 		if !signal.Ignored(s) {
-			signal.Notify(r, s)
+			signal.Notify(caught, s)
 		}
 	}
+	return caught
+}
+
+// witness writes a zero when it is ready, and then each signal's number, until its input ends.
+func witness() {
+	caught := notify()
+	go func() {
+		for report := byte(0); ; report = byte((<-caught).(syscall.Signal)) {
+			_, _ = os.Stdout.Write([]byte{report}) // if weft has gone, so has the input
+		}
+	}()
+	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+// relay keeps weft alive through signals, and passes them to the program.
+type relay struct {
+	caught    chan os.Signal
+	witnessed [256]chan time.Time // by signal
+	release   func()
+}
+
+func catchSignals() *relay {
+	r := &relay{caught: notify()}
+	// Otherwise a message to a closed pipe would kill weft, and lose the trace.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	for _, s := range relayed {
+		r.witnessed[s] = make(chan time.Time, 16)
+	}
+	stopWitness := r.startWitness()
+	r.release = sync.OnceFunc(func() {
+		signal.Stop(r.caught)
+		close(r.caught)
+		stopWitness()
+	})
 	return r
 }
 
+// startWitness may fail, and then every signal is passed on.
+func (r *relay) startWitness() (stop func()) {
+	w := &exec.Cmd{Path: "/proc/self/exe", Args: []string{witnessName}, Env: []string{}}
+	input, inputErr := w.StdinPipe()
+	output, outputErr := w.StdoutPipe()
+	if inputErr != nil || outputErr != nil || w.Start() != nil {
+		return func() {}
+	}
+	var report [1]byte
+	_, _ = output.Read(report[:]) // it is ready, or has failed
+	go func() {
+		for {
+			if _, err := output.Read(report[:]); err != nil {
+				return
+			}
+			select {
+			case r.witnessed[report[0]] <- time.Now():
+			default:
+			}
+		}
+	}()
+	return func() {
+		input.Close()
+		_ = w.Wait() // how it ended is of no use
+	}
+}
+
 // forwardTo returns a context that is done once a signal has asked for an end.
-func (r relay) forwardTo(program *os.Process) context.Context {
+func (r *relay) forwardTo(program *os.Process) context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		defer cancel()
-		for s := range r {
-			fromKeyboard := s == syscall.SIGINT || s == syscall.SIGQUIT
-			// A terminal signals its whole foreground group. A second copy would
-			// read as a second Ctrl-C, which many programs take as "skip clean-up".
-			if !fromKeyboard || !inForeground(program) {
+		for s := range r.caught {
+			if !inOurGroup(program) || !r.wasWitnessed(s.(syscall.Signal)) {
 				_ = program.Signal(s) // it may have ended
 			}
-			if fromKeyboard || s == syscall.SIGTERM || s == syscall.SIGHUP {
+			if s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTERM || s == syscall.SIGHUP {
 				cancel()
 			}
 		}
@@ -42,7 +114,15 @@ func (r relay) forwardTo(program *os.Process) context.Context {
 	return ctx
 }
 
-func (r relay) release() {
-	signal.Stop(r)
-	close(r)
+func (r *relay) wasWitnessed(s syscall.Signal) bool {
+	for timeout := time.After(testimony); ; {
+		select {
+		case at := <-r.witnessed[s]:
+			if time.Since(at) < 2*testimony {
+				return true
+			}
+		case <-timeout:
+			return false
+		}
+	}
 }

@@ -2,25 +2,15 @@ package main
 
 import (
 	"os"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
-var relayed = []os.Signal{
-	unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGABRT,
+var relayed = []syscall.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
+	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGABRT,
 }
 
-// inForeground reports whether the program gets the terminal's signals itself.
-func inForeground(program *os.Process) bool {
-	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return false
-	}
-	defer unix.Close(terminal)
-	foreground, err := unix.IoctlGetUint32(terminal, unix.TIOCGPGRP)
-	if err != nil {
-		return false
-	}
-	group, err := unix.Getpgid(program.Pid)
-	return err == nil && group == int(foreground)
+func inOurGroup(program *os.Process) bool {
+	group, err := syscall.Getpgid(program.Pid)
+	return err == nil && group == syscall.Getpgrp()
 }

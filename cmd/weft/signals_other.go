@@ -2,9 +2,12 @@
 
 package main
 
-import "os"
+import (
+	"os"
+	"syscall"
+)
 
 // Only Linux records commands.
-var relayed []os.Signal
+var relayed []syscall.Signal
 
-func inForeground(*os.Process) bool { return false }
+func inOurGroup(*os.Process) bool { return false }

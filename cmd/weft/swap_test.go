@@ -111,3 +111,11 @@ func TestWithoutLibompAProgramRunsAndTheUserIsToldWhy(t *testing.T) {
 	// An empty WEFT_SWAP is what weft passes on when its search finds nothing.
 	s.assertKept(s.record("env", "WEFT_SWAP=", s.compile("gcc", "regions.c")), "20\n", "libomp was not found; install")
 }
+
+func TestTheSwapKeepsWhatLibgompPromises(t *testing.T) {
+	s := newShell(t, "OMP_NUM_THREADS=3")
+	program := s.compile("gcc", "as_on_libgomp.c", "-lm")
+	require.Equal(t, outcome{stdout: "2 3 1\n"}, s.run(program))
+	assert.Equal(t, outcome{stdout: "2 3 1\n"}, s.record(program))
+	assert.Equal(t, 2, s.wholeReport().count("parallel"))
+}

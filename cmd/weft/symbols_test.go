@@ -88,3 +88,25 @@ func TestTextFromTheProgramStaysText(t *testing.T) {
 	}
 	assert.Contains(t, s.dump()[2].Name, "a\x1b[2J\"\n\ufffd+0x")
 }
+
+func TestRegionsThatShareAnAddressStayApart(t *testing.T) {
+	s := newShell(t)
+	at := func(comment string) int { return s.lineOf("confusable.c", comment) }
+	require.Equal(t, outcome{}, s.record(s.compile("gcc", "confusable.c", "-Os")))
+	assert.Equal(t, map[int]int{at("tasks"): 1, at("in a task"): 20, at("outer"): 1, at("inner"): 2, at("then"): 1, at("else"): 2},
+		counts(s.wholeReport(), "parallel", line))
+
+	// clang jumps from the outer body to the runtime, so the inner region has no address.
+	require.Equal(t, outcome{}, s.record(s.compile(native.Clang, "confusable.c")))
+	byName := counts(s.wholeReport(), "parallel", name)
+	assert.Equal(t, []int{2, 2}, []int{byName["main"], byName["region inside main"]})
+}
+
+func TestAStrippedLibraryIsNamedByItsExports(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		library := s.plugin(compiler, "exported")
+		require.Equal(s, outcome{}, s.run("strip", library))
+		require.Zero(s, s.record(s.compile(compiler, "host.c"), library).status)
+		assert.Equal(s, map[string]int{"main": 1, "exported": 1}, counts(s.wholeReport(), "parallel", name))
+	})
+}

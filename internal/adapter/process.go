@@ -12,6 +12,7 @@ import (
 type Site struct {
 	Payload *payload.Interned
 	Module  string
+	Named   bool // its function is known
 }
 
 // Replay is what the processes of a replay share.

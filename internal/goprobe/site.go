@@ -31,7 +31,6 @@ func (p *Probe) Site(point Point) *Site {
 type lane struct {
 	ring.Writer
 	started    bool
-	lostAt     uint64 // the time of the first loss not yet marked
 	lostMarked uint64
 	_          [64]byte // keeps the next P's off this cache line
 }
@@ -102,9 +101,7 @@ func (p *Probe) putSlowly(header record.Header, args []uint64, blob []byte) {
 			p.putMarks(l, uint64(waited.total))
 			l.Put(header, p.clock.Ticks(), args, blob)
 		} else if drop {
-			if l.Lose(); l.lostAt == 0 {
-				l.lostAt = p.clock.Ticks()
-			}
+			l.Lose()
 		}
 		sched.Unpin()
 		if wake {
@@ -124,8 +121,8 @@ func (p *Probe) putMarks(l *lane, stalled uint64) {
 		l.started = true
 	}
 	if lost := l.Lost(); lost != l.lostMarked {
-		l.Put(record.NewHeader(record.Lost, 1, 0), l.lostAt, []uint64{lost - l.lostMarked}, nil)
-		l.lostAt, l.lostMarked = 0, lost
+		l.Put(record.NewHeader(record.Lost, 1, 0), 0, []uint64{lost}, nil)
+		l.lostMarked = lost
 	}
 	if stalled > 0 {
 		l.Put(record.NewHeader(record.Stall, 1, 0), p.clock.Ticks(), []uint64{stalled}, nil)

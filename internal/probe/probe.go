@@ -109,7 +109,7 @@ func compile(dir string, library Library) error {
 	if err != nil {
 		return fmt.Errorf("the C compiler %q, which builds weft's probes, was not found; install gcc or clang, or set CC", command[0])
 	}
-	cc := exec.Command(program, slices.Concat(command[1:], flags, sources, library.Flags, []string{"-o", library.Name})...)
+	cc := exec.Command(program, slices.Concat(command[1:], flags, sources, library.Flags, []string{"-ldl", "-o", library.Name})...)
 	cc.Dir = dir
 	if output, err := cc.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s could not build %s (%s); install the C library's headers (libc6-dev), or set CC to another compiler",

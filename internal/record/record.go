@@ -27,7 +27,7 @@ const (
 	// On a track.
 	TrackStart  Kind = 0x01 // thread ID
 	TrackEnd    Kind = 0x02
-	Lost        Kind = 0x03 // count
+	Lost        Kind = 0x03 // count; in a ring, the total so far
 	Stall       Kind = 0x04 // nanoseconds
 	Overwritten Kind = 0x05
 	ProcessEnd  Kind = 0x06

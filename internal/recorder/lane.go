@@ -12,6 +12,7 @@ type track struct {
 	encoder  tracefile.Encoder
 	id       uint32
 	sequence uint32
+	lost     uint64 // of the ring's total, what has been marked
 }
 
 // blockLimit starts small and doubles, so that a short trace that is cut still
@@ -29,13 +30,19 @@ func (t *track) finishIfFull() {
 	}
 }
 
-// mark adds a record of the recorder's own, at the time of the cut.
-func (t *track) mark(kind record.Kind, args ...uint64) {
-	recorder := t.process.recorder
-	if kind == record.Lost {
-		recorder.totals.Lost += args[0]
+// mark adds a record of the recorder's own.
+func (t *track) mark(kind record.Kind, time int64, args ...uint64) {
+	t.add(&record.Record{Header: record.NewHeader(kind, len(args), 0), Time: time, Args: args})
+}
+
+// markLost takes a ring's total. It marks the loss as early as it can have been,
+// so that spans which it cuts are not made longer than they were.
+func (t *track) markLost(total uint64) {
+	if recorder := t.process.recorder; total > t.lost {
+		recorder.totals.Lost += total - t.lost
+		t.mark(record.Lost, recorder.scale.Nanos(0), total-t.lost)
+		t.lost = total
 	}
-	t.add(&record.Record{Header: record.NewHeader(kind, len(args), 0), Time: recorder.now(), Args: args})
 }
 
 func (t *track) finishBlock() {
@@ -55,9 +62,9 @@ func (t *track) finishBlock() {
 type lane struct {
 	track
 	ring       *ring.Reader
-	intact     bool // the last snapshot was good
-	reported   bool // the ring is known to be overwritten
-	lostMarked uint64
+	intact     bool   // the last snapshot was good
+	reported   bool   // the ring is known to be overwritten
+	lostBefore uint64 // the ring's total just before that snapshot
 }
 
 // maxLead is how far ahead of the cut a stamp may be, in ticks, before it is
@@ -85,6 +92,7 @@ func (l *lane) drain() (backlog bool) {
 		ticks, size, status := l.ring.Peek(&r)
 		switch {
 		case status == ring.Empty:
+			l.markLost(l.lostBefore) // no record may ever follow the loss
 			return false
 		case status == ring.Invalid || ticks > cut+maxLead:
 			l.skip()
@@ -110,8 +118,8 @@ func (l *lane) addControl(r *record.Record) bool {
 	case record.TrackStart:
 		l.startTrack()
 	case record.Lost:
-		l.lostMarked += r.Arg(0)
-		l.process.recorder.totals.Lost += r.Arg(0)
+		l.markLost(r.Arg(0))
+		return true
 	case record.TrackEnd, record.Stall:
 	default:
 		return false
@@ -127,13 +135,6 @@ func (l *lane) startTrack() {
 	l.id, l.sequence = l.process.lastTrack, 0
 }
 
-func (l *lane) markLost(count uint64) {
-	if l.id == 0 {
-		l.startTrack()
-	}
-	l.mark(record.Lost, count)
-}
-
 func (l *lane) skip() {
 	l.ring.Skip()
 	l.reported = false
@@ -145,7 +146,7 @@ func (l *lane) overwritten() {
 		l.startTrack()
 	}
 	if !l.reported {
-		l.mark(record.Overwritten)
+		l.mark(record.Overwritten, l.process.recorder.scale.Nanos(0))
 	}
 	l.reported = true
 }

@@ -17,12 +17,12 @@ type Process struct {
 	number   uint32
 	identity *definition
 	exited   bool
+	vanished bool
 
 	control   *ring.Reader // carries definitions and the heartbeat
 	lanes     []*lane
 	own       track // track 0
 	lastTrack uint32
-	lost      uint64 // of control's count, what has been written
 
 	definitions map[uint32]*definition
 	modules     map[uint32]*symbols.Module
@@ -66,9 +66,14 @@ func (p *Process) module(id uint32) *symbols.Module {
 // Exited says that the process writes no more. The next pass finishes it.
 func (p *Process) Exited() { p.exited = true }
 
+// Vanished is like Exited for a process that went at some time since the last
+// pass. It is taken to have lasted only as long as it is known to have.
+func (p *Process) Vanished() { p.exited, p.vanished = true, true }
+
 func (p *Process) drain() (backlog bool) {
 	// Heads are read first: what they cover was defined before they moved.
 	for _, l := range p.lanes {
+		l.lostBefore = l.ring.Lost()
 		l.intact = l.ring.Snapshot()
 	}
 	p.readDefinitions()
@@ -78,10 +83,7 @@ func (p *Process) drain() (backlog bool) {
 			p.recorder.keepAlive()
 		}
 	}
-	if lost := p.control.Lost(); lost > p.lost {
-		p.own.mark(record.Lost, lost-p.lost)
-		p.lost = lost
-	}
+	p.own.markLost(p.control.Lost())
 	return backlog
 }
 
@@ -133,15 +135,17 @@ func (p *Process) flush() {
 }
 
 func (p *Process) finish() {
+	end := p.recorder.now()
+	if p.vanished {
+		end = p.recorder.scale.Nanos(0)
+	}
 	for _, l := range p.lanes {
-		if lost := l.ring.Lost(); lost > l.lostMarked {
-			l.markLost(lost - l.lostMarked)
-		}
+		end = max(end, l.encoder.Last())
 		l.ring.Close()
 	}
 	p.control.Beat(ring.Closed)
 	p.control.Close()
-	p.own.mark(record.ProcessEnd)
+	p.own.mark(record.ProcessEnd, end)
 	p.flush()
 	g := p.recorder.current
 	g.retired = slices.AppendSeq(g.retired, maps.Values(p.modules))

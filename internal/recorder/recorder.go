@@ -34,7 +34,9 @@ const (
 	generationAge   = time.Second
 
 	queuedGenerations = 64
-	maxNotes          = 100
+
+	// MaxNotes is the most notes that a trace holds.
+	MaxNotes = 100
 
 	// IdlePoll is the longest time between passes. A probe wakes the recorder when
 	// a ring is half full, so this can be long, and an idle recorder costs nothing.
@@ -89,7 +91,7 @@ func (r *Recorder) now() int64 { return r.cut.Nanos }
 // Note stores a message for whoever reads the trace. It reports whether the
 // message is new; past a limit, none is.
 func (r *Recorder) Note(text string) bool {
-	if len(r.notes) >= maxNotes || slices.Contains(r.notes, text) {
+	if len(r.notes) >= MaxNotes || slices.Contains(r.notes, text) {
 		return false
 	}
 	r.notes = append(r.notes, text)

@@ -32,6 +32,7 @@ type Server struct {
 	wake     int // an eventfd
 	stopping atomic.Bool
 	attached atomic.Int64
+	admitted atomic.Int64
 
 	recorder *Recorder
 	notify   func(note string)
@@ -43,12 +44,6 @@ type Server struct {
 type clientKey struct {
 	pid   int32
 	probe uint32
-}
-
-type client struct {
-	*Process
-	pidfd int // readable once the process has exited; -1 if there is none
-	gone  bool
 }
 
 // Listen opens a socket in the abstract namespace: it needs no folder, and
@@ -78,6 +73,9 @@ func (s *Server) Variable() string {
 // Attached returns how many traced processes were alive at the last pass.
 func (s *Server) Attached() int { return int(s.attached.Load()) }
 
+// Admitted returns how many there have been in all.
+func (s *Server) Admitted() int { return int(s.admitted.Load()) }
+
 // Stop makes Serve return after one more pass.
 func (s *Server) Stop() {
 	s.stopping.Store(true)
@@ -87,7 +85,7 @@ func (s *Server) Stop() {
 // Close releases s, which must not be serving.
 func (s *Server) Close() {
 	for _, c := range s.clients {
-		closeAll(c.pidfd)
+		c.close()
 	}
 	closeAll(append(s.waiting, s.listener, s.wake)...)
 }
@@ -131,10 +129,12 @@ func (s *Server) poll(timeout time.Duration) {
 		if c := s.clients[key]; c.gone || fds[i].Revents != 0 {
 			c.gone = true
 			c.Exited()
+		} else if c.unmapped() {
+			c.Vanished()
 		}
 	}
 	for _, c := range s.replaced {
-		c.Exited()
+		c.Vanished()
 	}
 	s.replaced = nil
 }
@@ -156,7 +156,7 @@ func (s *Server) admit() {
 	})
 	for key, c := range s.clients {
 		if c.exited {
-			closeAll(c.pidfd)
+			c.close()
 			delete(s.clients, key)
 		}
 	}
@@ -190,15 +190,18 @@ func (s *Server) receive(connection int) (done bool) {
 		return true
 	case kind == ring.NoteMessage:
 		s.note(text)
-	case kind == ring.ProcessMessage || kind == ring.RingMessage && c != nil:
-		switch r, err := mapRing(file); {
-		case err != nil:
-			s.note(fmt.Sprintf("events are missing, because the recorder could not map a ring: %v", err))
-		case kind == ring.RingMessage:
-			c.AddRing(r)
-		default:
-			s.addClient(key, text, r)
+	case kind == ring.ProcessMessage:
+		if c, err = newClient(s.recorder, int(peer.Pid), text, file); err == nil {
+			s.addClient(key, c)
 		}
+	case kind == ring.RingMessage && c != nil:
+		var r *ring.Reader
+		if r, err = mapRing(file); err == nil {
+			c.AddRing(r)
+		}
+	}
+	if err != nil {
+		s.note(fmt.Sprintf("events are missing, because the recorder could not map a ring: %v", err))
 	}
 	if file != nil {
 		file.Close()
@@ -212,20 +215,13 @@ func (s *Server) note(text string) {
 	}
 }
 
-func (s *Server) addClient(key clientKey, name string, control *ring.Reader) {
+func (s *Server) addClient(key clientKey, c *client) {
 	if old := s.clients[key]; old != nil { // it called exec, or its PID has been reused
-		closeAll(old.pidfd)
+		old.close()
 		s.replaced = append(s.replaced, old)
 	}
-	// On a kernel without pidfd_open, a process ends when the recording does.
-	pidfd, err := unix.PidfdOpen(int(key.pid), 0)
-	if err != nil {
-		pidfd = -1
-	}
-	s.clients[key] = &client{
-		Process: s.recorder.AddProcess(int(key.pid), name, control),
-		pidfd:   pidfd, gone: errors.Is(err, unix.ESRCH),
-	}
+	s.clients[key] = c
+	s.admitted.Add(1)
 }
 
 func receivedFile(control []byte) *os.File {
@@ -239,28 +235,4 @@ func receivedFile(control []byte) *os.File {
 	}
 	closeAll(fds[1:]...)
 	return os.NewFile(uintptr(fds[0]), "file of a traced process")
-}
-
-func mapRing(file *os.File) (*ring.Reader, error) {
-	if file == nil {
-		return nil, errors.New("too many open files")
-	}
-	// Memory that can shrink could kill the recorder with SIGBUS.
-	if seals, err := unix.FcntlInt(file.Fd(), unix.F_GET_SEALS, 0); err != nil || seals&unix.F_SEAL_SHRINK == 0 {
-		return nil, errors.New("it is not sealed")
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	memory, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if err != nil {
-		return nil, err
-	}
-	unmap := func() { _ = unix.Munmap(memory) } // fails only for what is not mapped
-	r, err := ring.NewReader(memory, unmap)
-	if err != nil {
-		unmap()
-	}
-	return r, err
 }

@@ -6,22 +6,25 @@ import (
 	"strings"
 )
 
-// construct names what made the call that returns to ret. Two habits of
-// compilers make the plain answer wrong, and are undone here.
+// construct names what made the call that returns to ret. A region that gcc
+// built is given as the address after the first byte of its body.
 func (img *image) construct(ret uint64) Place {
+	if body, ok := img.function(ret - 1); ok && body.Value == ret-1 {
+		return img.opening(body)
+	}
 	// A function that ends in a construct jumps to the runtime, which then sees
 	// the return address of that function's caller.
 	callee := img.callee(ret)
 	if callee.Name == "" || isRuntimeEntry(callee.Name) {
-		return img.call(ret, callee.Name)
+		return img.call(ret)
 	}
-	switch places := img.tailCalls(callee, 3); {
-	case len(places) > 0 && !slices.ContainsFunc(places, func(p Place) bool { return p.Line != places[0].Line }):
+	switch places, certain := img.tailCalls(callee, 3); {
+	case certain && len(places) > 0 && !slices.ContainsFunc(places, func(p Place) bool { return p.Line != places[0].Line }):
 		return places[0]
 	case callee.Section != elf.SHN_UNDEF:
 		return img.opening(callee)
 	default: // the function is in another module, so the call is the nearest line
-		place := img.call(ret, callee.Name)
+		place := img.call(ret)
 		place.Function = sourceName(callee.Name)
 		return place
 	}
@@ -31,33 +34,14 @@ func isRuntimeEntry(symbol string) bool {
 	return strings.HasPrefix(symbol, "GOMP_") || strings.HasPrefix(symbol, "__kmp") || strings.HasPrefix(symbol, "omp_")
 }
 
-// call describes the call or jump to callee that ends just before ret.
-func (img *image) call(ret uint64, callee string) Place {
+// call describes the call or jump that ends just before ret.
+func (img *image) call(ret uint64) Place {
 	pc := ret - 1
-	unit := img.debug.unit(pc)
-
-	// gcc gives the call that starts a region the line of whatever came before.
-	// The body that it passes does start at the directive.
-	argument, known := unit.firstArg[ret]
-	if !known && (strings.HasPrefix(callee, "GOMP_parallel") || callee == "GOMP_teams_reg") {
-		argument = img.outlinedBody(ret)
-	}
-	if img.isOutlined(argument) {
-		body, _ := img.function(argument)
-		return img.opening(body)
-	}
-
 	name := img.debug.functionName(pc)
 	if symbol, ok := img.function(pc); ok && name == "" {
 		name = symbol.Name
 	}
-	return place(name, unit.rowAt(pc), ret)
-}
-
-// isOutlined reports whether the body of a region that gcc compiled starts at address.
-func (img *image) isOutlined(address uint64) bool {
-	body, ok := img.function(address)
-	return ok && body.Value == address && strings.Contains(body.Name, "._omp_fn.")
+	return place(name, img.debug.unit(pc).rowAt(pc), ret)
 }
 
 func (img *image) opening(function elf.Symbol) Place {
@@ -71,15 +55,21 @@ func place(symbol string, r row, offset uint64) Place {
 	return Place{Function: sourceName(symbol), File: r.file, Line: r.line, Offset: offset}
 }
 
-// tailCalls describes the jumps by which function leaves for the
-// runtime, through at most depth other functions.
-func (img *image) tailCalls(function elf.Symbol, depth int) (places []Place) {
+// tailCalls describes the jumps by which function leaves for the runtime, through
+// at most depth other functions. It is not certain that those are all if one jump
+// leads out of sight.
+func (img *image) tailCalls(function elf.Symbol, depth int) (places []Place, certain bool) {
+	certain = true
 	for end, target := range img.jumps(function) {
-		if isRuntimeEntry(target.Name) {
-			places = append(places, img.call(end, target.Name))
-		} else if depth > 0 && target.Value != function.Value {
-			places = append(places, img.tailCalls(target, depth-1)...)
+		switch {
+		case isRuntimeEntry(target.Name):
+			places = append(places, img.call(end))
+		case target.Section == elf.SHN_UNDEF || depth == 0:
+			certain = false
+		case target.Value != function.Value:
+			further, alsoCertain := img.tailCalls(target, depth-1)
+			places, certain = append(places, further...), certain && alsoCertain
 		}
 	}
-	return places
+	return places, certain
 }

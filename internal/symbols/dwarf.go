@@ -3,7 +3,6 @@ package symbols
 import (
 	"cmp"
 	"debug/dwarf"
-	"encoding/binary"
 	"path"
 	"slices"
 )
@@ -16,10 +15,9 @@ type debugInfo struct {
 }
 
 type unit struct {
-	ranges   [][2]uint64
-	rows     []row             // by address
-	scopes   []scope           // parents before children
-	firstArg map[uint64]uint64 // by return address, where a call's first argument is a constant address
+	ranges [][2]uint64
+	rows   []row   // by address
+	scopes []scope // parents before children
 }
 
 // row covers the addresses up to the next one. A row with no file covers none.
@@ -53,7 +51,7 @@ func (d *debugInfo) unit(pc uint64) *unit {
 	if err != nil {
 		return new(unit)
 	}
-	u := &unit{firstArg: make(map[uint64]uint64)}
+	u := new(unit)
 	u.ranges, _ = d.data.Ranges(top)
 	u.readRows(d.data, top)
 	if top.Children {
@@ -92,16 +90,10 @@ func (u *unit) readRows(data *dwarf.Data, top *dwarf.Entry) {
 	u.rows = slices.Concat(sequences...)
 }
 
-// What DWARF 4 had, as an extension, in place of DWARF 5's call sites.
-const (
-	tagGNUCallSite          dwarf.Tag  = 0x4109
-	tagGNUCallSiteParameter dwarf.Tag  = 0x410a
-	attrGNUCallSiteValue    dwarf.Attr = 0x2111
-	attrMIPSLinkageName     dwarf.Attr = 0x2007
-)
+// attrMIPSLinkageName is the linkage name as it was before DWARF 4.
+const attrMIPSLinkageName dwarf.Attr = 0x2007
 
 func (u *unit) readEntries(data *dwarf.Data, entries *dwarf.Reader) {
-	var returnAddress uint64
 	for depth := 1; depth > 0; {
 		e, err := entries.Next()
 		if err != nil || e == nil {
@@ -117,12 +109,6 @@ func (u *unit) readEntries(data *dwarf.Data, entries *dwarf.Reader) {
 			if ranges, _ := data.Ranges(e); len(ranges) > 0 && ranges[0][0] != 0 {
 				u.scopes = append(u.scopes, scope{e.Offset, ranges})
 			}
-		case dwarf.TagCallSite, tagGNUCallSite:
-			returnAddress = field[uint64](e, dwarf.AttrCallReturnPC, dwarf.AttrLowpc)
-		case dwarf.TagCallSiteParameter, tagGNUCallSiteParameter:
-			if address, ok := constantFirstArgument(e); ok {
-				u.firstArg[returnAddress] = address
-			}
 		}
 	}
 }
@@ -135,16 +121,6 @@ func field[T any](e *dwarf.Entry, attrs ...dwarf.Attr) (value T) {
 		}
 	}
 	return value
-}
-
-func constantFirstArgument(parameter *dwarf.Entry) (address uint64, ok bool) {
-	const opAddr, opX0, opRDI = 0x03, 0x50, 0x55
-	register := field[[]byte](parameter, dwarf.AttrLocation)
-	value := field[[]byte](parameter, dwarf.AttrCallValue, attrGNUCallSiteValue)
-	if len(register) != 1 || register[0] != opX0 && register[0] != opRDI || len(value) != 9 || value[0] != opAddr {
-		return 0, false
-	}
-	return binary.LittleEndian.Uint64(value[1:]), true
 }
 
 // rowsFrom returns the index of the first row at or after pc.

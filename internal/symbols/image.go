@@ -145,7 +145,8 @@ func (img *image) function(pc uint64) (elf.Symbol, bool) {
 func sourceName(symbol string) string {
 	// Compilers name outlined bodies and clones after their parent, with a
 	// suffix: main._omp_fn.0, main.omp_outlined, f.constprop.1, f.cold.
-	if parent, _, _ := strings.Cut(symbol, "."); parent != "" && !strings.Contains(parent, "<") {
+	// clang's tasks have only the suffix, and so no name.
+	if parent, _, _ := strings.Cut(symbol, "."); !strings.Contains(parent, "<") {
 		symbol = parent
 	}
 	if module, procedure, isFortran := strings.Cut(symbol, "_MOD_"); isFortran && strings.HasPrefix(module, "__") {

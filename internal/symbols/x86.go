@@ -106,28 +106,3 @@ func (img *image) jumps(function elf.Symbol) iter.Seq2[uint64, elf.Symbol] {
 		}
 	}
 }
-
-// outlinedBody returns the address that is in the first argument's register at
-// the call that ends at end, given that gcc has put an outlined body there. It
-// follows the nearest earlier moves between registers back to that constant.
-func (img *image) outlinedBody(end uint64) uint64 {
-	const rdi, rex, wide, lea, move, moveImmediate = 7, 0x40, 0x08, 0x8d, 0x89, 0xb8
-	function, ok := img.function(end - 1)
-	if !ok {
-		return 0
-	}
-	register := byte(rdi)
-	for code := img.code(function.Value, end-function.Value); len(code) >= 3; code = code[:len(code)-1] {
-		low, high := register&7, register>>3
-		if distance, ok := operand(code, []byte{rex | wide | high<<2, lea, low<<3 | 5}); ok {
-			return function.Value + uint64(len(code)) + distance
-		}
-		if address, ok := operand(code, []byte{moveImmediate | low}); ok && high == 0 && img.isOutlined(address) {
-			return address
-		}
-		if last := code[len(code)-3:]; last[0]&^4 == rex|wide|high && last[1] == move && last[2]&0xc7 == 0xc0|low {
-			register = last[0]&4<<1 | last[2]>>3&7
-		}
-	}
-	return 0
-}

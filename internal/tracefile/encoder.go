@@ -48,6 +48,9 @@ type Encoder struct {
 // Len returns the number of records in the block being built.
 func (e *Encoder) Len() int { return e.count }
 
+// Last returns the time of the last record that was added to any block.
+func (e *Encoder) Last() int64 { return e.last }
+
 // Full reports whether Finish must be called before the next Add.
 func (e *Encoder) Full() bool {
 	return e.count >= maxRecords || e.shapes >= maxShapes || len(e.rest) >= maxColumn

@@ -2,6 +2,8 @@ package tracefile
 
 import (
 	"container/heap"
+	"maps"
+	"slices"
 
 	"github.com/weft/weft/internal/record"
 )
@@ -19,13 +21,32 @@ type cursor struct {
 	process, track uint32
 	time           int64          // of record, or of the first block while that is nil
 	record         *record.Record // what the cursor yields next
-	blocks         []*Block       // not yet begun
-	decoder        *decoder       // nil between blocks, so that waiting tracks cost little
+	endsInGap      bool
+	blocks         []*Block // not yet begun
+	decoder        *decoder // nil between blocks, so that waiting tracks cost little
 }
 
-func (m *merger) run(blocks []Block, v Visitor) {
+// run takes the blocks of a generation. If that is not whole, any track may lack
+// its last blocks, so each gets a gap where its records run out.
+func (m *merger) run(blocks []Block, v Visitor, whole bool) {
 	var queue cursorHeap
 	byTrack := make(map[[2]uint32]*cursor)
+	cursorOf := func(process, track uint32) *cursor {
+		c := byTrack[[2]uint32{process, track}]
+		if c == nil {
+			c = &cursor{process: process, track: track, time: m.now, endsInGap: !whole && track != 0}
+			byTrack[[2]uint32{process, track}] = c
+			queue = append(queue, c)
+		}
+		return c
+	}
+	if !whole {
+		for _, process := range slices.Sorted(maps.Keys(m.sequences)) {
+			for _, track := range slices.Sorted(maps.Keys(m.sequences[process])) {
+				cursorOf(process, track)
+			}
+		}
+	}
 	for i := range blocks {
 		switch b := &blocks[i]; b.Type {
 		case Definitions:
@@ -35,12 +56,7 @@ func (m *merger) run(blocks []Block, v Visitor) {
 			}
 			m.close(d)
 		case Records:
-			c := byTrack[[2]uint32{b.Process, b.Track}]
-			if c == nil {
-				c = &cursor{process: b.Process, track: b.Track, time: m.now}
-				byTrack[[2]uint32{b.Process, b.Track}] = c
-				queue = append(queue, c)
-			}
+			c := cursorOf(b.Process, b.Track)
 			c.blocks = append(c.blocks, b)
 		}
 	}
@@ -68,6 +84,7 @@ func (m *merger) visit(c *cursor, v Visitor) {
 	r.Time = stored
 	switch r.Kind() {
 	case record.TrackEnd:
+		c.endsInGap = false
 		delete(m.sequences[c.process], c.track)
 	case record.ProcessEnd:
 		delete(m.sequences, c.process)
@@ -88,7 +105,9 @@ func (m *merger) advance(c *cursor) bool {
 			}
 		}
 		if len(c.blocks) == 0 {
-			return false
+			gap := c.endsInGap
+			c.endsInGap = false
+			return gap && c.gap()
 		}
 		b := c.blocks[0]
 		if m.sequences[c.process] == nil {

@@ -47,20 +47,21 @@ func (r *Reader) Read(v Visitor) error {
 	for {
 		b, ok := r.scanner.next()
 		if !ok {
-			r.flush(v)
+			r.flush(v, r.sealed)
 			return r.scanner.err
 		}
 		if r.sealed {
 			return fmt.Errorf("another trace follows the end of this one, before byte %d; name the files separately", r.scanner.offset)
 		}
 		if len(r.blocks) > 0 && b.Generation != r.blocks[0].Generation {
-			r.flush(v)
+			r.flush(v, false)
 		}
 		r.missing = r.missing || b.Generation != r.next
 		r.next = b.Generation
 		if b.Type == Seal || b.Type == FinalSeal {
-			r.missing = r.missing || len(r.blocks) != int(b.Sequence)
-			r.flush(v)
+			whole := len(r.blocks) == int(b.Sequence)
+			r.missing = r.missing || !whole
+			r.flush(v, whole)
 			r.next, r.sealed = b.Generation+1, b.Type == FinalSeal
 			r.merger.now = max(r.merger.now, b.Last)
 			continue
@@ -72,8 +73,8 @@ func (r *Reader) Read(v Visitor) error {
 	}
 }
 
-func (r *Reader) flush(v Visitor) {
-	r.merger.run(r.blocks, v)
+func (r *Reader) flush(v Visitor, whole bool) {
+	r.merger.run(r.blocks, v, whole)
 	clear(r.blocks)
 	r.blocks, r.size = r.blocks[:0], 0
 }

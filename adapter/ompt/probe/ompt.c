@@ -1,7 +1,9 @@
 /* The OMPT tool: each callback becomes one record. */
+#include "gomp/stand_in.h"
 #include "omp_tools.h"
 #include "weft_probe.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 /* As in records.go, which lists the arguments. */
@@ -17,6 +19,7 @@ enum {
     SYNC_END,
     WAIT_BEGIN,
     WAIT_END,
+    GCC_PARALLEL_BEGIN,
 };
 
 /* The runtime copies ompt_data_t and reuses its addresses, so only a value that
@@ -41,11 +44,24 @@ static void on_thread_end(ompt_data_t *thread) {
     weft_emit(THREAD_END, NULL, 0, NULL);
 }
 
+static struct weft_gomp_region (*take_gcc_region)(void); /* NULL without the stand-in */
+
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel, unsigned requested,
                               int flags, const void *code) {
     (void)task, (void)frame;
     parallel->value = new_id();
-    weft_emit(PARALLEL_BEGIN, code, WEFT_ARGS(parallel->value, requested, (unsigned)flags));
+    struct weft_gomp_region gcc = take_gcc_region ? take_gcc_region() : (struct weft_gomp_region){NULL, NULL};
+    if (!gcc.body) {
+        weft_emit(PARALLEL_BEGIN, code, WEFT_ARGS(parallel->value, requested, (unsigned)flags));
+    } else if (weft_enter()) {
+        /* A site is a return address, which stands for the byte before it. */
+        uint32_t body = weft_site((const char *)gcc.body + 1), caller = weft_site(gcc.caller);
+        if (body && caller)
+            weft_write(weft_header(GCC_PARALLEL_BEGIN, 4, 1, caller), WEFT_ARGS(body, parallel->value, requested, (unsigned)flags));
+        else
+            weft_lose();
+        weft_leave();
+    }
 }
 
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags, const void *code) {
@@ -90,6 +106,11 @@ static int initialize(ompt_function_lookup_t lookup, int initial_device, ompt_da
     ompt_set_callback_t set_callback = (ompt_set_callback_t)lookup("ompt_set_callback");
     if (!set_callback)
         return 0;
+    void *stand_in = dlopen("libweft-gomp.so", RTLD_LAZY | RTLD_NOLOAD);
+    if (stand_in)
+        *(void **)&take_gcc_region = dlsym(stand_in, "weft_gomp_take_region");
+    else
+        dlerror(); /* or the program would find this one */
     SUBSCRIBE(thread_begin, thread_begin, on_thread_begin);
     SUBSCRIBE(thread_end, thread_end, on_thread_end);
     SUBSCRIBE(parallel_begin, parallel_begin, on_parallel_begin);

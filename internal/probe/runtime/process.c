@@ -111,8 +111,6 @@ void weft_lose(void) {
         return;
     }
     atomic_fetch_add(&ring->shared->lost, 1);
-    if (!atomic_load(&ring->lost_at))
-        atomic_store(&ring->lost_at, weft_ticks());
     atomic_store_explicit(&ring->limit, 0, memory_order_relaxed);
 }
 

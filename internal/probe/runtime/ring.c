@@ -4,8 +4,8 @@
  *  1. limit is the nearest of the ring's end, the end of the free space, and
  *     the point at which the ring is half full, where the recorder is woken.
  *     Setting it to 0 brings the next event here.
- *  2. Every event is either written or added to shared->lost. A record then
- *     marks where on the track the loss lies.
+ *  2. Every event is either written or added to shared->lost. The next record
+ *     is preceded by one with that total, which marks where the loss lies.
  *  3. A thread waits only while the recorder's heartbeat goes on.
  */
 #include "internal.h"
@@ -136,10 +136,9 @@ static struct weft_ring *reserve(size_t words) {
     if (ring->new_thread)
         put_mark(ring, WEFT_KIND_TRACK_START, weft_ticks(), ring->new_thread);
     ring->new_thread = 0;
-    uint64_t lost_at = atomic_exchange(&ring->lost_at, 0);
     uint64_t lost = atomic_load(&ring->shared->lost);
     if (lost != ring->lost_marked)
-        put_mark(ring, WEFT_KIND_LOST, lost_at, lost - ring->lost_marked);
+        put_mark(ring, WEFT_KIND_LOST, 0, lost);
     ring->lost_marked = lost;
     if (stalled)
         put_mark(ring, WEFT_KIND_STALL, weft_ticks(), stalled);

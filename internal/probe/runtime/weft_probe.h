@@ -45,7 +45,6 @@ struct weft_ring {
     uint64_t mask; /* the number of words, less one */
     uint64_t head;
     _Atomic uint64_t limit;   /* head may reach this without a look at tail */
-    _Atomic uint64_t lost_at; /* the time of the first loss not yet marked */
     uint64_t lost_marked;     /* losses that a record has reported */
     uint64_t woken_at;        /* 1 + tail when the recorder was last woken */
     uint64_t new_thread;      /* the ID of an owner not yet announced */

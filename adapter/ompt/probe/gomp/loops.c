@@ -1,9 +1,9 @@
-/* Stands in for libgomp. It takes libomp along as a dependency, and replaces the
- * entry points of libomp's that are wrong but too common to refuse.
- *
- * Those are the starts of loops over size_t or a pointer. gcc gives one that
- * counts down a negative step; libomp takes the step as positive, and silently
- * runs no iteration. These start the loop through the calls that clang uses. */
+/* The starts of loops over size_t or a pointer, which libomp gets wrong but which
+ * are too common to refuse. gcc gives a loop that counts down a negative step;
+ * libomp takes the step as positive, and silently runs no iteration. These start
+ * the loop through the calls that clang uses. */
+#include "stand_in.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -35,7 +35,7 @@ static bool start(int32_t schedule, bool up, ull first, ull end, ull step, ull c
     return GOMP_loop_ull_dynamic_next(from, to);
 }
 
-#define ENTRY(name) __attribute__((visibility("default"))) bool GOMP_loop_ull_##name##_start
+#define ENTRY(name) EXPORT bool GOMP_loop_ull_##name##_start
 
 #define CHUNKED(name, schedule)                                                \
     ENTRY(name)(bool up, ull first, ull end, ull step, ull chunk, ull *from, ull *to) { \

@@ -1,0 +1,67 @@
+/* Stands in for libgomp. It takes libomp along as a dependency, makes that behave
+ * as libgomp does where programs can tell, and lets the probe see which region
+ * is starting. */
+#include "stand_in.h"
+
+#include <dlfcn.h>
+#include <time.h>
+
+void kmp_set_defaults(const char *settings);
+
+/* libgomp reads the environment as it is loaded, and this has libomp do so too.
+ * Left alone, libomp also undoes, after each region, whatever the region did to
+ * the rounding mode and to flushing denormals. */
+__attribute__((constructor)) static void start(void) { kmp_set_defaults("KMP_INHERIT_FP_CONTROL=false"); }
+
+/* libomp's clock is the wall clock, in microseconds. */
+static double seconds(int (*read)(clockid_t, struct timespec *)) {
+    struct timespec time;
+    read(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+EXPORT double omp_get_wtime(void) { return seconds(clock_gettime); }
+EXPORT double omp_get_wtime_(void) { return seconds(clock_gettime); }
+EXPORT double omp_get_wtick(void) { return seconds(clock_getres); }
+EXPORT double omp_get_wtick_(void) { return seconds(clock_getres); }
+
+/* The address that libomp reports is a poor name for a region that gcc built: the
+ * call has the line of the statement before it, may be shared with another region,
+ * and inside a task may be the outer region's. The body is always the region's own. */
+static __thread struct weft_gomp_region starting;
+
+EXPORT struct weft_gomp_region weft_gomp_take_region(void) {
+    struct weft_gomp_region region = starting;
+    starting.body = starting.caller = NULL;
+    return region;
+}
+
+#define LIST(...) __VA_ARGS__
+
+/* All but one of them return nothing, which the caller of any other ignores. */
+#define STARTS_REGION(name, parameters, arguments)                                          \
+    static unsigned (*real_##name)(void (*)(void *), void *, unsigned, LIST parameters);    \
+    __attribute__((constructor)) static void find_##name(void) {                            \
+        *(void **)&real_##name = dlvsym(RTLD_NEXT, #name, "VERSION");                       \
+    }                                                                                       \
+    EXPORT unsigned name(void (*body)(void *), void *data, unsigned size, LIST parameters) { \
+        starting = (struct weft_gomp_region){(const void *)body, __builtin_return_address(0)}; \
+        return real_##name(body, data, size, LIST arguments);                               \
+    }
+
+#define STARTS_CHUNKED_LOOP(name) \
+    STARTS_REGION(name, (long first, long end, long step, long chunk, unsigned flags), (first, end, step, chunk, flags))
+#define STARTS_RUNTIME_LOOP(name) \
+    STARTS_REGION(name, (long first, long end, long step, unsigned flags), (first, end, step, flags))
+
+STARTS_REGION(GOMP_parallel, (unsigned flags), (flags))
+STARTS_REGION(GOMP_parallel_reductions, (unsigned flags), (flags))
+STARTS_REGION(GOMP_parallel_sections, (unsigned count, unsigned flags), (count, flags))
+STARTS_CHUNKED_LOOP(GOMP_parallel_loop_static)
+STARTS_CHUNKED_LOOP(GOMP_parallel_loop_dynamic)
+STARTS_CHUNKED_LOOP(GOMP_parallel_loop_guided)
+STARTS_CHUNKED_LOOP(GOMP_parallel_loop_nonmonotonic_dynamic)
+STARTS_CHUNKED_LOOP(GOMP_parallel_loop_nonmonotonic_guided)
+STARTS_RUNTIME_LOOP(GOMP_parallel_loop_runtime)
+STARTS_RUNTIME_LOOP(GOMP_parallel_loop_nonmonotonic_runtime)
+STARTS_RUNTIME_LOOP(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
