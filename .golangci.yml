@@ -30,6 +30,9 @@ linters:
             - "**/xpti/**"
             - "**/internal/clock/**"
             - "**/internal/sched/**"
+            - "**/internal/record/**"
+            - "**/internal/ring/**"
+            - "**/internal/goprobe/**"
             - "!$test"
           list-mode: strict
           allow:
@@ -37,6 +40,9 @@ linters:
             - github.com/cespare/xxhash/v2
             - github.com/puzpuzpuz/xsync/v3
             - github.com/weft/weft/internal/clock
+            - github.com/weft/weft/internal/goprobe
+            - github.com/weft/weft/internal/record$
+            - github.com/weft/weft/internal/ring
             - github.com/weft/weft/internal/sched
             - github.com/weft/weft/metadata
             - github.com/weft/weft/payload

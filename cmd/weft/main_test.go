@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -35,11 +34,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	weftPath, cachePath = filepath.Join(dir, "weft"), filepath.Join(dir, "a cache")
-	build := exec.Command("go", "build", "-o", weftPath)
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		build.Args = append(build.Args, "-race")
-	}
-	if output, err := build.CombinedOutput(); err != nil {
+	if output, err := native.GoBuild(weftPath).CombinedOutput(); err != nil {
 		log.Panicf("%v\n%s", err, output)
 	}
 	m.Run()

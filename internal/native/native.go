@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"testing"
 )
 
@@ -65,4 +67,31 @@ func Build(t testing.TB, compiler, name string, args ...string) string {
 		t.Fatalf("%s %v: %v\n%s", compiler, args, err, text)
 	}
 	return output
+}
+
+// BuildGo runs `go build`, and returns the path of its output, which has the given
+// name. Under the race detector, what it builds has that too.
+func BuildGo(t testing.TB, name string, args ...string) string {
+	t.Helper()
+	output := filepath.Join(t.TempDir(), name)
+	if text, err := GoBuild(output, args...).CombinedOutput(); err != nil {
+		t.Fatalf("go build %v: %v\n%s", args, err, text)
+	}
+	return output
+}
+
+// GoBuild returns the command that BuildGo runs.
+func GoBuild(output string, args ...string) *exec.Cmd {
+	build := exec.Command("go", "build", "-o", output)
+	if Race() {
+		build.Args = append(build.Args, "-race")
+	}
+	build.Args = append(build.Args, args...)
+	return build
+}
+
+// Race reports whether the race detector is on.
+func Race() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
