@@ -38,11 +38,12 @@ func TestEveryFieldIsPartOfTheIdentity(t *testing.T) {
 
 func TestCollidingPayloadsStayApart(t *testing.T) {
 	table := NewTable()
-	table.hash = func(Payload) ID { return ID{Lo: 1} }
+	table.mask = 0
 	first, _ := table.Intern(Payload{Name: "first"})
 	second, _ := table.Intern(Payload{Name: "second"})
-	found, _ := table.Lookup(ID{Lo: 1})
+	found, _ := table.Intern(Payload{Name: "first"})
 	assert.Equal(t, []string{"first", "second", "first"}, []string{first.Name(), second.Name(), found.Name()})
+	assert.Same(t, first, found)
 }
 
 func TestAMillionPayloadsHaveAMillionOrderedIDs(t *testing.T) {

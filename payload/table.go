@@ -3,6 +3,8 @@ package payload
 import (
 	"errors"
 	"hash/maphash"
+	"math"
+	"math/bits"
 	"strings"
 	"sync/atomic"
 
@@ -17,6 +19,7 @@ var ErrEmpty = errors.New("the payload is empty")
 type Interned struct {
 	payload Payload
 	id      ID
+	next    *Interned
 	visits  atomic.Uint64
 }
 
@@ -32,59 +35,72 @@ func (p *Interned) Name() string { return p.payload.Name }
 // ID returns the universal ID of the payload.
 func (p *Interned) ID() ID { return p.id }
 
-// Table interns payloads by content, so those whose IDs collide stay apart.
+// Table interns payloads by content, so those whose hashes collide stay apart.
 // It is safe for concurrent use, and takes no lock for a known payload.
 type Table struct {
-	byContent *xsync.MapOf[Payload, *Interned]
+	byContent *xsync.MapOf[uint64, *Interned] // chains, to which entries are only prepended
 	byID      *xsync.MapOf[ID, *Interned]
-	hash      func(Payload) ID
-}
-
-var slotSeed = maphash.MakeSeed()
-
-// slot places a payload in a table. It takes half the time of Go's own hash of
-// the struct, by passing over the fields that are empty.
-func slot(p Payload, seed uint64) uint64 {
-	mix := func(n uint64) {
-		seed = (seed ^ n) * 0x9e3779b97f4a7c15
-		seed ^= seed >> 32
-	}
-	for _, s := range [...]string{p.Name, p.File, p.Module, p.Stack} {
-		if s != "" {
-			mix(maphash.String(slotSeed, s))
-		}
-	}
-	mix(uint64(p.Line)<<16 ^ uint64(p.Column))
-	mix(p.Address)
-	return seed
+	mask      uint64 // all ones, unless a test wants collisions
 }
 
 // NewTable returns an empty table.
 func NewTable() *Table {
 	return &Table{
-		byContent: xsync.NewMapOfWithHasher[Payload, *Interned](slot),
-		byID:      xsync.NewMapOf[ID, *Interned](),
-		hash:      Payload.ID,
+		byContent: xsync.NewMapOfWithHasher[uint64, *Interned](func(hash, _ uint64) uint64 { return hash }),
+		byID:      xsync.NewMapOfWithHasher[ID, *Interned](func(id ID, _ uint64) uint64 { return id.Lo }),
+		mask:      math.MaxUint64,
 	}
+}
+
+var seed = maphash.MakeSeed()
+
+// quickHash is good only in this process, and takes a third of the time of ID.
+func (p *Payload) quickHash() uint64 {
+	mix := func(hash, n uint64) uint64 {
+		hi, lo := bits.Mul64(hash^n, 0x9e3779b97f4a7c15)
+		return hi ^ lo
+	}
+	hash := mix(maphash.String(seed, p.Name), uint64(p.Line)<<16^uint64(p.Column))
+	hash = mix(mix(hash, maphash.String(seed, p.File)), p.Address)
+	if p.Module != "" || p.Stack != "" {
+		hash = mix(mix(hash, maphash.String(seed, p.Module)), maphash.String(seed, p.Stack))
+	}
+	return hash
+}
+
+func (p *Interned) find(content *Payload) *Interned {
+	for p != nil && p.payload != *content {
+		p = p.next
+	}
+	return p
 }
 
 // Intern returns the table's copy of p. The only error is [ErrEmpty].
 func (t *Table) Intern(p Payload) (*Interned, error) {
-	if known, ok := t.byContent.Load(p); ok {
+	hash := p.quickHash() & t.mask
+	chain, _ := t.byContent.Load(hash)
+	if known := chain.find(&p); known != nil {
 		return known, nil
 	}
 	if p == (Payload{}) {
 		return nil, ErrEmpty
 	}
+	return t.add(hash, p), nil
+}
+
+func (t *Table) add(hash uint64, p Payload) (entry *Interned) {
 	p.Name, p.File = strings.Clone(p.Name), strings.Clone(p.File)
 	p.Module, p.Stack = strings.Clone(p.Module), strings.Clone(p.Stack)
-	known, _ := t.byContent.LoadOrCompute(p, func() *Interned {
-		// The ID is entered first, so whoever holds the result can look it up.
-		fresh := &Interned{payload: p, id: t.hash(p)}
-		t.byID.LoadOrStore(fresh.id, fresh)
-		return fresh
+	t.byContent.Compute(hash, func(chain *Interned, _ bool) (*Interned, bool) {
+		if entry = chain.find(&p); entry != nil {
+			return chain, false
+		}
+		// The ID is entered first, so whoever holds the entry can look it up.
+		entry = &Interned{payload: p, id: p.ID(), next: chain}
+		t.byID.LoadOrStore(entry.id, entry)
+		return entry, false
 	})
-	return known, nil
+	return entry
 }
 
 // Lookup returns the payload that has the given ID: the first one interned,

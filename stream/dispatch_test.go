@@ -163,3 +163,11 @@ func TestNoDeliveryIsLostOrDoubledWhileListenersChange(t *testing.T) {
 	done.Store(true)
 	notifiers.Wait()
 }
+
+func TestAListenerThatPanicsWhenItIsTheOnlyOne(t *testing.T) {
+	r := stream.NewRegistry()
+	r.Listen(stream.Listener{Handler: subscriber.Func(func(stream.Notification) { panic("oops") })})
+	p := point(r, "s", stream.Signal)
+	p.Notify(0, 0)
+	assert.False(t, p.Enabled())
+}

@@ -4,7 +4,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/weft/weft/internal/clock"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 )
@@ -17,10 +16,15 @@ type Origin struct {
 	Payload  *payload.Interned
 }
 
+func hashOrigin(o Origin, _ uint64) uint64 {
+	return o.Payload.ID().Lo + (uint64(o.Type)<<24|uint64(o.Kind)<<8|uint64(o.Activity))*0x9e3779b97f4a7c15>>16
+}
+
 // Point is an [Origin] on a stream, together with a cached answer to who hears
 // it. Sources make their points once and keep them.
 type Point struct {
 	route  atomic.Pointer[route] // nil while nobody hears the point
+	end    *Point
 	stream *Stream
 	origin Origin
 }
@@ -33,9 +37,12 @@ func (s *Stream) Point(o Origin) *Point {
 	if p, ok := s.points.Load(o); ok {
 		return p
 	}
+	p := &Point{stream: s, origin: o}
+	if o.Type.IsBegin() {
+		p.end = s.Point(Origin{o.Type.End(), o.Kind, o.Activity, o.Payload})
+	}
 	s.registry.mu.Lock()
 	defer s.registry.mu.Unlock()
-	p := &Point{stream: s, origin: o}
 	p.route.Store(s.audience.Load().routeFor(p))
 	p, _ = s.points.LoadOrStore(o, p)
 	return p
@@ -53,35 +60,52 @@ func (p *Point) Origin() Origin { return p.origin }
 // one inlined load.
 func (p *Point) Enabled() bool { return p.route.Load() != nil }
 
+// End returns the point that closes what p opens, or nil if it opens nothing.
+func (p *Point) End() *Point { return p.end }
+
 // Notify tells those who hear p that it is happening now, on the calling
 // goroutine. id pairs the begin of a span with its end, and parent is the ID of
 // the span that caused it; either may be zero. Notify allocates nothing.
 func (p *Point) Notify(id, parent uint64, attrs ...metadata.Attr) {
-	r := p.route.Load()
-	if r == nil {
-		return
+	// The time goes into loads that wait for each other, so the usual cases have
+	// fields of their own.
+	switch r := p.route.Load(); {
+	case r == nil:
+	case r.onlySite != nil:
+		r.onlySite.Write(id, parent, attrs)
+	case r.onlyHandler != nil && parent == 0 && len(attrs) == 0:
+		r.callOnlyHandler(p, id)
+	default:
+		p.notifyAll(r, id, parent, attrs)
 	}
+}
+
+func (p *Point) notifyAll(r *route, id, parent uint64, attrs []metadata.Attr) {
 	for _, site := range r.recorded {
 		site.Write(id, parent, attrs)
 	}
 	if len(r.listeners) == 0 {
 		return
 	}
-	n := Notification{point: p, id: id, time: unstamped}
-	if r.timed {
-		n.time = clock.Now()
-	}
+	n := Notification{point: p, id: id, time: r.stamp()}
 	if len(attrs) == 0 && parent == 0 {
 		r.deliver(n)
-		return
+	} else {
+		r.deliverDetail(n, parent, attrs)
 	}
-	// Handing on attrs itself would move every caller's arguments to the heap,
-	// even when nobody listens.
-	n.detail = detailPool.Get().(*Occurrence)
-	n.detail.Parent, n.detail.Attrs = parent, append(n.detail.Attrs[:0], attrs...)
+}
+
+// deliverDetail copies attrs. Handing them on would move every caller's arguments
+// to the heap, even when nobody listens.
+func (r *route) deliverDetail(n Notification, parent uint64, attrs []metadata.Attr) {
+	detail := detailPool.Get().(*Occurrence)
+	detail.Parent, detail.Attrs = parent, detail.Attrs[:0]
+	for i := range attrs { // for so few, this beats the call that append makes
+		detail.Attrs = append(detail.Attrs, attrs[i])
+	}
+	n.detail = detail
 	r.deliver(n)
-	clear(n.detail.Attrs) // or the pool would keep their strings alive
-	detailPool.Put(n.detail)
+	detailPool.Put(detail)
 }
 
 var detailPool = sync.Pool{New: func() any { return new(Occurrence) }}

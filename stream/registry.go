@@ -51,7 +51,7 @@ func (r *Registry) Register(name string) (*Stream, error) {
 	defer r.mu.Unlock()
 	s, ok := r.byName.Load(name)
 	if !ok {
-		s = &Stream{registry: r, name: strings.Clone(name), points: xsync.NewMapOf[Origin, *Point]()}
+		s = &Stream{registry: r, name: strings.Clone(name), points: xsync.NewMapOfWithHasher[Origin, *Point](hashOrigin)}
 		r.streams = append(r.streams, s)
 	}
 	s.unregistered.Store(false)

@@ -3,6 +3,7 @@ package stream
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/clock"
 	"github.com/weft/weft/internal/goprobe"
 )
 
@@ -19,9 +20,11 @@ func (a *audience) hears(l *listener, t Type) bool {
 
 // route is those who hear a point. It is empty if only the point's end is heard.
 type route struct {
-	listeners []*listener
-	recorded  []*goprobe.Site // recorders are written to directly, which halves their cost
-	timed     bool
+	onlySite    *goprobe.Site // if that is all
+	onlyHandler Handler       // likewise
+	listeners   []*listener
+	recorded    []*goprobe.Site // recorders are written to directly, which halves their cost
+	timed       bool
 }
 
 // routeFor needs Registry.mu.
@@ -46,6 +49,11 @@ func (a *audience) routeFor(p *Point) *route {
 		return a.routes[i]
 	}
 	r := &route{listeners: slices.Clone(hearers), recorded: recorded, timed: timed}
+	if len(recorded) == 1 && len(hearers) == 0 {
+		r.onlySite = recorded[0]
+	} else if len(recorded) == 0 && len(hearers) == 1 {
+		r.onlyHandler = hearers[0].Handler
+	}
 	if recorded == nil {
 		a.routes = append(a.routes, r)
 	}
@@ -68,6 +76,24 @@ func (p *Point) describe() goprobe.Point {
 		d.Kind.Vendor, d.Kind.Name = vendor.name, o.Kind.String()
 	}
 	return d
+}
+
+func (r *route) stamp() int64 {
+	if r.timed {
+		return clock.Now()
+	}
+	return unstamped
+}
+
+func (r *route) callOnlyHandler(p *Point, id uint64) {
+	returned := false
+	defer func() {
+		if !returned {
+			r.listeners[0].survive(recover())
+		}
+	}()
+	r.onlyHandler.Notify(Notification{point: p, id: id, time: r.stamp()})
+	returned = true
 }
 
 func (r *route) deliver(n Notification) {

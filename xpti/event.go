@@ -142,7 +142,7 @@ func (s *Stream) Notify(t stream.Type, e Event, parent uint64, attrs ...metadata
 	if !point.Enabled() {
 		return
 	}
-	all := make([]metadata.Attr, 0, 8)
+	all := make([]metadata.Attr, 0, 6)
 	if e.id != 0 {
 		all = append(append(all, stream.KeyInstance.Uint(e.instance)), e.Attrs()...)
 	}

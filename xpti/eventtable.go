@@ -4,8 +4,8 @@ package xpti
 //
 //  1. An event lives in the shard that its ID picks. IDs end in the number of the
 //     P that made them, so goroutines that run side by side use different shards.
-//  2. A shard's map and its slots change only under its lock. A slot is reused
-//     after a release, so memory follows the live events.
+//  2. A shard's table and its slots change only under its lock. A slot is reused
+//     after a release, so memory follows the most events that were ever live.
 //  3. A slot's attributes are immutable and carry the ID of their event. Notifying
 //     therefore takes no lock, and a stale Event never sees its successor's.
 
@@ -18,19 +18,22 @@ import (
 
 type eventTable struct{ shards [64]eventShard }
 
+// eventShard chains its live slots in a table of its own, because adding to and
+// deleting from a Go map would be half the cost of an event.
 type eventShard struct {
-	mu   sync.Mutex
-	live map[uint64]*eventSlot
-	free *eventSlot
-	_    [104]byte // keeps the next shard off these cache lines
+	mu      sync.Mutex
+	buckets []*eventSlot // a power of two of them, and no fewer than slots
+	slots   int
+	free    *eventSlot
+	_       [80]byte // keeps the next shard off these cache lines
 }
 
 type eventSlot struct {
 	shard *eventShard
 	event Event
 	attrs atomic.Pointer[eventAttrs]
-	next  *eventSlot
-	_     [64]byte // likewise
+	next  *eventSlot // in its bucket, or among the free
+	_     [64]byte   // likewise
 }
 
 type eventAttrs struct {
@@ -40,43 +43,64 @@ type eventAttrs struct {
 
 func (t *eventTable) shard(id uint64) *eventShard { return &t.shards[id%uint64(len(t.shards))] }
 
+// link returns the pointer to the slot with the given ID, or to the nil that ends its bucket.
+func (s *eventShard) link(id uint64) **eventSlot {
+	link := &s.buckets[id*0x9e3779b97f4a7c15>>32&uint64(len(s.buckets)-1)]
+	for *link != nil && (*link).event.id != id {
+		link = &(*link).next
+	}
+	return link
+}
+
+func (s *eventShard) addSlot() {
+	s.free = &eventSlot{shard: s}
+	if s.slots++; s.slots <= len(s.buckets) {
+		return
+	}
+	old := s.buckets
+	s.buckets = make([]*eventSlot, max(16, 2*len(old)))
+	for _, slot := range old {
+		for slot != nil {
+			moved := slot
+			slot, moved.next = moved.next, nil
+			*s.link(moved.event.id) = moved
+		}
+	}
+}
+
 func (t *eventTable) retain(e *Event) {
 	s := t.shard(e.id)
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.live == nil {
-		s.live = make(map[uint64]*eventSlot)
-	}
 	if s.free == nil {
-		s.free = &eventSlot{shard: s}
+		s.addSlot()
 	}
 	e.slot, s.free = s.free, s.free.next
-	e.slot.event, s.live[e.id] = *e, e.slot
+	e.slot.event, e.slot.next = *e, nil
+	*s.link(e.id) = e.slot
+	s.mu.Unlock()
 }
 
 func (t *eventTable) lookup(id uint64) (Event, bool) {
 	s := t.shard(id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if slot := s.live[id]; slot != nil {
-		return slot.event, true
+	if s.slots == 0 || *s.link(id) == nil {
+		return Event{}, false
 	}
-	return Event{}, false
+	return (*s.link(id)).event, true
 }
 
 func (slot *eventSlot) release(id uint64) {
 	s := slot.shard
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if slot.event.id != id {
-		return
+	if slot.event.id == id {
+		*s.link(id) = slot.next
+		slot.event.id, slot.next, s.free = 0, s.free, slot
+		if slot.attrs.Load() != nil {
+			slot.attrs.Store(nil)
+		}
 	}
-	delete(s.live, id)
-	slot.event.id = 0
-	if slot.attrs.Load() != nil {
-		slot.attrs.Store(nil)
-	}
-	slot.next, s.free = s.free, slot
+	s.mu.Unlock()
 }
 
 func (slot *eventSlot) attrsOf(id uint64) metadata.Set {

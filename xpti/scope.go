@@ -17,7 +17,7 @@ type Scope struct {
 
 // Begin opens a span. If t's type opens none, it notifies an instant.
 func (t *Tracepoint) Begin(attrs ...metadata.Attr) (s Scope) {
-	if t.begin.Enabled() {
+	if (*stream.Point)(t).Enabled() {
 		s = t.open(0, attrs)
 	}
 	return s
@@ -25,8 +25,8 @@ func (t *Tracepoint) Begin(attrs ...metadata.Attr) (s Scope) {
 
 func (t *Tracepoint) open(parent uint64, attrs []metadata.Attr) Scope {
 	id := sched.NewID()
-	t.begin.Notify(id, parent, attrs...)
-	return Scope{t.end, id}
+	(*stream.Point)(t).Notify(id, parent, attrs...)
+	return Scope{(*stream.Point)(t).End(), id}
 }
 
 // End closes the span. Call it once.
@@ -69,7 +69,7 @@ func (t *Tracepoint) BeginContext(ctx context.Context, attrs ...metadata.Attr) S
 func (t *Tracepoint) NotifyContext(ctx context.Context, attrs ...metadata.Attr) {
 	if t.Enabled() {
 		var room [8]metadata.Attr
-		t.instant(CurrentScope(ctx).id, withStash(ctx, room[:0], attrs))
+		(*stream.Point)(t).Notify(0, CurrentScope(ctx).id, withStash(ctx, room[:0], attrs)...)
 	}
 }
 

@@ -30,10 +30,7 @@ func (f *Framework) NewStream(name, version string) *Stream {
 
 // Tracepoint is a place in the program that notifies. Declaring one costs about a
 // microsecond, so keep it in a variable.
-type Tracepoint struct {
-	begin *stream.Point
-	end   *stream.Point // nil if the type opens no span
-}
+type Tracepoint stream.Point
 
 // Option changes a tracepoint as it is declared.
 type Option func(*declaration)
@@ -83,12 +80,7 @@ func (s *Stream) declare(t stream.Type, name string, options []Option) *Tracepoi
 	}
 	place.Name = cmp.Or(name, place.Name)
 	d.Payload, _ = s.framework.payloads.Intern(place) // nil stands for the empty one
-	tracepoint := &Tracepoint{begin: s.Point(d.Origin)}
-	if t.IsBegin() {
-		d.Type = t.End()
-		tracepoint.end = s.Point(d.Origin)
-	}
-	return tracepoint
+	return (*Tracepoint)(s.Point(d.Origin))
 }
 
 // Here returns a payload with the caller's file and line. An empty name stands
@@ -112,20 +104,12 @@ func caller(skip int) payload.Payload {
 }
 
 // Enabled reports whether anyone hears t. It saves working out attributes in vain.
-func (t *Tracepoint) Enabled() bool { return t.begin.Enabled() }
+func (t *Tracepoint) Enabled() bool { return (*stream.Point)(t).Enabled() }
 
 // Notify says that something has happened at t that takes no time. If t's type
-// opens a span, that span is closed at once.
+// opens a span, use Begin: to subscribers, this one would never end.
 func (t *Tracepoint) Notify(attrs ...metadata.Attr) {
-	if t.begin.Enabled() {
-		t.instant(0, attrs)
-	}
-}
-
-func (t *Tracepoint) instant(parent uint64, attrs []metadata.Attr) {
-	if t.end == nil {
-		t.begin.Notify(0, parent, attrs...)
-	} else {
-		t.open(parent, attrs).End()
+	if (*stream.Point)(t).Enabled() {
+		(*stream.Point)(t).Notify(0, 0, attrs...)
 	}
 }

@@ -12,11 +12,9 @@ import (
 // place is a construct in the program, with the points of the spans there.
 type place struct {
 	payload *payload.Interned
-	points  [classes]*points
+	points  [classes]*stream.Point
 	inner   *place
 }
-
-type points struct{ begin, end *stream.Point }
 
 // process is the state that the threads of a process share.
 type process struct {
@@ -78,13 +76,11 @@ func (p *process) inside(outer *place) *place {
 	return outer.inner
 }
 
-func (p *process) points(c class, at *place) *points {
+func (p *process) point(c class, at *place) *stream.Point {
 	if at.points[c] == nil {
-		begin := origins[c]
-		begin.Payload = at.payload
-		end := begin
-		end.Type = begin.Type.End()
-		at.points[c] = &points{p.stream.Point(begin), p.stream.Point(end)}
+		origin := origins[c]
+		origin.Payload = at.payload
+		at.points[c] = p.stream.Point(origin)
 	}
 	return at.points[c]
 }

@@ -3,13 +3,14 @@ package ompt
 import (
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
 )
 
 // span is open on a thread.
 type span struct {
 	class  class
 	at     *place
-	points *points
+	point  *stream.Point
 	id     uint64
 	sync   uint64            // of a synchronisation region
 	region *region           // of a parallel region or an implicit task
@@ -27,11 +28,11 @@ type region struct {
 
 // begin opens a span. The result is valid until the next one is opened.
 func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
-	s := span{class: c, at: at, points: t.points(c, at), id: t.NewID()}
+	s := span{class: c, at: at, point: t.point(c, at), id: t.NewID()}
 	if top := t.top(); top != nil {
 		s.floor = top.floor
 	}
-	t.track.Notify(s.points.begin, s.id, parent, certainty, attrs...)
+	t.track.Notify(s.point, s.id, parent, certainty, attrs...)
 	t.open = append(t.open, s)
 	return t.top()
 }
@@ -76,7 +77,7 @@ func (t *thread) closeTo(depth int, certainty adapter.Certainty) {
 		if s.region != nil && s.class != implicitTaskSpan {
 			t.release(s.region, max(certainty, adapter.Inferred))
 		}
-		t.track.Notify(s.points.end, s.id, 0, max(certainty, s.floor))
+		t.track.Notify(s.point.End(), s.id, 0, max(certainty, s.floor))
 	}
 }
 

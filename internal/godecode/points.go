@@ -36,8 +36,7 @@ func (d *decoder) point(site uint32) *point {
 	if t := origin.Type; t.IsBegin() || t.IsEnd() {
 		origin.Type = t &^ 1
 		p.begin = s.Point(origin)
-		origin.Type = t | 1
-		p.end = s.Point(origin)
+		p.end = p.begin.End()
 	}
 	if defined { // otherwise a later generation may yet define it
 		d.points[site] = p

@@ -14,7 +14,6 @@
 package goprobe
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,7 +36,6 @@ type Transport interface {
 
 // Probe is one recording of a process.
 type Probe struct {
-	lanes     atomic.Pointer[[]*lane] // by P; replaced under mu
 	clock     clock.Source
 	settings  ring.Settings
 	transport Transport
@@ -50,6 +48,8 @@ type Probe struct {
 
 	mu     sync.Mutex
 	lastID uint32
+
+	lanes [4096]atomic.Pointer[lane] // by P, and written under mu; what other Ps raise is counted as lost
 }
 
 // Handler lets a Probe be added to a stream registry as a listener, with N as
@@ -61,9 +61,7 @@ func (Handler[N]) Notify(N) {}
 
 // New returns a probe that attaches to the recorder at its first notification.
 func New(settings ring.Settings, transport Transport) *Probe {
-	p := &Probe{clock: settings.Clock, settings: settings, transport: transport, sites: xsync.NewMapOf[Point, *Site]()}
-	p.lanes.Store(new([]*lane))
-	return p
+	return &Probe{clock: settings.Clock, settings: settings, transport: transport, sites: xsync.NewMapOf[Point, *Site]()}
 }
 
 const definitionsSize = 1 << 20
@@ -86,17 +84,12 @@ func (p *Probe) share(size int, first bool) (w ring.Writer, ok bool) {
 func (p *Probe) addLane(index int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	lanes := *p.lanes.Load()
-	if index < len(lanes) && lanes[index] != nil {
-		return true
+	if index < len(p.lanes) && p.lane(index) == nil {
+		if w, ok := p.share(p.settings.Bytes, false); ok {
+			p.lanes[index].Store(&lane{Writer: w})
+		}
 	}
-	w, ok := p.share(p.settings.Bytes, false)
-	if ok {
-		lanes = slices.Concat(lanes, make([]*lane, max(0, index+1-len(lanes))))
-		lanes[index] = &lane{Writer: w}
-		p.lanes.Store(&lanes)
-	}
-	return ok
+	return p.lane(index) != nil
 }
 
 // define returns the ID of s, or 0.

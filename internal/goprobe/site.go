@@ -39,6 +39,20 @@ var blobs = sync.Pool{New: func() any { return new([]byte) }}
 
 // Write records a notification of the calling goroutine.
 func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
+	// The usual case makes no call that it can do without.
+	if site := s.id.Load(); site != 0 && parent == 0 && len(attrs) == 0 {
+		goroutine := sched.Goroutine()
+		if l := s.probe.lane(sched.Pin()); l != nil && l.Fits(ring.Words(2, nil)) {
+			l.PutTwo(record.NewHeader(Notification, 2, site), s.probe.clock.Ticks(), goroutine, id)
+			sched.Unpin()
+			return
+		}
+		sched.Unpin()
+	}
+	s.write(id, parent, attrs)
+}
+
+func (s *Site) write(id, parent uint64, attrs []metadata.Attr) {
 	p, site := s.probe, s.id.Load()
 	if site == 0 {
 		if site = p.define(s); site == 0 {
@@ -61,23 +75,19 @@ func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
 	blobs.Put(blob)
 }
 
-// pin returns the calling goroutine's P, and its lane or nil.
-func (p *Probe) pin() (int, *lane) {
-	index := sched.Pin()
-	if lanes := *p.lanes.Load(); index < len(lanes) {
-		return index, lanes[index]
+// lane returns the lane of a P, or nil if it has none yet.
+func (p *Probe) lane(index int) *lane {
+	if uint(index) < uint(len(p.lanes)) {
+		return p.lanes[index].Load()
 	}
-	return index, nil
+	return nil
 }
 
 func (p *Probe) put(header record.Header, args []uint64, blob []byte) {
-	index := sched.Pin()
-	if lanes := *p.lanes.Load(); uint(index) < uint(len(lanes)) {
-		if l := lanes[index]; l != nil && l.Fits(ring.Words(len(args), blob)) {
-			l.Put(header, p.clock.Ticks(), args, blob)
-			sched.Unpin()
-			return
-		}
+	if l := p.lane(sched.Pin()); l != nil && l.Fits(ring.Words(len(args), blob)) {
+		l.Put(header, p.clock.Ticks(), args, blob)
+		sched.Unpin()
+		return
 	}
 	sched.Unpin()
 	p.putSlowly(header, args, blob)
@@ -87,7 +97,8 @@ func (p *Probe) put(header record.Header, args []uint64, blob []byte) {
 func (p *Probe) putSlowly(header record.Header, args []uint64, blob []byte) {
 	const markWords = 3 * 3
 	for waited, drop := p.newWait(), p.settings.DropWhenFull; ; {
-		index, l := p.pin()
+		index := sched.Pin()
+		l := p.lane(index)
 		if l == nil {
 			sched.Unpin()
 			if !p.addLane(index) {

@@ -88,7 +88,21 @@ func (w *Writer) Put(h record.Header, ticks uint64, args []uint64, blob []byte) 
 		at[0] = uint64(len(blob))
 		copy(unsafe.Slice((*byte)(unsafe.Pointer(&at[0])), 8*len(at))[8:], blob)
 	}
-	w.head += uint64(Words(len(args), blob))
+	w.advance(uint64(Words(len(args), blob)))
+}
+
+// PutTwo is Put for two arguments and no blob. It is small enough to be inlined.
+//
+//go:norace
+func (w *Writer) PutTwo(h record.Header, ticks, first, second uint64) {
+	at := (*[4]uint64)(w.words[w.head&uint64(len(w.words)-1):])
+	at[0], at[1], at[2], at[3] = uint64(h), ticks, first, second
+	w.advance(4)
+}
+
+//go:norace
+func (w *Writer) advance(words uint64) {
+	w.head += words
 	if runtime.GOARCH == "amd64" {
 		// Stores are seen in order here, and Go's atomic store is a full fence.
 		*(*uint64)(unsafe.Pointer(&w.shared.head)) = w.head

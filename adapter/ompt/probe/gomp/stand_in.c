@@ -4,14 +4,31 @@
 #include "stand_in.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
-void kmp_set_defaults(const char *settings);
+size_t kmp_get_stacksize_s(void); /* starts the runtime, and no threads */
 
 /* libgomp reads the environment as it is loaded, and this has libomp do so too.
- * Left alone, libomp also undoes, after each region, whatever the region did to
- * the rounding mode and to flushing denormals. */
-__attribute__((constructor)) static void start(void) { kmp_set_defaults("KMP_INHERIT_FP_CONTROL=false"); }
+ * It gets one more setting, which neither the program nor its children see: left
+ * alone, it undoes whatever a region did to the rounding mode and to flushing
+ * denormals. The copy is never freed, since another thread may be reading it. */
+__attribute__((constructor)) static void start(void) {
+    char **original = environ;
+    size_t count = 0;
+    while (original && original[count])
+        count++;
+    char **extended = calloc(count + 2, sizeof *extended);
+    if (extended) {
+        for (size_t i = 0; i < count; i++)
+            extended[i] = original[i];
+        extended[count] = "KMP_INHERIT_FP_CONTROL=false";
+        environ = extended;
+    }
+    kmp_get_stacksize_s();
+    environ = original;
+}
 
 /* libomp's clock is the wall clock, in microseconds. */
 static double seconds(int (*read)(clockid_t, struct timespec *)) {
