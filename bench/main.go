@@ -6,11 +6,13 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"regexp"
+	"strconv"
 )
 
 // suite is what the groups of measurements share.
@@ -25,11 +27,21 @@ var groups = []struct {
 	name string
 	run  func(*suite) error
 }{
+	{"core", (*suite).core},
+	{"recorded", (*suite).recorded},
+	{"projection", (*suite).projection},
 	{"openmp", (*suite).openMP},
 }
 
 func main() {
 	log.SetFlags(0)
+	if len(os.Args) == 5 && os.Args[1] == "worker" {
+		threads, err := strconv.Atoi(os.Args[3])
+		if err = cmp.Or(err, worker(os.Args[2], threads, os.Args[4])); err != nil {
+			log.Fatal("bench: ", err)
+		}
+		return
+	}
 	s := new(suite)
 	flag.StringVar(&s.peers, "peers", "", "the `folder` that scripts/install-peers filled")
 	flag.IntVar(&s.rounds, "rounds", 21, "how often to measure each thing; the median counts")

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/xpti"
@@ -86,7 +85,8 @@ func (o openMP) measure(s shape) error {
 	if err != nil {
 		return err
 	}
-	var dispatch, program, together, bytes, theirCPU, theirBytes []float64
+	var dispatch, bytes, theirBytes []float64
+	var program, together, theirCPU series
 	for range o.rounds {
 		var bare, empty, weft, peer cost
 		if bare, err = runPlain(o.command(s)); err != nil {
@@ -102,15 +102,17 @@ func (o openMP) measure(s shape) error {
 			return err
 		}
 		dispatch = append(dispatch, (empty.program-bare.program)/callbacks)
-		program = append(program, (weft.program-empty.program)/callbacks)
-		together = append(together, (weft.program+weft.recorder-empty.program)/callbacks)
-		theirCPU = append(theirCPU, (peer.program-empty.program)/callbacks)
+		program = append(program, sample{ns: (weft.program - empty.program) / callbacks})
+		together = append(together, sample{ns: (weft.program + weft.recorder - empty.program) / callbacks})
+		theirCPU = append(theirCPU, sample{ns: (peer.program - empty.program) / callbacks})
 		bytes, theirBytes = append(bytes, weft.bytes/callbacks), append(theirBytes, peer.bytes/callbacks)
 	}
+	alone, besideAlone := medianRound(program, theirCPU)
+	both, besideBoth := medianRound(together, theirCPU)
 	rows := []row{
-		{"OpenMP callback: CPU of the program", s.name, "ns", median(program), "EZTrace", median(theirCPU), 0.4},
-		{"OpenMP callback: with the recorder", s.name, "ns", median(together), "EZTrace", median(theirCPU), 0.7},
-		{"OpenMP callback: on disk", s.name, "B", median(bytes), "EZTrace", median(theirBytes), 0.4},
+		{"OpenMP callback: CPU of the program", s.name, "ns", alone.ns, "EZTrace", besideAlone.ns, 0.4, ""},
+		{"OpenMP callback: with the recorder", s.name, "ns", both.ns, "EZTrace", besideBoth.ns, 0.7, ""},
+		{"OpenMP callback: on disk", s.name, "B", median(bytes), "EZTrace", median(theirBytes), 0.4, ""},
 		{work: "OpenMP callback: any tool's, not in the above", threads: s.name, unit: "ns", weft: median(dispatch)},
 	}
 	if !s.judged {
@@ -121,12 +123,6 @@ func (o openMP) measure(s shape) error {
 }
 
 func cpuOf(state *os.ProcessState) float64 { return float64(state.UserTime() + state.SystemTime()) }
-
-func ownCPU() float64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail for oneself
-	return float64(usage.Utime.Nano() + usage.Stime.Nano())
-}
 
 func runPlain(cmd *exec.Cmd) (cost, error) {
 	if output, err := cmd.CombinedOutput(); err != nil {

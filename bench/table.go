@@ -5,7 +5,7 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
+	"strconv"
 	"text/tabwriter"
 )
 
@@ -18,22 +18,32 @@ type row struct {
 	peer    string // empty if there is none
 	theirs  float64
 	target  float64 // the most that weft/theirs may be; 0 if there is no target
+	allocs  string  // weft's, and a Go peer's
 }
 
 type table []row
 
+func (t *table) add(work string, threads int, ours series, peer string, peers series, target float64) {
+	weft, theirs := medianRound(ours, peers)
+	allocs := fmt.Sprintf("%.0f", weft.allocs)
+	if theirs.allocs >= 0.5 {
+		allocs += fmt.Sprintf(" (peer %.0f)", theirs.allocs)
+	}
+	*t = append(*t, row{work, strconv.Itoa(threads), "ns", weft.ns, peer, theirs.ns, target, allocs})
+}
+
 // print returns how many targets were missed.
 func (t table) print(w io.Writer) (missed int) {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(out, "WORK\tTHREADS\tWEFT\tPEER\t\tRATIO\tTARGET")
+	fmt.Fprintln(out, "WORK\tTHREADS\tWEFT\tALLOCS\tPEER\t\tRATIO\tTARGET")
 	for _, r := range t {
-		fmt.Fprintf(out, "%s\t%s\t%.3g %s\t", r.work, r.threads, r.weft, r.unit)
+		fmt.Fprintf(out, "%s\t%s\t%.2f %s\t%s\t", r.work, r.threads, r.weft, r.unit, r.allocs)
 		if r.peer == "" {
 			fmt.Fprintln(out, "\t\t\t")
 			continue
 		}
 		ratio := r.weft / r.theirs
-		fmt.Fprintf(out, "%.4g %s\t%s\t%.2f\t", r.theirs, r.unit, r.peer, ratio)
+		fmt.Fprintf(out, "%.2f %s\t%s\t%.2f\t", r.theirs, r.unit, r.peer, ratio)
 		switch {
 		case r.target == 0:
 			fmt.Fprintln(out)
@@ -47,5 +57,3 @@ func (t table) print(w io.Writer) (missed int) {
 	out.Flush()
 	return missed
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -1,4 +1,4 @@
-// Package seeded, imported by a test, makes its property tests the same in every
+// Package seeded makes the property tests of whoever imports it the same in every
 // run. The flags -rapid.seed and -rapid.checks still explore further.
 package seeded
 

@@ -1,0 +1,120 @@
+/* Times calls of an XPTI dispatcher, and prints the nanoseconds of CPU for each.
+ *
+ *   xpti LIBRARY OPERATION THREADS CALLS [TRACEPOINTS] */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+struct payload {
+    const char *name, *stack, *file;
+    uint32_t line, column;
+    const void *address;
+    uint64_t internal, flags, id[3];
+};
+
+enum { SIGNAL = 16, HAS_NAME_FILE_LINE = 1 | 2 | 8 };
+
+static void *(*make_event)(const char *, struct payload *, uint16_t, uint32_t, uint64_t *);
+static void (*release_event)(void *);
+static int32_t (*notify)(uint8_t, uint16_t, void *, void *, uint64_t, const void *);
+static uint32_t (*register_string)(const char *, char **);
+
+static void *library;
+static const char *operation;
+static long calls, tracepoints;
+static uint8_t stream;
+static __thread long heard __attribute__((tls_model("local-exec")));
+
+static void *find(const char *name) {
+    void *function = dlsym(library, name);
+    if (!function) {
+        fprintf(stderr, "%s\n", dlerror());
+        exit(1);
+    }
+    return function;
+}
+
+static void subscriber(void) { heard++; }
+
+static void *event_at(uint32_t line) {
+    struct payload payload = {.name = "a known place", .file = "bench/known.go", .line = line, .flags = HAS_NAME_FILE_LINE};
+    uint64_t instance;
+    return make_event(payload.name, &payload, 2, 1, &instance);
+}
+
+/* Returns NULL unless every call worked. */
+static void *run(void *ok) {
+    long good = 0;
+    if (strcmp(operation, "notify") == 0) {
+        void *event = event_at(1);
+        for (long i = 0; i < calls; i++)
+            notify(stream, SIGNAL, NULL, event, 1, NULL);
+        good = heard;
+    } else if (strcmp(operation, "intern") == 0) {
+        char *copy;
+        for (long i = 0; i < calls; i++)
+            good += register_string("the name of a kernel, of a usual length", &copy) != UINT32_MAX;
+    } else if (strcmp(operation, "event") == 0) {
+        for (long i = 0; i < calls; i++) {
+            void *event = event_at(1);
+            good += event != NULL;
+            release_event(event);
+        }
+    } else {
+        for (long i = 0; i < calls; i++) {
+            void *event = event_at((uint32_t)(1 + i % tracepoints));
+            notify(stream, SIGNAL, NULL, event, 1, NULL);
+            release_event(event);
+        }
+        good = heard;
+    }
+    return good == calls ? ok : NULL;
+}
+
+static double cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 5 || !(library = dlopen(argv[1], RTLD_NOW))) {
+        fprintf(stderr, "%s\n", argc < 5 ? "too few arguments" : dlerror());
+        return 1;
+    }
+    operation = argv[2];
+    int count = atoi(argv[3]);
+    calls = atol(argv[4]);
+    tracepoints = argc > 5 ? atol(argv[5]) : 1;
+    *(void **)&make_event = find("xptiMakeEvent");
+    *(void **)&release_event = find("xptiReleaseEvent");
+    *(void **)&notify = find("xptiNotifySubscribers");
+    *(void **)&register_string = find("xptiRegisterString");
+    ((void (*)(void))find("xptiFrameworkInitialize"))();
+    ((void (*)(bool))find("xptiForceSetTraceEnabled"))(true);
+    stream = ((uint8_t(*)(const char *))find("xptiRegisterStream"))("bench");
+    ((int32_t(*)(uint8_t, uint16_t, void (*)(void)))find("xptiRegisterCallback"))(stream, SIGNAL, subscriber);
+    /* The library's tables are not safe to fill from two threads at once. */
+    register_string("the name of a kernel, of a usual length", &(char *){NULL});
+    release_event(event_at(1));
+
+    pthread_t threads[count];
+    double start = cpu_ns();
+    for (int i = 0; i < count; i++)
+        if (pthread_create(&threads[i], NULL, run, &start) != 0)
+            return 1;
+    for (int i = 0; i < count; i++) {
+        void *ok;
+        if (pthread_join(threads[i], &ok) != 0 || !ok) {
+            fprintf(stderr, "a call failed\n");
+            return 1;
+        }
+    }
+    printf("%f 0\n", (cpu_ns() - start) / (double)(calls * count));
+    return 0;
+}
