@@ -15,11 +15,13 @@ import (
 	"io"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/godecode"
 	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/recorder"
+	"github.com/weft/weft/internal/ring"
 )
 
 // Command is a program that is being recorded, with its descendants.
@@ -57,6 +59,7 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	var notes []string
 	c.launch = adapter.Launch{
 		Program: cmd.Path, Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
+		Only: options.Only, Exclude: options.Exclude,
 		Note: func(text string) { notes = append(notes, text) },
 	}
 	settings, err := options.settings()
@@ -73,6 +76,8 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 		c.server.Close()
 		return nil, err
 	}
+	c.launch.Setenv(ring.OnlyVariable, strings.Join(options.Only, ","))
+	c.launch.Setenv(ring.ExcludeVariable, strings.Join(options.Exclude, ","))
 	c.launch.Env = append(c.launch.Env, c.server.Variable())
 	cmd.Env = c.launch.Env
 	origin := settings.Clock.Sample()
@@ -88,6 +93,7 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 		out = io.MultiWriter(follower, out)
 	}
 	c.recorder = recorder.New(out, settings.Clock, origin)
+	c.recorder.Filtered(options.Only, options.Exclude)
 	c.recorder.Live = follower != nil
 	c.messages, c.logged = make(chan string, 2*recorder.MaxNotes), make(chan struct{})
 	go func() {
@@ -177,6 +183,9 @@ func (c *Command) Wait(ctx context.Context) error {
 func (c *Command) explain() string {
 	if c.noted {
 		return ""
+	}
+	if len(c.launch.Only)+len(c.launch.Exclude) > 0 {
+		return "; the likely reason: --only and --exclude left out every stream that the program has"
 	}
 	for _, a := range slices.Backward(adapter.All[:]) {
 		if a.Explain != nil {

@@ -28,6 +28,11 @@ type Options struct {
 	// rounded up to a power of two. Zero means 2 MiB.
 	BufferSize int
 
+	// Only, unless it is empty, lists all that is to be recorded, and Exclude what
+	// is not. An entry is a stream, or a group of its events such as "ompt.tasks".
+	// What is left out costs the program nothing.
+	Only, Exclude []string
+
 	// NoSwap leaves programs that gcc built on GCC's OpenMP runtime, which cannot
 	// be traced. Otherwise they run on LLVM's where that is safe.
 	NoSwap bool

@@ -65,6 +65,10 @@ func (p *player) Define(number uint32, r *record.Record) {
 	switch id := uint32(r.Arg(0)); r.Kind() {
 	case record.Note:
 		p.summary.note(string(r.Blob))
+	case record.Only:
+		p.summary.Only = appendNew(p.summary.Only, string(r.Blob))
+	case record.Exclude:
+		p.summary.Exclude = appendNew(p.summary.Exclude, string(r.Blob))
 	case record.Process:
 		*p.process(number).Identity = stream.Process{PID: int(id), Name: string(r.Blob)}
 	case record.String:

@@ -52,14 +52,19 @@ type Summary struct {
 	Wall time.Duration
 	// Stalled adds up the time that threads waited for the recorder.
 	Stalled time.Duration
+	// Only and Exclude are the filters that the trace was recorded with.
+	Only, Exclude []string
 	// Notes are for the user, and may hold any text from the traced program.
 	Notes []string
 }
 
-func (s *Summary) note(text string) {
-	if !slices.Contains(s.Notes, text) {
-		s.Notes = append(s.Notes, text)
+func (s *Summary) note(text string) { s.Notes = appendNew(s.Notes, text) }
+
+func appendNew(list []string, text string) []string {
+	if slices.Contains(list, text) {
+		return list
 	}
+	return append(list, text)
 }
 
 // Replay notifies the subscribers of f of everything in the trace files, on the

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/weft/weft/internal/goprobe"
@@ -12,7 +13,7 @@ import (
 
 // Self records the notifications of f, in this process, as a trace on w. It
 // works on every platform, and needs neither the weft command nor a C compiler.
-// Of the options, only DropWhenFull and BufferSize apply.
+// Of the options, only DropWhenFull, BufferSize, Only and Exclude apply.
 //
 // stop finishes the trace, and returns the first error that w gave. It may be
 // called again. A program that ends without it leaves a cut trace that lacks
@@ -23,8 +24,10 @@ func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, e
 		return nil, err
 	}
 	r := recorder.New(w, settings.Clock, settings.Clock.Sample())
+	r.Filtered(options.Only, options.Exclude)
 	local := recorder.StartLocal(r)
 	probe := goprobe.New(settings, local)
+	probe.Only, probe.Exclude = slices.Clone(options.Only), slices.Clone(options.Exclude)
 	detach := f.Streams().Listen(stream.Listener{Handler: goprobe.Handler[stream.Notification]{Probe: probe}})
 	return sync.OnceValue(func() error {
 		detach()

@@ -43,6 +43,8 @@ type Result struct {
 	Wall          time.Duration `json:"wall_ns"`
 	Stalled       time.Duration `json:"stalled_ns"`
 	Notes         []string      `json:"notes"`
+	Only          []string      `json:"only,omitempty"`
+	Exclude       []string      `json:"exclude,omitempty"`
 	Spans         []Span        `json:"spans"` // by self time, the longest first
 }
 
@@ -71,6 +73,8 @@ type Span struct {
 	P50 time.Duration `json:"p50_ns"`
 	P99 time.Duration `json:"p99_ns"`
 
+	// Bytes is what transfers moved.
+	Bytes uint64 `json:"bytes,omitempty"`
 	// Imbalance, for what teams of threads ran, is 1 - mean/max of the threads'
 	// busy times, each summed over the spans.
 	Imbalance *float64 `json:"imbalance,omitempty"`
@@ -83,6 +87,7 @@ func (r *Report) Result(summary recording.Summary) *Result {
 	result := &Result{
 		Complete: summary.Complete, Lost: summary.Lost, Notifications: summary.Notifications,
 		Wall: summary.Wall, Stalled: summary.Stalled, Notes: append([]string{}, summary.Notes...), Spans: []Span{},
+		Only: summary.Only, Exclude: summary.Exclude,
 	}
 	for _, row := range r.table.Rows {
 		if row.Count == 0 {
@@ -91,7 +96,7 @@ func (r *Report) Result(summary recording.Summary) *Result {
 		span := Span{
 			Stream: row.Stream, Kind: row.Kind.String(), Name: row.Payload.Name,
 			File: row.Payload.File, Line: row.Payload.Line, Module: row.Payload.Module, Offset: row.Payload.Address,
-			Count: row.Count, Truncated: row.Truncated, Total: row.Total, Self: row.Self,
+			Count: row.Count, Truncated: row.Truncated, Total: row.Total, Self: row.Self, Bytes: row.Bytes,
 			Min: row.Min, Max: row.Max, P50: row.Quantile(0.5), P99: row.Quantile(0.99),
 		}
 		if imbalance, ok := row.Imbalance(); ok {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -19,6 +20,12 @@ func (r *Result) WriteText(w io.Writer, top int) error {
 	fmt.Fprintf(out, "%s wall time, %d notifications, %d lost\n", duration(r.Wall), r.Notifications, r.Lost)
 	if r.Stalled > 0 {
 		fmt.Fprintf(out, "note: threads waited %s for the recorder; a larger --buffer would shorten that\n", duration(r.Stalled))
+	}
+	if len(r.Only) > 0 {
+		fmt.Fprintln(out, "note: recorded only", escape(strings.Join(r.Only, ", ")))
+	}
+	if len(r.Exclude) > 0 {
+		fmt.Fprintln(out, "note: recorded without", escape(strings.Join(r.Exclude, ", ")))
 	}
 	for _, note := range r.Notes {
 		fmt.Fprintln(out, "note:", escape(note))

@@ -53,7 +53,7 @@ type listener struct {
 }
 
 func (l *listener) hearsStream(s *Stream) bool {
-	return len(l.Streams) == 0 || slices.Contains(l.Streams, s.name)
+	return (len(l.Streams) == 0 || slices.Contains(l.Streams, s.name)) && (l.probe == nil || l.probe.Wants(s.name))
 }
 
 func (l *listener) hearsType(t Type) bool {

@@ -33,6 +33,7 @@ type TrackKind uint32
 const (
 	ThreadTrack    TrackKind = iota + 1 // numbered from 1 in the order of their first events
 	GoroutineTrack                      // numbered as in a stack trace
+	DeviceTrack                         // its notifications arrive late: in order among themselves, but not with other tracks
 )
 
 // Track is a sequence of things that happen one after another. Tracks are
@@ -148,11 +149,17 @@ func (n Notification) Clone() Notification {
 	return Notification{point: n.point, detail: o, id: o.ID, time: int64(o.Time)}
 }
 
-// The attributes that mean the same on every stream. They hold uints.
+// The attributes that mean the same on every stream.
 var (
-	// KeyInstance is the number of a retained event among those of its payload.
+	// KeyInstance is the number of a retained event among those of its payload, as a uint.
 	KeyInstance = metadata.NewKey("instance")
-	// KeySource and KeyTarget, on an edge, are the IDs of the nodes that it joins.
+	// KeySource and KeyTarget, on an edge, are the IDs of the nodes that it joins, as uints.
 	KeySource = metadata.NewKey("source")
 	KeyTarget = metadata.NewKey("target")
+	// KeyBytes is the size of a transfer or an allocation, as a uint.
+	KeyBytes = metadata.NewKey("bytes")
+	// KeySuspended is true on an end after which the work goes on, in another span
+	// with the same ID. KeyResumed is true on the begin of that one.
+	KeySuspended = metadata.NewKey("suspended")
+	KeyResumed   = metadata.NewKey("resumed")
 )

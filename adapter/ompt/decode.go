@@ -7,154 +7,180 @@ import (
 	"github.com/weft/weft/internal/record"
 )
 
-// thread decodes one track. Records of all tracks arrive in order of time.
+// process is the state that the threads of a process share. Records of all of
+// them arrive in order of time. Its size follows what is live in the program.
+type process struct {
+	*adapter.Process
+	places
+	threads []*thread
+	regions map[uint64]*region // the open ones, by the probe's ID
+	tasks   map[uint64]*task   // likewise, from creation to completion
+	holds   map[uint64][]hold  // by wait ID
+	devices
+	paused, hasPaused bool
+}
+
+// thread decodes one track.
 type thread struct {
 	*process
 	track       *adapter.Track
 	worker      bool
 	open        []span // the innermost last
 	closedEarly int    // how many ends are still to come for spans that were closed
+	acquiring   *place // the last attempt on a mutex
+	holding     int
+	edges       map[uint64]struct{} // the predecessors of the task that was created last
+}
+
+func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
+	shared := &process{
+		Process: p, places: newPlaces(p), devices: newDevices(),
+		regions: make(map[uint64]*region), tasks: make(map[uint64]*task), holds: make(map[uint64][]hold),
+	}
+	return func(track *adapter.Track) adapter.Decoder {
+		t := &thread{process: shared, track: track, edges: make(map[uint64]struct{})}
+		shared.threads = append(shared.threads, t)
+		return t
+	}
 }
 
 func (t *thread) Record(r *record.Record) {
+	// Some runtimes signal a test of a lock that fails like a wait that never ends.
+	if top := t.top(); top != nil && top.class == mutexWaitSpan && r.Kind() != mutexAcquired && r.Kind() != nestLockBegin {
+		t.closeTo(len(t.open)-1, adapter.Inferred)
+	}
+	// What another thread raised just as a pause began is left out with the rest.
+	if !t.recordFrame(r) && !t.paused {
+		t.recordEvent(r)
+	}
+}
+
+// recordFrame takes the records that a pause does not stop.
+func (t *thread) recordFrame(r *record.Record) (taken bool) {
 	switch r.Kind() {
+	case runtimeRecord:
+		t.instant(runtimeInstant, t.name("runtime"), t.text(r), KeyVersion.Int(int64(r.Arg(1))))
+	case shutdown:
+		t.instant(shutdownInstant, t.name("runtime"))
+	case control:
+		t.control(r)
 	case threadBegin:
 		t.beginThread(r.Arg(0))
 	case threadEnd:
-		t.wake()
-		t.end(slices.IndexFunc(t.open, func(s span) bool { return s.class == threadSpan }), threadSpan)
-	case parallelBegin:
-		t.beginRegion(t.site(r.Site()), r.Arg(0), r.Arg(1), r.Arg(2))
-	case gccParallelBegin:
-		// In a stripped library the body has no symbol, but its caller may have.
-		site := uint32(r.Arg(0))
-		if !t.Sites[site].Named && t.Sites[r.Site()].Named {
-			site = r.Site()
-		}
-		t.beginRegion(t.site(site), r.Arg(1), r.Arg(2), r.Arg(3))
-	case parallelEnd:
-		t.endRegion(r.Arg(0))
+		t.endThread()
 	case implicitTaskBegin:
 		t.beginImplicitTask(r)
 	case implicitTaskEnd:
 		t.endImplicitTask(r.Arg(0))
+	case deviceInitialize, deviceFinalize, deviceLoad, deviceUnload:
+		t.deviceLife(r)
+	default:
+		return false
+	}
+	return true
+}
+
+func (t *thread) recordEvent(r *record.Record) {
+	switch r.Kind() {
+	case parallelBegin:
+		t.beginRegion(t.site(r.Site()), r.Arg(0), r.Arg(1), r.Arg(2))
+	case gccParallelBegin:
+		t.beginRegion(t.gccSite(r), r.Arg(1), r.Arg(2), r.Arg(3))
+	case parallelEnd:
+		t.endRegion(r.Arg(0))
 	case syncBegin:
-		t.beginSync(r)
+		t.beginSync(t.site(r.Site()), r.Arg(0))
 	case syncEnd:
-		c := syncClass(r.Arg(0))
-		t.end(t.find(c, c), c)
+		t.endSync(syncs.class(r.Arg(0)))
 	case waitBegin:
 		t.beginWait()
 	case waitEnd:
-		t.end(t.find(waitSpan, waitSpan), waitSpan)
-	default: // runtimeRecord, or one that a later release added
+		t.endInnermost(waitSpan, adapter.Signalled)
+	case workBegin:
+		t.beginWork(r)
+	case workEnd:
+		t.endInnermost(works.class(r.Arg(0)), adapter.Signalled)
+	case dispatch:
+		t.dispatch(r)
+	case maskedBegin:
+		t.begin(maskedSpan, t.construct(r), 0, adapter.Signalled)
+	case maskedEnd:
+		t.endInnermost(maskedSpan, adapter.Signalled)
+	case taskCreate:
+		t.createTask(t.site(r.Site()), r.Arg(0), r.Arg(1))
+	case gccTaskCreate:
+		t.createTask(t.gccSite(r), r.Arg(1), r.Arg(2))
+	case taskSchedule:
+		t.schedule(r.Arg(0), r.Arg(1), r.Arg(2))
+	case dependence:
+		t.depend(r.Arg(0), r.Arg(1), r.Arg(2))
+	case lockInit, lockDestroy, mutexAcquire, mutexAcquired, mutexReleased, nestLockBegin, nestLockEnd:
+		t.mutex(r)
+	case flush:
+		t.instant(flushInstant, t.construct(r))
+	case cancel:
+		t.instant(cancelInstant, t.construct(r), KeyFlags.Uint(r.Arg(0)))
+	case errorRecord:
+		t.instant(errorInstant, t.construct(r), severities.attr(r.Arg(1)), t.text(r))
+	case targetBegin, targetEnd, dataOpBegin, dataOpEnd, submitBegin, submitEnd, targetMap:
+		t.offload(r)
+	case bufferRequest, bufferComplete, bufferFree, deviceTarget, deviceDataOp, deviceKernel:
+		t.deviceTrace(r)
+	default: // one that a later release added
 	}
 }
 
 // Gap closes whatever may have ended in it. A thread and its initial task last
 // as long as the track.
 func (t *thread) Gap() {
-	depth := slices.IndexFunc(t.open, func(s span) bool { return s.class != threadSpan && s.class != initialTaskSpan })
+	t.releaseAll()
+	depth := slices.IndexFunc(t.open, func(s span) bool {
+		return s.class != threadSpan && s.class != initialTaskSpan && s.class != pausedSpan
+	})
 	if depth >= 0 {
 		t.closeTo(depth, adapter.Truncated)
 	}
 	t.closedEarly = 0
 }
 
-func (t *thread) End() { t.closeTo(0, adapter.Truncated) }
-
-func (t *thread) beginThread(threadType uint64) {
-	attr := enum(KeyThreadType, threadTypes, threadType)
-	at := t.name(attr.Value.String() + " thread")
-	t.begin(threadSpan, at, 0, adapter.Signalled, attr, KeyTID.Int(int64(t.track.ThreadID)))
-	t.worker = threadType == workerThread
-	t.rest(at)
-}
-
-func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
-	t.wake()
-	c := parallelSpan
-	if flags&leagueFlag != 0 {
-		c = teamsSpan
-	}
-	if at == nil {
-		at = t.inside(t.enclosing())
-	}
-	s := t.begin(c, at, 0, adapter.Signalled, KeyRequested.Int(int64(requested)))
-	s.region = &region{key: key, at: at, id: s.id, starter: t}
-	t.regions[key] = s.region
-}
-
-func (t *thread) endRegion(key uint64) {
-	i := len(t.open) - 1
-	for i >= 0 && (t.open[i].class == implicitTaskSpan || t.open[i].region == nil || t.open[i].region.key != key) {
-		i--
-	}
-	if r := t.regions[key]; i < 0 && r != nil {
-		t.release(r, adapter.Inferred)
-	}
-	t.end(i, parallelSpan)
-}
-
-func (t *thread) beginImplicitTask(rec *record.Record) {
-	t.wake()
-	key := rec.Arg(0)
-	r := t.regions[key]
-	if top := t.top(); r == nil && top != nil && top.class == teamsSpan {
-		r = top.region // for a league of one team, libomp passes other data
-	}
-	if r == nil && rec.Arg(3)&initialFlag != 0 {
-		t.begin(initialTaskSpan, t.name("initial task"), 0, adapter.Signalled)
-		return
-	}
-	if r == nil {
-		r = &region{key: key, at: t.name(adapter.Unknown)}
-		t.regions[key] = r
-	}
-	if r.starter != t && (r.starter != nil || rec.Arg(2) != 0) {
-		r.workers = append(r.workers, t)
-	}
-	s := t.begin(implicitTaskSpan, r.at, r.id, adapter.Signalled,
-		KeyTeamSize.Int(int64(rec.Arg(1))), KeyIndex.Int(int64(rec.Arg(2))))
-	s.region = r
-	if r.starter == nil { // its end may be missing too, and then these ends come late
-		s.floor = adapter.Truncated
+func (t *thread) End() {
+	t.releaseAll()
+	t.closeTo(0, adapter.Truncated)
+	if t.threads = slices.DeleteFunc(t.threads, func(other *thread) bool { return other == t }); len(t.threads) == 0 {
+		t.abandonTasks()
 	}
 }
 
-func (t *thread) endImplicitTask(flags uint64) {
-	i := t.find(implicitTaskSpan, initialTaskSpan)
-	switch {
-	case i >= 0 && t.open[i].class == implicitTaskSpan:
-		s := t.open[i]
-		t.end(i, implicitTaskSpan)
-		if t.worker {
-			t.rest(s.at)
+// control pauses and resumes every thread, since the probe's switch is process-wide.
+func (t *thread) control(r *record.Record) {
+	t.instant(controlInstant, t.construct(r), commands.attr(r.Arg(0)), KeyModifier.Int(int64(r.Arg(1))))
+	switch command := r.Arg(0); {
+	case (command == pauseCommand || command == endCommand) && !t.paused:
+		t.paused, t.hasPaused = true, true
+		for _, other := range t.threads {
+			other.Gap()
 		}
-	case flags&initialFlag != 0:
-		t.end(i, initialTaskSpan)
-	default: // a late end, or one whose begin was lost
-		t.end(-1, implicitTaskSpan)
+		t.abandonTasks()
+		for _, other := range t.threads {
+			other.markPause()
+		}
+	case command == startCommand && t.paused:
+		t.paused = false
+		for _, other := range t.threads {
+			other.unmarkPause()
+		}
 	}
 }
 
-func (t *thread) beginSync(r *record.Record) {
-	kind := r.Arg(0)
-	var at *place
-	if kind != parallelBarrier && kind != teamsBarrier {
-		at = t.site(r.Site())
+// markPause keeps the time of a pause from counting as the initial task's.
+func (t *thread) markPause() {
+	if t.paused && len(t.open) > 0 {
+		t.begin(pausedSpan, t.name("paused"), 0, adapter.Inferred)
 	}
-	if at == nil {
-		at = t.enclosing()
-	}
-	t.begin(syncClass(kind), at, 0, adapter.Signalled, enum(KeySync, syncNames, kind)).sync = kind
 }
 
-func (t *thread) beginWait() {
-	within := t.top()
-	if within == nil || within.sync == 0 {
-		t.begin(waitSpan, t.name(adapter.Unknown), 0, adapter.Signalled)
-		return
+func (t *thread) unmarkPause() {
+	if i := slices.IndexFunc(t.open, func(s span) bool { return s.class == pausedSpan }); i >= 0 {
+		t.closeTo(i, adapter.Inferred)
 	}
-	t.begin(waitSpan, within.at, 0, adapter.Signalled, enum(KeySync, syncNames, within.sync))
 }

@@ -21,6 +21,7 @@ type script struct {
 	*adapter.Process
 	threads [4]adapter.Decoder
 	open    map[uint64][]stream.Notification
+	holds   int
 	spans   map[uint64][]string // by track, in order of ending
 }
 
@@ -40,6 +41,13 @@ func newScript(t *testing.T) *script {
 	}
 	subscription := f.Subscribe(subscriber.Func(func(n stream.Notification) {
 		track := n.Track().ID
+		if n.Type().End() == stream.LockEnd { // holds need not nest
+			s.holds += 1 - 2*int(n.Type()&1)
+			return
+		}
+		if !n.Type().IsBegin() && !n.Type().IsEnd() {
+			return
+		}
 		if n.Type().IsBegin() {
 			s.open[track] = append(s.open[track], n.Clone())
 			return
@@ -144,7 +152,7 @@ func FuzzEveryBeginGetsItsEnd(f *testing.F) {
 				s.threads[thread].Gap()
 				continue
 			}
-			s.at(s.Now+1, thread, runtimeRecord+record.Kind(data[0]/4%13), uint32(a/16%5), a%4, b%3, b/4%2*leagueFlag, b/8%2)
+			s.at(s.Now+1, thread, runtimeRecord+record.Kind(data[0]/4%52), uint32(a/16%5), a%8, b%9, b/16%4|b/128*leagueFlag, b/8%2)
 		}
 		for _, thread := range s.threads {
 			thread.End()
@@ -152,5 +160,6 @@ func FuzzEveryBeginGetsItsEnd(f *testing.F) {
 		for _, open := range s.open {
 			assert.Empty(t, open)
 		}
+		assert.Zero(t, s.holds)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weft/weft/internal/adapter"
@@ -28,12 +29,42 @@ func init() {
 }
 
 func prepare(l *adapter.Launch) error {
+	excluded, wanted, err := excludedGroups(l)
+	if err != nil || !wanted {
+		return err
+	}
+	l.Setenv("WEFT_OMPT_EXCLUDE", strconv.Itoa(excluded))
 	others := l.Without("OMP_TOOL_LIBRARIES", probe.Name)
+	if preloaded := preloadedTool(l); preloaded != "" {
+		l.Note("OpenMP runs one tool at a time, so the preloaded " + preloaded + " runs in place of weft, unless it declines")
+	}
 	if len(others) > 0 {
 		l.Note("OpenMP runs one tool at a time, so weft runs in place of " + strings.Join(others, ", "))
 	}
 	l.Setenv("OMP_TOOL_LIBRARIES", strings.Join(slices.Insert(others, 0, filepath.Join(l.Probes, probe.Name)), ":"))
 	return prepareSwap(l)
+}
+
+// preloadedTool returns a tool in LD_PRELOAD, which the runtime asks before any other.
+func preloadedTool(l *adapter.Launch) string {
+	for _, path := range strings.FieldsFunc(l.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' }) {
+		if library, err := elf.Open(path); err == nil {
+			isTool := !isRuntime(path) && defines(library, "ompt_start_tool")
+			if library.Close(); isTool {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+func defines(file *elf.File, name string) bool {
+	// A table that is absent tells nothing.
+	static, _ := file.Symbols()
+	dynamic, _ := file.DynamicSymbols()
+	return slices.ContainsFunc(slices.Concat(static, dynamic), func(s elf.Symbol) bool {
+		return s.Name == name && s.Section != elf.SHN_UNDEF && elf.ST_BIND(s.Info) != elf.STB_WEAK
+	})
 }
 
 func explain(l *adapter.Launch) string {
@@ -49,20 +80,12 @@ func explain(l *adapter.Launch) string {
 		return general
 	}
 	defer program.Close()
-	// A table that is absent tells nothing.
-	static, _ := program.Symbols()
-	dynamic, _ := program.DynamicSymbols()
-	libraries, _ := program.ImportedLibraries()
-	defines := func(name string) bool {
-		return slices.ContainsFunc(slices.Concat(static, dynamic), func(s elf.Symbol) bool {
-			return s.Name == name && s.Section != elf.SHN_UNDEF && elf.ST_BIND(s.Info) != elf.STB_WEAK
-		})
-	}
+	libraries, _ := program.ImportedLibraries() // a static program has none
 	name := filepath.Base(l.Program)
 	switch {
-	case defines("ompt_start_tool"):
+	case defines(program, "ompt_start_tool"):
 		return name + " has an OpenMP tool of its own, and only one can run; build it without"
-	case defines("gomp_team_start") || defines("GOMP_parallel"):
+	case defines(program, "gomp_team_start") || defines(program, "GOMP_parallel"):
 		return name + " has GCC's OpenMP runtime linked in statically, which cannot be traced; link it dynamically"
 	case len(libraries) == 0:
 		return name + " is linked statically, so it cannot load a probe; link it dynamically"

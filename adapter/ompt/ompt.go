@@ -1,6 +1,6 @@
 // Package ompt traces OpenMP programs through the runtime's tool interface. It
 // exports the vocabulary of the stream "ompt", for subscribers to match on;
-// package recording does the tracing.
+// package recording does the tracing. docs/openmp.md lists the attributes of each kind.
 package ompt
 
 import (
@@ -15,47 +15,158 @@ var vendor = stream.Must(stream.NewVendor(Stream))
 
 func kind(name string) stream.Kind { return stream.Must(vendor.Kind(name)) }
 
-// The kinds of span.
+// The kinds of threads and regions.
 var (
 	// Thread is the life of a thread in the runtime.
 	Thread = kind("thread")
 	// InitialTask is the code of an initial thread outside any region.
 	InitialTask = kind("initial_task")
-	// Parallel is a parallel region, on the thread that started it.
+	// Parallel and Teams are regions, on the thread that started them.
 	Parallel = kind("parallel")
-	// Teams is a teams region, on the thread that started it.
-	Teams = kind("teams")
+	Teams    = kind("teams")
 	// ImplicitTask is one thread's share of a region. Its parent is the region.
 	ImplicitTask = kind("implicit_task")
+	// Idle is a worker between regions. It is named after the region before it.
+	Idle = kind("idle")
+)
 
-	// Barrier, Taskwait, Taskgroup and Reduction are synchronisation regions.
-	// Sync is one of a kind that weft does not know.
+// The kinds of worksharing. Work is one that weft does not know, and Dispatch is
+// the instant at which a thread takes a chunk.
+var (
+	Loop       = kind("loop")
+	Sections   = kind("sections")
+	Single     = kind("single")
+	Workshare  = kind("workshare")
+	Distribute = kind("distribute")
+	Taskloop   = kind("taskloop")
+	Scope      = kind("scope")
+	Work       = kind("work")
+	Masked     = kind("masked")
+	Dispatch   = kind("dispatch")
+)
+
+// The kinds of explicit tasks.
+var (
+	// Task is a node of the task graph, and the spans in which it runs. They share an ID.
+	Task = kind("task")
+	// Dependence is an item of a depend clause, or an edge that follows from those.
+	Dependence = kind("dependence")
+	// Fulfill is the instant at which a detachable task's event is fulfilled.
+	Fulfill = kind("fulfill")
+)
+
+// The kinds of synchronisation. Sync is one that weft does not know. Wait is the
+// waiting within one of these, or for a mutex; tasks may run inside it.
+var (
 	Barrier   = kind("barrier")
 	Taskwait  = kind("taskwait")
 	Taskgroup = kind("taskgroup")
 	Reduction = kind("reduction")
 	Sync      = kind("sync")
-	// Wait is the part of a synchronisation region that is spent waiting.
-	Wait = kind("wait")
-
-	// Idle is a worker between regions. It is named after the region before it.
-	Idle = kind("idle")
+	Wait      = kind("wait")
 )
 
-// The keys of attributes, all on the begin of a span.
+// The kinds of mutual exclusion. The first six are the time for which a mutex is
+// held, and need not nest with other spans; Mutex is one that weft does not know.
+// The others are instants.
 var (
-	// KeyThreadType, on a Thread, is "initial", "worker", "other" or "unknown".
-	KeyThreadType = metadata.NewKey("thread_type")
-	// KeyTID, on a Thread, is the system's thread ID, as an int.
-	KeyTID = metadata.NewKey("tid")
-	// KeyRequested, on a Parallel or Teams, is how many threads or teams were
-	// asked for, as an int.
-	KeyRequested = metadata.NewKey("requested")
-	// KeyTeamSize and KeyIndex, on an ImplicitTask, are the size of its team and
-	// its place in it, as ints.
-	KeyTeamSize = metadata.NewKey("team_size")
-	KeyIndex    = metadata.NewKey("index")
-	// KeySync, on a synchronisation region and its Wait, is the runtime's name
-	// for it, such as "barrier_explicit". An unknown one is an int.
-	KeySync = metadata.NewKey("sync")
+	Lock        = kind("lock")
+	NestLock    = kind("nest_lock")
+	Critical    = kind("critical")
+	Atomic      = kind("atomic")
+	Ordered     = kind("ordered")
+	Mutex       = kind("mutex")
+	LockInit    = kind("lock_init")
+	LockTest    = kind("lock_test")
+	LockDestroy = kind("lock_destroy")
 )
+
+// The kinds of offloading. Target, Submit and Map are the host's side. DataOp is
+// too, and DeviceOp and Kernel are what a device itself traced, on a track of its own.
+var (
+	Target           = kind("target")
+	DataOp           = kind("data_op")
+	Submit           = kind("submit")
+	Map              = kind("map")
+	DeviceInitialize = kind("device_initialize")
+	DeviceFinalize   = kind("device_finalize")
+	DeviceLoad       = kind("device_load")
+	DeviceUnload     = kind("device_unload")
+	BufferRequest    = kind("buffer_request")
+	BufferComplete   = kind("buffer_complete")
+	BufferFree       = kind("buffer_free")
+	DeviceTarget     = kind("device_target")
+	DeviceOp         = kind("device_op")
+	Kernel           = kind("kernel")
+)
+
+// The other kinds. Paused is the time for which omp_control_tool had recording
+// off, on every thread; the rest are instants.
+var (
+	Runtime  = kind("runtime")
+	Shutdown = kind("shutdown")
+	Control  = kind("control")
+	Paused   = kind("paused")
+	Flush    = kind("flush")
+	Cancel   = kind("cancel")
+	Error    = kind("error")
+)
+
+// The keys of attributes that hold one of OpenMP's enumerations: its name without
+// the prefix, such as "barrier_explicit", or an int if weft does not know it.
+var (
+	KeyThreadType = metadata.NewKey("thread_type")
+	KeySync       = metadata.NewKey("sync")
+	KeyWork       = metadata.NewKey("work")
+	KeyDispatch   = metadata.NewKey("dispatch")
+	KeyStatus     = metadata.NewKey("status")
+	KeyDependence = metadata.NewKey("dependence")
+	KeyMutex      = metadata.NewKey("mutex")
+	KeySeverity   = metadata.NewKey("severity")
+	KeyCommand    = metadata.NewKey("command")
+	KeyConstruct  = metadata.NewKey("construct")
+	KeyOp         = metadata.NewKey("op")
+	KeyEndpoint   = metadata.NewKey("endpoint")
+)
+
+// The keys of attributes that hold ints.
+var (
+	KeyTID            = metadata.NewKey("tid")
+	KeyVersion        = metadata.NewKey("version")
+	KeyRequested      = metadata.NewKey("requested")
+	KeyGranted        = metadata.NewKey("granted")
+	KeyTeamSize       = metadata.NewKey("team_size")
+	KeyIndex          = metadata.NewKey("index")
+	KeyCount          = metadata.NewKey("count")
+	KeyStart          = metadata.NewKey("start")
+	KeyHint           = metadata.NewKey("hint")
+	KeyImplementation = metadata.NewKey("implementation")
+	KeyModifier       = metadata.NewKey("modifier")
+	KeyDevice         = metadata.NewKey("device")
+	KeySrcDevice      = metadata.NewKey("src_device")
+	KeyDstDevice      = metadata.NewKey("dst_device")
+	KeyOffset         = metadata.NewKey("offset")
+)
+
+// The keys of attributes that hold uints: bits, addresses and the runtime's IDs.
+var (
+	KeyFlags      = metadata.NewKey("flags")
+	KeyVariable   = metadata.NewKey("variable")
+	KeyWaitID     = metadata.NewKey("wait_id")
+	KeyTargetID   = metadata.NewKey("target_id")
+	KeyOpID       = metadata.NewKey("op_id")
+	KeyModuleID   = metadata.NewKey("module_id")
+	KeySrcAddress = metadata.NewKey("src_address")
+	KeyDstAddress = metadata.NewKey("dst_address")
+)
+
+// The keys of attributes that hold bools.
+var (
+	KeyUntied     = metadata.NewKey("untied")
+	KeyUndeferred = metadata.NewKey("undeferred")
+	KeyNested     = metadata.NewKey("nested")
+	KeyTraced     = metadata.NewKey("traced")
+)
+
+// KeyText holds a string: a message, a file, or the name of a runtime or a device.
+var KeyText = metadata.NewKey("text")

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
@@ -16,27 +18,21 @@ type place struct {
 	inner   *place
 }
 
-// process is the state that the threads of a process share.
-type process struct {
-	*adapter.Process
-	stream  *stream.Stream
-	places  map[uint32]*place // by site; nil for one that names no construct
-	named   map[string]*place
-	regions map[uint64]*region // the open ones, by the probe's ID
+// places are those of one process.
+type places struct {
+	stream *stream.Stream
+	bySite map[uint32]*place // nil for one that names no construct
+	byName map[string]*place
 }
 
-func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
-	shared := &process{
-		Process: p, stream: p.Stream(Stream, "5.2"),
-		places: make(map[uint32]*place), named: make(map[string]*place), regions: make(map[uint64]*region),
-	}
-	return func(t *adapter.Track) adapter.Decoder { return &thread{process: shared, track: t} }
+func newPlaces(p *adapter.Process) places {
+	return places{stream: p.Stream(Stream, "5.2"), bySite: make(map[uint32]*place), byName: make(map[string]*place)}
 }
 
 // site returns the place of a site, or nil if the runtime gave no address or
 // one inside itself.
 func (p *process) site(id uint32) *place {
-	known, ok := p.places[id]
+	known, ok := p.bySite[id]
 	if ok || id == 0 {
 		return known
 	}
@@ -47,22 +43,31 @@ func (p *process) site(id uint32) *place {
 	if !isRuntime(site.Module) {
 		known = &place{payload: site.Payload}
 	}
-	p.places[id] = known
+	p.bySite[id] = known
 	return known
+}
+
+// gccSite prefers the body of a region or task to its caller. But in a stripped
+// library the body has no symbol, and the caller may have.
+func (p *process) gccSite(r *record.Record) *place {
+	if body := uint32(r.Arg(0)); p.Sites[body].Named || !p.Sites[r.Site()].Named {
+		return p.site(body)
+	}
+	return p.site(r.Site())
 }
 
 func isRuntime(module string) bool {
 	stem, _, _ := strings.Cut(path.Base(module), ".")
 	stem, _, _ = strings.Cut(stem, "-")
-	return stem == "libomp" || stem == "libiomp5" || stem == "libgomp" || stem == "libweft"
+	return stem == "libomp" || stem == "libomptarget" || stem == "libiomp5" || stem == "libgomp" || stem == "libweft"
 }
 
 // name returns the place that has only a name.
 func (p *process) name(name string) *place {
-	if p.named[name] == nil {
-		p.named[name] = &place{payload: p.Named(name)}
+	if p.byName[name] == nil {
+		p.byName[name] = &place{payload: p.Named(name)}
 	}
-	return p.named[name]
+	return p.byName[name]
 }
 
 // inside returns the place of the regions with no address that lie within outer.
@@ -74,6 +79,27 @@ func (p *process) inside(outer *place) *place {
 		outer.inner = &place{payload: stream.Must(p.Payloads.Intern(inner))}
 	}
 	return outer.inner
+}
+
+// orEnclosing names a construct that has no address after the task, the region
+// or the offloading construct that it is in.
+func (t *thread) orEnclosing(at *place) *place {
+	for i := len(t.open) - 1; at == nil && i >= 0; i-- {
+		if s := &t.open[i]; s.isTask() || s.class == taskloopSpan || s.class == targetSpan {
+			at = s.at
+		}
+	}
+	if at == nil {
+		return t.name(adapter.Unknown)
+	}
+	return at
+}
+
+func (t *thread) construct(r *record.Record) *place { return t.orEnclosing(t.site(r.Site())) }
+
+// text returns the string that a record's first argument refers to.
+func (p *process) text(r *record.Record) metadata.Attr {
+	return KeyText.String(p.Strings[uint32(r.Arg(0))])
 }
 
 func (p *process) point(c class, at *place) *stream.Point {

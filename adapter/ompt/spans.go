@@ -8,33 +8,41 @@ import (
 
 // span is open on a thread.
 type span struct {
-	class  class
-	at     *place
-	point  *stream.Point
-	id     uint64
-	sync   uint64            // of a synchronisation region
-	region *region           // of a parallel region or an implicit task
-	floor  adapter.Certainty // its end is at best this sure
+	class   class
+	floor   adapter.Certainty // its end is at best this sure
+	at      *place
+	point   *stream.Point
+	id      uint64
+	variant metadata.Attr // which sort of synchronisation or work it is; its end says so too
+	region  *region       // of a parallel region or an implicit task
+	task    *task         // of an explicit task, or an implicit one that has needed it
 }
 
-// region is a parallel or teams region that has not ended.
-type region struct {
-	key     uint64
-	at      *place
-	id      uint64  // of its span; 0 if its begin is not in the trace
-	starter *thread // nil likewise
-	workers []*thread
-}
+func (s *span) isImplicit() bool { return s.class == implicitTaskSpan || s.class == initialTaskSpan }
+func (s *span) isTask() bool     { return s.isImplicit() || s.class == taskSpan }
 
 // begin opens a span. The result is valid until the next one is opened.
 func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
-	s := span{class: c, at: at, point: t.point(c, at), id: t.NewID()}
+	return t.beginWithID(t.NewID(), c, at, parent, certainty, attrs...)
+}
+
+func (t *thread) beginWithID(id uint64, c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
+	s := span{class: c, at: at, point: t.point(c, at), id: id}
 	if top := t.top(); top != nil {
 		s.floor = top.floor
 	}
 	t.track.Notify(s.point, s.id, parent, certainty, attrs...)
 	t.open = append(t.open, s)
 	return t.top()
+}
+
+// beginVariant opens a span whose end repeats its first attribute.
+func (t *thread) beginVariant(c class, at *place, attrs ...metadata.Attr) {
+	t.begin(c, at, 0, adapter.Signalled, attrs...).variant = attrs[0]
+}
+
+func (t *thread) instant(c class, at *place, attrs ...metadata.Attr) {
+	t.track.Notify(t.point(c, at), 0, 0, adapter.Signalled, attrs...)
 }
 
 // top returns the innermost open span, or nil.
@@ -45,93 +53,64 @@ func (t *thread) top() *span {
 	return &t.open[len(t.open)-1]
 }
 
-// enclosing returns the place that names a construct that has no address of
-// its own.
-func (t *thread) enclosing() *place {
-	if i := t.find(implicitTaskSpan, initialTaskSpan); i >= 0 {
-		return t.open[i].at
-	}
-	return t.name(adapter.Unknown)
-}
-
-// find returns the index of the innermost span of class a or b, or -1. It looks
-// no further out than the current task.
-func (t *thread) find(a, b class) int {
+// find returns the index of the innermost span of a class, or -1. It looks no
+// further out than the implicit task.
+func (t *thread) find(c class) int {
 	for i := len(t.open) - 1; i >= 0; i-- {
-		switch c := t.open[i].class; c {
-		case a, b:
+		if s := &t.open[i]; s.class == c {
 			return i
-		case implicitTaskSpan, initialTaskSpan:
-			return -1
-		default:
+		} else if s.isImplicit() {
+			break
 		}
 	}
 	return -1
 }
 
-// closeTo ends open spans until depth are left.
-func (t *thread) closeTo(depth int, certainty adapter.Certainty) {
+// closeTo ends open spans until depth are left. The last of them gets attrs.
+func (t *thread) closeTo(depth int, certainty adapter.Certainty, attrs ...metadata.Attr) {
 	for len(t.open) > depth {
 		s := *t.top()
 		t.open = t.open[:len(t.open)-1]
-		if s.region != nil && s.class != implicitTaskSpan {
-			t.release(s.region, max(certainty, adapter.Inferred))
+		sure := max(certainty, s.floor)
+		if len(t.open) > depth {
+			sure = max(sure, adapter.Inferred)
 		}
-		t.track.Notify(s.point.End(), s.id, 0, max(certainty, s.floor))
+		switch {
+		case s.class == taskSpan:
+			t.endPart(&s, sure)
+		case len(t.open) == depth && len(attrs) > 0:
+			t.track.Notify(s.point.End(), s.id, 0, sure, attrs...)
+		case s.variant.Key != (metadata.Key{}):
+			t.track.Notify(s.point.End(), s.id, 0, sure, s.variant)
+		default:
+			if s.region != nil && s.class != implicitTaskSpan {
+				t.release(s.region, max(certainty, adapter.Inferred))
+			}
+			t.track.Notify(s.point.End(), s.id, 0, sure)
+		}
 	}
 }
 
-// end handles the runtime's signal that the span at index i, or -1, has ended.
-func (t *thread) end(i int, c class) {
-	switch {
-	case i >= 0:
-		t.closeTo(i+1, adapter.Inferred)
-		t.closeTo(i, adapter.Signalled)
+// endInnermost handles the runtime's signal that a span of a class has ended.
+func (t *thread) endInnermost(c class, certainty adapter.Certainty, attrs ...metadata.Attr) {
+	if i := t.find(c); i >= 0 {
+		t.closeTo(i, certainty, attrs...)
+	} else {
+		t.endUnmatched(c)
+	}
+}
+
+// endUnmatched handles an end for which no span is open.
+func (t *thread) endUnmatched(c class) {
+	switch current := t.currentTask(); {
+	case current != nil && current.task != nil && current.task.closedEarly > 0:
+		current.task.closedEarly--
 	case t.closedEarly > 0:
 		t.closedEarly--
+	case t.hasPaused: // the pause is marked, and explains it
 	default:
-		t.begin(c, t.name(adapter.Unknown), 0, adapter.Truncated)
-		t.closeTo(len(t.open)-1, adapter.Truncated)
-	}
-}
-
-// release ends the workers' shares of a region, because the region has ended.
-//
-// A worker reports leaving the closing barrier only when it is next woken, which
-// may be any time later. Taken at its word, all the serial time of a program
-// would count as waiting at barriers. So its spans end here, it is idle from
-// here on, and its late ends are discarded when they come.
-func (p *process) release(r *region, certainty adapter.Certainty) {
-	if p.regions[r.key] == r {
-		delete(p.regions, r.key)
-	}
-	workers := r.workers
-	r.workers = nil
-	for _, worker := range workers {
-		for i, s := range worker.open {
-			if s.class == implicitTaskSpan && s.region == r {
-				worker.closedEarly += len(worker.open) - i
-				worker.closeTo(i, certainty)
-				if certainty != adapter.Truncated {
-					worker.rest(r.at)
-				}
-				break
-			}
-		}
-	}
-}
-
-// rest makes a worker that has nothing to do idle.
-func (t *thread) rest(after *place) {
-	if top := t.top(); top == nil || top.class == threadSpan && t.worker {
-		t.begin(idleSpan, after, 0, adapter.Inferred)
-	}
-}
-
-// wake ends idleness. All late ends have arrived by now.
-func (t *thread) wake() {
-	if top := t.top(); top != nil && top.class == idleSpan {
-		t.closeTo(len(t.open)-1, adapter.Inferred)
-		t.closedEarly = 0
+		id, point := t.NewID(), t.point(c, t.name(adapter.Unknown))
+		t.track.Notify(point, id, 0, adapter.Truncated)
+		t.track.Notify(point.End(), id, 0, adapter.Truncated)
 	}
 }

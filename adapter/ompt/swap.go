@@ -61,11 +61,10 @@ var unsound = regexp.MustCompile("^(" + strings.Join([]string{
 }, "|") + ")$")
 
 func prepareSwap(l *adapter.Launch) error {
-	auditors := l.Without("LD_AUDIT", swapLibrary)
+	// The library is needed for offloading even without the swap.
+	l.Setenv("LD_AUDIT", strings.Join(append(l.Without("LD_AUDIT", swapLibrary), filepath.Join(l.Probes, swapLibrary)), ":"))
 	if l.NoSwap {
-		if l.Getenv("LD_AUDIT") != "" {
-			l.Setenv("LD_AUDIT", strings.Join(auditors, ":"))
-		}
+		l.Setenv("WEFT_SWAP", "off")
 		return nil
 	}
 	plan, err := choosePlan(l)
@@ -82,7 +81,6 @@ func prepareSwap(l *adapter.Launch) error {
 		}
 	}
 	l.Setenv("WEFT_SWAP", planFile)
-	l.Setenv("LD_AUDIT", strings.Join(append(auditors, filepath.Join(l.Probes, swapLibrary)), ":"))
 	return nil
 }
 

@@ -189,15 +189,19 @@ func (s *shell) dump() (events []event) {
 	s.Helper()
 	out := s.weft("dump", "--json", trace)
 	require.Zero(s, out.status, out.stderr)
-	open := make(map[[2]int][]event)
+	open, now := make(map[[2]int][]event), int64(0)
 	for text := range bytes.Lines([]byte(out.stdout)) {
 		var e event
 		require.NoError(s, json.Unmarshal(text, &e))
-		if len(events) > 0 {
-			require.GreaterOrEqual(s, e.Time, events[len(events)-1].Time)
+		if onDevice := e.Track >= 1_000_000; !onDevice {
+			require.GreaterOrEqual(s, e.Time, now)
+			now = e.Time
 		}
 		events = append(events, e)
 		track := [2]int{e.PID, e.Track}
+		if strings.HasPrefix(e.Type, "lock_") { // holds need only balance
+			track[1] = -e.ID
+		}
 		if strings.HasSuffix(e.Type, "_begin") {
 			open[track] = append(open[track], e)
 		} else if strings.HasSuffix(e.Type, "_end") {

@@ -90,7 +90,7 @@ func TestRunPrintsTheReportAfterTheProgramsOutput(t *testing.T) {
 	out := s.weft("run", "--", s.compile("gcc", "regions.c"))
 	assert.Zero(t, out.status)
 	assert.Equal(t, "weft: the trace is in regions.weft\n", out.stderr)
-	assert.Regexp(t, `^20\n.* wall time, 248 notifications, 0 lost\n`, out.stdout)
+	assert.Regexp(t, `^20\n.* wall time, 250 notifications, 0 lost\n`, out.stdout)
 	assert.Regexp(t, `(?m) 10 .*%  ompt/parallel +regions.c:8 +main$`, out.stdout)
 }
 

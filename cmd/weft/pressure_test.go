@@ -47,8 +47,8 @@ func TestWrittenPlusLostIsWhatWasRaised(t *testing.T) {
 					written++
 				}
 			}
-			const thread, initialTask, region = 2, 2, 4
-			assert.Equal(t, thread+initialTask+20001*region, written+int(r.Lost))
+			const runtime, thread, initialTask, region = 2, 2, 2, 4
+			assert.Equal(t, runtime+thread+initialTask+20001*region, written+int(r.Lost))
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
@@ -27,6 +28,8 @@ func (f *recordFlags) addTo(command *cobra.Command) {
 	flags.StringVarP(&f.options.Output, "output", "o", "", "write the trace to `FILE` (default: a new file named after the program)")
 	flags.StringVar(&f.onFull, "on-full", "wait", "what a thread does when its buffer is full: `wait|drop`")
 	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
+	flags.StringSliceVar(&f.options.Only, "only", nil, "record only these streams or groups, a `LIST` such as ompt.tasks,mydb")
+	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out this `LIST` of streams or groups")
 	flags.BoolVar(&f.options.NoSwap, "no-swap", false, "leave programs that gcc built on GCC's OpenMP runtime, untraced")
 	flags.StringVar(&f.options.Libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime to move them to (default: search)")
 }
@@ -40,6 +43,11 @@ func (f *recordFlags) parse() (recording.Options, error) {
 		return f.options, fmt.Errorf("--buffer takes a size such as 8MiB, not %q", f.buffer)
 	}
 	options := f.options
+	for _, names := range [][]string{options.Only, options.Exclude} {
+		for i := range names {
+			names[i] = strings.TrimSpace(names[i])
+		}
+	}
 	options.DropWhenFull, options.BufferSize, options.Log = f.onFull == "drop", int(min(size, math.MaxInt)), say
 	return options, nil
 }

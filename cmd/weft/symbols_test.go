@@ -86,7 +86,7 @@ func TestTextFromTheProgramStaysText(t *testing.T) {
 		assert.Contains(t, out, `a\x1b[2J\"\n\xff+0x`)
 		assert.NotContains(t, out, "\x1b")
 	}
-	assert.Contains(t, s.dump()[2].Name, "a\x1b[2J\"\n\ufffd+0x")
+	assert.Contains(t, find(s.dump(), "parallel", "region_begin").Name, "a\x1b[2J\"\n\ufffd+0x")
 }
 
 func TestRegionsThatShareAnAddressStayApart(t *testing.T) {

@@ -11,6 +11,8 @@ type Launch struct {
 	Env     []string // its environment; of equal names, the last counts
 	Probes  string   // the folder that holds the libraries
 
+	Only, Exclude []string // streams, and their groups as "stream.group"
+
 	NoSwap bool   // leave programs on GCC's OpenMP runtime
 	Libomp string // the runtime to move them to, if the user chose one
 

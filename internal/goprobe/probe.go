@@ -14,6 +14,7 @@
 package goprobe
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +37,8 @@ type Transport interface {
 
 // Probe is one recording of a process.
 type Probe struct {
+	Only, Exclude []string // streams; set before the probe is used
+
 	clock     clock.Source
 	settings  ring.Settings
 	transport Transport
@@ -62,6 +65,11 @@ func (Handler[N]) Notify(N) {}
 // New returns a probe that attaches to the recorder at its first notification.
 func New(settings ring.Settings, transport Transport) *Probe {
 	return &Probe{clock: settings.Clock, settings: settings, transport: transport, sites: xsync.NewMapOf[Point, *Site]()}
+}
+
+// Wants reports whether a stream is to be recorded.
+func (p *Probe) Wants(stream string) bool {
+	return (len(p.Only) == 0 || slices.Contains(p.Only, stream)) && !slices.Contains(p.Exclude, stream)
 }
 
 const definitionsSize = 1 << 20

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -27,7 +28,10 @@ func FromEnvironment() *Probe {
 		fmt.Fprintln(os.Stderr, "weft: this program is not traced: it was built with an older weft than the one recording it")
 		return nil
 	}
-	return New(settings, socket(name))
+	p := New(settings, socket(name))
+	isComma := func(r rune) bool { return r == ',' }
+	p.Only, p.Exclude = strings.FieldsFunc(os.Getenv(ring.OnlyVariable), isComma), strings.FieldsFunc(os.Getenv(ring.ExcludeVariable), isComma)
+	return p
 }
 
 // socket is the Transport that internal/probe/runtime/recorder.c is in C. It uses

@@ -37,6 +37,8 @@ const (
 	String  Kind = 0x11 // ID; text
 	Site    Kind = 0x12 // ID, line, offset; function NUL file NUL module
 	Note    Kind = 0x13 // ; text
+	Only    Kind = 0x14 // ; a stream or group
+	Exclude Kind = 0x15 // likewise
 
 	// Never in a file.
 	Wrap    Kind = 0x20 // a lone header: the next record is at the start of the ring
@@ -57,8 +59,11 @@ const MaxBlob = 256 << 10
 //	bits 32-63  ID of the definition that names the record, or 0
 type Header uint64
 
-// HasBlob is the bit of a Header that announces a blob.
-const HasBlob Header = 1 << 31
+// The bits of a Header that count references, and that announce a blob.
+const (
+	RefBits Header = 0x7f << 24
+	HasBlob Header = 1 << 31
+)
 
 // NewHeader returns the header of a record with no references and no blob.
 func NewHeader(kind Kind, args int, site uint32) Header {
@@ -72,7 +77,7 @@ func (h Header) Kind() Kind { return Kind(h) }
 func (h Header) Args() int { return int(uint8(h >> 16)) }
 
 // Refs returns how many of the first arguments are IDs of definitions.
-func (h Header) Refs() int { return min(int(h>>24&0x7f), h.Args()) }
+func (h Header) Refs() int { return min(int(h&RefBits>>24), h.Args()) }
 
 // Site returns the ID of the definition that names the record, or 0.
 func (h Header) Site() uint32 { return uint32(h >> 32) }

@@ -63,6 +63,8 @@ type Recorder struct {
 	processes   []*Process
 	lastProcess uint32
 	notes       []string
+	filters     []*definition
+	flushIn     int // passes
 	current     *generation
 	totals      Totals
 
@@ -101,6 +103,20 @@ func (r *Recorder) Note(text string) bool {
 	return true
 }
 
+// Filtered stores, in every generation, what the user chose to record and to leave out.
+func (r *Recorder) Filtered(only, exclude []string) {
+	for _, name := range only {
+		r.filters = append(r.filters, &definition{kind: record.Only, text: name})
+	}
+	for _, name := range exclude {
+		r.filters = append(r.filters, &definition{kind: record.Exclude, text: name})
+	}
+}
+
+// Flush has all that has been raised so far written out. Called during a pass, it
+// needs the next one too, whose cut comes after the request.
+func (r *Recorder) Flush() { r.flushIn = 2 }
+
 // Pass drains the rings once. It calls admit for the processes, rings and
 // modules that have been announced since the last pass. It reports whether a
 // ring is so full that the next pass should follow at once.
@@ -113,10 +129,11 @@ func (r *Recorder) Pass(admit func()) (backlog bool) {
 	}
 	backlog = r.drain(cut)
 	g := r.current
-	if r.Live || g.size >= generationBytes || r.now()-g.first >= int64(generationAge) {
+	r.flushIn = max(r.flushIn-1, -1)
+	if r.Live || r.flushIn == 0 || g.size >= generationBytes || r.now()-g.first >= int64(generationAge) {
 		r.seal(tracefile.Seal)
 	}
-	return backlog
+	return backlog || r.flushIn > 0
 }
 
 func (r *Recorder) keepAlive() {
@@ -150,6 +167,7 @@ func (r *Recorder) seal(seal tracefile.BlockType) {
 		g.first = r.now()
 		return
 	}
+	g.definitions = append(g.definitions, definitionSet{items: r.filters})
 	g.seal, g.last = seal, r.now()
 	r.current = &generation{number: g.number + 1, first: g.last}
 	r.queue <- g

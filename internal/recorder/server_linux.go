@@ -188,6 +188,8 @@ func (s *Server) receive(connection int) (done bool) {
 	case kind == ring.ModuleMessage && c != nil && file != nil:
 		c.AddModuleFile(id, file)
 		return true
+	case kind == ring.FlushMessage:
+		s.recorder.Flush()
 	case kind == ring.NoteMessage:
 		s.note(text)
 	case kind == ring.ProcessMessage:

@@ -17,6 +17,12 @@ type Settings struct {
 // also read by internal/probe/runtime/recorder.c.
 const Variable = "WEFT_RECORDER"
 
+// These hold the streams to record and to leave out, parted by commas.
+const (
+	OnlyVariable    = "WEFT_ONLY"
+	ExcludeVariable = "WEFT_EXCLUDE"
+)
+
 const variableFormat = "1:%d:%d:%d:%s"
 
 // Format returns the value of Variable for a recorder at an abstract socket.
@@ -44,6 +50,7 @@ const (
 	RingMessage    // likewise, for a ring of events
 	ModuleMessage
 	NoteMessage
+	FlushMessage
 )
 
 // The probes. A process may have both.

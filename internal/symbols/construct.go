@@ -31,7 +31,8 @@ func (img *image) construct(ret uint64) Place {
 }
 
 func isRuntimeEntry(symbol string) bool {
-	return strings.HasPrefix(symbol, "GOMP_") || strings.HasPrefix(symbol, "__kmp") || strings.HasPrefix(symbol, "omp_")
+	return strings.HasPrefix(symbol, "GOMP_") || strings.HasPrefix(symbol, "__kmp") || strings.HasPrefix(symbol, "omp_") ||
+		strings.HasPrefix(symbol, "__tgt_")
 }
 
 // call describes the call or jump that ends just before ret.

@@ -100,7 +100,7 @@ func (e *Encoder) addShape(s *slot, h record.Header) {
 	e.shapes++
 	*s = slot{
 		header: h, number: uint16(e.shapes), previous: uint32(len(e.previous)),
-		plain: h.Kind().Source() != record.Transport && h.Refs() == 0 && h&record.HasBlob == 0,
+		plain: h.Kind().Source() != record.Transport && h.Refs() <= 1 && h&record.HasBlob == 0,
 	}
 	e.previous = append(e.previous, make([]uint64, h.Args())...)
 	e.rest = binary.AppendUvarint(e.rest, uint64(h))
@@ -133,7 +133,8 @@ func (e *Encoder) addRunRest(words []uint64, cut uint64, limit int) (taken, coun
 	for ; count < limit && taken+1 < len(words); count++ {
 		h, ticks := record.Header(words[taken]), words[taken+1]
 		s, next := find(e.slots, h), taken+2+h.Args()
-		if !s.plain || next > len(words) || ticks >= cut {
+		// A reference that is as before has been reported to Uses.
+		if !s.plain || next > len(words) || ticks >= cut || h&record.RefBits != 0 && (next == taken+2 || words[taken+2] != e.previous[s.previous]) {
 			break
 		}
 		e.ticks[count] = ticks

@@ -62,6 +62,12 @@ void weft_wake_recorder(void) {
         send_to_recorder(WEFT_WAKE, -1, "");
 }
 
+void weft_flush(void) {
+    struct weft_shield shield = weft_raise_shield();
+    send_to_recorder(WEFT_FLUSH, -1, "");
+    weft_lower_shield(shield);
+}
+
 uint64_t weft_heartbeat(void) {
     if (atomic_load(&recorder_gone))
         return WEFT_CLOSED;

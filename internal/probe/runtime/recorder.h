@@ -21,6 +21,7 @@ enum weft_message {
     WEFT_RING,    /* a ring for threads */
     WEFT_MODULE,  /* the file of the module with the given ID */
     WEFT_NOTE,    /* the text is for the user */
+    WEFT_FLUSH,   /* write out what there is */
 };
 
 enum weft_outcome { WEFT_SENT, WEFT_TRY_LATER, WEFT_RECORDER_GONE };

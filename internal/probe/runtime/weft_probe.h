@@ -83,6 +83,9 @@ bool weft_start(void);
  * weft_leave. Text past 256 KiB is cut off. */
 uint32_t weft_string(const char *text, size_t length);
 
+/* Asks the recorder to write out what has been recorded, and does not wait. */
+void weft_flush(void);
+
 /* The rare halves of the functions below. */
 uint32_t weft_site_slow(const void *code);
 struct weft_ring *weft_reserve_slow(size_t words);

@@ -8,6 +8,7 @@ import (
 	"github.com/DataDog/sketches-go/ddsketch/mapping"
 	"github.com/DataDog/sketches-go/ddsketch/store"
 
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
@@ -18,8 +19,8 @@ type Row struct {
 	Kind    stream.Kind
 	Payload payload.Payload
 
-	Count, Truncated      uint64
-	Total, Self, Min, Max time.Duration
+	Count, Truncated, Bytes uint64
+	Total, Self, Min, Max   time.Duration
 
 	lengths           *ddsketch.DDSketch
 	meanBusy, maxBusy float64
@@ -38,6 +39,12 @@ func (r *Row) add(length, self time.Duration, truncated bool) {
 		r.Truncated++
 	}
 	_ = r.lengths.Add(float64(length)) // every duration is in range
+}
+
+func (r *Row) addBytes(v metadata.Value) {
+	unsigned, _ := v.Uint()
+	signed, _ := v.Int()
+	r.Bytes += unsigned + uint64(max(signed, 0))
 }
 
 func (r *Row) addTeam(t team) {

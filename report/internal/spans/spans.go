@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
@@ -15,12 +16,13 @@ import (
 type Table struct {
 	Rows []*Row // in order of first appearance
 
-	byKey   map[rowKey]*Row
-	byPoint map[*stream.Point]*Row // nil for a point that opens no span
-	tracks  map[stream.Track]*track
-	teams   map[spanKey]team // of the open regions
-	recent  *track
-	spare   []*track
+	byKey     map[rowKey]*Row
+	byPoint   map[*stream.Point]*Row // nil for a point that opens no span
+	tracks    map[stream.Track]*track
+	teams     map[spanKey]team // of the open regions
+	suspended map[spanKey]parts
+	recent    *track
+	spare     []*track
 }
 
 type rowKey struct {
@@ -49,7 +51,11 @@ type span struct {
 	sleptBefore time.Duration
 	sleeps      bool
 	truncated   bool
+	resumed     bool
 }
+
+// parts sums up the spans so far of work that is done in several.
+type parts struct{ length, self time.Duration }
 
 // team sums up the busy times of the threads that have finished a region.
 type team struct {
@@ -61,7 +67,7 @@ type team struct {
 func NewTable() *Table {
 	return &Table{
 		byKey: make(map[rowKey]*Row), byPoint: make(map[*stream.Point]*Row),
-		tracks: make(map[stream.Track]*track), teams: make(map[spanKey]team),
+		tracks: make(map[stream.Track]*track), teams: make(map[spanKey]team), suspended: make(map[spanKey]parts),
 	}
 }
 
@@ -72,9 +78,12 @@ func (t *Table) Notify(n stream.Notification) {
 	} else if row := t.row(n); row != nil {
 		now, k := n.Time(), t.track(n.Track())
 		k.advance(now)
+		if n.Type() == stream.Transfer {
+			row.addBytes(n.Attrs().Get(stream.KeyBytes))
+		}
 		k.open = append(k.open, span{
 			row: row, id: n.ID(), parent: n.Parent(), begin: now, sleptBefore: k.slept,
-			sleeps: n.Activity() == stream.Sleep, truncated: n.Truncated(),
+			sleeps: n.Activity() == stream.Sleep, truncated: n.Truncated(), resumed: isSet(n, stream.KeyResumed),
 		})
 	}
 }
@@ -152,6 +161,26 @@ func (t *Table) locate(id uint64, endsOn stream.Track) (*track, int) {
 	return nil, 0
 }
 
+// add counts work once, when its last part ends.
+func (t *Table) add(key spanKey, s *span, length time.Duration, end stream.Notification) {
+	sum := parts{length, s.self}
+	if s.resumed {
+		earlier := t.suspended[key]
+		sum = parts{sum.length + earlier.length, sum.self + earlier.self}
+		delete(t.suspended, key)
+	}
+	if isSet(end, stream.KeySuspended) {
+		t.suspended[key] = sum
+	} else {
+		s.row.add(sum.length, sum.self, s.truncated || end.Truncated())
+	}
+}
+
+func isSet(n stream.Notification, key metadata.Key) bool {
+	value, _ := n.Attrs().Get(key).Bool()
+	return value
+}
+
 func (t *Table) end(n stream.Notification) {
 	k, i := t.locate(n.ID(), n.Track())
 	if k == nil { // it began before the table was subscribed
@@ -161,7 +190,7 @@ func (t *Table) end(n stream.Notification) {
 	k.advance(now)
 	s := &k.open[i]
 	length := max(0, now-s.begin)
-	s.row.add(length, s.self, s.truncated || n.Truncated())
+	t.add(spanKey{k.Process, s.id}, s, length, n)
 
 	switch kind := s.row.Kind; {
 	case kind == ompt.ImplicitTask && s.parent != 0:

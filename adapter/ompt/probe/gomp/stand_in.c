@@ -4,6 +4,7 @@
 #include "stand_in.h"
 
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -82,3 +83,20 @@ STARTS_CHUNKED_LOOP(GOMP_parallel_loop_nonmonotonic_guided)
 STARTS_RUNTIME_LOOP(GOMP_parallel_loop_runtime)
 STARTS_RUNTIME_LOOP(GOMP_parallel_loop_nonmonotonic_runtime)
 STARTS_RUNTIME_LOOP(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
+
+typedef void task_t(void (*body)(void *), void *data, void (*copy)(void *, void *), long size, long alignment,
+                    bool deferred, unsigned flags, void **dependences, int priority, void *detach);
+static task_t *real_task;
+
+__attribute__((constructor)) static void find_task(void) { *(void **)&real_task = dlvsym(RTLD_NEXT, "GOMP_task", "VERSION"); }
+
+EXPORT void GOMP_task(void (*body)(void *), void *data, void (*copy)(void *, void *), long size, long alignment,
+                      bool deferred, unsigned flags, void **dependences, int priority, void *detach) {
+    enum { HAS_DEPENDENCES = 8 };
+    /* An iterator can leave the list empty, and libomp aborts on that. */
+    if (flags & HAS_DEPENDENCES && !dependences[0] && !dependences[1])
+        flags &= ~(unsigned)HAS_DEPENDENCES;
+    starting = (struct weft_gomp_region){(const void *)body, __builtin_return_address(0)};
+    real_task(body, data, copy, size, alignment, deferred, flags, dependences, priority, detach);
+    starting.body = NULL; /* if tasks are not recorded, nobody has taken it */
+}

@@ -8,7 +8,7 @@ struct weft_gomp_region {
     const void *body, *caller;
 };
 
-/* Returns, once, the region that the calling thread is starting, or nulls. */
+/* Returns, once, the region or task that the calling thread is starting, or nulls. */
 EXPORT struct weft_gomp_region weft_gomp_take_region(void);
 
 #endif

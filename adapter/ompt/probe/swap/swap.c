@@ -79,6 +79,8 @@ static void inspect(const struct link_map *object) {
 static const char *choose_runtime(void) {
     size_t size;
     const char *plan_file = getenv("WEFT_SWAP");
+    if (plan_file && strcmp(plan_file, "off") == 0)
+        return NULL;
     char *plan = plan_file ? read_file(plan_file, &size) : NULL;
     if (!plan || strlen(plan) == size ||
         asprintf(&stand_in, "%.*slibweft-gomp.so", (int)(basename(plan_file) - plan_file), plan_file) < 0) {
@@ -161,12 +163,24 @@ static bool is_in_main_namespace(const struct link_map *object) {
     return object == program;
 }
 
+/* libomptarget finds the tool by opening "libomp.so". That name is rarely on the
+ * search path, and then no callback about devices ever comes, with no message.
+ * Adding a folder to the path could bring in other libraries, or another libomp. */
+static const char *loaded_libomp(const char *otherwise) {
+    for (const struct link_map *object = program; started && object; object = object->l_next)
+        if (object_is(object) == LLVM_RUNTIME)
+            return object->l_name;
+    return otherwise;
+}
+
 EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
     if (stage != LA_SER_ORIG)
         return (char *)name;
     libomp_is_next = libomp && strcmp(name, "libweft-placeholder.so") == 0;
     if (libomp_is_next)
         return (char *)libomp;
+    if (strcmp(name, "libomp.so") == 0)
+        return (char *)loaded_libomp(name);
     if (runtime_named(name) != GCC_RUNTIME || !is_in_main_namespace((const struct link_map *)*cookie))
         return (char *)name;
     if (!libomp && !reason[0])

@@ -1,0 +1,84 @@
+package ompt
+
+import (
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+)
+
+// offload takes the host's side of offloading. An operation belongs to the target
+// that is open around it, since the older callbacks' IDs cannot be relied on.
+func (t *thread) offload(r *record.Record) {
+	switch r.Kind() {
+	case targetBegin:
+		t.begin(targetSpan, t.construct(r), 0, adapter.Signalled,
+			constructs.attr(r.Arg(1)), KeyDevice.Int(int64(r.Arg(2))), KeyTargetID.Uint(r.Arg(0)))
+	case targetEnd:
+		t.endInnermost(targetSpan, adapter.Signalled)
+	case dataOpBegin:
+		c, op := dataOps.class(r.Arg(1)), readDataOp(r, 0)
+		if c == deleteSpan { // the runtime gives no size
+			op.bytes = max(op.bytes, t.allocations[op.src])
+			delete(t.allocations, op.src)
+		}
+		t.beginOperation(c, t.construct(r), op.id, op.attrs()...)
+	case dataOpEnd:
+		c, dst := dataOps.class(r.Arg(1)), deviceAddress{r.Arg(2), int64(r.Arg(3))}
+		if c == allocSpan && dst.address != 0 { // it is known only now
+			t.allocations[dst] = r.Arg(4)
+		}
+		t.endInnermost(c, endCertainty(r), KeyDstAddress.Uint(dst.address))
+	case submitBegin:
+		t.beginOperation(submitSpan, t.orEnclosing(nil), r.Arg(0), KeyOpID.Uint(r.Arg(0)), KeyRequested.Int(int64(r.Arg(1))))
+	case submitEnd:
+		t.endInnermost(submitSpan, endCertainty(r))
+	case targetMap:
+		t.instant(mapInstant, t.construct(r), KeySrcAddress.Uint(r.Arg(0)), KeyDstAddress.Uint(r.Arg(1)),
+			stream.KeyBytes.Uint(r.Arg(2)), KeyFlags.Uint(r.Arg(3)))
+	}
+}
+
+// endCertainty tells a real end from that of a callback that has no duration.
+func endCertainty(r *record.Record) adapter.Certainty {
+	if r.Arg(0) != 0 {
+		return adapter.Inferred
+	}
+	return adapter.Signalled
+}
+
+func (t *thread) beginOperation(c class, at *place, opID uint64, attrs ...metadata.Attr) {
+	var parent uint64
+	if i := t.find(targetSpan); i >= 0 {
+		parent = t.open[i].id
+	}
+	s := t.begin(c, at, parent, adapter.Signalled, attrs...)
+	if t.traced {
+		t.expect(opID, operation{at, s.id})
+	}
+}
+
+type deviceAddress struct {
+	address uint64
+	device  int64
+}
+
+type dataOp struct {
+	id, kind, bytes uint64
+	src, dst        deviceAddress
+}
+
+func readDataOp(r *record.Record, at int) dataOp {
+	return dataOp{
+		id: r.Arg(at), kind: r.Arg(at + 1), bytes: r.Arg(at + 6),
+		src: deviceAddress{r.Arg(at + 2), int64(r.Arg(at + 3))}, dst: deviceAddress{r.Arg(at + 4), int64(r.Arg(at + 5))},
+	}
+}
+
+func (op dataOp) attrs() []metadata.Attr {
+	return []metadata.Attr{
+		dataOps.attr(op.kind), stream.KeyBytes.Uint(op.bytes), KeyOpID.Uint(op.id),
+		KeySrcDevice.Int(op.src.device), KeySrcAddress.Uint(op.src.address),
+		KeyDstDevice.Int(op.dst.device), KeyDstAddress.Uint(op.dst.address),
+	}
+}

@@ -1,0 +1,117 @@
+/* What the files of the OMPT tool share. Each callback becomes a record, and
+ * records.go lists their arguments. */
+#ifndef WEFT_TOOL_H
+#define WEFT_TOOL_H
+
+#include "gomp/stand_in.h"
+#include "omp_tools.h"
+#include "weft_probe.h"
+
+#pragma GCC visibility push(hidden)
+
+enum {
+    RUNTIME = 0x100,
+    THREAD_BEGIN,
+    THREAD_END,
+    PARALLEL_BEGIN,
+    PARALLEL_END,
+    IMPLICIT_TASK_BEGIN,
+    IMPLICIT_TASK_END,
+    SYNC_BEGIN,
+    SYNC_END,
+    WAIT_BEGIN,
+    WAIT_END,
+    GCC_PARALLEL_BEGIN,
+    SHUTDOWN,
+    CONTROL,
+    WORK_BEGIN,
+    WORK_END,
+    DISPATCH,
+    MASKED_BEGIN,
+    MASKED_END,
+    TASK_CREATE,
+    GCC_TASK_CREATE,
+    TASK_SCHEDULE,
+    DEPENDENCE,
+    LOCK_INIT,
+    LOCK_DESTROY,
+    MUTEX_ACQUIRE,
+    MUTEX_ACQUIRED,
+    MUTEX_RELEASED,
+    NEST_LOCK_BEGIN,
+    NEST_LOCK_END,
+    FLUSH,
+    CANCEL,
+    ERROR,
+    TARGET_BEGIN,
+    TARGET_END,
+    DATA_OP_BEGIN,
+    DATA_OP_END,
+    SUBMIT_BEGIN,
+    SUBMIT_END,
+    TARGET_MAP,
+    DEVICE_INITIALIZE,
+    DEVICE_FINALIZE,
+    DEVICE_LOAD,
+    DEVICE_UNLOAD,
+    BUFFER_REQUEST,
+    BUFFER_COMPLETE,
+    BUFFER_FREE,
+    DEVICE_TARGET,
+    DEVICE_DATA_OP,
+    DEVICE_KERNEL,
+};
+
+/* The groups of events that the user can leave out, as in filter.go. */
+enum { SYNC = 1, WORK = 2, CHUNKS = 4, TASKS = 8, LOCKS = 16, TARGET = 32, OTHER = 64 };
+
+extern atomic_bool ompt_paused;
+extern ompt_set_callback_t ompt_register;
+extern struct weft_gomp_region (*ompt_take_gcc_body)(void); /* NULL without the stand-in */
+
+void ompt_subscribe_to_host(unsigned groups);
+void ompt_subscribe_to_devices(void);
+void ompt_subscribe_to_device_life(void);
+void ompt_flush_devices(void);
+
+/* Reports whether the runtime will call back. Built against LLVM's header, as a
+ * test does, the compound literal has the compiler check the signature. */
+#ifdef WEFT_CHECK_SIGNATURES
+#define CHECKED(type, function) (ompt_##type##_t){function}
+#else
+#define CHECKED(type, function) function
+#endif
+#define SUBSCRIBE_AS(event, type, callback) \
+    (ompt_register(ompt_callback_##event, (ompt_callback_t)CHECKED(callback_##type, callback)) > ompt_set_never)
+#define SUBSCRIBE(event) SUBSCRIBE_AS(event, event, on_##event)
+
+/* The runtime copies ompt_data_t and reuses its addresses, so only a value that
+ * is stored in one identifies anything. Threads take IDs in batches, to keep off
+ * each other's cache lines. */
+extern _Atomic uint64_t ompt_id_batches;
+extern __thread uint64_t ompt_last_id __attribute__((tls_model("initial-exec")));
+
+WEFT_INLINE uint64_t new_id(void) {
+    enum { BATCH = 1 << 16 };
+    if (ompt_last_id % BATCH == 0)
+        ompt_last_id = atomic_fetch_add_explicit(&ompt_id_batches, 1, memory_order_relaxed) * BATCH;
+    return ++ompt_last_id;
+}
+
+WEFT_INLINE uint64_t id_of(const ompt_data_t *data) { return data ? data->value : 0; }
+
+WEFT_INLINE bool recording(void) { return !atomic_load_explicit(&ompt_paused, memory_order_relaxed); }
+
+WEFT_INLINE void emit(unsigned kind, const void *code, size_t count, const uint64_t *args) {
+    if (WEFT_LIKELY(recording()))
+        weft_emit(kind, code, count, args);
+}
+
+/* Records an event, even during a pause, with the ID of text in place of args[0]. */
+void ompt_emit_text(unsigned kind, const void *code, const char *text, size_t length, size_t count, uint64_t *args);
+
+#define TEXT_AND(text, length, ...) \
+    text, length, sizeof((uint64_t[]){0, __VA_ARGS__}) / sizeof(uint64_t), (uint64_t[]) { 0, __VA_ARGS__ }
+
+#pragma GCC visibility pop
+#endif

@@ -1,0 +1,148 @@
+package ompt
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/record"
+)
+
+// region is a parallel or teams region that has not ended.
+type region struct {
+	key     uint64
+	at      *place
+	id      uint64  // of its span; 0 if its begin is not in the trace
+	starter *thread // nil likewise
+	workers []*thread
+}
+
+func (t *thread) beginThread(threadType uint64) {
+	attr := threadTypes.attr(threadType)
+	at := t.name(attr.Value.String() + " thread")
+	t.begin(threadSpan, at, 0, adapter.Signalled, attr, KeyTID.Int(int64(t.track.ThreadID)))
+	if t.worker = threadType == workerThread; t.worker {
+		t.markPause()
+		t.rest(at)
+	}
+}
+
+func (t *thread) endThread() {
+	t.releaseAll()
+	if i := slices.IndexFunc(t.open, func(s span) bool { return s.class == threadSpan }); i >= 0 {
+		t.closeTo(i, adapter.Signalled)
+	} else {
+		t.wake()
+		t.endUnmatched(threadSpan)
+	}
+}
+
+func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
+	t.wake()
+	c := parallelSpan
+	if flags&leagueFlag != 0 {
+		c = teamsSpan
+	}
+	if at == nil {
+		at = t.inside(t.orEnclosing(nil))
+	}
+	s := t.begin(c, at, 0, adapter.Signalled, KeyRequested.Int(int64(requested)), KeyFlags.Uint(flags))
+	s.region = &region{key: key, at: at, id: s.id, starter: t}
+	t.regions[key] = s.region
+}
+
+func (t *thread) endRegion(key uint64) {
+	for i := len(t.open) - 1; i >= 0; i-- {
+		if s := &t.open[i]; s.class != implicitTaskSpan && s.region != nil && s.region.key == key {
+			t.closeTo(i, adapter.Signalled)
+			return
+		}
+	}
+	if r := t.regions[key]; r != nil {
+		t.release(r, adapter.Inferred)
+	}
+	t.endUnmatched(parallelSpan)
+}
+
+func (t *thread) beginImplicitTask(rec *record.Record) {
+	key, initial := rec.Arg(0), rec.Arg(3)&initialFlag != 0
+	// An initial task in a region is that of a team.
+	if t.paused && (!initial || t.worker || t.find(initialTaskSpan) >= 0) {
+		return
+	}
+	t.wake()
+	r := t.regions[key]
+	if top := t.top(); r == nil && top != nil && top.class == teamsSpan {
+		r = top.region // for a league of one team, libomp passes other data
+	}
+	if r == nil && initial && !t.worker {
+		t.begin(initialTaskSpan, t.name("initial task"), 0, adapter.Signalled)
+		t.markPause()
+		return
+	}
+	if r == nil {
+		r = &region{key: key, at: t.name(adapter.Unknown)}
+		t.regions[key] = r
+	}
+	if r.starter != t && (r.starter != nil || rec.Arg(2) != 0) {
+		r.workers = append(r.workers, t)
+	}
+	s := t.begin(implicitTaskSpan, r.at, r.id, adapter.Signalled,
+		KeyTeamSize.Int(int64(rec.Arg(1))), KeyIndex.Int(int64(rec.Arg(2))))
+	s.region = r
+	if r.starter == nil { // its end may be missing too, and then these ends come late
+		s.floor = adapter.Truncated
+	}
+}
+
+func (t *thread) endImplicitTask(flags uint64) {
+	switch i := t.find(implicitTaskSpan); {
+	case i >= 0:
+		at := t.open[i].at
+		if t.closeTo(i, adapter.Signalled); t.worker {
+			t.rest(at)
+		}
+	case flags&initialFlag != 0 && !t.paused:
+		t.endInnermost(initialTaskSpan, adapter.Signalled)
+	case !t.paused: // a late end, or one whose begin was lost
+		t.endUnmatched(implicitTaskSpan)
+	}
+}
+
+// release ends the workers' shares of a region, because the region has ended.
+//
+// A worker reports leaving the closing barrier only when it is next woken, which
+// may be any time later. Taken at its word, all the serial time of a program
+// would count as waiting at barriers. So its spans end here, it is idle from
+// here on, and its late ends are discarded when they come.
+func (p *process) release(r *region, certainty adapter.Certainty) {
+	if p.regions[r.key] == r {
+		delete(p.regions, r.key)
+	}
+	workers := r.workers
+	r.workers = nil
+	for _, worker := range workers {
+		i := slices.IndexFunc(worker.open, func(s span) bool { return s.class == implicitTaskSpan && s.region == r })
+		if i < 0 {
+			continue
+		}
+		worker.closedEarly += len(worker.open) - i
+		if worker.closeTo(i, certainty); certainty != adapter.Truncated {
+			worker.rest(r.at)
+		}
+	}
+}
+
+// rest makes a worker that has nothing to do idle.
+func (t *thread) rest(after *place) {
+	if top := t.top(); top == nil || top.class == threadSpan && t.worker {
+		t.begin(idleSpan, after, 0, adapter.Inferred)
+	}
+}
+
+// wake ends idleness. All late ends have arrived by now.
+func (t *thread) wake() {
+	if top := t.top(); top != nil && top.class == idleSpan {
+		t.closeTo(len(t.open)-1, adapter.Inferred)
+		t.closedEarly = 0
+	}
+}

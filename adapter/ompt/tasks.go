@@ -1,0 +1,183 @@
+package ompt
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/stream"
+)
+
+// A task runs in parts. Each part is a span, which nests inside whatever its thread
+// was doing, be that another task or a wait. A tied task has one part. An untied
+// one has several, perhaps on several threads; all but the last end as suspended.
+type task struct {
+	key, id, parent uint64
+	at              *place
+	runsOn          *thread // nil between parts
+	started         bool
+	status          uint64 // how it ended; 0 until then
+	closedEarly     int    // ends still to come for spans that a suspension closed
+	children        *siblings
+}
+
+// currentTask returns the innermost task's span, or nil.
+func (t *thread) currentTask() *span {
+	for i := len(t.open) - 1; i >= 0; i-- {
+		if t.open[i].isTask() {
+			return &t.open[i]
+		}
+	}
+	return nil
+}
+
+func (t *thread) createTask(at *place, key, flags uint64) {
+	if flags&taskwaitFlag != 0 { // a taskwait with dependences, which is signalled as a task
+		t.beginSync(at, taskwaitSync)
+		t.beginWait()
+		return
+	}
+	created := &task{key: key, id: t.NewID(), at: t.orEnclosing(at)}
+	if current := t.currentTask(); current != nil {
+		created.parent = current.id
+	}
+	t.tasks[key] = created
+	if len(t.edges) > 0 {
+		t.edges = make(map[uint64]struct{}) // clearing would cost what the largest ever did
+	}
+	t.track.Notify(t.point(nodeInstant, created.at), created.id, created.parent, adapter.Signalled,
+		KeyUntied.Bool(flags&untiedFlag != 0), KeyUndeferred.Bool(flags&undeferredFlag != 0), KeyFlags.Uint(flags))
+}
+
+func (t *thread) schedule(prior, status, next uint64) {
+	switch status {
+	case taskComplete, taskCancel, taskDetach:
+		t.finishTask(prior, status)
+	case earlyFulfill, lateFulfill:
+		t.fulfill(prior, status)
+	case taskwaitComplete:
+		t.endInnermost(waitSpan, adapter.Signalled)
+		t.endInnermost(taskwaitSpan, adapter.Signalled)
+	default:
+		// To switch to a task that is open here is to suspend those above it.
+		if next == 0 || next != prior && t.tasks[next] != nil && t.tasks[next].runsOn == t {
+			t.suspendAbove(next, adapter.Signalled)
+			return
+		}
+		// An untied task's last part on a thread may end with no signal there.
+		if prior == 0 || t.tasks[prior] != nil && t.tasks[prior].runsOn == t {
+			t.suspendAbove(prior, adapter.Inferred)
+		}
+		t.startTask(next)
+	}
+}
+
+// suspendAbove closes the parts of the tasks that run inside the given one.
+func (t *thread) suspendAbove(key uint64, certainty adapter.Certainty) {
+	for i := t.find(taskSpan); i >= 0 && t.open[i].task.key != key; i = t.find(taskSpan) {
+		t.open[i].task.closedEarly += len(t.open) - i - 1
+		t.closeTo(i, certainty)
+	}
+}
+
+func (t *thread) startTask(key uint64) {
+	next := t.tasks[key]
+	if next == nil { // its creation is not in the trace
+		next = &task{key: key, id: t.NewID(), at: t.name(adapter.Unknown)}
+		t.tasks[key] = next
+	}
+	if next.runsOn != t {
+		next.leaveThread()
+		t.beginPart(next, adapter.Signalled)
+	}
+}
+
+func (t *thread) beginPart(of *task, certainty adapter.Certainty) {
+	if of.started {
+		t.beginWithID(of.id, taskSpan, of.at, of.parent, certainty, stream.KeyResumed.Bool(true)).task = of
+	} else {
+		t.beginWithID(of.id, taskSpan, of.at, of.parent, certainty).task = of
+	}
+	of.runsOn, of.started = t, true
+}
+
+// partIndex returns where the task's open part is on its thread.
+func (k *task) partIndex() int {
+	i := len(k.runsOn.open) - 1
+	for k.runsOn.open[i].task != k {
+		i--
+	}
+	return i
+}
+
+// leaveThread closes a part that was left open on a thread, if there is one.
+func (k *task) leaveThread() {
+	if k.runsOn != nil {
+		k.runsOn.closeTo(k.partIndex(), adapter.Inferred)
+	}
+}
+
+// endPart is called by closeTo.
+func (t *thread) endPart(s *span, certainty adapter.Certainty) {
+	k := s.task
+	k.runsOn = nil
+	switch {
+	case k.status != 0:
+		t.track.Notify(s.point.End(), s.id, 0, certainty, statuses.attr(k.status))
+	case certainty == adapter.Truncated:
+		t.track.Notify(s.point.End(), s.id, 0, certainty)
+		t.forget(k)
+	default:
+		t.track.Notify(s.point.End(), s.id, 0, certainty, statuses.attr(taskSwitch), stream.KeySuspended.Bool(true))
+	}
+}
+
+func (p *process) forget(k *task) {
+	if p.tasks[k.key] == k {
+		delete(p.tasks, k.key)
+	}
+}
+
+func (t *thread) finishTask(key, status uint64) {
+	k := t.tasks[key]
+	if k == nil {
+		t.endUnmatched(taskSpan)
+		return
+	}
+	k.status, k.children = status, nil
+	switch k.runsOn {
+	case t:
+		t.closeTo(k.partIndex(), adapter.Signalled)
+	case nil: // the thread that lets go of an untied task last is the one that signals
+		t.beginPart(k, adapter.Inferred)
+		t.closeTo(len(t.open)-1, adapter.Signalled)
+	default:
+		k.leaveThread()
+	}
+	if status != taskDetach {
+		t.forget(k)
+	}
+}
+
+func (t *thread) fulfill(key, status uint64) {
+	k := t.tasks[key]
+	if k == nil {
+		t.instant(fulfillInstant, t.name(adapter.Unknown), statuses.attr(status))
+		return
+	}
+	t.track.Notify(t.point(fulfillInstant, k.at), k.id, 0, adapter.Signalled, statuses.attr(status))
+	// The detachment can be signalled just after a fulfilment that it made late.
+	if status == lateFulfill && k.status != 0 {
+		t.forget(k)
+	}
+}
+
+// abandonTasks gives each suspended task a last part, as nothing more will be heard of it.
+func (t *thread) abandonTasks() {
+	for _, key := range slices.Sorted(maps.Keys(t.tasks)) {
+		if k := t.tasks[key]; k != nil && k.started && k.status == 0 && k.runsOn == nil {
+			t.beginPart(k, adapter.Truncated)
+			t.closeTo(len(t.open)-1, adapter.Truncated)
+		}
+	}
+}

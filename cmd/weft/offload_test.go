@@ -1,0 +1,85 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/native"
+)
+
+func attrs(e event) string {
+	text, _ := json.Marshal(e.Attrs) // it was parsed from JSON
+	return string(text)
+}
+
+func TestOffloadingToTheHostsOwnDevices(t *testing.T) {
+	const tools = "/usr/lib/llvm-19/bin"
+	if _, err := os.Stat(tools + "/clang-linker-wrapper"); err != nil {
+		native.Missing(t, "clang-tools-19")
+	}
+	for _, how := range []string{"WEFT_OMPT_EMI=1", "WEFT_OMPT_EMI=0", "WEFT_OMPT_EMI=1 --no-swap"} {
+		t.Run(how, func(t *testing.T) {
+			words := strings.Fields(how)
+			s := newShell(t, words[0])
+			program := s.compile(tools+"/clang", "offload.c", "-fopenmp-targets=x86_64-pc-linux-gnu", "-Wl,-rpath,/usr/lib/llvm-19/lib")
+			require.Equal(t, outcome{stdout: "2\n"}, s.record(append(words[1:], program)...))
+
+			var ops []string
+			events := s.dump()
+			for _, e := range events {
+				if e.Kind == "data_op" && strings.HasSuffix(e.Type, "_begin") {
+					ops = append(ops, e.Type+" "+string(e.Attrs["bytes"]))
+				} else if e.Kind == "data_op" {
+					assert.Equal(t, words[0] == "WEFT_OMPT_EMI=0", e.Inferred, "the older callbacks have no duration")
+				}
+			}
+			size := map[string]string{"WEFT_OMPT_EMI=1": "4000", "WEFT_OMPT_EMI=0": "0"}[words[0]] // those give no address
+			round := []string{"mem_alloc_begin 4000", "transfer_begin 4000", "transfer_begin 4000", "mem_release_begin " + size}
+			assert.Equal(t, round, ops[:4])
+			assert.Equal(t, round, ops[4:8])
+			assert.Equal(t, "mem_alloc_begin 123", ops[8])
+			assert.Len(t, ops, 10)
+
+			r := s.wholeReport()
+			assert.Equal(t, []int{4, 2}, []int{r.count("target"), r.count("submit")})
+			assert.Equal(t, 1, counts(r, "target", line)[s.lineOf("offload.c", "target")])
+			moved := 0
+			for _, row := range r.rows("data_op") {
+				moved += int(row.Bytes)
+			}
+			assert.Equal(t, 16000, moved)
+			assert.Equal(t, find(events, "target", "region_begin").ID, find(events, "submit", "region_begin").Parent)
+			assert.JSONEq(t, `{"device": 0, "text": "generic-64bit", "traced": false}`, attrs(find(events, "device_initialize", "signal")))
+			assert.Equal(t, "device 0", find(events, "device_load", "signal").Name)
+			assert.Equal(t, "device 0", find(events, "device_finalize", "signal").Name)
+		})
+	}
+}
+
+func TestADevicesOwnTraceIsPutOnTheHostsClock(t *testing.T) {
+	s := newShell(t)
+	require.Equal(t, outcome{}, s.record(s.compile(native.Clang, "fake_device.c", "-fno-openmp", "-O0")))
+	s.assertCounts(map[string]int{
+		"kernel": 1, "device_op": 1, "device_target signal": 1, "map signal": 1, "device_unload signal": 1,
+		"buffer_request signal": 1, "buffer_complete signal": 2, "buffer_free signal": 1,
+	})
+	r, events := s.wholeReport(), s.dump()
+	assert.InDelta(t, 30*time.Millisecond, r.rows("kernel")[0].Total, 1000)
+	assert.Equal(t, uint64(4096), r.rows("device_op")[0].Bytes)
+
+	kernel, submit := find(events, "kernel", "task_begin"), find(events, "submit", "region_begin")
+	assert.Equal(t, []int{submit.ID, s.lineOf("fake_device.c", "offload"), 3_000_000}, []int{kernel.Parent, kernel.Line, kernel.Track})
+	assert.Equal(t, "4", string(kernel.Attrs["granted"]))
+	assert.Equal(t, 3_000_001, find(events, "device_op", "transfer_begin").Track, "what overlaps gets a lane of its own")
+	// It ran 11 ms after its submission, and was reported 250 ms after.
+	assert.Greater(t, kernel.Time, submit.Time+int64(10*time.Millisecond))
+	assert.Less(t, kernel.Time, find(events, "buffer_request", "signal").Time-int64(100*time.Millisecond))
+}
