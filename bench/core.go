@@ -157,12 +157,12 @@ func (s *suite) projection() error {
 		return err
 	}
 	for tracepoints := 10; tracepoints <= 100_000; tracepoints *= 10 {
-		visits := 10 * tracepoints
+		visits := max(10*tracepoints, 100_000) // with a fresh set of tracepoints as often as it takes
 		got, err := s.takeTurns(1, func(int) (sample, error) {
 			f, signals := heard(subscriber.Options{})
 			return timeLoop(1, visits, func(n int) {
 				for i, place := 0, known; i < n; i++ {
-					place.Line = 1 + i%tracepoints
+					place.Line = 2 + i/(10*tracepoints)*tracepoints + i%tracepoints
 					event := stream.Must(f.MakeEvent(place, stream.KindAlgorithm, stream.Active))
 					signals.Notify(stream.Signal, event, 0)
 					event.Release()

@@ -26,15 +26,17 @@ type cost struct {
 type shape struct {
 	name                    string
 	regions, starters, team int
+	mixed                   int
 	judged                  bool
 }
 
 // In a team, threads spin while they wait for each other, so its CPU time also
 // measures the scheduler. It is shown, and not held to a target.
 var shapes = []shape{
-	{"1", 400_000, 1, 1, true},
-	{"2 apart", 200_000, 2, 1, true},
-	{"team of 2", 150_000, 1, 2, false},
+	{"1", 400_000, 1, 1, 0, true},
+	{"1, mixed", 200_000, 1, 1, 1, true},
+	{"2 apart", 200_000, 2, 1, 0, true},
+	{"team of 2", 150_000, 1, 2, 0, false},
 }
 
 func (s *suite) compile(compiler, output string, args ...string) (string, error) {
@@ -71,7 +73,7 @@ func (s *suite) openMP() (err error) {
 }
 
 func (o openMP) command(s shape, env ...string) *exec.Cmd {
-	cmd := exec.Command(o.program, strconv.Itoa(s.regions), strconv.Itoa(s.starters), strconv.Itoa(s.team))
+	cmd := exec.Command(o.program, strconv.Itoa(s.regions), strconv.Itoa(s.starters), strconv.Itoa(s.team), strconv.Itoa(s.mixed))
 	cmd.Env, cmd.Dir = append(os.Environ(), env...), o.scratch
 	return cmd
 }

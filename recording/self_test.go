@@ -3,6 +3,7 @@ package recording_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -166,4 +169,49 @@ func TestRecordingAllocatesNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Zero(t, testing.AllocsPerRun(10_000, func() { region.Begin(key.Int(1), key.String("text")).End() }))
 	require.NoError(t, stop())
+}
+
+func TestWaitingForRoomIsInvisibleToAFakeClock(t *testing.T) {
+	f := xpti.New()
+	tick := f.NewStream("app", "1").Tracepoint(stream.Signal, "tick")
+	replayed, summary := roundTrip(t, f, recording.Options{BufferSize: 4096}, func() {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			for range 20_000 {
+				tick.Notify()
+			}
+			assert.Zero(t, time.Since(start))
+		})
+	})
+	assert.Len(t, replayed, 20_000)
+	assert.True(t, 0 < summary.Stalled && summary.Stalled < summary.Wall)
+}
+
+func TestSwitchingOffIsInTheTrace(t *testing.T) {
+	f := xpti.New()
+	app := f.NewStream("app", "1")
+	app.Finish()
+	region, task := app.Tracepoint(stream.Region, "region"), app.Tracepoint(stream.Task, "task")
+	replayed, summary := roundTrip(t, f, recording.Options{}, func() {
+		app.Init("2")
+		outer, inner := region.Begin(), task.Begin()
+		app.SetEnabled(false, stream.Task)
+		inner.End()
+		outer.End()
+		outer = region.Begin()
+		f.Streams().SetEnabled(false)
+		outer.End()
+		f.Streams().SetEnabled(true)
+		region.Begin().End()
+	})
+	var got []string
+	for _, n := range replayed {
+		got = append(got, fmt.Sprint(n.Type(), " ", n.Truncated()))
+	}
+	assert.Equal(t, []string{
+		"region_begin false", "task_begin false", "task_end true", "region_end false",
+		"region_begin false", "region_end true", "region_begin false", "region_end false",
+	}, got)
+	assert.Len(t, summary.Notes, 2)
+	assert.Equal(t, "2", replayed[0].Stream().Version())
 }

@@ -146,3 +146,36 @@ and 1 more rows; --top 0 shows all
 * includes truncated spans: the program ended inside them, or events are missing
 `, text.String())
 }
+
+func TestEndsFindTheirBeginsInAnyOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	l, want := newTimeline(), make(map[string]time.Duration)
+	type begun struct {
+		span
+		at time.Duration
+	}
+	var open []begun
+	for now := time.Duration(0); now < 300_000 || len(open) > 0; now++ {
+		if now < 300_000 && (now < 50_000 || random.IntN(2) == 0) {
+			open = append(open, begun{l.begin(random.Uint64N(20), now, string(rune('a'+random.IntN(5))), 0, 0), now})
+			continue
+		}
+		i := len(open) - 1 - random.IntN(2)*random.IntN(len(open))
+		open[i].end(random.Uint64N(20), now)
+		want[open[i].origin.Payload.Name()] += now - open[i].at
+		open[i], open = open[len(open)-1], open[:len(open)-1]
+	}
+	for name, total := range want {
+		assert.Equal(t, total, l.rows()[name].Total)
+	}
+}
+
+func TestSpansOfOneEventArePairedByType(t *testing.T) {
+	l := newTimeline()
+	s := span{l, stream.Origin{Payload: stream.Must(l.Payloads().Intern(payload.Payload{Name: "event"}))}, 1}
+	for i, typ := range []stream.Type{stream.WaitBegin, stream.TaskBegin, stream.WaitEnd, stream.TaskEnd} {
+		s.origin.Type = typ
+		s.notify(1, []time.Duration{0, 100, 110, 310}[i], 0, false)
+	}
+	assert.Equal(t, []time.Duration{110, 210}, []time.Duration{l.rows()["event"].Min, l.rows()["event"].Max})
+}

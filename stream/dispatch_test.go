@@ -171,3 +171,17 @@ func TestAListenerThatPanicsWhenItIsTheOnlyOne(t *testing.T) {
 	p.Notify(0, 0)
 	assert.False(t, p.Enabled())
 }
+
+type finisher struct{ log }
+
+func (*finisher) StreamInit(s *stream.Stream) { s.Finish() }
+
+func TestNobodyHearsOfAFinishBeforeItsInit(t *testing.T) {
+	r := stream.NewRegistry()
+	var before, after log
+	for _, handler := range []stream.Handler{&before, new(finisher), &after} {
+		r.Listen(stream.Listener{Handler: handler})
+	}
+	stream.Must(r.Register("s")).Init("1")
+	assert.Equal(t, []log{{"init s 1", "finish s"}, nil}, []log{before, after})
+}

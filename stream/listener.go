@@ -31,7 +31,7 @@ type Watcher interface {
 type Listener struct {
 	Handler Handler
 	Streams []string // none means all
-	Types   []Type   // none means all
+	Types   []Type   // likewise; a begin and its end are two
 
 	// Accept, if set, narrows the choice further. It is asked when listeners
 	// change or a point is made, not for each notification, and must not call
@@ -48,7 +48,8 @@ type Listener struct {
 type listener struct {
 	Listener
 	registry *Registry
-	probe    *goprobe.Probe // if Handler is a recorder's
+	probe    *goprobe.Probe      // if Handler is a recorder's
+	told     map[*Stream]*string // the initialisation of each stream that it takes to be live
 	removed  atomic.Bool
 }
 
@@ -68,41 +69,56 @@ func (l *listener) hearsType(t Type) bool {
 // goroutine had begun may still arrive afterwards.
 func (r *Registry) Listen(config Listener) (stop func()) {
 	config.Streams, config.Types = slices.Clone(config.Streams), slices.Clone(config.Types)
-	l := &listener{Listener: config, registry: r}
+	l := &listener{Listener: config, registry: r, told: make(map[*Stream]*string)}
 	if handler, ok := config.Handler.(goprobe.Handler[Notification]); ok {
 		l.probe = handler.Probe
 	}
-	told := make(map[*Stream]*string)
-	for {
-		s, news := r.join(l, told)
-		if s == nil {
-			return func() { l.remove() }
-		}
-		l.tell(s, news)
+	for s := r.join(l); s != nil; s = r.join(l) {
+		l.catchUp(s)
 	}
+	return func() { l.remove() }
 }
 
-// join adds l if it knows the state of every stream. Otherwise it returns the
-// next thing to tell l, which cannot be done under the lock. told holds the
-// initialisation of each stream that l takes to be live.
-func (r *Registry) join(l *listener, told map[*Stream]*string) (*Stream, func(Watcher, *Stream)) {
+// join adds l if it knows the state of every stream. Otherwise it returns one that
+// l must first be told of, which cannot be done under the lock.
+func (r *Registry) join(l *listener) *Stream {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, s := range r.streams {
-		switch version, known := told[s]; {
-		case known && (!s.live || version != s.version.Load()):
-			delete(told, s)
-			return s, Watcher.StreamFinish
-		case !known && s.live:
-			told[s] = s.version.Load()
-			return s, Watcher.StreamInit
-		}
+	if i := slices.IndexFunc(r.streams, l.isBehind); i >= 0 {
+		return r.streams[i]
 	}
 	if !l.removed.Load() {
 		r.listeners = append(slices.Clip(r.listeners), l)
 		r.reroute()
 	}
-	return nil, nil
+	return nil
+}
+
+// isBehind needs Registry.mu.
+func (l *listener) isBehind(s *Stream) bool {
+	version, live := l.told[s]
+	return live != s.live || live && version != s.version.Load()
+}
+
+func (l *listener) catchUp(s *Stream) {
+	for news := l.nextNews(s); news != nil; news = l.nextNews(s) {
+		l.tell(s, news)
+	}
+}
+
+func (l *listener) nextNews(s *Stream) func(Watcher, *Stream) {
+	l.registry.mu.Lock()
+	defer l.registry.mu.Unlock()
+	switch {
+	case !l.isBehind(s):
+		return nil
+	case l.told[s] != nil:
+		delete(l.told, s)
+		return Watcher.StreamFinish
+	default:
+		l.told[s] = s.version.Load()
+		return Watcher.StreamInit
+	}
 }
 
 // remove reports whether this was the call that removed l.

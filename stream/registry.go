@@ -12,8 +12,9 @@ package stream
 //  2. A route is immutable and published through an atomic pointer, so
 //     notifying takes no lock and writes no shared memory.
 //  3. No Handler or Watcher is called with mu held, so they may call anything.
-//  4. A listener is told of each initialisation of a stream once: by Listen if
-//     it came before the listener joined Registry.listeners, else by Init.
+//  4. Each listener has, under mu, what it has been told of each stream. It is
+//     only ever told the next step from there to the present, so it is told
+//     nothing twice, and never of a finish before its initialisation.
 
 import (
 	"errors"
@@ -84,6 +85,7 @@ func (r *Registry) Unregister(name string) error {
 	if !ok {
 		return fmt.Errorf("%w: %q", ErrNotFound, name)
 	}
+	r.recordSwitchOff(name, 0)
 	s.Finish()
 	return nil
 }
@@ -94,6 +96,9 @@ func (r *Registry) Enabled() bool { return !r.off.Load() }
 // SetEnabled sets the master switch. While it is off, no notification is
 // delivered; watchers still learn of streams.
 func (r *Registry) SetEnabled(on bool) {
+	if !on {
+		defer r.recordSwitchOff("", 0)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.off.Store(!on)

@@ -37,7 +37,7 @@ func (a *audience) routeFor(p *Point) *route {
 			continue
 		}
 		if wanted = true; hears && l.probe != nil {
-			recorded = append(recorded, l.probe.Site(p.describe()))
+			recorded = append(recorded, l.probe.Site(describe(p.stream.name, p.stream.Version(), p.origin)))
 		} else if hears {
 			hearers, timed = append(hearers, l), timed || l.Timed
 		}
@@ -61,10 +61,9 @@ func (a *audience) routeFor(p *Point) *route {
 }
 
 // describe gives user-defined numbers by name, since they differ between processes.
-func (p *Point) describe() goprobe.Point {
-	o := p.origin
+func describe(stream, version string, o Origin) goprobe.Point {
 	d := goprobe.Point{
-		Stream: p.stream.name, Version: p.stream.Version(),
+		Stream: stream, Version: version,
 		Type: goprobe.Number{Value: uint16(o.Type)}, Kind: goprobe.Number{Value: uint16(o.Kind)},
 		Activity: uint8(o.Activity), Payload: o.Payload.Payload(),
 	}
@@ -76,6 +75,18 @@ func (p *Point) describe() goprobe.Point {
 		d.Kind.Vendor, d.Kind.Name = vendor.name, o.Kind.String()
 	}
 	return d
+}
+
+// recordSwitchOff lets a trace say why events are missing. It must not hold mu.
+func (r *Registry) recordSwitchOff(stream string, t Type) {
+	r.mu.Lock()
+	listeners := r.listeners
+	r.mu.Unlock()
+	for _, l := range listeners {
+		if l.probe != nil && (stream == "" || l.probe.Wants(stream)) {
+			l.probe.Site(describe(stream, "", Origin{Type: t, Payload: &noPayload})).WriteSwitchOff()
+		}
+	}
 }
 
 func (r *route) stamp() int64 {

@@ -36,32 +36,26 @@ func (s *Stream) Version() string {
 // Init announces s to watchers, present and future, and returns when the
 // present ones have been told. It does nothing if s is already initialised,
 // or is not registered.
-func (s *Stream) Init(version string) {
-	for _, l := range s.setLive(true, &version) {
-		l.tell(s, Watcher.StreamInit)
-	}
-}
+func (s *Stream) Init(version string) { s.setLive(true, &version) }
 
 // Finish tells watchers that s has ended. It does nothing unless s is
 // initialised, and s may be initialised again.
-func (s *Stream) Finish() {
-	for _, l := range s.setLive(false, nil) {
-		l.tell(s, Watcher.StreamFinish)
-	}
-}
+func (s *Stream) Finish() { s.setLive(false, nil) }
 
-// setLive returns the listeners that must be told of the change.
-func (s *Stream) setLive(live bool, version *string) []*listener {
-	s.registry.mu.Lock()
-	defer s.registry.mu.Unlock()
-	if s.live == live || live && s.unregistered.Load() {
-		return nil
+func (s *Stream) setLive(live bool, version *string) {
+	r := s.registry
+	r.mu.Lock()
+	if s.live != live && (!live || !s.unregistered.Load()) {
+		if s.live = live; live {
+			s.version.Store(version)
+			s.reroutePoints() // recorders keep the version with each
+		}
 	}
-	s.live = live
-	if live {
-		s.version.Store(version)
+	listeners := r.listeners
+	r.mu.Unlock()
+	for _, l := range listeners {
+		l.catchUp(s)
 	}
-	return s.registry.listeners
 }
 
 // Enabled reports whether anyone listens to s at all.
@@ -77,6 +71,16 @@ func (s *Stream) EnabledFor(t Type) bool {
 // given. A notification needs its type, its stream and the master switch all on,
 // as they are at first. The begin and the end of a span are switched together.
 func (s *Stream) SetEnabled(on bool, types ...Type) {
+	s.setEnabled(on, types)
+	if !on && len(types) == 0 {
+		s.registry.recordSwitchOff(s.name, 0)
+	}
+	for i := 0; !on && i < len(types); i++ {
+		s.registry.recordSwitchOff(s.name, types[i])
+	}
+}
+
+func (s *Stream) setEnabled(on bool, types []Type) {
 	s.registry.mu.Lock()
 	defer s.registry.mu.Unlock()
 	if len(types) == 0 {
@@ -104,6 +108,11 @@ func (s *Stream) reroute() {
 	if old := s.audience.Swap(a); old != nil && slices.Equal(old.listeners, a.listeners) && slices.Equal(old.offTypes, a.offTypes) {
 		return
 	}
+	s.reroutePoints()
+}
+
+func (s *Stream) reroutePoints() {
+	a := s.audience.Load()
 	s.points.Range(func(_ Origin, p *Point) bool {
 		p.route.Store(a.routeFor(p))
 		return true

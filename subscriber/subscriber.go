@@ -17,7 +17,7 @@ import (
 // learns when streams begin and end.
 //
 // Inside a Go program, it is called on whichever goroutines notify, at the same
-// time. A replay calls it from one goroutine, in order of time. It may call the
+// time. A replay calls it from one goroutine, each file in order of time. It may call the
 // framework. If it panics it is detached, and the program and the other
 // subscribers carry on.
 type Subscriber = stream.Handler
@@ -33,8 +33,9 @@ func (f Func) Notify(n stream.Notification) { f(n) }
 // subscribing, so what is left out costs nothing.
 type Options struct {
 	Streams []string
-	Types   []stream.Type
-	Kinds   []stream.Kind
+	// Types are single: to hear whole spans, list both the begin and the end.
+	Types []stream.Type
+	Kinds []stream.Kind
 	// Names match the name of the payload. In them, * stands for any text.
 	Names []string
 

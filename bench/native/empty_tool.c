@@ -14,12 +14,10 @@ static void callback(void) {
 
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data) {
     (void)device, (void)data;
-    static const ompt_callbacks_t events[] = {
-        ompt_callback_thread_begin,  ompt_callback_thread_end,  ompt_callback_parallel_begin,   ompt_callback_parallel_end,
-        ompt_callback_implicit_task, ompt_callback_sync_region, ompt_callback_sync_region_wait,
-    };
-    for (size_t i = 0; i < sizeof events / sizeof *events; i++)
-        ((ompt_set_callback_t)lookup("ompt_set_callback"))(events[i], callback);
+    /* weft derives the edges of a task graph, and leaves out only that callback. */
+    for (ompt_callbacks_t event = 1; event <= ompt_callback_error; event++)
+        if (event != ompt_callback_task_dependence)
+            ((ompt_set_callback_t)lookup("ompt_set_callback"))(event, callback);
     return 1;
 }
 

@@ -47,9 +47,17 @@ static void *event_at(uint32_t line) {
     return make_event(payload.name, &payload, 2, 1, &instance);
 }
 
+static double cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
 /* Returns NULL unless every call worked. */
-static void *run(void *ok) {
+static void *run(void *ns) {
     long good = 0;
+    release_event(event_at(1)); /* the thread's first call sets things up */
+    double start = cpu_ns();
     if (strcmp(operation, "notify") == 0) {
         void *event = event_at(1);
         for (long i = 0; i < calls; i++)
@@ -67,19 +75,14 @@ static void *run(void *ok) {
         }
     } else {
         for (long i = 0; i < calls; i++) {
-            void *event = event_at((uint32_t)(1 + i % tracepoints));
+            void *event = event_at((uint32_t)(2 + i / (10 * tracepoints) * tracepoints + i % tracepoints));
             notify(stream, SIGNAL, NULL, event, 1, NULL);
             release_event(event);
         }
         good = heard;
     }
-    return good == calls ? ok : NULL;
-}
-
-static double cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+    *(double *)ns = cpu_ns() - start;
+    return good == calls ? ns : NULL;
 }
 
 int main(int argc, char **argv) {
@@ -104,9 +107,9 @@ int main(int argc, char **argv) {
     release_event(event_at(1));
 
     pthread_t threads[count];
-    double start = cpu_ns();
+    double ns[count], total = 0;
     for (int i = 0; i < count; i++)
-        if (pthread_create(&threads[i], NULL, run, &start) != 0)
+        if (pthread_create(&threads[i], NULL, run, &ns[i]) != 0)
             return 1;
     for (int i = 0; i < count; i++) {
         void *ok;
@@ -114,7 +117,8 @@ int main(int argc, char **argv) {
             fprintf(stderr, "a call failed\n");
             return 1;
         }
+        total += ns[i];
     }
-    printf("%f 0\n", (cpu_ns() - start) / (double)(calls * count));
+    printf("%f 0\n", total / (double)(calls * count));
     return 0;
 }

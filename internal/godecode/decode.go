@@ -5,7 +5,6 @@ package godecode
 import (
 	"cmp"
 	"debug/buildinfo"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -30,7 +29,7 @@ func explain(l *adapter.Launch) string {
 	if !IsGoProgram(l.Program) {
 		return ""
 	}
-	return filepath.Base(l.Program) + " is a Go program, and reached no tracepoint of xpti's default framework"
+	return filepath.Base(l.Program) + " is a Go program, and reached no tracepoint of xpti's default framework, or could not reach weft"
 }
 
 // decoder serves all tracks of a process. It keeps nothing for a goroutine, only
@@ -66,9 +65,24 @@ func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 }
 
 func (d *decoder) Record(r *record.Record) {
-	if r.Kind() != goprobe.Notification {
-		return
+	switch r.Kind() {
+	case goprobe.Notification:
+		d.notify(r)
+	case goprobe.SwitchOff:
+		d.switchOff(goprobe.DecodePoint(d.goroutine.Strings[r.Site()]))
 	}
+}
+
+// switchOff closes the spans whose ends may now go unrecorded.
+func (d *decoder) switchOff(off goprobe.Point) {
+	t, _ := localType(off) // 0 closes more, and no fewer
+	d.goroutine.Note("the program switched off " + cmp.Or(off.Stream, "all streams") + " for a time, wholly or in part; what it raised then is not in the trace")
+	d.closeOpen(func(end *stream.Point) bool {
+		return (off.Stream == "" || off.Stream == end.Stream().Name()) && (t == 0 || t.End() == end.Origin().Type)
+	})
+}
+
+func (d *decoder) notify(r *record.Record) {
 	p, goroutine, id := d.point(r.Site()), r.Arg(0), r.Arg(1)
 	d.goroutine.Track.ID = goroutine
 	certainty := adapter.Signalled
@@ -119,15 +133,22 @@ func (d *decoder) pop(key spanKey) bool {
 }
 
 // Gap closes every open span, since any goroutine may have run on that P.
-func (d *decoder) Gap() {
-	spans := slices.Concat(slices.Collect(maps.Values(d.open))...)
+func (d *decoder) Gap() { d.closeOpen(func(*stream.Point) bool { return true }) }
+
+func (d *decoder) closeOpen(chosen func(end *stream.Point) bool) {
+	var spans []span
+	for key, same := range d.open {
+		if chosen(same[0].end) {
+			spans = append(spans, same...)
+			delete(d.open, key)
+		}
+	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(b.order, a.order) })
 	for _, s := range spans {
 		d.goroutine.Track.ID = s.goroutine
 		d.goroutine.Notify(s.end, s.key.id, 0, adapter.Truncated)
 		d.closed[s.key]++
 	}
-	clear(d.open)
 }
 
 // End is called only when the process ends, as Ps last that long.

@@ -14,6 +14,9 @@
 package goprobe
 
 import (
+	"fmt"
+	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -48,9 +51,11 @@ type Probe struct {
 	lostEarly atomic.Uint64               // before that
 	stoppedAt atomic.Uint64               // 1 + the heartbeat at which patience ran out
 	gone      atomic.Bool
+	napping   sync.Mutex
 
-	mu     sync.Mutex
-	lastID uint32
+	mu         sync.Mutex
+	lastID     uint32
+	complained bool
 
 	lanes [4096]atomic.Pointer[lane] // by P, and written under mu; what other Ps raise is counted as lost
 }
@@ -85,6 +90,11 @@ func (p *Probe) share(size int, first bool) (w ring.Writer, ok bool) {
 	}
 	if err != nil {
 		p.wake() // to learn whether trying again is any use
+		// Until it has attached, the probe has no other way to say that it is losing events.
+		if first && !p.complained && p.heartbeat() != ring.Closed {
+			fmt.Fprintln(os.Stderr, "weft: events are being lost, because the recorder cannot be reached:", err)
+			p.complained = true
+		}
 	}
 	return w, err == nil
 }
@@ -194,8 +204,16 @@ func (w *wait) nap() bool {
 	if w.beat == ring.Closed || w.probe.stoppedAt.Load() == w.beat+1 {
 		return false
 	}
-	start := time.Now()
-	time.Sleep(w.next)
-	w.total, w.silent, w.next = w.total+time.Since(start), w.silent+w.next, min(2*w.next, longestNap)
+	// Package time is avoided: in a testing/synctest bubble it would not wait, and
+	// would move the program's clock. Goroutines sleep in turn, since each that
+	// sleeps in the system takes a thread.
+	start := clock.Monotonic()
+	w.probe.napping.Lock()
+	for clock.Monotonic()-start < int64(w.next) {
+		runtime.Gosched()
+		sleep(int64(w.next) - (clock.Monotonic() - start))
+	}
+	w.probe.napping.Unlock()
+	w.total, w.silent, w.next = w.total+time.Duration(clock.Monotonic()-start), w.silent+w.next, min(2*w.next, longestNap)
 	return true
 }

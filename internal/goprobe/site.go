@@ -10,9 +10,15 @@ import (
 	"github.com/weft/weft/metadata"
 )
 
-// Notification is the one kind of record. Its site is a Point, and its arguments
-// are the goroutine, the ID and, unless that is 0, the parent. Attributes are its blob.
-const Notification = record.Kind(record.Go) << 8
+// The kinds of record. The site of each is a Point.
+const (
+	// Notification has as arguments the goroutine, the ID and, unless that is 0, the
+	// parent. Attributes are its blob.
+	Notification = record.Kind(record.Go)<<8 + iota
+	// SwitchOff says that the program has silenced the point's type of its stream.
+	// No type means all, and likewise no stream.
+	SwitchOff
+)
 
 // Site is a point as one probe records it.
 type Site struct {
@@ -52,13 +58,28 @@ func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
 	s.write(id, parent, attrs)
 }
 
-func (s *Site) write(id, parent uint64, attrs []metadata.Attr) {
-	p, site := s.probe, s.id.Load()
+// defined returns the ID of s, or counts a loss and returns 0.
+func (s *Site) defined() uint32 {
+	site := s.id.Load()
 	if site == 0 {
-		if site = p.define(s); site == 0 {
-			p.lose()
-			return
+		if site = s.probe.define(s); site == 0 {
+			s.probe.lose()
 		}
+	}
+	return site
+}
+
+// WriteSwitchOff records a SwitchOff.
+func (s *Site) WriteSwitchOff() {
+	if site := s.defined(); site != 0 {
+		s.probe.put(record.NewHeader(SwitchOff, 0, site), nil, nil)
+	}
+}
+
+func (s *Site) write(id, parent uint64, attrs []metadata.Attr) {
+	p, site := s.probe, s.defined()
+	if site == 0 {
+		return
 	}
 	args := []uint64{sched.Goroutine(), id, parent}
 	if parent == 0 {

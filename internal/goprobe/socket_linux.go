@@ -98,3 +98,7 @@ func sealedMemory(size int) (int, error) {
 	}
 	return int(fd), err
 }
+
+func sleep(nanoseconds int64) {
+	_ = syscall.Nanosleep(&syscall.Timespec{Nsec: max(nanoseconds, 0)}, nil) // the caller tries again
+}

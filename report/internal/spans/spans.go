@@ -3,7 +3,6 @@
 package spans
 
 import (
-	"slices"
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
@@ -18,11 +17,9 @@ type Table struct {
 
 	byKey     map[rowKey]*Row
 	byPoint   map[*stream.Point]*Row // nil for a point that opens no span
-	tracks    map[stream.Track]*track
+	open      openSpans
 	teams     map[spanKey]team // of the open regions
 	suspended map[spanKey]parts
-	recent    *track
-	spare     []*track
 }
 
 type rowKey struct {
@@ -34,24 +31,6 @@ type rowKey struct {
 type spanKey struct {
 	process *stream.Process
 	id      uint64
-}
-
-// track exists only while spans are open on it.
-type track struct {
-	stream.Track
-	open    []span // in order of beginning
-	updated time.Duration
-	slept   time.Duration
-}
-
-type span struct {
-	row         *Row
-	id, parent  uint64
-	begin, self time.Duration
-	sleptBefore time.Duration
-	sleeps      bool
-	truncated   bool
-	resumed     bool
 }
 
 // parts sums up the spans so far of work that is done in several.
@@ -67,7 +46,7 @@ type team struct {
 func NewTable() *Table {
 	return &Table{
 		byKey: make(map[rowKey]*Row), byPoint: make(map[*stream.Point]*Row),
-		tracks: make(map[stream.Track]*track), teams: make(map[spanKey]team), suspended: make(map[spanKey]parts),
+		open: newOpenSpans(), teams: make(map[spanKey]team), suspended: make(map[spanKey]parts),
 	}
 }
 
@@ -76,15 +55,12 @@ func (t *Table) Notify(n stream.Notification) {
 	if n.Type().IsEnd() {
 		t.end(n)
 	} else if row := t.row(n); row != nil {
-		now, k := n.Time(), t.track(n.Track())
-		k.advance(now)
 		if n.Type() == stream.Transfer {
 			row.addBytes(n.Attrs().Get(stream.KeyBytes))
 		}
-		k.open = append(k.open, span{
-			row: row, id: n.ID(), parent: n.Parent(), begin: now, sleptBefore: k.slept,
-			sleeps: n.Activity() == stream.Sleep, truncated: n.Truncated(), resumed: isSet(n, stream.KeyResumed),
-		})
+		s := t.open.push(n.Track(), n.ID(), n.Type()|1, n.Time())
+		s.row, s.parent, s.sleeps = row, n.Parent(), n.Activity() == stream.Sleep
+		s.truncated, s.resumed = n.Truncated(), isSet(n, stream.KeyResumed)
 	}
 }
 
@@ -102,63 +78,6 @@ func (t *Table) row(n stream.Notification) *Row {
 	}
 	t.byPoint[n.Point()] = row
 	return row
-}
-
-func (t *Table) track(id stream.Track) *track {
-	if t.recent != nil && t.recent.Track == id {
-		return t.recent
-	}
-	if t.recent = t.tracks[id]; t.recent == nil {
-		if len(t.spare) == 0 {
-			t.spare = append(t.spare, new(track))
-		}
-		t.recent, t.spare = t.spare[len(t.spare)-1], t.spare[:len(t.spare)-1]
-		*t.recent = track{Track: id, open: t.recent.open}
-		t.tracks[id] = t.recent
-	}
-	return t.recent
-}
-
-func (t *Table) freeIfEmpty(k *track) {
-	if len(k.open) == 0 {
-		delete(t.tracks, k.Track)
-		t.recent, t.spare = nil, append(t.spare, k)
-	}
-}
-
-// advance gives the time since the last event to the span that began last. So
-// self times add up to the time covered, even where spans do not nest.
-func (k *track) advance(now time.Duration) {
-	if len(k.open) > 0 && now > k.updated {
-		top := &k.open[len(k.open)-1]
-		if top.self += now - k.updated; top.sleeps {
-			k.slept += now - k.updated
-		}
-	}
-	k.updated = max(k.updated, now)
-}
-
-func (k *track) find(id uint64) int {
-	i := len(k.open) - 1
-	for i >= 0 && k.open[i].id != id {
-		i--
-	}
-	return i
-}
-
-// locate finds an open span, which may have begun on another track.
-func (t *Table) locate(id uint64, endsOn stream.Track) (*track, int) {
-	k := t.track(endsOn)
-	if i := k.find(id); i >= 0 {
-		return k, i
-	}
-	t.freeIfEmpty(k)
-	for _, other := range t.tracks {
-		if i := other.find(id); i >= 0 && other.Process == endsOn.Process {
-			return other, i
-		}
-	}
-	return nil, 0
 }
 
 // add counts work once, when its last part ends.
@@ -182,13 +101,12 @@ func isSet(n stream.Notification, key metadata.Key) bool {
 }
 
 func (t *Table) end(n stream.Notification) {
-	k, i := t.locate(n.ID(), n.Track())
-	if k == nil { // it began before the table was subscribed
+	s := t.open.find(n.Track(), n.ID(), n.Type())
+	if s == nil { // it began before the table was subscribed
 		return
 	}
-	now := n.Time()
+	k, now := s.track, n.Time()
 	k.advance(now)
-	s := &k.open[i]
 	length := max(0, now-s.begin)
 	t.add(spanKey{k.Process, s.id}, s, length, n)
 
@@ -202,6 +120,5 @@ func (t *Table) end(n stream.Notification) {
 		s.row.addTeam(t.teams[key])
 		delete(t.teams, key)
 	}
-	k.open = slices.Delete(k.open, i, i+1)
-	t.freeIfEmpty(k)
+	t.open.remove(s)
 }
