@@ -12,13 +12,13 @@ import (
 // was doing, be that another task or a wait. A tied task has one part. An untied
 // one has several, perhaps on several threads; all but the last end as suspended.
 type task struct {
-	key, id, parent uint64
-	at              *place
-	runsOn          *thread // nil between parts
-	started         bool
-	status          uint64 // how it ended; 0 until then
-	closedEarly     int    // ends still to come for spans that a suspension closed
-	children        *siblings
+	key, id, parent    uint64
+	at                 *place
+	runsOn             *thread // nil between parts
+	started, fulfilled bool
+	status             uint64 // how it ended; 0 until then
+	closedEarly        int    // ends still to come for spans that a suspension closed
+	children           *siblings
 }
 
 // currentTask returns the innermost task's span, or nil.
@@ -154,7 +154,7 @@ func (t *thread) finishTask(key, status uint64) {
 	default:
 		k.leaveThread()
 	}
-	if status != taskDetach {
+	if status != taskDetach || k.fulfilled {
 		t.forget(k)
 	}
 }
@@ -167,7 +167,7 @@ func (t *thread) fulfill(key, status uint64) {
 	}
 	t.track.Notify(t.point(fulfillInstant, k.at), k.id, 0, adapter.Signalled, statuses.attr(status))
 	// The detachment can be signalled just after a fulfilment that it made late.
-	if status == lateFulfill && k.status != 0 {
+	if k.fulfilled = true; k.status != 0 {
 		t.forget(k)
 	}
 }

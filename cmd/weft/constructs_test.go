@@ -122,9 +122,10 @@ func TestEdgesFollowFromTheClauses(t *testing.T) {
 		nodes := make(map[string]string)
 		var edges []string
 		for _, e := range s.dump() {
-			if e.Type == "node_create" {
+			switch e.Type {
+			case "node_create":
 				nodes[strconv.Itoa(e.ID)] = names[e.Line]
-			} else if e.Type == "edge_create" {
+			case "edge_create":
 				edges = append(edges, nodes[string(e.Attrs["source"])]+" > "+nodes[string(e.Attrs["target"])])
 			}
 		}

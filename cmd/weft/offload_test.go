@@ -50,7 +50,8 @@ func TestOffloadingToTheHostsOwnDevices(t *testing.T) {
 
 			r := s.wholeReport()
 			assert.Equal(t, []int{4, 2}, []int{r.count("target"), r.count("submit")})
-			assert.Equal(t, 1, counts(r, "target", line)[s.lineOf("offload.c", "target")])
+			// clang's own line table misplaces the calls that launch kernels.
+			assert.Equal(t, 1, counts(r, "target", line)[s.lineOf("offload.c", "enter")])
 			moved := 0
 			for _, row := range r.rows("data_op") {
 				moved += int(row.Bytes)

@@ -143,3 +143,10 @@ func TestABackgroundJobIsFollowedFromOneProgramToTheNext(t *testing.T) {
 	out := s.record("sh", "-c", `sleep 2 & "$0"`, s.compile(native.Clang, "regions.c"))
 	assert.Contains(t, out.stderr, "descendants were still running")
 }
+
+func TestAFatalErrorDirectiveIsInTheTrace(t *testing.T) {
+	s := newShell(t)
+	require.Equal(t, 134, s.record(s.compile(native.Clang, "dies.c"), "fatal").status)
+	s.assertDiedInLastRegion()
+	assert.JSONEq(t, `{"severity": "fatal", "text": "as asked"}`, attrs(find(s.dump(), "error", "diagnostics")))
+}

@@ -14,6 +14,11 @@ static void die(const char *how) {
         exit(7);
     if (strcmp(how, "abort") == 0)
         abort();
+#ifdef __clang__
+    if (strcmp(how, "fatal") == 0) {
+#pragma omp error at(execution) severity(fatal) message("as asked")
+    }
+#endif
     if (strcmp(how, "segv") == 0)
         *(volatile int *)(volatile long){8} = 0;
     if (strcmp(how, "wait") == 0)

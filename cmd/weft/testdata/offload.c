@@ -4,9 +4,9 @@
 
 int main(void) {
     static int data[1000];
-#pragma omp target map(tofrom : data) // target
+#pragma omp target map(tofrom : data)
     data[0] += 1;
-#pragma omp target enter data map(to : data)
+#pragma omp target enter data map(to : data) // enter
 #pragma omp target nowait
     data[0] += 1;
 #pragma omp taskwait

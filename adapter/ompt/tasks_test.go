@@ -1,0 +1,87 @@
+package ompt
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/weft/weft/metadata"
+)
+
+// team puts threads 0 and 1 into a region.
+func (s *script) team() {
+	s.at(0, 0, parallelBegin, regionSite, 7, 2)
+	for thread := range 2 {
+		s.at(0, thread, implicitTaskBegin, 0, 7, 2, uint64(thread), 2)
+	}
+}
+
+func (s *script) state() *process { return s.threads[0].(*thread).process }
+
+func TestAnUntiedTaskMayFinishOnAThreadThatIsNotRunningIt(t *testing.T) {
+	s := newScript(t)
+	s.team()
+	s.at(1, 0, taskCreate, barrierSite, 9, untiedFlag)
+	s.at(2, 0, taskSchedule, 0, 0, taskSwitch, 9)
+	s.at(2, 0, syncBegin, 0, 6) // a taskgroup that outlasts this part
+	s.at(3, 0, taskSchedule, 0, 9, taskSwitch, 0)
+	s.at(4, 1, taskSchedule, 0, 0, taskSwitch, 9)
+	s.at(5, 1, syncEnd, 0, 6)
+	s.at(6, 0, taskSchedule, 0, 9, taskComplete, 0)
+	assert.Equal(t, []string{"taskgroup B 2-3 inferred", "task B 2-3"}, s.spans[0])
+	assert.Equal(t, []string{"task B 4-6 inferred"}, s.spans[1])
+	assert.Empty(t, s.state().tasks)
+}
+
+func TestADetachedTaskIsForgottenWhicheverSignalComesLast(t *testing.T) {
+	for _, order := range [][]uint64{{taskDetach, lateFulfill}, {lateFulfill, taskDetach}, {earlyFulfill, taskComplete}} {
+		s := newScript(t)
+		s.team()
+		s.at(1, 0, taskCreate, barrierSite, 9)
+		s.at(2, 0, taskSchedule, 0, 0, taskSwitch, 9)
+		for _, status := range order {
+			s.at(3, 0, taskSchedule, 0, 9, status, 0)
+		}
+		assert.Equal(t, []string{"task B 2-3"}, s.spans[0])
+		assert.Empty(t, s.state().tasks, order)
+	}
+}
+
+func TestADependenceOnAllMemoryFollowsAndPrecedesAllOthers(t *testing.T) {
+	const out, x, y, z = 2, 10, 20, 30
+	s := &siblings{byVariable: make(map[uint64]*access)}
+	assert.Equal(t, [][]uint64{nil, nil, nil, {1, 2, 3}, {4}, {5}, {5}}, [][]uint64{
+		s.add(1, out, x), s.add(2, dependSet, y), s.add(3, dependSet, y),
+		s.add(4, outAllMemory, 0), s.add(5, inoutAllMemory, 0), s.add(6, dependIn, z), s.add(7, out, x),
+	})
+}
+
+func TestAReleaseMayBeSignalledAfterTheNextAcquisition(t *testing.T) {
+	const critical, waitID = 5, 99
+	s := newScript(t)
+	s.team()
+	for thread := range 2 {
+		s.at(1, thread, mutexAcquire, barrierSite, critical, waitID)
+		s.at(2, thread, mutexAcquired, 0, critical, waitID)
+	}
+	s.at(3, 0, mutexReleased, 0, critical, waitID)
+	assert.Same(t, s.threads[1], s.state().holds[waitID][0].owner)
+	s.at(4, 1, mutexReleased, 0, critical, waitID)
+	assert.Empty(t, s.state().holds)
+}
+
+func TestAFailedTestOnAnOldRuntimeIsClosedAndHoldsNothing(t *testing.T) {
+	s := newScript(t)
+	s.team()
+	s.at(1, 0, mutexAcquire, barrierSite, 1, 99)
+	s.at(2, 0, flush, 0)
+	assert.Equal(t, []string{"wait B 1-2 inferred"}, s.spans[0])
+	assert.Zero(t, s.holds)
+}
+
+func TestOldAndNewNumbersGiveOneKindAndUnknownOnesAreKept(t *testing.T) {
+	assert.Equal(t, []class{loopSpan, loopSpan, loopSpan, workSpan}, []class{works.class(1), works.class(10), works.class(12), works.class(77)})
+	assert.Equal(t, []class{transferSpan, transferSpan, otherOpSpan}, []class{dataOps.class(2), dataOps.class(7), dataOps.class(21)})
+	assert.Equal(t, []metadata.Attr{KeyWork.Int(77), KeyOp.Int(21), KeyMutex.String("lock"), KeyDependence.String("inout_all_memory")},
+		[]metadata.Attr{works.attr(77), dataOps.attr(21), mutexes.attr(testLock), dependenceTypes.attr(35)})
+}
