@@ -23,13 +23,15 @@ type process struct {
 // thread decodes one track.
 type thread struct {
 	*process
-	track       *adapter.Track
-	worker      bool
-	open        []span // the innermost last
-	closedEarly int    // how many ends are still to come for spans that were closed
-	acquiring   *place // the last attempt on a mutex
-	holding     int
-	edges       map[uint64]struct{} // the predecessors of the task that was created last
+	track        *adapter.Track
+	worker       bool
+	open         []span // the innermost last
+	closedEarly  int    // how many ends are still to come for spans that were closed
+	acquiring    *place // the last attempt on a mutex
+	holding      int
+	awaitedAt    *place              // the last taskwait with dependences
+	awaitedItems []item              // and those, until a task is created
+	edges        map[uint64]struct{} // the predecessors of the task that was created last
 }
 
 func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {

@@ -19,6 +19,7 @@ const (
 
 // siblings are the children of one task since it last waited for all of them.
 type siblings struct {
+	first      uint64 // the ID of the first of them; IDs only grow
 	byVariable map[uint64]*access
 	allMemory  []uint64 // the last that depends on all memory, if any
 }
@@ -55,19 +56,33 @@ func (s *siblings) add(id, kind, variable uint64) (predecessors []uint64) {
 	return a.before
 }
 
+// item is one item of a depend clause.
+type item struct{ kind, variable uint64 }
+
 func (t *thread) depend(key, kind, variable uint64) {
-	k, creator := t.tasks[key], t.currentTask()
-	if k == nil || creator == nil || k.started {
-		// Of a taskwait, or of a loop's iterations, whose number is then the variable.
-		t.instant(dependInstant, t.orEnclosing(nil), dependenceTypes.attr(kind), KeyVariable.Uint(variable))
+	if k := t.tasks[key]; k != nil && !k.started {
+		t.track.Notify(t.point(dependInstant, k.at), k.id, 0, adapter.Signalled, dependenceTypes.attr(kind), KeyVariable.Uint(variable))
+		t.link(k, kind, variable)
 		return
 	}
-	t.track.Notify(t.point(dependInstant, k.at), k.id, 0, adapter.Signalled, dependenceTypes.attr(kind), KeyVariable.Uint(variable))
+	// It is a taskwait's, or a loop's, whose iteration is then the variable.
+	if top := t.top(); top != nil && top.class == waitSpan {
+		t.awaitedItems = append(t.awaitedItems, item{kind, variable})
+	}
+	t.instant(dependInstant, t.innermost(), dependenceTypes.attr(kind), KeyVariable.Uint(variable))
+}
+
+// link makes the edges that lead to a new task by one item.
+func (t *thread) link(k *task, kind, variable uint64) {
+	creator := t.currentTask()
+	if creator == nil {
+		return
+	}
 	if creator.task == nil {
 		creator.task = new(task)
 	}
 	if creator.task.children == nil {
-		creator.task.children = &siblings{byVariable: make(map[uint64]*access)}
+		creator.task.children = &siblings{first: k.id, byVariable: make(map[uint64]*access)}
 	}
 	for _, source := range creator.task.children.add(k.id, kind, variable) {
 		if _, known := t.edges[source]; !known && source != k.id {

@@ -192,6 +192,9 @@ func ParseEvent(text string) (Event, error) {
 
 // Matches reports whether n is an occurrence of e.
 func (e Event) Matches(n stream.Notification) bool {
+	if attrs := n.Attrs(); n.Kind() != Task && (attrs.Get(stream.KeySuspended) != attrs.Get(stream.KeyResumed)) {
+		return false // a construct that an untied task was suspended in goes on
+	}
 	return slices.ContainsFunc(e.definition().selections, func(s selection) bool {
 		return s.typ == n.Type() && s.kind == n.Kind() &&
 			(len(s.attrs) == 0 || slices.ContainsFunc(s.attrs, func(a metadata.Attr) bool { return slices.Contains(n.Attrs(), a) }))

@@ -95,6 +95,14 @@ func (t *thread) orEnclosing(at *place) *place {
 	return at
 }
 
+// innermost names an instant after the span that it is in.
+func (t *thread) innermost() *place {
+	if top := t.top(); top != nil {
+		return top.at
+	}
+	return t.name(adapter.Unknown)
+}
+
 func (t *thread) construct(r *record.Record) *place { return t.orEnclosing(t.site(r.Site())) }
 
 // text returns the string that a record's first argument refers to.

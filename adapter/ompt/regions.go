@@ -60,7 +60,20 @@ func (t *thread) endRegion(key uint64) {
 	if r := t.regions[key]; r != nil {
 		t.release(r, adapter.Inferred)
 	}
+	t.releaseStrays()
 	t.endUnmatched(parallelSpan)
+}
+
+// releaseStrays is release for a region whose team is not known, after a pause or
+// a gap. Its workers are among those that are at a barrier in no known region.
+func (p *process) releaseStrays() {
+	for _, other := range p.threads {
+		if i := other.find(barrierSpan); i >= 0 && other.worker && other.find(implicitTaskSpan) < 0 {
+			other.closedEarly += len(other.open) - i + 1 // and its implicit task
+			other.closeTo(i, adapter.Truncated)
+			other.rest(p.name(adapter.Unknown))
+		}
+	}
 }
 
 func (t *thread) beginImplicitTask(rec *record.Record) {

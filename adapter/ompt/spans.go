@@ -102,9 +102,7 @@ func (t *thread) endInnermost(c class, certainty adapter.Certainty, attrs ...met
 
 // endUnmatched handles an end for which no span is open.
 func (t *thread) endUnmatched(c class) {
-	switch current := t.currentTask(); {
-	case current != nil && current.task != nil && current.task.closedEarly > 0:
-		current.task.closedEarly--
+	switch {
 	case t.closedEarly > 0:
 		t.closedEarly--
 	case t.hasPaused: // the pause is marked, and explains it

@@ -17,7 +17,8 @@ type task struct {
 	runsOn             *thread // nil between parts
 	started, fulfilled bool
 	status             uint64 // how it ended; 0 until then
-	closedEarly        int    // ends still to come for spans that a suspension closed
+	inner              []span // those that were open inside it when it was suspended
+	stale              bool   // it was already waiting to start at the last pause
 	children           *siblings
 }
 
@@ -33,6 +34,7 @@ func (t *thread) currentTask() *span {
 
 func (t *thread) createTask(at *place, key, flags uint64) {
 	if flags&taskwaitFlag != 0 { // a taskwait with dependences, which is signalled as a task
+		t.awaitedAt, t.awaitedItems = at, t.awaitedItems[:0]
 		t.beginSync(at, taskwaitSync)
 		t.beginWait()
 		return
@@ -47,6 +49,16 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 	}
 	t.track.Notify(t.point(nodeInstant, created.at), created.id, created.parent, adapter.Signalled,
 		KeyUntied.Bool(flags&untiedFlag != 0), KeyUndeferred.Bool(flags&undeferredFlag != 0), KeyFlags.Uint(flags))
+
+	// The clauses of a task with if(0) arrive as those of a taskwait just before
+	// it, which has the task's line or no address.
+	items := t.awaitedItems
+	t.awaitedItems = nil
+	if flags&undeferredFlag != 0 && (t.awaitedAt == nil || t.awaitedAt.payload == created.at.payload) {
+		for _, item := range items {
+			t.link(created, item.kind, item.variable)
+		}
+	}
 }
 
 func (t *thread) schedule(prior, status, next uint64) {
@@ -75,7 +87,11 @@ func (t *thread) schedule(prior, status, next uint64) {
 // suspendAbove closes the parts of the tasks that run inside the given one.
 func (t *thread) suspendAbove(key uint64, certainty adapter.Certainty) {
 	for i := t.find(taskSpan); i >= 0 && t.open[i].task.key != key; i = t.find(taskSpan) {
-		t.open[i].task.closedEarly += len(t.open) - i - 1
+		k := t.open[i].task
+		k.inner = slices.DeleteFunc(slices.Clone(t.open[i+1:]), func(s span) bool { return s.region != nil })
+		for len(t.open) > i+1 && t.top().region == nil {
+			t.closeTo(len(t.open)-1, adapter.Inferred, stream.KeySuspended.Bool(true))
+		}
 		t.closeTo(i, certainty)
 	}
 }
@@ -98,7 +114,10 @@ func (t *thread) beginPart(of *task, certainty adapter.Certainty) {
 	} else {
 		t.beginWithID(of.id, taskSpan, of.at, of.parent, certainty).task = of
 	}
-	of.runsOn, of.started = t, true
+	for _, s := range of.inner {
+		t.beginWithID(s.id, s.class, s.at, 0, max(certainty, adapter.Inferred), stream.KeyResumed.Bool(true)).variant = s.variant
+	}
+	of.runsOn, of.started, of.inner = t, true, nil
 }
 
 // partIndex returns where the task's open part is on its thread.
@@ -150,7 +169,7 @@ func (t *thread) finishTask(key, status uint64) {
 		t.closeTo(k.partIndex(), adapter.Signalled)
 	case nil: // the thread that lets go of an untied task last is the one that signals
 		t.beginPart(k, adapter.Inferred)
-		t.closeTo(len(t.open)-1, adapter.Signalled)
+		t.closeTo(k.partIndex(), adapter.Signalled)
 	default:
 		k.leaveThread()
 	}
@@ -172,12 +191,19 @@ func (t *thread) fulfill(key, status uint64) {
 	}
 }
 
-// abandonTasks gives each suspended task a last part, as nothing more will be heard of it.
+// abandonTasks is called when the ends of tasks may go unheard. Each suspended task
+// gets a last part. One that has not started is kept until the next time.
 func (t *thread) abandonTasks() {
 	for _, key := range slices.Sorted(maps.Keys(t.tasks)) {
-		if k := t.tasks[key]; k != nil && k.started && k.status == 0 && k.runsOn == nil {
+		switch k := t.tasks[key]; {
+		case k == nil || k.runsOn != nil:
+		case k.started && k.status == 0:
 			t.beginPart(k, adapter.Truncated)
-			t.closeTo(len(t.open)-1, adapter.Truncated)
+			t.closeTo(k.partIndex(), adapter.Truncated)
+		case k.stale:
+			t.forget(k)
+		default:
+			k.stale = true
 		}
 	}
 }

@@ -29,7 +29,7 @@ func TestAnUntiedTaskMayFinishOnAThreadThatIsNotRunningIt(t *testing.T) {
 	s.at(5, 1, syncEnd, 0, 6)
 	s.at(6, 0, taskSchedule, 0, 9, taskComplete, 0)
 	assert.Equal(t, []string{"taskgroup B 2-3 inferred", "task B 2-3"}, s.spans[0])
-	assert.Equal(t, []string{"task B 4-6 inferred"}, s.spans[1])
+	assert.Equal(t, []string{"taskgroup B 4-5", "task B 4-6 inferred"}, s.spans[1])
 	assert.Empty(t, s.state().tasks)
 }
 
@@ -84,4 +84,37 @@ func TestOldAndNewNumbersGiveOneKindAndUnknownOnesAreKept(t *testing.T) {
 	assert.Equal(t, []class{transferSpan, transferSpan, otherOpSpan}, []class{dataOps.class(2), dataOps.class(7), dataOps.class(21)})
 	assert.Equal(t, []metadata.Attr{KeyWork.Int(77), KeyOp.Int(21), KeyMutex.String("lock"), KeyDependence.String("inout_all_memory")},
 		[]metadata.Attr{works.attr(77), dataOps.attr(21), mutexes.attr(testLock), dependenceTypes.attr(35)})
+}
+
+func TestAPauseInsideARegionTurnsNoSerialTimeIntoWaiting(t *testing.T) {
+	s := newScript(t)
+	s.at(0, 1, threadBegin, 0, workerThread)
+	s.team()
+	s.at(1, 0, control, 0, pauseCommand)
+	s.at(2, 0, control, 0, startCommand)
+	s.at(3, 1, syncBegin, 0, parallelBarrier)
+	s.at(3, 1, waitBegin, 0)
+	s.at(4, 0, parallelEnd, 0, 7)
+	s.leave(300, 1, parallelBarrier)
+	s.at(301, 1, threadEnd, 0)
+	assert.Equal(t, []string{
+		"wait (unknown) 3-4 truncated", "barrier (unknown) 3-4 truncated", "idle (unknown) 4-301 inferred", "thread worker thread 0-301",
+	}, s.spans[1][3:])
+}
+
+func TestWhatHasFinishedUnheardOrInAGroupIsForgotten(t *testing.T) {
+	const taskgroup = 6
+	s := newScript(t)
+	s.team()
+	s.at(1, 0, syncBegin, 0, taskgroup)
+	s.at(1, 0, taskCreate, barrierSite, 9)
+	s.at(1, 0, dependence, 0, 9, dependIn, 1000)
+	s.at(1, 0, syncEnd, 0, taskgroup)
+	assert.Nil(t, s.threads[0].(*thread).currentTask().task.children)
+
+	for left := 1; left >= 0; left-- {
+		s.at(2, 0, control, 0, pauseCommand)
+		s.at(2, 0, control, 0, startCommand)
+		assert.Len(t, s.state().tasks, left)
+	}
 }

@@ -16,19 +16,17 @@ func (t *thread) closeWork() {
 }
 
 func (t *thread) beginWork(r *record.Record) {
-	c := works.class(r.Arg(0))
-	if c != taskloopSpan {
+	c, at := works.class(r.Arg(0)), t.site(r.Site())
+	if top := t.top(); c != taskloopSpan {
 		t.closeWork()
+	} else if at == nil && top != nil && top.class == taskgroupSpan {
+		at = top.at // a taskloop's address is the runtime's own, but its group's is not
 	}
-	t.beginVariant(c, t.construct(r), works.attr(r.Arg(0)), KeyCount.Int(int64(r.Arg(1))))
+	t.beginVariant(c, t.orEnclosing(at), works.attr(r.Arg(0)), KeyCount.Int(int64(r.Arg(1))))
 }
 
 func (t *thread) dispatch(r *record.Record) {
-	at := t.orEnclosing(nil)
-	if top := t.top(); top != nil {
-		at = top.at
-	}
-	t.instant(dispatchInstant, at, dispatches.attr(r.Arg(0)), KeyStart.Int(int64(r.Arg(1))), KeyCount.Int(int64(r.Arg(2))))
+	t.instant(dispatchInstant, t.innermost(), dispatches.attr(r.Arg(0)), KeyStart.Int(int64(r.Arg(1))), KeyCount.Int(int64(r.Arg(2))))
 }
 
 func (t *thread) beginSync(at *place, kind uint64) {
@@ -43,9 +41,14 @@ func (t *thread) beginSync(at *place, kind uint64) {
 }
 
 func (t *thread) endSync(c class) {
+	var id uint64
+	if i := t.find(c); i >= 0 {
+		id = t.open[i].id
+	}
 	t.endInnermost(c, adapter.Signalled)
-	// All of the current task's children have finished, so none will get a successor.
-	if current := t.currentTask(); (c == barrierSpan || c == taskwaitSpan) && current != nil && current.task != nil {
+	// If all of the current task's children have finished, none will get a successor.
+	if current := t.currentTask(); current != nil && current.task != nil && current.task.children != nil &&
+		(c == barrierSpan || c == taskwaitSpan || c == taskgroupSpan && id != 0 && current.task.children.first > id) {
 		current.task.children = nil
 	}
 }

@@ -99,6 +99,7 @@ func TestRareConstructs(t *testing.T) {
 			"dependence metadata": 7, "error diagnostics": 1,
 		})
 		events := s.dump()
+		assert.Equal(s, 4, counts(s.wholeReport(), "task", line)[s.lineOf("rare.c", "taskloop")])
 		assert.JSONEq(s, `"as \"planned\""`, string(find(events, "error", "diagnostics").Attrs["text"]))
 		assert.Equal(s, s.lineOf("rare.c", "detached"), find(events, "fulfill", "signal").Line)
 		assert.NotZero(s, find(events, "cancel", "signal").Line)
@@ -116,7 +117,7 @@ func TestEdgesFollowFromTheClauses(t *testing.T) {
 	forRuntimes(t, cCompilers, func(s *shell, compiler string) {
 		require.Equal(s, outcome{}, s.record(s.compile(compiler, "graph.c")))
 		names := make(map[int]string)
-		for _, name := range []string{"write", "read a", "read both", "update", "one", "other", "last"} {
+		for _, name := range []string{"write", "read a", "read both", "update", "one", "other", "last", "undeferred", "after"} {
 			names[s.lineOf("graph.c", name)] = name
 		}
 		nodes := make(map[string]string)
@@ -131,9 +132,9 @@ func TestEdgesFollowFromTheClauses(t *testing.T) {
 		}
 		assert.Equal(s, []string{
 			"write > read a", "write > read both", "read a > update", "read both > update",
-			"update > one", "update > other", "one > last", "other > last",
+			"update > one", "update > other", "one > last", "other > last", "last > undeferred", "undeferred > after",
 		}, edges)
-		s.assertCounts(map[string]int{"task": 7, "taskwait": 1})
+		s.assertCounts(map[string]int{"task": 9, "taskwait": 2})
 	})
 }
 

@@ -24,6 +24,10 @@ int main(void) {
         a++;
 #pragma omp task depend(in : a) // last
         usleep(a);
+#pragma omp task depend(out : a) if (0) // undeferred
+        a = 0;
+#pragma omp task depend(in : a) // after
+        usleep(a);
     }
     return 0;
 }

@@ -13,7 +13,7 @@ int main(void) {
 #pragma omp task detach(event) if (0) // detached
             work = 1;
             omp_fulfill_event(event);
-#pragma omp taskloop num_tasks(4)
+#pragma omp taskloop num_tasks(4) // taskloop
             for (int i = 0; i < 40; i++)
                 work = i;
         }
