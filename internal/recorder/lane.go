@@ -92,6 +92,9 @@ func (l *lane) drain() (backlog bool) {
 		ticks, size, status := l.ring.Peek(&r)
 		switch {
 		case status == ring.Empty:
+			if l.id == 0 && l.lostBefore > 0 { // track 0 is the process's own
+				l.startTrack()
+			}
 			l.markLost(l.lostBefore) // no record may ever follow the loss
 			return false
 		case status == ring.Invalid || ticks > cut+maxLead:

@@ -1,0 +1,43 @@
+package recorder
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/clock"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/ring"
+	"github.com/weft/weft/internal/tracefile"
+)
+
+type kindsByTrack map[uint32][]record.Kind
+
+func (kindsByTrack) Define(uint32, *record.Record) {}
+
+func (k kindsByTrack) Record(_, track uint32, r *record.Record) {
+	k[track] = append(k[track], r.Kind())
+}
+
+func TestALossBeforeARingsFirstRecordGetsATrack(t *testing.T) {
+	var file bytes.Buffer
+	r := New(&file, clock.System, clock.System.Sample())
+	local := StartLocal(r)
+	_, err := local.Share(ring.HeaderSize+4096, true)
+	require.NoError(t, err)
+	memory, err := local.Share(ring.HeaderSize+4096, false)
+	require.NoError(t, err)
+	events, err := ring.NewWriter(memory)
+	require.NoError(t, err)
+	events.Lose()
+	local.Stop()
+	require.NoError(t, r.Close())
+
+	reader, err := tracefile.NewReader(&file)
+	require.NoError(t, err)
+	got := make(kindsByTrack)
+	require.NoError(t, reader.Read(got))
+	assert.Equal(t, kindsByTrack{0: {record.ProcessEnd}, 1: {record.Lost}}, got)
+}
