@@ -3,7 +3,7 @@ package recording
 // Invariants of a Command:
 //
 //  1. From Start until served is closed, one goroutine owns the recorder. Others
-//     reach it only through the server's Stop and Attached.
+//     reach it only through the server's Stop, Attached and Admitted.
 //  2. Nothing is written to the output, nor is it emptied, until the program has
 //     started.
 

@@ -23,7 +23,7 @@ type route struct {
 	onlySite    *goprobe.Site // if that is all
 	onlyHandler Handler       // likewise
 	listeners   []*listener
-	recorded    []*goprobe.Site // recorders are written to directly, which halves their cost
+	recorded    []*goprobe.Site // recorders are written to directly, with no Notification in between
 	timed       bool
 }
 

@@ -72,11 +72,14 @@ func (s *Stream) EnabledFor(t Type) bool {
 // as they are at first. The begin and the end of a span are switched together.
 func (s *Stream) SetEnabled(on bool, types ...Type) {
 	s.setEnabled(on, types)
-	if !on && len(types) == 0 {
+	if on {
+		return
+	}
+	if len(types) == 0 {
 		s.registry.recordSwitchOff(s.name, 0)
 	}
-	for i := 0; !on && i < len(types); i++ {
-		s.registry.recordSwitchOff(s.name, types[i])
+	for _, t := range types {
+		s.registry.recordSwitchOff(s.name, t)
 	}
 }
 

@@ -96,11 +96,11 @@ func (img *image) jumps(function elf.Symbol) iter.Seq2[uint64, elf.Symbol] {
 		code := img.code(function.Value, function.Size)
 		for i := 5; i <= len(code); i++ {
 			end := function.Value + uint64(i)
-			target := img.target(code[:i], end, jumpDirect, jumpIndirect)
+			direct := jumpDirect
 			if code[i-5]&0xf0 == 0x80 { // a conditional jump
-				target = img.target(code[:i], end, []byte{0x0f, code[i-5]}, jumpIndirect)
+				direct = []byte{0x0f, code[i-5]}
 			}
-			if target.Name != "" && !yield(end, target) {
+			if target := img.target(code[:i], end, direct, jumpIndirect); target.Name != "" && !yield(end, target) {
 				return
 			}
 		}

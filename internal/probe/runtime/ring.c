@@ -62,12 +62,6 @@ void weft_disown_ring(struct weft_ring *ring) {
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
 }
 
-static uint64_t monotonic_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static uint64_t load_tail(const struct weft_ring *ring) {
     return atomic_load_explicit(&ring->shared->tail, memory_order_acquire);
 }
@@ -80,7 +74,7 @@ static bool wait_for_room(const struct weft_ring *ring, uint64_t words, uint64_t
     uint64_t beat = weft_heartbeat(), silent_ns = 0;
     if (beat + 1 == atomic_load(&stopped_at))
         return false;
-    uint64_t start = monotonic_ns();
+    uint64_t start = weft_monotonic_ns();
     long nap = FIRST_NAP_NS;
     while (!fits(ring, load_tail(ring), words) && beat != WEFT_CLOSED && silent_ns < PATIENCE_NS) {
         struct timespec left = {0, 0};
@@ -93,7 +87,7 @@ static bool wait_for_room(const struct weft_ring *ring, uint64_t words, uint64_t
     }
     if (silent_ns >= PATIENCE_NS)
         atomic_store(&stopped_at, beat + 1);
-    *stalled += monotonic_ns() - start;
+    *stalled += weft_monotonic_ns() - start;
     return fits(ring, load_tail(ring), words);
 }
 

@@ -91,6 +91,12 @@ uint32_t weft_site_slow(const void *code);
 struct weft_ring *weft_reserve_slow(size_t words);
 void weft_lose(void);
 
+WEFT_INLINE uint64_t weft_monotonic_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 WEFT_INLINE uint64_t weft_ticks(void) {
 #if defined(__x86_64__)
     if (WEFT_LIKELY(weft_use_counter))
@@ -102,9 +108,7 @@ WEFT_INLINE uint64_t weft_ticks(void) {
         return ticks;
     }
 #endif
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return weft_monotonic_ns();
 }
 
 /* The first word of a record. The first refs of its arguments are string IDs. */
