@@ -17,7 +17,7 @@ linters:
     depguard:
       rules:
         built-in-subscribers:
-          files: ["**/report/**", "**/export/**", "!$test"]
+          files: ["**/report/**", "**/export/**", "**/xptitest/**", "!$test"]
           deny:
             - pkg: github.com/weft/weft/internal
               desc: built-in subscribers use only the public API

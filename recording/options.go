@@ -40,6 +40,10 @@ type Options struct {
 	// Libomp is the path of LLVM's OpenMP runtime. If empty, the usual places are searched.
 	Libomp string
 
+	// KokkosFence says around which Kokkos kernels to wait for the device: "auto"
+	// or empty for those of an asynchronous backend, "always" or "never".
+	KokkosFence string
+
 	// Log, if set, is given messages for the user as they arise, one at a time.
 	// They may hold any text from the traced program.
 	Log func(message string)

@@ -105,7 +105,7 @@ func (p *player) Record(processNumber, trackNumber uint32, r *record.Record) {
 	process := p.process(processNumber)
 	t := process.track(trackNumber)
 	if source := r.Kind().Source(); source != record.Transport {
-		if source >= record.Sources {
+		if source >= record.Sources || adapter.All[source].NewDecoder == nil {
 			p.summary.Complete = false
 			p.summary.note("the trace has events of a runtime that this weft does not know; use a newer weft")
 			return

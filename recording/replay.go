@@ -10,9 +10,7 @@ import (
 	"slices"
 	"time"
 
-	_ "github.com/weft/weft/adapter/ompt" // registers itself
 	"github.com/weft/weft/internal/adapter"
-	_ "github.com/weft/weft/internal/godecode" // likewise
 	"github.com/weft/weft/internal/tracefile"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"

@@ -148,18 +148,3 @@ func (n Notification) Clone() Notification {
 	}
 	return Notification{point: n.point, detail: o, id: o.ID, time: int64(o.Time)}
 }
-
-// The attributes that mean the same on every stream.
-var (
-	// KeyInstance is the number of a retained event among those of its payload, as a uint.
-	KeyInstance = metadata.NewKey("instance")
-	// KeySource and KeyTarget, on an edge, are the IDs of the nodes that it joins, as uints.
-	KeySource = metadata.NewKey("source")
-	KeyTarget = metadata.NewKey("target")
-	// KeyBytes is the size of a transfer or an allocation, as a uint.
-	KeyBytes = metadata.NewKey("bytes")
-	// KeySuspended is true on an end after which the work goes on, in another span
-	// with the same ID. KeyResumed is true on the begin of that one.
-	KeySuspended = metadata.NewKey("suspended")
-	KeyResumed   = metadata.NewKey("resumed")
-)

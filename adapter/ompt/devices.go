@@ -60,7 +60,7 @@ func (t *thread) deviceLife(r *record.Record) {
 	case deviceLoad:
 		at, device := t.device(r.Arg(1))
 		t.instant(deviceLoadInstant, at, device, t.text(r), KeyModuleID.Uint(r.Arg(2)), stream.KeyBytes.Uint(r.Arg(3)),
-			KeyOffset.Int(int64(r.Arg(4))), KeySrcAddress.Uint(r.Arg(5)), KeyDstAddress.Uint(r.Arg(6)))
+			KeyOffset.Int(int64(r.Arg(4))), stream.KeySrcAddress.Uint(r.Arg(5)), stream.KeyDstAddress.Uint(r.Arg(6)))
 	case deviceUnload:
 		at, device := t.device(r.Arg(0))
 		t.instant(deviceUnloadInstant, at, device, KeyModuleID.Uint(r.Arg(1)))

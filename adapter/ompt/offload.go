@@ -28,13 +28,13 @@ func (t *thread) offload(r *record.Record) {
 		if c == allocSpan && dst.address != 0 { // it is known only now
 			t.allocations[dst] = r.Arg(4)
 		}
-		t.endInnermost(c, endCertainty(r), KeyDstAddress.Uint(dst.address))
+		t.endInnermost(c, endCertainty(r), stream.KeyDstAddress.Uint(dst.address))
 	case submitBegin:
 		t.beginOperation(submitSpan, t.orEnclosing(nil), r.Arg(0), KeyOpID.Uint(r.Arg(0)), KeyRequested.Int(int64(r.Arg(1))))
 	case submitEnd:
 		t.endInnermost(submitSpan, endCertainty(r))
 	case targetMap:
-		t.instant(mapInstant, t.construct(r), KeySrcAddress.Uint(r.Arg(0)), KeyDstAddress.Uint(r.Arg(1)),
+		t.instant(mapInstant, t.construct(r), stream.KeySrcAddress.Uint(r.Arg(0)), stream.KeyDstAddress.Uint(r.Arg(1)),
 			stream.KeyBytes.Uint(r.Arg(2)), KeyFlags.Uint(r.Arg(3)))
 	}
 }
@@ -78,7 +78,7 @@ func readDataOp(r *record.Record, at int) dataOp {
 func (op dataOp) attrs() []metadata.Attr {
 	return []metadata.Attr{
 		dataOps.attr(op.kind), stream.KeyBytes.Uint(op.bytes), KeyOpID.Uint(op.id),
-		KeySrcDevice.Int(op.src.device), KeySrcAddress.Uint(op.src.address),
-		KeyDstDevice.Int(op.dst.device), KeyDstAddress.Uint(op.dst.address),
+		KeySrcDevice.Int(op.src.device), stream.KeySrcAddress.Uint(op.src.address),
+		KeyDstDevice.Int(op.dst.device), stream.KeyDstAddress.Uint(op.dst.address),
 	}
 }

@@ -150,14 +150,12 @@ var (
 
 // The keys of attributes that hold uints: bits, addresses and the runtime's IDs.
 var (
-	KeyFlags      = metadata.NewKey("flags")
-	KeyVariable   = metadata.NewKey("variable")
-	KeyWaitID     = metadata.NewKey("wait_id")
-	KeyTargetID   = metadata.NewKey("target_id")
-	KeyOpID       = metadata.NewKey("op_id")
-	KeyModuleID   = metadata.NewKey("module_id")
-	KeySrcAddress = metadata.NewKey("src_address")
-	KeyDstAddress = metadata.NewKey("dst_address")
+	KeyFlags    = metadata.NewKey("flags")
+	KeyVariable = metadata.NewKey("variable")
+	KeyWaitID   = metadata.NewKey("wait_id")
+	KeyTargetID = metadata.NewKey("target_id")
+	KeyOpID     = metadata.NewKey("op_id")
+	KeyModuleID = metadata.NewKey("module_id")
 )
 
 // The keys of attributes that hold bools.

@@ -46,7 +46,8 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), recordCommand(), reportCommand(), dumpCommand(), probesCommand())
+	root.AddCommand(runCommand(), recordCommand(), probesCommand())
+	root.AddCommand(readCommands()...)
 	command, err := root.ExecuteC()
 	if err == nil {
 		return

@@ -14,6 +14,8 @@ import (
 	"github.com/weft/weft/xpti"
 )
 
+func readCommands() []*cobra.Command { return []*cobra.Command{reportCommand(), dumpCommand()} }
+
 func replay(s subscriber.Subscriber, paths []string) (recording.Summary, error) {
 	f := xpti.New()
 	subscription := f.Subscribe(s, subscriber.Options{})

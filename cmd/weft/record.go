@@ -32,6 +32,8 @@ func (f *recordFlags) addTo(command *cobra.Command) {
 	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out this `LIST` of streams or groups")
 	flags.BoolVar(&f.options.NoSwap, "no-swap", false, "leave programs that gcc built on GCC's OpenMP runtime, untraced")
 	flags.StringVar(&f.options.Libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime to move them to (default: search)")
+	flags.StringVar(&f.options.KokkosFence, "kokkos-fence", "auto", "wait for Kokkos kernels: `auto|always|never`; auto waits on asynchronous backends")
+	flags.Lookup("kokkos-fence").NoOptDefVal = "always"
 }
 
 func (f *recordFlags) parse() (recording.Options, error) {

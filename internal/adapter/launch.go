@@ -16,6 +16,8 @@ type Launch struct {
 	NoSwap bool   // leave programs on GCC's OpenMP runtime
 	Libomp string // the runtime to move them to, if the user chose one
 
+	KokkosFence string // "auto", "always" or "never"; empty means the first
+
 	Note func(text string) // tells the user, and stores the text in the trace
 }
 

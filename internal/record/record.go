@@ -11,6 +11,8 @@ const (
 	Transport Source = iota
 	OMPT
 	Go
+	Kokkos
+	XPTI
 
 	Sources // how many there are
 )

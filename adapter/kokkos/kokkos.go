@@ -1,0 +1,2 @@
+// Package kokkos traces Kokkos programs through the Kokkos Tools interface.
+package kokkos

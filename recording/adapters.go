@@ -1,0 +1,8 @@
+package recording
+
+// Each of these registers itself with package adapter.
+import (
+	_ "github.com/weft/weft/adapter/kokkos"    // Kokkos
+	_ "github.com/weft/weft/adapter/ompt"      // OpenMP
+	_ "github.com/weft/weft/internal/godecode" // Go
+)
