@@ -29,8 +29,8 @@ void weft_forget_interned(void) {
 static size_t capacity(const struct weft_table *table) { return (size_t)1 << (64 - table->shift); }
 
 /* Returns the entry for the key and text, or NULL. *place is where it belongs. */
-static const struct weft_entry *search(const struct weft_table *table, uint64_t key, const char *text, size_t length,
-                                       slot **place) {
+WEFT_INLINE const struct weft_entry *search(const struct weft_table *table, uint64_t key, const char *text,
+                                            size_t length, slot **place) {
     for (size_t i = weft_slot(table, key);; i = (i + 1) & (capacity(table) - 1)) {
         *place = &table->slots[i];
         const struct weft_entry *entry = atomic_load_explicit(*place, memory_order_acquire);
@@ -39,8 +39,8 @@ static const struct weft_entry *search(const struct weft_table *table, uint64_t 
     }
 }
 
-static const struct weft_entry *find(_Atomic(struct weft_table *) *table, uint64_t key, const char *text,
-                                     size_t length) {
+WEFT_INLINE const struct weft_entry *find(_Atomic(struct weft_table *) *table, uint64_t key, const char *text,
+                                          size_t length) {
     slot *place;
     return search(atomic_load_explicit(table, memory_order_acquire), key, text, length, &place);
 }
@@ -104,30 +104,50 @@ uint32_t weft_site_slow(const void *code) {
     return id;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0xbf58476d1ce4e5b9;
-    return hash ^ hash >> 29;
+WEFT_INLINE uint64_t load(const char *text, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, text, size);
+    return word;
 }
 
-/* This hash only picks a slot. It never leaves the process. */
-static uint64_t hash_text(const char *text, size_t length) {
-    uint64_t hash = length, word;
-    for (; length >= sizeof word; text += sizeof word, length -= sizeof word) {
-        memcpy(&word, text, sizeof word);
-        hash = mix(hash, word);
+WEFT_INLINE uint64_t mix(uint64_t first, uint64_t second, uint64_t salt) {
+    __uint128_t product = (__uint128_t)(first ^ salt) * (second ^ 0x94d049bb133111eb);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* This hash only picks a slot, and never leaves the process. It is on the path of
+ * every named event, so no step waits for another, and the last overlaps the one before. */
+WEFT_INLINE uint64_t hash_text(const char *text, size_t length) {
+    const uint64_t step = 0xbf58476d1ce4e5b9;
+    const char *end = text + length;
+    if (length < 4)
+        return length ? mix(load(text, 1) << 8 | load(text + length / 2, 1), load(end - 1, 1), step) + length : 0;
+    if (length < 8)
+        return mix(load(text, 4), load(end - 4, 4), step) + length;
+    if (length < 16)
+        return mix(load(text, 8), load(end - 8, 8), step) + length;
+    uint64_t hash = length, salt = step;
+    for (; end - text > 16; text += 16, salt += step)
+        hash += mix(load(text, 8), load(text + 8, 8), salt);
+    return hash + mix(load(end - 16, 8), load(end - 8, 8), salt);
+}
+
+static __attribute__((noinline)) uint32_t define_string(uint64_t hash, const char *text, size_t length) {
+    uint32_t id = 0;
+    struct weft_shield shield = weft_raise_shield();
+    if (weft_lock()) {
+        const struct weft_entry *known = find(&strings, hash, text, length);
+        if (known) {
+            id = known->id;
+        } else {
+            struct weft_entry entry = {.key = hash, .length = (uint32_t)length};
+            entry.id = weft_define(WEFT_KIND_STRING, 1, (uint64_t[]){0}, text, length);
+            id = remember(&strings, &entry, text);
+        }
+        weft_unlock();
     }
-    for (word = 0; length > 0; length--)
-        word = word << 8 | (unsigned char)text[length - 1];
-    return mix(hash, word);
-}
-
-static uint32_t define_string(uint64_t hash, const char *text, size_t length) {
-    const struct weft_entry *known = find(&strings, hash, text, length);
-    if (known)
-        return known->id;
-    struct weft_entry entry = {.key = hash, .length = (uint32_t)length};
-    entry.id = weft_define(WEFT_KIND_STRING, 1, (uint64_t[]){0}, text, length);
-    return remember(&strings, &entry, text);
+    weft_lower_shield(shield);
+    return id;
 }
 
 uint32_t weft_string(const char *text, size_t length) {
@@ -135,14 +155,5 @@ uint32_t weft_string(const char *text, size_t length) {
         length = WEFT_MAX_BLOB;
     uint64_t hash = hash_text(text, length);
     const struct weft_entry *known = find(&strings, hash, text, length);
-    if (known)
-        return known->id;
-    uint32_t id = 0;
-    struct weft_shield shield = weft_raise_shield();
-    if (weft_lock()) {
-        id = define_string(hash, text, length);
-        weft_unlock();
-    }
-    weft_lower_shield(shield);
-    return id;
+    return WEFT_LIKELY(known) ? known->id : define_string(hash, text, length);
 }
