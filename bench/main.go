@@ -31,6 +31,7 @@ var groups = []struct {
 	{"recorded", (*suite).recorded},
 	{"projection", (*suite).projection},
 	{"openmp", (*suite).openMP},
+	{"kokkos", (*suite).kokkos},
 }
 
 func main() {

@@ -1,36 +1,27 @@
 package ompt
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/stream"
 )
 
-// groups are the sets of callbacks that can be left out, by their bits in probe/tool.h.
-var groups = []string{"sync", "work", "dispatch", "tasks", "locks", "target", "other"}
-
-// regionsGroup frames all the others, so it is recorded whenever any is.
-const regionsGroup = "regions"
+// groups are in the order of their bits in probe/tool.h. A wait is for a barrier or a mutex.
+var groups = adapter.NewGroups(Stream, "regions", []adapter.Group{
+	{Name: "sync", Kinds: []stream.Kind{Barrier, Taskwait, Taskgroup, Reduction, Sync, Wait}},
+	{Name: "work", Kinds: []stream.Kind{Loop, Sections, Single, Workshare, Distribute, Taskloop, Scope, Work, Masked}},
+	{Name: "dispatch", Kinds: []stream.Kind{Dispatch}},
+	{Name: "tasks", Kinds: []stream.Kind{Task, Dependence, Fulfill}},
+	{Name: "locks", Kinds: []stream.Kind{Lock, NestLock, Critical, Atomic, Ordered, Mutex, LockInit, LockTest, LockDestroy, Wait}},
+	{Name: "target", Kinds: []stream.Kind{
+		Target, DataOp, Submit, Map, DeviceInitialize, DeviceFinalize, DeviceLoad, DeviceUnload,
+		BufferRequest, BufferComplete, BufferFree, DeviceTarget, DeviceOp, Kernel,
+	}},
+	{Name: "other", Kinds: []stream.Kind{Flush, Cancel, Error}},
+})
 
 // excludedGroups returns the bits of the groups that the user has left out, and
 // whether anything of the stream is left.
 func excludedGroups(l *adapter.Launch) (bits int, wanted bool, err error) {
-	for _, name := range slices.Concat(l.Only, l.Exclude) {
-		if group, ok := strings.CutPrefix(name, Stream+"."); ok && group != regionsGroup && !slices.Contains(groups, group) {
-			return 0, false, fmt.Errorf("%s has no group %q; it has %s and %s", Stream, group, regionsGroup, strings.Join(groups, ", "))
-		}
-	}
-	if slices.Contains(l.Exclude, Stream+"."+regionsGroup) {
-		return 0, false, fmt.Errorf("the other groups need %s.%s; exclude %[1]s to leave out all", Stream, regionsGroup)
-	}
-	whole := len(l.Only) == 0 || slices.Contains(l.Only, Stream)
-	for i, group := range groups {
-		if name := Stream + "." + group; slices.Contains(l.Exclude, name) || !whole && !slices.Contains(l.Only, name) {
-			bits |= 1 << i
-		}
-	}
-	chosen := whole || slices.ContainsFunc(l.Only, func(name string) bool { return strings.HasPrefix(name, Stream+".") })
-	return bits, chosen && !slices.Contains(l.Exclude, Stream), nil
+	bits, wanted = groups.Excluded(l.Only, l.Exclude)
+	return bits, wanted, groups.Check(l.Only, l.Exclude)
 }

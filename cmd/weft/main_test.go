@@ -199,7 +199,7 @@ func (s *shell) dump() (events []event) {
 		}
 		events = append(events, e)
 		track := [2]int{e.PID, e.Track}
-		if strings.HasPrefix(e.Type, "lock_") { // holds need only balance
+		if strings.HasPrefix(e.Type, "lock_") || e.Kind == "section" || e.Kind == "context" { // these need only balance
 			track[1] = -e.ID
 		}
 		if strings.HasSuffix(e.Type, "_begin") {

@@ -1,0 +1,155 @@
+package kokkos
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+)
+
+// process is the state that the threads of a process share. Records of all of
+// them arrive in order of time.
+type process struct {
+	*adapter.Process
+	stream *stream.Stream
+	places map[placeKey]*place
+
+	threads     []*thread // those that run, and those that left spans for others to end
+	running     int
+	open        map[spanKey]*span // the last of each key
+	closedEarly map[spanKey]int   // how many ends are to be passed over
+	spare       *span
+
+	sections  map[uint64]string
+	variables map[uint64]variable
+	device    device
+	attrs     []metadata.Attr // room to put them together in
+}
+
+// thread decodes one track.
+type thread struct {
+	*process
+	track *adapter.Track
+	last  *span // of those that it began
+	ended bool
+}
+
+func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
+	shared := &process{
+		Process: p, stream: p.Stream(Stream, "1"), places: make(map[placeKey]*place),
+		open: make(map[spanKey]*span), closedEarly: make(map[spanKey]int),
+		sections: make(map[uint64]string), variables: make(map[uint64]variable),
+	}
+	return func(track *adapter.Track) adapter.Decoder {
+		t := &thread{process: shared, track: track}
+		shared.threads = append(shared.threads, t)
+		shared.running++
+		return t
+	}
+}
+
+func (t *thread) Record(r *record.Record) {
+	switch kind := r.Kind(); kind {
+	case forBegin, reduceBegin, scanBegin, fenceBegin:
+		t.launch(r)
+	case launchEnd:
+		if begin := record.Kind(r.Arg(1)); begin >= forBegin && begin <= fenceBegin {
+			t.finish(spanKey{begin, r.Arg(0)}, adapter.Unknown)
+		}
+	case push:
+		t.begin(t.ownKey(push), t.place(r).point)
+	case pop:
+		t.pop()
+	case mark:
+		t.instant(t.place(r).point)
+	case sectionCreate, sectionStart, sectionStop, sectionDestroy:
+		t.section(kind, r)
+	case allocate, deallocate:
+		t.block(r)
+	case copyBegin:
+		t.beginCopy(r)
+	case copyEnd:
+		t.endCopy()
+	case dualViewSync, dualViewModify:
+		t.instant(t.place(r).point, stream.KeyAddress.Uint(r.Arg(0)), KeyOnDevice.Bool(r.Arg(1) != 0))
+	case initialize, finalize, settings, toolInterface, argument, help, declaration:
+		t.runtime(r)
+	case inputType, outputType, candidate, contextBegin, contextEnd, request, inputValue, outputValue, goal:
+		t.tuning(r)
+	default: // one that a later release added
+	}
+}
+
+func (t *thread) instant(point *stream.Point, attrs ...metadata.Attr) {
+	t.track.Notify(point, 0, 0, adapter.Signalled, attrs...)
+}
+
+func keepNone(record.Kind) bool { return false }
+
+// Gap closes whatever may have ended in it.
+func (t *thread) Gap() { t.abandon(nil, keepNone) }
+
+// End leaves open what another thread may yet end, until no thread is left.
+func (t *thread) End() {
+	t.ended = true
+	if t.running--; t.running > 0 {
+		t.abandon(nil, func(begin record.Kind) bool { return begin == copyBegin || overlaps(begin) })
+	} else {
+		t.abandonAll()
+	}
+	t.threads = slices.DeleteFunc(t.threads, func(other *thread) bool { return other.ended && other.last == nil })
+}
+
+func (p *process) abandonAll() {
+	for _, t := range p.threads {
+		t.abandon(nil, keepNone)
+	}
+}
+
+func (t *thread) runtime(r *record.Record) {
+	notify := func(attrs ...metadata.Attr) { t.instant(t.point(r.Kind(), "Kokkos"), attrs...) }
+	switch r.Kind() {
+	case initialize:
+		notify(KeyVersion.Int(int64(r.Arg(1))), KeyPosition.Int(int64(r.Arg(0))), KeyCount.Int(int64(r.Arg(2))))
+	case finalize: // Kokkos calls no tool after this
+		t.abandonAll()
+		notify()
+	case settings:
+		notify(KeyCount.Int(int64(r.Arg(0))), KeyFenced.Bool(r.Arg(1) != 0))
+	case toolInterface:
+		notify(KeyCount.Int(int64(r.Arg(0))))
+	case argument:
+		notify(KeyValue.String(t.text(uint64(r.Site()))), KeyIndex.Int(int64(r.Arg(0))), KeyCount.Int(int64(r.Arg(1))))
+	case help:
+		notify(KeyValue.String(t.text(uint64(r.Site()))))
+	case declaration:
+		t.instant(t.place(r).point, KeyValue.String(t.text(r.Arg(0))))
+	}
+}
+
+func (t *thread) section(kind record.Kind, r *record.Record) {
+	id := r.Arg(0)
+	if kind == sectionCreate {
+		t.sections[id] = t.text(uint64(r.Site()))
+	}
+	name, known := t.sections[id]
+	if !known {
+		name = adapter.Unknown
+	}
+	switch key := (spanKey{sectionStart, id}); kind {
+	case sectionStart:
+		t.begin(key, t.point(kind, name), KeySection.Uint(id))
+	case sectionStop:
+		t.finish(key, name)
+	case sectionDestroy:
+		for t.open[key] != nil {
+			t.end(t.open[key], adapter.Inferred)
+		}
+		delete(t.sections, id)
+		fallthrough
+	default:
+		t.instant(t.point(kind, name), KeySection.Uint(id))
+	}
+}

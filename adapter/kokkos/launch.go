@@ -1,0 +1,124 @@
+package kokkos
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"embed"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/record"
+)
+
+//go:embed probe
+var probeFiles embed.FS
+
+func init() {
+	adapter.All[record.Kokkos] = adapter.Adapter{
+		Native:     probe.Part{Files: probeFiles, Folder: "kokkos", Probe: []string{"kokkos/probe/*.c"}},
+		Prepare:    prepare,
+		Explain:    explain,
+		NewDecoder: newDecoder,
+	}
+}
+
+// Kokkos before 3.7 reads only the old variable. Later ones warn of it, and abort
+// if the two differ.
+const (
+	oldVariable = "KOKKOS_PROFILE_LIBRARY"
+	newVariable = "KOKKOS_TOOLS_LIBS"
+)
+
+// fenceModes are in the order of their numbers in probe/tool.h.
+var fenceModes = []string{"auto", "always", "never"}
+
+func prepare(l *adapter.Launch) error {
+	fenceMode := slices.Index(fenceModes, cmp.Or(l.KokkosFence, fenceModes[0]))
+	if fenceMode < 0 {
+		return fmt.Errorf("--kokkos-fence takes auto, always or never, not %q", l.KokkosFence)
+	}
+	if err := groups.Check(l.Only, l.Exclude); err != nil {
+		return err
+	}
+	excluded, wanted := groups.Excluded(l.Only, l.Exclude)
+	if !wanted {
+		l.Setenv("WEFT_KOKKOS", "") // a recording that encloses this one may have set it
+		return nil
+	}
+	if strings.Contains(l.Probes, ";") {
+		return fmt.Errorf("the ';' in %s would part Kokkos's list of tools; set WEFT_CACHE to another folder", l.Probes)
+	}
+	l.Setenv("WEFT_KOKKOS", fmt.Sprintf("%d:%d", excluded, fenceMode))
+
+	oldTools, newTools := otherTools(l.Getenv(oldVariable)), otherTools(l.Getenv(newVariable))
+	if oldTools != "" && newTools != "" && oldTools != newTools {
+		l.Note(fmt.Sprintf("%s and %s differ, so the tool that runs beside weft is that of the first", oldVariable, newVariable))
+	}
+	tools := filepath.Join(l.Probes, probe.Name) + cmp.Or(oldTools, newTools)
+	l.Setenv(newVariable, tools)
+	hasOld := slices.ContainsFunc(l.Env, func(entry string) bool { return strings.HasPrefix(entry, oldVariable+"=") })
+	if hasOld || inspect(l.Program) != newKokkos {
+		l.Setenv(oldVariable, tools)
+	}
+	return nil
+}
+
+// otherTools returns each tool in a list, after a semicolon. It leaves out weft,
+// which a recording that encloses this one puts there.
+func otherTools(list string) (others string) {
+	for tool := range strings.SplitSeq(list, ";") {
+		if tool != "" && filepath.Base(tool) != probe.Name {
+			others += ";" + tool
+		}
+	}
+	return others
+}
+
+// usage is what a program's own file shows of Kokkos.
+type usage int
+
+const (
+	noKokkos usage = iota
+	someKokkos
+	newKokkos // it certainly reads newVariable
+)
+
+var (
+	anyLibrary = regexp.MustCompile(`kokkoscore\.so`)
+	newLibrary = regexp.MustCompile(`^libkokkoscore\.so\.(3\.7|[4-9])\b`)
+)
+
+func inspect(path string) usage {
+	program, err := elf.Open(path)
+	if err != nil {
+		return noKokkos
+	}
+	defer program.Close()
+	// What is absent or cannot be read shows nothing.
+	libraries, _ := program.ImportedLibraries()
+	var constants []byte
+	if section := program.Section(".rodata"); section != nil && program.Section(".go.buildinfo") == nil {
+		constants, _ = section.Data()
+	}
+	switch {
+	case slices.ContainsFunc(libraries, newLibrary.MatchString) || bytes.Contains(constants, []byte("' and '"+newVariable+"=")):
+		return newKokkos
+	case slices.ContainsFunc(libraries, anyLibrary.MatchString) || bytes.Contains(constants, []byte("Kokkos::initialize")):
+		return someKokkos
+	default:
+		return noKokkos
+	}
+}
+
+func explain(l *adapter.Launch) string {
+	if inspect(l.Program) == noKokkos {
+		return ""
+	}
+	return filepath.Base(l.Program) + " did not initialise Kokkos, named a tool in its own code, or has a Kokkos built without Kokkos_ENABLE_LIBDL"
+}

@@ -1,0 +1,93 @@
+package kokkos
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/stream"
+)
+
+// unnamed stands for an empty name or label.
+const unnamed = "(unnamed)"
+
+// place is what the records of one kind and name have in common.
+type place struct {
+	point     *stream.Point
+	mangled   string // what Kokkos called a kernel, if the point's name differs
+	scratch   bool   // it is memory that Kokkos keeps for itself
+	toolFence bool   // it is a fence that a tool caused
+}
+
+type placeKey struct {
+	kind        record.Kind
+	name, other uint32 // IDs of strings
+}
+
+// text returns a string that a record refers to.
+func (p *process) text(id uint64) string {
+	if text, defined := p.Strings[uint32(id)]; defined {
+		return text
+	}
+	return adapter.Unknown
+}
+
+// point returns the point of a kind of record that has the given name.
+func (p *process) point(kind record.Kind, name string) *stream.Point {
+	origin := origins[kind]
+	origin.Payload = p.Named(cmp.Or(name, unnamed))
+	return p.stream.Point(origin)
+}
+
+// place returns the place of a record that a string names.
+func (p *process) place(r *record.Record) *place {
+	key := placeKey{kind: r.Kind(), name: r.Site()}
+	if key.kind == copyBegin {
+		key.other = uint32(r.Arg(0))
+	}
+	if known := p.places[key]; known != nil {
+		return known
+	}
+	name, at := p.text(uint64(key.name)), new(place)
+	if name != adapter.Unknown { // a later generation may yet define it
+		p.places[key] = at
+	}
+	switch key.kind {
+	case forBegin, reduceBegin, scanBegin:
+		if readable, ok := demangleKernel(name); ok {
+			at.mangled, name = name, readable
+		}
+	case fenceBegin:
+		at.toolFence = strings.HasPrefix(name, "Kokkos::Tools::") &&
+			(strings.HasSuffix(name, "Kokkos Profile Tool Fence") || strings.HasSuffix(name, "Tool Requested Fence"))
+	case allocate, deallocate:
+		at.scratch = strings.HasPrefix(name, "Kokkos::") && strings.Contains(strings.ToLower(name), "scratch")
+	case copyBegin:
+		name = cmp.Or(name, unnamed) + " = " + cmp.Or(p.text(r.Arg(0)), unnamed)
+	}
+	at.point = p.point(key.kind, name)
+	return at
+}
+
+// demangleKernel reads the name that Kokkos makes up for a kernel with no label:
+// the mangled type of its functor and, after a slash, that of its tag.
+func demangleKernel(name string) (string, bool) {
+	types := strings.SplitN(name, "/", 2)
+	for i, mangled := range types {
+		// Only classes qualify, or the label "Pi" would become a pointer to int.
+		if mangled == "" || !strings.Contains("123456789NZ", mangled[:1]) {
+			return "", false
+		}
+		// A few bytes can stand for a name of any length.
+		const maxLengthBits = 16
+		readable, err := demangle.ToString("_ZTS"+mangled, demangle.NoRust, demangle.MaxLength(maxLengthBits))
+		if err != nil || strings.ContainsAny(mangled, ". @") { // the demangler passes over what follows these
+			return "", false
+		}
+		types[i] = strings.TrimPrefix(readable, "typeinfo name for ")
+	}
+	return strings.Join(types, "/"), true
+}

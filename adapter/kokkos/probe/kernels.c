@@ -1,0 +1,88 @@
+/* Kernels and fences: the callbacks whose speed counts. The user's tool is called
+ * outside the span that weft records, and a fence of weft's inside it. */
+#include "tool.h"
+
+typedef void begin_function(const char *name, uint32_t device, uint64_t *id);
+typedef void end_function(uint64_t id);
+
+/* Set in the ID of a kernel whose end weft must wait for. */
+#define AWAITED (UINT64_C(1) << 63)
+
+/* Threads take IDs in batches, so that they share no counter. */
+WEFT_INLINE uint64_t new_id(void) {
+    enum { BATCH = 1 << 20 };
+    static _Atomic uint64_t batches;
+    if (!WEFT_LIKELY(kokkos_self.last_id % BATCH != 0))
+        kokkos_self.last_id = atomic_fetch_add_explicit(&batches, 1, memory_order_relaxed) * BATCH;
+    return ++kokkos_self.last_id;
+}
+
+/* A backend that weft does not know is taken to be asynchronous. */
+WEFT_INLINE bool is_asynchronous(uint32_t device) {
+    enum { SERIAL = 0, OPENMP = 1, THREADS = 6 };
+    uint32_t backend = device >> 24;
+    return backend != SERIAL && backend != OPENMP && backend != THREADS;
+}
+
+WEFT_INLINE void begin(unsigned kind, unsigned group, begin_function *next, const char *name, uint32_t device,
+                       uint64_t *id) {
+    if (!WEFT_LIKELY(!kokkos_self.nested)) {
+        CALL_NESTED(next, name, device, id);
+        return;
+    }
+    bool recorded = kokkos_tool.groups & group;
+    uint64_t timing = 0, awaited = 0;
+    if (group == KERNELS) {
+        timing = (is_asynchronous(device) ? ASYNCHRONOUS : 0) | (kokkos_tool.globally_fenced ? FENCED : 0);
+        if (timing == ASYNCHRONOUS && recorded && kokkos_tool.fence) {
+            CALL_NESTED(kokkos_tool.fence, device); /* or earlier work would count as this kernel's */
+            timing |= FENCED;
+            awaited = AWAITED;
+        }
+    }
+    uint64_t own_id;
+    if (WEFT_LIKELY(!kokkos_tool.chained)) {
+        own_id = new_id();
+    } else {
+        uint64_t their_id = 0;
+        CALL_NESTED(next, name, device, &their_id);
+        own_id = kokkos_new_handle(their_id);
+    }
+    *id = own_id | awaited;
+    if (!recorded || !weft_enter())
+        return;
+    struct kokkos_text text = kokkos_text(name);
+    uint32_t name_id = weft_string(text.start, text.length);
+    if (WEFT_LIKELY(name_id))
+        weft_write(weft_header(kind, 2, 0, name_id), WEFT_ARGS(own_id, device | timing << 32 | kokkos_tool.version << 34));
+    else
+        weft_lose();
+    weft_leave();
+}
+
+WEFT_INLINE void end(unsigned kind, unsigned group, end_function *next, uint64_t id) {
+    if (!WEFT_LIKELY(!kokkos_self.nested)) {
+        CALL_NESTED(next, id);
+        return;
+    }
+    if (id & AWAITED)
+        CALL_NESTED(kokkos_tool.fence, 0); /* it is global, whatever the device */
+    id &= ~AWAITED;
+    if (kokkos_tool.groups & group)
+        weft_emit(LAUNCH_END, NULL, WEFT_ARGS(id, kind));
+    if (!WEFT_LIKELY(!kokkos_tool.chained)) {
+        uint64_t their_id = kokkos_their_id(id, true);
+        CALL_NESTED(next, their_id);
+    }
+}
+
+#define LAUNCH(what, kind, group)                                                                                      \
+    void kokkosp_begin_##what(const char *name, uint32_t device, uint64_t *id) {                                       \
+        begin(kind, group, kokkos_tool.next.begin_##what, name, device, id);                                           \
+    }                                                                                                                  \
+    void kokkosp_end_##what(uint64_t id) { end(kind, group, kokkos_tool.next.end_##what, id); }
+
+LAUNCH(parallel_for, FOR_BEGIN, KERNELS)
+LAUNCH(parallel_reduce, REDUCE_BEGIN, KERNELS)
+LAUNCH(parallel_scan, SCAN_BEGIN, KERNELS)
+LAUNCH(fence, FENCE_BEGIN, FENCES)
