@@ -78,7 +78,7 @@ func demangleKernel(name string) (string, bool) {
 	types := strings.SplitN(name, "/", 2)
 	for i, mangled := range types {
 		// Only classes qualify, or the label "Pi" would become a pointer to int.
-		if mangled == "" || !strings.Contains("123456789NZ", mangled[:1]) {
+		if strings.IndexAny(mangled, "123456789NZ") != 0 {
 			return "", false
 		}
 		// A few bytes can stand for a name of any length.

@@ -101,7 +101,7 @@ func TestKokkosTuning(t *testing.T) {
 	events := s.dump()[3:] // after the handshake
 	require.Len(t, events, len(want))
 	for i, e := range events {
-		assert.Equal(t, want[i][:2], []string{e.Kind, e.Name})
+		assert.Equal(t, want[i][0]+" "+want[i][1], e.Kind+" "+e.Name)
 		s.assertAttrs(e, want[i][2])
 	}
 
