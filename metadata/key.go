@@ -24,6 +24,15 @@ func NewKey(name string) Key {
 	return key
 }
 
+// Keys returns the keys that have been made so far, in no order.
+func Keys() (all []Key) {
+	keys.Range(func(_ string, key Key) bool {
+		all = append(all, key)
+		return true
+	})
+	return all
+}
+
 // Name returns the name that k was made from; that of the zero Key is empty.
 func (k Key) Name() string {
 	if k.name == nil {

@@ -19,6 +19,7 @@ package stream
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -67,6 +68,13 @@ func (r *Registry) Lookup(name string) (*Stream, bool) {
 		return s, true
 	}
 	return nil, false
+}
+
+// All returns the streams that are registered, in the order of their first registration.
+func (r *Registry) All() []*Stream {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.streams), func(s *Stream) bool { return s.unregistered.Load() })
 }
 
 // ErrNotFound is wrapped by the error for a stream that is not registered.

@@ -1,12 +1,15 @@
 package kokkos
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/stream"
 )
 
 // groups are in the order of their bits in probe/tool.h.
-var groups = adapter.NewGroups(Stream, "runtime", []adapter.Group{
+var groups = adapter.NewGroups(Stream, "runtime", slices.Collect(maps.Values(origins)), []adapter.Group{
 	{Name: "kernels", Kinds: []stream.Kind{ParallelFor, ParallelReduce, ParallelScan}},
 	{Name: "fences", Kinds: []stream.Kind{Fence}},
 	{Name: "regions", Kinds: []stream.Kind{Region}},

@@ -6,7 +6,7 @@ import (
 )
 
 // groups are in the order of their bits in probe/tool.h. A wait is for a barrier or a mutex.
-var groups = adapter.NewGroups(Stream, "regions", []adapter.Group{
+var groups = adapter.NewGroups(Stream, "regions", origins[:], []adapter.Group{
 	{Name: "sync", Kinds: []stream.Kind{Barrier, Taskwait, Taskgroup, Reduction, Sync, Wait}},
 	{Name: "work", Kinds: []stream.Kind{Loop, Sections, Single, Workshare, Distribute, Taskloop, Scope, Work, Masked}},
 	{Name: "dispatch", Kinds: []stream.Kind{Dispatch}},

@@ -46,7 +46,7 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), recordCommand(), probesCommand())
+	root.AddCommand(runCommand(), recordCommand(), checkCommand(), probesCommand())
 	root.AddCommand(readCommands()...)
 	command, err := root.ExecuteC()
 	if err == nil {

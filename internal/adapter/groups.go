@@ -19,6 +19,7 @@ type Groups struct {
 	Stream   string
 	Frame    string // the group of all other kinds, which is recorded whenever any is
 	Optional []Group
+	Origins  []stream.Origin // of all its instants and begins, without payloads
 }
 
 // AllGroups holds the groups of the streams that have any, by stream.
@@ -26,9 +27,9 @@ var AllGroups = make(map[string]*Groups)
 
 // NewGroups enters the groups of a stream in AllGroups. Call it only while the
 // adapter's package is initialised.
-func NewGroups(stream, frame string, optional []Group) *Groups {
-	AllGroups[stream] = &Groups{stream, frame, optional}
-	return AllGroups[stream]
+func NewGroups(name, frame string, origins []stream.Origin, optional []Group) *Groups {
+	AllGroups[name] = &Groups{name, frame, optional, origins}
+	return AllGroups[name]
 }
 
 // Check refuses filters that name a group that there is not, or exclude the frame.

@@ -73,6 +73,12 @@ func (d *decoder) Record(r *record.Record) {
 	}
 }
 
+// ownStream is that on which a replay says where a trace is disturbed.
+const ownStream = "weft"
+
+// SwitchOff is the kind that package recording exports under the same name.
+var SwitchOff = stream.Must(stream.Must(stream.NewVendor(ownStream)).Kind("switch_off"))
+
 // switchOff closes the spans whose ends may now go unrecorded.
 func (d *decoder) switchOff(off goprobe.Point) {
 	t, _ := localType(off) // 0 closes more, and no fewer
@@ -80,6 +86,11 @@ func (d *decoder) switchOff(off goprobe.Point) {
 	d.closeOpen(func(end *stream.Point) bool {
 		return (off.Stream == "" || off.Stream == end.Stream().Name()) && (t == 0 || t.End() == end.Origin().Type)
 	})
+	g := &d.goroutine
+	g.Track.ID = 0 // the record does not say which did it
+	g.Notify(g.Stream(ownStream, "1").Point(stream.Origin{
+		Type: stream.Diagnostics, Kind: SwitchOff, Activity: stream.Overhead, Payload: g.Named(cmp.Or(off.Stream, "*")),
+	}), 0, 0, adapter.Signalled)
 }
 
 func (d *decoder) notify(r *record.Record) {

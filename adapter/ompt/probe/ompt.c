@@ -30,7 +30,7 @@ static int on_control_tool(uint64_t command, uint64_t modifier, void *argument, 
     static atomic_bool ended;
     if (atomic_load(&ended))
         return IGNORED;
-    if (command == PAUSE || command == FLUSH_NOW || command == END)
+    if (command != START) /* a mark too comes after what the devices have done */
         ompt_flush_devices();
     /* The record comes before whatever a start lets through, and after what a pause does. */
     if (command == PAUSE || command == END)

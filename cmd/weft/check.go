@@ -1,0 +1,119 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/export"
+	"github.com/weft/weft/xptitest"
+)
+
+type checkFlags struct {
+	recordFlags
+	events bool
+}
+
+func checkCommand() *cobra.Command {
+	var flags checkFlags
+	command := &cobra.Command{
+		Use:   "check [flags] RULES {FILE... | -- COMMAND [ARGUMENT...]}",
+		Short: "Assert that a trace, or a program, has the events that it should",
+		Long: "Hold traces, or a run of a program, against the rules in a YAML file. The exit status is\n" +
+			"0 if all hold, 1 if one does not, and 2 if that could not be checked. The flags of\n" +
+			"`weft record` apply to a program, whose trace is kept only with -o.",
+		Example: `  weft check rules.yaml -- ./app input.txt
+
+  # rules.yaml
+  - name: resize runs no kernel
+    inside: resize
+    never: [{stream: kokkos, type: task_begin}]
+  - name: the field is copied
+    exists: [{stream: kokkos, kind: deep_copy, attrs: {dst: field, bytes: 4096}}]`,
+		Args: func(command *cobra.Command, args []string) error {
+			if dash := command.ArgsLenAtDash(); len(args) < 2 || dash == 0 || dash > 1 {
+				return errors.New("name a file of rules, and then either traces, or -- and a command")
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			rules, err := xptitest.ReadRules(args[0])
+			if err != nil {
+				return failed(err)
+			}
+			if command.ArgsLenAtDash() < 0 {
+				return flags.check(rules, args[1:]...)
+			}
+			return flags.checkRun(rules, args[1:])
+		},
+	}
+	flags.addTo(command)
+	command.Flags().SetInterspersed(true) // the program comes after --
+	command.Flags().Lookup("output").Usage = "keep the program's trace in `FILE`"
+	command.Flags().BoolVar(&flags.events, "events", false, "first print every event, as the dump does")
+	return command
+}
+
+func (f *checkFlags) checkRun(rules []xptitest.Rule, args []string) error {
+	if f.options.Output == "" {
+		dir, err := os.MkdirTemp("", "weft-check-")
+		if err != nil {
+			return failed(err)
+		}
+		defer os.RemoveAll(dir)
+		f.options.Output = filepath.Join(dir, "trace.weft")
+	}
+	var verdict error
+	err := f.record(args, func(path string) error {
+		verdict = f.check(rules, path)
+		return nil
+	})
+	run, recorded := errors.AsType[*exit](err)
+	switch outcome, _ := errors.AsType[*exit](verdict); {
+	case !recorded:
+		return err
+	case run.cause != nil:
+		return failed(run.cause)
+	case run.status == 0 || outcome != nil && outcome.cause != nil:
+		return verdict
+	default: // what it never got to do would pass for what it never does
+		return failed(fmt.Errorf("%s ended with status %d, so these results are not those of a whole run", args[0], run.status))
+	}
+}
+
+func (f *checkFlags) check(rules []xptitest.Rule, paths ...string) error {
+	if f.events {
+		lines := export.NewText(os.Stdout)
+		if _, err := replay(lines, paths); cmp.Or(err, lines.Flush()) != nil {
+			return failed(cmp.Or(err, lines.Flush()))
+		}
+	}
+	result, err := xptitest.Check(rules, paths...)
+	if err != nil {
+		return failed(err)
+	}
+	if result.Verdict() != xptitest.Holds {
+		sayNotes(result.Summary)
+	}
+	if err := printOutcomes(os.Stdout, result); err != nil {
+		return failed(err)
+	}
+	return &exit{status: int(result.Verdict())}
+}
+
+func printOutcomes(w io.Writer, result *xptitest.Result) error {
+	out, counts := bufio.NewWriter(w), make(map[xptitest.Verdict]int)
+	for _, outcome := range result.Outcomes {
+		fmt.Fprintln(out, outcome)
+		counts[outcome.Verdict]++
+	}
+	fmt.Fprintf(out, "%d ok, %d failed, %d unknown, on %d events\n",
+		counts[xptitest.Holds], counts[xptitest.Fails], counts[xptitest.Unknown], result.Summary.Notifications)
+	return out.Flush()
+}

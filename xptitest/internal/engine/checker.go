@@ -1,0 +1,243 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/stream"
+)
+
+// Checker is a subscriber that holds a replay against rules.
+type Checker struct {
+	feed    *feed
+	runs    []*run
+	streams map[string][]stream.Kind // those that are in the trace
+	holes   []hole
+}
+
+// hole says that events of a stream, or of all if that is "*", are missing by the program's choice.
+type hole struct{ stream, why string }
+
+// Validate refuses the mistakes in rules that show without a trace.
+func Validate(rules []*Rule) error { return validate(rules, nil) }
+
+func validate(rules []*Rule, others map[string][]stream.Kind) error {
+	v := newVocabulary(others)
+	for _, r := range rules {
+		if err := cmp.Or(located(r.Source, r.checkShape()), v.checkRule(r)); err != nil {
+			return fmt.Errorf("%w (in the rule %q)", err, r.Name)
+		}
+	}
+	return nil
+}
+
+// NewChecker returns a checker of rules that Validate has accepted.
+func NewChecker(rules []*Rule) *Checker {
+	c := &Checker{feed: newFeed(), streams: make(map[string][]stream.Kind)}
+	for i, rule := range rules {
+		c.runs = append(c.runs, newRun(c.feed, rule, i))
+	}
+	return c
+}
+
+// Listening says that a stream was heard, though the trace may show nothing of it.
+func (c *Checker) Listening(streamName string) {
+	c.streams[streamName] = slices.Clip(c.streams[streamName])
+}
+
+// SwitchedOff says that the program had a stream, or a part of it, switched off.
+func (c *Checker) SwitchedOff(streamName string) {
+	c.holes = append(c.holes, hole{streamName, "the program switched off " + word(streamName)})
+}
+
+// Notify takes the next event.
+func (c *Checker) Notify(n stream.Notification) {
+	f := c.feed
+	if f.take(n); f.listened == nil {
+		c.meet(f.point)
+	}
+	for _, r := range c.runs {
+		r.hear(f)
+	}
+}
+
+// meet takes the first event of a point.
+func (c *Checker) meet(p *point) {
+	p.listened = make([]bool, len(c.runs))
+	for i, r := range c.runs {
+		p.listened[i] = r.listensTo(p.stream, p.kind)
+	}
+	if !slices.Contains(c.streams[p.stream], p.kind) {
+		c.streams[p.stream] = append(c.streams[p.stream], p.kind)
+	}
+	switch p.kind {
+	case ompt.Paused:
+		c.holes = append(c.holes, hole{ompt.Stream, "the program paused the recording of " + ompt.Stream})
+	case recording.SwitchOff:
+		c.SwitchedOff(p.place.Name)
+	}
+}
+
+// Verdict is what came of a rule.
+type Verdict int
+
+// The verdicts.
+const (
+	Holds Verdict = iota
+	Fails
+	Unknown
+)
+
+// Outcome is a verdict with its reasons, as lines of text.
+type Outcome struct {
+	Verdict Verdict
+	Detail  string
+}
+
+// Finish returns the outcome of each rule, or the first mistake in them that the trace shows.
+func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
+	others := make(map[string][]stream.Kind)
+	for _, name := range slices.Concat(summary.Only, summary.Exclude, slices.Collect(maps.Keys(c.streams))) {
+		if prefix, _, _ := strings.Cut(name, "."); !isFixed(name) && (!isFixed(prefix) || c.streams[name] != nil) {
+			others[name] = slices.Clip(c.streams[name])
+		}
+	}
+	var rules []*Rule
+	for _, r := range c.runs {
+		rules = append(rules, r.Rule)
+	}
+	if err := validate(rules, others); err != nil {
+		return nil, err
+	}
+	var outcomes []Outcome
+	for _, r := range c.runs {
+		r.settleAll()
+		outcomes = append(outcomes, c.outcome(r, &summary))
+	}
+	return outcomes, nil
+}
+
+// outcome allows for what is missing from the trace. That may hide an event, and
+// so can excuse one that did not come, and casts doubt on any absence. In a scope
+// it may also hide a mark, and then nothing is sure.
+func (c *Checker) outcome(r *run, summary *recording.Summary) Outcome {
+	damage := damageOf(summary)
+	missing := cmp.Or(damage, c.omission(r.Rule, summary))
+	needsAll := r.exact() || slices.ContainsFunc(r.Budgets, func(b Budget) bool { return b.Max != Unbounded }) ||
+		slices.ContainsFunc(slices.Concat(r.Sequence, r.Set), func(s Step) bool { return s.Kind == Forbid })
+	if needsAll {
+		missing = cmp.Or(missing, c.absence(r.Rule))
+	}
+	hidesMarks := damage != "" && (r.from != nil || r.inside != nil)
+	switch {
+	case r.problems[excess] > 0 && !hidesMarks && missing != "":
+		return Outcome{Fails, r.detail("", excess)}
+	case r.problems[excess]+r.problems[mismatch] > 0 && missing == "":
+		return Outcome{Fails, r.detail("", excess, mismatch)}
+	case r.problems != [undecided + 1]int{} || hidesMarks || needsAll && missing != "":
+		return Outcome{Unknown, r.detail(missing, undecided, excess, mismatch)}
+	default:
+		return Outcome{Verdict: Holds}
+	}
+}
+
+func (r *run) detail(missing string, sorts ...problemSort) string {
+	var lines []string
+	if missing != "" {
+		lines = append(lines, missing)
+	}
+	more := 0
+	for _, sort := range sorts {
+		lines, more = append(lines, r.findings[sort]...), more+r.problems[sort]-len(r.findings[sort])
+	}
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func damageOf(summary *recording.Summary) string {
+	switch {
+	case !summary.Complete:
+		return "the trace is cut or damaged"
+	case summary.Lost > 0:
+		return fmt.Sprintf("the trace lost %d events", summary.Lost)
+	default:
+		return ""
+	}
+}
+
+// dependsOn reports whether events of a class could change what comes of the rule.
+func (r *Rule) dependsOn(c recording.Class) bool {
+	return r.listensTo(c.Stream, c.Kind) && r.exact() ||
+		slices.ContainsFunc(r.matchers(), func(m *Matcher) bool { return m.allowsClass(c.Stream, c.Type, c.Kind) })
+}
+
+// omission says why events that the rule depends on were left out, if they were.
+func (c *Checker) omission(r *Rule, summary *recording.Summary) string {
+	for _, class := range classes() {
+		if summary.Omits(class) && r.dependsOn(class) {
+			return fmt.Sprintf("the recording left out %s/%v", class.Stream, class.Kind)
+		}
+	}
+	onlyFixed := func(m *Matcher) bool { // a kind that an adapter defines is taken to mean that adapter's
+		return !m.has(Stream) && m.has(Kind) && slices.ContainsFunc(classes(), func(c recording.Class) bool { return m.allows(Kind, c.Kind.String()) })
+	}
+	mayBeOn := func(name string) bool {
+		return slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return name == "*" || m.allows(Stream, name) && !onlyFixed(m) }) ||
+			r.exact() && r.listensTo(name, stream.KindUnknown)
+	}
+	for _, name := range summary.Exclude {
+		if prefix, _, _ := strings.Cut(name, "."); !isFixed(prefix) && mayBeOn(name) {
+			return "the recording left out " + word(name)
+		}
+	}
+	if len(summary.Only) > 0 && slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return !onlyFixed(m) && !namesOnly(m, summary.Only) }) {
+		return "the recording has only " + word(strings.Join(summary.Only, "+"))
+	}
+	for _, h := range c.holes {
+		if mayBeOn(h.stream) || slices.ContainsFunc(classes(), func(c recording.Class) bool { return c.Stream == h.stream && r.dependsOn(c) }) {
+			return h.why
+		}
+	}
+	return ""
+}
+
+// namesOnly reports whether each stream that m can match is fixed, or among the given.
+func namesOnly(m *Matcher, streams []string) bool {
+	return slices.ContainsFunc(m.Conditions, func(c Condition) bool {
+		return c.Field == Stream && !slices.ContainsFunc(c.Tests, func(t Test) bool {
+			name, literal := t.literal()
+			return !literal || !isFixed(name) && !slices.Contains(streams, name)
+		})
+	})
+}
+
+// absence says which stream that the rule is about the trace lacks altogether, if any.
+// Only weft's own is silent when all is well.
+func (c *Checker) absence(r *Rule) string {
+	for _, m := range r.subjects() {
+		for _, condition := range m.Conditions {
+			for _, test := range condition.Tests {
+				name, literal := test.literal()
+				if _, present := c.streams[name]; condition.Field == Stream && literal && !present && name != recording.Stream {
+					return "the trace has nothing of the stream " + word(name)
+				}
+			}
+		}
+		couldOccur := func(name string) bool {
+			return m.allows(Stream, name) && !isFixed(name) && name != recording.Stream ||
+				slices.ContainsFunc(classes(), func(c recording.Class) bool { return c.Stream == name && m.allowsClass(name, c.Type, c.Kind) })
+		}
+		isOwn := (m.has(Stream) || m.has(Kind)) && couldOccur(recording.Stream) && len(c.streams) > 0
+		if !isOwn && !slices.ContainsFunc(slices.Collect(maps.Keys(c.streams)), couldOccur) {
+			return fmt.Sprintf("the trace has no stream that could give %v", m)
+		}
+	}
+	return ""
+}

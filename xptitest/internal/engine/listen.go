@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/adapter/kokkos"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/stream"
+)
+
+const everything = "all"
+
+var classes = sync.OnceValue(recording.Classes)
+
+// toggleLevels returns the names of the toggles that govern events, from the most
+// general to the most specific.
+func toggleLevels(streamName string, kind stream.Kind) [][]string {
+	levels := [][]string{{everything}, {streamName}}
+	if i := slices.IndexFunc(classes(), func(c recording.Class) bool { return c.Stream == streamName && c.Kind == kind }); i >= 0 {
+		groups := classes()[i].Groups
+		if streamName == kokkos.Stream && groups[0] == "kokkos.runtime" {
+			levels = append(levels, []string{"kokkos.infrastructure"})
+		} else if streamName == kokkos.Stream && groups[0] != "kokkos.tuning" {
+			levels = append(levels, []string{"kokkos.profiling"})
+		}
+		levels = append(levels, groups)
+	}
+	return append(levels, []string{streamName + "/" + kind.String()})
+}
+
+// Listens applies toggles to a default. The most specific counts, whatever their
+// order; of two that are equally so, one that is on.
+func Listens(toggles []Toggle, streamName string, kind stream.Kind, byDefault bool) bool {
+	if len(toggles) == 0 {
+		return byDefault
+	}
+	for _, names := range slices.Backward(toggleLevels(streamName, kind)) {
+		var on, off bool
+		for _, t := range toggles {
+			if slices.Contains(names, t.Name) {
+				on, off = on || t.On, off || !t.On
+			}
+		}
+		if on || off {
+			return on
+		}
+	}
+	return byDefault
+}
+
+// listensTo reports whether the rule takes notice of a kind of event. Unless told
+// otherwise it does so on the streams that it is about, and on weft's own only by name.
+func (r *Rule) listensTo(streamName string, kind stream.Kind) bool {
+	isAbout := slices.ContainsFunc(r.subjects(), func(m *Matcher) bool {
+		return m.allows(Stream, streamName) && (m.has(Stream) || m.has(Kind) && m.allows(Kind, kind.String()) || streamName != recording.Stream)
+	})
+	toggles := r.Listen
+	if streamName == recording.Stream { // a stall must not break an exact sequence
+		toggles = slices.DeleteFunc(slices.Clone(toggles), func(t Toggle) bool { return t.Name == everything })
+	}
+	return Listens(toggles, streamName, kind, isAbout)
+}

@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/stream"
+)
+
+// run is one rule on its way through a trace.
+type run struct {
+	*Rule
+	number           int
+	from, to, inside *matcher
+	ignored          []*matcher
+	newJudges        func() []judge
+
+	scopes        map[stream.Track]*scope // the open ones, by owner
+	lingering     []*scope                // the latest that have closed
+	horizon       time.Duration           // the end of those before them
+	settled       int
+	nearestOpener nearest
+
+	findings [undecided + 1][]string // the first few, by sort
+	problems [undecided + 1]int
+}
+
+func newRun(f *feed, rule *Rule, number int) *run {
+	r := &run{
+		Rule: rule, number: number, scopes: make(map[stream.Track]*scope),
+		from: f.compile(rule.From), to: f.compile(rule.To), inside: f.compile(rule.Inside),
+	}
+	for _, m := range rule.Ignore {
+		r.ignored = append(r.ignored, f.compile(m))
+	}
+	var budgets []*matcher
+	for _, b := range rule.Budgets {
+		budgets = append(budgets, f.compile(b.Matcher))
+	}
+	ordered, unordered := newPlan(f, rule.Sequence, true, !rule.Relaxed), newPlan(f, rule.Set, false, !rule.Relaxed)
+	r.newJudges = func() (judges []judge) {
+		for i, m := range budgets {
+			judges = append(judges, &tally{Budget: &rule.Budgets[i], matcher: m})
+		}
+		if len(rule.Sequence) > 0 {
+			judges = append(judges, &sequence{plan: ordered})
+		}
+		if len(rule.Set) > 0 {
+			judges = append(judges, newSet(unordered))
+		}
+		return judges
+	}
+	if r.from == nil && r.inside == nil {
+		r.open(f, stream.Track{})
+	}
+	return r
+}
+
+func (r *run) hear(f *feed) {
+	r.route(f)
+	if len(r.scopes)+len(r.lingering) == 0 {
+		r.nearestOpener.consider(f, cmp.Or(r.from, r.inside), "it begins no span")
+	}
+}
+
+// listens reports whether the rule takes notice of the current event. The end of
+// a span whose begin is ignored is ignored too.
+func (r *run) listens(f *feed) bool {
+	return f.listened[r.number] && !slices.ContainsFunc(r.ignored, func(m *matcher) bool {
+		return f.matches(m) || !m.typed && m.Duration == nil && f.isEnd && f.span != nil && slices.Contains(f.span.fitted, m)
+	})
+}
+
+// maxFindings is how many problems of a sort are spelt out for one rule.
+const maxFindings = 3
+
+func (r *run) record(p *problem, where string) {
+	if r.problems[p.sort]++; r.problems[p.sort] > maxFindings {
+		return
+	}
+	lines := []string{p.text}
+	if where != "" {
+		lines[0] = strings.TrimSpace(where) + ": " + p.text
+	}
+	if p.at != nil {
+		lines = append(lines, p.at.lines()...)
+	}
+	r.findings[p.sort] = append(r.findings[p.sort], strings.Join(lines, "\n"))
+}

@@ -1,0 +1,207 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/stream"
+)
+
+// maxLingering is how many scopes that have closed can still take events that come late.
+const maxLingering = 1024
+
+// scope is a stretch of a trace that a rule must hold in.
+type scope struct {
+	owner       stream.Track // a process or, for a thread's own region, a track
+	from, to    time.Duration
+	first, last uint64              // the numbers of the events that bound it
+	regions     map[uint64]struct{} // the begins of those that keep it open
+	tentative   bool                // the mark that opened it closed the one before, and may be the last
+	doubt       string              // why its end is not known
+
+	judges   []judge
+	byThread map[stream.Track][]judge
+}
+
+// owner returns whose scope the current event may be in.
+func (r *run) owner(f *feed) stream.Track {
+	switch {
+	case r.inside == nil && r.from == nil:
+		return stream.Track{}
+	case r.inside != nil && r.PerThread:
+		return f.track
+	default:
+		return stream.Track{Process: f.track.Process}
+	}
+}
+
+func (r *run) open(f *feed, owner stream.Track) *scope {
+	s := &scope{owner: owner, from: f.time, first: f.number}
+	r.scopes[owner] = s
+	return s
+}
+
+func (r *run) close(f *feed, s *scope) {
+	s.to, s.last, s.tentative = f.time, f.number, false
+	delete(r.scopes, s.owner)
+	if r.lingering = append(r.lingering, s); len(r.lingering) > maxLingering {
+		r.horizon = max(r.horizon, r.lingering[0].to)
+		r.settle(r.lingering[0])
+		r.lingering = r.lingering[1:]
+	}
+}
+
+// bound opens and closes scopes, and reports whether the current event did so.
+func (r *run) bound(f *feed, owner stream.Track, s *scope) bool {
+	if r.from != nil {
+		closes, opens := s != nil && f.matches(r.to), f.matches(r.from)
+		if closes {
+			r.close(f, s)
+		}
+		if opens && (closes || s == nil) {
+			r.open(f, owner).tentative = closes
+		}
+		return opens || closes
+	}
+	if r.inside != nil && f.isBegin && r.inside.fitAt == f.number {
+		if s == nil {
+			s = r.open(f, owner)
+			s.regions = make(map[uint64]struct{})
+		}
+		s.regions[f.number] = struct{}{}
+		return true
+	}
+	if s == nil || !f.isEnd || f.span == nil {
+		return false
+	}
+	if _, holdsOpen := s.regions[f.span.number]; !holdsOpen {
+		return false
+	}
+	if f.cutShort {
+		s.doubt = "the region is truncated"
+	}
+	if delete(s.regions, f.span.number); len(s.regions) == 0 {
+		r.close(f, s)
+	}
+	return true
+}
+
+// route gives the current event to the scope that it belongs to, if any.
+func (r *run) route(f *feed) {
+	owner := r.owner(f)
+	s := r.scopes[owner]
+	if owner != (stream.Track{}) {
+		if r.bound(f, owner, s) {
+			return
+		}
+		if f.track.Kind == stream.DeviceTrack || f.isEnd && f.span != nil && f.span.timed {
+			s = r.scopeOfLate(f, owner, s)
+		}
+	}
+	if s != nil {
+		r.deliver(f, s)
+	}
+}
+
+// scopeOfLate places an event that says what happened earlier: one of a device, or
+// the end of a span whose length is asked for. Both belong where their span began.
+func (r *run) scopeOfLate(f *feed, owner stream.Track, current *scope) *scope {
+	number, at := f.number, f.time
+	if f.span != nil {
+		number, at = f.span.number, f.span.time
+	}
+	byTime := f.track.Kind == stream.DeviceTrack
+	isAfterStart := func(s *scope) bool { return byTime && at >= s.from || !byTime && number > s.first }
+	if current != nil && isAfterStart(current) {
+		return current
+	}
+	for _, s := range slices.Backward(r.lingering) {
+		if s.owner == owner && isAfterStart(s) {
+			if byTime && at <= s.to || !byTime && number < s.last {
+				return s
+			}
+			return nil
+		}
+	}
+	if r.horizon > 0 && at <= r.horizon && r.listens(f) {
+		r.record(&problem{fmt.Sprintf("an event came more than %d scopes late", maxLingering), f.excerpt(nil), undecided}, "")
+	}
+	return nil
+}
+
+func (r *run) deliver(f *feed, s *scope) {
+	listened := r.listens(f)
+	if !r.PerThread {
+		if s.judges == nil {
+			s.judges = r.newJudges()
+		}
+		for _, j := range s.judges {
+			j.hear(f, listened)
+		}
+		return
+	}
+	judges := s.byThread[f.track]
+	if judges == nil && listened {
+		if judges = r.newJudges(); s.byThread == nil {
+			s.byThread = make(map[stream.Track][]judge)
+		}
+		s.byThread[f.track] = judges
+	}
+	for _, j := range judges {
+		j.hear(f, listened)
+	}
+}
+
+// settle takes the verdicts of a scope that gets no more events.
+func (r *run) settle(s *scope) {
+	r.settled++
+	where := ""
+	if s.owner != (stream.Track{}) {
+		where = fmt.Sprintf("in the scope that opens at %.9f in process %d", s.from.Seconds(), s.owner.Process.PID)
+	}
+	take := func(judges []judge, where string) {
+		for _, j := range judges {
+			if p := j.verdict(); p != nil {
+				if s.doubt != "" {
+					p.sort = undecided
+				}
+				r.record(p, where)
+			}
+		}
+	}
+	if s.doubt != "" {
+		r.record(&problem{text: s.doubt, sort: undecided}, where)
+	}
+	if s.judges == nil && s.byThread == nil {
+		s.judges = r.newJudges()
+	}
+	take(s.judges, where)
+	for _, track := range slices.SortedFunc(maps.Keys(s.byThread), compareTracks) {
+		take(s.byThread[track], fmt.Sprintf("on track %d/%d %s", track.Process.PID, track.ID, where))
+	}
+}
+
+func compareTracks(a, b stream.Track) int {
+	return cmp.Or(cmp.Compare(a.Process.PID, b.Process.PID), cmp.Compare(a.ID, b.ID))
+}
+
+// settleAll is called when the trace has ended.
+func (r *run) settleAll() {
+	for _, s := range r.lingering {
+		r.settle(s)
+	}
+	for _, s := range slices.SortedFunc(maps.Values(r.scopes), func(a, b *scope) int { return cmp.Compare(a.first, b.first) }) {
+		if r.to != nil {
+			s.doubt = fmt.Sprintf("no mark %v closes the scope", r.to.Matcher)
+		}
+		if !s.tentative {
+			r.settle(s)
+		}
+	}
+	if opener := cmp.Or(r.from, r.inside); r.settled == 0 {
+		r.record(&problem{fmt.Sprintf("the scope never opens: no event matches %v", opener.Matcher), r.nearestOpener.excerpt, undecided}, "")
+	}
+}
