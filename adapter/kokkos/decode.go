@@ -58,6 +58,10 @@ func (t *thread) Record(r *record.Record) {
 		if begin := record.Kind(r.Arg(1)); begin >= forBegin && begin <= fenceBegin {
 			t.finish(spanKey{begin, r.Arg(0)}, adapter.Unknown)
 		}
+	case timingOfUnrecorded:
+		t.appendTiming(nil, r.Arg(0), "kernels")
+	case requestsHidden:
+		t.Note("Kokkos's requests for values were not recorded: a tool that takes them has Kokkos retune its kernels")
 	case push:
 		t.begin(t.ownKey(push), t.place(r).point)
 	case pop:
@@ -117,6 +121,9 @@ func (t *thread) runtime(r *record.Record) {
 		t.abandonAll()
 		notify()
 	case settings:
+		if r.Arg(1) != 0 {
+			t.Note(fencedOnTheHost)
+		}
 		notify(KeyCount.Int(int64(r.Arg(0))), KeyFenced.Bool(r.Arg(1) != 0))
 	case toolInterface:
 		notify(KeyCount.Int(int64(r.Arg(0))))

@@ -83,6 +83,16 @@ func TestASpanThatWasClosedEarlyCountsOnce(t *testing.T) {
 	assert.Equal(t, []string{"deep_copy a = b 3-4 truncated", "parallel_for b 2-4 truncated", "region a 1-4", "region b 5-5 truncated"}, s.spans)
 }
 
+func TestALabelIsDemangledOnlyWhereKokkosMangles(t *testing.T) {
+	s := newScript(t)
+	s.Strings[4], s.Strings[5], s.Strings[6] = "1D", "1D", "N1a1bE"
+	for i, version := range []uint64{devicesNumbered, typesNamed, typesNamed} {
+		s.on(0, forBegin, uint32(4+i), 7, version<<34)
+		s.on(0, launchEnd, 0, 7, uint64(forBegin))
+	}
+	assert.Equal(t, []string{"parallel_for D 1-2", "parallel_for 1D 3-4", "parallel_for a::b 5-6"}, s.spans)
+}
+
 func TestSections(t *testing.T) {
 	s := newScript(t)
 	s.on(0, sectionCreate, a, 1)

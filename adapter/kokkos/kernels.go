@@ -25,6 +25,9 @@ var backends = enumeration{KeyBackend, []string{"Serial", "OpenMP", "Cuda", "HIP
 // ID says which device of its backend is meant.
 const devicesNumbered = 20211015
 
+// typesNamed is that of Kokkos 4.5, which names a kernel with no label readably where it can.
+const typesNamed = 20240906
+
 // device holds the attributes of the last launch, since the next has mostly the same.
 type device struct {
 	word    uint64
@@ -75,6 +78,8 @@ func appendDevice(attrs []metadata.Attr, id uint32, version uint64, ofFence bool
 	return append(attrs, KeyDevice.Int(low>>instanceBits), KeySpaceInstance.Int(low&(1<<instanceBits-1)))
 }
 
+const fencedOnTheHost = "Kokkos was fenced on the host too: its times include those fences"
+
 // appendTiming says what the time of some work covers, on the span and to the reader.
 func (p *process) appendTiming(attrs []metadata.Attr, timing uint64, what string) []metadata.Attr {
 	switch timing & (asynchronous | fenced) {
@@ -84,7 +89,7 @@ func (p *process) appendTiming(attrs []metadata.Attr, timing uint64, what string
 	case asynchronous | fenced:
 		p.Note("Kokkos's " + what + " on a device were fenced: their times are execution times, and they did not overlap")
 	case fenced:
-		p.Note("Kokkos's " + what + " on the host were fenced: their times include a fence")
+		p.Note(fencedOnTheHost)
 	default:
 		return attrs
 	}

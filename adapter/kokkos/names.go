@@ -57,7 +57,7 @@ func (p *process) place(r *record.Record) *place {
 	}
 	switch key.kind {
 	case forBegin, reduceBegin, scanBegin:
-		if readable, ok := demangleKernel(name); ok {
+		if readable, ok := demangleKernel(name, r.Arg(1)>>34); ok {
 			at.mangled, name = name, readable
 		}
 	case fenceBegin:
@@ -74,11 +74,16 @@ func (p *process) place(r *record.Record) *place {
 
 // demangleKernel reads the name that Kokkos makes up for a kernel with no label:
 // the mangled type of its functor and, after a slash, that of its tag.
-func demangleKernel(name string) (string, bool) {
+func demangleKernel(name string, version uint64) (string, bool) {
+	// Only classes qualify, or the label "Pi" would become a pointer to int. A plain
+	// one reads like the label "1D", so it does only where Kokkos still gives such.
+	initials := "NZ"
+	if version < typesNamed {
+		initials += "123456789"
+	}
 	types := strings.SplitN(name, "/", 2)
 	for i, mangled := range types {
-		// Only classes qualify, or the label "Pi" would become a pointer to int.
-		if strings.IndexAny(mangled, "123456789NZ") != 0 {
+		if strings.IndexAny(mangled, initials) != 0 {
 			return "", false
 		}
 		// A few bytes can stand for a name of any length.

@@ -16,7 +16,7 @@ import (
 
 // The traces are of testdata/current.cpp on two threads, built by clang 19 with
 // Kokkos 4.6.99 (OpenMP backend, tuning on). The run of fenced had --kokkos-fence,
-// and that of tuned --kokkos-tune-internals.
+// and that of tuned --kokkos-tune-internals and a second tool that takes requests.
 func TestRecordedTraces(t *testing.T) {
 	for name, extra := range map[string]map[string]int{
 		"current": {"context tuning": 0},

@@ -9,40 +9,42 @@ import (
 // brackets, and then its arguments. Those in quotes are IDs of strings. Numbers
 // and arguments are only ever added.
 const (
-	initialize     = record.Kind(record.Kokkos)<<8 + iota // position in the list of tools, interface version, devices
-	finalize                                              //
-	settings                                              // count, global fencing
-	toolInterface                                         // count
-	argument                                              // [text] index, count
-	help                                                  // [program]
-	declaration                                           // [key] "value"
-	forBegin                                              // [name] ID, device ID | timing<<32 | interface version<<34
-	reduceBegin                                           // likewise
-	scanBegin                                             // likewise
-	fenceBegin                                            // likewise
-	launchEnd                                             // ID, the kind of its begin
-	push                                                  // [name]
-	pop                                                   //
-	sectionCreate                                         // [name] ID
-	sectionStart                                          // ID
-	sectionStop                                           // ID
-	sectionDestroy                                        // ID
-	mark                                                  // [name]
-	allocate                                              // [label] "space", address, bytes
-	deallocate                                            // likewise
-	copyBegin                                             // [dst] "src", "dst space", "src space", dst address, src address, bytes, timing
-	copyEnd                                               //
-	dualViewSync                                          // [label] address, to the device
-	dualViewModify                                        // [label] address, on the device
-	inputType                                             // [name] type ID, type, category, domain, candidates; of a range: lower, upper, step, open lower, open upper
-	outputType                                            // likewise
-	candidate                                             // a value: [its text] context, type ID, type or all ones, its bits
-	contextBegin                                          // context
-	contextEnd                                            // a value
-	request                                               // context, inputs, outputs
-	inputValue                                            // a value
-	outputValue                                           // a value
-	goal                                                  // context, type ID, direction
+	initialize         = record.Kind(record.Kokkos)<<8 + iota // position in the list of tools, interface version, devices
+	finalize                                                  //
+	settings                                                  // count, global fencing
+	toolInterface                                             // count
+	argument                                                  // [text] index, count
+	help                                                      // [program]
+	declaration                                               // [key] "value"
+	forBegin                                                  // [name] ID, device ID | timing<<32 | interface version<<34
+	reduceBegin                                               // likewise
+	scanBegin                                                 // likewise
+	fenceBegin                                                // likewise
+	launchEnd                                                 // ID, the kind of its begin
+	push                                                      // [name]
+	pop                                                       //
+	sectionCreate                                             // [name] ID
+	sectionStart                                              // ID
+	sectionStop                                               // ID
+	sectionDestroy                                            // ID
+	mark                                                      // [name]
+	allocate                                                  // [label] "space", address, bytes
+	deallocate                                                // likewise
+	copyBegin                                                 // [dst] "src", "dst space", "src space", dst address, src address, bytes, timing
+	copyEnd                                                   //
+	dualViewSync                                              // [label] address, to the device
+	dualViewModify                                            // [label] address, on the device
+	inputType                                                 // [name] type ID, type, category, domain, candidates; of a range: lower, upper, step, open lower, open upper
+	outputType                                                // likewise
+	candidate                                                 // a value: [its text] context, type ID, type or all ones, its bits
+	contextBegin                                              // context
+	contextEnd                                                // a value
+	request                                                   // context, inputs, outputs
+	inputValue                                                // a value
+	outputValue                                               // a value
+	goal                                                      // context, type ID, direction
+	timingOfUnrecorded                                        // the timing of a kernel, where those are left out
+	requestsHidden                                            //
 
 	endOfKinds
 )

@@ -13,9 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/report"
 )
 
 // These tests load the real probe into a driver, for what Debian's Kokkos never raises.
+
+const work = 30 * time.Millisecond // of the driver's device
 
 const newInterface, oldInterface = "20240906", "20210623"
 
@@ -27,7 +30,6 @@ func newDriver(t *testing.T) (*shell, string) {
 
 func TestKokkosFencing(t *testing.T) {
 	s, driver := newDriver(t)
-	const work = 30 * time.Millisecond
 	for _, c := range []struct{ flag, output, attrs, note string }{
 		{"--kokkos-fence=auto", "global 0, after the host's kernel 0\n", `{"fenced": true, "launch_only": null}`, "are execution times"},
 		{"--kokkos-fence", "global 1, after the host's kernel 0\n", `{"fenced": true, "launch_only": null}`, "are execution times"},
@@ -44,14 +46,31 @@ func TestKokkosFencing(t *testing.T) {
 		if c.flag == "--kokkos-fence=never" {
 			waiters = []string{"all"}
 		}
-		for _, row := range r.Spans {
-			if slices.Contains(waiters, row.Name) {
-				assert.GreaterOrEqual(t, row.Self, work, "%s with %s", row.Name, c.flag)
-			}
+		for _, waiter := range waiters {
+			row := r.Spans[slices.IndexFunc(r.Spans, func(row report.Span) bool { return row.Name == waiter })]
+			assert.GreaterOrEqual(t, row.Self, work, "%s with %s", waiter, c.flag)
 		}
 	}
 	out := s.record("--kokkos-fence=sometimes", driver)
 	assert.Equal(t, outcome{status: statusCannotRecord, stderr: "weft: --kokkos-fence takes auto, always or never, not \"sometimes\"\n"}, out)
+}
+
+func TestKokkosRegionsCoverTheDevicesWorkWithoutKernels(t *testing.T) {
+	s, driver := newDriver(t)
+	require.Zero(t, s.record("--only", "kokkos.regions", driver, newInterface, "regions").status)
+	r := s.wholeReport()
+	assert.GreaterOrEqual(t, r.rows("region")[0].Total, work)
+	assert.Contains(t, strings.Join(r.Notes, " "), "are execution times")
+	require.Zero(t, s.record("--only", "kokkos.regions", "--kokkos-fence=never", driver, newInterface, "regions").status)
+	assert.Contains(t, strings.Join(s.wholeReport().Notes, " "), "are launch times")
+}
+
+// A fence inside a kernel deadlocks, and programs push regions there.
+func TestAKokkosToolIsFencedOnlyBeforeItsOwnCallbacks(t *testing.T) {
+	s, driver := newDriver(t)
+	s.env = append(s.env, "KOKKOS_TOOLS_LIBS="+s.kokkosTool())
+	assert.Contains(t, s.record("--kokkos-fence=never", driver, newInterface, "regions").stdout, "global 0, 2 by tools\n")
+	s.assertAttrs(begins(s.dump(), "parallel_for")[0], `{"fenced": true, "launch_only": null}`)
 }
 
 func TestKokkosDevices(t *testing.T) {
@@ -105,7 +124,12 @@ func TestKokkosTuning(t *testing.T) {
 		s.assertAttrs(e, want[i][2])
 	}
 
+	// Kokkos would retune its kernels if it found the entry point.
+	require.Zero(t, s.record(driver, newInterface, "tuning", "--kokkos-tune-internals").status)
+	assert.Empty(t, begins(s.dump(), "request_values"))
+	assert.Contains(t, strings.Join(s.wholeReport().Notes, " "), "requests for values were not recorded")
+
 	s.env = append(s.env, "KOKKOS_TOOLS_LIBS="+s.kokkosTool())
-	assert.Contains(t, s.record(driver, newInterface, "tuning").stdout, "size 64\n", "the user's tool still tunes")
+	assert.Contains(t, s.record(driver, newInterface, "tuning", "--kokkos-tune-internals").stdout, "size 64\n", "the user's tool still tunes")
 	s.assertAttrs(begins(s.dump(), "output_value")[0], `{"value": 64}`)
 }

@@ -177,7 +177,7 @@ func TestKokkos(t *testing.T) {
 				assert.Equal(s, outcome{stdout: "130816 511\ntool 1: 9 begun, 9 ended, 3 section calls, 0 wrong\n"}, out)
 				r := s.wholeReport()
 				assert.Equal(s, []int{6, 3, 1, 0}, []int{r.count("parallel_for"), r.count("parallel_reduce"), r.count("section"), r.truncated()})
-				s.assertAttrs(begins(s.dump(), "tool_settings")[0], fmt.Sprintf(`{"fenced": %t}`, flags == nil))
+				assert.Equal(s, flags == nil, begins(s.dump(), "parallel_reduce")[0].Attrs["fenced"] != nil)
 			}
 		},
 		"a tool that cannot load": func(s *shell) {

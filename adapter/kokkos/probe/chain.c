@@ -80,12 +80,16 @@ static void open_tool(const char *path) {
 }
 
 void kokkos_open_next(int position) {
+    static bool tried;
+    if (tried)
+        return;
+    tried = true;
     const char *variable = secure_getenv("KOKKOS_TOOLS_LIBS");
     char *list = variable ? strdup(variable) : NULL, *rest;
     const char *path = list ? strtok_r(list, ";", &rest) : NULL;
     for (int i = 0; path && i <= position; i++)
         path = strtok_r(NULL, ";", &rest);
-    if (path && !kokkos_tool.chained)
+    if (path)
         open_tool(path);
     free(list);
 }

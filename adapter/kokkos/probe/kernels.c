@@ -24,27 +24,44 @@ WEFT_INLINE bool is_asynchronous(uint32_t device) {
     return backend != SERIAL && backend != OPENMP && backend != THREADS;
 }
 
-WEFT_INLINE void begin(unsigned kind, unsigned group, begin_function *next, const char *name, uint32_t device,
-                       uint64_t *id) {
+/* Returns the timing of a kernel whose backend is asynchronous, and fences if that is
+ * for weft to do. Regions too would show only launches without it. */
+static uint64_t await_earlier_work(uint32_t device, uint64_t *awaited) {
+    static atomic_flag said;
+    uint64_t timing = ASYNCHRONOUS | (kokkos_tool.globally_fenced ? FENCED : 0);
+    if (!(kokkos_tool.groups & (KERNELS | REGIONS | SECTIONS)))
+        return timing;
+    if (!kokkos_tool.globally_fenced && kokkos_tool.own_fence) {
+        CALL_NESTED(kokkos_tool.own_fence, device); /* or that would count as this kernel's */
+        timing |= FENCED;
+        *awaited = AWAITED;
+    }
+    if (!(kokkos_tool.groups & KERNELS) && !atomic_flag_test_and_set(&said))
+        weft_emit(TIMING, NULL, WEFT_ARGS(timing));
+    return timing;
+}
+
+WEFT_INLINE void begin(unsigned kind, unsigned group, begin_function *next, end_function *next_end, const char *name,
+                       uint32_t device, uint64_t *id) {
     if (!WEFT_LIKELY(!kokkos_self.nested)) {
         CALL_NESTED(next, name, device, id);
         return;
     }
     bool recorded = kokkos_tool.groups & group;
     uint64_t timing = 0, awaited = 0;
-    if (group == KERNELS) {
-        timing = (is_asynchronous(device) ? ASYNCHRONOUS : 0) | (kokkos_tool.globally_fenced ? FENCED : 0);
-        if (timing == ASYNCHRONOUS && recorded && kokkos_tool.fence) {
-            CALL_NESTED(kokkos_tool.fence, device); /* or earlier work would count as this kernel's */
-            timing |= FENCED;
-            awaited = AWAITED;
-        }
-    }
+    if (group == KERNELS && WEFT_LIKELY(!is_asynchronous(device)))
+        timing = kokkos_tool.globally_fenced ? FENCED : 0;
+    else if (group == KERNELS)
+        timing = await_earlier_work(device, &awaited);
     uint64_t own_id;
     if (WEFT_LIKELY(!kokkos_tool.chained)) {
         own_id = new_id();
     } else {
         uint64_t their_id = 0;
+        if (group == KERNELS) {
+            FENCE_FOR(next);
+            timing |= kokkos_tool.fences_for_next && next_end ? FENCED : 0;
+        }
         CALL_NESTED(next, name, device, &their_id);
         own_id = kokkos_new_handle(their_id);
     }
@@ -66,7 +83,9 @@ WEFT_INLINE void end(unsigned kind, unsigned group, end_function *next, uint64_t
         return;
     }
     if (id & AWAITED)
-        CALL_NESTED(kokkos_tool.fence, 0); /* it is global, whatever the device */
+        CALL_NESTED(kokkos_tool.own_fence, 0); /* it is global, whatever the device */
+    else if (group == KERNELS)
+        FENCE_FOR(next);
     id &= ~AWAITED;
     if (kokkos_tool.groups & group)
         weft_emit(LAUNCH_END, NULL, WEFT_ARGS(id, kind));
@@ -78,7 +97,7 @@ WEFT_INLINE void end(unsigned kind, unsigned group, end_function *next, uint64_t
 
 #define LAUNCH(what, kind, group)                                                                                      \
     void kokkosp_begin_##what(const char *name, uint32_t device, uint64_t *id) {                                       \
-        begin(kind, group, kokkos_tool.next.begin_##what, name, device, id);                                           \
+        begin(kind, group, kokkos_tool.next.begin_##what, kokkos_tool.next.end_##what, name, device, id);              \
     }                                                                                                                  \
     void kokkosp_end_##what(uint64_t id) { end(kind, group, kokkos_tool.next.end_##what, id); }
 

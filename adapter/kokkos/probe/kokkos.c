@@ -26,18 +26,22 @@ void kokkos_emit(unsigned kind, size_t text_count, const struct kokkos_text *tex
     weft_leave();
 }
 
+bool kokkos_configure(void) {
+    const char *settings = getenv("WEFT_KOKKOS");
+    unsigned excluded = 0, fence_mode = FENCE_NEVER;
+    bool recording = settings && sscanf(settings, "%u:%u", &excluded, &fence_mode) == 2 && weft_start();
+    kokkos_tool.groups = recording ? ~excluded : 0;
+    kokkos_tool.fence_mode = recording ? fence_mode : FENCE_NEVER;
+    return recording;
+}
+
 void kokkosp_init_library(int position, uint64_t version, uint32_t device_count, void *devices) {
     if (kokkos_self.nested) {
         FORWARD(init_library, position, version, device_count, devices);
         return;
     }
-    const char *settings = getenv("WEFT_KOKKOS");
-    unsigned excluded = 0, fence_mode = FENCE_NEVER;
-    if (settings && sscanf(settings, "%u:%u", &excluded, &fence_mode) == 2 && weft_start()) {
-        kokkos_tool.groups = ~excluded;
+    if (kokkos_configure())
         weft_emit(INITIALIZE, NULL, WEFT_ARGS((uint64_t)position, version, device_count));
-    }
-    kokkos_tool.fence_mode = fence_mode;
     kokkos_tool.version = version;
     kokkos_open_next(position);
     FORWARD(init_library, position + 1, version, device_count, devices);
@@ -51,11 +55,12 @@ void kokkosp_finalize_library(void) {
     FORWARD(finalize_library);
 }
 
-/* Kokkos fences only before these callbacks, and only if the tool has them. */
-static bool next_would_be_fenced(void) {
+/* Kokkos fences before these callbacks, if the tool has them. weft has all, and a
+ * fence that the user's tool alone would not cause can deadlock inside a kernel. */
+static bool next_has_all_fenced_callbacks(void) {
 #define HAS(name) (kokkos_tool.next.name != NULL)
-    return HAS(begin_parallel_for) || HAS(begin_parallel_reduce) || HAS(begin_parallel_scan) ||
-           HAS(end_parallel_for) || HAS(end_parallel_reduce) || HAS(end_parallel_scan) || HAS(push_profile_region) ||
+    return HAS(begin_parallel_for) && HAS(begin_parallel_reduce) && HAS(begin_parallel_scan) &&
+           HAS(end_parallel_for) && HAS(end_parallel_reduce) && HAS(end_parallel_scan) && HAS(push_profile_region) &&
            HAS(pop_profile_region);
 }
 
@@ -63,16 +68,19 @@ void kokkosp_request_tool_settings(uint32_t count, struct kokkos_settings *setti
     FORWARD(request_tool_settings, count, settings);
     if (kokkos_self.nested)
         return;
-    if (count > 0)
-        kokkos_tool.globally_fenced = settings->global_fencing =
-            kokkos_tool.fence_mode == FENCE_ALWAYS || (settings->global_fencing && next_would_be_fenced());
+    if (count > 0) {
+        bool wanted = settings->global_fencing && kokkos_tool.chained;
+        settings->global_fencing = kokkos_tool.fence_mode == FENCE_ALWAYS || (wanted && next_has_all_fenced_callbacks());
+        kokkos_tool.globally_fenced = settings->global_fencing;
+        kokkos_tool.fences_for_next = wanted && !settings->global_fencing;
+    }
     if (kokkos_records(RUNTIME))
         weft_emit(SETTINGS, NULL, WEFT_ARGS(count, kokkos_tool.globally_fenced));
 }
 
 void kokkosp_provide_tool_programming_interface(uint32_t count, struct kokkos_actions actions) {
-    if (count > 0 && kokkos_tool.fence_mode != FENCE_NEVER)
-        kokkos_tool.fence = actions.fence;
+    kokkos_tool.fence = count > 0 ? actions.fence : NULL;
+    kokkos_tool.own_fence = kokkos_tool.fence_mode != FENCE_NEVER ? kokkos_tool.fence : NULL;
     if (kokkos_records(RUNTIME))
         weft_emit(INTERFACE, NULL, WEFT_ARGS(count));
     FORWARD(provide_tool_programming_interface, count, actions);

@@ -35,9 +35,9 @@ void kokkosp_begin_deep_copy(struct kokkos_space dst_space, const char *dst_labe
         return;
     /* Kokkos's global fencing leaves copies out. */
     uint64_t timing = is_of_a_device(&dst_space) || is_of_a_device(&src_space) ? ASYNCHRONOUS : 0;
-    if (timing && kokkos_tool.fence) {
+    if (timing && kokkos_tool.own_fence) {
         atomic_store_explicit(&copies_awaited, true, memory_order_relaxed);
-        CALL_NESTED(kokkos_tool.fence, 0);
+        CALL_NESTED(kokkos_tool.own_fence, 0);
         timing |= FENCED;
     }
     kokkos_emit(COPY_BEGIN,
@@ -49,7 +49,7 @@ void kokkosp_begin_deep_copy(struct kokkos_space dst_space, const char *dst_labe
 void kokkosp_end_deep_copy(void) {
     if (kokkos_records(COPIES)) {
         if (atomic_load_explicit(&copies_awaited, memory_order_relaxed))
-            CALL_NESTED(kokkos_tool.fence, 0);
+            CALL_NESTED(kokkos_tool.own_fence, 0);
         weft_emit(COPY_END, NULL, 0, NULL);
     }
     FORWARD(end_deep_copy);

@@ -2,12 +2,14 @@
 #include "tool.h"
 
 void kokkosp_push_profile_region(const char *name) {
+    FENCE_FOR(kokkos_tool.next.push_profile_region);
     FORWARD(push_profile_region, name);
     if (kokkos_records(REGIONS))
         kokkos_emit(PUSH, TEXTS(kokkos_text(name)), 0, NULL);
 }
 
 void kokkosp_pop_profile_region(void) {
+    FENCE_FOR(kokkos_tool.next.pop_profile_region);
     if (kokkos_records(REGIONS))
         weft_emit(POP, NULL, 0, NULL);
     FORWARD(pop_profile_region);

@@ -59,6 +59,8 @@ enum {
     INPUT_VALUE,
     OUTPUT_VALUE,
     GOAL,
+    TIMING,
+    REQUESTS_HIDDEN,
 };
 
 /* The groups of callbacks, in the order of groups.go. RUNTIME cannot be left out. */
@@ -85,9 +87,11 @@ extern struct kokkos_tool {
     unsigned groups; /* those that are recorded */
     bool chained;    /* the user has a tool too */
     bool globally_fenced;
+    bool fences_for_next; /* that tool wants global fencing, and weft does it in place of Kokkos */
     enum kokkos_fence_mode fence_mode;
     uint64_t version;
-    void (*fence)(uint32_t device); /* NULL unless weft may fence */
+    void (*fence)(uint32_t device);     /* NULL unless Kokkos offers it */
+    void (*own_fence)(uint32_t device); /* that, unless weft may not fence for its own sake */
     struct {
 #define DECLARE(name, ...) void (*name)(__VA_ARGS__);
         KOKKOS_ENTRY_POINTS(DECLARE)
@@ -114,6 +118,13 @@ WEFT_INLINE bool kokkos_records(unsigned group) { return (kokkos_tool.groups & g
 
 #define FORWARD(name, ...) CALL_NESTED(kokkos_tool.next.name, __VA_ARGS__)
 
+/* Does what Kokkos would before it called a function of the user's tool. */
+#define FENCE_FOR(function)                                                                                            \
+    do {                                                                                                               \
+        if (kokkos_tool.fences_for_next && (function) && !kokkos_self.nested)                                          \
+            CALL_NESTED(kokkos_tool.fence, 0);                                                                         \
+    } while (0)
+
 struct kokkos_text {
     const char *start;
     size_t length;
@@ -135,6 +146,9 @@ void kokkos_emit(unsigned kind, size_t text_count, const struct kokkos_text *tex
     sizeof((struct kokkos_text[]){__VA_ARGS__}) / sizeof(struct kokkos_text), (const struct kokkos_text[]) {           \
         __VA_ARGS__                                                                                                    \
     }
+
+/* Reads the launcher's settings, and reports whether there is a recorder. */
+bool kokkos_configure(void);
 
 /* chain.c */
 

@@ -1,6 +1,9 @@
 /* The tuning interface. weft only watches: it changes no value. */
 #include "tool.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 /* A value may come without its variable. It is then recorded both as bits and as
  * text, and the decoder picks by the declaration. */
 static void emit_value(unsigned kind, size_t context, size_t type_id, const struct kokkos_variable *variable,
@@ -53,8 +56,8 @@ void kokkosp_end_context(size_t context, struct kokkos_value goal) {
 }
 
 /* The user's tool goes first, so that the outputs are those that the program gets. */
-void kokkosp_request_values(size_t context, size_t input_count, const struct kokkos_value *inputs,
-                            size_t output_count, struct kokkos_value *outputs) {
+static void request_values(size_t context, size_t input_count, const struct kokkos_value *inputs, size_t output_count,
+                           struct kokkos_value *outputs) {
     FORWARD(request_values, context, input_count, inputs, output_count, outputs);
     if (!kokkos_records(TUNING))
         return;
@@ -64,6 +67,33 @@ void kokkosp_request_values(size_t context, size_t input_count, const struct kok
     for (size_t i = 0; i < output_count; i++)
         emit_value(OUTPUT_VALUE, context, outputs[i].type_id, outputs[i].variable, &outputs[i].scalar);
 }
+
+static bool is_told_to_tune_itself(void) {
+    bool told = getenv("KOKKOS_TUNE_INTERNALS");
+    FILE *arguments = fopen("/proc/self/cmdline", "re"); /* Kokkos has taken its own out of argv */
+    char *argument = NULL;
+    size_t room = 0;
+    while (arguments && !told && getdelim(&argument, &room, '\0', arguments) > 0)
+        told = strstr(argument, "-kokkos-tune-internals");
+    free(argument);
+    if (arguments)
+        fclose(arguments);
+    return told;
+}
+
+/* A Kokkos that is told to tune its own kernels does so only if the tool has this
+ * entry point, and then launches them differently. So it is there only if that
+ * changes nothing. The loader asks this when Kokkos looks the symbol up. */
+static __attribute__((used)) __typeof__(request_values) *choose_request_values(void) {
+    kokkos_configure();
+    kokkos_open_next(0);
+    if (kokkos_tool.next.request_values || (kokkos_records(TUNING) && !is_told_to_tune_itself()))
+        return request_values;
+    if (kokkos_records(TUNING))
+        weft_emit(REQUESTS_HIDDEN, NULL, 0, NULL);
+    return NULL;
+}
+__typeof__(request_values) kokkosp_request_values __attribute__((ifunc("choose_request_values")));
 
 void kokkosp_declare_optimization_goal(size_t context, struct kokkos_goal goal) {
     if (kokkos_records(TUNING))

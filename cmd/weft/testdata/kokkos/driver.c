@@ -1,7 +1,7 @@
 /* Stands in for the Kokkos versions and backends that Debian lacks. It loads a
  * tool as Kokkos does, and calls it through the types of Kokkos's own header.
  *
- *   driver VERSION device|tuning
+ *   driver VERSION device|tuning|regions [ARGUMENT]
  *
  * Its device is a queue of work, which a fence takes 30 ms a piece to finish. */
 #include <impl/Kokkos_Profiling_C_Interface.h>
@@ -72,6 +72,15 @@ static void device(void) {
     CALL(allocate_data, full, NULL, block, 16);
 }
 
+static void regions(void) {
+    global_fence();
+    CALL_AS(push_region, push_profile_region, "solve");
+    kernel("on the device", CUDA);
+    global_fence();
+    CALL_AS(pop_region, pop_profile_region);
+    printf("global %d, %d by tools\n", settings.requires_global_fencing, tool_fences);
+}
+
 static void tuning(void) {
     Kokkos_Tools_Tuning_String names[] = {"fast", "exact"};
     int64_t sizes[] = {-1, 32, 64};
@@ -87,7 +96,8 @@ static void tuning(void) {
     CALL(declare_optimization_goal, 1, (struct Kokkos_Tools_OptimzationGoal){3, Kokkos_Tools_Maximize});
     value inputs[] = {{1, {.string_value = "exact"}, &method}, {1, {.string_value = "fast"}, NULL}};
     value output = {2, {.int_value = 32}, &size};
-    CALL_AS(request_output_values, request_values, 1, 2, inputs, 1, &output);
+    if (dlsym(tool, "kokkosp_request_values"))
+        CALL_AS(request_output_values, request_values, 1, 2, inputs, 1, &output);
     printf("size %ld\n", (long)output.value.int_value);
     CALL_AS(end_tuning_context, end_context, 1, (value){3, {.double_value = 1.5}, &time});
     CALL_AS(begin_tuning_context, begin_context, 1);
@@ -96,11 +106,11 @@ static void tuning(void) {
 
 int main(int argc, char **argv) {
     char *path = strtok(strdup(getenv("KOKKOS_TOOLS_LIBS")), ";");
-    if (argc != 3 || !(tool = dlopen(path, RTLD_NOW | RTLD_GLOBAL)))
+    if (argc < 3 || !(tool = dlopen(path, RTLD_NOW | RTLD_GLOBAL)))
         return 2;
     CALL_AS(init, init_library, 0, strtoull(argv[1], NULL, 10), 0, NULL);
     CALL(request_tool_settings, 1, &settings);
     CALL(provide_tool_programming_interface, 1, (struct Kokkos_Tools_ToolProgrammingInterface){.fence = requested_fence});
-    (strcmp(argv[2], "device") == 0 ? device : tuning)();
+    (strcmp(argv[2], "device") == 0 ? device : strcmp(argv[2], "tuning") == 0 ? tuning : regions)();
     CALL_AS(finalize, finalize_library);
 }
