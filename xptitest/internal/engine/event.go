@@ -18,6 +18,7 @@ type point struct {
 	kind           stream.Kind
 	place          payload.Payload
 	isBegin, isEnd bool
+	end            *point // of a begin
 
 	fitting   []*matcher // those that its events can match
 	listened  []bool     // by the number of the rule

@@ -34,9 +34,10 @@ type history struct {
 
 func (h *history) add(e *event) {
 	slot := &h.recent[e.number%reach]
-	attrs := append(slot.attrs[:0], e.attrs...)
+	room := slot.attrs[:0]
 	*slot = *e
-	slot.attrs = attrs
+	room = append(room, e.attrs...)
+	slot.attrs = room
 	if len(h.waiting) == 0 {
 		return
 	}
@@ -119,6 +120,9 @@ type nearest struct {
 
 // consider takes an event that was not used for m. If that is though it matched, why says why.
 func (n *nearest) consider(f *feed, m *matcher, why string) {
+	if f.isEnd && !m.typed && m.Duration == nil { // its begin says more
+		return
+	}
 	limit := n.distance
 	if n.excerpt == nil {
 		limit = farthest
@@ -155,9 +159,6 @@ func (f *feed) distance(m *matcher, limit float32) float32 {
 		if c := &m.Conditions[i]; c.Field > Offset && !m.meets(c, &f.event) {
 			distance++
 		}
-	}
-	if f.isEnd && !m.typed { // its begin says more
-		distance += 0.25
 	}
 	return distance + 0.5
 }

@@ -110,7 +110,10 @@ func (f *feed) take(n stream.Notification) {
 		inferred: n.Inferred(), truncated: n.Truncated(), attrs: n.Attrs(),
 	}
 	if f.isBegin {
-		f.beginSpan(f.pointOf(n.Point().End()))
+		if f.end == nil {
+			f.end = f.pointOf(n.Point().End())
+		}
+		f.beginSpan(f.end)
 	} else if f.isEnd {
 		f.endSpan()
 	}

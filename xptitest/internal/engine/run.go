@@ -17,6 +17,7 @@ type run struct {
 	ignored          []*matcher
 	newJudges        func() []judge
 
+	whole         *scope                  // the only one, of a rule that is not limited
 	scopes        map[stream.Track]*scope // the open ones, by owner
 	lingering     []*scope                // the latest that have closed
 	horizon       time.Duration           // the end of those before them
@@ -53,12 +54,16 @@ func newRun(f *feed, rule *Rule, number int) *run {
 		return judges
 	}
 	if r.from == nil && r.inside == nil {
-		r.open(f, stream.Track{})
+		r.whole = new(scope)
 	}
 	return r
 }
 
 func (r *run) hear(f *feed) {
+	if r.whole != nil {
+		r.deliver(f, r.whole)
+		return
+	}
 	r.route(f)
 	if len(r.scopes)+len(r.lingering) == 0 {
 		r.nearestOpener.consider(f, cmp.Or(r.from, r.inside), "it begins no span")

@@ -28,14 +28,10 @@ type scope struct {
 
 // owner returns whose scope the current event may be in.
 func (r *run) owner(f *feed) stream.Track {
-	switch {
-	case r.inside == nil && r.from == nil:
-		return stream.Track{}
-	case r.inside != nil && r.PerThread:
+	if r.inside != nil && r.PerThread {
 		return f.track
-	default:
-		return stream.Track{Process: f.track.Process}
 	}
+	return stream.Track{Process: f.track.Process}
 }
 
 func (r *run) open(f *feed, owner stream.Track) *scope {
@@ -66,7 +62,7 @@ func (r *run) bound(f *feed, owner stream.Track, s *scope) bool {
 		}
 		return opens || closes
 	}
-	if r.inside != nil && f.isBegin && r.inside.fitAt == f.number {
+	if f.isBegin && r.inside.fitAt == f.number {
 		if s == nil {
 			s = r.open(f, owner)
 			s.regions = make(map[uint64]struct{})
@@ -93,13 +89,11 @@ func (r *run) bound(f *feed, owner stream.Track, s *scope) bool {
 func (r *run) route(f *feed) {
 	owner := r.owner(f)
 	s := r.scopes[owner]
-	if owner != (stream.Track{}) {
-		if r.bound(f, owner, s) {
-			return
-		}
-		if f.track.Kind == stream.DeviceTrack || f.isEnd && f.span != nil && f.span.timed {
-			s = r.scopeOfLate(f, owner, s)
-		}
+	if r.bound(f, owner, s) {
+		return
+	}
+	if f.track.Kind == stream.DeviceTrack || f.isEnd && f.span != nil && f.span.timed {
+		s = r.scopeOfLate(f, owner, s)
 	}
 	if s != nil {
 		r.deliver(f, s)
@@ -158,30 +152,40 @@ func (r *run) deliver(f *feed, s *scope) {
 // settle takes the verdicts of a scope that gets no more events.
 func (r *run) settle(s *scope) {
 	r.settled++
-	where := ""
-	if s.owner != (stream.Track{}) {
-		where = fmt.Sprintf("in the scope that opens at %.9f in process %d", s.from.Seconds(), s.owner.Process.PID)
-	}
-	take := func(judges []judge, where string) {
+	take := func(judges []judge, track stream.Track) {
 		for _, j := range judges {
 			if p := j.verdict(); p != nil {
 				if s.doubt != "" {
 					p.sort = undecided
 				}
-				r.record(p, where)
+				r.record(p, s.describe(track))
 			}
 		}
 	}
 	if s.doubt != "" {
-		r.record(&problem{text: s.doubt, sort: undecided}, where)
+		r.record(&problem{text: s.doubt, sort: undecided}, s.describe(stream.Track{}))
 	}
-	if s.judges == nil && s.byThread == nil {
-		s.judges = r.newJudges()
+	if s.byThread == nil {
+		if s.judges == nil {
+			s.judges = r.newJudges()
+		}
+		take(s.judges, stream.Track{})
+		return
 	}
-	take(s.judges, where)
 	for _, track := range slices.SortedFunc(maps.Keys(s.byThread), compareTracks) {
-		take(s.byThread[track], fmt.Sprintf("on track %d/%d %s", track.Process.PID, track.ID, where))
+		take(s.byThread[track], track)
 	}
+}
+
+// describe says where a problem is. The track may be zero.
+func (s *scope) describe(track stream.Track) (where string) {
+	if track.Process != nil {
+		where = fmt.Sprintf("on track %d/%d ", track.Process.PID, track.ID)
+	}
+	if s.owner.Process != nil {
+		where += fmt.Sprintf("in the scope that opens at %.9f in process %d", s.from.Seconds(), s.owner.Process.PID)
+	}
+	return where
 }
 
 func compareTracks(a, b stream.Track) int {
@@ -190,6 +194,9 @@ func compareTracks(a, b stream.Track) int {
 
 // settleAll is called when the trace has ended.
 func (r *run) settleAll() {
+	if r.whole != nil {
+		r.settle(r.whole)
+	}
 	for _, s := range r.lingering {
 		r.settle(s)
 	}

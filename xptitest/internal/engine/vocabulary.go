@@ -91,20 +91,27 @@ func (v *vocabulary) checkRule(r *Rule) error {
 		return err
 	}
 	for _, m := range r.subjects() {
-		heard := slices.ContainsFunc(classes(), func(c recording.Class) bool {
-			return m.allowsClass(c.Stream, c.Type, c.Kind) && r.listensTo(c.Stream, c.Kind)
-		})
-		for name, kinds := range v.others {
-			heard = heard || m.allows(Stream, name) && slices.ContainsFunc(append(kinds, stream.KindUnknown), func(kind stream.Kind) bool {
-				return (kind == stream.KindUnknown && !slices.ContainsFunc(kinds, func(k stream.Kind) bool { return m.allows(Kind, k.String()) }) ||
-					m.allows(Kind, kind.String())) && r.listensTo(name, kind)
-			})
-		}
-		if !heard && len(r.Listen) > 0 && (v.others != nil || !v.mayBeOnOthers(m)) {
+		if len(r.Listen) > 0 && !v.mayHear(r, m) {
 			return located(m.Source, fmt.Errorf("the rule does not listen to anything that could match %v", m))
 		}
 	}
 	return nil
+}
+
+// mayHear reports whether r listens to anything that m could match.
+func (v *vocabulary) mayHear(r *Rule, m *Matcher) bool {
+	for name, kinds := range v.others {
+		kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind stream.Kind) bool { return !m.allows(Kind, kind.String()) })
+		if len(kinds) == 0 { // m is about one that did not occur
+			kinds = []stream.Kind{stream.KindUnknown}
+		}
+		if m.allows(Stream, name) && slices.ContainsFunc(kinds, func(kind stream.Kind) bool { return r.listensTo(name, kind) }) {
+			return true
+		}
+	}
+	return v.others == nil && v.mayBeOnOthers(m) || slices.ContainsFunc(classes(), func(c recording.Class) bool {
+		return m.allowsClass(c.Stream, c.Type, c.Kind) && r.listensTo(c.Stream, c.Kind)
+	})
 }
 
 func (v *vocabulary) checkMatcher(m *Matcher) error {

@@ -149,12 +149,13 @@ var stepKeys = []string{"times", "group", "label", "only", "never", "sync"}
 
 func (p *parser) steps(node *yaml.Node) (steps []engine.Step) {
 	for _, item := range p.list(node) {
-		if item.Kind == yaml.ScalarNode && item.Value == "suspend" {
-			steps = append(steps, engine.Step{Kind: engine.Suspend})
-		} else if item.Kind == yaml.ScalarNode {
-			p.fail(item, "a step is a matcher, such as {kind: fence}, or the word suspend")
-		} else {
+		switch {
+		case item.Kind != yaml.ScalarNode:
 			steps = append(steps, p.step(item)...)
+		case item.Value == "suspend":
+			steps = append(steps, engine.Step{Kind: engine.Suspend})
+		default:
+			p.fail(item, "a step is a matcher, such as {kind: fence}, or the word suspend")
 		}
 	}
 	return steps
@@ -175,7 +176,8 @@ func (p *parser) step(node *yaml.Node) []engine.Step {
 		case "never", "sync":
 			if step.Matcher != nil {
 				p.fail(key, "a step cannot have both never and sync")
-			} else if key.Value == "never" {
+			}
+			if key.Value == "never" {
 				step.Kind, step.Matcher = engine.Forbid, p.matcher(value)
 			} else {
 				step.Kind, step.Matcher = engine.Sync, p.mark(value)
