@@ -1,5 +1,3 @@
-// Package export holds subscribers that write notifications out for people and
-// for other programs.
 package export
 
 import (

@@ -46,6 +46,8 @@ type Summary struct {
 	Lost uint64
 	// Notifications counts what was replayed, whether or not anyone listened.
 	Notifications uint64
+	// Start is the moment that times count from, by the clock of the earliest file's host.
+	Start time.Time
 	// Wall is the time from the start of the trace to its end.
 	Wall time.Duration
 	// Stalled adds up the time that threads waited for the recorder.
@@ -119,7 +121,7 @@ func newReplay(f *xpti.Framework) *replay {
 // play replays one trace, with times that count from start.
 func (r *replay) play(name string, reader *tracefile.Reader, start time.Time) error {
 	p := &player{shared: &r.shared, summary: &r.summary, processes: make(map[uint32]*process)}
-	if !reader.Start.IsZero() {
+	if r.summary.Start = start; !reader.Start.IsZero() {
 		p.offset = reader.Start.Sub(start)
 	}
 	err := reader.Read(p)

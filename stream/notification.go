@@ -19,6 +19,15 @@ import (
 type Process struct {
 	PID  int
 	Name string
+	Host string // where it was recorded; empty inside a running program
+
+	// Ranked says that a launcher such as mpirun gave it Rank. Ranks is how many
+	// the job has, or 0 if the launcher did not say.
+	Ranked      bool
+	Rank, Ranks int
+
+	// Ended is set by a replay after the last notification of the process.
+	Ended bool
 }
 
 var thisProcess = sync.OnceValue(func() *Process {

@@ -1,0 +1,107 @@
+// Package export holds subscribers that write notifications out for people and
+// for other programs:
+//
+//	f, e := xpti.New(), export.NewPerfetto(file, subscriber.Selection{})
+//	f.Subscribe(e, subscriber.Options{})
+//	summary, err := recording.Replay(f, "app.weft")
+//	...
+//	notes, err := e.Finish(summary)
+//
+// They write as they go, in memory that does not grow with the length of the trace.
+// docs/exports.md describes the formats.
+package export
+
+import (
+	"bufio"
+	"io"
+	"sync"
+
+	"github.com/weft/weft/export/internal/chrome"
+	"github.com/weft/weft/export/internal/parquet"
+	"github.com/weft/weft/export/internal/perfetto"
+	"github.com/weft/weft/export/internal/pprof"
+	"github.com/weft/weft/export/internal/timeline"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
+)
+
+// Export is a subscriber that writes another tool's format. It is safe for
+// concurrent use. A span that has not ended by [Export.Finish] is left out.
+type Export struct {
+	mu      sync.Mutex
+	format  subscriber.Subscriber // nil once it is over
+	finish  func(recording.Summary) ([]string, error)
+	abandon func()
+}
+
+const bufferSize = 64 << 10
+
+// NewPerfetto returns an export of Perfetto's protobuf.
+func NewPerfetto(w io.Writer, selection subscriber.Selection) *Export {
+	out := bufio.NewWriterSize(w, bufferSize)
+	t := timeline.New(perfetto.NewWriter(out), selection)
+	return &Export{format: t, finish: func(summary recording.Summary) ([]string, error) {
+		notes := t.Finish(summary)
+		return notes, out.Flush()
+	}}
+}
+
+// NewChrome returns an export of the JSON of Chrome's trace viewer.
+func NewChrome(w io.Writer, selection subscriber.Selection) *Export {
+	out := bufio.NewWriterSize(w, bufferSize)
+	writer := chrome.NewWriter(out)
+	t := timeline.New(writer, selection)
+	return &Export{format: t, finish: func(summary recording.Summary) ([]string, error) {
+		notes := t.Finish(summary)
+		writer.Finish()
+		return notes, out.Flush()
+	}}
+}
+
+// NewPprof returns an export of a profile for pprof.
+func NewPprof(w io.Writer, selection subscriber.Selection) *Export {
+	p := pprof.New(selection)
+	return &Export{format: p, finish: func(summary recording.Summary) ([]string, error) { return nil, p.Write(w, summary) }}
+}
+
+// NewParquet returns an export of Parquet tables into a folder, which it makes if
+// need be. They take the place of those that are there for the same ranks.
+func NewParquet(dir string, selection subscriber.Selection) (*Export, error) {
+	f, err := parquet.New(dir, selection)
+	if err != nil {
+		return nil, err
+	}
+	return &Export{format: f, abandon: f.Abandon, finish: func(summary recording.Summary) ([]string, error) { return nil, f.Finish(summary) }}, nil
+}
+
+// Notify takes in one notification.
+func (e *Export) Notify(n stream.Notification) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.format != nil {
+		e.format.Notify(n)
+	}
+}
+
+// Finish writes the rest, and returns what the format could not show, and the first
+// error of any write. It does nothing if the export is over.
+func (e *Export) Finish(summary recording.Summary) (notes []string, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.format == nil {
+		return nil, nil
+	}
+	e.format = nil
+	return e.finish(summary)
+}
+
+// Abandon ends an export that has not been finished, and removes any files that it has made.
+func (e *Export) Abandon() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.format != nil && e.abandon != nil {
+		e.abandon()
+	}
+	e.format = nil
+}

@@ -1,0 +1,48 @@
+package spans
+
+import (
+	"github.com/weft/weft/export/internal/encode"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
+)
+
+// Point is what the notifications of a stream.Point share. Its text is valid UTF-8.
+type Point struct {
+	stream.Origin
+	Stream, KindName, TypeName string
+	Name, File                 string
+	Line                       int
+
+	// Selected is also true of what marks a gap, which no selection hides.
+	Selected       bool
+	isBegin, isEnd bool
+}
+
+func newPoint(p *stream.Point, selection subscriber.Selection) *Point {
+	o, streamName := p.Origin(), p.Stream().Name()
+	place := o.Payload.Payload()
+	return &Point{
+		Origin: o, Stream: encode.Valid(streamName), KindName: encode.Valid(o.Kind.String()), TypeName: encode.Valid(o.Type.String()),
+		Name: encode.Valid(place.Name), File: encode.Valid(place.File), Line: place.Line,
+		Selected: streamName == recording.Stream || selection.Includes(streamName, place.Name),
+		isBegin:  o.Type.IsBegin(), isEnd: o.Type.IsEnd(),
+	}
+}
+
+// Category returns the stream and the kind, as the report writes them.
+func (p *Point) Category() string { return p.Stream + "/" + p.KindName }
+
+// Number reads a size, an address or an ID, which instrumented code may give as either sort of integer.
+func Number(v metadata.Value) uint64 {
+	unsigned, _ := v.Uint()
+	signed, _ := v.Int()
+	return unsigned + uint64(max(signed, 0))
+}
+
+// IsSet reports whether an attribute is true.
+func IsSet(attrs metadata.Set, key metadata.Key) bool {
+	value, _ := attrs.Get(key).Bool()
+	return value
+}
