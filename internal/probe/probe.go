@@ -11,10 +11,12 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -32,13 +34,23 @@ type Part struct {
 	Folder    string
 	Probe     []string  // patterns of the C files that go into the probe
 	Libraries []Library // others, in the order in which to build them
+	Headers   []string  // files for users to include, which are put beside the libraries
+	Needs     []Part    // what it builds on; no other part may list the same
+}
+
+// flatten lists parts with all that they need.
+func flatten(parts []Part) (all []Part) {
+	for _, part := range parts {
+		all = append(append(all, flatten(part.Needs)...), part)
+	}
+	return all
 }
 
 // Library says how to build a shared library.
 type Library struct {
 	Name    string
 	Sources []string // patterns of C files
-	Flags   []string
+	Flags   []string // for linking
 }
 
 func libraries(parts []Part) []Library {
@@ -50,12 +62,12 @@ func libraries(parts []Part) []Library {
 	return all
 }
 
-// flags are given to the compiler. A library is never unloaded, since threads
+// These are given to the compiler. A library is never unloaded, since threads
 // and fork handlers keep pointers into it.
-var flags = []string{
-	"-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Iruntime",
-	"-shared", "-pthread", "-Wl,-z,nodelete,-z,now",
-}
+var (
+	compileFlags = []string{"-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Iruntime", "-pthread", "-pipe"}
+	linkFlags    = []string{"-shared", "-pthread", "-Wl,-z,nodelete,-z,now"}
+)
 
 // compiler is the command that the user chose, with its arguments.
 func compiler() []string {
@@ -66,6 +78,7 @@ func compiler() []string {
 // Build compiles the libraries into dir. Each appears whole or not at all, so
 // many builds may run at once.
 func Build(dir string, parts []Part) error {
+	parts = flatten(parts)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -82,25 +95,64 @@ func Build(dir string, parts []Part) error {
 			return err
 		}
 	}
-	for _, library := range libraries(parts) {
-		if err := compile(scratch, library); err != nil {
-			return err
-		}
+	if err := buildAll(scratch, libraries(parts)); err != nil {
+		return err
+	}
+	var made []string
+	for _, part := range parts {
+		made = append(made, part.Headers...)
 	}
 	for _, library := range libraries(parts) {
-		if err := os.Rename(filepath.Join(scratch, library.Name), filepath.Join(dir, library.Name)); err != nil {
+		made = append(made, library.Name)
+	}
+	for _, name := range made {
+		if err := os.Rename(filepath.Join(scratch, name), filepath.Join(dir, path.Base(name))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func compile(dir string, library Library) error {
-	var sources []string
-	for _, pattern := range library.Sources {
-		files, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constants
-		sources = append(sources, files...)
+// buildAll compiles on every core, since the user's first run waits for it.
+func buildAll(dir string, all []Library) error {
+	var compiling sync.WaitGroup
+	defer compiling.Wait()
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	compiled := make(map[string]func() error)
+	sources := make([][]string, len(all))
+	for i, library := range all {
+		for _, pattern := range library.Sources {
+			files, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constants
+			sources[i] = append(sources[i], files...)
+		}
+		for _, source := range sources[i] {
+			if compiled[source] == nil {
+				compile := sync.OnceValue(func() error {
+					cores <- struct{}{}
+					defer func() { <-cores }()
+					return runCompiler(dir, library.Name, slices.Concat(compileFlags, []string{"-c", source, "-o", source + ".o"}))
+				})
+				compiled[source] = compile
+				compiling.Go(func() { _ = compile() }) // the error is taken below
+			}
+		}
 	}
+	for i, library := range all {
+		args := slices.Clone(linkFlags)
+		for _, source := range sources[i] {
+			if err := compiled[source](); err != nil {
+				return err
+			}
+			args = append(args, source+".o")
+		}
+		if err := runCompiler(dir, library.Name, slices.Concat(args, library.Flags, []string{"-ldl", "-o", library.Name})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runCompiler(dir, library string, args []string) error {
 	command := compiler()
 	program, err := exec.LookPath(command[0])
 	if err == nil {
@@ -109,11 +161,11 @@ func compile(dir string, library Library) error {
 	if err != nil {
 		return fmt.Errorf("the C compiler %q, which builds weft's probes, was not found; install gcc or clang, or set CC", command[0])
 	}
-	cc := exec.Command(program, slices.Concat(command[1:], flags, sources, library.Flags, []string{"-ldl", "-o", library.Name})...)
+	cc := exec.Command(program, slices.Concat(command[1:], args)...)
 	cc.Dir = dir
 	if output, err := cc.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s could not build %s (%s); install the C library's headers (libc6-dev), or set CC to another compiler",
-			command[0], library.Name, firstError(output, err))
+			command[0], library, firstError(output, err))
 	}
 	return nil
 }
@@ -138,14 +190,14 @@ func Cached(parts []Part) (string, error) {
 		}
 		root = filepath.Join(cache, "weft")
 	}
-	dir, err := filepath.Abs(filepath.Join(root, "probes-"+fingerprint(parts)))
+	dir, err := filepath.Abs(filepath.Join(root, "probes-"+fingerprint(flatten(parts))))
 	if err != nil {
 		return "", err
 	}
 	if strings.ContainsAny(dir, ":$") {
 		return "", fmt.Errorf("the loader cannot take the ':' or '$' in %s; set WEFT_CACHE to another folder", dir)
 	}
-	if slices.ContainsFunc(libraries(parts), func(library Library) bool {
+	if slices.ContainsFunc(libraries(flatten(parts)), func(library Library) bool {
 		_, err := os.Stat(filepath.Join(dir, library.Name))
 		return err != nil
 	}) {
@@ -162,7 +214,7 @@ func Cached(parts []Part) (string, error) {
 func fingerprint(parts []Part) string {
 	hash := xxhash.New()
 	system, _ := os.ReadFile("/etc/os-release")
-	fmt.Fprintf(hash, "%q %q %q %q %q", runtime.GOARCH, system, compiler(), flags, libraries(parts))
+	fmt.Fprintf(hash, "%q %q %q %q %q %q", runtime.GOARCH, system, compiler(), compileFlags, linkFlags, libraries(parts))
 	for _, part := range append([]Part{{Files: runtimeFiles}}, parts...) {
 		// Embedded files cannot fail to be read, and a folder reads as empty.
 		_ = fs.WalkDir(part.Files, ".", func(name string, _ fs.DirEntry, _ error) error {

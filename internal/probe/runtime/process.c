@@ -68,6 +68,12 @@ void weft_flush(void) {
     weft_lower_shield(shield);
 }
 
+void weft_note(const char *text) {
+    struct weft_shield shield = weft_raise_shield();
+    send_to_recorder(WEFT_NOTE, -1, text);
+    weft_lower_shield(shield);
+}
+
 uint64_t weft_heartbeat(void) {
     if (atomic_load(&recorder_gone))
         return WEFT_CLOSED;

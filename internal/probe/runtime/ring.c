@@ -11,6 +11,7 @@
 #include "internal.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -144,4 +145,20 @@ struct weft_ring *weft_reserve_slow(size_t words) {
     struct weft_ring *ring = reserve(words);
     weft_lower_shield(shield);
     return ring;
+}
+
+void weft_write_bytes(uint64_t header, const void *bytes, size_t length) {
+    struct weft_ring *ring = weft_self.ring;
+    size_t words = 3 + (length + 7) / 8;
+    if (!(ring && ring->head + words <= atomic_load_explicit(&ring->limit, memory_order_relaxed)) &&
+        !(ring = weft_reserve_slow(words))) {
+        weft_lose();
+        return;
+    }
+    uint64_t *at = ring->shared->words + (ring->head & ring->mask);
+    at[0] = header | WEFT_HAS_BLOB;
+    at[1] = weft_ticks();
+    at[2] = length;
+    memcpy(at + 3, bytes, length);
+    atomic_store_explicit(&ring->shared->head, ring->head += words, memory_order_release);
 }

@@ -83,6 +83,15 @@ bool weft_start(void);
  * weft_leave. Text past 256 KiB is cut off. */
 uint32_t weft_string(const char *text, size_t length);
 
+/* Records an event that has no arguments and carries bytes, or counts it as lost.
+ * Unlike a string they are not kept, which suits text that seldom repeats. Call it
+ * after weft_enter, with at most WEFT_MAX_BYTES. */
+enum { WEFT_MAX_BYTES = 1024 };
+void weft_write_bytes(uint64_t header, const void *bytes, size_t length);
+
+/* Tells the user, and stores the text in the trace. */
+void weft_note(const char *text);
+
 /* Asks the recorder to write out what has been recorded, and does not wait. */
 void weft_flush(void);
 
