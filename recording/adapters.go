@@ -4,5 +4,6 @@ package recording
 import (
 	_ "github.com/weft/weft/adapter/kokkos"    // Kokkos
 	_ "github.com/weft/weft/adapter/ompt"      // OpenMP
+	_ "github.com/weft/weft/adapter/sycl"      // SYCL, other XPTI streams, and weft.h
 	_ "github.com/weft/weft/internal/godecode" // Go
 )

@@ -59,7 +59,7 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	var notes []string
 	c.launch = adapter.Launch{
 		Program: cmd.Path, Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
-		Only: options.Only, Exclude: options.Exclude, KokkosFence: options.KokkosFence,
+		Only: options.Only, Exclude: options.Exclude, KokkosFence: options.KokkosFence, URCalls: options.URCalls,
 		Note: func(text string) { notes = append(notes, text) },
 	}
 	settings, err := options.settings()

@@ -44,6 +44,10 @@ type Options struct {
 	// or empty for those of an asynchronous backend, "always" or "never".
 	KokkosFence string
 
+	// URCalls also records every call that SYCL makes of the Unified Runtime, on
+	// the stream "ur.call". So does naming that stream in Only.
+	URCalls bool
+
 	// Log, if set, is given messages for the user as they arise, one at a time.
 	// They may hold any text from the traced program.
 	Log func(message string)
@@ -77,8 +81,8 @@ func nativeParts() (all []probe.Part) {
 	return all
 }
 
-// BuildProbes compiles the native libraries into dir, with the compiler that
-// the variable CC names, or cc. Recording does not need this: it keeps a cache.
+// BuildProbes compiles the native libraries into dir, with the compiler that the
+// variable CC names, or cc, and puts weft.h beside them. Recording does not need this: it keeps a cache.
 func BuildProbes(dir string) error {
 	err := probe.Build(dir, nativeParts())
 	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {

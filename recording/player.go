@@ -166,6 +166,9 @@ func (p *process) endTrack(number uint32) {
 
 func (p *player) endProcess(number uint32) {
 	process := p.processes[number]
+	for _, end := range process.AtEnd {
+		end()
+	}
 	for _, track := range slices.Sorted(maps.Keys(process.tracks)) {
 		process.endTrack(track)
 	}

@@ -34,6 +34,7 @@ func (f *recordFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.options.Libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime to move them to (default: search)")
 	flags.StringVar(&f.options.KokkosFence, "kokkos-fence", "auto", "wait for Kokkos kernels: `auto|always|never`; auto waits on asynchronous backends")
 	flags.Lookup("kokkos-fence").NoOptDefVal = "always"
+	flags.BoolVar(&f.options.URCalls, "ur-calls", false, "also record SYCL's calls of the Unified Runtime")
 }
 
 func (f *recordFlags) parse() (recording.Options, error) {
@@ -141,8 +142,9 @@ func runCommand() *cobra.Command {
 func probesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "probes DIR",
-		Short: "Build the native libraries into a folder",
-		Long: "Build the native libraries into a folder, with the compiler that CC names.\n" +
+		Short: "Build the native libraries, and write weft.h, into a folder",
+		Long: "Build the native libraries into a folder, with the compiler that CC names. Among them is\n" +
+			"libxptifw.so, the XPTI dispatcher, and beside them goes weft.h, the header for C and C++.\n" +
 			"Recording does not need this: it builds them into a cache on first use.",
 		Args: cobra.MatchAll(needs("a folder"), cobra.MaximumNArgs(1)),
 		RunE: func(_ *cobra.Command, args []string) error { return failed(recording.BuildProbes(args[0])) },

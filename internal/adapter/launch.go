@@ -17,6 +17,7 @@ type Launch struct {
 	Libomp string // the runtime to move them to, if the user chose one
 
 	KokkosFence string // "auto", "always" or "never"; empty means the first
+	URCalls     bool   // record SYCL's calls of the Unified Runtime
 
 	Note func(text string) // tells the user, and stores the text in the trace
 }

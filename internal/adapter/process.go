@@ -63,6 +63,9 @@ type Process struct {
 	Sites    map[uint32]Site
 	Strings  map[uint32]string
 	lastID   uint64
+
+	// AtEnd is called when the process has no more records, before its tracks are ended.
+	AtEnd []func()
 }
 
 // NewID returns an ID for a span.

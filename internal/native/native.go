@@ -57,6 +57,13 @@ func Tool(t testing.TB, name string) string {
 	return path
 }
 
+// Intel returns the path of a file of Intel's SYCL toolchain, which has XPTI's headers
+// and dispatcher too.
+func Intel(t testing.TB, name string) string {
+	t.Helper()
+	return filepath.Join(filepath.Dir(Tool(t, "sycl/.installed")), name)
+}
+
 // Build runs a compiler, and returns the path of its output, which has the given name.
 func Build(t testing.TB, compiler, name string, args ...string) string {
 	t.Helper()

@@ -1,0 +1,191 @@
+package sycl
+
+import (
+	"cmp"
+	"encoding/binary"
+	"strings"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/forward"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/payload"
+	"github.com/weft/weft/stream"
+)
+
+// graph is what a process knows of its task graph.
+type graph struct {
+	commands map[uint64]*command // by the node's ID, until the submit ends
+	inOrder  map[uint64]uint64   // of each such queue, the last node or 0
+	// The nodes that gave events, by their handles. No record says that an event is
+	// gone, so the older half is forgotten when the newer is full.
+	events, olderEvents map[uint64]uint64
+}
+
+const maxEvents = 1 << 16
+
+type command struct {
+	id           uint64
+	kind         stream.Kind
+	at           *payload.Interned
+	queue        uint64
+	device       *device
+	object       uint64 // the buffer that the runtime added it for
+	copying      *copying
+	predecessors map[uint64]bool
+
+	submit           uint64   // the ID of that span
+	outer            *command // what the thread was submitting before
+	bypass           bool     // the runtime will not signal its event
+	enqueued, failed bool
+}
+
+func newGraph() graph {
+	return graph{commands: make(map[uint64]*command), inOrder: make(map[uint64]uint64), events: make(map[uint64]uint64)}
+}
+
+func (c *command) appendAttrs(attrs []metadata.Attr) []metadata.Attr {
+	if c.queue != 0 {
+		attrs = append(attrs, KeyQueue.Int(int64(c.queue)))
+	}
+	if c.device != nil {
+		attrs = append(attrs, KeyDevice.Int(int64(c.device.number)))
+	}
+	return attrs
+}
+
+func kindOf(name string) stream.Kind {
+	switch {
+	case name == "host task":
+		return HostTask
+	case strings.Contains(name, "fill") || strings.HasPrefix(name, "memset"):
+		return Fill
+	case strings.HasPrefix(name, "copy") || name == "memcpy" || name == "Memory Transfer (Copy)":
+		return Copy
+	default:
+		return Command
+	}
+}
+
+func (t *thread) createNode(n *forward.Notice) {
+	role := text(n, rawRole)
+	if role == "" { // it stands for an event that the next edge starts from
+		t.standIn = n.Event
+		return
+	}
+	_, operation, bypass := strings.Cut(role, "::")
+	name := cmp.Or(text(n, rawKernelName), operation, n.Payload.Name())
+	c := &command{
+		id: n.Event, kind: kindOf(name), at: t.rename(n.Payload, name),
+		queue: number(n, rawQueue), object: number(n, rawObject), bypass: bypass,
+	}
+	if handle := number(n, rawDevice); handle != 0 {
+		c.device = t.device(handle)
+	}
+	attrs := c.appendAttrs(make([]metadata.Attr, 0, 3))
+	if n.Attrs.Get(rawFromSource).Kind() != metadata.KindNone {
+		c.kind = Kernel
+		if ranges, _ := n.Attrs.Get(rawRanges).Bytes(); len(ranges) >= 3*8 {
+			attrs = append(attrs, KeyWorkItems.Uint(workItems([]byte(ranges[:3*8]))))
+		}
+	}
+	if source := number(n, rawSource); source != 0 {
+		c.copying = &copying{bytes: number(n, rawSize), src: t.locate(source, 0), dst: t.locate(number(n, rawTarget), 0)}
+	}
+	t.commands[c.id] = c
+	t.Replay(n, t.point(stream.NodeCreate, c.kind, stream.Active, c.at), c.id, n.Parent, attrs...)
+}
+
+// workItems multiplies the sizes of a range. The runtime gives 0 or 1 for a dimension that it lacks.
+func workItems(sizes []byte) uint64 {
+	items := binary.LittleEndian.Uint64(sizes)
+	return items * max(1, binary.LittleEndian.Uint64(sizes[8:])) * max(1, binary.LittleEndian.Uint64(sizes[16:]))
+}
+
+func (t *thread) createEdge(n *forward.Notice) {
+	if t.standIn != n.Source {
+		t.edge(n.Source, n.Target, adapter.Signalled, appendAccess(nil, n)...)
+	} else if source := t.nodeOf(number(n, rawEvent)); source != 0 {
+		t.edge(source, n.Target, adapter.Inferred)
+	} else {
+		t.Replay(n, t.point(stream.NodeCreate, Command, stream.Active, t.Named("event")), n.Source, n.Parent)
+		t.edge(n.Source, n.Target, adapter.Signalled)
+	}
+}
+
+// edge leaves out one that the target has already.
+func (t *thread) edge(source, target uint64, certainty adapter.Certainty, attrs ...metadata.Attr) {
+	if source == 0 || source == target {
+		return
+	}
+	if c := t.commands[target]; c != nil {
+		if c.predecessors[source] {
+			return
+		}
+		if c.predecessors == nil {
+			c.predecessors = make(map[uint64]bool)
+		}
+		c.predecessors[source] = true
+	}
+	point := t.point(stream.EdgeCreate, Dependence, stream.Overhead, t.Named("dependence"))
+	t.Track.Notify(point, 0, 0, certainty, append(attrs, stream.KeySource.Uint(source), stream.KeyTarget.Uint(target))...)
+}
+
+func (g *graph) nodeOf(handle uint64) uint64 {
+	if node, ok := g.events[handle]; ok {
+		return node
+	}
+	return g.olderEvents[handle]
+}
+
+func (g *graph) forgetEvents() {
+	if len(g.events) > 0 {
+		g.events = make(map[uint64]uint64)
+	}
+	g.olderEvents = nil
+}
+
+// signalled notes whose event a handle now stands for, which may be no command's.
+func (t *thread) signalled(handle uint64) {
+	if len(t.events) >= maxEvents {
+		t.events, t.olderEvents = make(map[uint64]uint64), t.events
+	}
+	if t.events[handle] = 0; t.submitting != nil {
+		t.events[handle] = t.submitting.id
+	}
+}
+
+// commandOf makes one up if the node is not in the trace.
+func (t *thread) commandOf(n *forward.Notice) *command {
+	if c := t.commands[n.Event]; c != nil {
+		return c
+	}
+	return &command{id: n.Event, kind: Command, at: t.rename(n.Payload, n.Payload.Name())}
+}
+
+func (t *thread) beginSubmit(n *forward.Notice) {
+	c := t.commandOf(n)
+	if last, ok := t.inOrder[c.queue]; ok && c.kind != Command {
+		t.edge(last, c.id, adapter.Inferred)
+		t.inOrder[c.queue] = c.id
+	}
+	attrs := c.appendAttrs(append(make([]metadata.Attr, 0, 3), stream.KeyLaunchOnly.Bool(true)))
+	c.submit = t.Replay(n, t.point(stream.RegionBegin, Submit, stream.Overhead, c.at), 0, c.id, attrs...)
+	c.outer, t.submitting = t.submitting, c
+}
+
+func (t *thread) endSubmit(n *forward.Notice) {
+	c := t.submitting
+	if c == nil || c.id != n.Event {
+		c = t.commandOf(n)
+	} else {
+		t.submitting, c.outer = c.outer, nil
+	}
+	if c.bypass && !c.enqueued && !c.failed {
+		t.forgetEvents() // its event has some handle, which may have been another's
+		if c.copying != nil {
+			t.transfer(t.Track, c.at, t.Now, adapter.Inferred, c.submit, append(c.copying.attrs(), stream.KeyLaunchOnly.Bool(true)))
+		}
+	}
+	t.Replay(n, t.point(stream.RegionEnd, Submit, stream.Overhead, c.at), 0, 0)
+	delete(t.commands, n.Event)
+}

@@ -1,0 +1,143 @@
+package sycl
+
+import (
+	"cmp"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/forward"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/payload"
+	"github.com/weft/weft/stream"
+)
+
+// process is the state that the threads of a process share. Its size follows what
+// is live in the program.
+type process struct {
+	shared *forward.Process
+	stream *stream.Stream // made when it is first needed, since the program may have other streams only
+	names  map[renaming]*payload.Interned
+	graph
+	memory
+	devices
+}
+
+// thread decodes one track.
+type thread struct {
+	forward.Thread
+	*process
+	submitting *command // the innermost
+	awaited    []uint64 // handles, until the enqueue that waits for them
+	standIn    uint64   // the last node that only stands for an event
+	allocating allocation
+}
+
+func newDecoder(shared *adapter.Process) func(*adapter.Track) adapter.Decoder {
+	p := &process{
+		shared: forward.NewProcess(shared), names: make(map[renaming]*payload.Interned),
+		graph: newGraph(), memory: newMemory(), devices: newDevices(),
+	}
+	shared.AtEnd = append(shared.AtEnd, p.abandonOperations)
+	return func(track *adapter.Track) adapter.Decoder {
+		return &thread{Thread: forward.Thread{Process: p.shared, Track: track}, process: p}
+	}
+}
+
+func (t *thread) Record(r *record.Record) {
+	switch r.Kind() {
+	case usmCall:
+		t.allocating.space = usmSpaces[t.Text(r.Arg(0))]
+	case awaits:
+		t.awaited = append(t.awaited, r.Arg(0))
+	case enqueue:
+		t.enqueue(r)
+	case enqueued:
+		t.enqueued(r.Arg(0), r.Arg(1) == 0, r.Arg(2))
+	case ran:
+		t.ran(r)
+	case signal:
+		t.signalled(r.Arg(0))
+	default:
+		if n := t.Read(r); n != nil {
+			t.notice(n)
+		}
+	}
+}
+
+func (t *thread) notice(n *forward.Notice) {
+	switch n.Stream {
+	case Stream:
+		t.runtime(n)
+	case allocationStream:
+		t.allocation(n)
+	case bufferStream:
+		t.object(n, Buffer)
+	case imageStream:
+		t.object(n, Image)
+	case CallStream:
+		origin := stream.Origin{Type: n.Type, Kind: Call, Activity: stream.Overhead, Payload: n.Payload}
+		t.Replay(n, t.shared.Stream(CallStream, n.Version).Point(origin), 0, 0, n.Attrs...)
+	default:
+		t.Forward(n)
+	}
+}
+
+func (t *thread) runtime(n *forward.Notice) {
+	switch n.Type {
+	case stream.GraphCreate:
+		t.Replay(n, t.point(n.Type, Graph, stream.Overhead, n.Payload), n.Event, 0)
+	case stream.QueueCreate, stream.QueueDestroy:
+		t.queue(n)
+	case stream.NodeCreate:
+		t.createNode(n)
+	case stream.EdgeCreate:
+		t.createEdge(n)
+	case stream.TaskBegin:
+		t.beginSubmit(n)
+	case stream.TaskEnd:
+		t.endSubmit(n)
+	case stream.WaitBegin, stream.WaitEnd:
+		// The place is the wait's own for a queue, and the command's for an event.
+		t.Replay(n, t.point(n.Type, Wait, stream.Sleep, t.rename(n.Payload, cmp.Or(text(n, rawRole), "wait"))), 0, 0)
+	case stream.FunctionBegin, stream.FunctionEnd: // the probe's own
+		t.Replay(n, t.point(n.Type, Build, stream.Overhead, t.Named("build kernels")), 0, 0)
+	case stream.Diagnostics:
+		if t.submitting != nil {
+			t.submitting.failed = true
+		}
+		t.Replay(n, t.point(n.Type, Error, stream.Overhead, n.Payload), 0, 0, n.Attrs...)
+	default:
+		t.Replay(n, t.point(n.Type, n.Kind, n.Activity, n.Payload), 0, 0)
+	}
+}
+
+func (p *process) point(t stream.Type, kind stream.Kind, activity stream.Activity, at *payload.Interned) *stream.Point {
+	if p.stream == nil {
+		p.stream = p.shared.Stream(Stream, "1") // the runtime's own text is the name of a macro
+	}
+	return p.stream.Point(stream.Origin{Type: t, Kind: kind, Activity: activity, Payload: at})
+}
+
+func (t *thread) queue(n *forward.Notice) {
+	id := number(n, rawQueue)
+	inOrder, _ := n.Attrs.Get(rawInOrder).Bool()
+	if delete(t.inOrder, id); inOrder && n.Type == stream.QueueCreate {
+		t.inOrder[id] = 0
+	}
+	attrs := []metadata.Attr{
+		KeyQueue.Int(int64(id)), KeyDevice.Int(int64(t.device(number(n, rawDevice)).number)),
+		KeyText.String(text(n, rawDeviceName)), KeyInOrder.Bool(inOrder),
+	}
+	t.Replay(n, t.point(n.Type, Queue, stream.Overhead, t.rename(n.Payload, "queue")), n.Event, 0, attrs...)
+}
+
+// Gap forgets what the thread was in the middle of. A handle may have been given
+// to another command in it, so no edge is inferred across it.
+func (t *thread) Gap() {
+	t.Thread.Gap()
+	t.submitting, t.awaited, t.allocating = nil, nil, allocation{}
+	t.forgetEvents()
+}
+
+// End leaves the spans of the thread open, since another may end them.
+func (*thread) End() {}

@@ -1,0 +1,173 @@
+package sycl
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/payload"
+	"github.com/weft/weft/stream"
+)
+
+// devices is what a process knows of its devices.
+type devices struct {
+	byHandle   map[uint64]*device
+	operations map[uint64]*operation // by token, until their times come
+}
+
+type device struct {
+	number int
+	lanes  []time.Duration // until when each is busy
+}
+
+// Lane L of device D is the track (D+firstDevice)*lanesPerDevice + L. The tracks
+// below are for OpenMP's devices.
+const (
+	firstDevice    = 101
+	lanesPerDevice = 1_000_000
+)
+
+// operation is something that a device has been given to do.
+type operation struct {
+	*command
+	task     uint64 // the ID of its span
+	kind     stream.Kind
+	moved    *copying
+	enqueued time.Duration
+}
+
+func newDevices() devices {
+	return devices{byHandle: make(map[uint64]*device), operations: make(map[uint64]*operation)}
+}
+
+func (d *devices) device(handle uint64) *device {
+	if d.byHandle[handle] == nil {
+		d.byHandle[handle] = &device{number: len(d.byHandle)}
+	}
+	return d.byHandle[handle]
+}
+
+func operationKind(function string) stream.Kind {
+	switch has := func(part string) bool { return strings.Contains(function, part) }; {
+	case has("KernelLaunch"):
+		return Kernel
+	case has("Fill"):
+		return Fill
+	case has("Memcpy") || has("Copy") || has("Read") || has("Write"):
+		return Copy
+	default:
+		return Command
+	}
+}
+
+func (t *thread) enqueue(r *record.Record) {
+	function, token, c := t.Text(r.Arg(0)), r.Arg(1), t.submitting
+	if c != nil {
+		for _, handle := range t.awaited {
+			t.edge(t.nodeOf(handle), c.id, adapter.Inferred)
+		}
+	}
+	if t.awaited = t.awaited[:0]; token == 0 {
+		return
+	}
+	if c == nil {
+		c = &command{at: t.rename(t.Named(adapter.Unknown), function)}
+	}
+	op := &operation{command: c, task: c.id, kind: operationKind(function), enqueued: t.Now}
+	if c.enqueued || c.id == 0 { // only a command's first has the node's ID
+		op.task = t.NewID()
+	}
+	if op.kind == Copy && !strings.Contains(function, "Image") { // an image's region is not in bytes
+		op.moved = t.readCopying(r)
+	}
+	c.enqueued, t.operations[token] = true, op
+}
+
+func (t *thread) readCopying(r *record.Record) *copying {
+	side := func(arg int) location {
+		if r.Arg(arg) == 0 {
+			arg = 7 // it is the call's one buffer
+		}
+		return t.locate(r.Arg(arg), r.Arg(arg+1))
+	}
+	return &copying{bytes: r.Arg(2), src: side(3), dst: side(5)}
+}
+
+func (t *thread) enqueued(token uint64, ok bool, event uint64) {
+	if !ok {
+		delete(t.operations, token)
+	} else if event != 0 {
+		t.signalled(event)
+	}
+}
+
+// ran keeps the span between the enqueueing and now, which the device's clock may miss by a little.
+func (t *thread) ran(r *record.Record) {
+	op := t.operations[r.Arg(0)]
+	if op == nil {
+		return // its enqueueing was lost, and has been counted
+	}
+	delete(t.operations, r.Arg(0))
+	if len(r.Args) < 3 {
+		t.untimed(op)
+		return
+	}
+	most := max(0, t.Now-op.enqueued)
+	length := time.Duration(min(r.Arg(2), uint64(most)))
+	begin := op.enqueued + min(max(0, time.Duration(r.Arg(1))), most-length)
+	t.onDevice(op, begin, begin+length, adapter.Signalled)
+}
+
+func (p *process) untimed(op *operation) {
+	p.shared.Note("some SYCL commands have no device time, and are marked as truncated: " +
+		"the program ended before it waited for them, or their queue does not profile")
+	p.onDevice(op, op.enqueued, op.enqueued, adapter.Truncated)
+}
+
+func (p *process) abandonOperations() {
+	for _, token := range slices.Sorted(maps.Keys(p.operations)) {
+		p.untimed(p.operations[token])
+	}
+}
+
+// onDevice replays an operation at the time at which it happened, on the first lane
+// of its device that is free by then.
+func (p *process) onDevice(op *operation, begin, end time.Duration, certainty adapter.Certainty) {
+	d := op.device
+	if d == nil {
+		d = p.device(0)
+	}
+	lane := slices.IndexFunc(d.lanes, func(busy time.Duration) bool { return busy <= begin })
+	if lane < 0 {
+		lane, d.lanes = len(d.lanes), append(d.lanes, 0)
+	}
+	d.lanes[lane] = end
+
+	shared := p.shared.Process
+	track := &adapter.Track{Process: shared, Track: stream.Track{
+		Process: shared.Identity, ID: uint64(d.number+firstDevice)*lanesPerDevice + uint64(lane), Kind: stream.DeviceTrack,
+	}}
+	point, arrived := p.point(stream.TaskBegin, op.kind, stream.Active, op.at), shared.Now
+	shared.Now = begin
+	track.Notify(point, op.task, op.submit, certainty, op.appendAttrs(make([]metadata.Attr, 0, 2))...)
+	if op.moved != nil {
+		p.transfer(track, op.at, end, certainty, op.task, op.moved.attrs())
+	}
+	shared.Now = end
+	track.Notify(point.End(), op.task, 0, certainty)
+	shared.Now = arrived
+}
+
+// transfer replays one that lasts from now until end.
+func (p *process) transfer(on *adapter.Track, at *payload.Interned, end time.Duration, certainty adapter.Certainty,
+	parent uint64, attrs []metadata.Attr,
+) {
+	point, id := p.point(stream.TransferBegin, Transfer, stream.Active, at), on.NewID()
+	on.Notify(point, id, parent, certainty, attrs...)
+	on.Now = end
+	on.Notify(point.End(), id, 0, certainty)
+}

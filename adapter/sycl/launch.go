@@ -1,0 +1,83 @@
+package sycl
+
+import (
+	"debug/elf"
+	"embed"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/forward"
+	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/record"
+)
+
+//go:embed probe
+var probeFiles embed.FS
+
+func init() {
+	adapter.All[record.XPTI] = adapter.Adapter{
+		Native: probe.Part{
+			Files: probeFiles, Folder: "sycl", Probe: []string{"sycl/probe/*.c"}, Needs: []probe.Part{forward.Native},
+		},
+		Prepare:    prepare,
+		Explain:    explain,
+		NewDecoder: newDecoder,
+	}
+}
+
+// The bits of the variable WEFT_SYCL, as in probe/sycl.h.
+const (
+	hostBit = 1 << iota
+	deviceBit
+	callsBit
+)
+
+// deviceGroup is the timing of commands on their devices. Other names that begin
+// with "sycl." may be streams of other runtimes, so none is refused.
+const deviceGroup = Stream + ".device"
+
+func recorded(l *adapter.Launch) (bits int) {
+	chosen := len(l.Only) == 0 || slices.Contains(l.Only, Stream) || slices.Contains(l.Only, deviceGroup)
+	if chosen && !slices.Contains(l.Exclude, Stream) {
+		if bits = hostBit; !slices.Contains(l.Exclude, deviceGroup) {
+			bits |= deviceBit
+		}
+	}
+	if (l.URCalls || slices.Contains(l.Only, CallStream)) && !slices.Contains(l.Exclude, CallStream) {
+		bits |= callsBit
+	}
+	return bits
+}
+
+func prepare(l *adapter.Launch) error {
+	forward.Prepare(l)
+	bits := recorded(l)
+	l.Setenv("WEFT_SYCL", strconv.Itoa(bits))
+	const variable, layer = "UR_ENABLE_LAYERS", "UR_LAYER_TRACING"
+	layers := strings.FieldsFunc(l.Getenv(variable), func(r rune) bool { return r == ',' })
+	if bits&(deviceBit|callsBit) != 0 && !slices.Contains(layers, layer) {
+		l.Setenv(variable, strings.Join(append(layers, layer), ","))
+	}
+	return nil
+}
+
+func explain(l *adapter.Launch) string {
+	if off := forward.SwitchedOff(l); off != "" {
+		return off
+	}
+	program, err := elf.Open(l.Program)
+	if err != nil {
+		return ""
+	}
+	defer program.Close()
+	libraries, _ := program.ImportedLibraries() // a static program has none
+	if slices.ContainsFunc(libraries, func(name string) bool { return strings.HasPrefix(name, "libsycl") }) {
+		return fmt.Sprintf("%s did not get as far as using SYCL, or its runtime could not use the dispatcher %s",
+			filepath.Base(l.Program), l.Getenv("XPTI_FRAMEWORK_DISPATCHER"))
+	}
+	return ""
+}

@@ -1,0 +1,180 @@
+/* The handlers of SYCL's streams. They turn user data into attributes, and leave out
+ * metadata that is repeated. */
+#include "sycl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int settings(void) {
+    const char *bits = getenv("WEFT_SYCL");
+    return bits ? atoi(bits) : 0;
+}
+
+/* Many names end in an address, such as "[0x7f00]", which would make each a new string. */
+static size_t without_address(const char *text, size_t length) {
+    const char *bracket = length && text[length - 1] == ']' ? memrchr(text, '[', length) : NULL;
+    return bracket && bracket[1] == '0' ? (size_t)(bracket - text) : length;
+}
+
+static void write_notice(const struct forward_stream *stream, const struct forward_call *call) {
+    struct forward_notice notice = forward_describe(stream, call);
+    notice.name_length = without_address(notice.name, notice.name_length);
+    notice.code = NULL;
+    forward_write(&notice);
+}
+
+static void write_label(const char *key, const char *text, size_t length) {
+    forward_object(key, (struct xpti_object){length, text, XPTI_STRING});
+}
+
+static void write_role(const char *text) {
+    if (text)
+        write_label("role", text, without_address(text, strlen(text)));
+}
+
+/* The payload has the place, and a kernel's arguments are addresses that mean nothing later. */
+static bool is_news(const char *key) {
+    return strncmp(key, "sym_", 4) != 0 && strncmp(key, "arg", 3) != 0 && strncmp(key, "sycl_device_", 12) != 0 &&
+           strcmp(key, "kernel_name") != 0;
+}
+
+static bool is_kernel_name(const char *key) { return strcmp(key, "kernel_name") == 0; }
+
+static void write_node(const struct forward_stream *stream, const struct forward_call *call) {
+    char *key;
+    uint64_t value;
+    if (stream->dispatcher.get_stashed && stream->dispatcher.get_stashed(&key, &value) == XPTI_SUCCESS)
+        forward_number(key, XPTI_UNSIGNED, value);
+    forward_metadata(stream, call->event, is_news);
+    if (call->user_data) /* otherwise it is a stand-in for an event, with an address for a name */
+        forward_metadata(stream, call->event, is_kernel_name);
+    write_role(call->user_data);
+}
+
+static void on_command(const struct forward_stream *stream, const struct forward_call *call) {
+    enum { WAIT_BEGIN = 22 };
+    if (call->type == XPTI_SIGNAL) {
+        if (call->user_data)
+            weft_emit(SYCL_SIGNAL, NULL, WEFT_ARGS((uintptr_t)call->user_data));
+        return;
+    }
+    if (!weft_enter())
+        return;
+    if (call->type == XPTI_NODE_CREATE)
+        write_node(stream, call);
+    else if (call->type == XPTI_EDGE_CREATE || call->type == XPTI_QUEUE_CREATE || call->type == XPTI_QUEUE_CREATE + 1)
+        forward_metadata(stream, call->event, NULL);
+    else if (call->type == WAIT_BEGIN)
+        write_role(call->user_data);
+    else if (call->type == XPTI_DIAGNOSTICS && call->user_data)
+        forward_text("text", call->user_data, strlen(call->user_data));
+    write_notice(stream, call);
+    weft_leave();
+}
+
+/* USM comes with an event and a name, and a buffer's memory with neither. */
+static void on_allocation(const struct forward_stream *stream, const struct forward_call *call) {
+    if ((call->type & ~3) != XPTI_ALLOC_BEGIN || !weft_enter())
+        return;
+    if (call->event) {
+        forward_metadata(stream, call->event, is_news);
+        write_role(call->user_data);
+    } else if (call->user_data) {
+        const struct sycl_allocation *allocation = call->user_data;
+        forward_number("memory_handle", XPTI_UNSIGNED, allocation->mem_object_handle);
+        forward_number("memory_ptr", XPTI_UNSIGNED, allocation->alloc_pointer);
+        forward_number("memory_size", XPTI_UNSIGNED, allocation->alloc_size);
+    }
+    write_notice(stream, call);
+    weft_leave();
+}
+
+static void write_buffer(const struct sycl_buffer *buffer) {
+    uint64_t bytes = buffer->element_size;
+    for (uint32_t i = 0; i < buffer->dim && i < 3; i++)
+        bytes *= buffer->range[i];
+    forward_number("memory_size", XPTI_UNSIGNED, bytes);
+}
+
+/* Of images, only the handle is read, with which every struct begins. */
+static void write_object(const struct forward_stream *stream, const struct forward_call *call, bool is_buffer) {
+    if (call->type < XPTI_OBJECT_CONSTRUCT || call->type > XPTI_OBJECT_ACCESSOR || !call->user_data || !weft_enter())
+        return;
+    forward_number("memory_object", XPTI_UNSIGNED, *(const uintptr_t *)call->user_data);
+    if (is_buffer && call->type == XPTI_OBJECT_CONSTRUCT)
+        write_buffer(call->user_data);
+    else if (is_buffer && call->type == XPTI_OBJECT_ACCESSOR)
+        forward_number("access_mode", XPTI_SIGNED, ((const struct sycl_accessor *)call->user_data)->mode);
+    write_notice(stream, call);
+    weft_leave();
+}
+
+static void on_buffer(const struct forward_stream *stream, const struct forward_call *call) { write_object(stream, call, true); }
+static void on_image(const struct forward_stream *stream, const struct forward_call *call) { write_object(stream, call, false); }
+
+static atomic_int watched; /* which of SYCL_DEVICE and SYCL_CALLS */
+static __thread bool in_own_call __attribute__((tls_model("initial-exec")));
+
+static void write_call(const struct forward_stream *stream, const struct forward_call *call) {
+    const struct sycl_call *data = call->user_data;
+    if (!weft_enter())
+        return;
+    if (call->type == XPTI_CALL_END && data->ret_data)
+        forward_number("result", XPTI_SIGNED, (uint64_t)*data->ret_data);
+    forward_write(&(struct forward_notice){
+        .stream = stream->identity, .stream_length = stream->length, .type = call->type, .instance = call->instance,
+        .name = data->function_name, .name_length = strlen(data->function_name),
+    });
+    weft_leave();
+}
+
+static void on_call(const struct forward_stream *stream, const struct forward_call *call) {
+    const struct sycl_call *data = call->user_data;
+    if (in_own_call || (call->type & ~1) != XPTI_CALL_BEGIN || !data || !data->function_name)
+        return;
+    int bits = atomic_load_explicit(&watched, memory_order_acquire);
+    if (bits & SYCL_CALLS && call->type == XPTI_CALL_END)
+        write_call(stream, call);
+    if (bits & SYCL_DEVICE) {
+        in_own_call = true;
+        sycl_watch_call(stream, call);
+        in_own_call = false;
+    }
+    if (bits & SYCL_CALLS && call->type == XPTI_CALL_BEGIN)
+        write_call(stream, call);
+}
+
+static forward_handler *claim_calls(void) {
+    int bits = settings() & (SYCL_DEVICE | SYCL_CALLS);
+    if (bits & SYCL_DEVICE && !sycl_find_runtime()) {
+        weft_note("SYCL's kernels and copies have no device times: libur_loader.so.0 is not loaded, or lacks calls that weft needs");
+        bits &= ~SYCL_DEVICE;
+    }
+    atomic_store(&watched, bits);
+    return bits ? on_call : NULL;
+}
+
+bool forward_claim(const char *stream, forward_handler **handle) {
+    static const struct {
+        const char *name;
+        forward_handler *handle;
+    } known[] = {
+        {"sycl", on_command},
+        {"sycl.experimental.mem_alloc", on_allocation},
+        {"sycl.experimental.buffer", on_buffer},
+        {"sycl.experimental.image", on_image},
+        /* Whoever hears one of these takes the notifications away from the plain stream. */
+        {"sycl.debug", NULL},
+        {"ur.call.debug", NULL},
+    };
+    if (strcmp(stream, "ur.call") == 0) {
+        *handle = claim_calls();
+        return true;
+    }
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (strcmp(stream, known[i].name) == 0) {
+            *handle = settings() & SYCL_HOST ? known[i].handle : NULL;
+            return true;
+        }
+    return false;
+}
