@@ -67,7 +67,8 @@ func kindOf(name string) stream.Kind {
 }
 
 func (t *thread) createNode(n *forward.Notice) {
-	role := text(n, rawRole)
+	role, at := text(n, rawRole), cmp.Or(t.caller, n.Payload)
+	t.caller = nil
 	if role == "" { // it stands for an event that the next edge starts from
 		t.standIn = n.Event
 		return
@@ -75,7 +76,7 @@ func (t *thread) createNode(n *forward.Notice) {
 	_, operation, bypass := strings.Cut(role, "::")
 	name := cmp.Or(text(n, rawKernelName), operation, n.Payload.Name())
 	c := &command{
-		id: n.Event, kind: kindOf(name), at: t.rename(n.Payload, name),
+		id: n.Event, kind: kindOf(name), at: t.rename(at, name),
 		queue: number(n, rawQueue), object: number(n, rawObject), bypass: bypass,
 	}
 	if handle := number(n, rawDevice); handle != 0 {

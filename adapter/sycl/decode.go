@@ -26,9 +26,10 @@ type process struct {
 type thread struct {
 	forward.Thread
 	*process
-	submitting *command // the innermost
-	awaited    []uint64 // handles, until the enqueue that waits for them
-	standIn    uint64   // the last node that only stands for an event
+	submitting *command          // the innermost
+	awaited    []uint64          // handles, until the enqueue that waits for them
+	standIn    uint64            // the last node that only stands for an event
+	caller     *payload.Interned // where the next node was submitted, if it cannot say
 	allocating allocation
 }
 
@@ -55,6 +56,8 @@ func (t *thread) Record(r *record.Record) {
 		t.enqueued(r.Arg(0), r.Arg(1) == 0, r.Arg(2))
 	case ran:
 		t.ran(r)
+	case callers:
+		t.caller = t.firstInProgram(r.Args)
 	case signal:
 		t.signalled(r.Arg(0))
 	default:
@@ -135,7 +138,7 @@ func (t *thread) queue(n *forward.Notice) {
 // to another command in it, so no edge is inferred across it.
 func (t *thread) Gap() {
 	t.Thread.Gap()
-	t.submitting, t.awaited, t.allocating = nil, nil, allocation{}
+	t.submitting, t.awaited, t.caller, t.allocating = nil, nil, nil, allocation{}
 	t.forgetEvents()
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
+	"github.com/weft/weft/internal/symbols"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
@@ -25,6 +26,21 @@ func (p *process) rename(at *payload.Interned, name string) *payload.Interned {
 		p.names[renaming{at, name}] = renamed
 	}
 	return renamed
+}
+
+// firstInProgram returns the first of the callers that is not in a library's header,
+// or nil if that has no line.
+func (p *process) firstInProgram(callers []uint64) *payload.Interned {
+	for _, id := range callers {
+		at := p.shared.Sites[uint32(id)].Payload
+		if at == nil || at.Payload().File == "" {
+			break
+		}
+		if !symbols.IsLibraryHeader(at.Payload().File) {
+			return at
+		}
+	}
+	return nil
 }
 
 // readable returns a kernel's name as the program spells it. The runtime knows it

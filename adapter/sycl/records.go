@@ -14,6 +14,7 @@ const (
 	enqueued                                      // the token, the result, the handle of the program's event
 	ran                                           // the token; if known, nanoseconds from its enqueue to its start, and from there to its end
 	signal                                        // the handle of the event of the command that is being submitted
+	callers                                       // code addresses, from the runtime outwards, for the next node
 )
 
 // The streams of the runtime that go into Stream, besides the one of that name.

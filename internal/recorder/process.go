@@ -106,7 +106,9 @@ func (p *Process) readDefinitions() {
 			path, buildID, _ := bytes.Cut(r.Blob, []byte{0})
 			p.module(id).Describe(string(path), buildID)
 		case record.Address:
-			p.definitions[id] = &definition{kind: record.Site, id: id, module: p.modules[uint32(r.Arg(1))], offset: r.Arg(2)}
+			p.definitions[id] = &definition{
+				kind: record.Site, id: id, module: p.modules[uint32(r.Arg(1))], offset: r.Arg(2), caller: r.Arg(3) == 1,
+			}
 		}
 		p.control.Consume(size)
 	}

@@ -36,6 +36,7 @@ type definition struct {
 
 	module *symbols.Module // nil for code outside any
 	offset uint64
+	caller bool
 	line   int
 }
 
@@ -43,7 +44,11 @@ func (d *definition) record(resolver *symbols.Resolver) *record.Record {
 	args := []uint64{uint64(d.id)}
 	if d.kind == record.Site {
 		if d.text == "" {
-			place := resolver.ReturnAddress(d.module, d.offset)
+			resolve := resolver.ReturnAddress
+			if d.caller {
+				resolve = resolver.Caller
+			}
+			place := resolve(d.module, d.offset)
 			d.text = strings.Join([]string{place.Function, place.File, place.Module}, "\x00")
 			d.line, d.offset = place.Line, place.Offset
 		}

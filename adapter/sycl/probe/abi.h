@@ -36,7 +36,6 @@ struct sycl_queue_properties {
     uint32_t flags;
 };
 
-#ifndef WEFT_WITH_UR_API
 enum {
     UR_STRUCTURE_TYPE_QUEUE_PROPERTIES = 14,
     UR_QUEUE_FLAG_PROFILING_ENABLE = 2,
@@ -57,6 +56,5 @@ int urEventGetInfo(void *event, int what, size_t room, void *value, size_t *size
 int urEventGetProfilingInfo(void *event, int what, size_t room, void *value, size_t *size);
 int urQueueGetInfo(void *queue, int what, size_t room, void *value, size_t *size);
 int urDeviceGetGlobalTimestamps(void *device, uint64_t *device_ns, uint64_t *host_ns);
-#endif
 
 #endif

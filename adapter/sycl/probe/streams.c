@@ -49,10 +49,11 @@ static void write_node(const struct forward_stream *stream, const struct forward
     if (call->user_data) /* otherwise it is a stand-in for an event, with an address for a name */
         forward_metadata(stream, call->event, is_kernel_name);
     write_role(call->user_data);
+    if (call->event)
+        sycl_write_callers(call->event->payload);
 }
 
 static void on_command(const struct forward_stream *stream, const struct forward_call *call) {
-    enum { WAIT_BEGIN = 22 };
     if (call->type == XPTI_SIGNAL) {
         if (call->user_data)
             weft_emit(SYCL_SIGNAL, NULL, WEFT_ARGS((uintptr_t)call->user_data));
@@ -64,7 +65,7 @@ static void on_command(const struct forward_stream *stream, const struct forward
         write_node(stream, call);
     else if (call->type == XPTI_EDGE_CREATE || call->type == XPTI_QUEUE_CREATE || call->type == XPTI_QUEUE_CREATE + 1)
         forward_metadata(stream, call->event, NULL);
-    else if (call->type == WAIT_BEGIN)
+    else if (call->type == XPTI_WAIT_BEGIN)
         write_role(call->user_data);
     else if (call->type == XPTI_DIAGNOSTICS && call->user_data)
         forward_text("text", call->user_data, strlen(call->user_data));

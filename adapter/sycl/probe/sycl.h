@@ -8,10 +8,15 @@
 #pragma GCC visibility push(hidden)
 
 /* As in records.go. */
-enum { SYCL_USM_CALL = 0x480, SYCL_ENQUEUE, SYCL_AWAITS, SYCL_ENQUEUED, SYCL_RAN, SYCL_SIGNAL };
+enum { SYCL_USM_CALL = 0x480, SYCL_ENQUEUE, SYCL_AWAITS, SYCL_ENQUEUED, SYCL_RAN, SYCL_SIGNAL, SYCL_CALLERS };
 
 /* The bits of the variable WEFT_SYCL, as in launch.go. */
 enum { SYCL_HOST = 1, SYCL_DEVICE = 2, SYCL_CALLS = 4 };
+
+/* callers.c */
+
+/* Writes who submitted a kernel, if its payload cannot say. Call it after weft_enter. */
+void sycl_write_callers(const struct xpti_payload *payload);
 
 /* calls.c */
 

@@ -20,8 +20,8 @@ enum {
 enum xpti_type {
     XPTI_NODE_CREATE = 4,
     XPTI_EDGE_CREATE = 6,
-    XPTI_TASK_BEGIN = 10,
     XPTI_SIGNAL = 16,
+    XPTI_WAIT_BEGIN = 22,
     XPTI_FUNCTION_BEGIN = 24,
     XPTI_FUNCTION_END = 25,
     XPTI_CALL_BEGIN = 28,

@@ -105,7 +105,8 @@ static void *weft_dlsym_(void *, const char *) __attribute__((weakref("dlsym")))
 /* It runs before the program's own constructors. */
 __attribute__((constructor(101))) static void weft_attach_(void) {
     const char *path = weft_notify_ || !weft_dlopen_ || !weft_dlsym_ ? NULL : weft_getenv_("WEFT_PROBE");
-    void *probe = path && *path ? weft_dlopen_(path, 1) : NULL;
+    /* A static program finds no symbol of its own, and could not share its C library with the probe. */
+    void *probe = path && *path && weft_dlsym_(NULL, "dlopen") ? weft_dlopen_(path, 1) : NULL;
     union {
         void *symbol;
         weft_notify_fn_ *(*call)(void);

@@ -126,6 +126,22 @@ bool weft_find_module(const void *code, const struct weft_module **module) {
     return (*module = define_module(&search));
 }
 
+uint32_t weft_caller(const void *code) {
+    enum { AS_CALLER = 1 };
+    const struct weft_module *module;
+    uint32_t id = 0;
+    struct weft_shield shield = weft_raise_shield();
+    if (weft_lock()) {
+        if (weft_find_module(code, &module)) {
+            uint64_t args[] = {0, module ? module->id : 0, (uintptr_t)code - (module ? module->bias : 0), AS_CALLER};
+            id = weft_define(WEFT_KIND_ADDRESS, 4, args, NULL, 0);
+        }
+        weft_unlock();
+    }
+    weft_lower_shield(shield);
+    return id;
+}
+
 bool weft_module_holds(const struct weft_module *module, const void *code) {
 #ifdef DLFO_EH_SEGMENT_TYPE /* glibc 2.35 and later */
     struct dl_find_object now;

@@ -89,6 +89,10 @@ uint32_t weft_string(const char *text, size_t length);
 enum { WEFT_MAX_BYTES = 1024 };
 void weft_write_bytes(uint64_t header, const void *bytes, size_t length);
 
+/* Returns a new ID for a return address, or 0. Unlike a site it stands for the line of
+ * the program that the call was inlined into. Call it between weft_enter and weft_leave. */
+uint32_t weft_caller(const void *code);
+
 /* Tells the user, and stores the text in the trace. */
 void weft_note(const char *text);
 

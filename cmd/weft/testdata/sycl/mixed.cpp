@@ -1,6 +1,7 @@
 // A SYCL program that does one thing, which its argument names. Building takes
 // seconds, so the tests share it.
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -12,18 +13,19 @@ template <typename T> class Fill;
 class Double;
 class Spin;
 class Tick;
+class Last;
 } // namespace demo
 
 constexpr size_t N = 1024;
 
-// Each step is waited for, so that every run has the same notifications.
+// No command is held back by a host task, so every run has the same notifications.
 static int everything(sycl::queue &queue) {
     int *device = sycl::malloc_device<int>(N, queue); // device
     int *host = sycl::malloc_host<int>(N, queue);
     int *leaked = sycl::malloc_shared<int>(2 * N, queue);
     queue.memset(host, 0, N * sizeof(int)).wait();
-    queue.memcpy(device, host, N * sizeof(int)).wait(); // upload
-    auto added = queue.parallel_for(N, [=](sycl::id<1> i) { device[i] += 1; }); // unnamed
+    auto uploaded = queue.memcpy(device, host, N * sizeof(int)); // upload
+    auto added = queue.parallel_for(N, uploaded, [=](sycl::id<1> i) { device[i] += 1; }); // unnamed
     queue.submit([&](sycl::handler &h) { // download
         h.depends_on(added);
         h.memcpy(host, device, N * sizeof(int) / 2);
@@ -85,14 +87,25 @@ static void spin(sycl::queue &queue) {
     sycl::free(state, queue);
 }
 
-// Submits kernels that return no event.
+// Submits kernels that return no event, from two threads.
 static int ticks(sycl::queue &queue, int count) {
     int *total = sycl::malloc_shared<int>(1, queue);
     *total = 0;
-    for (int i = 0; i < count; i++)
-        sycl::ext::oneapi::experimental::single_task<demo::Tick>(queue, [=] { ++*total; });
+    auto submit = [&] {
+        for (int i = 0; i < count / 2; i++)
+            sycl::ext::oneapi::experimental::single_task<demo::Tick>(queue, [=] { ++*total; });
+    };
+    std::thread other(submit);
+    submit();
+    other.join();
     queue.wait();
     return *total;
+}
+
+// Dies with a kernel enqueued.
+static void die(sycl::queue &queue) {
+    queue.single_task<demo::Last>([] {});
+    std::raise(SIGKILL);
 }
 
 int main(int argc, char **argv) {
@@ -101,6 +114,8 @@ int main(int argc, char **argv) {
                                         : sycl::queue(sycl::cpu_selector_v);
     if (mode == "spin")
         spin(queue);
+    else if (mode == "die")
+        die(queue);
     else
         std::printf("%d\n", mode == "ticks" ? ticks(queue, std::atoi(argv[2])) : everything(queue));
 }

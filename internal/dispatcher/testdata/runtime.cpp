@@ -1,0 +1,11 @@
+// A runtime that finds its dispatcher as real ones do, through Intel's libxpti.a.
+#include <cstdio>
+#include <xpti/xpti_trace_framework.h>
+
+int main() {
+    xptiFrameworkInitialize();
+    std::printf("enabled %d\n", xptiTraceEnabled());
+    xptiInitialize("solver", 2, 1, "two");
+    xptiFinalize("solver");
+    xptiFrameworkFinalize();
+}
