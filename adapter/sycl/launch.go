@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/forward"
 	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/stream"
 )
 
 //go:embed probe
@@ -36,16 +37,15 @@ const (
 	callsBit
 )
 
-// deviceGroup is the timing of commands on their devices. Other names that begin
-// with "sycl." may be streams of other runtimes, so none is refused.
-const deviceGroup = Stream + ".device"
+var groups = adapter.NewGroups(Stream, "host", []adapter.Group{
+	{Name: "device", Kinds: []stream.Kind{Kernel, Copy, Fill, Command, Transfer, Build}},
+})
 
 func recorded(l *adapter.Launch) (bits int) {
-	chosen := len(l.Only) == 0 || slices.Contains(l.Only, Stream) || slices.Contains(l.Only, deviceGroup)
-	if chosen && !slices.Contains(l.Exclude, Stream) {
-		if bits = hostBit; !slices.Contains(l.Exclude, deviceGroup) {
-			bits |= deviceBit
-		}
+	if excluded, wanted := groups.Excluded(l.Only, l.Exclude); wanted && excluded == 0 {
+		bits = hostBit | deviceBit
+	} else if wanted {
+		bits = hostBit
 	}
 	if (l.URCalls || slices.Contains(l.Only, CallStream)) && !slices.Contains(l.Exclude, CallStream) {
 		bits |= callsBit
@@ -54,6 +54,9 @@ func recorded(l *adapter.Launch) (bits int) {
 }
 
 func prepare(l *adapter.Launch) error {
+	if err := groups.Check(l.Only, l.Exclude); err != nil {
+		return err
+	}
 	forward.Prepare(l)
 	bits := recorded(l)
 	l.Setenv("WEFT_SYCL", strconv.Itoa(bits))

@@ -153,6 +153,7 @@ func TestAKernelThatWasNeverAwaitedIsMarked(t *testing.T) {
 
 func TestChoosingWhatOfSYCLIsRecorded(t *testing.T) {
 	s, program := newSYCLShell(t)
+	assert.Contains(t, s.record("--exclude", "sycl.devise", program).stderr, `sycl has no group "devise"`)
 	require.Zero(t, s.record("--exclude", "sycl.device", program).status)
 	events := s.dump()
 	assert.Empty(t, only(events, "task_begin"))

@@ -32,22 +32,20 @@ static void write_role(const char *text) {
         write_label("role", text, without_address(text, strlen(text)));
 }
 
-/* The payload has the place, and a kernel's arguments are addresses that mean nothing later. */
+/* The payload has the place, the queue has the device's name, and a kernel's arguments
+ * are addresses that mean nothing later. */
 static bool is_news(const char *key) {
-    return strncmp(key, "sym_", 4) != 0 && strncmp(key, "arg", 3) != 0 && strncmp(key, "sycl_device_", 12) != 0 &&
-           strcmp(key, "kernel_name") != 0;
+    return key[0] == 's' ? strncmp(key, "sym_", 4) != 0 && strncmp(key, "sycl_device_", 12) != 0
+                         : key[0] != 'a' || strncmp(key, "arg", 3) != 0;
 }
-
-static bool is_kernel_name(const char *key) { return strcmp(key, "kernel_name") == 0; }
 
 static void write_node(const struct forward_stream *stream, const struct forward_call *call) {
     char *key;
     uint64_t value;
     if (stream->dispatcher.get_stashed && stream->dispatcher.get_stashed(&key, &value) == XPTI_SUCCESS)
         forward_number(key, XPTI_UNSIGNED, value);
-    forward_metadata(stream, call->event, is_news);
     if (call->user_data) /* otherwise it is a stand-in for an event, with an address for a name */
-        forward_metadata(stream, call->event, is_kernel_name);
+        forward_metadata(stream, call->event, is_news);
     write_role(call->user_data);
     if (call->event)
         sycl_write_callers(call->event->payload);

@@ -10,6 +10,8 @@
 #include "../../dispatcher/native/xpti.h"
 #include "weft_probe.h"
 
+#include <string.h>
+
 #pragma GCC visibility push(hidden)
 
 /* As in records.go. An attribute's kind is FORWARD_ATTR plus its xpti_object_type. */
@@ -60,12 +62,42 @@ struct forward_notice {
     uint64_t instance, event, visit, parent, source, target;
 };
 
+/* Returns the ID of text, or 0 for none. If text cannot be defined it clears *whole. */
+WEFT_INLINE uint32_t forward_define(const char *text, size_t length, bool *whole) {
+    uint32_t id = text ? weft_string(text, length) : 0;
+    *whole &= id || !text;
+    return id;
+}
+
+WEFT_INLINE uint32_t forward_define_text(const char *text, bool *whole) {
+    return forward_define(text, text ? strlen(text) : 0, whole);
+}
+
+/* It is inlined so that the fields that a caller leaves out cost nothing. */
+WEFT_INLINE void forward_write(const struct forward_notice *n) {
+    enum { REFS = 4, WITHOUT_EVENT = 7 };
+    bool whole = true;
+    uint32_t stream = forward_define(n->stream, n->stream_length, &whole), name = forward_define(n->name, n->name_length, &whole);
+    /* Sites are return addresses, so the byte before one is looked up. */
+    if (!n->name && n->code && !(name = weft_site((const char *)n->code + 1)))
+        whole = false;
+    uint64_t args[] = {
+        name, forward_define_text(n->file, &whole), forward_define_text(n->type_vendor, &whole),
+        forward_define_text(n->kind_vendor, &whole), n->type | (uint64_t)n->kind << 16 | (uint64_t)n->activity << 32,
+        n->line | (uint64_t)n->column << 32, n->instance, n->event, n->visit, n->parent, n->source, n->target,
+    };
+    size_t count = n->event | n->parent ? sizeof args / sizeof *args : WITHOUT_EVENT;
+    if (whole)
+        weft_write(weft_header(FORWARD_NOTIFICATION, count, REFS, stream), count, args);
+    else
+        weft_lose();
+}
+
 /* write.c */
 
 void forward_number(const char *key, enum xpti_object_type type, uint64_t bits);
 void forward_text(const char *key, const char *text, size_t length); /* for text that seldom repeats */
 void forward_object(const char *key, struct xpti_object object);
-void forward_write(const struct forward_notice *notice);
 
 /* Reports whether the user's filters let a stream through. */
 bool forward_wanted(const char *stream);

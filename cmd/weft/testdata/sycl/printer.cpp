@@ -38,7 +38,8 @@ template <int Stream> static void print(uint16_t type, xpti_td *parent, xpti_td 
     std::lock_guard<std::mutex> held(lock);
     char *key;
     uint64_t queue = 0;
-    xptiGetStashedTuple(&key, queue);
+    if (type != xpti::trace_queue_destroy) // which may happen on any thread
+        xptiGetStashedTuple(&key, queue);
     std::printf("stream %d type %d data %d parent %d queue %d%s\n", Stream, type, data != nullptr, parent != nullptr, int(queue),
                 event ? describe(event).c_str() : "");
 }
