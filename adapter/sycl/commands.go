@@ -31,6 +31,7 @@ type command struct {
 	device       *device
 	object       uint64 // the buffer that the runtime added it for
 	copying      *copying
+	ordered      bool // the program submitted it, so an in-order queue keeps it in turn
 	predecessors map[uint64]bool
 
 	submit           uint64   // the ID of that span
@@ -78,6 +79,7 @@ func (t *thread) createNode(n *forward.Notice) {
 	c := &command{
 		id: n.Event, kind: kindOf(name), at: t.rename(at, name),
 		queue: number(n, rawQueue), object: number(n, rawObject), bypass: bypass,
+		ordered: bypass || role == "command_group_node",
 	}
 	if handle := number(n, rawDevice); handle != 0 {
 		c.device = t.device(handle)
@@ -165,7 +167,7 @@ func (t *thread) commandOf(n *forward.Notice) *command {
 
 func (t *thread) beginSubmit(n *forward.Notice) {
 	c := t.commandOf(n)
-	if last, ok := t.inOrder[c.queue]; ok && c.kind != Command {
+	if last, ok := t.inOrder[c.queue]; ok && c.ordered {
 		t.edge(last, c.id, adapter.Inferred)
 		t.inOrder[c.queue] = c.id
 	}

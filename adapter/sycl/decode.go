@@ -127,8 +127,12 @@ func (t *thread) queue(n *forward.Notice) {
 	if delete(t.inOrder, id); inOrder && n.Type == stream.QueueCreate {
 		t.inOrder[id] = 0
 	}
+	on, handle := t.device(number(n, rawDevice)), number(n, rawQueueHandle)
+	if delete(t.ofQueue, handle); n.Type == stream.QueueCreate {
+		t.ofQueue[handle] = on
+	}
 	attrs := []metadata.Attr{
-		KeyQueue.Int(int64(id)), KeyDevice.Int(int64(t.device(number(n, rawDevice)).number)),
+		KeyQueue.Int(int64(id)), KeyDevice.Int(int64(on.number)),
 		KeyText.String(text(n, rawDeviceName)), KeyInOrder.Bool(inOrder),
 	}
 	t.Replay(n, t.point(n.Type, Queue, stream.Overhead, t.rename(n.Payload, "queue")), n.Event, 0, attrs...)

@@ -189,8 +189,11 @@ func TestKernelsAreNamedAsTheProgramSpellsThem(t *testing.T) {
 	for name, want := range map[string]string{
 		"_ZTSN4demo4FillIiEE":          "demo::Fill<int>",
 		"typeinfo name for demo::Spin": "demo::Spin",
-		"typeinfo name for sycl::_V1::detail::__pf_kernel_wrapper<a::B<int> >":                        "a::B<int>",
-		"typeinfo name for sycl::_V1::detail::RoundedRangeKernel<sycl::_V1::item<1, true>, 1, F<2> >": "F<2>",
+		"typeinfo name for sycl::_V1::detail::__pf_kernel_wrapper<a::B<int> >":                                                        "a::B<int>",
+		"typeinfo name for sycl::_V1::detail::RoundedRangeKernel<sycl::_V1::item<1, true>, 1, F<2> >":                                 "F<2>",
+		"typeinfo name for sycl::_V1::detail::reduction::MainKrn<Dot, (sycl::_V1::detail::reduction::strategy)1>":                     "Dot (reduction)",
+		"sycl::_V1::detail::NDRangeReduction<(s)1>::run<int, sycl::_V1::detail::loop<1, f(a, b)::{lambda(c)#1}>(d)::{lambda()#1}>(e)": "f(a, b)::{lambda(c)#1} (reduction)",
+		"main::{lambda(sycl::_V1::handler&)#2}::operator()(sycl::_V1::handler&) const::{lambda()#1}":                                  "main::{lambda(sycl::handler&)#2}::{lambda()#1}",
 		"_Znonsense": "_Znonsense",
 	} {
 		assert.Equal(t, want, readable(name))

@@ -1,6 +1,7 @@
 package sycl
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 // devices is what a process knows of its devices.
 type devices struct {
 	byHandle   map[uint64]*device
+	ofQueue    map[uint64]*device    // by the queue's handle
 	operations map[uint64]*operation // by token, until their times come
 }
 
@@ -41,7 +43,7 @@ type operation struct {
 }
 
 func newDevices() devices {
-	return devices{byHandle: make(map[uint64]*device), operations: make(map[uint64]*operation)}
+	return devices{byHandle: make(map[uint64]*device), ofQueue: make(map[uint64]*device), operations: make(map[uint64]*operation)}
 }
 
 func (d *devices) device(handle uint64) *device {
@@ -77,6 +79,7 @@ func (t *thread) enqueue(r *record.Record) {
 	if c == nil {
 		c = &command{at: t.rename(t.Named(adapter.Unknown), function)}
 	}
+	c.device = cmp.Or(c.device, t.ofQueue[r.Arg(9)]) // a copy to the host names none
 	op := &operation{command: c, task: c.id, kind: operationKind(function), enqueued: t.Now}
 	if c.enqueued || c.id == 0 { // only a command's first has the node's ID
 		op.task = t.NewID()

@@ -43,34 +43,65 @@ func (p *process) firstInProgram(callers []uint64) *payload.Interned {
 	return nil
 }
 
-// readable returns a kernel's name as the program spells it. The runtime knows it
-// by the symbol of its type's name, and wraps it where it rounds the range up.
+// readable returns a kernel's name as the program spells it. The runtime knows it by
+// the symbol of its type's name, and wraps it to round a range up or to reduce.
 func readable(name string) string {
-	name = demangle.Filter(name, demangle.MaxLength(14))
-	name = strings.ReplaceAll(strings.TrimPrefix(name, "typeinfo name for "), "sycl::_V1::", "sycl::")
-	if inner, ok := strings.CutPrefix(name, "sycl::detail::__pf_kernel_wrapper<"); ok {
-		return strings.TrimSpace(strings.TrimSuffix(inner, ">"))
+	name = plainer.Replace(strings.TrimPrefix(demangle.Filter(name, demangle.MaxLength(14)), "typeinfo name for "))
+	wrapper, _, _ := strings.Cut(name, "<")
+	args := templateArguments(name)
+	switch {
+	case !strings.HasPrefix(wrapper, "sycl::detail::") || len(args) == 0:
+		return name
+	case strings.HasSuffix(wrapper, "__pf_kernel_wrapper"):
+		return args[0]
+	case strings.Contains(wrapper, "RoundedRangeKernel"):
+		return args[len(args)-1]
+	case strings.Contains(wrapper, "::reduction::"):
+		return args[0] + " (reduction)"
+	case strings.Contains(wrapper, "eduction") && programsLambda(name, maxNesting) != "":
+		return programsLambda(name, maxNesting) + " (reduction)"
+	default:
+		return name
 	}
-	if inner, ok := strings.CutPrefix(name, "sycl::detail::RoundedRangeKernel"); ok {
-		return cmp.Or(thirdArgument(inner), name)
-	}
-	return name
 }
 
-// thirdArgument returns C of "<A, B, C>".
-func thirdArgument(list string) string {
-	depth, commas := 0, 0
-	for i, c := range list {
-		switch {
-		case c == '<':
-			depth++
-		case c == '>':
-			depth--
-		case c == ',' && depth == 1:
-			if commas++; commas == 2 {
-				return strings.TrimSpace(strings.TrimSuffix(list[i+1:], ">"))
-			}
+var plainer = strings.NewReplacer("::operator()(sycl::_V1::handler&) const::", "::", "sycl::_V1::", "sycl::")
+
+const maxNesting = 8
+
+// programsLambda returns the first template argument within a name that is a lambda of the program's.
+func programsLambda(name string, depth int) string {
+	for _, arg := range templateArguments(name) {
+		if !strings.Contains(arg, "{lambda") || depth == 0 {
+			continue
+		}
+		if !strings.HasPrefix(arg, "sycl::") {
+			return arg
+		}
+		if inner := programsLambda(arg, depth-1); inner != "" {
+			return inner
 		}
 	}
 	return ""
+}
+
+// templateArguments returns A, B<C> and D of "x<A, B<C> >::y<D>(E<F>)".
+func templateArguments(name string) (args []string) {
+	depth, start := 0, -1 // start is set within an outermost list
+	for i, c := range name {
+		if depth == 1 && start >= 0 && (c == ',' || c == '>') {
+			args, start = append(args, strings.TrimSpace(name[start:i])), i+1
+		}
+		switch c {
+		case '<', '(':
+			if depth++; depth == 1 && c == '<' {
+				start = i + 1
+			}
+		case '>', ')':
+			if depth--; depth == 0 {
+				start = -1
+			}
+		}
+	}
+	return args
 }

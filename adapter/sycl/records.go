@@ -9,7 +9,7 @@ import (
 // arguments are only ever added. A handle is one of the Unified Runtime's.
 const (
 	usmCall  = forward.Notification + 0x80 + iota // the function's name
-	enqueue                                       // the function's name, a token or 0, bytes; source, target and buffer, each with an offset
+	enqueue                                       // the function's name, a token or 0, bytes; source, target and buffer, each with an offset; the queue
 	awaits                                        // the handle of an event that the next enqueue waits for
 	enqueued                                      // the token, the result, the handle of the program's event
 	ran                                           // the token; if known, nanoseconds from its enqueue to its start, and from there to its end
@@ -26,22 +26,23 @@ const (
 
 // The runtime's metadata, and what the probe makes of its user data.
 var (
-	rawRole       = metadata.NewKey("role")
-	rawKernelName = metadata.NewKey("kernel_name")
-	rawFromSource = metadata.NewKey("from_source")
-	rawRanges     = metadata.NewKey("enqueue_kernel_data")
-	rawQueue      = metadata.NewKey("queue_id")
-	rawInOrder    = metadata.NewKey("is_inorder")
-	rawDevice     = metadata.NewKey("sycl_device")
-	rawDeviceName = metadata.NewKey("sycl_device_name")
-	rawEvent      = metadata.NewKey("event")
-	rawAccess     = metadata.NewKey("access_mode")
-	rawObject     = metadata.NewKey("memory_object")
-	rawHandle     = metadata.NewKey("memory_handle")
-	rawPointer    = metadata.NewKey("memory_ptr")
-	rawSize       = metadata.NewKey("memory_size")
-	rawSource     = metadata.NewKey("src_memory_ptr")
-	rawTarget     = metadata.NewKey("dest_memory_ptr")
+	rawRole        = metadata.NewKey("role")
+	rawKernelName  = metadata.NewKey("kernel_name")
+	rawFromSource  = metadata.NewKey("from_source")
+	rawRanges      = metadata.NewKey("enqueue_kernel_data")
+	rawQueue       = metadata.NewKey("queue_id")
+	rawQueueHandle = metadata.NewKey("queue_handle")
+	rawInOrder     = metadata.NewKey("is_inorder")
+	rawDevice      = metadata.NewKey("sycl_device")
+	rawDeviceName  = metadata.NewKey("sycl_device_name")
+	rawEvent       = metadata.NewKey("event")
+	rawAccess      = metadata.NewKey("access_mode")
+	rawObject      = metadata.NewKey("memory_object")
+	rawHandle      = metadata.NewKey("memory_handle")
+	rawPointer     = metadata.NewKey("memory_ptr")
+	rawSize        = metadata.NewKey("memory_size")
+	rawSource      = metadata.NewKey("src_memory_ptr")
+	rawTarget      = metadata.NewKey("dest_memory_ptr")
 )
 
 // number returns an attribute that is an integer of either sign, or 0.

@@ -160,6 +160,7 @@ static void begin_enqueue(struct view v) {
     uint64_t args[] = {
         0, self.token, region ? region[0] * region[1] * region[2] : word(v, SIZE) + word(v, WIDTH) * word(v, HEIGHT),
         word(v, SOURCE), word(v, SOURCE_OFFSET), word(v, TARGET), word(v, TARGET_OFFSET), word(v, BUFFER), word(v, OFFSET),
+        word(v, QUEUE),
     };
     write_named(SYCL_ENQUEUE, v, sizeof args / sizeof *args, args);
     self.enqueued_ns = weft_monotonic_ns();
