@@ -30,6 +30,7 @@ type thread struct {
 	awaited    []uint64          // handles, until the enqueue that waits for them
 	standIn    uint64            // the last node that only stands for an event
 	caller     *payload.Interned // where the next node was submitted, if it cannot say
+	waits      int               // how many of the runtime's it is in
 	allocating allocation
 }
 
@@ -100,8 +101,7 @@ func (t *thread) runtime(n *forward.Notice) {
 	case stream.TaskEnd:
 		t.endSubmit(n)
 	case stream.WaitBegin, stream.WaitEnd:
-		// The place is the wait's own for a queue, and the command's for an event.
-		t.Replay(n, t.point(n.Type, Wait, stream.Sleep, t.rename(n.Payload, cmp.Or(text(n, rawRole), "wait"))), 0, 0)
+		t.wait(n)
 	case stream.FunctionBegin, stream.FunctionEnd: // the probe's own
 		t.Replay(n, t.point(n.Type, Build, stream.Overhead, t.Named("build kernels")), 0, 0)
 	case stream.Diagnostics:
@@ -112,6 +112,20 @@ func (t *thread) runtime(n *forward.Notice) {
 	default:
 		t.Replay(n, t.point(n.Type, n.Kind, n.Activity, n.Payload), 0, 0)
 	}
+}
+
+// wait has the place of the call for a queue, and of the command for an event. One
+// with no event is the probe's, and is news only outside those of the runtime.
+func (t *thread) wait(n *forward.Notice) {
+	switch {
+	case n.Event == 0 && t.waits > 0:
+		return
+	case n.Event != 0 && n.Type == stream.WaitBegin:
+		t.waits++
+	case n.Event != 0:
+		t.waits = max(0, t.waits-1)
+	}
+	t.Replay(n, t.point(n.Type, Wait, stream.Sleep, t.rename(n.Payload, cmp.Or(text(n, rawRole), "implicit wait"))), 0, 0)
 }
 
 func (p *process) point(t stream.Type, kind stream.Kind, activity stream.Activity, at *payload.Interned) *stream.Point {
@@ -142,7 +156,7 @@ func (t *thread) queue(n *forward.Notice) {
 // to another command in it, so no edge is inferred across it.
 func (t *thread) Gap() {
 	t.Thread.Gap()
-	t.submitting, t.awaited, t.caller, t.allocating = nil, nil, nil, allocation{}
+	t.submitting, t.awaited, t.caller, t.waits, t.allocating = nil, nil, nil, 0, allocation{}
 	t.forgetEvents()
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/weft/weft/internal/forward"
 	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/record"
-	"github.com/weft/weft/stream"
 )
 
 //go:embed probe
@@ -36,10 +35,6 @@ const (
 	deviceBit
 	callsBit
 )
-
-var groups = adapter.NewGroups(Stream, "host", []adapter.Group{
-	{Name: "device", Kinds: []stream.Kind{Kernel, Copy, Fill, Command, Transfer, Build}},
-})
 
 func recorded(l *adapter.Launch) (bits int) {
 	if excluded, wanted := groups.Excluded(l.Only, l.Exclude); wanted && excluded == 0 {

@@ -38,7 +38,7 @@ var (
 	Submit = kind("submit")
 	// Transfer is the moving of bytes within a Copy.
 	Transfer = kind("transfer")
-	// Wait is the host waiting for a queue or an event.
+	// Wait is the host waiting for a queue, an event or a buffer.
 	Wait = kind("wait")
 	// Build is the runtime compiling kernels for a device, usually at their first use.
 	Build = kind("build")

@@ -63,6 +63,7 @@ func TestSYCL(t *testing.T) {
 	assert.Equal(t, map[int]int{at("unnamed"): 1, at("fill"): 1, at("double"): 1}, counts(rows, "kernel", line))
 	assert.Equal(t, 1, counts(rows, "wait", line)[at("wait")])
 	assert.Positive(t, rows.count("build"))
+	assert.Positive(t, counts(rows, "wait", name)["implicit wait"])
 
 	events := s.dump()
 	assert.Equal(t, []string{
@@ -140,6 +141,7 @@ func TestKernelsWithoutEventsAreTimed(t *testing.T) {
 	rows := s.wholeReport()
 	assert.Equal(t, map[string]int{"demo::Tick": 2000}, counts(rows, "kernel", name))
 	assert.Zero(t, rows.truncated())
+	assert.Equal(t, map[string]int{"queue.wait": 1}, counts(rows, "wait", name))
 	assert.Len(t, only(s.dump(), "edge_create"), 1999, "the queue is in order")
 }
 
@@ -179,9 +181,9 @@ func TestNativeSubscribersHearTheSameUnderBothDispatchers(t *testing.T) {
 	printer := native.Build(t, "g++", "printer.so", "-std=c++17", "-shared", "-fPIC", "-isystem", native.Intel(t, "include"),
 		"testdata/sycl/printer.cpp", intels)
 	require.Zero(t, s.weft("probes", "made").status)
-	plain := slices.Clip(s.env)
+	plain := s.env
 	heard := func(dispatcher string, recorded bool) []string {
-		s.env = append(plain, "XPTI_SUBSCRIBERS="+printer, "XPTI_FRAMEWORK_DISPATCHER="+dispatcher)
+		s.env = slices.Concat(plain, []string{"XPTI_SUBSCRIBERS="+printer, "XPTI_FRAMEWORK_DISPATCHER="+dispatcher})
 		var out outcome
 		if recorded {
 			out = s.record(program)

@@ -78,18 +78,18 @@ func TestAnyXPTIStreamIsRecorded(t *testing.T) {
 	require.Zero(t, s.record("--exclude", "other", program).status)
 	assert.Len(t, s.dump(), len(events)-1)
 
-	plain := slices.Clip(s.env)
-	s.env = append(plain, "XPTI_SUBSCRIBERS=libabsent.so", "XPTI_FRAMEWORK_DISPATCHER=/absent/libxptifw.so")
+	plain := s.env
+	s.env = slices.Concat(plain, []string{"XPTI_SUBSCRIBERS=libabsent.so", "XPTI_FRAMEWORK_DISPATCHER=/absent/libxptifw.so"})
 	out := s.record(program)
 	assert.Contains(t, out.stderr, "weft: the XPTI subscriber libabsent.so is left out")
 	assert.Contains(t, out.stderr, "/absent/libxptifw.so, which cannot be found")
 	assert.Len(t, s.dump(), len(events))
 
-	s.env = append(plain, "XPTI_TRACE_ENABLE=0")
+	s.env = slices.Concat(plain, []string{"XPTI_TRACE_ENABLE=0"})
 	assert.Contains(t, s.record(program).stderr, "XPTI_TRACE_ENABLE=0 switches XPTI off")
 
 	// Intel's dispatcher keeps neither the names of tools nor code addresses.
-	s.env = append(plain, "XPTI_FRAMEWORK_DISPATCHER="+native.Intel(t, "lib/libxptifw.so"))
+	s.env = slices.Concat(plain, []string{"XPTI_FRAMEWORK_DISPATCHER="+native.Intel(t, "lib/libxptifw.so")})
 	check(want("tool1", "(unknown)"))
 }
 

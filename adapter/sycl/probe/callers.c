@@ -1,5 +1,5 @@
-/* The runtime has no place for a lambda that is given straight to a queue and has no
- * name. So the stack is taken at the first submit of each.
+/* The runtime has no place for a kernel that is given straight to a queue and has no
+ * name, nor for any under NDEBUG. So the stack is taken at the first submit of each.
  *
  * Invariant: the lists only grow, at their heads, and an entry never changes. */
 #include "sycl.h"
@@ -53,9 +53,11 @@ static struct stack *take_stack(uint32_t kernel) {
     return stack;
 }
 
+static bool is_kernel(const char *name) { return strncmp(name, "typeinfo name", 13) == 0 || strncmp(name, "_Z", 2) == 0; }
+
 void sycl_write_callers(const struct xpti_payload *payload) {
     if (!payload || !payload->name || (payload->source_file && strcmp(payload->source_file, XPTI_NO_FILE) != 0) ||
-        !strstr(payload->name, "lambda"))
+        !is_kernel(payload->name))
         return;
     uint32_t kernel = weft_string(payload->name, strlen(payload->name));
     struct stack *stack = atomic_load(&stacks[kernel % LISTS]);

@@ -175,7 +175,8 @@ static void end_enqueue(struct view v) {
         sycl_await((void *)word(v, QUEUE), event, self.token, self.enqueued_ns);
 }
 
-static void write_build(uint16_t type) {
+/* The runtime tells of no build, and not of the waits of buffers and host accessors. */
+static void write_span(uint16_t type) {
     if (!weft_enter())
         return;
     forward_write(&(struct forward_notice){.stream = "sycl", .stream_length = strlen("sycl"), .type = type});
@@ -189,7 +190,9 @@ static void begin(struct view v) {
     else if (role == ALLOCATES)
         write_named(SYCL_USM_CALL, v, 1, (uint64_t[]){0});
     else if (role == BUILDS)
-        write_build(XPTI_FUNCTION_BEGIN);
+        write_span(XPTI_FUNCTION_BEGIN);
+    else if (role == WAITS)
+        write_span(XPTI_WAIT_BEGIN);
     else if (role == ORDERS || role == WORKS)
         begin_enqueue(v);
     else if (role == RELEASES_QUEUE || role == RELEASES_CONTEXT || role == SHUTS_DOWN)
@@ -199,11 +202,12 @@ static void begin(struct view v) {
 }
 
 static void end(struct view v) {
-    if (v.function->role == ORDERS || v.function->role == WORKS)
+    enum role role = v.function->role;
+    if (role == ORDERS || role == WORKS)
         end_enqueue(v);
-    else if (v.function->role == BUILDS)
-        write_build(XPTI_FUNCTION_END);
-    else if (v.function->role == WAITS)
+    else if (role == BUILDS || role == WAITS)
+        write_span(role == BUILDS ? XPTI_FUNCTION_END : XPTI_WAIT_BEGIN + 1);
+    if (role == WAITS)
         sycl_sweep(SYCL_OLDEST);
 }
 
