@@ -21,7 +21,6 @@ import (
 
 // The program goes on only once the subscriber has heard its first region.
 func TestLiveNotifiesWhileTheProgramRuns(t *testing.T) {
-	t.Setenv("WEFT_CACHE", t.TempDir())
 	native.RequireOpenMP(t)
 	cmd := exec.CommandContext(t.Context(), native.Build(t, native.Clang, "paced", "-fopenmp", "../cmd/weft/testdata/paced.c"))
 	input, err := cmd.StdinPipe()

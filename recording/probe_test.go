@@ -22,7 +22,6 @@ import (
 
 // drive returns how many events the driver raised, and how many of them were replayed.
 func drive(t *testing.T, mode string) (raised, replayed uint64, summary recording.Summary) {
-	t.Setenv("WEFT_CACHE", t.TempDir())
 	sources, err := filepath.Glob("../internal/probe/runtime/*.c")
 	require.NoError(t, err)
 	driver := native.Build(t, "gcc", "driver",

@@ -9,7 +9,7 @@ import (
 // arguments are only ever added. A handle is one of the Unified Runtime's.
 const (
 	usmCall  = forward.Notification + 0x80 + iota // the function's name
-	enqueue                                       // the function's name, a token or 0, bytes; source, target and buffer, each with an offset; the queue
+	enqueue                                       // name, token or 0, bytes; source, target, buffer, each with an offset; queue
 	awaits                                        // the handle of an event that the next enqueue waits for
 	enqueued                                      // the token, the result, the handle of the program's event
 	ran                                           // the token; if known, nanoseconds from its enqueue to its start, and from there to its end

@@ -183,7 +183,7 @@ func TestNativeSubscribersHearTheSameUnderBothDispatchers(t *testing.T) {
 	require.Zero(t, s.weft("probes", "made").status)
 	plain := s.env
 	heard := func(dispatcher string, recorded bool) []string {
-		s.env = slices.Concat(plain, []string{"XPTI_SUBSCRIBERS="+printer, "XPTI_FRAMEWORK_DISPATCHER="+dispatcher})
+		s.env = slices.Concat(plain, []string{"XPTI_SUBSCRIBERS=" + printer, "XPTI_FRAMEWORK_DISPATCHER=" + dispatcher})
 		var out outcome
 		if recorded {
 			out = s.record(program)

@@ -89,7 +89,7 @@ func TestAnyXPTIStreamIsRecorded(t *testing.T) {
 	assert.Contains(t, s.record(program).stderr, "XPTI_TRACE_ENABLE=0 switches XPTI off")
 
 	// Intel's dispatcher keeps neither the names of tools nor code addresses.
-	s.env = slices.Concat(plain, []string{"XPTI_FRAMEWORK_DISPATCHER="+native.Intel(t, "lib/libxptifw.so")})
+	s.env = slices.Concat(plain, []string{"XPTI_FRAMEWORK_DISPATCHER=" + native.Intel(t, "lib/libxptifw.so")})
 	check(want("tool1", "(unknown)"))
 }
 
