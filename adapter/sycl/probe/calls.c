@@ -1,8 +1,8 @@
 /* Watches the calls of the Unified Runtime in order to time commands on their devices.
  * Every queue is made to profile, and every command to give an event.
  *
- * The runtime changes the order of parameters between releases without changing its
- * version. So at the first call of each function it is asked to print them, and they
+ * Some parameters are written to, and another release may have them in another order.
+ * So at the first call of each function the runtime is asked to print them, and they
  * are found by name.
  */
 #include "sycl.h"
