@@ -32,6 +32,8 @@ var groups = []struct {
 	{"projection", (*suite).projection},
 	{"openmp", (*suite).openMP},
 	{"kokkos", (*suite).kokkos},
+	{"dispatcher", (*suite).dispatcher},
+	{"sycl", (*suite).sycl},
 }
 
 func main() {
