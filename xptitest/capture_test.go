@@ -70,7 +70,7 @@ func TestRulesOnAFunction(t *testing.T) {
 		xptitest.Sequence(queries, xptitest.Together(growing, reads, reads), xptitest.Suspend()),
 		xptitest.Sequence(xptitest.Only(xptitest.Group("q", queries, reads))),
 		xptitest.Set(xptitest.Times(2, queries), reads, reads.With(stream.KeyBytes.Int(100))).Ignore(checkpoint),
-		xptitest.Exists(queries.Without(cached), reads.Within(stream.KeyBytes, xptitest.Between(150, 250)), reads.Lasting(0, xptitest.Forever).Type(stream.TransferEnd)),
+		xptitest.Exists(queries.Without(cached), reads.Within(stream.KeyBytes, xptitest.Range(150, 250)), reads.Lasting(0, xptitest.Forever).Type(stream.TransferEnd)),
 		xptitest.Never(reads).Between(checkpoint, checkpoint),
 		xptitest.Never(queries.Lasting(time.Hour, xptitest.Forever), queries.With(cached.Bool(true)), reads.Where(never)),
 		xptitest.Count(reads, xptitest.AtMost(2)).Inside(xptitest.Region("query")),
@@ -88,17 +88,49 @@ func TestRulesOnAFunction(t *testing.T) {
 		"line is ":                              xptitest.Exists(reads.At("capture_test.go", 1)),
 		"did you mean mydb?":                    xptitest.Never(xptitest.On("my_db")),
 		"did you mean rows?":                    mustRead(t, "never: {stream: mydb, attrs: {row: 1}}"),
-		"asserts nothing":                       xptitest.Never(),
-		"allows any number":                     xptitest.Count(reads, xptitest.AtLeast(0)),
-		"cannot occur 0 times":                  xptitest.Set(xptitest.Times(0, reads)),
-		"only one step":                         xptitest.Set(xptitest.Group("g", reads)),
-		"has no order":                          xptitest.Set(xptitest.Suspend(), reads),
-		"can be relaxed":                        xptitest.Never(reads).Relaxed(),
+		"need a function":                       xptitest.Sequence(xptitest.Together(nil, reads)),
+		"too many rows": xptitest.Exists(queries.With(rows.Int(2)).Where(func(n stream.Notification) error {
+			if n.Attrs().Get(rows).String() == "2" {
+				return errors.New("too many rows")
+			}
+			return nil
+		})),
+		"asserts nothing":      xptitest.Never(),
+		"allows any number":    xptitest.Count(reads, xptitest.AtLeast(0)),
+		"cannot occur 0 times": xptitest.Set(xptitest.Times(0, reads)),
+		"only one step":        xptitest.Set(xptitest.Group("g", reads)),
+		"has no order":         xptitest.Set(xptitest.Suspend(), reads),
+		"can be relaxed":       xptitest.Never(reads).Relaxed(),
 	} {
 		require.ErrorContains(t, trace.Check(rule), want)
 	}
 	assert.Len(t, trace.Events(reads, nil), 2)
 	assert.Len(t, trace.Events(xptitest.Matcher{}.Type(stream.TransferBegin, stream.TransferEnd), nil), 4)
+}
+
+func TestASpanIsJudgedWithBothItsEnds(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(xpti.New())
+	trace := xptitest.Capture(t, db.framework, func() {
+		outer := db.query.Begin(rows.Int(5))
+		db.run()
+		outer.End(cached.Bool(true))
+		db.read.Begin() // and never ended
+	})
+	trace.Assert(
+		xptitest.Count(queries.With(rows.Int(5), cached.Bool(true)), xptitest.Exactly(1)),
+		xptitest.Exists(queries.Type(stream.RegionEnd).With(rows.Int(5))),
+		xptitest.Never(queries.Without(rows)),
+	)
+	for want, rule := range map[string]xptitest.Rule{
+		"1 event matches":              xptitest.Never(queries).Inside(queries),
+		"the program gave no such end": xptitest.Sequence(xptitest.Suspend(), reads.Type(stream.TransferBegin), reads.Type(stream.TransferEnd)),
+	} {
+		failure, ok := errors.AsType[*xptitest.Error](trace.Check(rule))
+		require.True(t, ok, want)
+		assert.Equal(t, xptitest.Fails, failure.Verdict())
+		assert.Contains(t, failure.Error(), want)
+	}
 }
 
 func TestASilentStreamIsThereUnlessItIsOff(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 // for any.
 //
 // Without [Matcher.Type], a span is selected once: at its begin if that fits, or
-// else at its end.
+// else at its end. An end has the attributes of its begin too.
 type Matcher struct{ spec engine.Matcher }
 
 // On selects the events of a stream.
@@ -26,7 +26,7 @@ func On(streamName string) Matcher { return Matcher{}.and(engine.Is(engine.Strea
 func Mark(name string) Matcher { return Matcher{*engine.Mark(name)} }
 
 // Control selects the marks of an OpenMP program: its calls of omp_control_tool
-// with a command, which must be 64 or more.
+// with a command. Those from 64 have no other effect.
 func Control(command int) Matcher { return Matcher{*engine.Control(int64(command))} }
 
 // Region selects the begins of the regions that have a name.
@@ -98,7 +98,8 @@ func (m Matcher) Lasting(least, most time.Duration) Matcher {
 const Forever time.Duration = math.MaxInt64
 
 // Where keeps the events for which check returns nil. Its error says how an event
-// differs, should that be the nearest. It sees only those that the rest of m selects.
+// differs, should that be the nearest. It sees only those that the rest of m selects
+// and, of a span, only the begin, unless [Matcher.Type] names the end.
 func (m Matcher) Where(check func(n stream.Notification) error) Matcher {
 	m.spec.Where = append(slices.Clip(m.spec.Where), check)
 	return m
@@ -119,5 +120,5 @@ func AtLeast(n uint64) Bounds { return Bounds{n, engine.Unbounded} }
 // AtMost allows n or fewer.
 func AtMost(n uint64) Bounds { return Bounds{0, n} }
 
-// Between allows from least to most.
-func Between(least, most uint64) Bounds { return Bounds{least, most} }
+// Range allows from least to most.
+func Range(least, most uint64) Bounds { return Bounds{least, most} }

@@ -84,10 +84,20 @@ func TestKokkos(t *testing.T) {
 		never: {kind: allocate}, between: [copy, done] => FAIL ... allocate field
 		never: {kind: fence}, inside: bare resiz => UNKNOWN ... never opens ... name is "bare resize", not "bare resiz"
 		never: {kind: fence}, between: [copy, don] => UNKNOWN ... no mark
-		never: {kind: fence}, between: [done, copy] => UNKNOWN ... no mark
+		never: {kind: fence}, between: [done, copy] => UNKNOWN ... no mark ... none has opened
 		never: {stream: ompt, kind: parallel} => UNKNOWN ... nothing of the stream ompt
 		never: {kind: parallel} => UNKNOWN ... no stream that could give
 		never: {stream: weft} => ok
+		exists: {kind: deep_copy, attrs: {dst: null}} => FAIL
+		never: {kind: deep_copy, attrs: {fill: true}} => ok
+		never: {kind: deep_copy, attrs: {dst_device: 0}} => UNKNOWN ... has attrs.dst_device
+		never: {kind: initialize, attrs: {version: ">1"}} => UNKNOWN ... with a value of that type
+		never: {kind: tool_settings, attrs: {fenced: no}} => UNKNOWN ... with a value of that type
+		never: {stream: kokkos, file: resize.cpp} => UNKNOWN ... has such a place
+		never: {kind: allocate}, ignore: {stream: kokkos} => error ... does not listen to anything
+		never: {kind: allocate, name: f*}, ignore: {name: f*} => error ... does not listen to anything
+		never: {stream: yours} => error ... has nothing of the stream yours
+		relaxed: true, sequence: [{never: {name: "*mirror*"}}, {kind: allocate}] => FAIL ... forbids
 
 		count: {of: {kind: parallel_for}, exactly: 5} => ok
 		count: {of: {kind: parallel_for}, at_most: 4} => FAIL ... 5 events match ... not at most 4; this one went over ... [field]
@@ -226,6 +236,14 @@ func TestDeviceRecords(t *testing.T) {
 	`)
 }
 
+func TestAKindMeansItsOwnStream(t *testing.T) {
+	assertCases(t, "../adapter/kokkos/testdata/current.weft", `
+		between: [start, {kind: fence}], sequence: [{kind: parallel_for, times: 3}] => UNKNOWN ... none has opened
+		between: [start, {name: after the sweeps}], sequence: [{kind: parallel_for, times: 3}] => ok
+		between: [start, {name: after the sweeps}], sequence: [{name: sweep, times: 3}] => FAIL ... ompt region_begin
+	`)
+}
+
 func TestTasksAndLocks(t *testing.T) {
 	t.Parallel()
 	native.RequireOpenMP(t)
@@ -250,9 +268,13 @@ func TestTasksAndLocks(t *testing.T) {
 		per: thread, exists: {kind: lock_init} => FAIL ... on track
 		per: thread, inside: {kind: implicit_task}, count: {of: {kind: loop}, exactly: 1} => ok
 		never: {kind: critical} => ok
+		never: {kind: lock, file: other.c} => ok
+		never: {kind: wait, name: main, line: 19, attrs: {mutex: lock}} => ok
+		never: {kind: lock, module: tasks} => UNKNOWN
 	`)
 	assertCases(t, record(t, recording.Options{}, program, "pause"), `
 		never: {kind: critical} => UNKNOWN ... paused
 		exists: {kind: lock} => ok
+		relaxed: true, set: [{never: {kind: lock}}] => FAIL
 	`)
 }

@@ -101,9 +101,10 @@ func (t Toggles) list(source string) (all []engine.Toggle) {
 }
 
 // Listen chooses the events that r takes notice of. Where no toggle says, those
-// are the events of the streams that its matchers allow.
+// are the events of the streams that its matchers are about. Calls add up.
 func (r Rule) Listen(toggles Toggles) Rule {
-	r.spec.Listen = toggles.list(r.spec.Source)
+	kept := slices.DeleteFunc(slices.Clone(r.spec.Listen), func(t engine.Toggle) bool { _, again := toggles[t.Name]; return again })
+	r.spec.Listen = append(kept, toggles.list(r.spec.Source)...)
 	return r
 }
 

@@ -63,6 +63,8 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		"- never: {attrs: {bytes: lots}}":                      ":1: \"lots\" is no size",
 		"- never: {line: {at_least: 2, at_most: 1}}":           ":1: no number is in this range",
 		"- never: {duration: {at_most: 5}}":                    ":1: \"5\" is no duration",
+		"- exists: [kind: fence, name: a]":                     ":1: put each matcher in braces",
+		"- bytes: {of: {kind: allocate}, at_most: '0,5KiB'}":   "is no size",
 		"- count: {at_most: 1}":                                ":1: a budget needs `of`",
 		"- count: {of: {kind: fence}}":                         ":1: the budget allows any number",
 		"- count: {of: {kind: fence}, at_most: -1}":            ":1: a whole number",

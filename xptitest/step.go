@@ -47,8 +47,8 @@ func Group(name string, steps ...Step) Step {
 	return change(steps, func(s *engine.Step) { s.Group = name })
 }
 
-// Forbid is the step that no event may meet: in a sequence, between the steps
-// around it, and in a set, anywhere between its marks.
+// Forbid is the step that no event may meet: in a sequence, from the step before
+// it to the one after, that one's event included, and in a set, anywhere between its marks.
 func Forbid(m Matcher) Step { return stepList{{Kind: engine.Forbid, Matcher: &m.spec}} }
 
 // Sync is the step of a mark. When that comes, the steps before must have been met.

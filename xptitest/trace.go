@@ -120,23 +120,28 @@ func (tr *Trace) prepare(c *engine.Checker) {
 	}
 }
 
-// Check returns nil if all the rules hold, and otherwise says why not. It does not
-// touch the test, so it suits require.NoError, and a failure that is expected.
-func (tr *Trace) Check(rules ...Rule) error {
-	result, err := check(rules, tr.paths, tr.prepare)
-	if err != nil {
-		return err
-	}
+// Error is the result of rules that do not all hold.
+type Error struct{ *Result }
+
+func (e *Error) Error() string {
 	var failures []string
-	for _, o := range result.Outcomes {
+	for _, o := range e.Outcomes {
 		if o.Verdict != Holds {
 			failures = append(failures, o.String())
 		}
 	}
-	if failures == nil {
-		return nil
+	return strings.Join(failures, "\n")
+}
+
+// Check returns nil if all the rules hold, and otherwise an [*Error], or the mistake
+// in them. It does not touch the test, so it suits require.NoError. Where a failure is
+// expected, require the verdict [Fails] of that error.
+func (tr *Trace) Check(rules ...Rule) error {
+	result, err := check(rules, tr.paths, tr.prepare)
+	if err != nil || result.Verdict() == Holds {
+		return err
 	}
-	return errors.New(strings.Join(failures, "\n"))
+	return &Error{result}
 }
 
 // Assert fails the test, which goes on, unless all the rules hold. It reports whether they do.
@@ -158,7 +163,7 @@ func (tr *Trace) Require(rules ...Rule) {
 }
 
 // Events returns the events that m selects, of those that toggles leave on. Nil
-// leaves all on. The test ends if the trace may lack any of them.
+// leaves all on. To get the ends of spans as well, name their types. The test ends if the trace may lack any of them.
 func (tr *Trace) Events(m Matcher, toggles Toggles) (events []stream.Notification) {
 	tr.t.Helper()
 	all := Count(m, AtMost(engine.Unbounded-1)).Named("events").Listen(toggles)

@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/export"
+	"github.com/weft/weft/recording"
 	"github.com/weft/weft/xptitest"
 )
 
@@ -48,7 +50,7 @@ func checkCommand() *cobra.Command {
 				return failed(err)
 			}
 			if command.ArgsLenAtDash() < 0 {
-				return flags.check(rules, args[1:]...)
+				return flags.checkFiles(command, rules, args[1:])
 			}
 			return flags.checkRun(rules, args[1:])
 		},
@@ -58,6 +60,18 @@ func checkCommand() *cobra.Command {
 	command.Flags().Lookup("output").Usage = "keep the program's trace in `FILE`"
 	command.Flags().BoolVar(&flags.events, "events", false, "first print every event, as the dump does")
 	return command
+}
+
+func (f *checkFlags) checkFiles(command *cobra.Command, rules []xptitest.Rule, paths []string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name != "events" {
+			err = fmt.Errorf("--%s is for recording a command, and these are traces", flag.Name)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return f.check(rules, sayNotes, paths...)
 }
 
 func (f *checkFlags) checkRun(rules []xptitest.Rule, args []string) error {
@@ -71,7 +85,7 @@ func (f *checkFlags) checkRun(rules []xptitest.Rule, args []string) error {
 	}
 	var verdict error
 	err := f.record(args, func(path string) error {
-		verdict = f.check(rules, path)
+		verdict = f.check(rules, func(recording.Summary) {}, path) // the recording has said its own
 		return nil
 	})
 	run, recorded := errors.AsType[*exit](err)
@@ -87,7 +101,7 @@ func (f *checkFlags) checkRun(rules []xptitest.Rule, args []string) error {
 	}
 }
 
-func (f *checkFlags) check(rules []xptitest.Rule, paths ...string) error {
+func (f *checkFlags) check(rules []xptitest.Rule, explain func(recording.Summary), paths ...string) error {
 	if f.events {
 		lines := export.NewText(os.Stdout)
 		if _, err := replay(lines, paths); cmp.Or(err, lines.Flush()) != nil {
@@ -99,7 +113,7 @@ func (f *checkFlags) check(rules []xptitest.Rule, paths ...string) error {
 		return failed(err)
 	}
 	if result.Verdict() != xptitest.Holds {
-		sayNotes(result.Summary)
+		explain(result.Summary)
 	}
 	if err := printOutcomes(os.Stdout, result); err != nil {
 		return failed(err)

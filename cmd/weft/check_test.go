@@ -39,6 +39,7 @@ func TestCheckStatuses(t *testing.T) {
 		"no stream that could give":  {rules, "--", "true"},
 		"cannot run no-such-program": {rules, "--", "no-such-program"},
 		"cannot read no.weft":        {rules, "no.weft"},
+		"is for recording a command": {"--exclude", "ompt", rules, trace},
 		"no.yaml":                    {"no.yaml", trace},
 		"name a file of rules":       {rules},
 		"trace.weft:":                {trace, rules},

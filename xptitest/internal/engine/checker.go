@@ -117,6 +117,11 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 	var outcomes []Outcome
 	for _, r := range c.runs {
 		r.settleAll()
+		for _, m := range r.limited() {
+			if compiled := c.feed.compile(m); compiled.matchedAt == 0 && compiled.witness.doubt(m) != "" {
+				r.record(&problem{text: compiled.witness.doubt(m), sort: undecided}, "")
+			}
+		}
 		outcomes = append(outcomes, c.outcome(r, &summary))
 	}
 	return outcomes, nil
@@ -128,8 +133,7 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 func (c *Checker) outcome(r *run, summary *recording.Summary) Outcome {
 	damage := damageOf(summary)
 	missing := cmp.Or(damage, c.omission(r.Rule, summary))
-	needsAll := r.exact() || slices.ContainsFunc(r.Budgets, func(b Budget) bool { return b.Max != Unbounded }) ||
-		slices.ContainsFunc(slices.Concat(r.Sequence, r.Set), func(s Step) bool { return s.Kind == Forbid })
+	needsAll := r.exact() || len(r.limited()) > 0
 	if needsAll {
 		missing = cmp.Or(missing, c.absence(r.Rule))
 	}

@@ -18,6 +18,7 @@ type point struct {
 	kind           stream.Kind
 	place          payload.Payload
 	isBegin, isEnd bool
+	fixed          bool   // its stream's vocabulary is
 	end            *point // of a begin
 
 	fitting   []*matcher // those that its events can match
@@ -95,8 +96,10 @@ func (e *event) String() string {
 	if where := e.place.Location(); where != "" && where != e.place.Name {
 		line.WriteString(" at " + word(where))
 	}
-	for _, attr := range e.attrs {
-		fmt.Fprintf(&line, " %s=%s", word(attr.Key.Name()), word(attr.Value.String()))
+	for i, attr := range e.attrs {
+		if e.attrs[i+1:].Get(attr.Key).Kind() == metadata.KindNone {
+			fmt.Fprintf(&line, " %s=%s", word(attr.Key.Name()), word(attr.Value.String()))
+		}
 	}
 	if e.truncated {
 		line.WriteString(" (truncated)")

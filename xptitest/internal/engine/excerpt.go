@@ -22,7 +22,6 @@ type excerpt struct {
 
 	against    *Matcher // if set, what it should have matched
 	declined   error
-	beginFit   bool   // it ends a span whose begin fitted
 	whyNotUsed string // if it did match
 }
 
@@ -58,7 +57,7 @@ func (f *feed) excerpt(m *matcher) *excerpt {
 		}
 	}
 	if m != nil {
-		x.against, x.beginFit = m.Matcher, m.fitAt == f.number
+		x.against = m.Matcher
 		if m.declinedAt == f.number {
 			x.declined = m.declined
 		}
@@ -71,7 +70,7 @@ func (f *feed) excerpt(m *matcher) *excerpt {
 func (x *excerpt) differences() (all []string) {
 	m := x.against
 	for _, c := range m.Conditions {
-		if x.beginFit || m.meets(&c, &x.event) {
+		if m.meets(&c, &x.event) {
 			continue
 		}
 		got := "absent"
@@ -79,6 +78,9 @@ func (x *excerpt) differences() (all []string) {
 			got = word(v.String())
 		}
 		all = append(all, fmt.Sprintf("%s is %s, not %s", c.name(), got, c.wanted()))
+	}
+	if m.Duration == nil && m.has(Type) && m.isMadeUp(&x.event) {
+		all = append(all, "it is truncated: the program gave no such end")
 	}
 	if x.declined != nil {
 		all = append(all, x.declined.Error())

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ type matcher struct {
 	matchedAt  uint64 // the last that matched
 	declined   error  // why a function did not take the event declinedAt
 	declinedAt uint64
+	witness    witness
 }
 
 // feed turns notifications into events, and tries every matcher on each, once.
@@ -37,7 +39,7 @@ type span struct {
 	number    uint64 // of the begin
 	time      time.Duration
 	parent    uint64
-	bytes     metadata.Value
+	attrs     metadata.Set
 	truncated bool
 	timed     bool       // its begin fitted a matcher that asks for a duration
 	fitted    []*matcher // all that it fitted
@@ -69,12 +71,9 @@ func (f *feed) mayMatchLater(m *matcher) bool {
 	return m.Duration != nil && f.isBegin && m.fitAt == f.number
 }
 
-// bytes returns the size that the current event, or else its begin, gives.
+// bytes returns the size that the current event gives.
 func (f *feed) bytes() (n uint64, given bool) {
 	v := f.attrs.Get(stream.KeyBytes)
-	if v.Kind() == metadata.KindNone && f.span != nil {
-		v = f.span.bytes
-	}
 	if signed, ok := v.Int(); ok {
 		return uint64(max(signed, 0)), true
 	}
@@ -87,10 +86,11 @@ func (f *feed) pointOf(p *stream.Point) *point {
 		o := p.Origin()
 		known = &point{
 			stream: p.Stream().Name(), typ: o.Type, kind: o.Kind, place: o.Payload.Payload(),
-			isBegin: o.Type.IsBegin(), isEnd: o.Type.IsEnd(),
+			isBegin: o.Type.IsBegin(), isEnd: o.Type.IsEnd(), fixed: isFixed(p.Stream().Name()),
 		}
 		for _, m := range f.matchers {
-			if m.fitsPoint(&event{point: known}) {
+			e := &event{point: known}
+			if m.witness.meet(m.Matcher, e); m.fitsPoint(e) {
 				known.fitting = append(known.fitting, m)
 			}
 		}
@@ -124,23 +124,26 @@ func (f *feed) take(n stream.Notification) {
 }
 
 func (f *feed) try(m *matcher) {
-	fits, declined := m.fitsEvent(&f.event, f.live)
-	if declined != nil {
-		m.declined, m.declinedAt = declined, f.number
-	}
 	beginFitted := f.isEnd && f.span != nil && slices.Contains(f.span.fitted, m)
-	if fits && f.isBegin {
+	m.witness.see(m.Matcher, &f.event)
+	fits := m.fitsEvent(&f.event)
+	switch {
+	case !fits:
+	case !f.isEnd || m.typed && m.Duration == nil:
+		m.declined, m.declinedAt = m.ask(f.live), f.number
+		fits = m.declined == nil && !m.isMadeUp(&f.event)
+	case m.Duration != nil: // a function is asked of the begin, since the notification of an end lacks its attributes
+		fits = beginFitted || len(m.Where) == 0
+	default:
+		fits = !beginFitted && len(m.Where) == 0
+	}
+	if !fits {
+		return
+	}
+	if m.fitAt = f.number; f.isBegin {
 		f.span.fitted, f.span.timed = append(f.span.fitted, m), f.span.timed || m.Duration != nil
 	}
-	if fits || beginFitted && m.Duration != nil {
-		m.fitAt = f.number
-	}
-	if m.Duration != nil {
-		fits = m.fitAt == f.number && f.isEnd && f.span != nil && m.fitsDuration(&f.event)
-	} else if beginFitted && !m.typed {
-		fits = false
-	}
-	if fits {
+	if m.Duration == nil || f.isEnd && f.span != nil && m.fitsDuration(&f.event) {
 		m.matchedAt = f.number
 	}
 }
@@ -159,7 +162,7 @@ func (f *feed) beginSpan(end *point) {
 	}
 	f.spare = s.shadowed
 	*s = span{
-		number: f.number, time: f.time, parent: f.parent, bytes: f.attrs.Get(stream.KeyBytes),
+		number: f.number, time: f.time, parent: f.parent, attrs: append(s.attrs[:0], f.attrs...),
 		truncated: f.truncated, fitted: s.fitted[:0], shadowed: f.open[key],
 	}
 	f.open[key], f.span = s, s
@@ -175,5 +178,7 @@ func (f *feed) endSpan() {
 	} else {
 		delete(f.open, key)
 	}
+	f.span.attrs = append(f.span.attrs, f.attrs...) // of two with one key, the last counts
+	f.attrs, f.parent = f.span.attrs, cmp.Or(f.parent, f.span.parent)
 	f.length, f.cutShort = max(0, f.time-f.span.time), f.truncated || f.span.truncated
 }

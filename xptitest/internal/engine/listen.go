@@ -52,12 +52,39 @@ func Listens(toggles []Toggle, streamName string, kind stream.Kind, byDefault bo
 // listensTo reports whether the rule takes notice of a kind of event. Unless told
 // otherwise it does so on the streams that it is about, and on weft's own only by name.
 func (r *Rule) listensTo(streamName string, kind stream.Kind) bool {
-	isAbout := slices.ContainsFunc(r.subjects(), func(m *Matcher) bool {
-		return m.allows(Stream, streamName) && (m.has(Stream) || m.has(Kind) && m.allows(Kind, kind.String()) || streamName != recording.Stream)
-	})
+	isAbout := slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return m.isAbout(streamName, kind) })
 	toggles := r.Listen
 	if streamName == recording.Stream { // a stall must not break an exact sequence
 		toggles = slices.DeleteFunc(slices.Clone(toggles), func(t Toggle) bool { return t.Name == everything })
 	}
 	return Listens(toggles, streamName, kind, isAbout)
+}
+
+// isAbout takes a kind that an adapter defines to mean that adapter's stream.
+func (m *Matcher) isAbout(streamName string, kind stream.Kind) bool {
+	switch {
+	case m.has(Stream):
+		return m.allows(Stream, streamName)
+	case m.meansFixedKind():
+		return m.allows(Kind, kind.String()) ||
+			slices.ContainsFunc(classes(), func(c recording.Class) bool { return c.Stream == streamName && m.allows(Kind, c.Kind.String()) })
+	default:
+		return streamName != recording.Stream
+	}
+}
+
+func (m *Matcher) meansFixedKind() bool {
+	return !m.has(Stream) && m.has(Kind) && slices.ContainsFunc(classes(), func(c recording.Class) bool { return m.allows(Kind, c.Kind.String()) })
+}
+
+// ignoresAll reports whether the rule ignores every event of a class that m could match.
+func (r *Rule) ignoresAll(m *Matcher, c recording.Class) bool {
+	return slices.ContainsFunc(r.Ignore, func(ignored *Matcher) bool {
+		return ignored.Duration == nil && ignored.Where == nil && ignored.allowsClass(c.Stream, c.Type, c.Kind) &&
+			!slices.ContainsFunc(ignored.Conditions, func(extra Condition) bool {
+				return extra.Field > Kind && !slices.ContainsFunc(m.Conditions, func(own Condition) bool {
+					return own.name() == extra.name() && own.wanted() == extra.wanted()
+				})
+			})
+	})
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Matcher selects events. Without a condition on the type it takes a span once:
-// at its begin if that fits, or else at its end.
+// at its begin if that fits, or else at its end. An end has its begin's attributes too.
 type Matcher struct {
 	Conditions []Condition
 	Duration   *Bounds // of a span, which then matches when it ends
@@ -158,21 +158,28 @@ func (m *Matcher) fitsPoint(e *event) bool {
 		!slices.ContainsFunc(m.Conditions, func(c Condition) bool { return c.Field <= Offset && !m.meets(&c, e) })
 }
 
-// fitsEvent tests all that fitsPoint does not, but for the duration. It gives the
-// reason if it was a function that declined.
-func (m *Matcher) fitsEvent(e *event, n stream.Notification) (bool, error) {
+// fitsEvent tests the conditions that fitsPoint does not.
+func (m *Matcher) fitsEvent(e *event) bool {
 	for i := range m.Conditions {
 		if c := &m.Conditions[i]; c.Field > Offset && !c.passes(e.field(c)) {
-			return false, nil
+			return false
 		}
 	}
+	return true
+}
+
+// ask returns the reason of the first function that declines n.
+func (m *Matcher) ask(n stream.Notification) error {
 	for _, where := range m.Where {
 		if err := where(n); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return true, nil
+	return nil
 }
+
+// isMadeUp keeps an end that never came from passing for one that did, unless m asks for such.
+func (m *Matcher) isMadeUp(e *event) bool { return e.isEnd && e.truncated && !m.has(Truncated) }
 
 // fitsDuration does not hold a truncated span to be short, since it went on.
 func (m *Matcher) fitsDuration(e *event) bool {

@@ -36,11 +36,8 @@ func (c *Checker) omission(r *Rule, summary *recording.Summary) string {
 			return fmt.Sprintf("the recording left out %s/%v", class.Stream, class.Kind)
 		}
 	}
-	onlyFixed := func(m *Matcher) bool { // a kind that an adapter defines is taken to mean that adapter's
-		return !m.has(Stream) && m.has(Kind) && slices.ContainsFunc(classes(), func(c recording.Class) bool { return m.allows(Kind, c.Kind.String()) })
-	}
 	mayBeOn := func(name string) bool {
-		return slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return name == "*" || m.allows(Stream, name) && !onlyFixed(m) }) ||
+		return slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return name == "*" || m.allows(Stream, name) && !m.meansFixedKind() }) ||
 			r.exact() && r.listensTo(name, stream.KindUnknown)
 	}
 	for _, name := range summary.Exclude {
@@ -48,7 +45,7 @@ func (c *Checker) omission(r *Rule, summary *recording.Summary) string {
 			return "the recording left out " + word(name)
 		}
 	}
-	if len(summary.Only) > 0 && slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return !onlyFixed(m) && !namesOnly(m, summary.Only) }) {
+	if len(summary.Only) > 0 && slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return !m.meansFixedKind() && !namesOnly(m, summary.Only) }) {
 		return "the recording has only " + word(strings.Join(summary.Only, "+"))
 	}
 	for _, h := range c.holes {

@@ -105,6 +105,21 @@ func (r *Rule) subjects() (all []*Matcher) {
 	return all
 }
 
+// limited returns the matchers of which there may be too many events.
+func (r *Rule) limited() (all []*Matcher) {
+	for _, b := range r.Budgets {
+		if b.Max != Unbounded {
+			all = append(all, b.Matcher)
+		}
+	}
+	for _, s := range slices.Concat(r.Sequence, r.Set) {
+		if s.Kind == Forbid {
+			all = append(all, s.Matcher)
+		}
+	}
+	return all
+}
+
 // matchers returns every matcher of the rule.
 func (r *Rule) matchers() []*Matcher {
 	all := slices.Concat(r.subjects(), r.Ignore, []*Matcher{r.From, r.To, r.Inside})
@@ -148,6 +163,9 @@ func checkSteps(steps []Step) error {
 	for _, s := range steps {
 		if s.Kind == Expect && s.Times < 1 {
 			return fmt.Errorf("a step cannot occur %d times; forbid what must not occur", s.Times)
+		}
+		if s.Kind == Verify && s.Check == nil {
+			return errors.New("steps that are checked together need a function")
 		}
 		if s.Group == "" {
 			continue

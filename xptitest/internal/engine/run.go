@@ -19,6 +19,7 @@ type run struct {
 
 	whole         *scope                  // the only one, of a rule that is not limited
 	scopes        map[stream.Track]*scope // the open ones, by owner
+	marked        map[stream.Track]bool   // the owners that have had a mark
 	lingering     []*scope                // the latest that have closed
 	horizon       time.Duration           // the end of those before them
 	settled       int
@@ -30,7 +31,7 @@ type run struct {
 
 func newRun(f *feed, rule *Rule, number int) *run {
 	r := &run{
-		Rule: rule, number: number, scopes: make(map[stream.Track]*scope),
+		Rule: rule, number: number, scopes: make(map[stream.Track]*scope), marked: make(map[stream.Track]bool),
 		from: f.compile(rule.From), to: f.compile(rule.To), inside: f.compile(rule.Inside),
 	}
 	for _, m := range rule.Ignore {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/stream"
 )
 
@@ -53,22 +54,16 @@ func (r *run) close(f *feed, s *scope) {
 // bound opens and closes scopes, and reports whether the current event did so.
 func (r *run) bound(f *feed, owner stream.Track, s *scope) bool {
 	if r.from != nil {
-		closes, opens := s != nil && f.matches(r.to), f.matches(r.from)
-		if closes {
-			r.close(f, s)
-		}
-		if opens && (closes || s == nil) {
-			r.open(f, owner).tentative = closes
-		}
-		return opens || closes
+		return r.boundByMarks(f, owner, s)
 	}
 	if f.isBegin && r.inside.fitAt == f.number {
-		if s == nil {
+		opens := s == nil
+		if opens {
 			s = r.open(f, owner)
 			s.regions = make(map[uint64]struct{})
 		}
 		s.regions[f.number] = struct{}{}
-		return true
+		return opens
 	}
 	if s == nil || !f.isEnd || f.span == nil {
 		return false
@@ -82,7 +77,31 @@ func (r *run) bound(f *feed, owner stream.Track, s *scope) bool {
 	if delete(s.regions, f.span.number); len(s.regions) == 0 {
 		r.close(f, s)
 	}
-	return true
+	return len(s.regions) == 0
+}
+
+func (r *run) boundByMarks(f *feed, owner stream.Track, s *scope) bool {
+	isFrom, isTo := f.matches(r.from), f.matches(r.to)
+	if !isFrom && !isTo {
+		return false
+	}
+	if !isFrom && !r.marked[owner] {
+		text := "a mark closes a scope that none has opened"
+		if f.kind == ompt.Control {
+			text += "; libomp drops a mark that comes before the program's first region"
+		}
+		r.record(&problem{text, f.excerpt(nil), undecided}, "")
+	}
+	r.marked[owner] = true
+	closes := isTo && s != nil
+	if closes {
+		r.close(f, s)
+	}
+	opens := isFrom && (closes || s == nil)
+	if opens {
+		r.open(f, owner).tentative = closes
+	}
+	return opens || closes
 }
 
 // route gives the current event to the scope that it belongs to, if any.

@@ -29,8 +29,13 @@ func (s *sequence) hear(f *feed, listened bool) {
 		delete(s.waiting, f.span.number)
 	}
 	var w *want
-	if listened && len(stage.expected) > 0 {
-		w = stage.expected[0]
+	if listened {
+		if s.problem = s.groups.violation(f, stage, len(s.stages) == 1); s.problem != nil {
+			return
+		}
+		if len(stage.expected) > 0 {
+			w = stage.expected[0]
+		}
 	}
 	switch {
 	case w != nil && f.matches(w.matcher) && s.groups.admits(w) && (w.Matcher.Duration == nil || awaited):
@@ -71,9 +76,6 @@ func (s *sequence) take(f *feed, stage *stage, w *want) {
 
 // passOver handles an event that no step takes. w is the one that waits, or nil.
 func (s *sequence) passOver(f *feed, stage *stage, w *want, awaited bool) {
-	if s.problem = s.groups.violation(f, stage); s.problem != nil {
-		return
-	}
 	switch {
 	case stage.suspended || !s.mustPlace(f) && (!awaited || !s.exact):
 		if w != nil {

@@ -49,7 +49,7 @@ func (s *set) hear(f *feed, listened bool) {
 	if !listened {
 		return
 	}
-	if s.problem = s.groups.violation(f, stage); s.problem == nil {
+	if s.problem = s.groups.violation(f, stage, len(s.stages) == 1); s.problem == nil {
 		s.place(f, stage.expected)
 	}
 }

@@ -138,13 +138,9 @@ func (g groups) follow(f *feed) {
 	if len(g) == 0 {
 		return
 	}
-	parent := f.parent
-	if f.span != nil {
-		parent = f.span.parent
-	}
 	for _, bound := range g {
 		_, isMember := bound.ids[f.id]
-		_, isChild := bound.ids[parent]
+		_, isChild := bound.ids[f.parent]
 		bound.holds = f.track.Process == bound.process && (isMember || isChild) || bound.begin != 0 && f.track == bound.track
 		if bound.holds && f.id != 0 && !f.isEnd {
 			bound.ids[f.id] = struct{}{}
@@ -168,10 +164,15 @@ func (g groups) whyNot(w *want) string {
 }
 
 // violation returns the problem if the current event is one that a stage forbids.
-func (g groups) violation(f *feed, s *stage) *problem {
+// If that stage is the only one, no missing event could have ended it.
+func (g groups) violation(f *feed, s *stage, everywhere bool) *problem {
 	for _, w := range s.forbidden {
 		if f.matches(w.matcher) && g.admits(w) {
-			return &problem{text: fmt.Sprintf("an event matches what %v forbids", w), at: f.excerpt(nil)}
+			p := &problem{text: fmt.Sprintf("an event matches what %v forbids", w), at: f.excerpt(nil)}
+			if everywhere && w.Group == "" {
+				p.sort = excess
+			}
+			return p
 		}
 	}
 	return nil

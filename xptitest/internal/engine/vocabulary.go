@@ -91,7 +91,7 @@ func (v *vocabulary) checkRule(r *Rule) error {
 		return err
 	}
 	for _, m := range r.subjects() {
-		if len(r.Listen) > 0 && !v.mayHear(r, m) {
+		if len(r.Listen)+len(r.Ignore) > 0 && !v.mayHear(r, m) {
 			return located(m.Source, fmt.Errorf("the rule does not listen to anything that could match %v", m))
 		}
 	}
@@ -110,7 +110,7 @@ func (v *vocabulary) mayHear(r *Rule, m *Matcher) bool {
 		}
 	}
 	return v.others == nil && v.mayBeOnOthers(m) || slices.ContainsFunc(classes(), func(c recording.Class) bool {
-		return m.allowsClass(c.Stream, c.Type, c.Kind) && r.listensTo(c.Stream, c.Kind)
+		return m.allowsClass(c.Stream, c.Type, c.Kind) && r.listensTo(c.Stream, c.Kind) && !r.ignoresAll(m, c)
 	})
 }
 
@@ -167,6 +167,9 @@ func (v *vocabulary) checkCondition(m *Matcher, c *Condition, open bool) error {
 		text, literal := test.literal()
 		known := slices.ContainsFunc(valid, func(name string) bool { return test.passes(metadata.StringValue(name)) })
 		if !known && (c.Field == Stream || !open || literal && (c.Field == Type || isNearly(text, valid))) {
+			if c.Field == Stream && !isNearly(text, valid) {
+				return fmt.Errorf("the trace has nothing of the stream %s, and weft has no adapter for it; the nearest is %s", word(text), word(Nearest(text, valid)))
+			}
 			return Misspelt(c.name(), text, valid)
 		}
 	}

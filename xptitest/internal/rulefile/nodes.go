@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v3"
@@ -52,6 +53,11 @@ func (p *parser) list(node *yaml.Node) (items []*yaml.Node) {
 		p.fail(node, "the list is empty")
 	}
 	for _, item := range node.Content {
+		// YAML reads [a: 1, b: 2] as two mappings, each of which starts at its key.
+		if node.Style == yaml.FlowStyle && len(node.Content) > 1 && item.Kind == yaml.MappingNode && len(item.Content) > 0 &&
+			item.Line == item.Content[0].Line && item.Column == item.Content[0].Column {
+			p.fail(item, "put each matcher in braces, as in [{kind: fence, name: a}]")
+		}
 		items = append(items, p.resolve(item))
 	}
 	if p.err != nil {
@@ -130,7 +136,7 @@ func (p *parser) size(node *yaml.Node) uint64 {
 		return p.count(node)
 	}
 	n, err := humanize.ParseBytes(node.Value)
-	if err != nil {
+	if err != nil || strings.Contains(node.Value, ",") { // which may part thousands, or decimals
 		p.fail(node, "%q is no size, such as 4096 or 4KiB", node.Value)
 	}
 	return n
