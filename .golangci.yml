@@ -33,6 +33,7 @@ linters:
             - "**/internal/record/**"
             - "**/internal/ring/**"
             - "**/internal/goprobe/**"
+            - "**/internal/job/**"
             - "!$test"
           list-mode: strict
           allow:
@@ -41,6 +42,7 @@ linters:
             - github.com/puzpuzpuz/xsync/v3
             - github.com/weft/weft/internal/clock
             - github.com/weft/weft/internal/goprobe
+            - github.com/weft/weft/internal/job
             - github.com/weft/weft/internal/record$
             - github.com/weft/weft/internal/ring
             - github.com/weft/weft/internal/sched

@@ -24,9 +24,9 @@ func (s *suite) kokkos() error {
 		return err
 	}
 	const kernels = 2_000_000
-	for _, shape := range []struct{ threads, length int }{{1, 20}, {2, 20}, {1, 120}} {
+	for _, shape := range []struct{ threads, length, shuffled int }{{1, 20, 0}, {2, 20, 0}, {1, 120, 0}, {1, 20, 1}} {
 		command := func(env ...string) *exec.Cmd {
-			cmd := exec.Command(program, strconv.Itoa(kernels/shape.threads), strconv.Itoa(shape.threads), strconv.Itoa(shape.length))
+			cmd := exec.Command(program, strconv.Itoa(kernels/shape.threads), strconv.Itoa(shape.threads), strconv.Itoa(shape.length), strconv.Itoa(shape.shuffled))
 			cmd.Env = append(os.Environ(), env...)
 			return cmd
 		}
@@ -50,10 +50,14 @@ func (s *suite) kokkos() error {
 		}
 		const peer = "two clock_gettime"
 		work, threads := fmt.Sprintf("Kokkos kernel, name of %d bytes: ", shape.length), strconv.Itoa(shape.threads)
+		target := 1.0
+		if shape.shuffled == 1 { // the worst case: the probe's guess at the next name nearly always fails
+			threads, target = "1, shuffled", 0
+		}
 		alone, besideAlone := medianRound(ours, theirs)
 		both, besideBoth := medianRound(together, theirs)
 		s.table = append(s.table,
-			row{work + "CPU of the program", threads, "ns", alone.ns, peer, besideAlone.ns, 1, ""},
+			row{work + "CPU of the program", threads, "ns", alone.ns, peer, besideAlone.ns, target, ""},
 			row{work + "with the recorder", threads, "ns", both.ns, peer, besideBoth.ns, 0, ""},
 			row{work: work + "on disk", threads: threads, unit: "B", weft: median(bytes)})
 	}

@@ -46,7 +46,7 @@ func startError(cmd *exec.Cmd, err error) error {
 	return &StartError{Program: cmd.Args[0], Err: cause(err)}
 }
 
-// Start starts cmd, with additions to its environment, and records it. Call
+// Start starts cmd, with additions to its environment and to any list of Kokkos tools in its arguments, and records it. Call
 // [Command.Wait] in place of cmd.Wait. Recording native programs needs Linux.
 func Start(cmd *exec.Cmd, options Options) (*Command, error) { return start(cmd, options, nil) }
 
@@ -58,7 +58,7 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	c := &Command{cmd: cmd, served: make(chan struct{})}
 	var notes []string
 	c.launch = adapter.Launch{
-		Program: cmd.Path, Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
+		Program: cmd.Path, Args: slices.Clone(cmd.Args[min(1, len(cmd.Args)):]), Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
 		Only: options.Only, Exclude: options.Exclude, KokkosFence: options.KokkosFence, URCalls: options.URCalls,
 		Note: func(text string) { notes = append(notes, text) },
 	}
@@ -79,7 +79,7 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	c.launch.Setenv(ring.OnlyVariable, strings.Join(options.Only, ","))
 	c.launch.Setenv(ring.ExcludeVariable, strings.Join(options.Exclude, ","))
 	c.launch.Env = append(c.launch.Env, c.server.Variable())
-	cmd.Env = c.launch.Env
+	cmd.Env, cmd.Args = c.launch.Env, slices.Concat(cmd.Args[:min(1, len(cmd.Args))], c.launch.Args)
 	origin := settings.Clock.Sample()
 	if err := cmd.Start(); err != nil {
 		c.server.Close()

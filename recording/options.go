@@ -18,6 +18,10 @@ import (
 type Options struct {
 	// Output is the trace file, which is replaced once the program has started.
 	// If it is empty, a new file named after the program is made in the current folder.
+	//
+	// In it, %r stands for the rank of this process, %h for its host, %p for its PID and
+	// %% for %. Under a launcher such as mpirun, a name that ranks could share gets the rank
+	// before its extension.
 	Output string
 
 	// DropWhenFull has a thread whose buffer is full drop and count its events.

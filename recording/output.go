@@ -1,11 +1,16 @@
 package recording
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/job"
 )
 
 // output is a trace file that is known to be writable, and is as yet untouched.
@@ -14,15 +19,31 @@ type output struct {
 	created bool
 }
 
-func openOutput(path, program string) (*output, error) {
-	const create = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	named := path != ""
-	if !named {
-		path = filepath.Base(program) + ".weft"
+// outputName fills in the placeholders, and keeps the ranks of a job from sharing a file.
+func outputName(pattern string, place job.Place) string {
+	name := strings.NewReplacer("%%", "%", "%r", strconv.Itoa(place.Rank), "%h", place.Host, "%p", strconv.Itoa(os.Getpid())).Replace(pattern)
+	has := func(placeholder string) bool {
+		return strings.Contains(strings.ReplaceAll(pattern, "%%", ""), placeholder)
 	}
+	info, err := os.Stat(name)
+	if !place.Ranked || place.Ranks == 1 || has("%r") || has("%h") && has("%p") || err == nil && !info.Mode().IsRegular() {
+		return name
+	}
+	extension := filepath.Ext(name)
+	return fmt.Sprintf("%s.%d%s", strings.TrimSuffix(name, extension), place.Rank, extension)
+}
+
+func openOutput(pattern, program string) (*output, error) {
+	const create = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	named, place := pattern != "", job.Find(os.Getenv)
+	path := outputName(cmp.Or(pattern, strings.ReplaceAll(filepath.Base(program), "%", "%%")+".weft"), place)
+	if named && path != pattern { // nobody could have made a folder for each
+		_ = os.MkdirAll(filepath.Dir(path), 0o777) // opening the file tells
+	}
+	stem := strings.TrimSuffix(path, ".weft")
 	file, err := os.OpenFile(path, create, 0o666)
 	for n := 2; !named && errors.Is(err, fs.ErrExist); n++ {
-		path = fmt.Sprintf("%s-%d.weft", filepath.Base(program), n)
+		path = fmt.Sprintf("%s-%d.weft", stem, n)
 		file, err = os.OpenFile(path, create, 0o666)
 	}
 	created := err == nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/internal/record"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
@@ -70,12 +71,21 @@ func (p *player) Define(number uint32, r *record.Record) {
 	case record.Exclude:
 		p.summary.Exclude = appendNew(p.summary.Exclude, string(r.Blob))
 	case record.Process:
-		*p.process(number).Identity = stream.Process{PID: int(id), Name: string(r.Blob)}
+		p.identify(p.process(number), r)
 	case record.String:
 		p.process(number).Strings[id] = string(r.Blob)
 	case record.Site:
 		p.process(number).Sites[id] = p.site(r)
 	}
+}
+
+func (p *player) identify(process *process, r *record.Record) {
+	identity := stream.Process{PID: int(uint32(r.Arg(0)))}
+	identity.Name, identity.Host, _ = strings.Cut(string(r.Blob), "\x00")
+	if rank := r.Arg(1) - 1; rank <= job.MaxRanks {
+		identity.Ranked, identity.Rank, identity.Ranks = true, int(rank), int(min(r.Arg(2), job.MaxRanks))
+	}
+	*process.Identity = identity
 }
 
 // site makes the payload of a code address. Where there is a source line, that
@@ -125,6 +135,7 @@ func (p *player) Record(processNumber, trackNumber uint32, r *record.Record) {
 	case record.TrackEnd:
 		process.endTrack(trackNumber)
 	case record.ProcessEnd:
+		p.summary.Unfinished = p.summary.Unfinished || r.Arg(0) != 0
 		p.endProcess(processNumber)
 	case record.Stall:
 		p.summary.Stalled += time.Duration(r.Arg(0))
@@ -172,6 +183,7 @@ func (p *player) endProcess(number uint32) {
 	for _, track := range slices.Sorted(maps.Keys(process.tracks)) {
 		process.endTrack(track)
 	}
+	process.Identity.Ended = true
 	delete(p.processes, number)
 }
 

@@ -42,6 +42,8 @@ var (
 type Summary struct {
 	// Complete is false if a file is cut or damaged. Notes then say how.
 	Complete bool
+	// Unfinished is true if a recording ended while a traced process still ran.
+	Unfinished bool
 	// Lost counts the records that probes dropped.
 	Lost uint64
 	// Notifications counts what was replayed, whether or not anyone listened.

@@ -60,7 +60,14 @@ func prepare(l *adapter.Launch) error {
 	if oldTools != "" && newTools != "" && oldTools != newTools {
 		l.Note(fmt.Sprintf("%s and %s differ, so the tool that runs beside weft is that of the first", oldVariable, newVariable))
 	}
-	tools := filepath.Join(l.Probes, probe.Name) + cmp.Or(oldTools, newTools)
+	weft := filepath.Join(l.Probes, probe.Name)
+	tools := weft + cmp.Or(oldTools, newTools)
+	for i, argument := range l.Args { // which win over the variables, in Kokkos too
+		if flag, list, _ := strings.Cut(argument, "="); list != "" && (flag == "--kokkos-tools-libs" || flag == "--kokkos-tools-library") {
+			tools = weft + otherTools(list)
+			l.Args[i] = flag + "=" + tools
+		}
+	}
 	l.Setenv(newVariable, tools)
 	hasOld := slices.ContainsFunc(l.Env, func(entry string) bool { return strings.HasPrefix(entry, oldVariable+"=") })
 	if hasOld || inspect(l.Program) != newKokkos {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -81,7 +82,7 @@ func (f *checkFlags) checkRun(rules []xptitest.Rule, args []string) error {
 			return failed(err)
 		}
 		defer os.RemoveAll(dir)
-		f.options.Output = filepath.Join(dir, "trace.weft")
+		f.options.Output, f.temporary = filepath.Join(strings.ReplaceAll(dir, "%", "%%"), "trace.weft"), true
 	}
 	var verdict error
 	err := f.record(args, func(path string) error {

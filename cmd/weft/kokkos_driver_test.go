@@ -51,6 +51,7 @@ func TestKokkosFencing(t *testing.T) {
 			assert.GreaterOrEqual(t, row.Self, work, "%s with %s", waiter, c.flag)
 		}
 	}
+	assert.Contains(t, s.record("--kokkos-fence", "never", "--", driver).stderr, "write --kokkos-fence=never")
 	out := s.record("--kokkos-fence=sometimes", driver)
 	assert.Equal(t, outcome{status: statusCannotRecord, stderr: "weft: --kokkos-fence takes auto, always or never, not \"sometimes\"\n"}, out)
 }

@@ -180,6 +180,10 @@ func TestKokkos(t *testing.T) {
 				assert.Equal(s, flags == nil, begins(s.dump(), "parallel_reduce")[0].Attrs["fenced"] != nil)
 			}
 		},
+		"a tool that the program's flag names": func(s *shell) {
+			assert.Contains(s, s.record(app, "basics", "--kokkos-tools-library="+s.kokkosTool()).stdout, "tool 1: 9 begun, 9 ended")
+			assert.Equal(s, 3, s.wholeReport().count("parallel_reduce"))
+		},
 		"a tool that cannot load": func(s *shell) {
 			s.env = append(s.env, "KOKKOS_PROFILE_LIBRARY=no-such-tool.so")
 			assert.Contains(s, s.record(app, "basics").stderr, "weft: cannot load the Kokkos tool no-such-tool.so")

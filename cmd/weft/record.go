@@ -13,19 +13,21 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/recording"
 )
 
 type recordFlags struct {
-	options recording.Options
-	onFull  string
-	buffer  string
+	options   recording.Options
+	onFull    string
+	buffer    string
+	temporary bool // the trace is not kept
 }
 
 func (f *recordFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SetInterspersed(false) // what follows the program's name is the program's
-	flags.StringVarP(&f.options.Output, "output", "o", "", "write the trace to `FILE` (default: a new file named after the program)")
+	flags.StringVarP(&f.options.Output, "output", "o", "", "write the trace to `FILE`, with %r, %h and %p for rank, host and PID (default: a new file named after the program)")
 	flags.StringVar(&f.onFull, "on-full", "wait", "what a thread does when its buffer is full: `wait|drop`")
 	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
 	flags.StringSliceVar(&f.options.Only, "only", nil, "record only these streams or groups, a `LIST` such as ompt.tasks,mydb")
@@ -51,9 +53,15 @@ func (f *recordFlags) parse() (recording.Options, error) {
 			names[i] = strings.TrimSpace(names[i])
 		}
 	}
-	options.DropWhenFull, options.BufferSize, options.Log = f.onFull == "drop", int(min(size, math.MaxInt)), say
+	options.DropWhenFull, options.BufferSize = f.onFull == "drop", int(min(size, math.MaxInt))
+	if speaks() {
+		options.Log = say
+	}
 	return options, nil
 }
+
+// speaks is false on all ranks of a job but the first. Their notes are in their traces.
+func speaks() bool { return job.Find(os.Getenv).Rank == 0 }
 
 // record runs the program, and then calls after with the trace. The result
 // carries the program's exit status, whatever became of the trace.
@@ -61,6 +69,9 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	options, err := f.parse()
 	if err != nil {
 		return err
+	}
+	if options.KokkosFence == "always" && (args[0] == "auto" || args[0] == "always" || args[0] == "never") {
+		return fmt.Errorf("write --kokkos-fence=%s, with the sign", args[0])
 	}
 	program := exec.Command(args[0], args[1:]...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
@@ -75,8 +86,12 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	}
 	err = command.Wait(signals.forwardTo(program.Process))
 	signals.release() // the report can be interrupted
-	if options.Output == "" {
-		say("the trace is in " + command.Path())
+	if path := command.Path(); speaks() && path != options.Output && !f.temporary {
+		if place := job.Find(os.Getenv); place.Ranked && place.Ranks != 1 {
+			say("the trace of rank 0 is in " + path + ", and each rank has its own; `weft report` takes them all, or their folder")
+		} else {
+			say("the trace is in " + path)
+		}
 	}
 	if err == nil && after != nil {
 		err = after(command.Path())
@@ -130,6 +145,9 @@ func runCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			if info, err := os.Stat(flags.options.Output); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 				return fmt.Errorf("run reads the trace back, so %s must be a regular file", flags.options.Output)
+			}
+			if !speaks() {
+				return flags.record(args, nil)
 			}
 			return flags.record(args, func(path string) error { return report.print(path) })
 		},

@@ -8,6 +8,7 @@ import (
 // Launch is a command that is about to be recorded.
 type Launch struct {
 	Program string   // the path of its executable
+	Args    []string // its arguments, after its name
 	Env     []string // its environment; of equal names, the last counts
 	Probes  string   // the folder that holds the libraries
 

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/internal/ring"
 )
 
@@ -73,7 +74,7 @@ func (s socket) Share(size int, first bool) ([]byte, error) {
 	kind, name := uint32(ring.RingMessage), ""
 	if first {
 		executable, _ := os.Executable() // the name is only a label
-		kind, name = ring.ProcessMessage, filepath.Base(executable)
+		kind, name = ring.ProcessMessage, job.Greeting(filepath.Base(executable))
 	}
 	if err := s.send(kind, syscall.UnixRights(fd), name); err != nil {
 		return nil, errors.Join(err, syscall.Munmap(memory))

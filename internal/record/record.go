@@ -32,10 +32,10 @@ const (
 	Lost        Kind = 0x03 // count; in a ring, the total so far
 	Stall       Kind = 0x04 // nanoseconds
 	Overwritten Kind = 0x05
-	ProcessEnd  Kind = 0x06
+	ProcessEnd  Kind = 0x06 // whether it still ran
 
 	// Definitions.
-	Process Kind = 0x10 // PID; name
+	Process Kind = 0x10 // PID, and perhaps 1 + rank and ranks; name NUL host
 	String  Kind = 0x11 // ID; text
 	Site    Kind = 0x12 // ID, line, offset; function NUL file NUL module
 	Note    Kind = 0x13 // ; text

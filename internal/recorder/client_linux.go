@@ -22,7 +22,7 @@ type client struct {
 // A lock lasts as long as anything refers to the opening of the file that it was
 // taken on, and a mapping does. So it locks the probe's opening, and keeps to one
 // of its own; when that can be locked, the probe's memory is gone.
-func newClient(r *Recorder, pid int, name string, file *os.File) (*client, error) {
+func newClient(r *Recorder, pid int, greeting string, file *os.File) (*client, error) {
 	c := &client{pidfd: -1}
 	if file != nil && unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
 		if own, err := os.OpenFile(fmt.Sprint("/proc/self/fd/", file.Fd()), os.O_RDWR, 0); err == nil {
@@ -39,7 +39,7 @@ func newClient(r *Recorder, pid int, name string, file *os.File) (*client, error
 	} else {
 		c.gone = errors.Is(err, unix.ESRCH)
 	}
-	c.Process = r.AddProcess(pid, name, control)
+	c.Process = r.AddProcess(pid, greeting, control)
 	return c, nil
 }
 

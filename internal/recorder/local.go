@@ -13,6 +13,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/internal/ring"
 )
 
@@ -87,7 +88,7 @@ func (l *Local) admit() {
 	for _, r := range l.shared {
 		if l.process == nil {
 			executable, _ := os.Executable() // the name is only a label
-			l.process = l.recorder.AddProcess(os.Getpid(), filepath.Base(executable), r)
+			l.process = l.recorder.AddProcess(os.Getpid(), job.Greeting(filepath.Base(executable)), r)
 		} else {
 			l.process.AddRing(r)
 		}

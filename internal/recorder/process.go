@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/internal/record"
 	"github.com/weft/weft/internal/ring"
 	"github.com/weft/weft/internal/symbols"
@@ -18,6 +19,7 @@ type Process struct {
 	identity *definition
 	exited   bool
 	vanished bool
+	outlives bool // the recording
 
 	control   *ring.Reader // carries definitions and the heartbeat
 	lanes     []*lane
@@ -30,12 +32,13 @@ type Process struct {
 	active      bool                // has blocks in the current generation
 }
 
-// AddProcess starts to record a process, given its ring of definitions.
-func (r *Recorder) AddProcess(pid int, name string, control *ring.Reader) *Process {
+// AddProcess starts to record a process, given its [job.Greeting] and its ring of definitions.
+func (r *Recorder) AddProcess(pid int, greeting string, control *ring.Reader) *Process {
+	name, place := job.ParseGreeting(greeting)
 	r.lastProcess++
 	p := &Process{
 		recorder: r, number: r.lastProcess, control: control,
-		identity:    &definition{kind: record.Process, id: uint32(pid), text: name},
+		identity:    &definition{kind: record.Process, id: uint32(pid), text: name + "\x00" + place.Host, place: &place},
 		definitions: make(map[uint32]*definition),
 		modules:     make(map[uint32]*symbols.Module),
 		used:        make(map[uint32]struct{}),
@@ -147,7 +150,11 @@ func (p *Process) finish() {
 	}
 	p.control.Beat(ring.Closed)
 	p.control.Close()
-	p.own.mark(record.ProcessEnd, end)
+	if p.outlives {
+		p.own.mark(record.ProcessEnd, end, 1)
+	} else {
+		p.own.mark(record.ProcessEnd, end)
+	}
 	p.flush()
 	g := p.recorder.current
 	g.retired = slices.AppendSeq(g.retired, maps.Values(p.modules))

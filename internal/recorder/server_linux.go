@@ -85,6 +85,7 @@ func (s *Server) Stop() {
 // Close releases s, which must not be serving.
 func (s *Server) Close() {
 	for _, c := range s.clients {
+		c.outlives = true
 		c.close()
 	}
 	closeAll(append(s.waiting, s.listener, s.wake)...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/internal/record"
 	"github.com/weft/weft/internal/symbols"
 	"github.com/weft/weft/internal/tracefile"
@@ -38,6 +39,8 @@ type definition struct {
 	offset uint64
 	caller bool
 	line   int
+
+	place *job.Place // of a process
 }
 
 func (d *definition) record(resolver *symbols.Resolver) *record.Record {
@@ -53,6 +56,9 @@ func (d *definition) record(resolver *symbols.Resolver) *record.Record {
 			d.line, d.offset = place.Line, place.Offset
 		}
 		args = append(args, uint64(d.line), d.offset)
+	}
+	if d.place != nil && d.place.Ranked {
+		args = append(args, uint64(d.place.Rank)+1, uint64(d.place.Ranks))
 	}
 	return &record.Record{
 		Header: record.NewHeader(d.kind, len(args), 0) | record.HasBlob,

@@ -68,8 +68,7 @@ WEFT_INLINE void begin(unsigned kind, unsigned group, begin_function *next, end_
     *id = own_id | awaited;
     if (!recorded || !weft_enter())
         return;
-    struct kokkos_text text = kokkos_text(name);
-    uint32_t name_id = weft_string(text.start, text.length);
+    uint32_t name_id = weft_name(name ? name : "");
     if (WEFT_LIKELY(name_id))
         weft_write(weft_header(kind, 2, 0, name_id), WEFT_ARGS(own_id, device | timing << 32 | kokkos_tool.version << 34));
     else

@@ -67,7 +67,7 @@ static struct weft_table *grow(const struct weft_table *old) {
 /* Returns fields.id. Without memory the ID is still good; it is only not kept. */
 static uint32_t remember(_Atomic(struct weft_table *) *where, const struct weft_entry *fields, const char *text) {
     struct weft_table *table = atomic_load(where);
-    struct weft_entry *entry = fields->id ? weft_allocate(sizeof *entry + fields->length) : NULL;
+    struct weft_entry *entry = fields->id ? weft_allocate(sizeof *entry + fields->length + 1) : NULL;
     if (entry && (table->used < capacity(table) / 2 || (table = grow(table)))) {
         *entry = *fields;
         memcpy(entry->text, text, fields->length);
@@ -156,4 +156,17 @@ uint32_t weft_string(const char *text, size_t length) {
     uint64_t hash = hash_text(text, length);
     const struct weft_entry *known = find(&strings, hash, text, length);
     return WEFT_LIKELY(known) ? known->id : define_string(hash, text, length);
+}
+
+uint32_t weft_name_slow(const char *text) {
+    size_t length = strnlen(text, WEFT_MAX_BLOB);
+    uint64_t hash = hash_text(text, length);
+    const struct weft_entry *known = find(&strings, hash, text, length);
+    uint32_t id = known ? known->id : define_string(hash, text, length);
+    struct weft_ring *ring = weft_self.ring;
+    if (ring) {
+        *weft_guess(ring) = known;
+        ring->last_name = id;
+    }
+    return id;
 }

@@ -54,6 +54,11 @@ struct weft_ring *weft_adopt_ring(void);
 uint64_t weft_heartbeat(void);
 void weft_wake_recorder(void);
 
+/* job.c */
+
+/* Returns the program's name and its launcher's variables. Needs the lock. */
+const char *weft_greeting(void);
+
 /* ring.c */
 
 /* Maps a ring of about the given size, and returns its descriptor or -1. */

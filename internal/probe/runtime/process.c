@@ -104,7 +104,7 @@ bool weft_lock(void) {
     pthread_mutex_lock(&lock);
     if (atomic_load(&process.attached))
         return true;
-    if (!share_ring(&process.definitions, DEFINITIONS_BYTES, WEFT_PROCESS, program_invocation_short_name)) {
+    if (!share_ring(&process.definitions, DEFINITIONS_BYTES, WEFT_PROCESS, weft_greeting())) {
         pthread_mutex_unlock(&lock);
         return false;
     }

@@ -17,7 +17,7 @@ struct weft_settings {
 
 enum weft_message {
     WEFT_WAKE,    /* drain now */
-    WEFT_PROCESS, /* the ring of definitions; the text is the process's name */
+    WEFT_PROCESS, /* the ring of definitions; the text is the process's greeting */
     WEFT_RING,    /* a ring for threads */
     WEFT_MODULE,  /* the file of the module with the given ID */
     WEFT_NOTE,    /* the text is for the user */

@@ -21,6 +21,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <time.h>
 
 #define WEFT_EXPORT __attribute__((visibility("default")))
@@ -49,6 +50,8 @@ struct weft_ring {
     uint64_t woken_at;        /* 1 + tail when the recorder was last woken */
     uint64_t new_thread;      /* the ID of an owner not yet announced */
     struct weft_ring *next, *next_free;
+    uint32_t last_name;                     /* see weft_name */
+    const struct weft_entry *guesses[512]; /* the name that last followed each */
 };
 
 /* An interned code address or string. It never changes once published. */
@@ -57,7 +60,7 @@ struct weft_entry {
     uint32_t id;
     uint32_t length;
     const struct weft_module *unloadable; /* holds the address, and may go away */
-    char text[];
+    char text[];                          /* and a zero */
 };
 
 struct weft_table {
@@ -101,6 +104,7 @@ void weft_flush(void);
 
 /* The rare halves of the functions below. */
 uint32_t weft_site_slow(const void *code);
+uint32_t weft_name_slow(const char *text);
 struct weft_ring *weft_reserve_slow(size_t words);
 void weft_lose(void);
 
@@ -157,6 +161,20 @@ WEFT_INLINE uint32_t weft_site(const void *code) {
     if (WEFT_LIKELY(entry && entry->key == (uintptr_t)code && !entry->unloadable))
         return entry->id;
     return weft_site_slow(code);
+}
+
+WEFT_INLINE const struct weft_entry **weft_guess(struct weft_ring *ring) {
+    return &ring->guesses[ring->last_name % (sizeof ring->guesses / sizeof *ring->guesses)];
+}
+
+/* Is weft_string for the name of an event. Programs loop, so it first tries the name
+ * that followed this thread's last one before, which takes one pass over the text. */
+WEFT_INLINE uint32_t weft_name(const char *text) {
+    struct weft_ring *ring = weft_self.ring;
+    const struct weft_entry *guess = ring ? *weft_guess(ring) : NULL;
+    if (WEFT_LIKELY(guess && strcmp(guess->text, text) == 0))
+        return ring->last_name = guess->id;
+    return weft_name_slow(text);
 }
 
 /* Writes a record into room that is known to be there. */

@@ -16,6 +16,8 @@ func damageOf(summary *recording.Summary) string {
 	switch {
 	case !summary.Complete:
 		return "the trace is cut or damaged"
+	case summary.Unfinished:
+		return "the recording ended before the program did"
 	case summary.Lost > 0:
 		return fmt.Sprintf("the trace lost %d events", summary.Lost)
 	default:
