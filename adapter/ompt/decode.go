@@ -16,8 +16,24 @@ type process struct {
 	regions map[uint64]*region // the open ones, by the probe's ID
 	tasks   map[uint64]*task   // likewise, from creation to completion
 	holds   map[uint64][]hold  // by wait ID
+	spares
 	devices
 	paused, hasPaused bool
+}
+
+// spares are used again, since garbage slows reading by more than its collection takes.
+type spares struct {
+	spareRegions []*region
+	spareTasks   []*task
+	spareHolds   [][]hold
+}
+
+// take removes the last of a list and returns it, or the zero value.
+func take[T any](list *[]T) (last T) {
+	if n := len(*list); n > 0 {
+		last, *list = (*list)[n-1], (*list)[:n-1]
+	}
+	return last
 }
 
 // thread decodes one track.

@@ -1,7 +1,6 @@
 package ompt
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 // devices is what a process knows of its devices.
 type devices struct {
 	allocations map[deviceAddress]uint64 // their sizes
+	host        int64                    // its number among the devices, or -1 until that is known
 	traced      bool
 	// Operations whose records from a device are still to come, by the runtime's
 	// ID. Not all get one, so the older half is forgotten when the newer is full.
@@ -36,7 +36,7 @@ const (
 
 func newDevices() devices {
 	return devices{
-		allocations: make(map[deviceAddress]uint64), awaited: make(map[uint64]operation), lanes: make(map[uint64][]time.Duration),
+		host: -1, allocations: make(map[deviceAddress]uint64), awaited: make(map[uint64]operation), lanes: make(map[uint64][]time.Duration),
 	}
 }
 
@@ -48,7 +48,7 @@ func (d *devices) expect(opID uint64, op operation) {
 }
 
 func (t *thread) device(number uint64) (*place, metadata.Attr) {
-	return t.name(fmt.Sprint("device ", int64(number))), KeyDevice.Int(int64(number))
+	return t.name(deviceName(int64(number))), KeyDevice.Int(int64(number))
 }
 
 func (t *thread) deviceLife(r *record.Record) {
@@ -90,7 +90,7 @@ func (t *thread) deviceTrace(r *record.Record) {
 		if dataOps.class(op.kind) == transferSpan {
 			c = deviceTransferSpan
 		}
-		t.onDevice(r, c, t.cause(op.id, at), append(op.attrs(), device, target)...)
+		t.onDevice(r, c, t.cause(op.id, at), append(t.describe(op), device, target)...)
 	}
 }
 

@@ -52,7 +52,11 @@ func (t *thread) acquired(kind, waitID uint64, nested bool) {
 	}
 	h := hold{t, t.point(mutexes.class(kind), t.orEnclosing(t.acquiring)), t.NewID(), nested}
 	t.acquiring = nil
-	t.holds[waitID] = append(t.holds[waitID], h)
+	holds := t.holds[waitID]
+	if holds == nil {
+		holds = take(&t.spareHolds)
+	}
+	t.holds[waitID] = append(holds, h)
 	t.holding++
 	t.track.Notify(h.point, h.id, 0, adapter.Signalled, mutexes.attr(kind), KeyWaitID.Uint(waitID), KeyNested.Bool(nested))
 }
@@ -76,6 +80,7 @@ func (t *thread) endHold(waitID uint64, i int, certainty adapter.Certainty) {
 	h := holds[i]
 	if h.owner.holding--; len(holds) == 1 {
 		delete(t.holds, waitID)
+		t.spareHolds = append(t.spareHolds, holds[:0])
 	} else {
 		t.holds[waitID] = slices.Delete(holds, i, i+1)
 	}

@@ -1,6 +1,9 @@
 package ompt
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/record"
 	"github.com/weft/weft/metadata"
@@ -22,13 +25,19 @@ func (t *thread) offload(r *record.Record) {
 			op.bytes = max(op.bytes, t.allocations[op.src])
 			delete(t.allocations, op.src)
 		}
-		t.beginOperation(c, t.construct(r), op.id, op.attrs()...)
+		attrs := t.describe(op)
+		if c == transferSpan && strings.HasSuffix(dataOps.attr(op.kind).Value.String(), "_async") {
+			attrs = append(attrs, stream.KeyLaunchOnly.Bool(true))
+		}
+		t.beginOperation(c, t.construct(r), op.id, attrs...)
 	case dataOpEnd:
 		c, dst := dataOps.class(r.Arg(1)), deviceAddress{r.Arg(2), int64(r.Arg(3))}
+		attrs := []metadata.Attr{stream.KeyDstAddress.Uint(dst.address)}
 		if c == allocSpan && dst.address != 0 { // it is known only now
 			t.allocations[dst] = r.Arg(4)
+			attrs = append(attrs, stream.KeySpace.String(deviceName(dst.device)), stream.KeyAddress.Uint(dst.address), stream.KeyBytes.Uint(r.Arg(4)))
 		}
-		t.endInnermost(c, endCertainty(r), stream.KeyDstAddress.Uint(dst.address))
+		t.endInnermost(c, endCertainty(r), attrs...)
 	case submitBegin:
 		t.beginOperation(submitSpan, t.orEnclosing(nil), r.Arg(0), KeyOpID.Uint(r.Arg(0)), KeyRequested.Int(int64(r.Arg(1))))
 	case submitEnd:
@@ -75,10 +84,37 @@ func readDataOp(r *record.Record, at int) dataOp {
 	}
 }
 
-func (op dataOp) attrs() []metadata.Attr {
-	return []metadata.Attr{
-		dataOps.attr(op.kind), stream.KeyBytes.Uint(op.bytes), KeyOpID.Uint(op.id),
+// describe returns the attributes of an operation: OpenMP's own, then the common ones.
+func (d *devices) describe(op dataOp) []metadata.Attr {
+	kind := dataOps.attr(op.kind)
+	attrs := []metadata.Attr{
+		kind, stream.KeyBytes.Uint(op.bytes), KeyOpID.Uint(op.id),
 		KeySrcDevice.Int(op.src.device), stream.KeySrcAddress.Uint(op.src.address),
 		KeyDstDevice.Int(op.dst.device), stream.KeyDstAddress.Uint(op.dst.address),
 	}
+	switch strings.TrimSuffix(kind.Value.String(), "_async") { // the host has a device's number, which only these give away
+	case "transfer_to_device":
+		d.host = op.src.device
+	case "transfer_from_device":
+		d.host = op.dst.device
+	}
+	switch dataOps.class(op.kind) {
+	case allocSpan:
+		attrs = append(attrs, stream.KeySpace.String(deviceName(op.dst.device)))
+	case deleteSpan:
+		attrs = append(attrs, stream.KeySpace.String(deviceName(op.src.device)), stream.KeyAddress.Uint(op.src.address))
+	case transferSpan:
+		attrs = append(attrs, stream.KeySrcSpace.String(d.space(op.src.device)), stream.KeyDstSpace.String(d.space(op.dst.device)))
+	}
+	return attrs
 }
+
+// space names one end of a transfer.
+func (d *devices) space(device int64) string {
+	if device < 0 || device == d.host {
+		return "host"
+	}
+	return deviceName(device)
+}
+
+func deviceName(device int64) string { return "device " + strconv.FormatInt(device, 10) }

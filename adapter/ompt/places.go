@@ -23,6 +23,10 @@ type places struct {
 	stream *stream.Stream
 	bySite map[uint32]*place // nil for one that names no construct
 	byName map[string]*place
+	recent [64]struct { // in front of bySite
+		id uint32
+		at *place
+	}
 }
 
 func newPlaces(p *adapter.Process) places {
@@ -32,8 +36,16 @@ func newPlaces(p *adapter.Process) places {
 // site returns the place of a site, or nil if the runtime gave no address or
 // one inside itself.
 func (p *process) site(id uint32) *place {
+	if id == 0 {
+		return nil
+	}
+	recent := &p.recent[id%uint32(len(p.recent))]
+	if recent.id == id {
+		return recent.at
+	}
 	known, ok := p.bySite[id]
-	if ok || id == 0 {
+	if ok {
+		recent.id, recent.at = id, known
 		return known
 	}
 	site, defined := p.Sites[id]
@@ -112,9 +124,13 @@ func (p *process) text(r *record.Record) metadata.Attr {
 
 func (p *process) point(c class, at *place) *stream.Point {
 	if at.points[c] == nil {
-		origin := origins[c]
-		origin.Payload = at.payload
-		at.points[c] = p.stream.Point(origin)
+		p.addPoint(c, at)
 	}
 	return at.points[c]
+}
+
+func (p *process) addPoint(c class, at *place) {
+	origin := origins[c]
+	origin.Payload = at.payload
+	at.points[c] = p.stream.Point(origin)
 }

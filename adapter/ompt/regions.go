@@ -46,14 +46,19 @@ func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
 		at = t.inside(t.orEnclosing(nil))
 	}
 	s := t.begin(c, at, 0, adapter.Signalled, KeyRequested.Int(int64(requested)), KeyFlags.Uint(flags))
-	s.region = &region{key: key, at: at, id: s.id, starter: t}
+	if s.region = take(&t.spareRegions); s.region == nil {
+		s.region = new(region)
+	}
+	*s.region = region{key: key, at: at, id: s.id, starter: t, workers: s.region.workers[:0]}
 	t.regions[key] = s.region
 }
 
 func (t *thread) endRegion(key uint64) {
 	for i := len(t.open) - 1; i >= 0; i-- {
 		if s := &t.open[i]; s.class != implicitTaskSpan && s.region != nil && s.region.key == key {
+			ended := s.region
 			t.closeTo(i, adapter.Signalled)
+			t.spareRegions = append(t.spareRegions, ended)
 			return
 		}
 	}
@@ -132,7 +137,7 @@ func (p *process) release(r *region, certainty adapter.Certainty) {
 		delete(p.regions, r.key)
 	}
 	workers := r.workers
-	r.workers = nil
+	r.workers = workers[:0]
 	for _, worker := range workers {
 		i := slices.IndexFunc(worker.open, func(s span) bool { return s.class == implicitTaskSpan && s.region == r })
 		if i < 0 {

@@ -13,9 +13,9 @@ type span struct {
 	at      *place
 	point   *stream.Point
 	id      uint64
-	variant metadata.Attr // which sort of synchronisation or work it is; its end says so too
-	region  *region       // of a parallel region or an implicit task
-	task    *task         // of an explicit task, or an implicit one that has needed it
+	variant [1]metadata.Attr // which sort of synchronisation or work it is; its end says so too
+	region  *region          // of a parallel region or an implicit task
+	task    *task            // of an explicit task, or an implicit one that has needed it
 }
 
 func (s *span) isImplicit() bool { return s.class == implicitTaskSpan || s.class == initialTaskSpan }
@@ -27,18 +27,21 @@ func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Cert
 }
 
 func (t *thread) beginWithID(id uint64, c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
-	s := span{class: c, at: at, point: t.point(c, at), id: id}
+	point, floor := t.point(c, at), adapter.Signalled
 	if top := t.top(); top != nil {
-		s.floor = top.floor
+		floor = top.floor
 	}
-	t.track.Notify(s.point, s.id, parent, certainty, attrs...)
-	t.open = append(t.open, s)
-	return t.top()
+	t.track.Notify(point, id, parent, certainty, attrs...)
+	t.open = append(t.open, span{})
+	s := &t.open[len(t.open)-1]
+	s.class, s.floor, s.at, s.point, s.id = c, floor, at, point, id
+	return s
 }
 
 // beginVariant opens a span whose end repeats its first attribute.
 func (t *thread) beginVariant(c class, at *place, attrs ...metadata.Attr) {
-	t.begin(c, at, 0, adapter.Signalled, attrs...).variant = attrs[0]
+	variant := &t.begin(c, at, 0, adapter.Signalled, attrs...).variant[0]
+	variant.Key, variant.Value = attrs[0].Key, attrs[0].Value // a wider load of what was just stored would stall
 }
 
 func (t *thread) instant(c class, at *place, attrs ...metadata.Attr) {
@@ -69,7 +72,7 @@ func (t *thread) find(c class) int {
 // closeTo ends open spans until depth are left. The last of them gets attrs.
 func (t *thread) closeTo(depth int, certainty adapter.Certainty, attrs ...metadata.Attr) {
 	for len(t.open) > depth {
-		s := *t.top()
+		s := t.top() // nothing is opened on this thread before it has been read
 		t.open = t.open[:len(t.open)-1]
 		sure := max(certainty, s.floor)
 		if len(t.open) > depth {
@@ -77,11 +80,11 @@ func (t *thread) closeTo(depth int, certainty adapter.Certainty, attrs ...metada
 		}
 		switch {
 		case s.class == taskSpan:
-			t.endPart(&s, sure)
+			t.endPart(s, sure)
 		case len(t.open) == depth && len(attrs) > 0:
 			t.track.Notify(s.point.End(), s.id, 0, sure, attrs...)
-		case s.variant.Key != (metadata.Key{}):
-			t.track.Notify(s.point.End(), s.id, 0, sure, s.variant)
+		case s.variant[0].Key != (metadata.Key{}):
+			t.track.Notify(s.point.End(), s.id, 0, sure, s.variant[:]...)
 		default:
 			if s.region != nil && s.class != implicitTaskSpan {
 				t.release(s.region, max(certainty, adapter.Inferred))

@@ -39,7 +39,11 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 		t.beginWait()
 		return
 	}
-	created := &task{key: key, id: t.NewID(), at: t.orEnclosing(at)}
+	created := take(&t.spareTasks)
+	if created == nil {
+		created = new(task)
+	}
+	*created = task{key: key, id: t.NewID(), at: t.orEnclosing(at)}
 	if current := t.currentTask(); current != nil {
 		created.parent = current.id
 	}
@@ -175,6 +179,7 @@ func (t *thread) finishTask(key, status uint64) {
 	}
 	if status != taskDetach || k.fulfilled {
 		t.forget(k)
+		t.spareTasks = append(t.spareTasks, k)
 	}
 }
 

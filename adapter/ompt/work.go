@@ -54,8 +54,8 @@ func (t *thread) endSync(c class) {
 }
 
 func (t *thread) beginWait() {
-	if within := t.top(); within != nil && within.variant.Key == KeySync {
-		t.beginVariant(waitSpan, within.at, within.variant)
+	if within := t.top(); within != nil && within.variant[0].Key == KeySync {
+		t.beginVariant(waitSpan, within.at, within.variant[:]...)
 	} else {
 		t.begin(waitSpan, t.name(adapter.Unknown), 0, adapter.Signalled)
 	}
