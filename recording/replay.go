@@ -76,11 +76,17 @@ func appendNew(list []string, text string) []string {
 // A file that is cut or damaged is no error: what is whole is replayed, and the
 // summary says so. Nothing is replayed unless every file is a trace.
 func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
-	sources := make([]source, len(paths))
+	return ReplayWithProgress(f, nil, paths...)
+}
+
+// ReplayWithProgress is like [Replay], and tells progress from time to time how many
+// bytes have been read, and how many there are, or -1 if one of the files is a pipe.
+func ReplayWithProgress(f *xpti.Framework, progress func(read, size int64), paths ...string) (Summary, error) {
+	sources, meter := make([]source, len(paths)), new(meter)
 	var start time.Time
 	for i, path := range paths {
 		s := &sources[i]
-		s.path = path
+		s.path, s.meter = path, meter
 		defer s.close()
 		if err := s.open(); err != nil {
 			return Summary{}, err
@@ -90,9 +96,13 @@ func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
 		}
 		// A pipe cannot be opened twice, and thousands of files cannot all stay open.
 		if info, err := s.file.Stat(); err == nil && info.Mode().IsRegular() {
+			meter.size += info.Size()
 			s.close()
+		} else {
+			meter.endless = true
 		}
 	}
+	meter.read, meter.tell = 0, progress
 
 	r := newReplay(f)
 	for i := range sources {
@@ -142,8 +152,37 @@ func (r *replay) finish() Summary {
 	return r.summary
 }
 
+// IsTrace reports whether the file at path begins as a trace does.
+func IsTrace(path string) bool {
+	s := source{path: path, meter: new(meter)}
+	defer s.close()
+	return s.open() == nil
+}
+
+// meter counts the bytes of all the files of a replay.
+type meter struct {
+	read, size int64
+	endless    bool
+	tell       func(read, size int64)
+}
+
+// Read takes little at a time, so that the count stays close to what has been replayed.
+func (s *source) Read(buffer []byte) (int, error) {
+	n, err := s.file.Read(buffer[:min(len(buffer), 128<<10)])
+	m := s.meter
+	switch m.read += int64(n); {
+	case m.tell == nil:
+	case m.endless:
+		m.tell(m.read, -1)
+	default:
+		m.tell(m.read, m.size)
+	}
+	return n, err
+}
+
 type source struct {
 	path   string
+	meter  *meter
 	file   *os.File
 	reader *tracefile.Reader
 }
@@ -153,7 +192,7 @@ func (s *source) open() (err error) {
 		return nil
 	}
 	if s.file, err = os.Open(s.path); err == nil {
-		s.reader, err = tracefile.NewReader(s.file)
+		s.reader, err = tracefile.NewReader(s)
 	}
 	return s.failure(err)
 }
