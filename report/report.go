@@ -1,109 +1,78 @@
-// Package report says where the time went. It is an ordinary subscriber:
+// Package report says where the time and the memory went, and what to fix. It is an
+// ordinary subscriber:
 //
 //	f, r := xpti.New(), report.New()
 //	f.Subscribe(r, subscriber.Options{})
 //	summary, err := recording.Replay(f, "app.weft")
 //	...
-//	err = r.Result(summary).WriteText(os.Stdout, 0)
+//	err = r.Result(summary).WriteText(os.Stdout, 10)
+//
+// docs/report.md describes each view, rule and field.
 package report
 
 import (
-	"cmp"
-	"slices"
+	"errors"
+	"io"
 	"sync"
-	"time"
 
 	"github.com/weft/weft/recording"
-	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/internal/analysis"
+	"github.com/weft/weft/report/internal/page"
 	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
 )
 
-// Report is a subscriber that sums up spans. It is safe for concurrent use.
+// Report is a subscriber that analyses all that it hears. It is safe for concurrent use.
 type Report struct {
-	mu    sync.Mutex
-	table *spans.Table
+	mu       sync.Mutex
+	analysis *analysis.Analysis
 }
 
+// Option changes a report as it is made.
+type Option func(*options)
+
+type options struct {
+	selection subscriber.Selection
+	pictured  bool
+}
+
+// Narrow makes the report one on part of a trace. It must still hear all of it.
+func Narrow(to subscriber.Selection) Option { return func(o *options) { o.selection = to } }
+
+// ForHTML has the report keep the timeline and the curves that [Report.WriteHTML] draws.
+func ForHTML() Option { return func(o *options) { o.pictured = true } }
+
 // New returns an empty report.
-func New() *Report { return &Report{table: spans.NewTable()} }
+func New(with ...Option) *Report {
+	var o options
+	for _, option := range with {
+		option(&o)
+	}
+	return &Report{analysis: analysis.New(o.selection, o.pictured)}
+}
 
 // Notify takes in one notification.
 func (r *Report) Notify(n stream.Notification) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.table.Notify(n)
-}
-
-// Result is a finished report. Its JSON form is what `weft report --json`
-// prints. [recording.Summary] documents the fields that come from there.
-type Result struct {
-	Complete      bool          `json:"complete"`
-	Lost          uint64        `json:"lost"`
-	Notifications uint64        `json:"notifications"`
-	Wall          time.Duration `json:"wall_ns"`
-	Stalled       time.Duration `json:"stalled_ns"`
-	Notes         []string      `json:"notes"`
-	Only          []string      `json:"only,omitempty"`
-	Exclude       []string      `json:"exclude,omitempty"`
-	Spans         []Span        `json:"spans"` // by self time, the longest first
-}
-
-// Span sums up the spans of one stream, kind and payload.
-type Span struct {
-	Stream string `json:"stream"`
-	Kind   string `json:"kind"`
-	Name   string `json:"name"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	// Module and Offset locate code that has no line.
-	Module string `json:"module,omitempty"`
-	Offset uint64 `json:"offset,omitempty"`
-
-	Count uint64 `json:"count"`
-	// Truncated is how many of them lack a real begin or end. They are in all
-	// the figures, with the length that they are known to have had.
-	Truncated uint64 `json:"truncated"`
-
-	Total time.Duration `json:"total_ns"`
-	// Self is Total less the time in spans inside them on the same track.
-	Self time.Duration `json:"self_ns"`
-	Min  time.Duration `json:"min_ns"`
-	Max  time.Duration `json:"max_ns"`
-	// P50 and P99 are percentiles by nearest rank, within 1%.
-	P50 time.Duration `json:"p50_ns"`
-	P99 time.Duration `json:"p99_ns"`
-
-	// Bytes is what transfers moved.
-	Bytes uint64 `json:"bytes,omitempty"`
-	// Imbalance, for what teams of threads ran, is 1 - mean/max of the threads'
-	// busy times, each summed over the spans.
-	Imbalance *float64 `json:"imbalance,omitempty"`
+	r.analysis.Notify(n)
 }
 
 // Result returns the report on the spans that have ended so far.
 func (r *Report) Result(summary recording.Summary) *Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	result := &Result{
-		Complete: summary.Complete, Lost: summary.Lost, Notifications: summary.Notifications,
-		Wall: summary.Wall, Stalled: summary.Stalled, Notes: append([]string{}, summary.Notes...), Spans: []Span{},
-		Only: summary.Only, Exclude: summary.Exclude,
+	return (*Result)(r.analysis.Result(summary))
+}
+
+// WriteHTML writes the report as one page, of less than 10 MB, that needs no network.
+// Its tables have at most top rows, or as many as fit if top is 0. The report must
+// have been made with [ForHTML].
+func (r *Report) WriteHTML(w io.Writer, title string, summary recording.Summary, top int) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.analysis.Timeline == nil {
+		return errors.New("the report was made without ForHTML, so it has no timeline")
 	}
-	for _, row := range r.table.Rows {
-		if row.Count == 0 {
-			continue
-		}
-		span := Span{
-			Stream: row.Stream, Kind: row.Kind.String(), Name: row.Payload.Name,
-			File: row.Payload.File, Line: row.Payload.Line, Module: row.Payload.Module, Offset: row.Payload.Address,
-			Count: row.Count, Truncated: row.Truncated, Total: row.Total, Self: row.Self, Bytes: row.Bytes,
-			Min: row.Min, Max: row.Max, P50: row.Quantile(0.5), P99: row.Quantile(0.99),
-		}
-		if imbalance, ok := row.Imbalance(); ok {
-			span.Imbalance = &imbalance
-		}
-		result.Spans = append(result.Spans, span)
-	}
-	slices.SortStableFunc(result.Spans, func(a, b Span) int { return cmp.Compare(b.Self, a.Self) })
-	return result
+	return page.Write(w, title, r.analysis.Result(summary), r.analysis, max(top, 0))
 }

@@ -78,10 +78,12 @@ func TestSelfTimeLeavesOutChildrenOnTheSameTrack(t *testing.T) {
 	inner.end(1, 50)
 	outer.end(1, 100)
 	rows := l.rows()
-	assert.Equal(t, report.Span{
-		Stream: "s", Kind: "unknown", Name: "inner", File: "/src/a.c", Line: 7,
-		Count: 2, Total: 30, Self: 26, Min: 10, Max: 20, P50: 10, P99: 20,
-	}, rows["inner"])
+	want := report.Span{
+		Construct: report.Construct{Place: report.Place{Stream: "s", Name: "inner", File: "/src/a.c", Line: 7}, Kind: "unknown"},
+		Activity:  "active", Count: 2, Total: 30, Self: 26, Min: 10, Max: 20, P25: 10, P50: 10, P75: 20, P99: 20, Deviation: 7,
+	}
+	want.Slowest.At, want.Slowest.Track = 10, 1
+	assert.Equal(t, want, rows["inner"])
 	assert.Equal(t, []time.Duration{100, 70, 45}, []time.Duration{rows["outer"].Total, rows["outer"].Self, rows["elsewhere"].Self})
 }
 
@@ -137,13 +139,17 @@ func TestText(t *testing.T) {
 	summary := recording.Summary{Wall: 2 * time.Second, Notifications: 4, Lost: 1, Notes: []string{"a\nb"}}
 	require.NoError(t, l.report.Result(summary).WriteText(&text, 1))
 	assert.Equal(t, `2.00 s wall time, 4 notifications, 1 lost
+weft inferred 0 of them; tracing took an estimated 180 ns from the threads (0.00% of the wall time)
 note: a\nb
 
-     SELF      TOTAL     COUNT     MEDIAN        MAX  IMBAL  KIND         WHERE  NAME
-  1.23 ms    1.23 ms        *1    1.23 ms    1.23 ms         s/algorithm  a.c:7  dies\x1b[2J\t
-and 1 more rows; --top 0 shows all
+no findings
 
+     SELF    TOTAL  COUNT   MEDIAN      MAX  IMBAL  KIND         WHERE  NAME
+  1.23 ms  1.23 ms     *1  1.23 ms  1.23 ms         s/algorithm  a.c:7  dies\x1b[2J\t
+and 1 more; --top 0 shows all
 * includes truncated spans: the program ended inside them, or events are missing
+
+more: --view findings|flat|top-down|bottom-up|threads|blame|graph|memory|transfers, or --html FILE
 `, text.String())
 }
 

@@ -3,70 +3,78 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
+	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/weft/weft/export"
 	"github.com/weft/weft/recording"
-	"github.com/weft/weft/report"
 	"github.com/weft/weft/subscriber"
 	"github.com/weft/weft/xpti"
 )
 
-func readCommands() []*cobra.Command { return []*cobra.Command{reportCommand(), dumpCommand()} }
+func readCommands() []*cobra.Command {
+	return []*cobra.Command{reportCommand(), diffCommand(), dumpCommand()}
+}
 
+// replay shows its progress if it takes long, and standard error is a terminal.
 func replay(s subscriber.Subscriber, paths []string) (recording.Summary, error) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return replayWith(s, paths, nil)
+	}
+	meter := meter{next: time.Now().Add(500 * time.Millisecond)}
+	defer meter.erase()
+	return replayWith(s, paths, meter.show)
+}
+
+func replayWith(s subscriber.Subscriber, paths []string, progress func(read, size int64)) (recording.Summary, error) {
 	f := xpti.New()
 	subscription := f.Subscribe(s, subscriber.Options{})
-	summary, err := recording.Replay(f, paths...)
+	summary, err := recording.ReplayWithProgress(f, progress, paths...)
 	return summary, cmp.Or(err, subscription.Err())
 }
 
-type reportFlags struct {
-	json bool
-	top  uint
+// meter is one line of a terminal, which it writes over.
+type meter struct {
+	next  time.Time
+	shown bool
 }
 
-func (f *reportFlags) addTo(command *cobra.Command) {
-	command.Flags().BoolVar(&f.json, "json", false, "print the report as one JSON object, with every row")
-	command.Flags().UintVar(&f.top, "top", 40, "show at most `N` rows of text; 0 shows all")
+const eraseLine = "\r\x1b[K"
+
+func (m *meter) show(read, size int64) {
+	now := time.Now()
+	if now.Before(m.next) {
+		return
+	}
+	m.next, m.shown = now.Add(100*time.Millisecond), true
+	if size < 0 {
+		fmt.Fprintf(os.Stderr, "%sweft: reading, %s", eraseLine, humanize.IBytes(uint64(read)))
+	} else {
+		fmt.Fprintf(os.Stderr, "%sweft: reading, %d%% of %s", eraseLine, 100*read/max(size, read, 1), humanize.IBytes(uint64(size)))
+	}
 }
 
-func (f *reportFlags) print(paths ...string) error {
-	r := report.New()
-	summary, err := replay(r, paths)
-	if err != nil {
-		return err
+func (m *meter) erase() {
+	if m.shown {
+		fmt.Fprint(os.Stderr, eraseLine)
 	}
-	if !f.json {
-		return r.Result(summary).WriteText(os.Stdout, int(f.top))
-	}
-	if !summary.Complete {
-		sayNotes(summary)
-	}
+}
+
+func printJSON[T any](value *T) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(r.Result(summary))
+	return encoder.Encode(value)
 }
 
 func sayNotes(summary recording.Summary) {
 	for _, note := range summary.Notes {
 		say(note)
 	}
-}
-
-func reportCommand() *cobra.Command {
-	var flags reportFlags
-	command := &cobra.Command{
-		Use:     "report [flags] FILE...",
-		Short:   "Say where the time in a trace went",
-		Example: "  weft report app.weft\n  weft report --json app.weft | jq '.spans[0]'",
-		Args:    needs("a trace file"),
-		RunE:    func(_ *cobra.Command, paths []string) error { return failed(flags.print(paths...)) },
-	}
-	flags.addTo(command)
-	return command
 }
 
 func dumpCommand() *cobra.Command {
@@ -81,7 +89,13 @@ func dumpCommand() *cobra.Command {
 			if asJSON {
 				lines = export.NewJSONLines(os.Stdout)
 			}
-			summary, err := replay(lines, paths)
+			read := replay
+			if info, err := os.Stdout.Stat(); err != nil || !info.Mode().IsRegular() { // the lines may be on their way to the terminal
+				read = func(s subscriber.Subscriber, paths []string) (recording.Summary, error) {
+					return replayWith(s, paths, nil)
+				}
+			}
+			summary, err := read(lines, paths)
 			err = cmp.Or(err, lines.Flush())
 			sayNotes(summary)
 			return failed(err)

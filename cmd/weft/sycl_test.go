@@ -50,7 +50,7 @@ const unnamedKernel = "everything(sycl::queue&)::{lambda(sycl::id<1>)#1}"
 
 func TestSYCL(t *testing.T) {
 	s, program := newSYCLShell(t)
-	out := s.weft("run", "-o", trace, "--", program)
+	out := s.weft("run", "-o", trace, "--top", "0", "--", program)
 	require.Zero(t, out.status, out.stderr)
 	assert.Contains(t, out.stdout, "161\n")
 	assert.Contains(t, out.stdout, "demo::Fill<int>")

@@ -6,143 +6,135 @@ import (
 	"github.com/weft/weft/stream"
 )
 
+// Span is valid from its begin until it is removed.
+type Span struct {
+	Point  *Point
+	Track  *Track
+	Call   *Call
+	Before *Span // on the track
+	after  *Span
+
+	ID, Parent  uint64
+	Begin, Self time.Duration
+	// Mutex is the lock that it holds or waits for, or 0.
+	Mutex      uint64
+	busyBefore time.Duration
+	shadowed   *Span // an earlier one with the same key
+
+	// Depth is how many spans it is inside, or -1 in the background.
+	Depth int32
+	bin   Class // as Track.bare
+	// Outside says, at its end, that none of it is in the window.
+	Truncated, Outside bool
+	Resumed, Suspended bool
+	// Fenced says that its thread waited in it for a device.
+	LaunchOnly, Fenced bool
+	indexed            bool
+}
+
+// Class returns how its self time counts.
+func (s *Span) Class() Class { return s.bin % classes }
+
+// Selected reports whether it, or one that it is inside, is of a selected row.
+func (s *Span) Selected() bool { return s.bin < classes }
+
+// Busy returns the busy time of its track since it began.
+func (s *Span) Busy() time.Duration { return s.Track.Busy() - s.busyBefore }
+
 // openSpans finds the begin of an end in constant time, on average. Most ends are
 // of the span that began last on their track. Only when one is not are the open
 // spans entered in an index, each at most once.
 type openSpans struct {
-	tracks    map[stream.Track]*track
-	recent    *track
-	index     map[indexKey]*span
-	unindexed []*track // those that may have spans that are not in the index
-
-	spareTracks []*track
-	spareSpans  *span
+	index     map[indexKey]*Span
+	unindexed []*Track // those that may have spans that are not in the index
+	spare     *Span
 }
 
 // One retained event gives spans of several types the same ID.
 type indexKey struct {
 	spanKey
-	end   stream.Type
+	begin stream.Type
 	track uint64 // for a span with no ID
 }
 
-// track is kept only while spans are open on it.
-type track struct {
-	stream.Track
-	last      *span
-	updated   time.Duration
-	slept     time.Duration
-	unindexed bool
-}
-
-type span struct {
-	track         *track
-	before, after *span // on the track, in order of beginning
-	shadowed      *span // an earlier one with the same key
-	id, parent    uint64
-	end           stream.Type
-	indexed       bool
-
-	row                        *Row
-	begin, self, sleptBefore   time.Duration
-	sleeps, truncated, resumed bool
-}
-
-func newOpenSpans() openSpans {
-	return openSpans{tracks: make(map[stream.Track]*track), index: make(map[indexKey]*span)}
-}
-
-func keyOf(on stream.Track, id uint64, end stream.Type) indexKey {
+func keyOf(on stream.Track, id uint64, begin stream.Type) indexKey {
 	if id == 0 {
-		return indexKey{spanKey{on.Process, id}, end, on.ID}
+		return indexKey{spanKey{on.Process, id}, begin, on.ID}
 	}
-	return indexKey{spanKey{on.Process, id}, end, 0}
+	return indexKey{spanKey{on.Process, id}, begin, 0}
 }
 
-// advance gives the time since the last event to the span that began last. So
-// self times add up to the time covered, even where spans do not nest.
-func (k *track) advance(now time.Duration) {
-	if k.last != nil && now > k.updated {
-		if k.last.self += now - k.updated; k.last.sleeps {
-			k.slept += now - k.updated
+// push returns a blank span. One in the background goes beneath the others, so
+// that it takes no time from them.
+func (o *openSpans) push(k *Track, p *Point, id uint64) *Span {
+	s := o.spare
+	if s == nil {
+		s = new(Span)
+	}
+	o.spare = s.Before
+	*s = Span{}
+	s.Point, s.Track, s.ID, s.Before = p, k, id, k.Last
+	if p.background {
+		o.indexAll() // those that are not in the index must stay on top
+		for s.Before != nil && !s.Before.Point.background {
+			s.Before, s.after = s.Before.Before, s.Before
 		}
-	}
-	k.updated = max(k.updated, now)
-}
-
-func (o *openSpans) track(id stream.Track) *track {
-	if o.recent == nil || o.recent.Track != id {
-		o.recent = o.tracks[id]
-	}
-	return o.recent
-}
-
-func (o *openSpans) push(on stream.Track, id uint64, end stream.Type, now time.Duration) *span {
-	k := o.track(on)
-	if k == nil {
-		if len(o.spareTracks) == 0 {
-			o.spareTracks = append(o.spareTracks, new(track))
-		}
-		k, o.spareTracks = o.spareTracks[len(o.spareTracks)-1], o.spareTracks[:len(o.spareTracks)-1]
-		*k = track{Track: on, unindexed: k.unindexed}
-		o.tracks[on], o.recent = k, k
-	}
-	if !k.unindexed {
+		o.enter(s)
+	} else if !k.unindexed {
 		k.unindexed, o.unindexed = true, append(o.unindexed, k)
 	}
-	k.advance(now)
-
-	if o.spareSpans == nil {
-		o.spareSpans = new(span)
+	if s.Before != nil {
+		s.Before.after = s
 	}
-	s := o.spareSpans
-	o.spareSpans = s.before
-	*s = span{track: k, before: k.last, id: id, end: end, begin: now, sleptBefore: k.slept}
-	if k.last != nil {
-		k.last.after = s
+	if s.after != nil {
+		s.after.Before = s
+	} else {
+		k.Last = s
 	}
-	k.last = s
 	return s
 }
 
-// find returns the span that an end closes, which may be on another track, or nil.
-func (o *openSpans) find(on stream.Track, id uint64, end stream.Type) *span {
-	if k := o.track(on); k != nil && k.last.id == id && k.last.end == end {
-		return k.last
-	}
+// Open returns the open span of a type with an ID, on any track of a process, or nil.
+func (o *openSpans) Open(on stream.Track, id uint64, begin stream.Type) *Span {
+	o.indexAll()
+	return o.index[keyOf(on, id, begin)]
+}
+
+func (o *openSpans) indexAll() {
 	for _, k := range o.unindexed {
-		var first *span
-		for s := k.last; s != nil && !s.indexed; s = s.before {
+		var first *Span
+		for s := k.Last; s != nil && !s.indexed; s = s.Before {
 			first = s
 		}
 		for s := first; s != nil; s = s.after {
-			key := keyOf(k.Track, s.id, s.end)
-			s.indexed, s.shadowed, o.index[key] = true, o.index[key], s
+			o.enter(s)
 		}
 		k.unindexed = false
 	}
 	o.unindexed = o.unindexed[:0]
-	return o.index[keyOf(on, id, end)]
 }
 
-func (o *openSpans) remove(s *span) {
-	k := s.track
+func (o *openSpans) enter(s *Span) {
+	key := keyOf(s.Track.Track, s.ID, s.Point.Type)
+	s.indexed, s.shadowed, o.index[key] = true, o.index[key], s
+}
+
+func (o *openSpans) remove(s *Span) {
 	if s.indexed {
-		o.unindex(keyOf(k.Track, s.id, s.end), s)
+		o.unindex(keyOf(s.Track.Track, s.ID, s.Point.Type), s)
 	}
-	if s.before != nil {
-		s.before.after = s.after
+	if s.Before != nil {
+		s.Before.after = s.after
 	}
 	if s.after != nil {
-		s.after.before = s.before
-	} else if k.last = s.before; k.last == nil {
-		delete(o.tracks, k.Track)
-		o.recent, o.spareTracks = nil, append(o.spareTracks, k)
+		s.after.Before = s.Before
+	} else {
+		s.Track.Last = s.Before
 	}
-	s.before, o.spareSpans = o.spareSpans, s
+	s.Before, o.spare = o.spare, s
 }
 
-func (o *openSpans) unindex(key indexKey, s *span) {
+func (o *openSpans) unindex(key indexKey, s *Span) {
 	switch later := o.index[key]; {
 	case later != s:
 		for later.shadowed != s {

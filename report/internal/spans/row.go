@@ -4,73 +4,111 @@ import (
 	"math"
 	"time"
 
-	"github.com/DataDog/sketches-go/ddsketch"
-	"github.com/DataDog/sketches-go/ddsketch/mapping"
-	"github.com/DataDog/sketches-go/ddsketch/store"
-
-	"github.com/weft/weft/metadata"
-	"github.com/weft/weft/payload"
+	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/stream"
 )
 
 // Row sums up the spans of one stream, kind and payload.
 type Row struct {
-	Stream  string
-	Kind    stream.Kind
-	Payload payload.Payload
+	Count, Truncated      uint64
+	Total, Self, Min, Max time.Duration
+	lengths               histogram
+	first, squares        float64 // the first length, and the squared differences from it
 
-	Count, Truncated, Bytes uint64
-	Total, Self, Min, Max   time.Duration
+	Index    int // in order of first appearance
+	Selected bool
+	Origin   stream.Origin // of its first notification
+	model.Construct
+	Bytes   uint64
+	Slowest Slowest
+	// Inner marks the OpenMP beneath another runtime's kernel, which is not the user's code.
+	Inner bool
+	// Hosts marks a row whose spans have held others of the row, or tasks that are
+	// not their own, so that their lengths say little.
+	Hosts bool
 
-	lengths           *ddsketch.DDSketch
 	meanBusy, maxBusy float64
 }
 
-// Half of the promised 1% is left for rounding to whole nanoseconds.
-var buckets = stream.Must(mapping.NewCubicallyInterpolatedMapping(0.005))
+// Slowest is the longest span of a row.
+type Slowest struct {
+	Track            stream.Track
+	Begin            time.Duration
+	First, Truncated bool
+}
 
-func (r *Row) add(length, self time.Duration, truncated bool) {
+func (r *Row) add(s *Span, length, self time.Duration) {
 	if r.Count == 0 {
-		r.Min, r.lengths = length, ddsketch.NewDDSketchFromStoreProvider(buckets, store.DenseStoreConstructor)
+		r.Min, r.Max, r.first = length, -1, float64(length)
+	}
+	if length > r.Max {
+		r.Max, r.Slowest = length, Slowest{s.Track.Track, s.Begin, r.Count == 0, s.Truncated}
 	}
 	r.Count++
-	r.Total, r.Self, r.Min, r.Max = r.Total+length, r.Self+self, min(r.Min, length), max(r.Max, length)
-	if truncated {
+	r.Total, r.Self, r.Min = r.Total+length, r.Self+self, min(r.Min, length)
+	if s.Truncated {
 		r.Truncated++
 	}
-	_ = r.lengths.Add(float64(length)) // every duration is in range
+	difference := float64(length) - r.first
+	r.squares += difference * difference
+	r.lengths.add(length)
 }
 
-func (r *Row) addBytes(v metadata.Value) {
-	unsigned, _ := v.Uint()
-	signed, _ := v.Int()
-	r.Bytes += unsigned + uint64(max(signed, 0))
-}
-
-func (r *Row) addTeam(t team) {
-	if t.size > 0 {
-		r.meanBusy += float64(t.total) / float64(t.size)
-		r.maxBusy += float64(t.max)
+// AddTeam takes the busy times of the threads that ran one span together.
+func (r *Row) AddTeam(size int, total, most time.Duration) {
+	if size > 0 {
+		r.meanBusy += float64(total) / float64(size)
+		r.maxBusy += float64(most)
 	}
 }
 
 // Quantile returns, within 1%, the length of the span at that rank: the
 // shortest that at least the fraction q of the spans do not exceed.
 func (r *Row) Quantile(q float64) time.Duration {
-	rank := math.Ceil(q * float64(r.Count))
-	if rank >= float64(r.Count) {
-		return r.Max
+	rank, seen := uint64(math.Ceil(q*float64(r.Count))), uint64(0)
+	for length, count := range r.lengths.all() {
+		if seen += count; seen >= rank && rank < r.Count {
+			return min(max(length, r.Min), r.Max)
+		}
 	}
-	// The sketch takes the fraction of Count-1, and rounds down.
-	length, _ := r.lengths.GetValueAtQuantile((rank - 0.5) / float64(r.Count-1)) // it is neither empty nor out of range
-	return min(max(time.Duration(math.Round(length)), r.Min), r.Max)
+	return r.Max
 }
 
-// Imbalance returns 1 - mean/max of the threads' busy times, each summed over
-// the spans, and whether teams of threads ran them.
-func (r *Row) Imbalance() (float64, bool) {
-	if r.maxBusy == 0 {
-		return 0, false
+// Above returns how many spans are longer than limit, and their total, within 1%.
+func (r *Row) Above(limit time.Duration) (spans uint64, total time.Duration) {
+	for length, count := range r.lengths.all() {
+		if length > limit {
+			spans, total = spans+count, total+min(length, r.Max)*time.Duration(count)
+		}
 	}
-	return 1 - r.meanBusy/r.maxBusy, true
+	return spans, total
+}
+
+func (r *Row) deviation() time.Duration {
+	n := float64(r.Count)
+	offset := float64(r.Total) - n*r.first
+	return time.Duration(math.Sqrt(max(0, r.squares-offset*offset/n) / max(n-1, 1)))
+}
+
+// Spans returns the selected rows that have spans, by self time.
+func (t *Table) Spans() []model.Span {
+	all := []model.Span{}
+	for _, r := range t.Rows {
+		if r.Count == 0 || !r.Selected {
+			continue
+		}
+		span := model.Span{
+			Construct: r.Construct, Activity: r.Origin.Activity.String(), Inner: r.Inner,
+			Count: r.Count, Truncated: r.Truncated, Total: r.Total, Self: r.Self, Min: r.Min, Max: r.Max,
+			P25: r.Quantile(0.25), P50: r.Quantile(0.5), P75: r.Quantile(0.75), P99: r.Quantile(0.99),
+			Deviation: r.deviation(), Bytes: r.Bytes,
+			Slowest: model.Instance{At: r.Slowest.Begin, PID: r.Slowest.Track.Process.PID, Track: r.Slowest.Track.ID},
+		}
+		if r.maxBusy > 0 {
+			span.Imbalance = new(1 - r.meanBusy/r.maxBusy)
+		}
+		all = append(all, span)
+	}
+	model.SortBy(all, func(s model.Span) time.Duration { return s.Self })
+	return all
 }

@@ -1,31 +1,49 @@
-// Package spans pairs begins with ends, and sums the spans up by construct. Its
-// memory follows the constructs and the open spans, not the length of the trace.
+// Package spans pairs begins with ends, and sums the spans up by construct, by call
+// path and by track. The other analyses build on it. Its memory follows the
+// constructs and the open spans, not the length of the trace.
+//
+// A window is applied by holding the clock at its edges: everything is followed,
+// and no time passes outside.
 package spans
 
 import (
 	"time"
 
+	"github.com/weft/weft/adapter/kokkos"
 	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/metadata"
-	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
 )
 
-// Table is a subscriber that is not safe for concurrent use.
+// Table is not safe for concurrent use.
 type Table struct {
-	Rows []*Row // in order of first appearance
+	// Now is the time of the current notification, held within the window. Early
+	// and Late say that it is really before or after that.
+	Now         time.Duration
+	Early, Late bool
+	from, to    time.Duration
+	recent      *Track
 
+	Rows      []*Row // all three in order of first appearance
+	Processes []*Process
+	Kept      []*Track
+
+	selection subscriber.Selection
+	points    map[*stream.Point]*Point
 	byKey     map[rowKey]*Row
-	byPoint   map[*stream.Point]*Row // nil for a point that opens no span
-	open      openSpans
-	teams     map[spanKey]team // of the open regions
 	suspended map[spanKey]parts
-}
+	openSpans
+	tree
 
-type rowKey struct {
-	stream  *stream.Stream
-	kind    stream.Kind
-	payload *payload.Interned
+	byProcess                map[*stream.Process]*Process
+	tracks                   map[stream.Track]*Track
+	spareTracks              []*Track
+	trackIndexes, goroutines int
+	others                   [2 * classes]time.Duration // what forgotten tracks spent
+
+	nearby [256]*Track
+	cache  [1024]*Point
 }
 
 type spanKey struct {
@@ -34,91 +52,132 @@ type spanKey struct {
 }
 
 // parts sums up the spans so far of work that is done in several.
-type parts struct{ length, self time.Duration }
-
-// team sums up the busy times of the threads that have finished a region.
-type team struct {
-	size       int
-	total, max time.Duration
+type parts struct {
+	length, self time.Duration
+	inside       bool
 }
 
 // NewTable returns an empty table.
-func NewTable() *Table {
-	return &Table{
-		byKey: make(map[rowKey]*Row), byPoint: make(map[*stream.Point]*Row),
-		open: newOpenSpans(), teams: make(map[spanKey]team), suspended: make(map[spanKey]parts),
+func NewTable(selection subscriber.Selection) *Table {
+	t := &Table{
+		selection: selection, points: make(map[*stream.Point]*Point), byKey: make(map[rowKey]*Row),
+		suspended: make(map[spanKey]parts), byProcess: make(map[*stream.Process]*Process), tracks: make(map[stream.Track]*Track),
+		openSpans: openSpans{index: make(map[indexKey]*Span)},
+		tree:      newTree(len(selection.Streams)+len(selection.Names) == 0),
 	}
+	t.from, t.to = selection.Window()
+	return t
 }
 
-// Notify takes in one notification.
-func (t *Table) Notify(n stream.Notification) {
-	if n.Type().IsEnd() {
-		t.end(n)
-	} else if row := t.row(n); row != nil {
-		if n.Type() == stream.Transfer {
-			row.addBytes(n.Attrs().Get(stream.KeyBytes))
+// SetTime is called first for each notification.
+func (t *Table) SetTime(now time.Duration) {
+	t.Now, t.Early, t.Late = min(max(now, t.from), t.to), now < t.from, now > t.to
+}
+
+// Inside reports whether the current notification is in the window.
+func (t *Table) Inside() bool { return !t.Early && !t.Late }
+
+// From returns the start of the window.
+func (t *Table) From() time.Duration { return t.from }
+
+// Narrowed reports whether only some streams or names are selected.
+func (t *Table) Narrowed() bool { return !t.root.selected }
+
+// Begin opens a span.
+func (t *Table) Begin(n stream.Notification, p *Point) *Span {
+	on := n.Track()
+	k := t.Find(on)
+	if k == nil {
+		k = t.newTrack(on)
+	}
+	t.recent = k
+	k.Advance(t.Now)
+	s := t.push(k, p, n.ID())
+	s.Parent, s.Begin, s.busyBefore, s.Mutex, s.bin = n.Parent(), t.Now, k.Busy(), p.mutex, p.class
+	s.Truncated, s.Outside = n.Truncated() || t.Early, t.Late
+	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
+		switch attr := &attrs[i]; attr.Key {
+		case stream.KeyResumed:
+			s.Resumed, _ = attr.Value.Bool()
+		case ompt.KeyWaitID:
+			s.Mutex = Number(attr.Value)
+		case kokkos.KeyFenced:
+			s.Fenced, _ = attr.Value.Bool()
+		case stream.KeyLaunchOnly:
+			if s.LaunchOnly, _ = attr.Value.Bool(); s.LaunchOnly {
+				p.Row.LaunchOnly, s.bin = true, Overhead
+			}
 		}
-		s := t.open.push(n.Track(), n.ID(), n.Type()|1, n.Time())
-		s.row, s.parent, s.sleeps = row, n.Parent(), n.Activity() == stream.Sleep
-		s.truncated, s.resumed = n.Truncated(), isSet(n, stream.KeyResumed)
 	}
+	switch {
+	case p.background:
+		if s.Depth, s.Call, s.bin = -1, t.root, k.bare; p.Type == stream.Thread {
+			k.name = p.Row.Name
+		}
+		k.selected = k.selected || p.Row.Selected
+	case s.Before == nil:
+		t.Place(s, t.root)
+	default:
+		s.Depth = s.Before.Depth + 1
+		t.Place(s, s.Before.Call)
+	}
+	return s
 }
 
-func (t *Table) row(n stream.Notification) *Row {
-	row, known := t.byPoint[n.Point()]
-	if known {
-		return row
+// End returns the span that n closes, which may be on another track, or nil if
+// that began before the table was subscribed. The caller must then [Table.Remove] it.
+func (t *Table) End(n stream.Notification) *Span {
+	on := n.Track()
+	var s *Span
+	if k := t.Find(on); k != nil && k.Last != nil && k.Last.ID == n.ID() && k.Last.Point.Type|1 == n.Type() {
+		s = k.Last
+	} else if s = t.Open(on, n.ID(), n.Type()&^1); s == nil {
+		return nil
 	}
-	if n.Type().IsBegin() {
-		key := rowKey{n.Stream(), n.Kind(), n.Payload()}
-		if row = t.byKey[key]; row == nil {
-			row = &Row{Stream: n.Stream().Name(), Kind: n.Kind(), Payload: n.Payload().Payload()}
-			t.byKey[key], t.Rows = row, append(t.Rows, row)
+	s.Track.Advance(t.Now)
+	s.Truncated, s.Outside = s.Truncated || n.Truncated() || t.Late, s.Outside || t.Early
+	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
+		if attrs[i].Key == stream.KeySuspended {
+			s.Suspended, _ = attrs[i].Value.Bool()
 		}
 	}
-	t.byPoint[n.Point()] = row
-	return row
+	s.Call.self += s.Self
+	length := max(0, t.Now-s.Begin)
+	if s.Resumed || s.Suspended {
+		t.addPart(s, length)
+	} else if !s.Outside {
+		s.Call.count++
+		s.Point.Row.add(s, length, s.Self)
+	}
+	return s
 }
 
-// add counts work once, when its last part ends.
-func (t *Table) add(key spanKey, s *span, length time.Duration, end stream.Notification) {
-	sum := parts{length, s.self}
-	if s.resumed {
+// addPart counts work once, when its last part ends.
+func (t *Table) addPart(s *Span, length time.Duration) {
+	key, sum := spanKey{s.Track.Process, s.ID}, parts{length, s.Self, !s.Outside}
+	if s.Resumed {
 		earlier := t.suspended[key]
-		sum = parts{sum.length + earlier.length, sum.self + earlier.self}
+		sum = parts{sum.length + earlier.length, sum.self + earlier.self, sum.inside || earlier.inside}
 		delete(t.suspended, key)
 	}
-	if isSet(end, stream.KeySuspended) {
+	if s.Suspended {
 		t.suspended[key] = sum
-	} else {
-		s.row.add(sum.length, sum.self, s.truncated || end.Truncated())
+	} else if sum.inside {
+		s.Call.count++
+		s.Point.Row.add(s, sum.length, sum.self)
 	}
 }
 
-func isSet(n stream.Notification, key metadata.Key) bool {
-	value, _ := n.Attrs().Get(key).Bool()
-	return value
+// Remove takes a span that has ended off its track.
+func (t *Table) Remove(s *Span) {
+	if t.remove(s); s.Track.Last == nil && !s.Track.Kept {
+		t.forget(s.Track)
+	}
 }
 
-func (t *Table) end(n stream.Notification) {
-	s := t.open.find(n.Track(), n.ID(), n.Type())
-	if s == nil { // it began before the table was subscribed
-		return
-	}
-	k, now := s.track, n.Time()
-	k.advance(now)
-	length := max(0, now-s.begin)
-	t.add(spanKey{k.Process, s.id}, s, length, n)
-
-	switch kind := s.row.Kind; {
-	case kind == ompt.ImplicitTask && s.parent != 0:
-		key, busy := spanKey{k.Process, s.parent}, length-(k.slept-s.sleptBefore)
-		sum := t.teams[key]
-		t.teams[key] = team{sum.size + 1, sum.total + busy, max(sum.max, busy)}
-	case kind == ompt.Parallel || kind == ompt.Teams:
-		key := spanKey{k.Process, s.id}
-		s.row.addTeam(t.teams[key])
-		delete(t.teams, key)
-	}
-	t.open.remove(s)
+// Number reads a size, an address or an ID, which instrumented code may give as either sort of integer.
+func Number(v metadata.Value) uint64 {
+	unsigned, _ := v.Uint()
+	signed, _ := v.Int()
+	return unsigned + uint64(max(signed, 0))
 }

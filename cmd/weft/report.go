@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/report"
+)
+
+// How many rows a list of text has, unless --top is given.
+const summaryRows, viewRows = 10, 30
+
+type reportFlags struct {
+	selectionFlags
+	json     bool
+	html     string
+	views    []string
+	top      uint
+	topGiven bool
+}
+
+func (f *reportFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object, with every view")
+	flags.StringVar(&f.html, "html", "", "write the report as one page to `FILE`")
+	flags.StringSliceVar(&f.views, "view", nil, "print this `LIST` of views, or all: "+strings.Join(report.Views(), ", "))
+	flags.UintVar(&f.top, "top", 0, "show at most `N` rows of each list; 0 shows all (default: 10, 30 in a view, and all in JSON)")
+	f.selectionFlags.addTo(command)
+	command.MarkFlagsMutuallyExclusive("json", "html")
+	command.PreRunE = func(*cobra.Command, []string) error { return f.check(command) }
+}
+
+func (f *reportFlags) check(command *cobra.Command) error {
+	f.topGiven = command.Flags().Changed("top")
+	for _, view := range f.views {
+		if view != "all" && !slices.Contains(report.Views(), view) {
+			return fmt.Errorf("--view takes all or some of %s, not %q", strings.Join(report.Views(), ", "), view)
+		}
+	}
+	if slices.Contains(f.views, "all") {
+		f.views = report.Views()
+	}
+	if command.Flags().Changed("html") {
+		if err := checkPage(f.html); err != nil {
+			return err
+		}
+	}
+	return f.selectionFlags.check(command)
+}
+
+// checkPage keeps `--html a.weft b.weft` from destroying a trace, and a long run from ending in a missing folder.
+func checkPage(path string) error {
+	if info, err := os.Stat(filepath.Dir(path)); path == "" || err != nil || !info.IsDir() {
+		return fmt.Errorf("--html takes a file in a folder that exists, not %q", path)
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && recording.IsTrace(path) {
+		return errors.New("--html takes the page to write, but " + path + " is a trace")
+	}
+	return nil
+}
+
+func (f *reportFlags) rows(otherwise int) int {
+	if f.topGiven {
+		return int(min(f.top, math.MaxInt32))
+	}
+	return otherwise
+}
+
+func (f *reportFlags) print(paths ...string) error {
+	options := []report.Option{report.Narrow(f.Selection)}
+	if f.html != "" {
+		options = append(options, report.ForHTML())
+	}
+	r := report.New(options...)
+	summary, err := replay(r, paths)
+	if err != nil {
+		return err
+	}
+	if err := f.checkAgainst(summary.Wall); err != nil {
+		return err
+	}
+	result := r.Result(summary)
+	if len(result.Spans) == 0 && len(f.Streams)+len(f.Names) > 0 {
+		say("no span is of the streams and names that were asked for; in --name, * stands for any text")
+	}
+	if !summary.Complete && (f.json || f.html != "") {
+		sayNotes(summary)
+	}
+	switch {
+	case f.json:
+		return printJSON(result.Top(f.rows(0)))
+	case f.html != "":
+		return f.writePage(r, paths, summary)
+	case len(f.views) > 0:
+		return result.WriteText(os.Stdout, f.rows(viewRows), f.views...)
+	default:
+		return result.WriteText(os.Stdout, f.rows(summaryRows))
+	}
+}
+
+func (f *reportFlags) writePage(r *report.Report, paths []string, summary recording.Summary) error {
+	title := filepath.Base(paths[0])
+	if len(paths) > 1 {
+		title += fmt.Sprintf(" and %d more", len(paths)-1)
+	}
+	var page bytes.Buffer
+	if err := r.WriteHTML(&page, title, summary, f.rows(0)); err != nil {
+		return err
+	}
+	if err := checkPage(f.html); err != nil { // `weft run` may have recorded into it since
+		return err
+	}
+	return os.WriteFile(f.html, page.Bytes(), 0o666)
+}
+
+func reportCommand() *cobra.Command {
+	var flags reportFlags
+	command := &cobra.Command{
+		Use:   "report [flags] FILE...",
+		Short: "Say what to fix, and where the time and memory went",
+		Example: "  weft report app.weft\n  weft report --view threads,blame --from 2s app.weft\n" +
+			"  weft report --html app.html app.weft\n  weft report --json app.weft | jq '.findings[0]'",
+		Args: needs("a trace file"),
+		RunE: func(_ *cobra.Command, paths []string) error { return failed(flags.print(paths...)) },
+	}
+	flags.addTo(command)
+	return command
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/subscriber"
+)
+
+// selectionFlags are those of every command that reads part of a trace.
+type selectionFlags struct{ subscriber.Selection }
+
+func (f *selectionFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.Var((*moment)(&f.From), "from", "leave out what is before this `TIME` in the trace, such as 1.5s or 200ms")
+	flags.Var((*moment)(&f.To), "to", "leave out what is after this `TIME`")
+	flags.StringSliceVar(&f.Streams, "stream", nil, "take only this `LIST` of streams")
+	flags.StringArrayVar(&f.Names, "name", nil, "take only what has this `NAME`, in which * stands for any text; may be repeated")
+}
+
+// check finds mistakes before any work is done.
+func (f *selectionFlags) check(command *cobra.Command) error {
+	if command.Flags().Changed("to") && f.To <= f.From {
+		return errors.New("--to must be later than --from, and than the start of the trace")
+	}
+	return nil
+}
+
+// checkAgainst finds those that show only once the length of the trace is known.
+func (f *selectionFlags) checkAgainst(wall time.Duration) error {
+	if f.From > wall {
+		return fmt.Errorf("--from %v is after the end of the trace, which lasts %v", f.From, wall)
+	}
+	return nil
+}
+
+// moment is a time from the start of a trace. With no unit it is in seconds, as `weft dump` prints it.
+type moment time.Duration
+
+func (m *moment) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return errors.New("it takes a time from the start of the trace, such as 1.5s or 200ms")
+	}
+	*m = moment(d)
+	return nil
+}
+
+func (m *moment) String() string {
+	if *m == 0 {
+		return ""
+	}
+	return time.Duration(*m).String()
+}
+
+func (*moment) Type() string { return "time" }

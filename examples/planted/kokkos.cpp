@@ -1,0 +1,96 @@
+// Kokkos problems of known size, each with a mended twin. Run it on two threads.
+#include "planted.h"
+#include <Kokkos_Core.hpp>
+
+using Field = Kokkos::View<char *, Kokkos::HostSpace>;
+
+static const long MiB = 1 << 20;
+
+static Field field(const char *label, long bytes) { return Field(Kokkos::ViewAllocateWithoutInitializing(label), bytes); }
+
+// Two threads each do their share, even if Kokkos has only its Serial backend.
+static void kernel(const char *label, long first, long second) {
+#ifdef KOKKOS_ENABLE_OPENMP
+    Kokkos::parallel_for(label, 2, [=](int i) { work(i == 0 ? first : second); });
+#else
+    Kokkos::parallel_for(label, 1, [=](int) {
+#pragma omp parallel for num_threads(2)
+        for (int i = 0; i < 2; i++)
+            work(i == 0 ? first : second);
+    });
+#endif
+}
+
+static long imbalance(int mended) {
+    for (int step = 0; step < 4; step++) {
+        kernel("even", 20 * ms, 20 * ms);
+        kernel("imbalance", (mended ? 51 : 101) * ms, (mended ? 51 : 1) * ms);
+    }
+    return 4 * 50 * ms;
+}
+
+static long serial(int mended) {
+    kernel("even", 200 * ms, 200 * ms);
+    Kokkos::Profiling::pushRegion("serial");
+    if (mended)
+        kernel("even", 150 * ms, 150 * ms);
+    else
+        work(300 * ms);
+    Kokkos::Profiling::popRegion();
+    return 150 * ms;
+}
+
+static long outlier(int mended) {
+    for (int step = 0; step < 20; step++) {
+        Kokkos::Profiling::pushRegion("step");
+        long length = (step == 12 && !mended ? 320 : 20) * ms;
+        kernel("outlier", length, length);
+        Kokkos::Profiling::popRegion();
+    }
+    return 300 * ms;
+}
+
+// What launches and copies cost depends on the machine, so they are timed.
+static long tiny_kernels(int mended) {
+    kernel("even", 200 * ms, 200 * ms);
+    Field cells = field("cells", 200000);
+    long start = now();
+    for (int step = 0; step < (mended ? 1 : 200000); step++)
+        Kokkos::parallel_for("tiny_kernels", mended ? 200000 : 1, [=](int i) { cells(i + step) = 1; });
+    return now() - start;
+}
+
+static long repeated_copy(int mended) {
+    kernel("even", 200 * ms, 200 * ms);
+    Field table = field("table", 4 * MiB), copy = field("repeated_copy", 4 * MiB);
+    Kokkos::deep_copy(table, 1);
+    Kokkos::deep_copy(copy, table);
+    long start = now();
+    for (int step = 0; step < (mended ? 0 : 300); step++)
+        Kokkos::deep_copy(copy, table);
+    return now() - start;
+}
+
+static long leak(int mended) {
+    kernel("even", 200 * ms, 200 * ms);
+    Field *kept = new Field(field("leak", 8 * MiB));
+    if (mended)
+        delete kept;
+    return 8 * MiB;
+}
+
+static long churn(int mended) {
+    kernel("even", 200 * ms, 200 * ms);
+    for (int step = 0; step < (mended ? 1 : 100); step++)
+        field("churn", MiB)(0) = 1;
+    return 100 * MiB;
+}
+
+int main(int argc, char **argv) {
+    static const problem problems[] = {
+        {"imbalance", imbalance},         {"serial", serial}, {"outlier", outlier}, {"tiny_kernels", tiny_kernels},
+        {"repeated_copy", repeated_copy}, {"leak", leak},     {"churn", churn},     {nullptr, nullptr},
+    };
+    Kokkos::ScopeGuard kokkos(argc, argv);
+    return plant(problems, argc, argv);
+}

@@ -1,0 +1,46 @@
+package analysis
+
+import (
+	"time"
+
+	"github.com/weft/weft/adapter/kokkos"
+	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/report/internal/blame"
+	"github.com/weft/weft/report/internal/findings"
+	"github.com/weft/weft/report/internal/model"
+)
+
+// What one notification costs a traced thread, with the runtime's own dispatch, as
+// docs/performance.md measures it. Other streams are taken to cost what Go's do.
+var costs = map[string]time.Duration{ompt.Stream: 40, kokkos.Stream: 30, recording.Stream: 0}
+
+const otherCost = 45 * time.Nanosecond
+
+// Result returns the report on what has ended so far.
+func (a *Analysis) Result(summary recording.Summary) *model.Result {
+	r := &model.Result{
+		Complete: summary.Complete, Lost: summary.Lost, Notifications: summary.Notifications, Inferred: a.inferred,
+		Wall: summary.Wall, Stalled: summary.Stalled, Notes: append([]string{}, summary.Notes...),
+		Only: summary.Only, Exclude: summary.Exclude, Selection: a.selection,
+		Spans: a.Table.Spans(), Teams: a.teams.Result(), Graphs: a.graphs.Result(), Efficiency: a.teams.Efficiency(),
+		Memory: a.Memory.Result(), Blame: blame.Merge(append(a.teams.Ledgers(), &a.locks.Ledger, &a.pools.Ledger)...),
+	}
+	from, to := a.selection.Window()
+	r.Window = max(0, min(to, max(summary.Wall, a.latest))-from)
+	r.Threads = a.Table.Threads(r.Window)
+	r.TopDown, r.BottomUp = a.Table.Trees()
+	r.Transfers, r.Routes = a.transfers.Result()
+	if r.Efficiency == nil {
+		r.Efficiency = a.teams.PoolEfficiency(a.pools)
+	}
+	for p := range a.Table.Points {
+		cost, known := costs[p.Row.Stream]
+		if !known {
+			cost = otherCost
+		}
+		r.Overhead += cost * time.Duration(p.Signalled)
+	}
+	r.Findings = findings.Judge(r, findings.Evidence{Rows: a.Table.Rows, Tiny: a.teams.Tiny(), Overlap: a.Table.Overlap(r.Window)})
+	return r
+}

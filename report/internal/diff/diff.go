@@ -1,0 +1,117 @@
+// Package diff compares the reports of two runs.
+package diff
+
+import (
+	"math"
+	"time"
+
+	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/stream"
+)
+
+const (
+	// A change counts if it is so many standard errors, and this share of the shorter run.
+	sigmas, leastShare = 3, 0.01
+	// It must also be this long, or the second where nothing says how much it varies.
+	least, leastUnknown = time.Millisecond, 10 * time.Millisecond
+	// Starting a process, and noticing its end, vary by tens of milliseconds.
+	leastWall = 50 * time.Millisecond
+)
+
+// Compare returns what changed from one run to the other.
+func Compare(before, after *model.Result) *model.Difference {
+	d := &model.Difference{Wall: model.Change{Old: before.Window, New: after.Window}, Spans: []model.SpanChange{}}
+	floor := max(least, time.Duration(leastShare*float64(min(before.Window, after.Window))))
+	for _, p := range match(before.Spans, after.Spans) {
+		c := change(p, floor)
+		// A run is one sample. It varies at least as much as any work in it does.
+		if d.Spans = append(d.Spans, c); c.Activity == stream.Active.String() {
+			d.Wall.Spread = max(d.Wall.Spread, c.Spread)
+		}
+	}
+	d.Wall.Verdict = verdict(d.Wall, max(floor, leastWall), false)
+	for i := range d.Spans {
+		if c := &d.Spans[i]; spansTheRun(c) && c.OldCount > 0 && c.NewCount > 0 {
+			c.Spread = d.Wall.Spread
+			c.Verdict = verdict(c.Change, max(floor, leastUnknown), false)
+		}
+	}
+	model.SortBy(d.Spans, func(c model.SpanChange) time.Duration { return (c.New - c.Old).Abs() })
+	return d
+}
+
+func spansTheRun(c *model.SpanChange) bool {
+	return c.Stream == ompt.Stream && (c.Kind == ompt.InitialTask.String() || c.Kind == ompt.Thread.String())
+}
+
+func change(p pair, floor time.Duration) model.SpanChange {
+	a, b := p.before, p.after
+	switch {
+	case a == nil:
+		return model.SpanChange{Construct: b.Construct, Activity: b.Activity, NewCount: b.Count, Change: model.Change{New: b.Total, Verdict: model.Added}}
+	case b == nil:
+		return model.SpanChange{
+			Construct: a.Construct, OldLine: a.Line, Activity: a.Activity, OldCount: a.Count, Change: model.Change{Old: a.Total, Verdict: model.Gone},
+		}
+	}
+	c := model.SpanChange{
+		Construct: b.Construct, OldLine: a.Line, Activity: b.Activity, OldCount: a.Count, NewCount: b.Count,
+		Change: model.Change{Old: a.Total, New: b.Total, Spread: time.Duration(math.Hypot(errorOfTotal(a), errorOfTotal(b)))},
+	}
+	if a.Count == 1 || b.Count == 1 {
+		floor = max(floor, leastUnknown)
+	}
+	if c.Verdict = verdict(c.Change, floor, mediansAgree(a, b, c.Growth())); a.LaunchOnly != b.LaunchOnly {
+		c.Verdict = model.Incomparable
+	}
+	return c
+}
+
+func errorOfTotal(s *model.Span) float64 { return float64(s.Deviation) * math.Sqrt(float64(s.Count)) }
+
+// mediansAgree reports whether the typical span, times their number, bears out at least half
+// of a change in the total. One hiccup can make the spread wide enough to hide any change.
+func mediansAgree(a, b *model.Span, growth float64) bool {
+	if min(a.Count, b.Count) < 10 || a.P50 == 0 {
+		return false
+	}
+	typical := func(s *model.Span) float64 { return float64(s.P50) * float64(s.Count) }
+	// For normal data a median's error is 0.93 interquartile ranges over the root of the
+	// count. Percentiles are only within 1%.
+	errorOf := func(s *model.Span) float64 {
+		return 0.93*float64(s.P75-s.P25)*math.Sqrt(float64(s.Count)) + 0.005*typical(s)
+	}
+	shift := typical(b) - typical(a)
+	return math.Abs(shift) > sigmas*math.Hypot(errorOf(a), errorOf(b)) && shift/typical(a)/growth >= 0.5
+}
+
+func verdict(c model.Change, floor time.Duration, confirmed bool) string {
+	switch by := c.New - c.Old; {
+	case by.Abs() < floor || by.Abs() <= sigmas*c.Spread && !confirmed:
+		return model.Same
+	case by > 0:
+		return model.Slower
+	default:
+		return model.Faster
+	}
+}
+
+// Regressions names what is slower by more than a fraction. Waiting is left out: it
+// grows as well when other threads get faster.
+func Regressions(d *model.Difference, limit float64) (names []string) {
+	for _, c := range d.Spans {
+		counts := c.Activity != stream.Sleep.String() && c.Activity != stream.Background.String() && !isWaiting(c) && !spansTheRun(&c)
+		if counts && c.Verdict == model.Slower && c.Growth() > limit {
+			names = append(names, c.Label()+" ["+c.Sort()+"]")
+		}
+	}
+	if d.Wall.Verdict == model.Slower && d.Wall.Growth() > limit {
+		names = append(names, "the wall time")
+	}
+	return names
+}
+
+func isWaiting(c model.SpanChange) bool {
+	return c.Stream == ompt.Stream && (c.Kind == ompt.Barrier.String() || c.Kind == ompt.Taskwait.String())
+}

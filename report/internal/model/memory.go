@@ -1,0 +1,93 @@
+package model
+
+import "time"
+
+// Space is one memory space of one process.
+type Space struct {
+	PID         int           `json:"pid"`
+	Name        string        `json:"space"`
+	Peak        uint64        `json:"peak_bytes"`
+	PeakAt      time.Duration `json:"peak_at_ns"`
+	Allocations uint64        `json:"allocations"`
+	Allocated   uint64        `json:"allocated_bytes"`
+	Live        uint64        `json:"live_bytes"`
+	Labels      []Label       `json:"labels"` // by what was live at the peak
+}
+
+// Label sums up the blocks of one name in a [Space].
+type Label struct {
+	Place
+	Scratch     bool   `json:"scratch,omitempty"`
+	AtPeak      uint64 `json:"at_peak_bytes"`
+	Most        uint64 `json:"max_bytes"` // that it had live at once
+	Allocations uint64 `json:"allocations"`
+	Allocated   uint64 `json:"allocated_bytes"`
+	Frees       uint64 `json:"frees"`
+	Freed       uint64 `json:"freed_bytes"`
+	LiveBlocks  uint64 `json:"live_blocks"`
+	Live        uint64 `json:"live_bytes"`
+	// Leaked says that what is live is known never to have been freed.
+	Leaked bool `json:"leaked,omitempty"`
+}
+
+// Fate says what to make of the blocks that are still live, or returns "".
+func (l Label) Fate() string {
+	switch {
+	case l.Scratch:
+		return "the runtime's scratch"
+	case l.Leaked:
+		return "leaked"
+	case l.Live > 0:
+		return "still live, but not known to have leaked"
+	default:
+		return ""
+	}
+}
+
+// Flow is bytes that were moved.
+type Flow struct {
+	From  string        `json:"src_space"`
+	To    string        `json:"dst_space"`
+	Count uint64        `json:"count"`
+	Bytes uint64        `json:"bytes"`
+	Time  time.Duration `json:"time_ns"`
+	// Rate is in bytes a second. It is left out where the time is that of launches.
+	Rate float64 `json:"bytes_per_s,omitempty"`
+}
+
+// Route sums up the copies between two spaces.
+type Route struct {
+	Flow
+	LaunchOnly bool `json:"launch_only,omitempty"`
+}
+
+// Transfer sums up the copies of one construct between two labels.
+type Transfer struct {
+	Construct
+	Src  string `json:"src"`
+	Dst  string `json:"dst"`
+	Fill bool   `json:"fill,omitempty"`
+	Flow
+	// Repeats are the copies whose source, size and destination were those of an earlier one.
+	Repeats       uint64        `json:"repeats"`
+	RepeatedBytes uint64        `json:"repeated_bytes"`
+	RepeatedTime  time.Duration `json:"repeated_ns"`
+}
+
+// Source returns the label and the space that it copies from.
+func (t Transfer) Source() string {
+	if t.Fill {
+		return "(fill)"
+	}
+	return labelled(t.Src, t.From)
+}
+
+// Destination returns those that it copies to.
+func (t Transfer) Destination() string { return labelled(t.Dst, t.To) }
+
+func labelled(label, space string) string {
+	if label == "" {
+		return space
+	}
+	return label + " (" + space + ")"
+}

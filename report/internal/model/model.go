@@ -1,0 +1,153 @@
+// Package model is a finished report as plain data, which the analyses fill in and
+// the writers read. Its JSON form is a promise to users: docs/report.md describes
+// every field.
+package model
+
+import (
+	"time"
+
+	"github.com/weft/weft/payload"
+	"github.com/weft/weft/subscriber"
+)
+
+// Result is a whole report. Each list has its largest entry first, except Threads.
+type Result struct {
+	Complete      bool          `json:"complete"`
+	Lost          uint64        `json:"lost"`
+	Notifications uint64        `json:"notifications"`
+	Inferred      uint64        `json:"inferred"`
+	Wall          time.Duration `json:"wall_ns"`
+	Stalled       time.Duration `json:"stalled_ns"`
+	// Overhead estimates the time that tracing took from all threads together.
+	Overhead time.Duration `json:"overhead_ns"`
+	Notes    []string      `json:"notes"`
+	Only     []string      `json:"only,omitempty"`
+	Exclude  []string      `json:"exclude,omitempty"`
+
+	// Selection is what the rest is about, and Window the part of Wall that is in it.
+	Selection subscriber.Selection `json:"selection,omitzero"`
+	Window    time.Duration        `json:"window_ns"`
+
+	Findings   []Finding   `json:"findings"`
+	Spans      []Span      `json:"spans"`
+	TopDown    []*Call     `json:"top_down"`
+	BottomUp   []*Call     `json:"bottom_up"`
+	Threads    []Thread    `json:"threads"`
+	Efficiency *Efficiency `json:"efficiency,omitempty"`
+	Teams      []Team      `json:"teams"`
+	Blame      []Blame     `json:"blame"`
+	Graphs     []Graph     `json:"graphs"`
+	Memory     []Space     `json:"memory"`
+	Transfers  []Transfer  `json:"transfers"`
+	Routes     []Route     `json:"routes"`
+}
+
+// Place is somewhere in a program.
+type Place struct {
+	Stream string `json:"stream"`
+	Name   string `json:"name"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	// Module and Offset locate code that has no line.
+	Module string `json:"module,omitempty"`
+	Offset uint64 `json:"offset,omitempty"`
+}
+
+// Location returns "file:line", or the nearest thing to it, or "".
+func (p Place) Location() string {
+	return payload.Payload{File: p.File, Line: p.Line, Module: p.Module, Address: p.Offset}.Location()
+}
+
+// Label returns the name, and the location if that says more.
+func (p Place) Label() string {
+	if where := p.Location(); where != "" && where != p.Name {
+		return p.Name + " at " + where
+	}
+	return p.Name
+}
+
+// Construct is what the spans of one stream, kind and payload have in common.
+type Construct struct {
+	Place
+	Kind string `json:"kind"`
+	// LaunchOnly says that spans cover only the launch of work that a device does later.
+	LaunchOnly bool `json:"launch_only,omitempty"`
+}
+
+// Sort returns "stream/kind", with a warning if times are not those of execution.
+func (c Construct) Sort() string {
+	if c.LaunchOnly {
+		return c.Stream + "/" + c.Kind + " (launch only)"
+	}
+	return c.Stream + "/" + c.Kind
+}
+
+// Finding is something to fix.
+type Finding struct {
+	Kind string `json:"kind"`
+	Place
+	// Side is "before" or "after" if the code at fault has no span, and is next to the place.
+	Side    string `json:"side,omitempty"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+	// Cost is the wall time that a perfect fix would save.
+	Cost  time.Duration `json:"cost_ns,omitempty"`
+	Bytes uint64        `json:"bytes,omitempty"`
+}
+
+// Label says where the fault is.
+func (f Finding) Label() string {
+	if f.Side != "" {
+		return "the code " + f.Side + " " + f.Place.Label()
+	}
+	return f.Place.Label()
+}
+
+// Span sums up the spans of one construct.
+type Span struct {
+	Construct
+	Activity string `json:"activity"`
+	// Inner marks the OpenMP beneath the kernels of another runtime.
+	Inner bool `json:"beneath_kernel,omitempty"`
+
+	Count uint64 `json:"count"`
+	// Truncated is how many of them lack a real begin or end, or cross the edge of the
+	// window. They are in all the figures, with the length that is known.
+	Truncated uint64 `json:"truncated"`
+
+	Total time.Duration `json:"total_ns"`
+	// Self is Total less the time in spans inside them on the same track.
+	Self time.Duration `json:"self_ns"`
+	Min  time.Duration `json:"min_ns"`
+	Max  time.Duration `json:"max_ns"`
+	// These are percentiles by nearest rank, within 1%.
+	P25 time.Duration `json:"p25_ns"`
+	P50 time.Duration `json:"p50_ns"`
+	P75 time.Duration `json:"p75_ns"`
+	P99 time.Duration `json:"p99_ns"`
+	// Deviation is the standard deviation of their lengths.
+	Deviation time.Duration `json:"stddev_ns"`
+	Slowest   Instance      `json:"slowest"`
+
+	// Bytes is what transfers moved.
+	Bytes uint64 `json:"bytes,omitempty"`
+	// Imbalance, for what teams of threads ran, is 1 - mean/max of the threads'
+	// busy times, each summed over the spans.
+	Imbalance *float64 `json:"imbalance,omitempty"`
+}
+
+// Instance says when and where one span began.
+type Instance struct {
+	At    time.Duration `json:"at_ns"`
+	PID   int           `json:"pid"`
+	Track uint64        `json:"track"`
+}
+
+// Call is a node of a call tree. Its times add up those of all threads.
+type Call struct {
+	Construct
+	Count    uint64        `json:"count"`
+	Total    time.Duration `json:"total_ns"`
+	Self     time.Duration `json:"self_ns"`
+	Children []*Call       `json:"children,omitempty"`
+}

@@ -1,0 +1,121 @@
+package model
+
+import "time"
+
+// Thread splits the window for one track: its times add up to that.
+type Thread struct {
+	PID   int    `json:"pid"`
+	Track uint64 `json:"track"`
+	Name  string `json:"name"`
+	// Others marks the one entry that sums up the tracks past the limit. It has no idle time.
+	Others   bool          `json:"others,omitempty"`
+	Work     time.Duration `json:"work_ns"`
+	Wait     time.Duration `json:"wait_ns"`
+	Overhead time.Duration `json:"overhead_ns"`
+	Idle     time.Duration `json:"idle_ns"`
+	// Elsewhere is the time outside the selected streams and names.
+	Elsewhere time.Duration `json:"elsewhere_ns,omitempty"`
+}
+
+// Efficiency is the share of the threads' time that went into work.
+type Efficiency struct {
+	Threads int `json:"threads"`
+	// Parallel is the product of the next three.
+	Parallel        float64 `json:"parallel"`
+	LoadBalance     float64 `json:"load_balance"`
+	Serial          float64 `json:"serial"`
+	Synchronisation float64 `json:"synchronisation"`
+	// SerialFraction is the share of the time in which only one thread had work.
+	SerialFraction float64 `json:"serial_fraction"`
+}
+
+// Team sums up the phases of one construct. A phase lasts until a team's next barrier.
+type Team struct {
+	Construct
+	Threads int    `json:"threads"`
+	Phases  uint64 `json:"phases"`
+	// These are the threads' busy times in a phase, summed over the phases.
+	Least time.Duration `json:"min_ns"`
+	Mean  time.Duration `json:"mean_ns"`
+	Most  time.Duration `json:"max_ns"`
+	// Cost is the wall time lost to uneven shares, and Worst that of one phase.
+	Cost  time.Duration `json:"cost_ns"`
+	Worst time.Duration `json:"worst_ns"`
+}
+
+// Imbalance returns 1 - mean/max.
+func (t Team) Imbalance() float64 { return 1 - float64(t.Mean)/float64(max(t.Most, 1)) }
+
+// The causes of a [Blame].
+const (
+	CauseLock    = "lock"          // it held a lock
+	CauseSerial  = "serial"        // it ran alone
+	CauseBetween = "between"       // the code after it ran alone
+	CauseBefore  = "before"        // the code before it did, and it is the first region
+	CauseStartup = "startup"       // the code before the runtime's first event did
+	CausePath    = "critical_path" // it is on the critical path of too narrow a graph
+)
+
+// Blame charges the time that threads waited to the code that made them.
+type Blame struct {
+	Construct
+	Cause string `json:"cause"`
+	// Other is the next region for "between", and where the longest wait was for "lock".
+	Other *Construct `json:"other,omitempty"`
+	// Ran is for how long it ran while others waited, and Waited adds up their time.
+	Ran    time.Duration `json:"ran_ns"`
+	Waited time.Duration `json:"waited_ns"`
+	Cost   time.Duration `json:"cost_ns"`
+}
+
+// Deed says what the code did, as the start of a sentence.
+func (b Blame) Deed() string {
+	switch {
+	case b.Cause == CauseLock:
+		return "held a lock"
+	case b.Cause == CausePath:
+		return "ran on the critical path"
+	case b.Cause == CauseStartup:
+		return "the code before the runtime started ran alone"
+	case b.Cause == CauseBefore:
+		return "the code before it ran alone"
+	case b.Cause == CauseBetween && b.Other != nil:
+		return "the code from there to " + b.Other.Label() + " ran alone"
+	case b.Cause == CauseBetween:
+		return "the code after it ran alone"
+	default:
+		return "ran alone"
+	}
+}
+
+// Graph sums up the task graphs of one parallel region, or of one stream of a process.
+type Graph struct {
+	Construct
+	Tasks        uint64        `json:"tasks"`
+	Edges        uint64        `json:"edges"`
+	Work         time.Duration `json:"work_ns"`
+	CriticalPath time.Duration `json:"critical_path_ns"`
+	Parallelism  float64       `json:"parallelism"`
+	// Cyclic is how many tasks are on a cycle or after one, and so on no path.
+	Cyclic uint64 `json:"cyclic,omitempty"`
+	// Shares splits the critical path by construct.
+	Shares []Share `json:"shares"`
+	// Path is the start of the longest single one, in order, which has Steps in all.
+	Path  []Step `json:"path"`
+	Steps int    `json:"steps"`
+}
+
+// Share is the part of a critical path that is tasks of one construct.
+type Share struct {
+	Construct
+	Count uint64        `json:"count"`
+	Time  time.Duration `json:"time_ns"`
+}
+
+// Step is a task on a critical path, or the part of it that is.
+type Step struct {
+	Construct
+	ID   uint64        `json:"id"`
+	At   time.Duration `json:"at_ns"`
+	Time time.Duration `json:"time_ns"`
+}

@@ -1,0 +1,69 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// SortBy puts the largest first, and keeps the order of equals.
+func SortBy[T any, S cmp.Ordered](list []T, size func(T) S) {
+	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(size(b), size(a)) })
+}
+
+// First returns the first n of list, or all of it if n is 0.
+func First[T any](list []T, n int) []T {
+	if n > 0 && n < len(list) {
+		return list[:n]
+	}
+	return list
+}
+
+// Top returns r with at most n entries in each list, and leaves r as it is.
+func (r Result) Top(n int) *Result {
+	r.Findings, r.Spans, r.Threads = First(r.Findings, n), First(r.Spans, n), First(r.Threads, n)
+	r.Teams, r.Blame = First(r.Teams, n), First(r.Blame, n)
+	r.Transfers, r.Routes = First(r.Transfers, n), First(r.Routes, n)
+	r.TopDown, r.BottomUp = Prune(r.TopDown, n), Prune(r.BottomUp, n)
+	r.Graphs, r.Memory = slices.Clone(First(r.Graphs, n)), slices.Clone(First(r.Memory, n))
+	for i := range r.Graphs {
+		g := &r.Graphs[i]
+		g.Shares, g.Path = First(g.Shares, n), First(g.Path, n)
+	}
+	for i := range r.Memory {
+		r.Memory[i].Labels = First(r.Memory[i].Labels, n)
+	}
+	return &r
+}
+
+// Flatten returns the calls of a forest, each before its children.
+func Flatten(forest []*Call) (all []*Call) {
+	for _, c := range forest {
+		all = append(append(all, c), Flatten(c.Children)...)
+	}
+	return all
+}
+
+// Prune returns a copy of a forest with only its n largest calls, or all if n is 0.
+func Prune(forest []*Call, n int) []*Call {
+	all := Flatten(forest)
+	// No child is larger than its parent, so a stable sort keeps the parent first.
+	SortBy(all, func(c *Call) time.Duration { return c.Total })
+	kept := make(map[*Call]bool)
+	for _, c := range First(all, n) {
+		kept[c] = true
+	}
+	return keep(forest, kept)
+}
+
+func keep(forest []*Call, kept map[*Call]bool) []*Call {
+	copies := []*Call{}
+	for _, c := range forest {
+		if kept[c] {
+			clone := *c
+			clone.Children = keep(c.Children, kept)
+			copies = append(copies, &clone)
+		}
+	}
+	return copies
+}

@@ -1,0 +1,78 @@
+package text
+
+import (
+	"bufio"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/weft/weft/report/internal/model"
+)
+
+// printer is the only way to the output, and escapes all that it is given. It
+// leaves errors to the writer, which keeps the first.
+type printer struct {
+	out *bufio.Writer
+	top int
+	// brief shortens long names, such as those of C++ templates.
+	brief bool
+}
+
+func escape(text string) string {
+	quoted := strconv.QuoteToGraphic(text)
+	return quoted[1 : len(quoted)-1]
+}
+
+func (p *printer) line(parts ...string) { fmt.Fprintln(p.out, escape(strings.Join(parts, ""))) }
+
+const briefName = 60
+
+func (p *printer) name(name string) string {
+	if letters := []rune(name); p.brief && len(letters) > briefName {
+		return string(letters[:briefName*2/3]) + "..." + string(letters[len(letters)-briefName/3+3:])
+	}
+	return name
+}
+
+// construct returns the cells under KIND, WHERE and NAME.
+func (p *printer) construct(c model.Construct) []string {
+	return []string{c.Sort(), c.Location(), p.name(c.Name)}
+}
+
+// table prints the first rows of a list. Columns of numbers come before the "|" in
+// the header, and are set to the right.
+func table[T any](p *printer, header string, list []T, cells func(T) []string) {
+	numbers, _, _ := strings.Cut(header, "|")
+	rows := [][]string{strings.Fields(strings.ReplaceAll(header, "|", " "))}
+	for _, entry := range model.First(list, p.top) {
+		rows = append(rows, cells(entry))
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = escape(row[i])
+			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			if i < len(strings.Fields(numbers)) {
+				fmt.Fprintf(&line, "  %*s", widths[i], cell)
+			} else {
+				fmt.Fprintf(&line, "  %-*s", widths[i], cell)
+			}
+		}
+		fmt.Fprintln(p.out, strings.TrimRight(line.String(), " "))
+	}
+	p.more(len(list) - (len(rows) - 1))
+}
+
+func (p *printer) more(left int) {
+	if left > 0 {
+		p.line("and ", strconv.Itoa(left), " more; --top 0 shows all")
+	}
+}
+
+func number[N int | uint64](n N) string { return fmt.Sprint(n) }

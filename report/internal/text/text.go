@@ -1,0 +1,170 @@
+// Package text writes reports for a terminal.
+package text
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/units"
+)
+
+type view struct {
+	name  string
+	write func(*printer, *model.Result)
+}
+
+var views = []view{
+	{"findings", (*printer).findings}, {"flat", (*printer).flat}, {"top-down", (*printer).topDown},
+	{"bottom-up", (*printer).bottomUp}, {"threads", (*printer).threads}, {"blame", (*printer).blame},
+	{"graph", (*printer).graphs}, {"memory", (*printer).memory}, {"transfers", (*printer).transfers},
+}
+
+// Views returns the names of the views.
+func Views() (names []string) {
+	for _, v := range views {
+		names = append(names, v.name)
+	}
+	return names
+}
+
+// Write writes the named views, or else a summary, with at most top rows in a list.
+func Write(w io.Writer, r *model.Result, top int, names []string) error {
+	p := &printer{out: bufio.NewWriter(w), top: top, brief: len(names) == 0 && top > 0}
+	for _, name := range names {
+		if !slices.Contains(Views(), name) {
+			return fmt.Errorf("there is no view %q; there are %s", name, strings.Join(Views(), ", "))
+		}
+	}
+	for _, line := range Heading(r) {
+		p.line(line)
+	}
+	if len(names) == 0 {
+		p.summary(r)
+	}
+	for _, name := range names {
+		p.line()
+		views[slices.Index(Views(), name)].write(p, r)
+	}
+	return p.out.Flush()
+}
+
+// Heading returns the lines that say what a report covers, and how far to trust it.
+// They are not escaped.
+func Heading(r *model.Result) []string {
+	lines := []string{
+		fmt.Sprintf("%s wall time, %d notifications, %d lost", units.Duration(r.Wall), r.Notifications, r.Lost),
+		fmt.Sprintf("weft inferred %d of them; tracing took an estimated %s from the threads (%.2f%% of the wall time)",
+			r.Inferred, units.Duration(r.Overhead), 100*float64(r.Overhead)/float64(max(r.Wall, 1))),
+	}
+	note := func(parts ...string) { lines = append(lines, "note: "+strings.Join(parts, "")) }
+	if s := r.Selection; s.From > 0 || s.To > 0 {
+		note("narrowed to the ", units.Duration(r.Window), " from ", units.Moment(s.From))
+	}
+	if names := slices.Concat(r.Selection.Streams, r.Selection.Names); len(names) > 0 {
+		note("narrowed to ", strings.Join(names, ", "))
+	}
+	if r.Stalled > 0 {
+		note("threads waited ", units.Duration(r.Stalled), " for the recorder; a larger --buffer would shorten that")
+	}
+	if len(r.Only) > 0 {
+		note("recorded only ", strings.Join(r.Only, ", "))
+	}
+	if len(r.Exclude) > 0 {
+		note("recorded without ", strings.Join(r.Exclude, ", "))
+	}
+	if slices.ContainsFunc(r.Spans, func(s model.Span) bool { return s.LaunchOnly }) {
+		note("spans marked (launch only) cover the launch of work on a device, and not its execution")
+	}
+	for _, text := range r.Notes {
+		note(text)
+	}
+	return lines
+}
+
+// The summary gives so many findings in full, and a line to each of the rest.
+const fullFindings = 4
+
+func (p *printer) summary(r *model.Result) {
+	if len(r.Spans) == 0 {
+		return
+	}
+	p.line()
+	p.findings(r)
+	if r.Efficiency != nil {
+		p.line()
+		p.line(Efficiency(r.Efficiency))
+	}
+	p.line()
+	rows := r.Spans
+	if p.brief {
+		rows = foldKernels(rows)
+	}
+	table(p, "SELF TOTAL COUNT MEDIAN MAX IMBAL | KIND WHERE NAME", rows, func(s model.Span) []string {
+		return append([]string{
+			units.Duration(s.Self), units.Duration(s.Total), count(s), units.Duration(s.P50), units.Duration(s.Max), imbalance(s),
+		}, p.construct(s.Construct)...)
+	})
+	if len(rows) < len(r.Spans) {
+		p.line("kernels are ranked by their total, and the OpenMP beneath them is in --view flat")
+	}
+	p.footnote(r)
+	p.line()
+	p.line("more: --view ", strings.Join(Views(), "|"), ", or --html FILE")
+}
+
+// foldKernels leaves out the OpenMP that only implements kernels, whose names mean
+// nothing to the user, and ranks those kernels by their total time instead.
+func foldKernels(spans []model.Span) []model.Span {
+	isKernel := func(s model.Span) bool { return s.Imbalance != nil && s.Stream != ompt.Stream }
+	inner := make(map[model.Place]bool)
+	for _, s := range spans {
+		inner[s.Place] = inner[s.Place] || s.Inner
+	}
+	rows := slices.DeleteFunc(slices.Clone(spans), func(s model.Span) bool { return inner[s.Place] })
+	if len(rows) == len(spans) || !slices.ContainsFunc(rows, isKernel) {
+		return spans
+	}
+	model.SortBy(rows, func(s model.Span) time.Duration {
+		if isKernel(s) {
+			return s.Total
+		}
+		return s.Self
+	})
+	return rows
+}
+
+// Price says what a finding costs.
+func Price(f model.Finding, r *model.Result) string {
+	if f.Cost == 0 {
+		return units.Bytes(f.Bytes)
+	}
+	return units.Duration(f.Cost) + " (" + units.Share(f.Cost, r.Window) + ")"
+}
+
+func (p *printer) findings(r *model.Result) {
+	if len(r.Findings) == 0 {
+		p.line("no findings")
+	}
+	shown := model.First(r.Findings, p.top)
+	for i, f := range shown {
+		f.Name = p.name(f.Name)
+		p.line(number(i+1), ". ", f.Kind, ", ", Price(f, r), ": ", f.Label())
+		if i < fullFindings || !p.brief {
+			p.line("   ", f.Message)
+			p.line("   fix: ", f.Remedy)
+		}
+	}
+	p.more(len(r.Findings) - len(shown))
+}
+
+// Efficiency says where the threads' time went, in one line.
+func Efficiency(e *model.Efficiency) string {
+	return fmt.Sprintf("parallel efficiency %s on %d threads = load balance %s x serial %s x synchronisation %s",
+		units.Percent(e.Parallel), e.Threads, units.Percent(e.LoadBalance), units.Percent(e.Serial), units.Percent(e.Synchronisation))
+}

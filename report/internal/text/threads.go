@@ -1,0 +1,83 @@
+package text
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/units"
+)
+
+func (p *printer) threads(r *model.Result) {
+	p.line("Threads: each row adds up to ", units.Duration(r.Window))
+	header, narrowed := "WORK WAIT OVERHEAD IDLE PID | THREAD", len(r.Selection.Streams)+len(r.Selection.Names) > 0
+	if narrowed {
+		header = "WORK WAIT OVERHEAD IDLE ELSEWHERE PID | THREAD"
+	}
+	table(p, header, r.Threads, func(t model.Thread) (cells []string) {
+		times := []time.Duration{t.Work, t.Wait, t.Overhead, t.Idle}
+		if narrowed {
+			times = append(times, t.Elsewhere)
+		}
+		for _, d := range times {
+			cells = append(cells, fmt.Sprintf("%s %4s", units.Duration(d), units.Share(d, r.Window)))
+		}
+		if t.Others {
+			return append(cells, "", t.Name+", added up")
+		}
+		return append(cells, number(t.PID), t.Name)
+	})
+	if e := r.Efficiency; e != nil {
+		p.line()
+		p.line(Efficiency(e))
+		p.line("serial fraction ", units.Percent(e.SerialFraction), ": the share of the time in which only one thread had work")
+	}
+	if len(r.Teams) == 0 {
+		return
+	}
+	p.line()
+	p.line("Imbalance: the threads' busy times, summed over the runs")
+	table(p, "COST IMBAL IDLEST MEAN BUSIEST THREADS RUNS | KIND WHERE NAME", r.Teams, func(t model.Team) []string {
+		return append([]string{
+			units.Duration(t.Cost), units.Percent(t.Imbalance()), units.Duration(t.Least), units.Duration(t.Mean), units.Duration(t.Most),
+			number(t.Threads), number(t.Phases),
+		}, p.construct(t.Construct)...)
+	})
+}
+
+func (p *printer) blame(r *model.Result) {
+	if len(r.Blame) == 0 {
+		p.line("Blame: no thread waited for a lock, or for serial code")
+		return
+	}
+	p.line("Blame: waiting and idle time, charged to the code that caused it")
+	table(p, "COST WAITED RAN | KIND WHERE NAME", r.Blame, func(b model.Blame) []string {
+		b.Name += ": " + b.Deed()
+		return append([]string{units.Duration(b.Cost), units.Duration(b.Waited), units.Duration(b.Ran)}, p.construct(b.Construct)...)
+	})
+}
+
+func (p *printer) graphs(r *model.Result) {
+	if len(r.Graphs) == 0 {
+		p.line("Task graphs: there are none")
+	}
+	shown := model.First(r.Graphs, p.top)
+	for i, g := range shown {
+		if i > 0 {
+			p.line()
+		}
+		p.line("Task graph of ", g.Label(), " [", g.Sort(), "]: ", units.Count(g.Tasks, "task"), ", ", units.Count(g.Edges, "edge"))
+		p.line(fmt.Sprintf("work %s, critical path %s, parallelism %.2f", units.Duration(g.Work), units.Duration(g.CriticalPath), g.Parallelism))
+		if g.Cyclic > 0 {
+			p.line("note: the edges form a cycle, which keeps ", units.Count(g.Cyclic, "task"), " off every path")
+		}
+		table(p, "TIME SHARE TASKS | KIND WHERE NAME", g.Shares, func(s model.Share) []string {
+			return append([]string{units.Duration(s.Time), units.Share(s.Time, g.CriticalPath), number(s.Count)}, p.construct(s.Construct)...)
+		})
+		p.line("The longest path has ", units.Count(g.Steps, "step"), ", and starts:")
+		table(p, "TIME AT ID | KIND WHERE NAME", g.Path, func(s model.Step) []string {
+			return append([]string{units.Duration(s.Time), units.Moment(s.At), number(s.ID)}, p.construct(s.Construct)...)
+		})
+	}
+	p.more(len(r.Graphs) - len(shown))
+}

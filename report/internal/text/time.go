@@ -1,0 +1,79 @@
+package text
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/units"
+)
+
+func count(s model.Span) string {
+	if s.Truncated > 0 {
+		return "*" + number(s.Count)
+	}
+	return number(s.Count)
+}
+
+func imbalance(s model.Span) string {
+	if s.Imbalance == nil {
+		return ""
+	}
+	return units.Percent(*s.Imbalance)
+}
+
+func (p *printer) footnote(r *model.Result) {
+	if !slices.ContainsFunc(r.Spans, func(s model.Span) bool { return s.Truncated > 0 }) {
+		return
+	}
+	if r.Window < r.Wall {
+		p.line("* includes truncated spans: they cross the edge of the window, or events are missing")
+	} else {
+		p.line("* includes truncated spans: the program ended inside them, or events are missing")
+	}
+}
+
+func (p *printer) flat(r *model.Result) {
+	p.line("Time by construct; AT is when the slowest began")
+	table(p, "SELF TOTAL COUNT MIN MEDIAN P99 MAX AT IMBAL | KIND WHERE NAME", r.Spans, func(s model.Span) []string {
+		return append([]string{
+			units.Duration(s.Self), units.Duration(s.Total), count(s), units.Duration(s.Min), units.Duration(s.P50),
+			units.Duration(s.P99), units.Duration(s.Max), units.Moment(s.Slowest.At), imbalance(s),
+		}, p.construct(s.Construct)...)
+	})
+	p.footnote(r)
+}
+
+func (p *printer) topDown(r *model.Result) {
+	p.line("Top down: the time of all threads, with what ran inside each")
+	p.tree(r.TopDown)
+}
+
+func (p *printer) bottomUp(r *model.Result) {
+	p.line("Bottom up: the self time of all threads, with what each ran inside")
+	p.tree(r.BottomUp)
+}
+
+func (p *printer) tree(forest []*model.Call) {
+	var whole time.Duration
+	for _, c := range forest {
+		whole += c.Total
+	}
+	shown := model.Prune(forest, p.top)
+	depths := make(map[*model.Call]int)
+	table(p, "TOTAL SHARE SELF COUNT | NAME", model.Flatten(shown), func(c *model.Call) []string {
+		for _, child := range c.Children {
+			depths[child] = depths[c] + 1
+		}
+		self := ""
+		if c.Self > 0 {
+			self = units.Duration(c.Self)
+		}
+		return []string{
+			units.Duration(c.Total), units.Share(c.Total, whole), self, number(c.Count),
+			strings.Repeat("  ", depths[c]) + c.Label() + " [" + c.Sort() + "]",
+		}
+	})
+	p.more(len(model.Flatten(forest)) - len(model.Flatten(shown)))
+}
