@@ -1,0 +1,157 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/weft/weft/recording"
+)
+
+// The target of five million notifications a second has no peer to share the machine's
+// slow spells with, so the fastest round counts, and the median is shown beside it.
+const readingTarget = 200 // ns
+
+// buildWeft returns the path of the command.
+func (s *suite) buildWeft() (string, error) {
+	path := filepath.Join(s.scratch, "weft")
+	build := exec.Command("go", "build", "-o", path, "./cmd/weft")
+	build.Dir = ".."
+	_, err := runPlain(build)
+	return path, err
+}
+
+// keep records a command into a file in the scratch folder, with room for no thread to wait.
+func (s *suite) keep(name string, cmd *exec.Cmd) (string, error) {
+	command, err := recording.Start(cmd, recording.Options{Output: filepath.Join(s.scratch, name), BufferSize: 64 << 20})
+	if err != nil {
+		return "", err
+	}
+	if err = command.Wait(context.Background()); err == nil && !cmd.ProcessState.Success() {
+		err = fmt.Errorf("%s: %v", cmd, cmd.ProcessState)
+	}
+	return command.Path(), err
+}
+
+// read is one run of `weft report --json`, on one core.
+type read struct{ ns, notifications, peakKiB float64 }
+
+func readTrace(weft, trace string) (r read, err error) {
+	cmd := exec.Command(weft, "report", "--json", trace)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "GOMAXPROCS=1"), os.Stderr
+	// A child's rusage includes the memory that this process had when it started it. So a
+	// full pipe holds it at its output, when its work is done, while its own peak is read.
+	out, in, err := os.Pipe()
+	if err != nil {
+		return r, err
+	}
+	defer out.Close()
+	const page = 4096
+	if _, _, errno := syscall.Syscall(syscall.SYS_FCNTL, in.Fd(), syscall.F_SETPIPE_SZ, page); errno != 0 {
+		return r, errno
+	}
+	cmd.Stdout = in
+	err = cmd.Start()
+	if in.Close(); err != nil {
+		return r, err
+	}
+	text := bufio.NewReaderSize(out, 16)
+	_, _ = text.Peek(1) // an error comes again below
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(peak, &r.peakKiB) // a report that fits the pipe leaves it at 0
+
+	var report struct{ Notifications float64 }
+	decoding := json.NewDecoder(text).Decode(&report)
+	if err := cmp.Or(cmd.Wait(), decoding); err != nil {
+		return r, fmt.Errorf("%s: %w", cmd, err)
+	}
+	r.ns, r.notifications = cpuOf(cmd.ProcessState), report.Notifications
+	return r, nil
+}
+
+func (s *suite) reading() error {
+	weft, err := s.buildWeft()
+	if err != nil {
+		return err
+	}
+	o := openMP{suite: s}
+	if o.program, err = s.compile("clang-19", "regions", "-fopenmp", "native/regions.c"); err != nil {
+		return err
+	}
+	names := []string{"OpenMP", "OpenMP, mixed", "OpenMP, a team", "Go"}
+	mixed := shapes[1]
+	commands := []*exec.Cmd{o.command(shapes[0]), o.command(mixed), o.command(shapes[3]), exec.Command("/proc/self/exe", "worker", "weft", "2", "")}
+	traces := make([]string, len(commands))
+	for i, cmd := range commands {
+		if traces[i], err = s.keep(fmt.Sprint("read", i), cmd); err != nil {
+			return err
+		}
+	}
+	each := make([][]float64, len(traces))
+	for range s.rounds {
+		for i, trace := range traces {
+			r, err := readTrace(weft, trace)
+			if err != nil {
+				return err
+			}
+			each[i] = append(each[i], r.ns/r.notifications)
+		}
+	}
+	for i, name := range names {
+		s.table = append(s.table,
+			row{"Reading a notification: " + name, "1", "ns", slices.Min(each[i]), "5 M a second", readingTarget, 1, ""},
+			row{work: "The same, in the median round", threads: "1", unit: "ns", weft: median(each[i])})
+	}
+	mixed.regions *= 10
+	long, err := s.keep("long", o.command(mixed))
+	if err != nil {
+		return err
+	}
+	return s.readingScale(weft, traces[1], long)
+}
+
+// readingScale sets one reading of the long trace beside ten of the short, half before and half after.
+func (s *suite) readingScale(weft, short, long string) error {
+	var longTimes, shortTimes series
+	var longPeaks, shortPeaks []float64
+	for range min(s.rounds, 5) {
+		var mean float64
+		for i := range 11 {
+			trace := short
+			if i == 5 {
+				trace = long
+			}
+			r, err := readTrace(weft, trace)
+			if err != nil {
+				return err
+			}
+			if trace == long {
+				longTimes, longPeaks = append(longTimes, sample{ns: r.ns}), append(longPeaks, r.peakKiB)
+			} else {
+				mean, shortPeaks = mean+r.ns/10, append(shortPeaks, r.peakKiB)
+			}
+		}
+		shortTimes = append(shortTimes, sample{ns: mean})
+	}
+	ten, one := medianRound(longTimes, shortTimes)
+	page := filepath.Join(s.scratch, "page.html")
+	if _, err := runPlain(exec.Command(weft, "report", "--html", page, long)); err != nil {
+		return err
+	}
+	s.table = append(s.table,
+		row{"Reading ten times the trace: time", "1", "s", ten.ns / 1e9, "the trace", one.ns / 1e9, 11, ""},
+		row{"Reading ten times the trace: memory", "1", "MiB", median(longPeaks) / 1024, "the trace", median(shortPeaks) / 1024, 1.5, ""},
+		row{"Its page", "1", "MB", sizeOf(page) / 1e6, "the limit", 10, 1, ""})
+	return nil
+}
