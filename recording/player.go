@@ -22,6 +22,14 @@ type player struct {
 	summary   *Summary
 	offset    time.Duration // of this file's start, from the earliest file's
 	processes map[uint32]*process
+	// recent saves two look-ups for most records. It is indexed by the track's number.
+	recent [64]recentTrack
+}
+
+type recentTrack struct {
+	processNumber, trackNumber uint32
+	process                    *process
+	track                      *track
 }
 
 type process struct {
@@ -112,8 +120,12 @@ func (p *player) site(r *record.Record) adapter.Site {
 
 func (p *player) Record(processNumber, trackNumber uint32, r *record.Record) {
 	p.shared.Now = p.offset + time.Duration(r.Time)
-	process := p.process(processNumber)
-	t := process.track(trackNumber)
+	recent := &p.recent[trackNumber%uint32(len(p.recent))]
+	if recent.track == nil || recent.processNumber != processNumber || recent.trackNumber != trackNumber {
+		process := p.process(processNumber)
+		*recent = recentTrack{processNumber, trackNumber, process, process.track(trackNumber)}
+	}
+	process, t := recent.process, recent.track
 	if source := r.Kind().Source(); source != record.Transport {
 		if source >= record.Sources || adapter.All[source].NewDecoder == nil {
 			p.summary.Complete = false
@@ -134,8 +146,10 @@ func (p *player) Record(processNumber, trackNumber uint32, r *record.Record) {
 		t.ThreadID = r.Arg(0)
 	case record.TrackEnd:
 		process.endTrack(trackNumber)
+		*recent = recentTrack{}
 	case record.ProcessEnd:
 		p.summary.Unfinished = p.summary.Unfinished || r.Arg(0) != 0
+		clear(p.recent[:])
 		p.endProcess(processNumber)
 	case record.Stall:
 		p.summary.Stalled += time.Duration(r.Arg(0))

@@ -97,6 +97,12 @@ func (t *Track) Notify(point *stream.Point, id, parent uint64, certainty Certain
 	o := &t.occurrence
 	o.ID, o.Parent, o.Time, o.Track = id, parent, t.Now, t.Track
 	o.Inferred, o.Truncated = certainty >= Inferred, certainty == Truncated
-	o.Attrs = append(o.Attrs[:0], attrs...)
+	if cap(o.Attrs) < len(attrs) {
+		o.Attrs = make(metadata.Set, len(attrs))
+	}
+	o.Attrs = o.Attrs[:len(attrs)]
+	for i, to := 0, o.Attrs; i < len(attrs); i++ { // by field: a wider load of what was just stored would stall
+		to[i].Key, to[i].Value = attrs[i].Key, attrs[i].Value
+	}
 	point.Replay(o)
 }

@@ -38,6 +38,7 @@ type decoder struct {
 	goroutine adapter.Track
 	points    map[uint32]*point
 	open      map[spanKey][]span // usually one; the innermost last
+	recent    []span             // those that began last, which are not in open: most end before they would be
 	closed    map[spanKey]int    // at a gap, so that their ends are discarded if they come
 	begun     uint64
 	spare     [][]span
@@ -123,6 +124,22 @@ func (d *decoder) notify(r *record.Record) {
 func (d *decoder) push(s span) {
 	d.begun++
 	s.order = d.begun
+	if len(d.recent) == maxRecent {
+		d.indexRecent()
+	}
+	d.recent = append(d.recent, s)
+}
+
+const maxRecent = 16
+
+func (d *decoder) indexRecent() {
+	for _, s := range d.recent {
+		d.index(s)
+	}
+	d.recent = d.recent[:0]
+}
+
+func (d *decoder) index(s span) {
 	spans := d.open[s.key]
 	if spans == nil && len(d.spare) > 0 {
 		spans, d.spare = d.spare[len(d.spare)-1], d.spare[:len(d.spare)-1]
@@ -131,6 +148,12 @@ func (d *decoder) push(s span) {
 }
 
 func (d *decoder) pop(key spanKey) bool {
+	for i := len(d.recent) - 1; i >= 0; i-- {
+		if d.recent[i].key == key {
+			d.recent = append(d.recent[:i], d.recent[i+1:]...)
+			return true
+		}
+	}
 	switch spans := d.open[key]; len(spans) {
 	case 0:
 		return false
@@ -147,6 +170,7 @@ func (d *decoder) pop(key spanKey) bool {
 func (d *decoder) Gap() { d.closeOpen(func(*stream.Point) bool { return true }) }
 
 func (d *decoder) closeOpen(chosen func(end *stream.Point) bool) {
+	d.indexRecent()
 	var spans []span
 	for key, same := range d.open {
 		if chosen(same[0].end) {

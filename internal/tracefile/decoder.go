@@ -43,8 +43,14 @@ func (d *decoder) next() bool {
 		return false
 	}
 	r := &d.record
-	delta := d.times.Uvarint()
-	index := d.rest.Uvarint()
+	delta, ok := d.times.Small()
+	if !ok {
+		delta = d.times.Uvarint()
+	}
+	index, ok := d.rest.Small()
+	if !ok {
+		index = d.rest.Uvarint()
+	}
 	if index == 0 && len(d.shapes) < maxShapes {
 		header := record.Header(d.rest.Uvarint())
 		d.shapes = append(d.shapes, shape{header, len(d.previous)})
@@ -58,8 +64,17 @@ func (d *decoder) next() bool {
 	s := d.shapes[index-1]
 	r.Header, r.Time = s.header, r.Time+int64(delta)
 	r.Args, r.Blob = d.previous[s.previous:][:s.header.Args()], nil
-	for i := range r.Args {
-		r.Args[i] += uint64(d.rest.Varint())
+	// Most arguments take one byte, and moving the cursor costs more than reading that.
+	args, data, small := r.Args, d.rest.Data, 0
+	for ; small < len(args) && small < len(data) && data[small] < 0x80; small++ {
+		zigzag := uint64(data[small])
+		args[small] += zigzag>>1 ^ -(zigzag & 1)
+	}
+	if small > 0 {
+		d.rest.Data = data[small:]
+	}
+	for i := small; i < len(args); i++ {
+		args[i] += uint64(d.rest.Varint())
 	}
 	if s.header&record.HasBlob != 0 {
 		r.Blob = d.rest.Bytes()

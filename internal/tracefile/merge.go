@@ -66,11 +66,15 @@ func (m *merger) run(blocks []Block, v Visitor, whole bool) {
 		if c.record != nil {
 			m.visit(c, v)
 		}
+		more := c.decoder != nil && c.decoder.next() // the usual case, without a call of advance
+		if more {
+			c.record, c.time = &c.decoder.record, c.decoder.record.Time
+		}
 		switch {
-		case !m.advance(c):
+		case !more && !m.advance(c):
 			heap.Pop(&queue)
-		case len(queue) > 1 && queue.Less(1, 0) || len(queue) > 2 && queue.Less(2, 0):
-			heap.Fix(&queue, 0)
+		case len(queue) > 1:
+			queue.sink()
 		}
 	}
 }
@@ -156,6 +160,19 @@ func (h *cursorHeap) Push(c any)   { *h = append(*h, c.(*cursor)) }
 // Less breaks ties by track, with track 0, which ends the process, last.
 func (h cursorHeap) Less(i, j int) bool {
 	return h[i].time < h[j].time || h[i].time == h[j].time && h[i].track-1 < h[j].track-1
+}
+
+// sink is heap.Fix for the first cursor, without the calls through an interface.
+func (h cursorHeap) sink() {
+	for i, child := 0, 1; child < len(h); i, child = child, 2*child+1 {
+		if child+1 < len(h) && h.Less(child+1, child) {
+			child++
+		}
+		if !h.Less(child, i) {
+			return
+		}
+		h.Swap(i, child)
+	}
 }
 
 func (h *cursorHeap) Pop() any {
