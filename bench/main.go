@@ -34,6 +34,8 @@ var groups = []struct {
 	{"kokkos", (*suite).kokkos},
 	{"dispatcher", (*suite).dispatcher},
 	{"sycl", (*suite).sycl},
+	{"reading", (*suite).reading},
+	{"findings", (*suite).findings},
 }
 
 func main() {

@@ -25,6 +25,9 @@ func (jsonFormat) appendLine(line []byte, n stream.Notification, description []b
 	track := n.Track()
 	line = strconv.AppendInt(append(line, `{"time_ns":`...), int64(n.Time()), 10)
 	line = strconv.AppendInt(append(line, `,"pid":`...), int64(track.Process.PID), 10)
+	if track.Process.Ranked {
+		line = strconv.AppendInt(append(line, `,"rank":`...), int64(track.Process.Rank), 10)
+	}
 	line = strconv.AppendUint(append(line, `,"track":`...), track.ID, 10)
 	line = encode.AppendAttrs(append(append(line, description...), `,"attrs":`...), n.Attrs(), math.MaxUint64)
 	if n.ID() != 0 {

@@ -30,7 +30,11 @@ func (textFormat) describe(n stream.Notification) []byte {
 
 func (textFormat) appendLine(line []byte, n stream.Notification, description []byte) []byte {
 	at, track := n.Time(), n.Track()
-	line = fmt.Appendf(line, "%d.%09d %d/%d %s", at/time.Second, at%time.Second, track.Process.PID, track.ID, description)
+	line = fmt.Appendf(line, "%d.%09d ", at/time.Second, at%time.Second)
+	if track.Process.Ranked {
+		line = fmt.Appendf(line, "r%d:", track.Process.Rank)
+	}
+	line = fmt.Appendf(line, "%d/%d %s", track.Process.PID, track.ID, description)
 	for _, attr := range n.Attrs() {
 		line = fmt.Appendf(line, " %s=%s", word(attr.Key.Name()), word(attr.Value.String()))
 	}

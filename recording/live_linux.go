@@ -31,7 +31,8 @@ func Live(ctx context.Context, f *xpti.Framework, cmd *exec.Cmd, options Options
 	r := newReplay(f)
 	reader, err := tracefile.NewReader(from)
 	if err == nil {
-		err = r.play(cmd.Path, reader, reader.Start)
+		r.summary.Start = reader.Start
+		err = r.play(cmd.Path, reader.Start, func(v tracefile.Visitor) outcome { return readAll(reader, v) })
 	}
 	from.Close()
 	return r.finish(), cmp.Or(<-waited, err)

@@ -22,6 +22,11 @@ type player struct {
 	summary   *Summary
 	offset    time.Duration // of this file's start, from the earliest file's
 	processes map[uint32]*process
+
+	progress              func() // may be nil
+	records               uint
+	anyChosen, anyLeftOut bool // of the processes, by rank
+
 	// recent saves two look-ups for most records. It is indexed by the track's number.
 	recent [64]recentTrack
 }
@@ -35,6 +40,7 @@ type recentTrack struct {
 type process struct {
 	adapter.Process
 	tracks     map[uint32]*track
+	leftOut    bool
 	newDecoder [record.Sources]func(*adapter.Track) adapter.Decoder
 }
 
@@ -94,6 +100,8 @@ func (p *player) identify(process *process, r *record.Record) {
 		identity.Ranked, identity.Rank, identity.Ranks = true, int(rank), int(min(r.Arg(2), job.MaxRanks))
 	}
 	*process.Identity = identity
+	process.leftOut = p.summary.Ranks != nil && (!identity.Ranked || !p.summary.Ranks(identity.Rank))
+	p.anyChosen, p.anyLeftOut = p.anyChosen || !process.leftOut, p.anyLeftOut || process.leftOut
 }
 
 // site makes the payload of a code address. Where there is a source line, that
@@ -126,6 +134,12 @@ func (p *player) Record(processNumber, trackNumber uint32, r *record.Record) {
 		*recent = recentTrack{processNumber, trackNumber, process, process.track(trackNumber)}
 	}
 	process, t := recent.process, recent.track
+	if p.records++; p.records%(1<<16) == 0 && p.progress != nil {
+		p.progress()
+	}
+	if process.leftOut && r.Kind() != record.ProcessEnd && r.Kind() != record.TrackEnd {
+		return
+	}
 	if source := r.Kind().Source(); source != record.Transport {
 		if source >= record.Sources || adapter.All[source].NewDecoder == nil {
 			p.summary.Complete = false
@@ -203,6 +217,9 @@ func (p *player) endProcess(number uint32) {
 
 // finish closes what a cut left open.
 func (p *player) finish(end int64) {
+	if p.progress != nil {
+		p.progress()
+	}
 	p.shared.Now = p.offset + time.Duration(end)
 	for _, number := range slices.Sorted(maps.Keys(p.processes)) {
 		p.endProcess(number)

@@ -15,12 +15,16 @@ func TestProgressCountsEachByteOnce(t *testing.T) {
 	const path = "../adapter/ompt/testdata/constructs.weft"
 	info, err := os.Stat(path)
 	require.NoError(t, err)
-	var reads []int64
-	_, err = recording.ReplayWithProgress(xpti.New(), func(read, size int64) {
-		assert.Equal(t, 2*info.Size(), size)
-		reads = append(reads, read)
-	}, path, path)
-	require.NoError(t, err)
-	assert.IsNonDecreasing(t, reads)
-	assert.Equal(t, []int64{info.Size(), 2 * info.Size()}, []int64{reads[0], reads[len(reads)-1]})
+	for _, paths := range [][]string{{path}, {path, path}} {
+		var reads []int64
+		want := int64(len(paths)) * info.Size()
+		_, err = recording.ReplayWith(xpti.New(), recording.ReplayOptions{Progress: func(read, size int64) {
+			assert.Equal(t, want, size)
+			reads = append(reads, read)
+		}}, paths...)
+		require.NoError(t, err)
+		require.Len(t, reads, len(paths))
+		assert.IsNonDecreasing(t, reads)
+		assert.Equal(t, want, reads[len(reads)-1])
+	}
 }

@@ -4,10 +4,9 @@ package recording
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/internal/adapter"
@@ -56,6 +55,8 @@ type Summary struct {
 	Stalled time.Duration
 	// Only and Exclude are the filters that the trace was recorded with.
 	Only, Exclude []string
+	// Ranks is that of the [ReplayOptions].
+	Ranks func(rank int) bool
 	// Notes are for the user, and may hold any text from the traced program.
 	Notes []string
 }
@@ -70,58 +71,72 @@ func appendNew(list []string, text string) []string {
 }
 
 // Replay notifies the subscribers of f of everything in the trace files, on the
-// calling goroutine. Files are replayed one after another, each in order of
-// time, and all times count from the start of the earliest.
+// calling goroutine. A folder stands for the files in and below it whose names end
+// in .weft. Files are read in parallel and replayed one after another, each in order
+// of time, and all times count from the start of the earliest.
 //
 // A file that is cut or damaged is no error: what is whole is replayed, and the
 // summary says so. Nothing is replayed unless every file is a trace.
 func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
-	return ReplayWithProgress(f, nil, paths...)
+	return ReplayWith(f, ReplayOptions{}, paths...)
 }
 
-// ReplayWithProgress is like [Replay], and tells progress from time to time how many
-// bytes have been read, and how many there are, or -1 if one of the files is a pipe.
-func ReplayWithProgress(f *xpti.Framework, progress func(read, size int64), paths ...string) (Summary, error) {
-	sources, meter := make([]source, len(paths)), new(meter)
-	var start time.Time
-	for i, path := range paths {
-		s := &sources[i]
-		s.path, s.meter = path, meter
-		defer s.close()
-		if err := s.open(); err != nil {
-			return Summary{}, err
-		}
-		if start.IsZero() || !s.reader.Start.IsZero() && s.reader.Start.Before(start) {
-			start = s.reader.Start
-		}
-		// A pipe cannot be opened twice, and thousands of files cannot all stay open.
-		if info, err := s.file.Stat(); err == nil && info.Mode().IsRegular() {
-			meter.size += info.Size()
-			s.close()
-		} else {
-			meter.endless = true
-		}
-	}
-	meter.read, meter.tell = 0, progress
+// ReplayOptions change a replay. The zero value changes nothing.
+type ReplayOptions struct {
+	// Ranks, if set, chooses the processes to replay. One with no rank is then left out.
+	Ranks func(rank int) bool
+	// Progress, if set, is told from time to time, on the calling goroutine, how many
+	// bytes have been read, and how many there are, or -1 if one of the files is a pipe.
+	Progress func(read, size int64)
+}
 
-	r := newReplay(f)
+// ReplayWith is [Replay] with options.
+func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summary, error) {
+	paths, err := expand(paths)
+	if err != nil {
+		return Summary{}, err
+	}
+	var read atomic.Int64
+	sources, err := surveyAll(paths, &read)
+	var start time.Time
+	var size int64
 	for i := range sources {
 		s := &sources[i]
-		err := s.open()
-		if err == nil {
-			err = s.failure(r.play(s.path, s.reader, start))
+		defer s.close()
+		if start.IsZero() || !s.start.IsZero() && s.start.Before(start) {
+			start = s.start
 		}
-		if s.close(); err != nil {
-			return r.finish(), err
+		if size += s.size; s.size < 0 {
+			size = math.MinInt64
 		}
 	}
-	return r.finish(), nil
+	if err != nil {
+		return Summary{}, err
+	}
+	read.Store(0)
+
+	r := newReplay(f)
+	r.summary.Start, r.summary.Ranks = start, options.Ranks
+	if options.Progress != nil {
+		r.progress = func() { options.Progress(read.Load(), max(size, -1)) }
+	}
+	if len(sources) == 1 { // handing its records over would cost about what it saves
+		err = r.playAlone(&sources[0])
+	} else {
+		err = readAhead(sources, func(s *source, read func(tracefile.Visitor) outcome) error { return r.play(s.path, s.start, read) })
+	}
+	if err == nil && options.Ranks != nil && !r.anyChosen {
+		err = errors.New("no process in these traces has a rank that was asked for")
+	}
+	return r.finish(), err
 }
 
 // replay is one or more traces on their way into a framework.
 type replay struct {
-	shared  adapter.Replay
-	summary Summary
+	shared    adapter.Replay
+	summary   Summary
+	progress  func() // may be nil
+	anyChosen bool
 }
 
 func newReplay(f *xpti.Framework) *replay {
@@ -130,94 +145,35 @@ func newReplay(f *xpti.Framework) *replay {
 	return r
 }
 
-// play replays one trace, with times that count from start.
-func (r *replay) play(name string, reader *tracefile.Reader, start time.Time) error {
-	p := &player{shared: &r.shared, summary: &r.summary, processes: make(map[uint32]*process)}
-	if r.summary.Start = start; !reader.Start.IsZero() {
-		p.offset = reader.Start.Sub(start)
+func (r *replay) playAlone(s *source) error {
+	if err := s.open(); err != nil {
+		return err
 	}
-	err := reader.Read(p)
-	p.finish(reader.End())
+	return s.failure(r.play(s.path, s.start, func(v tracefile.Visitor) outcome { return readAll(s.reader, v) }))
+}
+
+// play replays one trace, whose own times count from start.
+func (r *replay) play(name string, start time.Time, read func(tracefile.Visitor) outcome) error {
+	p := &player{shared: &r.shared, summary: &r.summary, progress: r.progress, processes: make(map[uint32]*process)}
+	if !start.IsZero() {
+		p.offset = start.Sub(r.summary.Start)
+	}
+	result := read(p)
+	p.finish(result.end)
+	if r.summary.Ranks != nil && !p.anyChosen && p.anyLeftOut { // nothing about the file matters
+		return result.err
+	}
+	r.anyChosen = r.anyChosen || p.anyChosen
 	r.summary.Wall = max(r.summary.Wall, r.shared.Now)
-	if damage := reader.Damage(); damage != "" {
+	if result.damage != "" {
 		r.summary.Complete = false
-		r.summary.note(name + ": " + damage)
+		r.summary.note(name + ": " + result.damage)
 	}
-	return err
+	return result.err
 }
 
 func (r *replay) finish() Summary {
 	r.shared.Finish()
 	r.summary.Notifications = r.shared.Notifications
 	return r.summary
-}
-
-// IsTrace reports whether the file at path begins as a trace does.
-func IsTrace(path string) bool {
-	s := source{path: path, meter: new(meter)}
-	defer s.close()
-	return s.open() == nil
-}
-
-// meter counts the bytes of all the files of a replay.
-type meter struct {
-	read, size int64
-	endless    bool
-	tell       func(read, size int64)
-}
-
-// Read takes little at a time, so that the count stays close to what has been replayed.
-func (s *source) Read(buffer []byte) (int, error) {
-	n, err := s.file.Read(buffer[:min(len(buffer), 128<<10)])
-	m := s.meter
-	switch m.read += int64(n); {
-	case m.tell == nil:
-	case m.endless:
-		m.tell(m.read, -1)
-	default:
-		m.tell(m.read, m.size)
-	}
-	return n, err
-}
-
-type source struct {
-	path   string
-	meter  *meter
-	file   *os.File
-	reader *tracefile.Reader
-}
-
-func (s *source) open() (err error) {
-	if s.file != nil {
-		return nil
-	}
-	if s.file, err = os.Open(s.path); err == nil {
-		s.reader, err = tracefile.NewReader(s)
-	}
-	return s.failure(err)
-}
-
-func (s *source) close() {
-	if s.file != nil {
-		s.file.Close()
-	}
-	s.file, s.reader = nil, nil
-}
-
-func (s *source) failure(err error) error {
-	if err == nil {
-		return nil
-	}
-	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
-		return fmt.Errorf("cannot read %s: %w; name a file that `weft record` wrote", s.path, cause(err))
-	}
-	return fmt.Errorf("cannot read %s: %w", s.path, err)
-}
-
-// cause strips the operation and the path, which callers put in their own words.
-func cause(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
 }

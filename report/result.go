@@ -42,6 +42,10 @@ type (
 	Transfer = model.Transfer
 	// Route sums up those between two spaces.
 	Route = model.Route
+	// Job compares the ranks of a parallel job.
+	Job = model.Job
+	// OverRanks is the time of one construct on each of them.
+	OverRanks = model.OverRanks
 	// SpanChange is how one construct differs between two runs.
 	SpanChange = model.SpanChange
 )

@@ -105,7 +105,7 @@ func (f *checkFlags) checkRun(rules []xptitest.Rule, args []string) error {
 func (f *checkFlags) check(rules []xptitest.Rule, explain func(recording.Summary), paths ...string) error {
 	if f.events {
 		lines := export.NewText(os.Stdout)
-		if _, err := replay(lines, paths); cmp.Or(err, lines.Flush()) != nil {
+		if _, err := replay(lines, nil, paths); cmp.Or(err, lines.Flush()) != nil {
 			return failed(cmp.Or(err, lines.Flush()))
 		}
 	}

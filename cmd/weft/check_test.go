@@ -67,25 +67,21 @@ func TestCheckCannotPassOnATraceThatLostEvents(t *testing.T) {
 
 func TestCheckStreamsInFlatMemory(t *testing.T) {
 	s := newShell(t)
-	native.Require(t, "python3")
 	program, regions := s.compile(native.Clang, "spin.c"), 1_250_000 // of 8 events each
 	if native.Race() {
 		regions /= 25
 	}
-	peak := func(regions int) (kiB int) {
+	peak := func(regions int) int {
 		require.Zero(t, s.record(program, fmt.Sprint(regions)).status)
-		// A child of this process would report this one's peak, if that is higher.
-		const measure = "import os, resource, sys; os.spawnv(os.P_WAIT, sys.argv[1], sys.argv[1:]);" +
-			"print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-		out := s.run("python3", "-c", measure, weftPath, "check", s.writeRules(fmt.Sprintf(`
+		out, kiB := s.peakMemory(weftPath, "check", s.writeRules(fmt.Sprintf(`
 - count: {of: {kind: parallel}, exactly: %d}
 - {inside: {kind: parallel}, sequence: [{kind: implicit_task}, {kind: masked}, {kind: masked}]}
 - {relaxed: true, set: [{kind: masked, times: %[1]d}, {name: "*", times: %[1]d}]}
 - {per: thread, never: {kind: parallel, duration: {at_least: 1h}}}
 `, regions)), trace)
 		var events int
-		_, totals, _ := strings.Cut(out.stdout, "4 ok, 0 failed, 0 unknown, on ")
-		_, err := fmt.Sscanf(totals, "%d events\n%d", &events, &kiB)
+		_, totals, _ := strings.Cut(out, "4 ok, 0 failed, 0 unknown, on ")
+		_, err := fmt.Sscanf(totals, "%d events", &events)
 		require.NoError(t, err, out)
 		require.GreaterOrEqual(t, events, 8*regions)
 		return kiB

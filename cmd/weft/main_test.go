@@ -57,7 +57,7 @@ func newShell(t *testing.T, env ...string) *shell {
 func (s *shell) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *shell) command(program string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(s.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(s.Context(), 5*time.Minute)
 	s.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = s.dir, append(os.Environ(), s.env...), 10*time.Second

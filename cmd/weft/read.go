@@ -18,23 +18,24 @@ import (
 )
 
 func readCommands() []*cobra.Command {
-	return []*cobra.Command{reportCommand(), diffCommand(), dumpCommand()}
+	return []*cobra.Command{reportCommand(), diffCommand(), dumpCommand(), exportCommand()}
 }
 
 // replay shows its progress if it takes long, and standard error is a terminal.
-func replay(s subscriber.Subscriber, paths []string) (recording.Summary, error) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return replayWith(s, paths, nil)
+func replay(s subscriber.Subscriber, ranks rankList, paths []string) (recording.Summary, error) {
+	options := ranks.options()
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		meter := meter{next: time.Now().Add(500 * time.Millisecond)}
+		defer meter.erase()
+		options.Progress = meter.show
 	}
-	meter := meter{next: time.Now().Add(500 * time.Millisecond)}
-	defer meter.erase()
-	return replayWith(s, paths, meter.show)
+	return replayWith(s, options, paths)
 }
 
-func replayWith(s subscriber.Subscriber, paths []string, progress func(read, size int64)) (recording.Summary, error) {
+func replayWith(s subscriber.Subscriber, options recording.ReplayOptions, paths []string) (recording.Summary, error) {
 	f := xpti.New()
 	subscription := f.Subscribe(s, subscriber.Options{})
-	summary, err := recording.ReplayWithProgress(f, progress, paths...)
+	summary, err := recording.ReplayWith(f, options, paths...)
 	return summary, cmp.Or(err, subscription.Err())
 }
 
@@ -79,6 +80,7 @@ func sayNotes(summary recording.Summary) {
 
 func dumpCommand() *cobra.Command {
 	var asJSON bool
+	var ranks rankList
 	command := &cobra.Command{
 		Use:     "dump [flags] FILE...",
 		Short:   "Print a trace, one notification a line",
@@ -91,16 +93,17 @@ func dumpCommand() *cobra.Command {
 			}
 			read := replay
 			if info, err := os.Stdout.Stat(); err != nil || !info.Mode().IsRegular() { // the lines may be on their way to the terminal
-				read = func(s subscriber.Subscriber, paths []string) (recording.Summary, error) {
-					return replayWith(s, paths, nil)
+				read = func(s subscriber.Subscriber, ranks rankList, paths []string) (recording.Summary, error) {
+					return replayWith(s, ranks.options(), paths)
 				}
 			}
-			summary, err := read(lines, paths)
+			summary, err := read(lines, ranks, paths)
 			err = cmp.Or(err, lines.Flush())
 			sayNotes(summary)
 			return failed(err)
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines")
+	ranks.addTo(command)
 	return command
 }

@@ -81,7 +81,7 @@ func (f *reportFlags) print(paths ...string) error {
 		options = append(options, report.ForHTML())
 	}
 	r := report.New(options...)
-	summary, err := replay(r, paths)
+	summary, err := replay(r, f.ranks, paths)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,10 @@ import (
 )
 
 // selectionFlags are those of every command that reads part of a trace.
-type selectionFlags struct{ subscriber.Selection }
+type selectionFlags struct {
+	subscriber.Selection
+	ranks rankList
+}
 
 func (f *selectionFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
@@ -20,6 +23,7 @@ func (f *selectionFlags) addTo(command *cobra.Command) {
 	flags.Var((*moment)(&f.To), "to", "leave out what is after this `TIME`")
 	flags.StringSliceVar(&f.Streams, "stream", nil, "take only this `LIST` of streams")
 	flags.StringArrayVar(&f.Names, "name", nil, "take only what has this `NAME`, in which * stands for any text; may be repeated")
+	f.ranks.addTo(command)
 }
 
 // check finds mistakes before any work is done.

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,8 +16,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/cespare/xxhash/v2"
 )
 
 //go:embed runtime
@@ -105,7 +102,10 @@ func Build(dir string, parts []Part) error {
 	for _, library := range libraries(parts) {
 		made = append(made, library.Name)
 	}
-	for _, name := range made {
+	if err := os.WriteFile(filepath.Join(scratch, stampName), []byte(stamp(parts)), 0o666); err != nil {
+		return err
+	}
+	for _, name := range append(made, stampName) { // which says that the rest is there
 		if err := os.Rename(filepath.Join(scratch, name), filepath.Join(dir, path.Base(name))); err != nil {
 			return err
 		}
@@ -177,51 +177,4 @@ func firstError(output []byte, fallback error) string {
 		}
 	}
 	return fallback.Error()
-}
-
-// Cached returns a folder of the user's cache that holds the libraries, and
-// builds them first if need be.
-func Cached(parts []Part) (string, error) {
-	root := os.Getenv("WEFT_CACHE")
-	if root == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return "", fmt.Errorf("there is no folder for the probes: %w; set WEFT_CACHE to one", err)
-		}
-		root = filepath.Join(cache, "weft")
-	}
-	dir, err := filepath.Abs(filepath.Join(root, "probes-"+fingerprint(flatten(parts))))
-	if err != nil {
-		return "", err
-	}
-	if strings.ContainsAny(dir, ":$") {
-		return "", fmt.Errorf("the loader cannot take the ':' or '$' in %s; set WEFT_CACHE to another folder", dir)
-	}
-	if slices.ContainsFunc(libraries(flatten(parts)), func(library Library) bool {
-		_, err := os.Stat(filepath.Join(dir, library.Name))
-		return err != nil
-	}) {
-		err = Build(dir, parts)
-	}
-	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
-		return "", fmt.Errorf("cannot store the probes: %w; set WEFT_CACHE to a folder that you can write", err)
-	}
-	return dir, err
-}
-
-// fingerprint covers all that the libraries depend on. It includes the system,
-// because machines of different kinds often share a home folder.
-func fingerprint(parts []Part) string {
-	hash := xxhash.New()
-	system, _ := os.ReadFile("/etc/os-release")
-	fmt.Fprintf(hash, "%q %q %q %q %q %q", runtime.GOARCH, system, compiler(), compileFlags, linkFlags, libraries(parts))
-	for _, part := range append([]Part{{Files: runtimeFiles}}, parts...) {
-		// Embedded files cannot fail to be read, and a folder reads as empty.
-		_ = fs.WalkDir(part.Files, ".", func(name string, _ fs.DirEntry, _ error) error {
-			content, _ := fs.ReadFile(part.Files, name)
-			fmt.Fprintf(hash, "%q %d %s", name, len(content), content)
-			return nil
-		})
-	}
-	return fmt.Sprintf("%016x", hash.Sum64())
 }

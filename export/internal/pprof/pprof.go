@@ -58,7 +58,7 @@ func (p *Profile) Begin(s *spans.Span[*frame]) {
 	if outer := s.Outer(); outer != nil {
 		s.Data = outer.Data
 	}
-	if s.Selected && s.Activity != stream.Background {
+	if s.Selected {
 		s.Data = p.frame(s.Data, s.Point)
 	}
 }
@@ -84,7 +84,7 @@ func (p *Profile) frame(outer *frame, point *spans.Point) *frame {
 
 // End is for the pairer.
 func (p *Profile) End(s *spans.Span[*frame]) {
-	if !s.Shown || s.Activity == stream.Background {
+	if !s.Shown {
 		return
 	}
 	sums := &s.Data.values

@@ -1,6 +1,7 @@
 package spans
 
 import (
+	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
@@ -18,6 +19,7 @@ type Point struct {
 	// Selected is also true of what marks a gap, which no selection hides.
 	Selected       bool
 	isBegin, isEnd bool
+	background     bool
 }
 
 func newPoint(p *stream.Point, selection subscriber.Selection) *Point {
@@ -27,7 +29,7 @@ func newPoint(p *stream.Point, selection subscriber.Selection) *Point {
 		Origin: o, Stream: encode.Valid(streamName), KindName: encode.Valid(o.Kind.String()), TypeName: encode.Valid(o.Type.String()),
 		Name: encode.Valid(place.Name), File: encode.Valid(place.File), Line: place.Line,
 		Selected: streamName == recording.Stream || selection.Includes(streamName, place.Name),
-		isBegin:  o.Type.IsBegin(), isEnd: o.Type.IsEnd(),
+		isBegin:  o.Type.IsBegin(), isEnd: o.Type.IsEnd(), background: o.Activity == stream.Background && o.Kind != ompt.Paused,
 	}
 }
 

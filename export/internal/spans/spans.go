@@ -18,7 +18,7 @@ type Event struct {
 	ID, Parent uint64
 	Begin, End time.Duration
 	// Self is the time for which it was the last to have begun on its track. As in
-	// the report, what is in the background has none, and takes none.
+	// the report, what is in the background has only what no other span takes.
 	Self time.Duration
 	// Attrs are those of the begin, with those of the end in their place or after them.
 	Attrs metadata.Set
@@ -34,13 +34,18 @@ type Span[T any] struct {
 	Event
 	Data T
 
-	before, after *Span[T] // on its track, of those that are not in the background
+	before, after *Span[T] // on its track
 	track         *track[T]
 	shadowed      *Span[T] // an earlier one with the same key
 }
 
-// Outer returns the open span that s began in, or nil.
-func (s *Span[T]) Outer() *Span[T] { return s.before }
+// Outer returns the open span that s began in, or nil. Those in the background do not count.
+func (s *Span[T]) Outer() *Span[T] {
+	if s.before == nil || s.before.background {
+		return nil
+	}
+	return s.before
+}
 
 // Handler is an export. It is told of everything, shown or not, and may keep what it is given.
 type Handler[T any] interface {
@@ -119,15 +124,24 @@ func (p *Pairer[T]) Notify(n stream.Notification) {
 
 func (p *Pairer[T]) begin(key key, s *Span[T]) {
 	s.shadowed, p.open[key] = p.open[key], s
-	if s.Activity != stream.Background {
-		if s.track = p.tracks[s.Track]; s.track == nil {
-			s.track = &track[T]{updated: s.Begin}
-			p.tracks[s.Track] = s.track
-		} else {
-			s.track.advance(s.Begin)
-			s.before, s.track.last.after = s.track.last, s
-		}
-		s.track.last = s
+	k := p.tracks[s.Track]
+	if k == nil {
+		k = &track[T]{updated: s.Begin}
+		p.tracks[s.Track] = k
+	} else {
+		k.advance(s.Begin)
+	}
+	s.track, s.before = k, k.last
+	for s.background && s.before != nil && !s.before.background { // beneath the others, to take no time from them
+		s.before, s.after = s.before.before, s.before
+	}
+	if s.before != nil {
+		s.before.after = s
+	}
+	if s.after != nil {
+		s.after.before = s
+	} else {
+		k.last = s
 	}
 	p.handler.Begin(s)
 }
@@ -150,10 +164,8 @@ func (p *Pairer[T]) end(n stream.Notification, now time.Duration, early, late bo
 			s.Attrs = append(s.Attrs, attr)
 		}
 	}
-	if s.track != nil {
-		s.track.advance(now)
-		p.unlink(s)
-	}
+	s.track.advance(now)
+	p.unlink(s)
 	p.handler.End(s)
 }
 

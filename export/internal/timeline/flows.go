@@ -66,12 +66,12 @@ func (f *flows) begin(e *spans.Event, s *Slice) {
 	for _, source := range sources {
 		f.link(f.unwritten[spanKey{key.process, source}], s)
 	}
-	if created := f.unwritten[key]; created != nil && created.Type == stream.NodeCreate {
+	created, parent := f.unwritten[key], f.unwritten[spanKey{key.process, e.Parent}]
+	switch isOnDevice := e.Track.Kind == stream.DeviceTrack; {
+	case created != nil && created.Type == stream.NodeCreate && (!isOnDevice || parent == nil):
 		f.link(created, s)
-	}
-	// An arrow to each thread of each region would hide the others.
-	if parent := f.unwritten[spanKey{key.process, e.Parent}]; e.Parent != 0 && e.Kind != ompt.ImplicitTask &&
-		(parent != nil && parent.Track != e.Track || parent == nil && e.Track.Kind == stream.DeviceTrack) {
+	case e.Parent == 0 || e.Kind == ompt.ImplicitTask: // an arrow to each thread of each region would hide the others
+	case parent != nil && parent.Track != e.Track && !spans.IsSet(e.Attrs, stream.KeyResumed) || parent == nil && isOnDevice:
 		f.link(parent, s)
 	}
 	f.unwritten[key] = s

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/report/internal/blame"
 	"github.com/weft/weft/report/internal/graph"
 	"github.com/weft/weft/report/internal/memory"
+	"github.com/weft/weft/report/internal/ranks"
 	"github.com/weft/weft/report/internal/spans"
 	"github.com/weft/weft/report/internal/teams"
 	"github.com/weft/weft/report/internal/timeline"
@@ -29,6 +30,7 @@ type Analysis struct {
 	locks     *blame.Locks
 	pools     *blame.Pools
 	transfers *memory.Transfers
+	ranks     *ranks.Ranks
 	inferred  uint64
 	latest    time.Duration
 }
@@ -38,7 +40,7 @@ func New(selection subscriber.Selection, pictured bool) *Analysis {
 	table := spans.NewTable(selection)
 	a := &Analysis{
 		Table: table, Memory: memory.New(table, pictured), selection: selection,
-		graphs: graph.New(table), pools: blame.NewPools(table), transfers: memory.NewTransfers(table),
+		graphs: graph.New(table), pools: blame.NewPools(table), transfers: memory.NewTransfers(table), ranks: ranks.New(table),
 	}
 	a.teams = teams.New(table, a.graphs)
 	a.locks = blame.NewLocks(table, a.teams.Blame)
@@ -107,6 +109,9 @@ func (a *Analysis) begin(n stream.Notification, s *spans.Span) {
 }
 
 func (a *Analysis) end(n stream.Notification, s *spans.Span) {
+	if s.Track.Process.Ranked {
+		a.ranks.End(s)
+	}
 	switch s.Point.Role {
 	case spans.Plain:
 		a.teams.EndPlain(s)

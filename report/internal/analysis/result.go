@@ -26,6 +26,9 @@ func (a *Analysis) Result(summary recording.Summary) *model.Result {
 		Spans: a.Table.Spans(), Teams: a.teams.Result(), Graphs: a.graphs.Result(), Efficiency: a.teams.Efficiency(),
 		Memory: a.Memory.Result(), Blame: blame.Merge(append(a.teams.Ledgers(), &a.locks.Ledger, &a.pools.Ledger)...),
 	}
+	if r.Job = a.ranks.Result(summary.Ranks); r.Job != nil && r.Job.Missing != "" {
+		r.Notes = append(r.Notes, "these traces have no spans of ranks "+r.Job.Missing+" of the job")
+	}
 	from, to := a.selection.Window()
 	r.Window = max(0, min(to, max(summary.Wall, a.latest))-from)
 	r.Threads = a.Table.Threads(r.Window)

@@ -62,6 +62,7 @@ type judge struct {
 func Judge(r *model.Result, e Evidence) []model.Finding {
 	j := judge{r, e, []model.Finding{}}
 	j.imbalance(j.tinyWork())
+	j.slowRank()
 	j.blame()
 	j.outliers()
 	j.memory()
@@ -115,6 +116,20 @@ func (j *judge) imbalance(tiny map[model.Construct]uint64) {
 			byStream(t.Place, "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
 				"share the work evenly: try Kokkos::Schedule<Kokkos::Dynamic>, or a TeamPolicy over the uneven dimension",
 				"share the work evenly: cut it into more pieces than there are workers, and hand them out on demand"))
+	}
+}
+
+// slowRank needs no share of the cost for each process: the others wait for the slowest.
+func (j *judge) slowRank() {
+	if j.Job == nil || j.Job.Slow == nil {
+		return
+	}
+	s := j.Job.Slow
+	if cost := min(s.Max-s.Mean, j.Window); j.matters(cost, leastShare) && float64(cost) >= leastImbalance*float64(s.Max) {
+		j.add(Imbalance, s.Construct, cost, 0,
+			fmt.Sprintf("rank %d on %s spent %s here, the mean of %d ranks %s and the quickest %s",
+				s.SlowestRank, s.SlowestHost, units.Duration(s.Max), j.Job.Ranks, units.Duration(s.Mean), units.Duration(s.Min)),
+			"share the work evenly among the ranks; if it is, look at that node and at how its threads are bound")
 	}
 }
 

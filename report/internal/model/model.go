@@ -40,6 +40,7 @@ type Result struct {
 	Memory     []Space     `json:"memory"`
 	Transfers  []Transfer  `json:"transfers"`
 	Routes     []Route     `json:"routes"`
+	Job        *Job        `json:"job,omitempty"`
 }
 
 // Place is somewhere in a program.

@@ -33,6 +33,10 @@ func (r Result) Top(n int) *Result {
 	for i := range r.Memory {
 		r.Memory[i].Labels = First(r.Memory[i].Labels, n)
 	}
+	if r.Job != nil {
+		r.Job = new(*r.Job)
+		r.Job.Spans = First(r.Job.Spans, n)
+	}
 	return &r
 }
 

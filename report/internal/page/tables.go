@@ -67,7 +67,7 @@ func constructTexts(c model.Construct, more ...string) []string {
 }
 
 func tables(r *model.Result, top int) []table {
-	all := slices.Concat([]table{spanTable(r, top)}, threadTables(r, top), graphTables(r, top), memoryTables(r, top))
+	all := slices.Concat([]table{spanTable(r, top)}, rankTables(r, top), threadTables(r, top), graphTables(r, top), memoryTables(r, top))
 	return slices.DeleteFunc(all, func(t table) bool { return len(t.Rows) == 0 })
 }
 
@@ -83,6 +83,17 @@ func spanTable(r *model.Result, top int) table {
 			numbers := append(floats(s.Self, s.Total, s.P50, s.P99, s.Max, s.Slowest.At), float64(s.Count), float64(s.Truncated), imbalance)
 			return row{numbers, constructTexts(s.Construct)}
 		})
+}
+
+func rankTables(r *model.Result, top int) []table {
+	if r.Job == nil {
+		return nil
+	}
+	return []table{newTable("Ranks", r.Job.Spans, top,
+		slices.Concat(columns("time", "Min", "Mean", "Max"), columns("count", "Slowest rank")), constructTitles("Its host"),
+		func(s model.OverRanks) row {
+			return row{append(floats(s.Min, s.Mean, s.Max), float64(s.SlowestRank)), constructTexts(s.Construct, s.SlowestHost)}
+		})}
 }
 
 func threadTables(r *model.Result, top int) []table {

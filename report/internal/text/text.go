@@ -23,6 +23,7 @@ var views = []view{
 	{"findings", (*printer).findings}, {"flat", (*printer).flat}, {"top-down", (*printer).topDown},
 	{"bottom-up", (*printer).bottomUp}, {"threads", (*printer).threads}, {"blame", (*printer).blame},
 	{"graph", (*printer).graphs}, {"memory", (*printer).memory}, {"transfers", (*printer).transfers},
+	{"ranks", (*printer).ranks},
 }
 
 // Views returns the names of the views.
@@ -80,6 +81,9 @@ func Heading(r *model.Result) []string {
 	}
 	if slices.ContainsFunc(r.Spans, func(s model.Span) bool { return s.LaunchOnly }) {
 		note("spans marked (launch only) cover the launch of work on a device, and not its execution")
+	}
+	if slow := slowRank(r.Job); slow != "" {
+		lines = append(lines, slow)
 	}
 	for _, text := range r.Notes {
 		note(text)

@@ -69,6 +69,11 @@ func (e *event) field(c *Condition) metadata.Value {
 		return metadata.IntValue(int64(e.time))
 	case PID:
 		return metadata.IntValue(int64(e.track.Process.PID))
+	case Rank:
+		if !e.track.Process.Ranked {
+			return metadata.Value{}
+		}
+		return metadata.IntValue(int64(e.track.Process.Rank))
 	case Track:
 		return metadata.UintValue(e.track.ID)
 	case ID:

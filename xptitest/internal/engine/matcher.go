@@ -45,6 +45,7 @@ const (
 	Offset
 	Time
 	PID
+	Rank
 	Track
 	ID
 	Parent
@@ -56,7 +57,7 @@ const (
 // FieldNames are those of the fields before Attr.
 var FieldNames = []string{
 	"stream", "type", "kind", "name", "file", "line", "module", "offset",
-	"time_ns", "pid", "track", "id", "parent", "inferred", "truncated",
+	"time_ns", "pid", "rank", "track", "id", "parent", "inferred", "truncated",
 }
 
 // Is returns the condition that a field matches one of the patterns.

@@ -85,6 +85,9 @@ func (p *parser) fieldTest(field engine.Field, node *yaml.Node) engine.Test {
 	case engine.Inferred, engine.Truncated:
 		return engine.Equal(metadata.BoolValue(p.boolean(node)))
 	}
+	if isNull(node) && node.Value != "" && field == engine.Rank {
+		return engine.Test{}
+	}
 	if isNull(node) && node.Value != "" { // the dump leaves out what is zero
 		return engine.Equal(metadata.UintValue(0))
 	}

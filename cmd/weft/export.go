@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/export"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/subscriber"
+)
+
+var fileFormats = map[string]func(io.Writer, subscriber.Selection) *export.Export{
+	"perfetto": export.NewPerfetto, "chrome": export.NewChrome, "pprof": export.NewPprof,
+}
+
+const folderFormat = "parquet"
+
+type exportFlags struct {
+	selectionFlags
+	format, output string
+}
+
+func exportCommand() *cobra.Command {
+	var flags exportFlags
+	command := &cobra.Command{
+		Use:   "export --format FORMAT -o OUT [flags] FILE...",
+		Short: "Write a trace in another tool's format",
+		Example: "  weft export --format perfetto -o app.pftrace app.weft\n" +
+			"  weft export --format chrome -o step.json --from 2s --to 2.1s --rank 0-3 traces/\n" +
+			"  weft export --format parquet -o tables traces/",
+		Args:    needs("a trace file"),
+		PreRunE: func(command *cobra.Command, _ []string) error { return flags.check(command) },
+		RunE:    func(_ *cobra.Command, paths []string) error { return failed(flags.export(paths)) },
+	}
+	command.Flags().StringVar(&flags.format, "format", "", "the `FORMAT`: perfetto, chrome, pprof or parquet")
+	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `OUT`: a file, or - for standard output, or for parquet a folder")
+	flags.addTo(command)
+	return command
+}
+
+func (f *exportFlags) check(command *cobra.Command) error {
+	if fileFormats[f.format] == nil && f.format != folderFormat {
+		return fmt.Errorf("--format takes perfetto, chrome, pprof or parquet, not %q", f.format)
+	}
+	if f.output == "" || f.output == "-" && f.format == folderFormat {
+		return errors.New("name the output with -o: a file, or for parquet a folder")
+	}
+	return f.selectionFlags.check(command)
+}
+
+func (f *exportFlags) export(paths []string) error {
+	info, err := os.Stat(f.output)
+	exists := err == nil
+	for _, path := range paths {
+		if input, err := os.Stat(path); exists && err == nil && !info.IsDir() && os.SameFile(info, input) {
+			return fmt.Errorf("-o names %s, which is to be read", path)
+		}
+	}
+	switch newExport := fileFormats[f.format]; {
+	case exists && info.Mode().IsRegular() && recording.IsTrace(f.output):
+		return fmt.Errorf("-o takes the file to write, but %s is a trace", f.output)
+	case f.format == folderFormat:
+		e, err := export.NewParquet(f.output, f.Selection)
+		if err != nil {
+			return fmt.Errorf("cannot make the folder %s: %w", f.output, err)
+		}
+		defer cleanUpAtLast(e.Abandon)()
+		return f.write(e, paths)
+	case f.output == "-":
+		return f.write(newExport(os.Stdout, f.Selection), paths)
+	case exists && !info.Mode().IsRegular(): // a pipe or a device cannot be replaced
+		file, err := os.OpenFile(f.output, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(f.write(newExport(file, f.Selection), paths), file.Close())
+	default:
+		file, err := renameio.NewPendingFile(f.output, renameio.WithTempDir(filepath.Dir(f.output)), renameio.WithPermissions(0o666))
+		if err != nil {
+			return fmt.Errorf("cannot write %s: %w", f.output, cmp.Or(errors.Unwrap(err), err))
+		}
+		defer cleanUpAtLast(func() { _ = file.Cleanup() })() // at worst a hidden file stays
+		if err := f.write(newExport(file, f.Selection), paths); err != nil {
+			return err
+		}
+		return file.CloseAtomicallyReplace()
+	}
+}
+
+// cleanUpAtLast calls cleanUp if the user interrupts, or else when the result is called.
+func cleanUpAtLast(cleanUp func()) func() {
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		if received, ok := (<-interrupted).(syscall.Signal); ok {
+			cleanUp()
+			os.Exit(128 + int(received))
+		}
+	}()
+	return func() {
+		signal.Stop(interrupted)
+		close(interrupted)
+		cleanUp()
+	}
+}
+
+func (f *exportFlags) write(e *export.Export, paths []string) error {
+	summary, err := replay(e, f.ranks, paths)
+	if err = cmp.Or(err, f.checkAgainst(summary.Wall)); err != nil {
+		return err
+	}
+	notes, err := e.Finish(summary)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.output, err)
+	}
+	if summary.Lost > 0 {
+		notes = append(notes, fmt.Sprintf("the trace lost %d events; the export marks where", summary.Lost))
+	}
+	summary.Notes = append(summary.Notes, notes...)
+	sayNotes(summary)
+	return nil
+}

@@ -1,0 +1,28 @@
+"""Runs queries on Spark, and prints the rows of each as a line of JSON.
+
+    python spark.py FOLDER QUERY.sql...
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+
+
+def main(folder: str, queries: list[str]) -> None:
+    spark = (
+        SparkSession.builder.master("local[1]")
+        .config("spark.ui.enabled", "false")
+        .config("spark.driver.host", "127.0.0.1")
+        .config("spark.driver.bindAddress", "127.0.0.1")
+        .config("spark.sql.shuffle.partitions", "1")
+        .getOrCreate()
+    )
+    for table in ("spans", "processes"):
+        spark.read.parquet(f"{folder}/{table}").createOrReplaceTempView(table)
+    for query in queries:
+        print(json.dumps([row.asDict() for row in spark.sql(Path(query).read_text()).collect()]))
+
+
+main(sys.argv[1], sys.argv[2:])

@@ -1,0 +1,100 @@
+//go:build linux
+
+package export_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/export"
+	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/subscriber"
+)
+
+func TestProfileInPprof(t *testing.T) {
+	t.Parallel()
+	profile, result := exported(t, export.NewPprof, subscriber.Selection{}, traces(t)...)
+	path := filepath.Join(t.TempDir(), "profile")
+	require.NoError(t, os.WriteFile(path, profile, 0o644))
+	pprof := func(flags ...string) string {
+		output, err := exec.Command("go", append(append([]string{"tool", "pprof", "-nodefraction=0"}, flags...), path)...).CombinedOutput()
+		require.NoError(t, err, string(output))
+		return string(output)
+	}
+	flat := func(flags ...string) map[string]int64 {
+		values := make(map[string]int64)
+		for _, row := range regexp.MustCompile(`(?m)^ *([1-9]\d*)\D* +\S+% +\S+% +\S+ +\S+%  (.*)$`).FindAllStringSubmatch(pprof(append(flags, "-top")...), -1) {
+			values[row[2]], _ = strconv.ParseInt(row[1], 10, 64)
+		}
+		return values
+	}
+	self, counts := make(map[string]int64), make(map[string]int64)
+	for _, s := range result.Spans {
+		name := strings.Replace(s.Name+" ["+s.Kind+"]", " [algorithm]", "", 1)
+		if name == awkward {
+			name = `say \"hi\",\n<b>` + "\ufffd\ufffd" + `\x1b[1m`
+		}
+		if s.Self > 0 {
+			self[name] += int64(s.Self)
+		}
+		counts[name] += int64(s.Count)
+	}
+	assert.Equal(t, self, flat("-unit=ns"))
+	assert.Equal(t, counts, flat("-sample_index=spans"))
+	assert.Equal(t, map[string]int64{"buffer": 200, "grid [allocate]": 32768, "copy [allocate]": 32768}, flat("-sample_index=alloc_space", "-unit=B"))
+	assert.Regexp(t, `200B +buffer \S*traces_test.go:\d+\n +request `, pprof("-traces", "-lines", "-sample_index=alloc_space"))
+}
+
+func duckDB[Row any](t *testing.T, dir, query string) (rows []Row) {
+	cmd := exec.Command(native.Tool(t, "duckdb/bin/duckdb"), "-json", "-c", query)
+	cmd.Dir, cmd.Stderr = dir, t.Output()
+	output, err := cmd.Output()
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(output, &rows), string(output))
+	return rows
+}
+
+func TestTablesInDuckDB(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	newExport := func() *export.Export {
+		e, err := export.NewParquet(dir, subscriber.Selection{})
+		require.NoError(t, err)
+		return e
+	}
+	paths := traces(t)
+	run(t, newExport(), subscriber.Selection{}, append(paths, paths...)...) // which the next replaces
+	result := run(t, newExport(), subscriber.Selection{}, paths...)
+	newExport().Abandon()
+	left, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, left, 4)
+
+	type row struct{ Text string }
+	var want []row
+	for _, s := range result.Spans {
+		want = append(want, row{fmt.Sprintf("%s|%s|%s|%s|%d|%d|%d|%d|%d", s.Stream, s.Kind, string([]rune(s.Name)), s.File, s.Line, s.Count, s.Total, s.Self, s.Bytes)})
+	}
+	assert.ElementsMatch(t, want, duckDB[row](t, dir, `
+		select concat_ws('|', stream, kind, name, file, line, count(*) filter (not suspended), sum(duration_ns), sum(self_ns),
+			coalesce(sum(bytes) filter (type = 'transfer'), 0)) as text
+		from 'spans/*.parquet' group by stream, kind, name, file, line, module, module_offset`))
+	for query, want := range map[string]string{
+		`select count(*) from 'processes/*.parquet' where rank is null and complete`:                                     "5",
+		`select count(*) from 'edges/*.parquet' e join 'spans/*.parquet' s on (s.process, s.id) = (e.process, e.target)`: "8",
+		`select attrs from 'instants/*.parquet' where kind = 'device_unload'`:                                            `{"device":2,"module_id":5}`,
+		`select distinct name from 'spans/*.parquet' where name like 'say%'`:                                             awkwardAsText,
+	} {
+		assert.Equal(t, []row{{want}}, duckDB[row](t, dir, "select ("+query+")::varchar as text"), query)
+	}
+}

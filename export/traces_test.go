@@ -1,0 +1,84 @@
+package export_test
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/export"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/report"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
+	"github.com/weft/weft/xpti"
+)
+
+const awkward, awkwardAsText = "say \"hi\",\n<b>\xff\xfe\x1b[1m", "say \"hi\",\n<b>\ufffd\ufffd\x1b[1m"
+
+// goTrace records goroutines, spans that overlap, memory, and awkward text.
+func goTrace(t *testing.T) string {
+	file, err := os.Create(filepath.Join(t.TempDir(), "go.weft"))
+	require.NoError(t, err)
+	defer file.Close()
+	f := xpti.New()
+	stop, err := recording.Self(f, file, recording.Options{})
+	require.NoError(t, err)
+
+	s := f.NewStream("app", "1")
+	request, odd := s.Tracepoint(stream.Region, "request"), s.Tracepoint(stream.Task, awkward)
+	allocate, release := s.Tracepoint(stream.MemAllocBegin, "buffer"), s.Tracepoint(stream.MemReleaseBegin, "buffer")
+	var group sync.WaitGroup
+	for range 3 {
+		group.Go(func() {
+			first := request.Begin()
+			second := odd.Begin(metadata.NewKey("text").String(awkward), metadata.NewKey("big").Uint(1<<63+1),
+				metadata.NewKey("less").Int(-5), metadata.NewKey("half").Float(0.5), metadata.NewKey("yes").Bool(true))
+			first.End()
+			second.End()
+		})
+	}
+	group.Wait()
+	outer := request.Begin()
+	for address := range uint64(2) {
+		allocate.Begin().End(stream.KeySpace.String("heap"), stream.KeyAddress.Uint(address+1), stream.KeyBytes.Uint(100))
+	}
+	release.Begin(stream.KeySpace.String("heap"), stream.KeyAddress.Uint(1)).End()
+	outer.End()
+	require.NoError(t, stop())
+	return file.Name()
+}
+
+// traces returns one of each sort. All but the first were recorded from real runtimes, or a fake device.
+func traces(t *testing.T) []string {
+	const ompt = "../adapter/ompt/testdata/"
+	return []string{goTrace(t), ompt + "constructs.weft", ompt + "graph.weft", ompt + "fake_device.weft", "../adapter/kokkos/testdata/tuned.weft"}
+}
+
+// run replays traces into an export and a report.
+func run(t *testing.T, e *export.Export, selection subscriber.Selection, paths ...string) *report.Result {
+	f, r := xpti.New(), report.New(report.Narrow(selection))
+	subscription := f.Subscribe(e, subscriber.Options{})
+	f.Subscribe(r, subscriber.Options{})
+	summary, err := recording.Replay(f, paths...)
+	require.NoError(t, err)
+	require.NoError(t, subscription.Err())
+	_, err = e.Finish(summary)
+	require.NoError(t, err)
+	result := r.Result(summary)
+	require.NotEmpty(t, result.Spans)
+	return result
+}
+
+type format func(io.Writer, subscriber.Selection) *export.Export
+
+func exported(t *testing.T, as format, selection subscriber.Selection, paths ...string) ([]byte, *report.Result) {
+	var out bytes.Buffer
+	result := run(t, as(&out, selection), selection, paths...)
+	return out.Bytes(), result
+}

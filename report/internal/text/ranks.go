@@ -1,0 +1,28 @@
+package text
+
+import (
+	"fmt"
+
+	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/units"
+)
+
+// slowRank names the slow rank in one line, or returns "".
+func slowRank(job *model.Job) string {
+	if job == nil || job.Slow == nil {
+		return ""
+	}
+	s := job.Slow
+	return fmt.Sprintf("of %d ranks the slowest is rank %d on %s: %s in %s, against a mean of %s and a minimum of %s",
+		job.Ranks, s.SlowestRank, s.SlowestHost, units.Duration(s.Max), s.Label(), units.Duration(s.Mean), units.Duration(s.Min))
+}
+
+func (p *printer) ranks(r *model.Result) {
+	if r.Job == nil {
+		p.line("no process has a rank")
+		return
+	}
+	table(p, "MIN MEAN MAX RANK | KIND WHERE NAME", r.Job.Spans, func(s model.OverRanks) []string {
+		return append([]string{units.Duration(s.Min), units.Duration(s.Mean), units.Duration(s.Max), number(s.SlowestRank)}, p.construct(s.Construct)...)
+	})
+}
