@@ -73,11 +73,11 @@ func TestTimelinesInPerfetto(t *testing.T) {
 				`select count(*) from (select name from thread union all select name from track) where name like 'device track%'`)
 			assert.Empty(t, got[0])
 			for _, row := range totals(result) {
-				assert.True(t, slices.Contains(got[1], row), row)
+				assert.True(t, slices.Contains(got[1], row), "%s is not in %q", row, got[1])
 			}
 			assert.Len(t, got[2], 7, "four goroutines, of which three have a lane for what overlaps")
 			assert.ElementsMatch(t, []string{
-				"ompt/task|ompt/task|0|31", "ompt/task|ompt/task|1|8", // from each creation, and along each edge
+				"ompt/task created|ompt/task|0|31", "ompt/task|ompt/task|1|8", // from each creation, and along each edge
 				"ompt/submit|ompt/kernel|1|1", "ompt/data_op|ompt/device_op|1|1",
 			}, got[3])
 			assert.Equal(t, []string{awkwardAsText + "|9223372036854775809|-5|0.5|1"}, got[4])

@@ -4,6 +4,8 @@ package chrome
 import (
 	"bufio"
 	"fmt"
+	"math"
+	"strconv"
 	"time"
 
 	"github.com/weft/weft/export/internal/encode"
@@ -36,6 +38,14 @@ func micros(d time.Duration) string {
 	return fmt.Sprintf("%d.%03d", d/time.Microsecond, d%time.Microsecond)
 }
 
+// length is micros for a duration, which Perfetto multiplies as a float and then rounds down.
+func length(d time.Duration) string {
+	if value := float64(d) / 1000; time.Duration(value*1000) < d {
+		return strconv.FormatFloat(math.Nextafter(value, math.Inf(1)), 'f', -1, 64)
+	}
+	return micros(d)
+}
+
 // event writes one, whose other fields each follow a comma.
 func (w *Writer) event(phase, name string, pid, tid int, at time.Duration, others string) {
 	fmt.Fprintf(w.out, `%s{"ph":%q,"name":%s,"pid":%d,"tid":%d,"ts":%s%s}`, w.separator, phase, encode.Quote(name), pid, tid, micros(at), others)
@@ -55,7 +65,7 @@ func (w *Writer) Lane(l *timeline.Lane) {
 }
 
 // Begin writes a whole span.
-func (w *Writer) Begin(s *timeline.Slice) { w.slice("X", s, `,"dur":`+micros(s.End-s.Begin)) }
+func (w *Writer) Begin(s *timeline.Slice) { w.slice("X", s, `,"dur":`+length(s.End-s.Begin)) }
 
 // End has nothing left to write.
 func (w *Writer) End(*timeline.Slice) {}

@@ -33,8 +33,14 @@ func newPoint(p *stream.Point, selection subscriber.Selection) *Point {
 	}
 }
 
-// Category returns the stream and the kind, as the report writes them.
-func (p *Point) Category() string { return p.Stream + "/" + p.KindName }
+// Category returns the stream and the kind, as the report writes them. The creation
+// of a node must not pass for one more run of it.
+func (p *Point) Category() string {
+	if p.Type == stream.NodeCreate {
+		return p.Stream + "/" + p.KindName + " created"
+	}
+	return p.Stream + "/" + p.KindName
+}
 
 // Number reads a size, an address or an ID, which instrumented code may give as either sort of integer.
 func Number(v metadata.Value) uint64 {
