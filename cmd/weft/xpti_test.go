@@ -41,13 +41,14 @@ func (e event) number(key string) int {
 
 func TestAnyXPTIStreamIsRecorded(t *testing.T) {
 	s := newShell(t)
-	program := native.Build(t, "g++", "instrumented", "-std=c++17", "-g", "-isystem", native.Intel(t, "include"), "-DXPTI_STATIC_LIBRARY",
-		"testdata/instrumented.cpp", native.Intel(t, "lib/libxpti.a"), "-ldl", "-pthread")
+	object := native.Build(t, "g++", "instrumented.o", "-std=c++17", "-g", "-isystem", native.Intel(t, "include"), "-DXPTI_STATIC_LIBRARY",
+		"-c", "testdata/instrumented.cpp")
+	program := native.Build(t, "g++", "instrumented", object, native.Intel(t, "lib/libxpti.a"), "-ldl", "-pthread")
 	want := func(tool, address string) []string {
 		return []string{
 			`solver node_create algorithm factor instance=1 small=-3 large=18446744073709551614 ratio=0.5 exact=true method="lu\n" raw="010203"`,
 			"solver node_create algorithm factor instance=2",
-			"solver edge_create algorithm needs instance=1",
+			"solver edge_create algorithm needs instance=1 metadata.source=7",
 			"solver task_begin algorithm factor instance=2",
 			"solver task_end algorithm factor instance=2",
 			"solver " + tool + "_3_begin " + tool + "_5 sweep instance=1",
@@ -63,7 +64,7 @@ func TestAnyXPTIStreamIsRecorded(t *testing.T) {
 	check := func(want []string) []event {
 		require.Equal(t, outcome{}, s.record(program))
 		events := s.dump()
-		require.Equal(t, want, outline(events, "instance", "small", "large", "ratio", "exact", "method", "raw"))
+		require.Equal(t, want, outline(events, "instance", "small", "large", "ratio", "exact", "method", "raw", "metadata.source"))
 		first, second, edge, task := events[0], events[1], events[2], events[3]
 		assert.Equal(t, []int{first.ID, second.ID}, []int{edge.number("source"), edge.number("target")})
 		assert.Equal(t, []any{second.ID, first.ID, "solver.cpp", 10}, []any{task.ID, task.Parent, task.File, task.Line})
@@ -90,6 +91,11 @@ func TestAnyXPTIStreamIsRecorded(t *testing.T) {
 
 	// Intel's dispatcher keeps neither the names of tools nor code addresses.
 	s.env = slices.Concat(plain, []string{"XPTI_FRAMEWORK_DISPATCHER=" + native.Intel(t, "lib/libxptifw.so")})
+	check(want("tool1", "(unknown)"))
+
+	// A program that is linked against a dispatcher asks no variable for one.
+	s.env = plain
+	program = native.Build(t, "g++", "linked", object, native.Intel(t, "lib/libxptifw.so"), "-Wl,-rpath,"+native.Intel(t, "lib"), "-pthread")
 	check(want("tool1", "(unknown)"))
 }
 
@@ -130,4 +136,16 @@ func TestTheHeader(t *testing.T) {
 	require.Zero(t, s.record("--exclude", "mydb", program).status)
 	assert.Equal(t, []string{"cache signal algorithm miss"}, outline(s.dump()))
 	assert.Equal(t, "0\n", s.record(build("gcc", "-static")).stdout)
+}
+
+func TestTheHeaderAcrossLibraries(t *testing.T) {
+	s := newShell(t)
+	flags := []string{"-std=c++11", "-O2", "-pedantic", "-I../../internal/forward/probe", "testdata/with_plugin.cpp"}
+	plugin := native.Build(t, "g++", "plugin.so", append(flags, "-DPLUGIN", "-shared", "-fPIC")...)
+	program := native.Build(t, "g++", "with_plugin", append(flags, "-ldl")...)
+	require.Equal(t, outcome{}, s.record("--exclude", "unwanted", program, plugin))
+	assert.Equal(t, []string{
+		`host region_begin algorithm load path="a text that lives on the heap" any=true`,
+		`host region_end algorithm load by="a plugin that cannot find weft"`,
+	}, outline(s.dump(), "path", "any", "by"))
 }

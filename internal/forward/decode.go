@@ -107,6 +107,11 @@ func (t *Thread) Forward(n *Notice) {
 		n.point = t.Process.Stream(n.Stream, n.Version).Point(n.Origin)
 	}
 	if n.Event != 0 { // the order of its metadata is the dispatcher's whim
+		for i, attr := range n.Attrs {
+			if attr.Key == stream.KeyInstance || attr.Key == stream.KeySource || attr.Key == stream.KeyTarget {
+				n.Attrs[i].Key = metadata.NewKey("metadata." + attr.Key.Name())
+			}
+		}
 		slices.SortFunc(n.Attrs, func(a, b metadata.Attr) int { return strings.Compare(a.Key.Name(), b.Key.Name()) })
 		n.Attrs = slices.Insert(n.Attrs, 0, stream.KeyInstance.Uint(n.visit))
 	}

@@ -4,6 +4,7 @@
 package forward
 
 import (
+	"debug/elf"
 	"embed"
 	"os"
 	"path/filepath"
@@ -31,7 +32,7 @@ const (
 )
 
 // Prepare has the program load the probe, after any subscribers that the user named.
-// A dispatcher that the user named stays.
+// A dispatcher that the user named stays, as does one that the program is linked against.
 func Prepare(l *adapter.Launch) {
 	library, chosen := filepath.Join(l.Probes, probe.Name), l.Getenv(dispatcherVariable)
 	if enclosing := l.Getenv(probeVariable); enclosing != "" && chosen == filepath.Join(filepath.Dir(enclosing), dispatcher.Name) {
@@ -44,9 +45,11 @@ func Prepare(l *adapter.Launch) {
 		}
 	}
 	l.Setenv(probeVariable, library)
-	switch {
-	case chosen == "":
+	if chosen == "" {
 		l.Setenv(dispatcherVariable, filepath.Join(l.Probes, dispatcher.Name))
+	}
+	switch {
+	case chosen == "" && !Links(l, dispatcher.Name):
 	case strings.Contains(library, ","):
 		l.Note(subscribersVariable + " cannot take the ',' in " + library + "; set WEFT_CACHE to another folder to trace XPTI streams")
 	default:
@@ -55,6 +58,17 @@ func Prepare(l *adapter.Launch) {
 		})
 		l.Setenv(subscribersVariable, strings.Join(append(others, library), ","))
 	}
+}
+
+// Links reports whether the program names a library whose name starts with prefix.
+func Links(l *adapter.Launch, prefix string) bool {
+	program, err := elf.Open(l.Program)
+	if err != nil {
+		return false
+	}
+	defer program.Close()
+	libraries, _ := program.ImportedLibraries() // a static program has none
+	return slices.ContainsFunc(libraries, func(name string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // SwitchedOff says so if the environment keeps any dispatcher from loading subscribers.

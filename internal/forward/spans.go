@@ -36,7 +36,7 @@ type span struct {
 	id, order     uint64
 	thread        *Thread
 	before, after *span // on that thread
-	shadowed      *span // an earlier one with the same key
+	older, newer  *span // with the same key
 }
 
 func newSpans() spans { return spans{open: make(map[spanKey]*span), taken: make(map[idKey]bool)} }
@@ -64,13 +64,23 @@ func (t *Thread) Replay(n *Notice, point *stream.Point, id, parent uint64, attrs
 		s, certainty = t.begin(key, point, id), adapter.Truncated
 		t.Track.Notify(point.Stream().Point(origin), s.id, parent, certainty)
 	}
-	if s.shadowed != nil {
-		t.open[s.key] = s.shadowed
-	} else {
-		delete(t.open, s.key)
-	}
+	t.forget(s)
 	t.close(s, certainty, attrs...)
 	return s.id
+}
+
+func (p *spans) forget(s *span) {
+	if s.older != nil {
+		s.older.newer = s.newer
+	}
+	switch {
+	case s.newer != nil:
+		s.newer.older = s.older
+	case s.older != nil:
+		p.open[s.key] = s.older
+	default:
+		delete(p.open, s.key)
+	}
 }
 
 func (t *Thread) begin(key spanKey, end *stream.Point, id uint64) *span {
@@ -80,7 +90,10 @@ func (t *Thread) begin(key spanKey, end *stream.Point, id uint64) *span {
 		t.taken[idKey{key.end, id}] = true
 	}
 	t.begun++
-	s := &span{key: key, end: end, id: id, order: t.begun, thread: t, before: t.last, shadowed: t.open[key]}
+	s := &span{key: key, end: end, id: id, order: t.begun, thread: t, before: t.last, older: t.open[key]}
+	if s.older != nil {
+		s.older.newer = s
+	}
 	if t.last != nil {
 		t.last.after = s
 	}
@@ -88,13 +101,17 @@ func (t *Thread) begin(key spanKey, end *stream.Point, id uint64) *span {
 	return s
 }
 
-// find allows for XPTI's own helpers, which give each notification of an event a new instance.
+// find prefers the thread's innermost span, since the threads of a team may all give the same
+// event and instance. It allows for XPTI's own helpers, which give each notification a new instance.
 func (t *Thread) find(key spanKey) *span {
+	if t.last != nil && t.last.key == key {
+		return t.last
+	}
 	if s := t.open[key]; s != nil || key.event == 0 || t.last == nil {
 		return s
 	}
 	if key.instance = t.last.key.instance; key == t.last.key {
-		return t.open[key]
+		return t.last
 	}
 	return nil
 }
@@ -125,7 +142,7 @@ func (t *Thread) closeOwn() {
 func (p *Process) closeAll() {
 	var left []*span
 	for _, s := range p.open {
-		for ; s != nil; s = s.shadowed {
+		for ; s != nil; s = s.older {
 			left = append(left, s)
 		}
 	}

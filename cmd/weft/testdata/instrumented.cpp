@@ -26,6 +26,7 @@ int main() {
     notify(xpti::trace_node_create, first), notify(xpti::trace_node_create, second);
     xpti_td *edge = make({"needs"});
     edge->source_id = first->unique_id, edge->target_id = second->unique_id;
+    xpti::addMetadata(edge, "source", 7);
     notify(xpti::trace_edge_create, edge);
 
     notify(xpti::trace_task_begin, second, 2, first);

@@ -28,6 +28,8 @@ struct forward_dispatcher {
     __typeof__(weftRegisterStreamCallback) *register_for_all;
     __typeof__(weftLookupVendor) *lookup_vendor;
     __typeof__(weftMute) *mute;
+    __typeof__(xptiFindEvent) *find_event;
+    __typeof__(xptiReleaseEvent) *release_event;
 };
 
 /* The arguments of a callback. */

@@ -107,6 +107,8 @@ static bool find_dispatcher(const void *code, struct forward_dispatcher *d) {
     *(void **)&d->register_for_all = dlsym(library, "weftRegisterStreamCallback");
     *(void **)&d->lookup_vendor = dlsym(library, "weftLookupVendor");
     *(void **)&d->mute = dlsym(library, "weftMute");
+    *(void **)&d->find_event = dlsym(library, "xptiFindEvent");
+    *(void **)&d->release_event = dlsym(library, "xptiReleaseEvent");
     dlerror(); /* or the program would find it */
     return d->register_stream && d->register_callback && d->lookup_string && d->lookup_object;
 }

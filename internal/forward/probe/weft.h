@@ -21,6 +21,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A list of attributes lasts as long as the expression that it is in, like the temporaries that they point into. */
+#ifdef __cplusplus
+extern "C++" {
+#include <initializer_list>
+}
+#define WEFT_LIST_(...) std::initializer_list<struct weft_attr>{__VA_ARGS__}.begin()
+typedef bool weft_truth_;
+#else
+#define WEFT_LIST_(...) ((const struct weft_attr[]){__VA_ARGS__})
+typedef _Bool weft_truth_;
+#endif
+
 /* Defines a stream. Both texts are literals. Files that give the same name share the
  * stream, so this may stand in a header. */
 #define WEFT_STREAM(variable, name, version)                                                                           \
@@ -43,11 +55,6 @@ struct weft_stream {
     const char *identity_;
     size_t length_;
     int wanted_;
-};
-
-struct weft_span {
-    struct weft_stream *stream_; /* NULL unless the begin was recorded */
-    uint64_t id_;
 };
 
 struct weft_attr {
@@ -80,11 +87,17 @@ WEFT_ATTR_(weft_text, const char *, WEFT_TEXT_, text, value)
 WEFT_ATTR_(weft_int, int64_t, WEFT_INT_, bits, (uint64_t)value)
 WEFT_ATTR_(weft_uint, uint64_t, WEFT_UINT_, bits, value)
 WEFT_ATTR_(weft_float, double, WEFT_FLOAT_, real, value)
-WEFT_ATTR_(weft_bool, int, WEFT_BOOL_, bits, value != 0)
+WEFT_ATTR_(weft_bool, weft_truth_, WEFT_BOOL_, bits, value)
 
 /* The probe's one call. attrs ends with one of type 0. It returns the span's ID, or 0. */
 typedef uint64_t weft_notify_fn_(struct weft_stream *stream, int type, uint64_t id, const char *name, const char *file,
                                  int line, const struct weft_attr *attrs);
+
+struct weft_span {
+    weft_notify_fn_ *notify_; /* NULL unless the begin was recorded. The library that ends it may have none. */
+    struct weft_stream *stream_;
+    uint64_t id_;
+};
 
 #ifndef WEFT_PROBE_SIDE_
 
@@ -125,11 +138,10 @@ __attribute__((constructor(101))) static void weft_attach_(void) {
 
 #define WEFT_NOTIFY_(type, stream, name, ...)                                                                          \
     __extension__({                                                                                                    \
-        struct weft_span weft_span_ = {NULL, 0};                                                                       \
+        struct weft_span weft_span_ = {NULL, &(stream), 0};                                                            \
         if (__builtin_expect(weft_notify_ != NULL, 0)) {                                                               \
-            const struct weft_attr weft_attrs_[] = {__VA_ARGS__};                                                      \
-            weft_span_.id_ = weft_notify_(&(stream), type, 0, name, __FILE__, __LINE__, weft_attrs_);                  \
-            weft_span_.stream_ = weft_span_.id_ ? &(stream) : NULL;                                                    \
+            weft_span_.id_ = weft_notify_(&(stream), type, 0, name, __FILE__, __LINE__, WEFT_LIST_(__VA_ARGS__));      \
+            weft_span_.notify_ = weft_span_.id_ ? weft_notify_ : NULL;                                                 \
         }                                                                                                              \
         weft_span_;                                                                                                    \
     })
@@ -137,10 +149,8 @@ __attribute__((constructor(101))) static void weft_attach_(void) {
 #define WEFT_END_WITH_(span, ...)                                                                                      \
     do {                                                                                                               \
         struct weft_span weft_ended_ = (span);                                                                         \
-        if (__builtin_expect(weft_ended_.stream_ != NULL, 0)) {                                                        \
-            const struct weft_attr weft_attrs_[] = {__VA_ARGS__};                                                      \
-            weft_notify_(weft_ended_.stream_, WEFT_END_, weft_ended_.id_, NULL, NULL, 0, weft_attrs_);                 \
-        }                                                                                                              \
+        if (__builtin_expect(weft_ended_.notify_ != NULL, 0))                                                          \
+            weft_ended_.notify_(weft_ended_.stream_, WEFT_END_, weft_ended_.id_, NULL, NULL, 0, WEFT_LIST_(__VA_ARGS__));\
     } while (0)
 
 static inline void weft_end_scope_(const struct weft_span *span) { WEFT_END(*span); }

@@ -56,7 +56,13 @@ static bool lists(const char *list, const char *name) {
     return false;
 }
 
-bool forward_wanted(const char *stream) {
-    const char *only = getenv("WEFT_ONLY");
-    return (!only || !*only || lists(only, stream)) && !lists(getenv("WEFT_EXCLUDE"), stream);
+/* Copies, since a stream may first be used after the program has changed its environment, or while it does. */
+static char *only, *excluded;
+
+__attribute__((constructor)) static void read_filters(void) {
+    only = getenv("WEFT_ONLY"), excluded = getenv("WEFT_EXCLUDE");
+    only = only && *only ? strdup(only) : NULL;
+    excluded = excluded && *excluded ? strdup(excluded) : NULL;
 }
+
+bool forward_wanted(const char *stream) { return (!only || lists(only, stream)) && !lists(excluded, stream); }
