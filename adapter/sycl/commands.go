@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"strings"
+	"time"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/forward"
@@ -15,10 +16,16 @@ import (
 // graph is what a process knows of its task graph.
 type graph struct {
 	commands map[uint64]*command // by the node's ID, until the submit ends
-	inOrder  map[uint64]uint64   // of each such queue, the last node or 0
+	inOrder  map[uint64]*turn    // by the queue's ID
 	// The nodes that gave events, by their handles. No record says that an event is
 	// gone, so the older half is forgotten when the newer is full.
 	events, olderEvents map[uint64]uint64
+}
+
+// turn is how far an in-order queue has got.
+type turn struct {
+	node uint64        // the last that was enqueued, or 0
+	end  time.Duration // of the last that ran
 }
 
 const maxEvents = 1 << 16
@@ -31,17 +38,19 @@ type command struct {
 	device       *device
 	object       uint64 // the buffer that the runtime added it for
 	copying      *copying
-	ordered      bool // the program submitted it, so an in-order queue keeps it in turn
+	turn         *turn // of its queue, if that is in order
+	ordered      bool  // the program submitted it, and it has yet to take its turn
 	predecessors map[uint64]bool
 
 	submit           uint64   // the ID of that span
 	outer            *command // what the thread was submitting before
 	bypass           bool     // the runtime will not signal its event
 	enqueued, failed bool
+	handedOver       bool // it was held back, so the runtime made another node to do its work
 }
 
 func newGraph() graph {
-	return graph{commands: make(map[uint64]*command), inOrder: make(map[uint64]uint64), events: make(map[uint64]uint64)}
+	return graph{commands: make(map[uint64]*command), inOrder: make(map[uint64]*turn), events: make(map[uint64]uint64)}
 }
 
 func (c *command) appendAttrs(attrs []metadata.Attr) []metadata.Attr {
@@ -80,6 +89,12 @@ func (t *thread) createNode(n *forward.Notice) {
 		id: n.Event, kind: kindOf(name), at: t.rename(at, name),
 		queue: number(n, rawQueue), object: number(n, rawObject), bypass: bypass,
 		ordered: bypass || role == "command_group_node",
+	}
+	c.turn = t.inOrder[c.queue]
+	held := t.submitting
+	if held != nil && held.bypass && c.ordered {
+		c.at, c.copying, held.handedOver, held.ordered = held.at, held.copying, true, false
+		defer t.edge(held.id, c.id, adapter.Inferred)
 	}
 	if handle := number(n, rawDevice); handle != 0 {
 		c.device = t.device(handle)
@@ -152,7 +167,7 @@ func (t *thread) signalled(handle uint64) {
 	if len(t.events) >= maxEvents {
 		t.events, t.olderEvents = make(map[uint64]uint64), t.events
 	}
-	if t.events[handle] = 0; t.submitting != nil {
+	if t.events[handle] = t.marked; t.submitting != nil {
 		t.events[handle] = t.submitting.id
 	}
 }
@@ -165,12 +180,17 @@ func (t *thread) commandOf(n *forward.Notice) *command {
 	return &command{id: n.Event, kind: Command, at: t.rename(n.Payload, n.Payload.Name())}
 }
 
+// takeTurn is for when a command has been enqueued. Submits begin in another order: those
+// of some commands before the queue is locked, and those of others when a host task is over.
+func (t *thread) takeTurn(c *command) {
+	if c.ordered && c.turn != nil {
+		t.edge(c.turn.node, c.id, adapter.Inferred)
+		c.turn.node, c.ordered = c.id, false
+	}
+}
+
 func (t *thread) beginSubmit(n *forward.Notice) {
 	c := t.commandOf(n)
-	if last, ok := t.inOrder[c.queue]; ok && c.ordered {
-		t.edge(last, c.id, adapter.Inferred)
-		t.inOrder[c.queue] = c.id
-	}
 	attrs := c.appendAttrs(append(make([]metadata.Attr, 0, 3), stream.KeyLaunchOnly.Bool(true)))
 	c.submit = t.Replay(n, t.point(stream.RegionBegin, Submit, stream.Overhead, c.at), 0, c.id, attrs...)
 	c.outer, t.submitting = t.submitting, c
@@ -183,9 +203,12 @@ func (t *thread) endSubmit(n *forward.Notice) {
 	} else {
 		t.submitting, c.outer = c.outer, nil
 	}
-	if c.bypass && !c.enqueued && !c.failed {
-		t.forgetEvents() // its event has some handle, which may have been another's
-		if c.copying != nil {
+	if !c.enqueued && !c.failed && !c.handedOver {
+		t.takeTurn(c)
+		if c.bypass && !t.watched {
+			t.forgetEvents() // its event has some handle, which may have been another's
+		}
+		if c.copying != nil && !t.watched {
 			t.transfer(t.Track, c.at, t.Now, adapter.Inferred, c.submit, append(c.copying.attrs(), stream.KeyLaunchOnly.Bool(true)))
 		}
 	}

@@ -28,6 +28,7 @@ type thread struct {
 	*process
 	submitting *command          // the innermost
 	awaited    []uint64          // handles, until the enqueue that waits for them
+	marked     uint64            // the node that the event of the enqueue under way stands for, outside a submit
 	standIn    uint64            // the last node that only stands for an event
 	caller     *payload.Interned // where the next node was submitted, if it cannot say
 	waits      int               // how many of the runtime's it is in
@@ -139,11 +140,11 @@ func (t *thread) queue(n *forward.Notice) {
 	id := number(n, rawQueue)
 	inOrder, _ := n.Attrs.Get(rawInOrder).Bool()
 	if delete(t.inOrder, id); inOrder && n.Type == stream.QueueCreate {
-		t.inOrder[id] = 0
+		t.inOrder[id] = new(turn)
 	}
 	on, handle := t.device(number(n, rawDevice)), number(n, rawQueueHandle)
 	if delete(t.ofQueue, handle); n.Type == stream.QueueCreate {
-		t.ofQueue[handle] = on
+		t.ofQueue[handle] = deviceQueue{on, t.inOrder[id]}
 	}
 	attrs := []metadata.Attr{
 		KeyQueue.Int(int64(id)), KeyDevice.Int(int64(on.number)),
@@ -156,7 +157,7 @@ func (t *thread) queue(n *forward.Notice) {
 // to another command in it, so no edge is inferred across it.
 func (t *thread) Gap() {
 	t.Thread.Gap()
-	t.submitting, t.awaited, t.caller, t.waits, t.allocating = nil, nil, nil, 0, allocation{}
+	t.submitting, t.awaited, t.caller, t.marked, t.waits, t.allocating = nil, nil, nil, 0, 0, allocation{}
 	t.forgetEvents()
 }
 

@@ -131,6 +131,28 @@ func TestKernelsThatOverlapTakeLanesAndStayWithinWhatIsKnown(t *testing.T) {
 	}, s.finish())
 }
 
+func TestCommandsOfAnInOrderQueueNeverOverlap(t *testing.T) {
+	s := newScript(t)
+	s.number("queue_id", 1)
+	s.write(0, forward.Attr+5, s.id("is_inorder"), 1)
+	s.notify(1, 0, Stream, stream.QueueCreate, "queue", 1, 9)
+	s.launch(10, 1, "a")
+	s.launch(20, 2, "b")
+	s.Now = 100
+	s.write(0, ran, 0, 1, 5, 30)
+	s.write(0, ran, 0, 2, 22, 10) // by the device's clock, before the first had ended
+	assert.Equal(t, []string{"kernel a 15-45 on 101000000", "kernel b 45-55 on 101000000"}, s.finish())
+}
+
+func TestThreadsThatShareAnEventEndTheirOwnSpans(t *testing.T) {
+	s := newScript(t)
+	s.notify(1, 0, "s", stream.TaskBegin, "team", 1, 7)
+	s.notify(2, 1, "s", stream.TaskBegin, "team", 1, 7)
+	s.notify(3, 0, "s", stream.TaskEnd, "team", 1, 7)
+	s.notify(9, 1, "s", stream.TaskEnd, "team", 1, 7)
+	assert.Equal(t, []string{"unknown team 1-3 on 0", "unknown team 2-9 on 1"}, s.finish())
+}
+
 func TestSpansOfAnyStreamArePaired(t *testing.T) {
 	s := newScript(t)
 	s.notify(1, 0, "s", stream.TaskBegin, "moves", 1, 7)

@@ -17,8 +17,14 @@ import (
 // devices is what a process knows of its devices.
 type devices struct {
 	byHandle   map[uint64]*device
-	ofQueue    map[uint64]*device    // by the queue's handle
-	operations map[uint64]*operation // by token, until their times come
+	ofQueue    map[uint64]deviceQueue // by the queue's handle
+	operations map[uint64]*operation  // by token, until their times come
+	watched    bool                   // enqueues are recorded
+}
+
+type deviceQueue struct {
+	device *device
+	turn   *turn // if it is in order
 }
 
 type device struct {
@@ -39,11 +45,12 @@ type operation struct {
 	task     uint64 // the ID of its span
 	kind     stream.Kind
 	moved    *copying
+	turn     *turn // of the queue that took it, which need not be the command's
 	enqueued time.Duration
 }
 
 func newDevices() devices {
-	return devices{byHandle: make(map[uint64]*device), ofQueue: make(map[uint64]*device), operations: make(map[uint64]*operation)}
+	return devices{byHandle: make(map[uint64]*device), ofQueue: make(map[uint64]deviceQueue), operations: make(map[uint64]*operation)}
 }
 
 func (d *devices) device(handle uint64) *device {
@@ -68,10 +75,15 @@ func operationKind(function string) stream.Kind {
 
 func (t *thread) enqueue(r *record.Record) {
 	function, token, c := t.Text(r.Arg(0)), r.Arg(1), t.submitting
+	on := t.ofQueue[r.Arg(9)]
+	t.watched = true
 	if c != nil {
 		for _, handle := range t.awaited {
 			t.edge(t.nodeOf(handle), c.id, adapter.Inferred)
 		}
+		t.takeTurn(c)
+	} else if token == 0 && on.turn != nil { // this is how a host task is made to wait for its turn
+		t.marked = on.turn.node
 	}
 	if t.awaited = t.awaited[:0]; token == 0 {
 		return
@@ -79,8 +91,8 @@ func (t *thread) enqueue(r *record.Record) {
 	if c == nil {
 		c = &command{at: t.rename(t.Named(adapter.Unknown), function)}
 	}
-	c.device = cmp.Or(c.device, t.ofQueue[r.Arg(9)]) // a copy to the host names none
-	op := &operation{command: c, task: c.id, kind: operationKind(function), enqueued: t.Now}
+	c.device = cmp.Or(c.device, on.device) // a copy to the host names none
+	op := &operation{command: c, task: c.id, kind: operationKind(function), enqueued: t.Now, turn: on.turn}
 	if c.enqueued || c.id == 0 { // only a command's first has the node's ID
 		op.task = t.NewID()
 	}
@@ -95,6 +107,9 @@ func (t *thread) readCopying(r *record.Record) *copying {
 		if r.Arg(arg) == 0 {
 			arg = 7 // it is the call's one buffer
 		}
+		if r.Arg(arg) == 0 {
+			return location{space: deviceSpace}
+		}
 		return t.locate(r.Arg(arg), r.Arg(arg+1))
 	}
 	return &copying{bytes: r.Arg(2), src: side(3), dst: side(5)}
@@ -106,9 +121,10 @@ func (t *thread) enqueued(token uint64, ok bool, event uint64) {
 	} else if event != 0 {
 		t.signalled(event)
 	}
+	t.marked = 0
 }
 
-// ran keeps the span between the enqueueing and now, which the device's clock may miss by a little.
+// ran keeps the span between the enqueueing and now, and in its turn. The device's clock may miss those by a little.
 func (t *thread) ran(r *record.Record) {
 	op := t.operations[r.Arg(0)]
 	if op == nil {
@@ -121,7 +137,14 @@ func (t *thread) ran(r *record.Record) {
 	}
 	most := max(0, t.Now-op.enqueued)
 	length := time.Duration(min(r.Arg(2), uint64(most)))
-	begin := op.enqueued + min(max(0, time.Duration(r.Arg(1))), most-length)
+	delay := max(0, time.Duration(r.Arg(1)))
+	if op.turn != nil {
+		delay = max(delay, op.turn.end-op.enqueued)
+	}
+	begin := op.enqueued + min(delay, most-length)
+	if op.turn != nil {
+		op.turn.end = begin + length
+	}
 	t.onDevice(op, begin, begin+length, adapter.Signalled)
 }
 

@@ -9,6 +9,9 @@ var groups = adapter.NewGroups(Stream, "host", origins(), []adapter.Group{
 	{Name: "device", Kinds: []stream.Kind{Kernel, Copy, Fill, Command, Transfer, Build}},
 })
 
+// Rules may then name the calls, and cannot be decided on a trace that has none.
+var _ = adapter.NewGroups(CallStream, "all", []stream.Origin{{Type: stream.FunctionWithArgsBegin, Kind: Call, Activity: stream.Overhead}}, nil)
+
 func origins() (all []stream.Origin) {
 	add := func(t stream.Type, activity stream.Activity, kinds ...stream.Kind) {
 		for _, kind := range kinds {

@@ -1,7 +1,6 @@
 package sycl
 
 import (
-	"debug/elf"
 	"embed"
 	"fmt"
 	"path/filepath"
@@ -67,13 +66,7 @@ func explain(l *adapter.Launch) string {
 	if off := forward.SwitchedOff(l); off != "" {
 		return off
 	}
-	program, err := elf.Open(l.Program)
-	if err != nil {
-		return ""
-	}
-	defer program.Close()
-	libraries, _ := program.ImportedLibraries() // a static program has none
-	if slices.ContainsFunc(libraries, func(name string) bool { return strings.HasPrefix(name, "libsycl") }) {
+	if forward.Links(l, "libsycl") {
 		return fmt.Sprintf("%s did not get as far as using SYCL, or its runtime could not use the dispatcher %s",
 			filepath.Base(l.Program), l.Getenv("XPTI_FRAMEWORK_DISPATCHER"))
 	}

@@ -16,6 +16,7 @@ const (
 	hostSpace   = "Host"
 	bufferSpace = "Buffer"
 	usmSpace    = "USM"
+	deviceSpace = "Device" // a device_global or a pipe, which has no address
 )
 
 var usmSpaces = map[string]string{"urUSMHostAlloc": "USM host", "urUSMDeviceAlloc": "USM device", "urUSMSharedAlloc": "USM shared"}

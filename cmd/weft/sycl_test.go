@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -62,7 +63,7 @@ func TestSYCL(t *testing.T) {
 	assert.Equal(t, map[string]int{unnamedKernel: 1, "demo::Fill<int>": 1, "demo::Double": 1}, counts(rows, "kernel", name))
 	assert.Equal(t, map[int]int{at("unnamed"): 1, at("fill"): 1, at("double"): 1}, counts(rows, "kernel", line))
 	assert.Equal(t, 1, counts(rows, "wait", line)[at("wait")])
-	assert.Positive(t, rows.count("build"))
+	assert.Equal(t, 1, rows.count("build"))
 	assert.Positive(t, counts(rows, "wait", name)["implicit wait"])
 
 	events := s.dump()
@@ -145,6 +146,47 @@ func TestKernelsWithoutEventsAreTimed(t *testing.T) {
 	assert.Len(t, only(s.dump(), "edge_create"), 1999, "the queue is in order")
 }
 
+func TestCommandsThatAHostTaskHoldsBackKeepTheirOrder(t *testing.T) {
+	s, program := newSYCLShell(t)
+	graph := func(flags ...string) (edges []string) {
+		require.Equal(t, outcome{}, s.record(append(flags, program, "held")...))
+		events, names := s.dump(), map[int]string{}
+		for _, node := range only(events, "node_create") {
+			names[node.ID] = node.Name
+		}
+		for _, edge := range only(events, "edge_create") {
+			edges = append(edges, names[edge.number("source")]+" > "+names[edge.number("target")])
+		}
+		transfers := only(events, "transfer_begin")
+		require.Len(t, transfers, 1)
+		assert.Equal(t, []int{4, s.lineOf(syclSource, "held copy")}, []int{transfers[0].number("bytes"), transfers[0].Line})
+		return edges
+	}
+	want := []string{"host task > demo::After", "demo::Before > demo::After", "demo::After > memcpy", "memcpy > memcpy"}
+	assert.ElementsMatch(t, append(want, "demo::Before > host task"), graph())
+	assert.ElementsMatch(t, append(want, "event > host task"), graph("--exclude", "sycl.device"))
+}
+
+func TestACopyToADeviceGlobalHasItsBytes(t *testing.T) {
+	s, program := newSYCLShell(t)
+	require.Equal(t, outcome{}, s.record(program, "global"))
+	transfers := outline(only(s.dump(), "transfer_begin"), "bytes", "src_space", "dst_space")
+	require.Len(t, transfers, 1)
+	assert.Contains(t, transfers[0], `bytes=12 src_space="Host" dst_space="Device"`)
+}
+
+// The events of the Unified Runtime's tracing layer would more than double the growth.
+func TestDeviceTimingDoesNotMakeTheProgramGrow(t *testing.T) {
+	s, program := newSYCLShell(t)
+	pages := func(flags ...string) float64 {
+		out := s.record(append(flags, "--buffer", "64KiB", program, "grow")...)
+		n, err := strconv.ParseFloat(strings.TrimSpace(out.stdout), 64)
+		require.NoError(t, err, out.stderr)
+		return n
+	}
+	assert.Less(t, pages(), 1.5*pages("--exclude", "sycl.device"))
+}
+
 func TestAKernelThatWasNeverAwaitedIsMarked(t *testing.T) {
 	s, program := newSYCLShell(t)
 	require.Equal(t, 128+int(syscall.SIGKILL), s.record(program, "die").status)
@@ -162,12 +204,16 @@ func TestChoosingWhatOfSYCLIsRecorded(t *testing.T) {
 	assert.Len(t, only(events, "node_create", "kernel"), 3)
 	assert.Equal(t, []string{`sycl transfer_begin transfer memcpy bytes=4096 src_space="USM host" dst_space="USM" launch_only=true`},
 		outline(only(events, "transfer_begin"), "bytes", "src_space", "dst_space", "launch_only"))
+	rules := "- {name: by stream, never: [{stream: ur.call, name: urQueueFlush}]}\n- {name: by kind, never: [{kind: call, name: urQueueFlush}]}\n"
+	require.NoError(t, os.WriteFile(s.path("rules.yaml"), []byte(rules), 0o644))
+	assert.Contains(t, s.weft("check", "rules.yaml", trace).stdout, "0 ok, 0 failed, 2 unknown")
 
 	require.Zero(t, s.record("--ur-calls", program, "ticks", "10").status)
 	rows := s.wholeReport()
 	assert.Equal(t, 10, rows.count("kernel"))
 	assert.Equal(t, 10, counts(rows, "call", name)["urEnqueueKernelLaunch"])
 	assert.Zero(t, counts(rows, "call", name)["urEventGetProfilingInfo"], "weft's own calls are left out")
+	assert.Contains(t, s.weft("check", "rules.yaml", trace).stdout, "2 ok, 0 failed, 0 unknown")
 
 	require.Zero(t, s.record("--only", "ur.call", program, "ticks", "10").status)
 	rows = s.wholeReport()

@@ -40,7 +40,7 @@ static const struct {
     {"size", SIZE},      {"width", WIDTH},            {"height", HEIGHT},           {"phEventWaitList", AWAITED},
     {"region", REGION},  {"pSrc", SOURCE},            {"hBufferSrc", SOURCE},       {"srcOffset", SOURCE_OFFSET},
     {"pDst", TARGET},    {"hBufferDst", TARGET},      {"dstOffset", TARGET_OFFSET}, {"pMem", TARGET},
-    {"hBuffer", BUFFER}, {"offset", OFFSET},
+    {"hBuffer", BUFFER}, {"offset", OFFSET},          {"count", SIZE},
 };
 
 struct function {
@@ -56,6 +56,7 @@ static __thread struct {
     struct sycl_queue_properties properties;
     void *event;
     uint64_t token, enqueued_ns;
+    bool retrying; /* a build that the backend takes only through another call */
 } self __attribute__((tls_model("initial-exec")));
 
 bool sycl_find_runtime(void) {
@@ -166,8 +167,10 @@ static void begin_enqueue(struct view v) {
     self.enqueued_ns = weft_monotonic_ns();
 }
 
+static int result_of(struct view v) { return v.call->ret_data ? *v.call->ret_data : -1; }
+
 static void end_enqueue(struct view v) {
-    int result = v.call->ret_data ? *v.call->ret_data : -1;
+    int result = result_of(v);
     void **place = (void **)word(v, EVENT), *event = result == 0 && place ? *place : NULL;
     bool own = place == &self.event;
     weft_emit(SYCL_ENQUEUED, NULL, WEFT_ARGS(self.token, (uint64_t)result, own ? 0 : (uintptr_t)event));
@@ -189,7 +192,7 @@ static void begin(struct view v) {
         make_profile(param(v, PROPERTIES));
     else if (role == ALLOCATES)
         write_named(SYCL_USM_CALL, v, 1, (uint64_t[]){0});
-    else if (role == BUILDS)
+    else if (role == BUILDS && !self.retrying)
         write_span(XPTI_FUNCTION_BEGIN);
     else if (role == WAITS)
         write_span(XPTI_WAIT_BEGIN);
@@ -203,12 +206,16 @@ static void begin(struct view v) {
 
 static void end(struct view v) {
     enum role role = v.function->role;
-    if (role == ORDERS || role == WORKS)
+    if (role == ORDERS || role == WORKS) {
         end_enqueue(v);
-    else if (role == BUILDS || role == WAITS)
-        write_span(role == BUILDS ? XPTI_FUNCTION_END : XPTI_WAIT_BEGIN + 1);
-    if (role == WAITS)
+    } else if (role == BUILDS) {
+        self.retrying = result_of(v) == UR_RESULT_ERROR_UNSUPPORTED_FEATURE && strstr(v.call->function_name, "Exp");
+        if (!self.retrying)
+            write_span(XPTI_FUNCTION_END);
+    } else if (role == WAITS) {
+        write_span(XPTI_WAIT_BEGIN + 1);
         sycl_sweep(SYCL_OLDEST);
+    }
 }
 
 void sycl_watch_call(const struct forward_stream *stream, const struct forward_call *notified) {

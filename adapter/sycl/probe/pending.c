@@ -14,7 +14,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { SWEEP_EVERY = 256 };
+enum { SWEEP_EVERY = 256, LEAD_LASTS_NS = 10000000, FIRST_READINGS = 4 };
 
 struct command {
     struct command *next;
@@ -22,9 +22,17 @@ struct command {
     uint64_t token, enqueued_ns;
 };
 
+struct device {
+    struct device *next;
+    void *handle;
+    bool has_lead;
+    uint64_t lead_ns, asked_ns; /* its clock less the monotonic one, and when it was last read */
+};
+
 struct queue {
     struct queue *next;
-    void *handle, *device;
+    void *handle;
+    struct device *device; /* or NULL */
     struct command *oldest, **end;
     size_t added;
 };
@@ -32,6 +40,7 @@ struct queue {
 struct sycl_runtime sycl_runtime;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct queue *queues;
+static struct device *devices;
 
 /* The events are the parent's. */
 static void in_child(void) {
@@ -51,42 +60,49 @@ static bool read_time(void *event, int which, uint64_t *ns) {
     return sycl_runtime.profiling_info(event, which, sizeof *ns, ns, NULL) == 0;
 }
 
-/* A device's clock less the monotonic one. It is read once a sweep, if at all. */
-struct lead {
-    enum { UNREAD, KNOWN, UNKNOWN } state;
-    uint64_t ns;
-};
+/* A reading can take longer than a kernel, and says only that the lead lies between two
+ * bounds. The lead moves no further than those force it to, or commands would change places. */
+static void read_lead(struct device *device) {
+    uint64_t now, before = weft_monotonic_ns();
+    bool told = sycl_runtime.timestamps(device->handle, &now, NULL) == 0;
+    device->asked_ns = weft_monotonic_ns();
+    if (!told)
+        return;
+    uint64_t least = now - device->asked_ns, most = now - before;
+    if (!device->has_lead || (int64_t)(device->lead_ns - least) < 0)
+        device->lead_ns = least;
+    else if ((int64_t)(device->lead_ns - most) > 0)
+        device->lead_ns = most;
+    device->has_lead = true;
+}
 
-static bool read_lead(void *device, struct lead *lead) {
-    if (lead->state == UNREAD) {
-        uint64_t now = 0, before = weft_monotonic_ns();
-        lead->state = device && sycl_runtime.timestamps(device, &now, NULL) == 0 ? KNOWN : UNKNOWN;
-        lead->ns = now - (before + weft_monotonic_ns()) / 2;
-    }
-    return lead->state == KNOWN;
+static bool update_lead(struct device *device) {
+    if (weft_monotonic_ns() - device->asked_ns > LEAD_LASTS_NS)
+        for (int i = device->asked_ns ? 1 : FIRST_READINGS; i > 0; i--)
+            read_lead(device);
+    return device->has_lead;
 }
 
 /* The start is given as a delay from the record of the enqueueing, so it does not matter when this is written. */
-static void write_times(const struct queue *queue, const struct command *command, struct lead *lead) {
+static void write_times(const struct queue *queue, const struct command *command) {
     uint64_t enqueued, start, end;
     if (!read_time(command->event, UR_PROFILING_INFO_COMMAND_START, &start) ||
         !read_time(command->event, UR_PROFILING_INFO_COMMAND_END, &end) || end < start) {
         weft_emit(SYCL_RAN, NULL, WEFT_ARGS(command->token));
         return;
     }
-    if (read_lead(queue->device, lead))
-        enqueued = command->enqueued_ns + lead->ns;
+    if (queue->device && update_lead(queue->device))
+        enqueued = command->enqueued_ns + queue->device->lead_ns;
     else if (!read_time(command->event, UR_PROFILING_INFO_COMMAND_QUEUED, &enqueued))
         enqueued = start;
     weft_emit(SYCL_RAN, NULL, WEFT_ARGS(command->token, start - enqueued, end - start));
 }
 
 static void sweep_queue(struct queue *queue, enum sycl_sweep how) {
-    struct lead lead = {UNREAD, 0};
     struct command **link = &queue->oldest;
     for (struct command *command; (command = *link);) {
         if (is_over(command->event)) {
-            write_times(queue, command, &lead);
+            write_times(queue, command);
         } else if (how == SYCL_OLDEST) {
             return;
         } else if (how == SYCL_ALL) {
@@ -121,6 +137,20 @@ static struct queue *find_queue(void *handle) {
     return queue;
 }
 
+static struct device *device_of(void *queue) {
+    void *handle;
+    if (sycl_runtime.queue_info(queue, UR_QUEUE_INFO_DEVICE, sizeof handle, &handle, NULL) != 0)
+        return NULL;
+    struct device *device = devices;
+    while (device && device->handle != handle)
+        device = device->next;
+    if (!device && (device = malloc(sizeof *device))) {
+        *device = (struct device){.next = devices, .handle = handle};
+        devices = device;
+    }
+    return device;
+}
+
 void sycl_forget_queue(void *handle) {
     pthread_mutex_lock(&lock);
     struct queue *queue = find_queue(handle);
@@ -134,8 +164,7 @@ void sycl_await(void *handle, void *event, uint64_t token, uint64_t enqueued_ns)
     pthread_mutex_lock(&lock);
     struct queue *queue = find_queue(handle);
     if (command && !queue && (queue = malloc(sizeof *queue))) {
-        *queue = (struct queue){.next = queues, .handle = handle, .end = &queue->oldest};
-        sycl_runtime.queue_info(handle, UR_QUEUE_INFO_DEVICE, sizeof queue->device, &queue->device, NULL);
+        *queue = (struct queue){.next = queues, .handle = handle, .device = device_of(handle), .end = &queue->oldest};
         queues = queue;
     }
     bool many = false;

@@ -127,11 +127,26 @@ static void write_call(const struct forward_stream *stream, const struct forward
     weft_leave();
 }
 
+static atomic_bool hears_alone;
+
+/* The tracing layer makes an event for most calls, and releases none. It holds only the latest
+ * of each thread, which it also gives to calls that get none. An event's ID is never used
+ * twice, so one that another release of the layer has released is not found. */
+static void release_outdated(const struct forward_dispatcher *dispatcher, const struct xpti_event *event) {
+    static __thread uint64_t latest __attribute__((tls_model("initial-exec")));
+    if (!event || event->unique_id == latest)
+        return;
+    dispatcher->release_event((struct xpti_event *)dispatcher->find_event(latest));
+    latest = event->unique_id;
+}
+
 static void on_call(const struct forward_stream *stream, const struct forward_call *call) {
     const struct sycl_call *data = call->user_data;
     if (in_own_call || (call->type & ~1) != XPTI_CALL_BEGIN || !data || !data->function_name)
         return;
     int bits = atomic_load_explicit(&watched, memory_order_acquire);
+    if (call->type == XPTI_CALL_END && stream->dispatcher.mute && atomic_load_explicit(&hears_alone, memory_order_relaxed))
+        release_outdated(&stream->dispatcher, call->event);
     if (bits & SYCL_CALLS && call->type == XPTI_CALL_END)
         write_call(stream, call);
     if (bits & SYCL_DEVICE) {
@@ -149,6 +164,8 @@ static forward_handler *claim_calls(void) {
         weft_note("SYCL's kernels and copies have no device times: libur_loader.so.0 is not loaded, or lacks calls that weft needs");
         bits &= ~SYCL_DEVICE;
     }
+    const char *others = getenv("XPTI_SUBSCRIBERS"); /* which might keep an event */
+    atomic_store(&hears_alone, !others || !*others);
     atomic_store(&watched, bits);
     return bits ? on_call : NULL;
 }

@@ -1,9 +1,11 @@
 // A SYCL program that does one thing, which its argument names. Building takes
 // seconds, so the tests share it.
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <string>
 #include <sycl/sycl.hpp>
 #include <thread>
@@ -14,6 +16,9 @@ class Double;
 class Spin;
 class Tick;
 class Last;
+class Before;
+class After;
+class Many;
 } // namespace demo
 
 constexpr size_t N = 1024;
@@ -102,6 +107,46 @@ static int ticks(sycl::queue &queue, int count) {
     return *total;
 }
 
+// A host task holds the commands after it back, until all have been submitted.
+static void held(sycl::queue &queue) {
+    int *pair = sycl::malloc_shared<int>(2, queue);
+    std::atomic<bool> submitted{false};
+    queue.single_task<demo::Before>([=] { pair[0] = 1; });
+    queue.submit([&](sycl::handler &h) {
+        h.host_task([&] {
+            while (!submitted)
+                std::this_thread::yield();
+        });
+    });
+    queue.single_task<demo::After>([=] { pair[0] = 2; });
+    queue.memcpy(pair + 1, pair, sizeof *pair); // held copy
+    submitted = true;
+    queue.wait();
+}
+
+namespace oneapi = sycl::ext::oneapi::experimental;
+oneapi::device_global<int[3], decltype(oneapi::properties(oneapi::device_image_scope))> table;
+
+static void global(sycl::queue &queue) {
+    int values[3] = {1, 2, 3};
+    queue.memcpy(table, values).wait();
+    queue.single_task([] { table[0]++; }).wait();
+}
+
+// Prints the pages by which many submits make the process grow.
+static void grow(sycl::queue &queue) {
+    auto submit = [&](int batches) {
+        for (int i = 0; i < 100 * batches; i++)
+            if (queue.single_task<demo::Many>([] {}); i % 100 == 99)
+                queue.wait();
+        long size, resident;
+        std::ifstream("/proc/self/statm") >> size >> resident;
+        return resident;
+    };
+    long before = submit(10);
+    std::printf("%ld\n", submit(200) - before);
+}
+
 // Dies with a kernel enqueued.
 static void die(sycl::queue &queue) {
     queue.single_task<demo::Last>([] {});
@@ -110,10 +155,17 @@ static void die(sycl::queue &queue) {
 
 int main(int argc, char **argv) {
     std::string mode = argc > 1 ? argv[1] : "";
-    sycl::queue queue = mode == "ticks" ? sycl::queue(sycl::cpu_selector_v, sycl::property::queue::in_order())
-                                        : sycl::queue(sycl::cpu_selector_v);
+    bool in_order = mode == "ticks" || mode == "held" || mode == "grow";
+    sycl::queue queue =
+        in_order ? sycl::queue(sycl::cpu_selector_v, sycl::property::queue::in_order()) : sycl::queue(sycl::cpu_selector_v);
     if (mode == "spin")
         spin(queue);
+    else if (mode == "held")
+        held(queue);
+    else if (mode == "global")
+        global(queue);
+    else if (mode == "grow")
+        grow(queue);
     else if (mode == "die")
         die(queue);
     else
