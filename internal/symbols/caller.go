@@ -1,7 +1,6 @@
 package symbols
 
 import (
-	"bytes"
 	"debug/dwarf"
 	"path"
 	"slices"
@@ -15,16 +14,13 @@ func IsLibraryHeader(file string) bool {
 
 // Caller gives the file and line of the call that returns to offset in m. If that was
 // inlined from a library's headers, it is the program's call of those, if there is one.
-func (r *Resolver) Caller(m *Module, offset uint64) (place Place) {
-	if m == nil {
-		return Place{Offset: offset}
-	}
-	m.mu.Lock()
-	name, buildID, file := m.path, m.buildID, m.file
-	m.mu.Unlock()
-	place = Place{Module: name, Offset: offset}
-	defer func() { _ = recover() }() // as in ReturnAddress
-	if img := r.image(name, file); img != nil && img.debug != nil && (len(buildID) == 0 || bytes.Equal(img.buildID, buildID)) {
+func (r *Resolver) Caller(m *Module, offset uint64) Place {
+	return r.resolve(m, offset, (*image).caller)
+}
+
+func (img *image) caller(offset uint64) Place {
+	place := Place{Offset: offset}
+	if img.debug != nil {
 		if at := img.debug.outsideHeaders(offset - 1); at.line != 0 || IsLibraryHeader(at.file) {
 			place.File, place.Line = at.file, at.line
 		}

@@ -63,7 +63,11 @@ type Resolver struct {
 // ReturnAddress describes the call that returns to offset in m, which is nil
 // for code outside any module. If the module's file cannot be read, or is no
 // longer the one that was loaded, the place has no function and no line.
-func (r *Resolver) ReturnAddress(m *Module, offset uint64) (place Place) {
+func (r *Resolver) ReturnAddress(m *Module, offset uint64) Place {
+	return r.resolve(m, offset, (*image).construct)
+}
+
+func (r *Resolver) resolve(m *Module, offset uint64, describe func(*image, uint64) Place) (place Place) {
 	if m == nil {
 		return Place{Offset: offset}
 	}
@@ -75,7 +79,7 @@ func (r *Resolver) ReturnAddress(m *Module, offset uint64) (place Place) {
 	// name and not the trace.
 	defer func() { _ = recover() }()
 	if img := r.image(path, file); img != nil && (len(buildID) == 0 || bytes.Equal(img.buildID, buildID)) {
-		place = img.construct(offset)
+		place = describe(img, offset)
 	}
 	place.Module = path
 	return place
