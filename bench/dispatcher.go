@@ -32,25 +32,23 @@ func (s *suite) dispatcher() error {
 	if err != nil {
 		return err
 	}
-	programs := make(map[string]string)
-	for _, name := range []string{"xpti", "xpti_calls"} {
-		if programs[name], err = s.compile("gcc", name, "native/"+name+".c", "-pthread", "-ldl"); err != nil {
-			return err
-		}
+	program, err := s.compile("gcc", "xpti", "native/xpti.c", "-pthread", "-ldl")
+	if err != nil {
+		return err
 	}
 	for _, c := range []struct {
-		work, program, operation string
-		calls                    int
+		work, operation string
+		calls           int
 	}{
-		{"XPTI check", "xpti_calls", "check", 2_000_000},
-		{"XPTI notify", "xpti", "notify", 1_000_000},
-		{"XPTI known string", "xpti", "intern", 500_000},
-		{"XPTI create+delete", "xpti_calls", "tracepoint", 150_000},
-		{"XPTI add metadata", "xpti_calls", "metadata", 500_000},
+		{"XPTI check", "check", 2_000_000},
+		{"XPTI notify", "notify", 1_000_000},
+		{"XPTI known string", "intern", 500_000},
+		{"XPTI create+delete", "tracepoint", 150_000},
+		{"XPTI add metadata", "metadata", 500_000},
 	} {
 		in := func(folder string) measurement {
 			return func(threads int) (sample, error) {
-				return reported(exec.Command(programs[c.program],
+				return reported(exec.Command(program,
 					filepath.Join(folder, "libxptifw.so"), c.operation, strconv.Itoa(threads), strconv.Itoa(c.calls)))
 			}
 		}

@@ -17,17 +17,22 @@ struct payload {
     uint64_t internal, flags, id[3];
 };
 
-enum { SIGNAL = 16, HAS_NAME_FILE_LINE = 1 | 2 | 8 };
+enum { SIGNAL = 16, HAS_NAME_FILE_LINE = 1 | 2 | 8, DUPLICATE = (int32_t)0x80004003 };
 
 static void *(*make_event)(const char *, struct payload *, uint16_t, uint32_t, uint64_t *);
 static void (*release_event)(void *);
 static int32_t (*notify)(uint8_t, uint16_t, void *, void *, uint64_t, const void *);
 static uint32_t (*register_string)(const char *, char **);
+static bool (*check)(uint8_t, uint16_t);
+static void *(*create)(const char *, const char *, uint32_t, uint32_t, void *);
+static int32_t (*delete)(void *);
+static int32_t (*add_metadata)(void *, const char *, int32_t);
 
 static void *library;
 static const char *operation;
 static long calls, tracepoints;
 static uint8_t stream;
+static int32_t object;
 static __thread long heard __attribute__((tls_model("local-exec")));
 
 static void *find(const char *name) {
@@ -46,6 +51,14 @@ static void *event_at(uint32_t line) {
     uint64_t instance;
     return make_event(payload.name, &payload, 2, 1, &instance);
 }
+
+static void *described_event(void) {
+    void *event = event_at(1);
+    add_metadata(event, "sycl_device_name", object);
+    return event;
+}
+
+static void *visit(void) { return create("a known place", "bench/known.cpp", 1, 1, NULL); }
 
 static double cpu_ns(void) {
     struct timespec now;
@@ -67,6 +80,16 @@ static void *run(void *ns) {
         char *copy;
         for (long i = 0; i < calls; i++)
             good += register_string("the name of a kernel, of a usual length", &copy) != UINT32_MAX;
+    } else if (strcmp(operation, "check") == 0) {
+        for (long i = 0; i < calls; i++)
+            good += check(stream, SIGNAL);
+    } else if (strcmp(operation, "tracepoint") == 0) {
+        for (long i = 0; i < calls; i++)
+            good += delete (visit()) == 0;
+    } else if (strcmp(operation, "metadata") == 0) {
+        void *event = described_event();
+        for (long i = 0; i < calls; i++)
+            good += add_metadata(event, "sycl_device_name", object) == DUPLICATE;
     } else if (strcmp(operation, "event") == 0) {
         for (long i = 0; i < calls; i++) {
             void *event = event_at(1);
@@ -98,13 +121,19 @@ int main(int argc, char **argv) {
     *(void **)&release_event = find("xptiReleaseEvent");
     *(void **)&notify = find("xptiNotifySubscribers");
     *(void **)&register_string = find("xptiRegisterString");
+    *(void **)&check = find("xptiCheckTraceEnabled");
+    *(void **)&create = find("xptiCreateTracepoint");
+    *(void **)&delete = find("xptiDeleteTracepoint");
+    *(void **)&add_metadata = find("xptiAddMetadata");
     ((void (*)(void))find("xptiFrameworkInitialize"))();
     ((void (*)(bool))find("xptiForceSetTraceEnabled"))(true);
     stream = ((uint8_t(*)(const char *))find("xptiRegisterStream"))("bench");
     ((int32_t(*)(uint8_t, uint16_t, void (*)(void)))find("xptiRegisterCallback"))(stream, SIGNAL, subscriber);
     /* The library's tables are not safe to fill from two threads at once. */
     register_string("the name of a kernel, of a usual length", &(char *){NULL});
-    release_event(event_at(1));
+    object = ((int32_t(*)(const char *, size_t, uint8_t))find("xptiRegisterObject"))("CPU", 3, 1);
+    release_event(described_event());
+    delete (visit());
 
     pthread_t threads[count];
     double ns[count], total = 0;
