@@ -42,11 +42,11 @@ type command struct {
 	ordered      bool  // the program submitted it, and it has yet to take its turn
 	predecessors map[uint64]bool
 
-	submit           uint64   // the ID of that span
-	outer            *command // what the thread was submitting before
-	bypass           bool     // the runtime will not signal its event
-	enqueued, failed bool
-	handedOver       bool // it was held back, so the runtime made another node to do its work
+	submit     uint64   // the ID of that span
+	outer      *command // what the thread was submitting before
+	bypass     bool     // the runtime will not signal its event
+	enqueued   bool
+	handedOver bool // it was held back, so the runtime made another node to do its work
 }
 
 func newGraph() graph {
@@ -203,7 +203,7 @@ func (t *thread) endSubmit(n *forward.Notice) {
 	} else {
 		t.submitting, c.outer = c.outer, nil
 	}
-	if !c.enqueued && !c.failed && !c.handedOver {
+	if !c.enqueued && !c.handedOver {
 		t.takeTurn(c)
 		if c.bypass && !t.watched {
 			t.forgetEvents() // its event has some handle, which may have been another's

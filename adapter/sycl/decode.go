@@ -106,12 +106,19 @@ func (t *thread) runtime(n *forward.Notice) {
 	case stream.FunctionBegin, stream.FunctionEnd: // the probe's own
 		t.Replay(n, t.point(n.Type, Build, stream.Overhead, t.Named("build kernels")), 0, 0)
 	case stream.Diagnostics:
-		if t.submitting != nil {
-			t.submitting.failed = true
-		}
-		t.Replay(n, t.point(n.Type, Error, stream.Overhead, n.Payload), 0, 0, n.Attrs...)
+		t.fail(n)
 	default:
 		t.Replay(n, t.point(n.Type, n.Kind, n.Activity, n.Payload), 0, 0)
+	}
+}
+
+// fail ends what the thread was in, since the runtime seldom does so when an exception passes.
+func (t *thread) fail(n *forward.Notice) {
+	point := t.point(n.Type, Error, stream.Overhead, n.Payload)
+	t.Replay(n, point, 0, 0, n.Attrs...)
+	t.Unwind(point.Stream())
+	for t.waits = 0; t.submitting != nil; t.submitting = t.submitting.outer {
+		delete(t.commands, t.submitting.id)
 	}
 }
 

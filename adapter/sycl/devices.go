@@ -150,7 +150,7 @@ func (t *thread) ran(r *record.Record) {
 
 func (p *process) untimed(op *operation) {
 	p.shared.Note("some SYCL commands have no device time, and are marked as truncated: " +
-		"the program ended before it waited for them, or their queue does not profile")
+		"the program ended before it waited for them, their queue does not profile, or events were dropped")
 	p.onDevice(op, op.enqueued, op.enqueued, adapter.Truncated)
 }
 

@@ -167,6 +167,19 @@ func TestCommandsThatAHostTaskHoldsBackKeepTheirOrder(t *testing.T) {
 	assert.ElementsMatch(t, append(want, "event > host task"), graph("--exclude", "sycl.device"))
 }
 
+func TestASubmitEndsWithItsException(t *testing.T) {
+	s, program := newSYCLShell(t)
+	require.Equal(t, outcome{}, s.record(program, "refuse"))
+	var got []string
+	for _, e := range s.dump() {
+		if slices.Contains([]string{"submit", "error", "wait"}, e.Kind) {
+			got = append(got, e.Type)
+			assert.False(t, e.Truncated)
+		}
+	}
+	assert.Equal(t, []string{"region_begin", "diagnostics", "region_end", "wait_begin", "wait_end"}, got)
+}
+
 func TestACopyToADeviceGlobalHasItsBytes(t *testing.T) {
 	s, program := newSYCLShell(t)
 	require.Equal(t, outcome{}, s.record(program, "global"))

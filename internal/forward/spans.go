@@ -133,6 +133,14 @@ func (t *Thread) close(s *span, certainty adapter.Certainty, attrs ...metadata.A
 	s.end, s.before, s.after = nil, nil, nil
 }
 
+// Unwind closes the thread's innermost spans, as far as they are of one stream. Their
+// real ends are discarded, if those come.
+func (t *Thread) Unwind(of *stream.Stream) {
+	for t.last != nil && t.last.key.stream == of {
+		t.close(t.last, adapter.Inferred)
+	}
+}
+
 func (t *Thread) closeOwn() {
 	for t.last != nil {
 		t.close(t.last, adapter.Truncated)

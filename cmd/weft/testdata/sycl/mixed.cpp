@@ -19,6 +19,7 @@ class Last;
 class Before;
 class After;
 class Many;
+class Refused;
 } // namespace demo
 
 constexpr size_t N = 1024;
@@ -124,6 +125,15 @@ static void held(sycl::queue &queue) {
     queue.wait();
 }
 
+// No device takes so large a work-group.
+static void refuse(sycl::queue &queue) {
+    try {
+        queue.parallel_for<demo::Refused>(sycl::nd_range<1>(1 << 20, 1 << 20), [](sycl::nd_item<1>) {});
+    } catch (const sycl::exception &) {
+        queue.wait();
+    }
+}
+
 namespace oneapi = sycl::ext::oneapi::experimental;
 oneapi::device_global<int[3], decltype(oneapi::properties(oneapi::device_image_scope))> table;
 
@@ -162,6 +172,8 @@ int main(int argc, char **argv) {
         spin(queue);
     else if (mode == "held")
         held(queue);
+    else if (mode == "refuse")
+        refuse(queue);
     else if (mode == "global")
         global(queue);
     else if (mode == "grow")
