@@ -169,13 +169,13 @@ EXPORT xpti_result xptiDeleteTracepoint(void *tracepoint) {
 
 EXPORT const struct xpti_payload *xptiQueryPayload(struct xpti_event *event) { return event ? event->payload : NULL; }
 
-#define LOOK_UP(function, field)                                                                                       \
-    EXPORT const void *function(uint64_t id) {                                                                         \
+#define LOOK_UP(function, type, field)                                                                                 \
+    EXPORT const type *function(uint64_t id) {                                                                         \
         struct visit *visit = live_visit(id);                                                                          \
         return visit ? &visit->field : NULL;                                                                           \
     }
 
-LOOK_UP(xptiFindEvent, event)
-LOOK_UP(xptiQueryPayloadByUID, payload)
-LOOK_UP(xptiLookupEvent, as_event)
-LOOK_UP(xptiLookupPayload, as_payload)
+LOOK_UP(xptiFindEvent, struct xpti_event, event)
+LOOK_UP(xptiQueryPayloadByUID, struct xpti_payload, payload)
+LOOK_UP(xptiLookupEvent, void, as_event)
+LOOK_UP(xptiLookupPayload, void, as_payload)

@@ -106,7 +106,7 @@ xpti_result xptiRegisterCallback(uint8_t stream, uint16_t type, xpti_callback ca
 const char *xptiLookupString(uint32_t id);
 struct xpti_object xptiLookupObject(int32_t id);
 xpti_result xptiGetStashedTuple(char **key, uint64_t *value);
-const void *xptiFindEvent(uint64_t id);
+const struct xpti_event *xptiFindEvent(uint64_t id);
 void xptiReleaseEvent(struct xpti_event *event);
 
 /* Subscribes to every type of a stream, user-defined ones too. */

@@ -8,8 +8,6 @@
 uint32_t xptiRegisterString(const char *, char **);
 int32_t xptiRegisterObject(const char *, size_t, uint8_t);
 struct xpti_event *xptiMakeEvent(const char *, struct xpti_payload *, uint16_t, int, uint64_t *);
-const struct xpti_event *xptiFindEvent(uint64_t);
-void xptiReleaseEvent(struct xpti_event *);
 xpti_result xptiAddMetadata(struct xpti_event *, const char *, int32_t);
 xpti_result xptiUnregisterCallback(uint8_t, uint16_t, xpti_callback);
 xpti_result xptiNotifySubscribers(uint8_t, uint16_t, struct xpti_event *, struct xpti_event *, uint64_t, const void *);
