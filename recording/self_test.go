@@ -75,9 +75,11 @@ func TestAFileGivesWhatASubscriberHeard(t *testing.T) {
 		other.Wait()
 	})
 	facts := func(n stream.Notification) []any {
+		process := *n.Track().Process
+		process.Ended = false // which only a replay sets
 		return []any{
 			n.Stream().Version(), n.Type(), n.Kind(), n.Activity(), n.Payload().Payload(), n.ID(), n.Parent(),
-			n.Track().ID, n.Track().Kind, *n.Track().Process, append(metadata.Set{}, n.Attrs()...), n.Inferred(),
+			n.Track().ID, n.Track().Kind, process, append(metadata.Set{}, n.Attrs()...), n.Inferred(),
 		}
 	}
 	require.Len(t, replayed, 8)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/clock"
+	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/internal/sched"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
@@ -19,7 +20,7 @@ import (
 type Process struct {
 	PID  int
 	Name string
-	Host string // where it was recorded; empty inside a running program
+	Host string
 
 	// Ranked says that a launcher such as mpirun gave it Rank. Ranks is how many
 	// the job has, or 0 if the launcher did not say.
@@ -32,7 +33,8 @@ type Process struct {
 
 var thisProcess = sync.OnceValue(func() *Process {
 	executable, _ := os.Executable()
-	return &Process{PID: os.Getpid(), Name: filepath.Base(executable)}
+	place := job.Find(os.Getenv)
+	return &Process{PID: os.Getpid(), Name: filepath.Base(executable), Host: place.Host, Ranked: place.Ranked, Rank: place.Rank, Ranks: place.Ranks}
 })
 
 // TrackKind says what sort of thing a [Track] is.

@@ -104,7 +104,7 @@ func (t Toggles) list(source string) (all []engine.Toggle) {
 // are the events of the streams that its matchers are about. Calls add up.
 func (r Rule) Listen(toggles Toggles) Rule {
 	kept := slices.DeleteFunc(slices.Clone(r.spec.Listen), func(t engine.Toggle) bool { _, again := toggles[t.Name]; return again })
-	r.spec.Listen = append(kept, toggles.list(r.spec.Source)...)
+	r.spec.Listen = slices.Concat(kept, toggles.list(r.spec.Source))
 	return r
 }
 

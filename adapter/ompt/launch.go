@@ -71,7 +71,8 @@ func explain(l *adapter.Launch) string {
 	if tool := l.Getenv("OMP_TOOL"); tool != "" && !strings.EqualFold(tool, "enabled") {
 		return fmt.Sprintf("OMP_TOOL=%s keeps OpenMP from loading tools; unset it", tool)
 	}
-	general := "the program was built without -fopenmp, or something cleared the environment before starting it"
+	general := "the program reached no OpenMP, Kokkos, SYCL or instrumented code, as when it was built without -fopenmp," +
+		" or a script cleared the environment or set a tool's variables in it"
 	if l.NoSwap {
 		general = "the program runs on GCC's OpenMP runtime, which cannot be traced; leave out --no-swap"
 	}

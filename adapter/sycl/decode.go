@@ -60,6 +60,8 @@ func (t *thread) Record(r *record.Record) {
 		t.ran(r)
 	case callers:
 		t.caller = t.firstInProgram(r.Args)
+	case shutdown:
+		t.Thread.Track.Notify(t.point(stream.Signal, Shutdown, stream.Overhead, t.Named("runtime")), 0, 0, adapter.Signalled)
 	case signal:
 		t.signalled(r.Arg(0))
 	default:

@@ -28,6 +28,7 @@ func origins() (all []stream.Origin) {
 	add(stream.Function, stream.Overhead, Build)
 	add(stream.QueueCreate, stream.Overhead, Queue)
 	add(stream.QueueDestroy, stream.Overhead, Queue)
+	add(stream.Signal, stream.Overhead, Shutdown)
 	add(stream.Diagnostics, stream.Overhead, Error)
 	add(stream.MemAllocBegin, stream.Overhead, Alloc)
 	add(stream.MemReleaseBegin, stream.Overhead, Free)

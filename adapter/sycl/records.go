@@ -15,6 +15,7 @@ const (
 	ran                                           // the token; if known, nanoseconds from its enqueue to its start, and from there to its end
 	signal                                        // the handle of the event of the command that is being submitted
 	callers                                       // code addresses, from the runtime outwards, for the next node
+	shutdown                                      //
 )
 
 // The streams of the runtime that go into Stream, besides the one of that name.

@@ -46,6 +46,8 @@ var (
 	Queue = kind("queue")
 	// Error is the instant at which the runtime makes an exception.
 	Error = kind("error")
+	// Shutdown is the instant at which the runtime ends in good order.
+	Shutdown = kind("shutdown")
 	// Call is a call of the Unified Runtime, on CallStream.
 	Call = kind("call")
 )

@@ -64,6 +64,9 @@ func TestSYCL(t *testing.T) {
 	assert.Equal(t, map[int]int{at("unnamed"): 1, at("fill"): 1, at("double"): 1}, counts(rows, "kernel", line))
 	assert.Equal(t, 1, counts(rows, "wait", line)[at("wait")])
 	assert.Equal(t, 1, rows.count("build"))
+	leaks := slices.DeleteFunc(slices.Clone(rows.Findings), func(f report.Finding) bool { return f.Kind != "leak" })
+	require.Len(t, leaks, 1)
+	assert.Equal(t, uint64(8192), leaks[0].Bytes)
 	assert.Positive(t, counts(rows, "wait", name)["implicit wait"])
 
 	events := s.dump()

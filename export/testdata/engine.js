@@ -1,4 +1,3 @@
-// @ts-check
 // Runs Perfetto's trace processor, which was built to be a web worker, under Node.
 // Its remote procedure calls come on standard input, and its answers go to standard output.
 //

@@ -15,15 +15,15 @@ func TestLaunchers(t *testing.T) {
 	for env, want := range map[string]Place{
 		"": {},
 		"OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=4 PMIX_RANK=2": {Ranked: true, Rank: 2, Ranks: 4},
-		"PMI_RANK=0 PMI_SIZE=4":                      {Ranked: true, Ranks: 4},
-		"PMIX_RANK=3":                                {Ranked: true, Rank: 3},
-		batch:                                        {},
-		step + "SLURM_PROCID=0":                      {Ranked: true, Ranks: 8},
-		step + "SLURM_PROCID=5 PMIX_RANK=5":          {Ranked: true, Rank: 5, Ranks: 8},
-		step + "SLURM_PROCID=1 PMIX_RANK=5":          {Ranked: true, Rank: 5},
+		"PMI_RANK=0 PMI_SIZE=4":                        {Ranked: true, Ranks: 4},
+		"PMIX_RANK=3":                                  {Ranked: true, Rank: 3},
+		batch:                                          {},
+		step + "SLURM_PROCID=0":                        {Ranked: true, Ranks: 8},
+		step + "SLURM_PROCID=5 PMIX_RANK=5":            {Ranked: true, Rank: 5, Ranks: 8},
+		step + "SLURM_PROCID=1 PMIX_RANK=5":            {Ranked: true, Rank: 5},
 		step + "SLURM_PROCID=1 PMI_RANK=9 PMI_SIZE=16": {Ranked: true, Rank: 9, Ranks: 16},
-		"PMI_RANK=-1 PMIX_RANK=x":                    {},
-		"PMI_RANK=4 PMI_SIZE=4":                      {Ranked: true, Rank: 4},
+		"PMI_RANK=-1 PMIX_RANK=x":                      {},
+		"PMI_RANK=4 PMI_SIZE=4":                        {Ranked: true, Rank: 4},
 	} {
 		program, got := ParseGreeting(strings.ReplaceAll("app SLURMD_NODENAME=n1 "+env, " ", separator))
 		want.Host = "n1"

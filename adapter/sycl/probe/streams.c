@@ -194,3 +194,8 @@ bool forward_claim(const char *stream, forward_handler **handle) {
         }
     return false;
 }
+
+void forward_finish(const char *stream) {
+    if (strcmp(stream, "sycl") == 0 && settings() & SYCL_HOST)
+        weft_emit(SYCL_SHUTDOWN, NULL, 0, NULL);
+}

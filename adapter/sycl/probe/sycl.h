@@ -8,7 +8,7 @@
 #pragma GCC visibility push(hidden)
 
 /* As in records.go. */
-enum { SYCL_USM_CALL = 0x480, SYCL_ENQUEUE, SYCL_AWAITS, SYCL_ENQUEUED, SYCL_RAN, SYCL_SIGNAL, SYCL_CALLERS };
+enum { SYCL_USM_CALL = 0x480, SYCL_ENQUEUE, SYCL_AWAITS, SYCL_ENQUEUED, SYCL_RAN, SYCL_SIGNAL, SYCL_CALLERS, SYCL_SHUTDOWN };
 
 /* The bits of the variable WEFT_SYCL, as in launch.go. */
 enum { SYCL_HOST = 1, SYCL_DEVICE = 2, SYCL_CALLS = 4 };

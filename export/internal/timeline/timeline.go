@@ -90,7 +90,7 @@ type Timeline struct {
 	queue     []write
 	next      int // in the queue, which is a ring
 	lanes
-	flows
+	flows flows
 	memory
 }
 
@@ -177,8 +177,8 @@ func (t *Timeline) Finish(summary recording.Summary) (notes []string) {
 	for range delay {
 		t.enqueue(write{})
 	}
-	if t.unlinked > 0 {
-		notes = append(notes, fmt.Sprintf("%d flows are not drawn: their first spans were left out, or ended long before", t.unlinked))
+	if t.flows.unlinked > 0 {
+		notes = append(notes, fmt.Sprintf("%d flows are not drawn: their first spans were left out, or ended long before", t.flows.unlinked))
 	}
 	_, to := t.selection.Window()
 	for _, note := range append(notes, summary.Notes...) {

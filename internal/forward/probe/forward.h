@@ -115,5 +115,8 @@ void forward_metadata(const struct forward_stream *stream, const struct xpti_eve
  * *handle: to NULL if the stream is not to be recorded. */
 bool forward_claim(const char *stream, forward_handler **handle);
 
+/* Likewise. It is told of each stream that is finalised. */
+void forward_finish(const char *stream);
+
 #pragma GCC visibility pop
 #endif

@@ -164,4 +164,7 @@ WEFT_EXPORT void xptiTraceInit(unsigned major, unsigned minor, const char *versi
 }
 
 /* Nothing is buffered in the process, so there is nothing to flush. */
-WEFT_EXPORT void xptiTraceFinish(const char *name) { (void)name; }
+WEFT_EXPORT void xptiTraceFinish(const char *name) {
+    if (name && weft_start())
+        forward_finish(name);
+}
