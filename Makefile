@@ -15,7 +15,7 @@ demo: build
 
 test:
 	scripts/install-deps test
-	go test ./...
+	go test -timeout 30m ./...
 
 lint: $(LINTER)
 	scripts/install-browser

@@ -30,9 +30,14 @@ import (
 // concurrent use. A span that has not ended by [Export.Finish] is left out.
 type Export struct {
 	mu      sync.Mutex
-	format  subscriber.Subscriber // nil once it is over
+	format  format // nil once it is over
 	finish  func(recording.Summary) ([]string, error)
 	abandon func()
+}
+
+type format interface {
+	subscriber.Subscriber
+	IsEmpty() bool
 }
 
 const bufferSize = 64 << 10
@@ -66,7 +71,7 @@ func NewPprof(w io.Writer, selection subscriber.Selection) *Export {
 }
 
 // NewParquet returns an export of Parquet tables into a folder, which it makes if
-// need be. They take the place of those that are there for the same ranks.
+// need be. They take the place of those that are there for the same ranks or processes.
 func NewParquet(dir string, selection subscriber.Selection) (*Export, error) {
 	f, err := parquet.New(dir, selection)
 	if err != nil {
@@ -92,8 +97,12 @@ func (e *Export) Finish(summary recording.Summary) (notes []string, err error) {
 	if e.format == nil {
 		return nil, nil
 	}
+	if e.format.IsEmpty() {
+		notes = append(notes, "the export is empty: the trace has nothing of what was asked for")
+	}
 	e.format = nil
-	return e.finish(summary)
+	more, err := e.finish(summary)
+	return append(notes, more...), err
 }
 
 // Abandon ends an export that has not been finished, and removes any files that it has made.

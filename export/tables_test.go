@@ -73,8 +73,11 @@ func TestTablesInDuckDB(t *testing.T) {
 		return e
 	}
 	paths := traces(t)
-	run(t, newExport(), subscriber.Selection{}, append(paths, paths...)...) // which the next replaces
-	result := run(t, newExport(), subscriber.Selection{}, paths...)
+	run(t, newExport(), subscriber.Selection{Streams: []string{"app"}}, paths...) // which the next ones replace
+	for _, path := range paths {
+		run(t, newExport(), subscriber.Selection{}, path)
+	}
+	_, result := exported(t, export.NewPprof, subscriber.Selection{}, paths...)
 	newExport().Abandon()
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)

@@ -19,11 +19,15 @@ import (
 	"github.com/weft/weft/subscriber"
 )
 
-// totals sums the report's rows by stream, kind and name, as totalsQuery does the slices.
+// totals sums the report's rows by category and title, as totalsQuery does the slices.
 func totals(result *report.Result) (rows []string) {
 	sums := make(map[string][2]int64)
 	for _, s := range result.Spans {
-		key := s.Stream + "/" + s.Kind + "|" + string([]rune(s.Name))
+		title := string([]rune(s.Name))
+		if s.Stream == "ompt" && s.Kind != "thread" && s.Kind != "initial_task" {
+			title = strings.TrimSuffix(fmt.Sprintf("%s %s:%d", s.Kind, title, s.Line), ":0")
+		}
+		key := s.Stream + "/" + s.Kind + "|" + title
 		sums[key] = [2]int64{sums[key][0] + int64(s.Count), sums[key][1] + int64(s.Total)}
 	}
 	for key, sum := range sums {

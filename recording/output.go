@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/weft/weft/internal/job"
@@ -21,7 +20,7 @@ type output struct {
 
 // outputName fills in the placeholders, and keeps the ranks of a job from sharing a file.
 func outputName(pattern string, place job.Place) string {
-	name := strings.NewReplacer("%%", "%", "%r", strconv.Itoa(place.Rank), "%h", place.Host, "%p", strconv.Itoa(os.Getpid())).Replace(pattern)
+	name := place.Fill(pattern)
 	has := func(placeholder string) bool {
 		return strings.Contains(strings.ReplaceAll(pattern, "%%", ""), placeholder)
 	}

@@ -25,7 +25,8 @@ type player struct {
 
 	progress              func() // may be nil
 	records               uint
-	anyChosen, anyLeftOut bool // of the processes, by rank
+	anyChosen, anyLeftOut bool        // of the processes, by rank
+	ranks                 map[int]int // the chosen ones, each with the size of its job
 
 	// recent saves two look-ups for most records. It is indexed by the track's number.
 	recent [64]recentTrack
@@ -101,6 +102,9 @@ func (p *player) identify(process *process, r *record.Record) {
 	}
 	*process.Identity = identity
 	process.leftOut = p.summary.Ranks != nil && (!identity.Ranked || !p.summary.Ranks(identity.Rank))
+	if identity.Ranked && !process.leftOut {
+		p.ranks[identity.Rank] = identity.Ranks
+	}
 	p.anyChosen, p.anyLeftOut = p.anyChosen || !process.leftOut, p.anyLeftOut || process.leftOut
 }
 

@@ -76,7 +76,8 @@ func appendNew(list []string, text string) []string {
 // of time, and all times count from the start of the earliest.
 //
 // A file that is cut or damaged is no error: what is whole is replayed, and the
-// summary says so. Nothing is replayed unless every file is a trace.
+// summary says so. So is an empty file in a folder. Nothing is replayed unless every
+// other file is a trace.
 func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
 	return ReplayWith(f, ReplayOptions{}, paths...)
 }
@@ -92,7 +93,7 @@ type ReplayOptions struct {
 
 // ReplayWith is [Replay] with options.
 func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summary, error) {
-	paths, err := expand(paths)
+	paths, empty, err := expand(paths)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -117,6 +118,10 @@ func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summ
 
 	r := newReplay(f)
 	r.summary.Start, r.summary.Ranks = start, options.Ranks
+	for _, path := range empty {
+		r.summary.Complete = false
+		r.summary.note(path + ": the file is empty")
+	}
 	if options.Progress != nil {
 		r.progress = func() { options.Progress(read.Load(), max(size, -1)) }
 	}
@@ -125,7 +130,7 @@ func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summ
 	} else {
 		err = readAhead(sources, func(s *source, read func(tracefile.Visitor) outcome) error { return r.play(s.path, s.start, read) })
 	}
-	if err == nil && options.Ranks != nil && !r.anyChosen {
+	if err == nil && r.anyLeftOut && !r.anyChosen {
 		err = errors.New("no process in these traces has a rank that was asked for")
 	}
 	return r.finish(), err
@@ -133,14 +138,16 @@ func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summ
 
 // replay is one or more traces on their way into a framework.
 type replay struct {
-	shared    adapter.Replay
-	summary   Summary
-	progress  func() // may be nil
-	anyChosen bool
+	shared                adapter.Replay
+	summary               Summary
+	progress              func() // may be nil
+	anyChosen, anyLeftOut bool   // of the processes, by rank
+	ranks                 map[int]struct{}
+	jobSize               int
 }
 
 func newReplay(f *xpti.Framework) *replay {
-	r := &replay{summary: Summary{Complete: true}}
+	r := &replay{summary: Summary{Complete: true}, ranks: make(map[int]struct{})}
 	r.shared = adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: r.summary.note}
 	return r
 }
@@ -154,22 +161,33 @@ func (r *replay) playAlone(s *source) error {
 
 // play replays one trace, whose own times count from start.
 func (r *replay) play(name string, start time.Time, read func(tracefile.Visitor) outcome) error {
-	p := &player{shared: &r.shared, summary: &r.summary, progress: r.progress, processes: make(map[uint32]*process)}
+	p := &player{shared: &r.shared, summary: &r.summary, progress: r.progress, processes: make(map[uint32]*process), ranks: make(map[int]int)}
 	if !start.IsZero() {
 		p.offset = start.Sub(r.summary.Start)
 	}
 	result := read(p)
 	p.finish(result.end)
-	if r.summary.Ranks != nil && !p.anyChosen && p.anyLeftOut { // nothing about the file matters
+	if r.anyLeftOut = r.anyLeftOut || p.anyLeftOut; p.anyLeftOut && !p.anyChosen { // nothing about the file matters
 		return result.err
 	}
 	r.anyChosen = r.anyChosen || p.anyChosen
+	r.addRanks(p.ranks)
 	r.summary.Wall = max(r.summary.Wall, r.shared.Now)
 	if result.damage != "" {
 		r.summary.Complete = false
 		r.summary.note(name + ": " + result.damage)
 	}
 	return result.err
+}
+
+// addRanks takes the ranks of a file. A folder easily keeps those of an earlier run.
+func (r *replay) addRanks(ranks map[int]int) {
+	for rank, size := range ranks {
+		if _, again := r.ranks[rank]; again || size != r.jobSize && len(r.ranks) > 0 {
+			r.summary.note("these files seem to be of more than one run, and are added up: a rank is in several, or their jobs differ in size")
+		}
+		r.ranks[rank], r.jobSize = struct{}{}, size
+	}
 }
 
 func (r *replay) finish() Summary {

@@ -97,28 +97,42 @@ func IsTrace(path string) bool {
 	return s.open() == nil
 }
 
-// expand puts the traces in a folder, and in the folders below it, in its place.
-func expand(paths []string) (files []string, err error) {
+// expand puts the traces in a folder, and in the folders below it, in its place, unless
+// they are named already. It sets aside those that are empty, as when a node died.
+func expand(paths []string) (files, empty []string, err error) {
+	named := make(map[string]bool)
+	for _, path := range paths {
+		named[filepath.Clean(path)] = true
+	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
 			files = append(files, path)
 			continue
 		}
-		before := len(files)
+		found := false
 		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && strings.HasSuffix(name, ".weft") && !strings.HasPrefix(entry.Name(), ".") {
-				files = append(files, filepath.Join(path, name))
+			if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".weft") || strings.HasPrefix(entry.Name(), ".") {
+				return err
 			}
-			return err
+			file := filepath.Join(path, name)
+			switch info, err := entry.Info(); {
+			case named[file]:
+			case err == nil && info.Size() == 0 && info.Mode().IsRegular():
+				empty = append(empty, file)
+			default:
+				files = append(files, file)
+			}
+			found, named[file] = true, true
+			return nil
 		})
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the folder %s: %w", path, err)
+			return nil, nil, fmt.Errorf("cannot read the folder %s: %w", path, err)
 		}
-		if len(files) == before {
-			return nil, fmt.Errorf("cannot read %s: the folder has no file whose name ends in .weft", path)
+		if !found {
+			return nil, nil, fmt.Errorf("cannot read %s: the folder has no file whose name ends in .weft", path)
 		}
 	}
-	return files, nil
+	return files, empty, nil
 }
 
 // surveyAll returns the sources even with an error, so that they can be closed.

@@ -8,12 +8,14 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/export"
+	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/subscriber"
 )
@@ -58,6 +60,7 @@ func (f *exportFlags) check(command *cobra.Command) error {
 }
 
 func (f *exportFlags) export(paths []string) error {
+	f.output = job.Find(os.Getenv).Fill(f.output)
 	info, err := os.Stat(f.output)
 	exists := err == nil
 	for _, path := range paths {
@@ -84,7 +87,9 @@ func (f *exportFlags) export(paths []string) error {
 		}
 		return cmp.Or(f.write(newExport(file, f.Selection), paths), file.Close())
 	default:
-		file, err := renameio.NewPendingFile(f.output, renameio.WithTempDir(filepath.Dir(f.output)), renameio.WithPermissions(0o666))
+		target, _ := filepath.EvalSymlinks(f.output) // it is empty for a file that is not there yet
+		target = cmp.Or(target, f.output)
+		file, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 		if err != nil {
 			return fmt.Errorf("cannot write %s: %w", f.output, cmp.Or(errors.Unwrap(err), err))
 		}
@@ -99,7 +104,11 @@ func (f *exportFlags) export(paths []string) error {
 // cleanUpAtLast calls cleanUp if the user interrupts, or else when the result is called.
 func cleanUpAtLast(cleanUp func()) func() {
 	interrupted := make(chan os.Signal, 1)
-	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(interrupted, s)
+		}
+	}
 	go func() {
 		if received, ok := (<-interrupted).(syscall.Signal); ok {
 			cleanUp()
@@ -117,6 +126,12 @@ func (f *exportFlags) write(e *export.Export, paths []string) error {
 	summary, err := replay(e, f.ranks, paths)
 	if err = cmp.Or(err, f.checkAgainst(summary.Wall)); err != nil {
 		return err
+	}
+	if len(summary.Only) > 0 {
+		summary.Notes = append(summary.Notes, "recorded only "+strings.Join(summary.Only, ", "))
+	}
+	if len(summary.Exclude) > 0 {
+		summary.Notes = append(summary.Notes, "recorded without "+strings.Join(summary.Exclude, ", "))
 	}
 	notes, err := e.Finish(summary)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,9 +56,16 @@ func TestAFailedExportHarmsNothing(t *testing.T) {
 		assert.Equal(t, want, string(got))
 	}
 
-	var chrome struct{ TraceEvents []struct{ Cat string } }
-	require.NoError(t, json.Unmarshal([]byte(s.weft("export", "--format=chrome", "-o", "-", "--name", "initial task", trace).stdout), &chrome))
-	assert.Equal(t, "ompt/initial_task", chrome.TraceEvents[len(chrome.TraceEvents)-1].Cat)
+	require.NoError(t, os.Symlink("out", s.path("symlink")))
+	assert.Equal(t, outcome{}, s.weft("export", "--format=chrome", "-o", "symlink", "--name", "initial task", trace))
+	written, err := os.ReadFile(s.path("out"))
+	require.NoError(t, err)
+	assert.True(t, json.Valid(written))
+	assert.Equal(t, string(written), s.weft("export", "--format=chrome", "-o", "-", "--name", "initial task", trace).stdout)
+	assert.Equal(t, 1, strings.Count(string(written), `"ph":"X"`))
+
+	assert.Contains(t, s.weft("export", "--format=pprof", "-o", "empty-%r", "--stream", "other", trace).stderr, "the export is empty")
+	assert.FileExists(t, s.path("empty-0"))
 }
 
 func TestTenTimesTheTraceIsExportedInTheSameMemory(t *testing.T) {

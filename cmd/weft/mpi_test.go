@@ -83,6 +83,15 @@ func TestARecorderForEachRank(t *testing.T) {
 	assert.Regexp(t, `slowest is rank 2 on \S+:`, s.weft("report", "traces").stdout)
 	assert.Contains(t, s.weft("report", "traces/job.0.weft", "traces/job.2.weft").stdout, "no spans of ranks 1, 3 ")
 
+	assert.NotContains(t, out.stdout, "no spans of")
+	assert.Equal(t, whole.Notifications, s.reportOf("traces/job.0.weft", "traces").Notifications)
+	assert.Contains(t, s.weft("report", "traces/job.0.weft", "traces/job.0.weft").stdout, "more than one run")
+	require.NoError(t, os.WriteFile(s.path("traces/dead.weft"), nil, 0o644))
+	damaged := s.reportOf("traces")
+	assert.Equal(t, []string{"traces/dead.weft: the file is empty"}, damaged.Notes)
+	assert.False(t, damaged.Complete)
+	require.NoError(t, os.Remove(s.path("traces/dead.weft")))
+
 	// Each rank is exported where it lies, all at once.
 	var exports sync.WaitGroup
 	for _, name := range s.files("traces/*") {

@@ -149,6 +149,9 @@ func runCommand() *cobra.Command {
 			if !speaks() {
 				return flags.record(args, nil)
 			}
+			if job.Find(os.Getenv).Ranks > 1 && report.ranks == nil { // the others are not missing, but elsewhere
+				report.ranks = rankList{{0, 0}}
+			}
 			return flags.record(args, func(path string) error { return report.print(path) })
 		},
 	}

@@ -53,6 +53,11 @@ func Find(getenv func(name string) string) Place {
 	return place
 }
 
+// Fill replaces %r with the rank, %h with the host, %p with this process's PID, and %% with %.
+func (p Place) Fill(pattern string) string {
+	return strings.NewReplacer("%%", "%", "%r", strconv.Itoa(p.Rank), "%h", p.Host, "%p", strconv.Itoa(os.Getpid())).Replace(pattern)
+}
+
 const separator = "\x1f"
 
 // Greeting returns what a probe says first: the name of its program, and then each

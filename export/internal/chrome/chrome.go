@@ -84,7 +84,7 @@ func (w *Writer) slice(phase string, s *timeline.Slice, others string) {
 	if s.File != "" {
 		arguments = append(arguments, keyFile.String(s.File), keyLine.Int(int64(s.Line)))
 	}
-	w.event(phase, s.Name, pid, s.Lane.ID, s.Begin,
+	w.event(phase, s.Title(), pid, s.Lane.ID, s.Begin,
 		fmt.Sprintf(`%s,"cat":%s,"args":%s`, others, encode.Quote(s.Category()), encode.AppendAttrs(nil, arguments, maxExact)))
 	for _, id := range s.In { // "bp" binds it to this span, and not the next
 		w.event("f", "flow", pid, s.Lane.ID, s.Begin, fmt.Sprintf(`,"cat":"flow","id":%d,"bp":"e"`, id))

@@ -4,11 +4,12 @@ package parquet
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -57,21 +58,30 @@ func (f *Folder) scratchFile(table string, p *process) appender {
 	return appender(filepath.Join(f.scratch, table+"-"+p.of.Process))
 }
 
+// Notify takes in one notification.
+func (f *Folder) Notify(n stream.Notification) {
+	if identity := n.Track().Process; f.byIdentity[identity] == nil {
+		f.closeProcesses(func(p *process) bool { return p.identity.Ended })
+		f.addProcess(identity, n.Time())
+	}
+	f.Pairer.Notify(n)
+}
+
+func (f *Folder) addProcess(identity *stream.Process, first time.Duration) {
+	p := &process{identity: identity, of: Of{PID: int64(identity.PID)}, first: first, last: first}
+	prefix := fmt.Sprintf("process-%s-%d-", url.QueryEscape(identity.Host), identity.PID)
+	if identity.Ranked {
+		prefix, p.of.Rank = fmt.Sprintf("rank-%d-", identity.Rank), new(int32(identity.Rank))
+	}
+	p.of.Process = fmt.Sprint(prefix, f.counts[prefix])
+	f.counts[prefix]++
+	p.spans.path, p.instants.path, p.edges.path = f.scratchFile("spans", p), f.scratchFile("instants", p), f.scratchFile("edges", p)
+	f.all, f.live, f.byIdentity[identity] = append(f.all, p), append(f.live, p), p
+}
+
 func (f *Folder) process(e *spans.Event) *process {
 	p := f.byIdentity[e.Track.Process]
-	if p == nil {
-		f.closeProcesses(func(p *process) bool { return p.identity.Ended })
-		p = &process{identity: e.Track.Process, of: Of{PID: int64(e.Track.Process.PID)}, first: e.Begin}
-		prefix := "process-"
-		if p.identity.Ranked {
-			prefix, p.of.Rank = fmt.Sprintf("rank-%d-", p.identity.Rank), new(int32(p.identity.Rank))
-		}
-		p.of.Process = fmt.Sprint(prefix, f.counts[prefix])
-		f.counts[prefix]++
-		p.spans.path, p.instants.path, p.edges.path = f.scratchFile("spans", p), f.scratchFile("instants", p), f.scratchFile("edges", p)
-		f.all, f.live, f.byIdentity[p.identity] = append(f.all, p), append(f.live, p), p
-	}
-	p.first, p.last = min(p.first, e.Begin), max(p.last, e.End)
+	p.last = max(p.last, e.End)
 	return p
 }
 
@@ -128,13 +138,10 @@ func (f *Folder) Instant(e *spans.Event) {
 	}
 }
 
-// Finish puts the files in place of those that the folder has for the same ranks.
+// Finish puts the files in place of those that the folder has for the same ranks, or the same processes.
 func (f *Folder) Finish(summary recording.Summary) error {
 	defer f.Abandon()
 	f.closeProcesses(func(*process) bool { return true })
-	if len(f.all) == 0 {
-		return errors.New("there is no process to export")
-	}
 	for _, p := range f.all {
 		row := processRow{
 			Of: p.of, Name: encode.Valid(p.identity.Name), Host: encode.Valid(p.identity.Host), Origin: summary.Start.UnixNano(),
@@ -148,27 +155,32 @@ func (f *Folder) Finish(summary recording.Summary) error {
 	}
 	for _, table := range tableNames {
 		if f.err == nil {
-			f.err = f.publish(table)
+			f.err = f.publish(table, summary.Start)
 		}
 	}
 	return f.err
 }
 
-func (f *Folder) publish(table string) error {
+var fileOfRank = regexp.MustCompile(`^(rank-\d+-)\d+\.parquet$`)
+
+func (f *Folder) publish(table string, origin time.Time) error {
 	dir := filepath.Join(f.dir, table)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	earlier, err := os.ReadDir(dir)
 	for _, entry := range earlier {
-		name := entry.Name()
-		if prefix := name[:strings.LastIndex(name, "-")+1]; f.counts[prefix] > 0 && strings.HasSuffix(name, ".parquet") {
-			err = cmp.Or(err, os.Remove(filepath.Join(dir, name)))
+		if match := fileOfRank.FindStringSubmatch(entry.Name()); match != nil && f.counts[match[1]] > 0 {
+			err = cmp.Or(err, os.Remove(filepath.Join(dir, entry.Name())))
 		}
 	}
 	for _, p := range f.all {
+		name := p.of.Process
+		if !p.identity.Ranked { // only the same process of the same run has this name
+			name += fmt.Sprint("-", origin.Add(p.first).UnixNano())
+		}
 		if err == nil {
-			err = os.Rename(string(f.scratchFile(table, p)), filepath.Join(dir, p.of.Process+".parquet"))
+			err = os.Rename(string(f.scratchFile(table, p)), filepath.Join(dir, name+".parquet"))
 		}
 	}
 	return err

@@ -165,7 +165,7 @@ func (w *Writer) Note(at time.Duration, text string) {
 
 func (w *Writer) writeSlice(typ uint64, s *timeline.Slice) {
 	if w.points[s.Point] == nil {
-		fields := message{}.number(eventCategoryID, w.intern(internedCategory, s.Category())).number(eventNameID, w.intern(internedName, s.Name))
+		fields := message{}.number(eventCategoryID, w.intern(internedCategory, s.Category())).number(eventNameID, w.intern(internedName, s.Title()))
 		if s.File != "" {
 			source := message{}.text(entryText, s.File).text(sourceFunction, s.Name).number(sourceLine, uint64(s.Line))
 			fields = fields.number(eventSourceID, w.define(internedSource, source))

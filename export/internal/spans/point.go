@@ -1,6 +1,8 @@
 package spans
 
 import (
+	"strconv"
+
 	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/metadata"
@@ -40,6 +42,18 @@ func (p *Point) Category() string {
 		return p.Stream + "/" + p.KindName + " created"
 	}
 	return p.Stream + "/" + p.KindName
+}
+
+// Title is what a timeline calls it. OpenMP's spans are named after their function,
+// which would give work, waiting and idleness one name and one colour.
+func (p *Point) Title() string {
+	if p.Stream != ompt.Stream || p.Kind == ompt.Thread || p.Kind == ompt.InitialTask {
+		return p.Name
+	}
+	if p.Line == 0 {
+		return p.KindName + " " + p.Name
+	}
+	return p.KindName + " " + p.Name + ":" + strconv.Itoa(p.Line)
 }
 
 // Number reads a size, an address or an ID, which instrumented code may give as either sort of integer.

@@ -87,6 +87,7 @@ type Pairer[T any] struct {
 	points    map[*stream.Point]*Point
 	tracks    map[stream.Track]*track[T]
 	open      map[key]*Span[T]
+	anyShown  bool
 }
 
 // NewPairer returns a subscriber that tells handler of spans and instants.
@@ -96,6 +97,9 @@ func NewPairer[T any](handler Handler[T], selection subscriber.Selection) *Paire
 		points: make(map[*stream.Point]*Point), tracks: make(map[stream.Track]*track[T]), open: make(map[key]*Span[T]),
 	}
 }
+
+// IsEmpty reports whether nothing has been shown.
+func (p *Pairer[T]) IsEmpty() bool { return !p.anyShown }
 
 // Notify takes in one notification.
 func (p *Pairer[T]) Notify(n stream.Notification) {
@@ -119,6 +123,7 @@ func (p *Pairer[T]) Notify(n stream.Notification) {
 		return
 	}
 	e.Shown = e.Shown && !early
+	p.anyShown = p.anyShown || e.Shown
 	p.handler.Instant(&e)
 }
 
@@ -164,6 +169,7 @@ func (p *Pairer[T]) end(n stream.Notification, now time.Duration, early, late bo
 			s.Attrs = append(s.Attrs, attr)
 		}
 	}
+	p.anyShown = p.anyShown || s.Shown
 	s.track.advance(now)
 	p.unlink(s)
 	p.handler.End(s)

@@ -177,10 +177,15 @@ func (t *Timeline) Finish(summary recording.Summary) (notes []string) {
 	for range delay {
 		t.enqueue(write{})
 	}
-	if t.flows.unlinked > 0 {
-		notes = append(notes, fmt.Sprintf("%d flows are not drawn: their first spans were left out, or ended long before", t.flows.unlinked))
+	unlinked := t.flows.unlinked
+	for _, sources := range t.flows.predecessors {
+		unlinked += len(sources)
 	}
-	_, to := t.selection.Window()
+	if unlinked > 0 {
+		notes = append(notes, fmt.Sprintf("%d flows are not drawn: one of their ends has no span here, or ended long before the other", unlinked))
+	}
+	from, to := t.selection.Window()
+	t.writer.Note(from, fmt.Sprint("the export starts at ", from)) // viewers count from their first event
 	for _, note := range append(notes, summary.Notes...) {
 		t.writer.Note(min(summary.Wall, to), note)
 	}

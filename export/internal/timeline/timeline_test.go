@@ -31,10 +31,11 @@ type step struct {
 	id   uint64 // of a begin
 }
 
-func (v *viewer) Process(*Process) {}
-func (v *viewer) Lane(*Lane)       {}
-func (v *viewer) Begin(s *Slice)   { v.steps = append(v.steps, step{s.Begin, s.Lane, s.ID}) }
-func (v *viewer) End(s *Slice)     { v.steps = append(v.steps, step{s.End, s.Lane, 0}) }
+func (v *viewer) Process(*Process)           {}
+func (v *viewer) Note(time.Duration, string) {}
+func (v *viewer) Lane(*Lane)                 {}
+func (v *viewer) Begin(s *Slice)             { v.steps = append(v.steps, step{s.Begin, s.Lane, s.ID}) }
+func (v *viewer) End(s *Slice)               { v.steps = append(v.steps, step{s.End, s.Lane, 0}) }
 
 func (v *viewer) spans(t *rapid.T) (spans []string) {
 	slices.SortStableFunc(v.steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })
