@@ -52,7 +52,7 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 		{"WEFT_CACHE=text", "record -- touch ran", "cannot store the probes: .*set WEFT_CACHE", 125},
 		{"", "report", "name a trace file", 2},
 		{"", "report absent", "cannot read absent: no such file", 2},
-		{"", "report .", "cannot read .: is a directory", 2},
+		{"", "report .", "cannot read .: the folder has no file", 2},
 		{"", "report text", "cannot read text: not a weft trace; make one with", 2},
 		{"", "dump empty", "cannot read empty: the file is empty", 2},
 		{"", "dump newer", "has format 9, and this weft reads up to 1; use a newer weft", 2},
