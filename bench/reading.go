@@ -11,16 +11,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/weft/weft/recording"
 )
 
-// The target of five million notifications a second has no peer to share the machine's
-// slow spells with, so the fastest round counts, and the median is shown beside it.
-const readingTarget = 200 // ns
+const readingTarget = 200 // ns, for five million notifications a second
 
 // buildWeft returns the path of the command.
 func (s *suite) buildWeft() (string, error) {
@@ -89,9 +86,16 @@ func (s *suite) reading() error {
 	if o.program, err = s.compile("clang-19", "regions", "-fopenmp", "native/regions.c"); err != nil {
 		return err
 	}
-	names := []string{"OpenMP", "OpenMP, mixed", "OpenMP, a team", "Go"}
+	kernels, err := s.compile("g++", "kernels", "-isystem/usr/include/trilinos", "native/kernels.cpp", "-ltrilinos_kokkoscore", "-ldl", "-pthread")
+	if err != nil {
+		return err
+	}
+	names := []string{"OpenMP", "OpenMP, mixed", "OpenMP, a team", "Kokkos", "Go"}
 	mixed := shapes[1]
-	commands := []*exec.Cmd{o.command(shapes[0]), o.command(mixed), o.command(shapes[3]), exec.Command("/proc/self/exe", "worker", "weft", "2", "")}
+	commands := []*exec.Cmd{
+		o.command(shapes[0]), o.command(mixed), o.command(shapes[3]),
+		exec.Command(kernels, "2000000", "1", "20", "0"), exec.Command("/proc/self/exe", "worker", "weft", "2", ""),
+	}
 	traces := make([]string, len(commands))
 	for i, cmd := range commands {
 		if traces[i], err = s.keep(fmt.Sprint("read", i), cmd); err != nil {
@@ -109,9 +113,7 @@ func (s *suite) reading() error {
 		}
 	}
 	for i, name := range names {
-		s.table = append(s.table,
-			row{"Reading a notification: " + name, "1", "ns", slices.Min(each[i]), "5 M a second", readingTarget, 1, ""},
-			row{work: "The same, in the median round", threads: "1", unit: "ns", weft: median(each[i])})
+		s.table = append(s.table, row{"Reading a notification: " + name, "1", "ns", median(each[i]), "5 M a second", readingTarget, 1, ""})
 	}
 	mixed.regions *= 10
 	long, err := s.keep("long", o.command(mixed))
