@@ -73,3 +73,20 @@ func TestDiffSetsAChangeAgainstTheSpread(t *testing.T) {
 	rest := construct{"rest", 2, 100, 10 * ms, 0}
 	assert.Empty(t, report.Diff(run(1, rest, construct{"x", 1, 10, us, 0}), run(1, rest, construct{"x", 1, 10, 50 * us, 0})).Regressions(0.1))
 }
+
+func TestThreadsThatAlwaysDifferAreNoSpreadOfTheWallTime(t *testing.T) {
+	uneven := func(slow time.Duration) *report.Result {
+		s := threads()
+		return s.openMP(func() (at time.Duration) {
+			for range 10 {
+				at = s.team("x", at, func() time.Duration {
+					s.span(loop, "x", 1, at, at+slow)
+					s.span(loop, "x", 2, at, at+ms)
+					return s.meet("x", at+slow, at+ms)
+				})
+			}
+			return at
+		}).result()
+	}
+	assert.Equal(t, []string{"x [ompt/parallel]", "the wall time"}, report.Diff(uneven(40*ms), uneven(52*ms)).Regressions(0.1))
+}

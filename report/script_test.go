@@ -37,6 +37,7 @@ var (
 	parallel     = sortOf(ompt.Stream, stream.Region, ompt.Parallel, stream.Overhead)
 	implicitTask = sortOf(ompt.Stream, stream.Task, ompt.ImplicitTask, stream.Active)
 	loop         = sortOf(ompt.Stream, stream.Region, ompt.Loop, stream.Active)
+	single       = sortOf(ompt.Stream, stream.Region, ompt.Single, stream.Active)
 	barrier      = sortOf(ompt.Stream, stream.Barrier, ompt.Barrier, stream.Overhead)
 	wait         = sortOf(ompt.Stream, stream.Wait, ompt.Wait, stream.Sleep)
 	idle         = sortOf(ompt.Stream, stream.Wait, ompt.Idle, stream.Sleep)

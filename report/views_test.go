@@ -162,10 +162,13 @@ func everything(name string, attrs ...metadata.Attr) *script {
 }
 
 func TestEveryViewEscapesNames(t *testing.T) {
-	r := everything("a\x1b[2J\n\u202e").result()
+	s := everything("a\x1b[2J\n\u202e\"")
+	s.process.Ranked = true
+	r := s.result()
+	assert.Contains(t, pageOf(t, s, "title"), `"label":"a\\x1b[2J\\n\\u202e\" at app.c:7"`)
 	for _, view := range append(slices.Collect(slices.Chunk(report.Views(), 1)), nil) {
 		text := textOf(t, r, 10, view...)
-		assert.Contains(t, text, `a\x1b[2J\n\u202e`, view)
+		assert.Contains(t, text, `a\x1b[2J\n\u202e"`, view)
 		assert.False(t, strings.ContainsAny(text, "\x1b\u202e"), view)
 	}
 	assert.ErrorContains(t, r.WriteText(io.Discard, 0, "tree"), `no view "tree"`)

@@ -102,7 +102,7 @@ func (f *diffFlags) read(path string) (*report.Result, error) {
 // doubtAbout says why a run could look faster than it was.
 func doubtAbout(path string, r *report.Result) error {
 	switch {
-	case !r.Complete || r.Lost > 0:
+	case !r.Complete || r.Unfinished || r.Lost > 0:
 		return errors.New(path + " is missing events")
 	case len(r.Spans) == 0:
 		return errors.New(path + " has no spans to compare")

@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/report"
 )
 
 // borrow makes a recorded trace the shell's own.
@@ -74,6 +76,11 @@ func TestMistakesInAskingForAReport(t *testing.T) {
 	}
 	assert.NoFileExists(t, s.path("ran"))
 	assert.True(t, s.report().Complete)
+}
+
+func TestARunThatOutlivedItsRecordingIsNotJudged(t *testing.T) {
+	r := report.New().Result(recording.Summary{Complete: true, Unfinished: true})
+	assert.EqualError(t, doubtAbout(trace, r), "trace.weft is missing events")
 }
 
 func TestRunWritesAPage(t *testing.T) {

@@ -109,7 +109,7 @@ func (a *Analysis) begin(n stream.Notification, s *spans.Span) {
 }
 
 func (a *Analysis) end(n stream.Notification, s *spans.Span) {
-	if s.Track.Process.Ranked {
+	if s.Track.Process.Ranked && !s.Abandoned {
 		a.ranks.End(s)
 	}
 	switch s.Point.Role {
@@ -121,6 +121,8 @@ func (a *Analysis) end(n stream.Notification, s *spans.Span) {
 		a.teams.EndRegion(s)
 	case spans.Member:
 		a.teams.EndMember(s)
+	case spans.Single:
+		a.teams.EndSingle(s)
 	case spans.Barrier:
 		a.teams.EndBarrier(s)
 	case spans.Task:
@@ -144,7 +146,7 @@ func (a *Analysis) end(n stream.Notification, s *spans.Span) {
 		a.Memory.Alloc(n, s)
 	}
 	// A transfer that runs alone has findings of its own.
-	if role := s.Point.Role; s.Class() == spans.Work && !s.Fenced && role != spans.Member && role != spans.Transfer && a.teams.HasOpenMP() {
+	if role := s.Point.Role; s.Class() == spans.Work && !s.Fenced && !s.Abandoned && role != spans.Member && role != spans.Transfer && a.teams.HasOpenMP() {
 		a.teams.EndWork(s)
 	}
 	if innermost := s.Track.Last; !s.Point.OpenMP && a.pools.Needed(s) {

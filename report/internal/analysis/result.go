@@ -13,14 +13,15 @@ import (
 
 // What one notification costs a traced thread, with the runtime's own dispatch, as
 // docs/performance.md measures it. Other streams are taken to cost what Go's do.
-var costs = map[string]time.Duration{ompt.Stream: 40, kokkos.Stream: 30, recording.Stream: 0}
+var costs = map[string]time.Duration{ompt.Stream: 40, kokkos.Stream: 22, recording.Stream: 0}
 
 const otherCost = 45 * time.Nanosecond
 
 // Result returns the report on what has ended so far.
 func (a *Analysis) Result(summary recording.Summary) *model.Result {
 	r := &model.Result{
-		Complete: summary.Complete, Lost: summary.Lost, Notifications: summary.Notifications, Inferred: a.inferred,
+		Complete: summary.Complete, Unfinished: summary.Unfinished, Lost: summary.Lost,
+		Notifications: summary.Notifications, Inferred: a.inferred,
 		Wall: summary.Wall, Stalled: summary.Stalled, Notes: append([]string{}, summary.Notes...),
 		Only: summary.Only, Exclude: summary.Exclude, Selection: a.selection,
 		Spans: a.Table.Spans(), Teams: a.teams.Result(), Graphs: a.graphs.Result(), Efficiency: a.teams.Efficiency(),
@@ -29,13 +30,21 @@ func (a *Analysis) Result(summary recording.Summary) *model.Result {
 	if r.Job = a.ranks.Result(summary.Ranks); r.Job != nil && r.Job.Missing != "" {
 		r.Notes = append(r.Notes, "these traces have no spans of ranks "+r.Job.Missing+" of the job")
 	}
+	for _, row := range a.Table.Rows {
+		if row.Abandoned && row.Selected {
+			r.Notes = append(r.Notes, row.Label()+" threw or was cut short, so its time may take in what ran next; no finding rests on that")
+		}
+	}
 	from, to := a.selection.Window()
 	r.Window = max(0, min(to, max(summary.Wall, a.latest))-from)
 	r.Threads = a.Table.Threads(r.Window)
 	r.TopDown, r.BottomUp = a.Table.Trees()
 	r.Transfers, r.Routes = a.transfers.Result()
-	if r.Efficiency == nil {
+	if r.Efficiency == nil && a.pools.Exist() {
 		r.Efficiency = a.teams.PoolEfficiency(a.pools)
+	}
+	if r.Efficiency == nil {
+		r.Efficiency = a.teams.ForkEfficiency()
 	}
 	for p := range a.Table.Points {
 		cost, known := costs[p.Row.Stream]
@@ -44,6 +53,9 @@ func (a *Analysis) Result(summary recording.Summary) *model.Result {
 		}
 		r.Overhead += cost * time.Duration(p.Signalled)
 	}
-	r.Findings = findings.Judge(r, findings.Evidence{Rows: a.Table.Rows, Tiny: a.teams.Tiny(), Overlap: a.Table.Overlap(r.Window)})
+	active, overlap := a.Table.Overlap(r.Window)
+	r.Findings = findings.Judge(r, findings.Evidence{
+		Rows: a.Table.Rows, Phases: a.teams.Phases(), Tiny: a.teams.Tiny(), Active: active, Overlap: overlap,
+	})
 	return r
 }

@@ -26,7 +26,7 @@ func Compare(before, after *model.Result) *model.Difference {
 	for _, p := range match(before.Spans, after.Spans) {
 		c := change(p, floor)
 		// A run is one sample. It varies at least as much as any work in it does.
-		if d.Spans = append(d.Spans, c); c.Activity == stream.Active.String() {
+		if d.Spans = append(d.Spans, c); measuresWall(c) {
 			d.Wall.Spread = max(d.Wall.Spread, c.Spread)
 		}
 	}
@@ -39,6 +39,14 @@ func Compare(before, after *model.Result) *model.Difference {
 	}
 	model.SortBy(d.Spans, func(c model.SpanChange) time.Duration { return (c.New - c.Old).Abs() })
 	return d
+}
+
+// measuresWall leaves out OpenMP's spans for each thread, which differ between threads in the same way in every run.
+func measuresWall(c model.SpanChange) bool {
+	if c.Stream == ompt.Stream {
+		return c.Kind == ompt.Parallel.String() || c.Kind == ompt.Target.String()
+	}
+	return c.Activity == stream.Active.String()
 }
 
 func spansTheRun(c *model.SpanChange) bool {
@@ -112,6 +120,7 @@ func Regressions(d *model.Difference, limit float64) (names []string) {
 	return names
 }
 
+// isWaiting includes an implicit task, which lasts until the slowest thread is done.
 func isWaiting(c model.SpanChange) bool {
-	return c.Stream == ompt.Stream && (c.Kind == ompt.Barrier.String() || c.Kind == ompt.Taskwait.String())
+	return c.Stream == ompt.Stream && (c.Kind == ompt.Barrier.String() || c.Kind == ompt.Taskwait.String() || c.Kind == ompt.ImplicitTask.String())
 }

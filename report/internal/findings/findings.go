@@ -4,6 +4,7 @@ package findings
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,7 +48,11 @@ const (
 // Evidence is what the rules need beyond the report.
 type Evidence struct {
 	Rows []*spans.Row
-	Tiny []teams.Tiny
+	// Phases has the times from barrier to barrier, as if they were spans.
+	Phases []*spans.Row
+	Tiny   []teams.Tiny
+	// Active is the window, less the gaps between processes. Shares are of this.
+	Active time.Duration
 	// Overlap is how many processes ran at a time. Their costs were added up.
 	Overlap float64
 }
@@ -78,10 +83,13 @@ func (j *judge) wall(cost time.Duration) time.Duration {
 }
 
 func (j *judge) matters(cost time.Duration, share float64) bool {
-	return cost >= leastCost && float64(cost) >= share*float64(j.Window)
+	return cost >= leastCost && float64(cost) >= share*float64(j.Active)
 }
 
 func (j *judge) add(kind string, at model.Construct, cost time.Duration, bytes uint64, message, remedy string) {
+	if slices.ContainsFunc(j.Rows, func(row *spans.Row) bool { return row.Misled && row.Construct == at }) {
+		return
+	}
 	if at.LaunchOnly {
 		message += " (times are those of launches only)"
 	}
@@ -107,10 +115,13 @@ func (j *judge) imbalance(tiny map[model.Construct]uint64) {
 		if t.Phases >= many {
 			cost, most = cost-t.Worst, most-t.Worst
 		}
-		if !j.matters(j.wall(cost), leastShare) || float64(cost) < leastImbalance*float64(most) || tiny[t.Construct] > many*t.Phases {
+		wall := func(cost time.Duration) time.Duration {
+			return min(j.wall(cost), time.Duration(float64(cost)/t.Overlap))
+		}
+		if !j.matters(wall(cost), leastShare) || float64(cost) < leastImbalance*float64(most) || tiny[t.Construct] > many*t.Phases {
 			continue
 		}
-		j.add(Imbalance, t.Construct, j.wall(t.Cost), 0,
+		j.add(Imbalance, t.Construct, wall(t.Cost), 0,
 			fmt.Sprintf("over %s, the busiest of %d threads worked %s, the mean %s and the idlest %s",
 				units.Count(t.Phases, "run"), t.Threads, units.Duration(t.Most), units.Duration(t.Mean), units.Duration(t.Least)),
 			byStream(t.Place, "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
@@ -157,9 +168,12 @@ func (j *judge) blame() {
 		if b.Cause == model.CauseSerial && strings.HasPrefix(b.Name, "Kokkos::View::initialization") {
 			remedy = "if the View is overwritten anyway, allocate it with Kokkos::WithoutInitializing"
 		}
+		before := len(j.found)
 		j.add(Serial, b.Construct, cost, 0,
 			fmt.Sprintf("%s for %s, while other threads idled for %s", b.Deed(), units.Duration(b.Ran), units.Duration(b.Waited)), remedy)
-		j.found[len(j.found)-1].Side = side
+		if len(j.found) > before {
+			j.found[before].Side = side
+		}
 	}
 }
 

@@ -62,7 +62,7 @@ func (j *judge) memory() {
 func (j *judge) repeatedCopies() {
 	for _, t := range j.Transfers {
 		cost := j.wall(t.RepeatedTime)
-		if t.Repeats < leastRepeats || float64(cost) < leastShare*float64(j.Window) || cost < leastCost && t.RepeatedBytes < leastRepeatedBytes {
+		if t.Repeats < leastRepeats || float64(cost) < leastShare*float64(j.Active) || cost < leastCost && t.RepeatedBytes < leastRepeatedBytes {
 			continue
 		}
 		j.add(RepeatedCopy, t.Construct, cost, t.RepeatedBytes,

@@ -24,7 +24,7 @@ type outlier struct {
 // A slow span makes those around it slow too. Only the innermost is reported.
 func (j *judge) outliers() {
 	var candidates, reported []outlier
-	for _, row := range j.Rows {
+	for _, row := range slices.Concat(j.Rows, j.Phases) {
 		if o, is := j.outlierOf(row); is {
 			candidates = append(candidates, o)
 		}
@@ -56,9 +56,10 @@ func (j *judge) outlierOf(row *spans.Row) (outlier, bool) {
 	}
 	o := outlier{Row: row, median: row.Quantile(0.5)}
 	count, total := row.Above(outlierFactor * o.median)
-	o.spans, o.excess = count, total-o.median*time.Duration(count)
-	if row.Origin.Kind == ompt.Loop || row.Origin.Kind == ompt.Sections {
-		o.excess = row.Max - o.median // the threads of a team were slow at the same time
+	// Spans that run side by side may have been slow at the same time.
+	together := float64(total-o.median*time.Duration(count)) / row.Overlap()
+	if o.spans, o.excess = count, max(row.Max-o.median, time.Duration(together)); row.Abandoned {
+		o.spans, o.excess = 1, row.Max-o.median // only the slowest is known to be real
 	}
 	// A span that waited for the recorder is no fault of the program's.
 	return o, count > 0 && count <= max(1, row.Count/outlierRarity) && j.matters(row.Max-o.median, leastShare) && j.Stalled < o.excess/2

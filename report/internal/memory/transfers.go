@@ -116,7 +116,7 @@ func (t *Transfers) remember(key copyKey) bool {
 func (t *Transfers) End(s *spans.Span) {
 	if c, counted := t.open[s]; counted {
 		length := max(0, t.table.Now-s.Begin)
-		if c.Time += length; c.repeat {
+		if c.Time += length; c.repeat && !s.Abandoned {
 			c.RepeatedTime += length
 		}
 		delete(t.open, s)

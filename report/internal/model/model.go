@@ -13,6 +13,7 @@ import (
 // Result is a whole report. Each list has its largest entry first, except Threads.
 type Result struct {
 	Complete      bool          `json:"complete"`
+	Unfinished    bool          `json:"unfinished"`
 	Lost          uint64        `json:"lost"`
 	Notifications uint64        `json:"notifications"`
 	Inferred      uint64        `json:"inferred"`

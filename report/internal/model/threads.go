@@ -38,7 +38,9 @@ type Team struct {
 	Least time.Duration `json:"min_ns"`
 	Mean  time.Duration `json:"mean_ns"`
 	Most  time.Duration `json:"max_ns"`
-	// Cost is the wall time lost to uneven shares, and Worst that of one phase.
+	// Overlap is how many teams ran it at a time, on average.
+	Overlap float64 `json:"overlap"`
+	// Cost is the time that the teams lost to uneven shares, and Worst that of one phase.
 	Cost  time.Duration `json:"cost_ns"`
 	Worst time.Duration `json:"worst_ns"`
 }

@@ -78,11 +78,13 @@ type curve struct {
 	Levels []uint64      `json:"levels"`
 }
 
-func shorten(text string) string {
-	if letters := []rune(text); len(letters) > maxText {
+// shorten also escapes: a browser would hide control characters, or reorder the line by them.
+func shorten(raw string) string {
+	escaped := text.Escape(raw)
+	if letters := []rune(escaped); len(letters) > maxText {
 		return string(letters[:maxText]) + "..."
 	}
-	return text
+	return escaped
 }
 
 func newData(r *model.Result, a *analysis.Analysis, top int) *data {

@@ -26,6 +26,9 @@ type Span struct {
 	bin   Class // as Track.bare
 	// Outside says, at its end, that none of it is in the window.
 	Truncated, Outside bool
+	// Abandoned says, at the end of a kernel or a copy of Kokkos's, that it had none. If it
+	// threw, its length takes in what ran afterwards.
+	Abandoned          bool
 	Resumed, Suspended bool
 	// Fenced says that its thread waited in it for a device.
 	LaunchOnly, Fenced bool
@@ -40,6 +43,10 @@ func (s *Span) Selected() bool { return s.bin < classes }
 
 // Busy returns the busy time of its track since it began.
 func (s *Span) Busy() time.Duration { return s.Track.Busy() - s.busyBefore }
+
+func (s *Span) instance() Instance {
+	return Instance{Track: s.Track, Begin: s.Begin, Truncated: s.Truncated}
+}
 
 // openSpans finds the begin of an end in constant time, on average. Most ends are
 // of the span that began last on their track. Only when one is not are the open

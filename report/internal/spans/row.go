@@ -14,6 +14,8 @@ type Row struct {
 	Total, Self, Min, Max time.Duration
 	lengths               histogram
 	first, squares        float64 // the first length, and the squared differences from it
+	open                  int
+	since, covered        time.Duration // covered is the time in which any span was open
 
 	Index    int // in order of first appearance
 	Selected bool
@@ -26,6 +28,9 @@ type Row struct {
 	// Hosts marks a row whose spans have held others of the row, or tasks that are
 	// not their own, so that their lengths say little.
 	Hosts bool
+	// Abandoned marks a row with such a [Span]. Misled says that one took the teams
+	// that ran after it for its own.
+	Abandoned, Misled bool
 
 	meanBusy, maxBusy float64
 }
@@ -37,7 +42,36 @@ type Slowest struct {
 	First, Truncated bool
 }
 
-func (r *Row) add(s *Span, length, self time.Duration) {
+// Instance is where and when a span began.
+type Instance struct {
+	Track     *Track
+	Begin     time.Duration
+	Truncated bool
+}
+
+func (r *Row) enter(now time.Duration) {
+	if r.open++; r.open == 1 {
+		r.since = now
+	}
+}
+
+func (r *Row) leave(now time.Duration) {
+	r.open--
+	if now > r.since {
+		r.covered, r.since = r.covered+now-r.since, now
+	}
+}
+
+// Overlap returns how many of its spans were open at a time, on average, and at least 1.
+func (r *Row) Overlap() float64 {
+	if r.covered == 0 {
+		return 1
+	}
+	return max(1, float64(r.Total)/float64(r.covered))
+}
+
+// Add counts a span.
+func (r *Row) Add(s Instance, length, self time.Duration) {
 	if r.Count == 0 {
 		r.Min, r.Max, r.first = length, -1, float64(length)
 	}

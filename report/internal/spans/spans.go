@@ -93,6 +93,7 @@ func (t *Table) Begin(n stream.Notification, p *Point) *Span {
 	t.recent = k
 	k.Advance(t.Now)
 	s := t.push(k, p, n.ID())
+	p.Row.enter(t.Now)
 	s.Parent, s.Begin, s.busyBefore, s.Mutex, s.bin = n.Parent(), t.Now, k.Busy(), p.mutex, p.class
 	s.Truncated, s.Outside = n.Truncated() || t.Early, t.Late
 	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
@@ -141,13 +142,17 @@ func (t *Table) End(n stream.Notification) *Span {
 			s.Suspended, _ = attrs[i].Value.Bool()
 		}
 	}
+	if n.Truncated() && s.Point.Row.Stream == kokkos.Stream && (s.Point.Role == Unit || s.Point.Role == Transfer) {
+		s.Abandoned, s.Point.Row.Abandoned = true, true
+	}
+	s.Point.Row.leave(t.Now)
 	s.Call.self += s.Self
 	length := max(0, t.Now-s.Begin)
 	if s.Resumed || s.Suspended {
 		t.addPart(s, length)
 	} else if !s.Outside {
 		s.Call.count++
-		s.Point.Row.add(s, length, s.Self)
+		s.Point.Row.Add(s.instance(), length, s.Self)
 	}
 	return s
 }
@@ -164,7 +169,7 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 		t.suspended[key] = sum
 	} else if sum.inside {
 		s.Call.count++
-		s.Point.Row.add(s, sum.length, sum.self)
+		s.Point.Row.Add(s.instance(), sum.length, sum.self)
 	}
 }
 

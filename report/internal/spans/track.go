@@ -201,15 +201,20 @@ func (t *Table) Threads(window time.Duration) []model.Thread {
 	return all
 }
 
-// Overlap returns how many processes ran at a time, on average, and at least 1.
-func (t *Table) Overlap(window time.Duration) float64 {
+// Overlap returns how much of a window is left without the gaps between processes, as
+// between runs in separate files; and how many ran at a time in that, on average and at least 1.
+func (t *Table) Overlap(window time.Duration) (active time.Duration, processes float64) {
 	last := make([]time.Duration, len(t.Processes))
 	for _, k := range t.tracks {
 		last[k.Of.Index] = max(last[k.Of.Index], k.updated)
 	}
-	var lives time.Duration
+	var lives, reached time.Duration
 	for i, p := range t.Processes {
-		lives += max(p.last, last[i]) - p.first
+		if i > 0 && p.first > reached {
+			window -= p.first - reached
+		}
+		end := max(p.last, last[i])
+		lives, reached = lives+end-p.first, max(reached, end)
 	}
-	return max(1, float64(lives)/float64(max(window, 1)))
+	return window, max(1, float64(lives)/float64(max(window, 1)))
 }

@@ -20,8 +20,16 @@ type phase struct {
 	lead     time.Duration // a short gap before the region, which tiny work is charged with
 	// The last construct that shared out work, and the last that gave it to one thread.
 	loop, single *spans.Row
+	longest      solo
 	blamed       []charge
 	tiny         *Tiny // what the phase before was added to, if it was tiny
+}
+
+// solo is the code of a single or masked construct, without the tasks that it ran.
+type solo struct {
+	row   *spans.Row
+	track *spans.Track
+	ran   time.Duration
 }
 
 type charge struct {
@@ -38,6 +46,7 @@ func progressOf(k *spans.Track, th *thread) progress {
 
 // load is what the threads did in a phase.
 type load struct {
+	busiest                 *spans.Track
 	size                    time.Duration
 	work, mostWork          time.Duration
 	mean, least, most, held time.Duration // of busy times; held is the most with waits for locks
@@ -54,6 +63,13 @@ func (t *Teams) BeginWork(s *spans.Span) {
 	}
 }
 
+// EndSingle takes the end of a construct that one thread runs.
+func (t *Teams) EndSingle(s *spans.Span) {
+	if tm := t.teamOf(s.Track); tm != nil && s.Self > tm.longest.ran {
+		tm.longest = solo{s.Point.Row, s.Track, s.Self}
+	}
+}
+
 // EndBarrier ends a phase, if this thread is the first to leave it.
 func (t *Teams) EndBarrier(s *spans.Span) {
 	m := t.threads.At(s.Track.Index).member
@@ -63,7 +79,7 @@ func (t *Teams) EndBarrier(s *spans.Span) {
 	tm := m.team
 	if m.barriers++; m.barriers > tm.barriers {
 		if tm.barriers++; len(tm.members) > 1 && !tm.broken {
-			t.endPhase(tm, s.Point.Row)
+			t.endPhase(tm, s)
 		}
 	}
 }
@@ -106,6 +122,9 @@ func (t *Teams) measure(tm *team) load {
 		if i == 0 || busy < l.least {
 			l.least = busy
 		}
+		if busy > l.most && m.span != nil {
+			l.busiest = m.span.Track
+		}
 		l.work, l.mostWork = l.work+work, max(l.mostWork, work)
 		l.mean, l.most, l.held = l.mean+busy, max(l.most, busy), max(l.held, busy+now.lockWaited-m.mark.lockWaited)
 		m.mark = now
@@ -117,18 +136,19 @@ func (t *Teams) measure(tm *team) load {
 }
 
 // endPhase splits the time that a phase lost among its causes, so that none is counted twice.
-func (t *Teams) endPhase(tm *team, barrier *spans.Row) {
+func (t *Teams) endPhase(tm *team, barrier *spans.Span) {
 	l, length := t.measure(tm), t.table.Now-tm.start
 	tasks, taskWork, lastTask := tm.scope.Tasks, tm.scope.Work, tm.scope.Last
 	path, heaviest := t.graphs.Close(&tm.scope, tm.span.Point.Row, tm.span.Track.Of)
 	lost := l.held - l.mean - tm.settleLocks(l)
 
-	at := cmp.Or(tm.loop, tm.single, barrier)
+	at := cmp.Or(tm.loop, tm.single, barrier.Point.Row)
 	// A parallel for is one construct to its author, and a kernel's OpenMP is not theirs at all.
 	if region := tm.span.Point.Row; tm.owner != region || at.Place == region.Place {
 		at = tm.owner
 	}
 	serial := tm.loop == nil && tm.single != nil && l.most > 0 && l.mean*l.size-l.most < l.most/10
+	var alone time.Duration // what a single cost, in a phase that is not all serial
 	tm.tiny = nil
 	switch {
 	case length == 0:
@@ -145,16 +165,32 @@ func (t *Teams) endPhase(tm *team, barrier *spans.Row) {
 			a := t.ledger.Account(blame.Key{Cause: model.CauseSerial, Row: at})
 			a.Ran, a.Waited, a.Cost = a.Ran+l.most, a.Waited+lost*l.size, a.Cost+lost
 		} else {
-			t.rows.At(at.Index).addPhase(l, lost)
+			alone = t.chargeSolo(tm, l, lost)
+			t.rows.At(at.Index).addPhase(l, lost-alone, tm.span.Point.Row)
 		}
+	}
+	// The owner has spans that tell as much, and a slow single is serial code.
+	if at != tm.owner && at != tm.single && length > 0 {
+		t.rows.At(at.Index).addLength(at, spans.Instance{Track: tm.span.Track, Begin: tm.start, Truncated: barrier.Truncated}, length)
 	}
 	if tm.loop != nil {
 		tm.loop.AddTeam(int(l.size), l.mean*l.size, l.most)
 	}
 	if tm.outermost {
-		t.rows.At(tm.owner.Index).use.addPhase(l, length, serial)
+		t.rows.At(tm.owner.Index).use.addPhase(l, length, alone, serial)
 	}
-	tm.start, tm.lead, tm.loop, tm.single = t.table.Now, 0, nil, nil
+	tm.start, tm.lead, tm.loop, tm.single, tm.longest = t.table.Now, 0, nil, nil, solo{}
+}
+
+// chargeSolo returns how much of a phase's lost time is due to a single that its busiest thread ran.
+func (t *Teams) chargeSolo(tm *team, l load, lost time.Duration) time.Duration {
+	s := tm.longest
+	if s.ran < TinyWork || s.track != l.busiest || tm.owner != tm.span.Point.Row {
+		return 0
+	}
+	cost, a := min(lost, s.ran-s.ran/l.size), t.ledger.Account(blame.Key{Cause: model.CauseSerial, Row: s.row})
+	a.Ran, a.Waited, a.Cost = a.Ran+s.ran, a.Waited+cost*l.size, a.Cost+cost
+	return cost
 }
 
 // settleLocks shares the cost of a phase's waits for locks among their holders, and
@@ -193,7 +229,7 @@ func (t *Teams) finish(tm *team) {
 			tm.tiny.Covered += rest
 		}
 		if tm.outermost {
-			t.rows.At(tm.owner.Index).use.addPhase(load{size: time.Duration(len(tm.members))}, rest, false)
+			t.rows.At(tm.owner.Index).use.addPhase(load{size: time.Duration(len(tm.members))}, rest, 0, false)
 		}
 	}
 }

@@ -21,6 +21,7 @@ type Teams struct {
 	rows      spans.Indexed[sums]
 	initials  int // tasks so far
 	forks     map[*spans.Span]*fork
+	forked    usage // by all of those
 	spare     spans.Spares[team]
 }
 
@@ -36,6 +37,10 @@ type thread struct {
 	// lastTeam is when the last team that it began ended.
 	lastTeam   time.Duration
 	lockWaited time.Duration
+	// leaders are the open kernels that have had a team right beneath them, innermost
+	// last. cut says that the last team had no real end.
+	leaders []*spans.Span
+	cut     bool
 
 	initial  *spans.Span
 	mark     time.Duration  // of the initial task's self time
@@ -94,7 +99,9 @@ func (t *Teams) BeginRegion(s *spans.Span) {
 	tm.outermost, tm.broken, tm.serial = th.member == nil && th.initial != nil, false, 0
 	tm.phase = phase{start: s.Begin, lead: lead(s), blamed: tm.blamed[:0]}
 	if s.Before != nil && s.Before.Point.Role == spans.Unit {
-		tm.owner = s.Before.Point.Row
+		if tm.owner = s.Before.Point.Row; !slices.Contains(th.leaders, s.Before) {
+			th.leaders = append(th.leaders, s.Before)
+		}
 	}
 	// For target nowait, libomp starts a team of its own that sleeps inside its region.
 	if row := s.Point.Row; tm.outermost && s.Track != p.first && row.File == "" && row.Offset == 0 {
@@ -166,7 +173,7 @@ func (t *Teams) EndRegion(s *spans.Span) {
 	if tm.outermost {
 		t.chargeGap(tm, th, p)
 	}
-	th.lastTeam, s.Track.UnitEnded = t.table.Now, t.table.Now
+	th.lastTeam, th.cut, s.Track.UnitEnded = t.table.Now, s.Truncated, t.table.Now
 	t.spare.Put(tm)
 }
 

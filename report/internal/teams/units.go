@@ -1,6 +1,7 @@
 package teams
 
 import (
+	"slices"
 	"time"
 
 	"github.com/weft/weft/report/internal/spans"
@@ -53,7 +54,9 @@ func lead(s *spans.Span) time.Duration {
 type fork struct {
 	row   *spans.Row
 	mixed bool
-	busy  map[uint64]time.Duration // by track
+	// How many are running, and the most that were at once.
+	running, width int
+	busy           map[uint64]time.Duration // by track
 }
 
 func (t *Teams) parentOf(s *spans.Span) *spans.Span {
@@ -65,23 +68,38 @@ func (t *Teams) parentOf(s *spans.Span) *spans.Span {
 
 // BeginUnit takes the begin of a kernel or a task.
 func (t *Teams) BeginUnit(s *spans.Span) {
-	if parent := t.parentOf(s); parent != nil && parent.Track != s.Track {
+	parent := t.parentOf(s)
+	if parent == nil {
+		return
+	}
+	if parent.Track != s.Track {
 		t.table.Place(s, parent.Call)
 	}
-}
-
-// EndUnit takes the end of one.
-func (t *Teams) EndUnit(s *spans.Span) {
-	if parent := t.parentOf(s); parent != nil && parent.Point.Role == spans.Plain {
+	if parent.Point.Role == spans.Plain {
 		f := t.forks[parent]
 		if f == nil {
 			f = &fork{row: s.Point.Row, busy: make(map[uint64]time.Duration)}
 			t.forks[parent] = f
 		}
-		f.mixed = f.mixed || f.row != s.Point.Row
+		f.running++
+		f.mixed, f.width = f.mixed || f.row != s.Point.Row, max(f.width, f.running)
+	}
+}
+
+// EndUnit takes the end of one.
+func (t *Teams) EndUnit(s *spans.Span) {
+	if parent := t.parentOf(s); parent != nil && t.forks[parent] != nil {
+		f := t.forks[parent]
+		f.running--
 		f.busy[s.Track.ID] += s.Busy()
 	}
-	if t.threads.At(s.Track.Index).lastTeam > s.Begin { // the team beneath it has been judged
+	th := t.threads.At(s.Track.Index)
+	if i := slices.Index(th.leaders, s); i >= 0 {
+		th.leaders = slices.Delete(th.leaders, i, i+1)
+		// If its team was cut short with it, the program died there, and the team was its own.
+		s.Point.Row.Misled = s.Point.Row.Misled || s.Abandoned && !th.cut
+	}
+	if th.lastTeam > s.Begin { // the team beneath it has been judged
 		return
 	}
 	if length := t.table.Now - s.Begin; length < TinyWork && !s.LaunchOnly && !s.Outside && !s.Truncated {
@@ -96,14 +114,21 @@ func (t *Teams) EndPlain(s *spans.Span) {
 		return
 	}
 	f := t.forks[s]
-	if delete(t.forks, s); f == nil || f.mixed || len(f.busy) < 2 || s.Outside {
+	if delete(t.forks, s); f == nil || f.mixed || min(f.width, len(f.busy)) < 2 || s.Outside {
 		return
 	}
-	l := load{size: time.Duration(len(f.busy)), least: t.table.Now - s.Begin}
+	// Goroutines that ran one after another stand for one thread.
+	length := t.table.Now - s.Begin
+	l := load{size: time.Duration(min(f.width, len(f.busy))), least: length}
 	for _, busy := range f.busy {
 		l.work, l.least, l.most = l.work+busy, min(l.least, busy), max(l.most, busy)
 	}
 	l.mean = l.work / l.size
-	s.Point.Row.AddTeam(len(f.busy), l.work, l.most)
-	t.rows.At(s.Point.Row.Index).addPhase(l, l.most-l.mean)
+	l.most = max(l.most, (l.work+l.size-1)/l.size)
+	l.mostWork = l.most
+	s.Point.Row.AddTeam(int(l.size), l.work, l.most)
+	t.rows.At(s.Point.Row.Index).addPhase(l, l.most-l.mean, s.Point.Row)
+	if s.Point.Row.Selected {
+		t.forked.addPhase(l, max(length, l.most), 0, false)
+	}
 }

@@ -19,12 +19,13 @@ type printer struct {
 	brief bool
 }
 
-func escape(text string) string {
+// Escape spells out what is not a visible character, as Go would.
+func Escape(text string) string {
 	quoted := strconv.QuoteToGraphic(text)
-	return quoted[1 : len(quoted)-1]
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
 }
 
-func (p *printer) line(parts ...string) { fmt.Fprintln(p.out, escape(strings.Join(parts, ""))) }
+func (p *printer) line(parts ...string) { fmt.Fprintln(p.out, Escape(strings.Join(parts, ""))) }
 
 const briefName = 60
 
@@ -51,7 +52,7 @@ func table[T any](p *printer, header string, list []T, cells func(T) []string) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i := range row {
-			row[i] = escape(row[i])
+			row[i] = Escape(row[i])
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
 		}
 	}

@@ -43,7 +43,7 @@ class SortedTable {
     const sought = this.search.value.toLowerCase();
     const rows = this.table.rows.filter(({ texts }) => texts.some((text) => text.toLowerCase().includes(sought)));
     this.body.replaceChildren(...rows.slice(0, this.limit).map(({ texts, numbers }) => element("tr", "",
-      ...texts.map((text) => element("td", "", text)),
+      ...texts.map((text) => element("td", "", element("div", "clamped", text))),
       ...numbers.map((n, i) => element("td", "number", n < 0 ? "" : formats[this.table.numbers[i].unit](n))))));
     this.rest.textContent = `Show all ${formats.count(rows.length)}`;
     this.rest.hidden = rows.length <= this.limit;
