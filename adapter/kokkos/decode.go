@@ -14,7 +14,7 @@ import (
 type process struct {
 	*adapter.Process
 	stream *stream.Stream
-	places map[placeKey]*place
+	places places
 
 	threads     []*thread // those that run, and those that left spans for others to end
 	running     int
@@ -38,7 +38,7 @@ type thread struct {
 
 func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared := &process{
-		Process: p, stream: p.Stream(Stream, "1"), places: make(map[placeKey]*place),
+		Process: p, stream: p.Stream(Stream, "1"),
 		open: make(map[spanKey]*span), closedEarly: make(map[spanKey]int),
 		sections: make(map[uint64]string), variables: make(map[uint64]variable),
 	}
@@ -56,7 +56,7 @@ func (t *thread) Record(r *record.Record) {
 		t.launch(r)
 	case launchEnd:
 		if begin := record.Kind(r.Arg(1)); begin >= forBegin && begin <= fenceBegin {
-			t.finish(spanKey{begin, r.Arg(0)}, adapter.Unknown)
+			t.finish(keyOf(begin, r.Arg(0)), adapter.Unknown)
 		}
 	case timingOfUnrecorded:
 		t.appendTiming(nil, r.Arg(0), "kernels")
@@ -145,7 +145,7 @@ func (t *thread) section(kind record.Kind, r *record.Record) {
 	if !known {
 		name = adapter.Unknown
 	}
-	switch key := (spanKey{sectionStart, id}); kind {
+	switch key := keyOf(sectionStart, id); kind {
 	case sectionStart:
 		t.begin(key, t.point(kind, name), KeySection.Uint(id))
 	case sectionStop:

@@ -36,12 +36,12 @@ type device struct {
 }
 
 func (t *thread) launch(r *record.Record) {
-	key, at := spanKey{r.Kind(), r.Arg(0)}, t.place(r)
+	key, at := keyOf(r.Kind(), r.Arg(0)), t.place(r)
 	if at.toolFence { // it is no part of the program, and would take its kernel's time
 		t.closedEarly[key]++
 		return
 	}
-	d, ofFence := &t.device, key.begin == fenceBegin
+	d, ofFence := &t.device, key.begin() == fenceBegin
 	if d.attrs == nil || d.word != r.Arg(1) || d.ofFence != ofFence {
 		d.word, d.ofFence = r.Arg(1), ofFence
 		d.attrs = appendDevice(d.attrs[:0], uint32(d.word), d.word>>34, ofFence)

@@ -22,10 +22,8 @@ type place struct {
 	toolFence bool   // it is a fence that a tool caused
 }
 
-type placeKey struct {
-	kind        record.Kind
-	name, other uint32 // IDs of strings
-}
+// places holds, for each kind of record, its places by the IDs of the strings that name them.
+type places [endOfKinds - initialize]map[uint64]*place
 
 // text returns a string that a record refers to.
 func (p *process) text(id uint64) string {
@@ -44,18 +42,22 @@ func (p *process) point(kind record.Kind, name string) *stream.Point {
 
 // place returns the place of a record that a string names.
 func (p *process) place(r *record.Record) *place {
-	key := placeKey{kind: r.Kind(), name: r.Site()}
-	if key.kind == copyBegin {
-		key.other = uint32(r.Arg(0))
+	kind, key := r.Kind(), uint64(r.Site())
+	if kind == copyBegin {
+		key |= r.Arg(0) << 32
 	}
-	if known := p.places[key]; known != nil {
-		return known
+	known := &p.places[kind-initialize]
+	if at := (*known)[key]; at != nil {
+		return at
 	}
-	name, at := p.text(uint64(key.name)), new(place)
+	if *known == nil {
+		*known = make(map[uint64]*place)
+	}
+	name, at := p.text(key), new(place)
 	if name != adapter.Unknown { // a later generation may yet define it
-		p.places[key] = at
+		(*known)[key] = at
 	}
-	switch key.kind {
+	switch kind {
 	case forBegin, reduceBegin, scanBegin:
 		if readable, ok := demangleKernel(name, r.Arg(1)>>34); ok {
 			at.mangled, name = name, readable
@@ -68,7 +70,7 @@ func (p *process) place(r *record.Record) *place {
 	case copyBegin:
 		name = cmp.Or(name, unnamed) + " = " + cmp.Or(p.text(r.Arg(0)), unnamed)
 	}
-	at.point = p.point(key.kind, name)
+	at.point = p.point(kind, name)
 	return at
 }
 

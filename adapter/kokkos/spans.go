@@ -17,11 +17,13 @@ type span struct {
 	onList [lists]struct{ earlier, later *span }
 }
 
-// spanKey is all that an end says of its span.
-type spanKey struct {
-	begin record.Kind
-	id    uint64 // Kokkos's or the probe's; for what has none, the track's
-}
+// spanKey is all that an end says of its span: the kind of its begin, and an ID, which
+// is Kokkos's or the probe's or else the track's. One word makes for a much quicker map.
+type spanKey uint64
+
+func keyOf(begin record.Kind, id uint64) spanKey { return spanKey(id<<8 | uint64(begin-initialize)) }
+
+func (k spanKey) begin() record.Kind { return initialize + record.Kind(uint8(k)) }
 
 // The lists that a span is in.
 const (
@@ -52,7 +54,7 @@ func (s *span) unlink(list int, last *span) *span {
 }
 
 // ownKey is the key of the regions or the copies of t, whose ends have no ID.
-func (t *thread) ownKey(begin record.Kind) spanKey { return spanKey{begin, t.track.Track.ID} }
+func (t *thread) ownKey(begin record.Kind) spanKey { return keyOf(begin, t.track.Track.ID) }
 
 func (t *thread) begin(key spanKey, point *stream.Point, attrs ...metadata.Attr) {
 	s := t.spare
@@ -85,7 +87,7 @@ func (t *thread) endUnmatched(key spanKey, name string, attrs ...metadata.Attr) 
 		}
 		return
 	}
-	id, point := t.NewID(), t.point(key.begin, name)
+	id, point := t.NewID(), t.point(key.begin(), name)
 	t.track.Notify(point, id, 0, adapter.Truncated)
 	t.track.Notify(point.End(), id, 0, adapter.Truncated, attrs...)
 }
@@ -104,11 +106,11 @@ func (t *thread) finish(key spanKey, name string) {
 func (t *thread) abandon(first *span, keep func(begin record.Kind) bool) {
 	for s := t.last; s != first; {
 		earlier := s.onList[ofThread].earlier
-		if key := s.key; !keep(key.begin) {
-			if key.begin == copyBegin {
+		if key := s.key; !keep(key.begin()) {
+			if key.begin() == copyBegin {
 				key = anyCopy
 			}
-			if !t.ended || key.begin != push { // only its own thread can pop a region
+			if !t.ended || key.begin() != push { // only its own thread can pop a region
 				t.closedEarly[key]++
 			}
 			t.end(s, adapter.Truncated)
@@ -118,7 +120,7 @@ func (t *thread) abandon(first *span, keep func(begin record.Kind) bool) {
 }
 
 // anyCopy stands for a copy of any thread.
-var anyCopy = spanKey{begin: copyBegin}
+var anyCopy = keyOf(copyBegin, 1<<56-1)
 
 // overlaps reports whether spans of a kind need not nest with others.
 func overlaps(begin record.Kind) bool { return begin == sectionStart || begin == contextBegin }

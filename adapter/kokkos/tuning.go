@@ -70,7 +70,7 @@ func (t *thread) tuning(r *record.Record) {
 	case candidate:
 		t.instant(t.point(kind, t.variable(r.Arg(1)).name), typeID, t.value(r))
 	case contextBegin:
-		t.begin(spanKey{contextBegin, r.Arg(0)}, t.point(kind, contextName), context)
+		t.begin(keyOf(contextBegin, r.Arg(0)), t.point(kind, contextName), context)
 	case contextEnd:
 		if r.Arg(1) == 0 { // it had no goal
 			t.endContext(r.Arg(0), context)
@@ -103,10 +103,10 @@ func (t *thread) declare(r *record.Record) {
 // endContext allows for a Kokkos that tunes its own kernels. That ends the inner
 // of two contexts twice, and the outer, whose number is one less, never.
 func (t *thread) endContext(id uint64, attrs ...metadata.Attr) {
-	key := spanKey{contextBegin, id}
+	key := keyOf(contextBegin, id)
 	if s := t.open[key]; s != nil {
 		t.end(s, adapter.Signalled, attrs...)
-	} else if outer := t.open[spanKey{contextBegin, id - 1}]; outer != nil && t.closedEarly[key] == 0 {
+	} else if outer := t.open[keyOf(contextBegin, id-1)]; outer != nil && t.closedEarly[key] == 0 {
 		t.end(outer, adapter.Inferred, attrs...)
 	} else {
 		t.endUnmatched(key, contextName, attrs...)

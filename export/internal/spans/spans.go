@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
@@ -123,7 +124,7 @@ func (p *Pairer[T]) Notify(n stream.Notification) {
 		return
 	}
 	e.Shown = e.Shown && !early
-	p.anyShown = p.anyShown || e.Shown
+	p.anyShown = p.anyShown || e.Shown && e.Stream != recording.Stream
 	p.handler.Instant(&e)
 }
 

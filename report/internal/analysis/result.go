@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/adapter/kokkos"
 	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/adapter/sycl"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/internal/blame"
 	"github.com/weft/weft/report/internal/findings"
@@ -13,9 +14,13 @@ import (
 
 // What one notification costs a traced thread, with the runtime's own dispatch, as
 // docs/performance.md measures it. Other streams are taken to cost what Go's do.
-var costs = map[string]time.Duration{ompt.Stream: 40, kokkos.Stream: 22, recording.Stream: 0}
+var costs = map[string]time.Duration{ompt.Stream: 40, kokkos.Stream: 22, sycl.Stream: 0, recording.Stream: 0}
 
-const otherCost = 45 * time.Nanosecond
+const (
+	otherCost = 45 * time.Nanosecond
+	// SYCL is measured by the submit, since most of the cost is its runtime's.
+	submitCost = 14 * time.Microsecond
+)
 
 // Result returns the report on what has ended so far.
 func (a *Analysis) Result(summary recording.Summary) *model.Result {
@@ -50,6 +55,9 @@ func (a *Analysis) Result(summary recording.Summary) *model.Result {
 		cost, known := costs[p.Row.Stream]
 		if !known {
 			cost = otherCost
+		}
+		if p.Row.Origin.Kind == sycl.Submit && p.Opens {
+			cost = submitCost
 		}
 		r.Overhead += cost * time.Duration(p.Signalled)
 	}
