@@ -61,7 +61,7 @@ func (t *thread) Record(r *record.Record) {
 	case callers:
 		t.caller = t.firstInProgram(r.Args)
 	case shutdown:
-		t.Thread.Track.Notify(t.point(stream.Signal, Shutdown, stream.Overhead, t.Named("runtime")), 0, 0, adapter.Signalled)
+		t.Track.Notify(t.point(stream.Signal, Shutdown, stream.Overhead, t.Named("runtime")), 0, 0, adapter.Signalled)
 	case signal:
 		t.signalled(r.Arg(0))
 	default:
