@@ -43,7 +43,7 @@ function addMemory(parent) {
       { label: "at", value: (_, seconds) => (seconds == null ? "" : formats.moment(seconds * 1e9)) },
       ...data.curves.map(({ name }, i) => /** @type {uPlot.Series} */ ({
         label: name, stroke: palette[i], fill: palette[i] + "22", points: { show: false },
-        paths: uPlot.paths.stepped?.({ align: 1 }), value: (_, bytes) => (bytes == null ? "" : formats.bytes(bytes)),
+        paths: uPlot.paths.stepped({ align: 1 }), value: (_, bytes) => (bytes == null ? "" : formats.bytes(bytes)),
       })),
     ],
   }, [levels.map((_, i) => (data.from + i * step) / 1e9), ...data.curves.map((curve) => curve.levels)], holder);
