@@ -81,9 +81,9 @@ func TestTextFromTheProgramStaysText(t *testing.T) {
 	program := s.path(hostile)
 	require.Equal(t, outcome{}, s.run("strip", "-o", program, s.compile(native.Clang, "regions.c")))
 	require.Zero(t, s.record(program).status)
-	for _, command := range []string{"report", "dump"} {
+	for command, want := range map[string]string{"report": `a\x1b[2J"\n\xff+0x`, "dump": `"a\x1b[2J\"\n\xff+0x`} {
 		out := s.weft(command, trace).stdout
-		assert.Contains(t, out, `a\x1b[2J\"\n\xff+0x`)
+		assert.Contains(t, out, want)
 		assert.NotContains(t, out, "\x1b")
 	}
 	assert.Contains(t, find(s.dump(), "parallel", "region_begin").Name, "a\x1b[2J\"\n\ufffd+0x")
