@@ -75,8 +75,8 @@ func appendNew(list []string, text string) []string {
 // in .weft. Files are read in parallel and replayed one after another, each in order
 // of time, and all times count from the start of the earliest.
 //
-// A file that is cut or damaged is no error: what is whole is replayed, and the
-// summary says so. So is an empty file in a folder. Nothing is replayed unless every
+// A file that is cut or damaged is no error, nor is an empty file in a folder: what
+// is whole is replayed, and the summary says so. Nothing is replayed unless every
 // other file is a trace.
 func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
 	return ReplayWith(f, ReplayOptions{}, paths...)

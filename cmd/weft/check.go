@@ -105,8 +105,9 @@ func (f *checkFlags) checkRun(rules []xptitest.Rule, args []string) error {
 func (f *checkFlags) check(rules []xptitest.Rule, explain func(recording.Summary), paths ...string) error {
 	if f.events {
 		lines := export.NewText(os.Stdout)
-		if _, err := replay(lines, nil, paths); cmp.Or(err, lines.Flush()) != nil {
-			return failed(cmp.Or(err, lines.Flush()))
+		_, err := replay(lines, nil, paths)
+		if err = cmp.Or(err, lines.Flush()); err != nil {
+			return failed(err)
 		}
 	}
 	result, err := xptitest.Check(rules, paths...)

@@ -47,7 +47,7 @@ func main() {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), recordCommand(), checkCommand(), probesCommand())
-	root.AddCommand(readCommands()...)
+	root.AddCommand(reportCommand(), diffCommand(), dumpCommand(), exportCommand())
 	command, err := root.ExecuteC()
 	if err == nil {
 		return

@@ -129,9 +129,14 @@ func (s *shell) lineOf(source, comment string) int {
 
 type table struct{ report.Result }
 
-func (s *shell) report() (t table) {
+func (s *shell) report() table {
 	s.Helper()
-	out := s.weft("report", "--json", trace)
+	return s.reportOf(trace)
+}
+
+func (s *shell) reportOf(args ...string) (t table) {
+	s.Helper()
+	out := s.weft(append([]string{"report", "--json"}, args...)...)
 	require.Zero(s, out.status, out.stderr)
 	require.NoError(s, json.Unmarshal([]byte(out.stdout), &t))
 	return t

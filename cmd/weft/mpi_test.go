@@ -28,14 +28,6 @@ func (s *shell) hybrid() (program, mpirun string) {
 		mpich + "/bin/mpirun"
 }
 
-func (s *shell) reportOf(args ...string) (t table) {
-	s.Helper()
-	out := s.weft(append([]string{"report", "--json"}, args...)...)
-	require.Zero(s, out.status, out.stderr)
-	require.NoError(s, json.Unmarshal([]byte(out.stdout), &t))
-	return t
-}
-
 func (s *shell) files(pattern string) (names []string) {
 	paths, err := filepath.Glob(s.path(pattern))
 	require.NoError(s, err)

@@ -17,10 +17,6 @@ import (
 	"github.com/weft/weft/xpti"
 )
 
-func readCommands() []*cobra.Command {
-	return []*cobra.Command{reportCommand(), diffCommand(), dumpCommand(), exportCommand()}
-}
-
 // replay shows its progress if it takes long, and standard error is a terminal.
 func replay(s subscriber.Subscriber, ranks rankList, paths []string) (recording.Summary, error) {
 	options := ranks.options()
@@ -91,13 +87,13 @@ func dumpCommand() *cobra.Command {
 			if asJSON {
 				lines = export.NewJSONLines(os.Stdout)
 			}
-			read := replay
-			if info, err := os.Stdout.Stat(); err != nil || !info.Mode().IsRegular() { // the lines may be on their way to the terminal
-				read = func(s subscriber.Subscriber, ranks rankList, paths []string) (recording.Summary, error) {
-					return replayWith(s, ranks.options(), paths)
-				}
+			var summary recording.Summary
+			info, err := os.Stdout.Stat()
+			if err == nil && info.Mode().IsRegular() {
+				summary, err = replay(lines, ranks, paths)
+			} else { // no meter: the lines may be on their way to the terminal
+				summary, err = replayWith(lines, ranks.options(), paths)
 			}
-			summary, err := read(lines, ranks, paths)
 			err = cmp.Or(err, lines.Flush())
 			sayNotes(summary)
 			return failed(err)

@@ -29,9 +29,9 @@ func toggleLevels(streamName string, kind stream.Kind) [][]string {
 	return append(levels, []string{streamName + "/" + kind.String()})
 }
 
-// Listens applies toggles to a default. The most specific counts, whatever their
+// applyToggles applies toggles to a default. The most specific counts, whatever their
 // order; of two that are equally so, one that is on.
-func Listens(toggles []Toggle, streamName string, kind stream.Kind, byDefault bool) bool {
+func applyToggles(toggles []Toggle, streamName string, kind stream.Kind, byDefault bool) bool {
 	if len(toggles) == 0 {
 		return byDefault
 	}
@@ -57,7 +57,7 @@ func (r *Rule) listensTo(streamName string, kind stream.Kind) bool {
 	if streamName == recording.Stream { // a stall must not break an exact sequence
 		toggles = slices.DeleteFunc(slices.Clone(toggles), func(t Toggle) bool { return t.Name == everything })
 	}
-	return Listens(toggles, streamName, kind, isAbout)
+	return applyToggles(toggles, streamName, kind, isAbout)
 }
 
 // isAbout takes a kind that an adapter defines to mean that adapter's stream.
