@@ -35,35 +35,30 @@ func readAll(reader *tracefile.Reader, v tracefile.Visitor) outcome {
 
 // batch is records that have been checked, unpacked and put in order.
 type batch struct {
-	entries []entry
-	args    []uint64
+	runs    []run
+	records []record.Record
+	args    []uint64 // what records refer to, as blobs is
 	blobs   []byte
 }
 
-type entry struct {
-	header         record.Header
-	time           int64
-	process, track uint32
-	blobSize       uint32
-	isDefinition   bool
+type run struct {
+	process, track, count uint32
+	isDefinition          bool
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
 func (b *batch) replay(v tracefile.Visitor) {
-	var r record.Record
-	args, blobs := b.args, b.blobs
-	for i := range b.entries {
-		e := &b.entries[i]
-		n := e.header.Args()
-		r.Header, r.Time, r.Args, r.Blob = e.header, e.time, args[:n], blobs[:e.blobSize]
-		if args, blobs = args[n:], blobs[e.blobSize:]; e.isDefinition {
-			v.Define(e.process, &r)
+	records := b.records
+	for _, r := range b.runs {
+		if r.isDefinition {
+			v.Define(r.process, &records[0])
 		} else {
-			v.Record(e.process, e.track, &r)
+			v.Records(r.process, r.track, records[:r.count])
 		}
+		records = records[r.count:]
 	}
-	b.entries, b.args, b.blobs = b.entries[:0], b.args[:0], b.blobs[:0]
+	b.runs, b.records, b.args, b.blobs = b.runs[:0], b.records[:0], b.args[:0], b.blobs[:0]
 	batches.Put(b)
 }
 
@@ -76,15 +71,23 @@ type ahead struct {
 	outcome outcome
 }
 
-func (a *ahead) Define(process uint32, r *record.Record) { a.add(process, 0, r, true) }
+func (a *ahead) Define(process uint32, r *record.Record) {
+	a.add(run{process, 0, 1, true}, []record.Record{*r})
+}
 
-func (a *ahead) Record(process, track uint32, r *record.Record) { a.add(process, track, r, false) }
+func (a *ahead) Records(process, track uint32, records []record.Record) {
+	a.add(run{process, track, uint32(len(records)), false}, records)
+}
 
-func (a *ahead) add(process, track uint32, r *record.Record, isDefinition bool) {
+func (a *ahead) add(of run, records []record.Record) {
 	b := a.current
-	b.entries = append(b.entries, entry{r.Header, r.Time, process, track, uint32(len(r.Blob)), isDefinition})
-	b.args, b.blobs = append(b.args, r.Args...), append(b.blobs, r.Blob...)
-	if 32*len(b.entries)+8*len(b.args)+len(b.blobs) >= batchBytes {
+	b.runs = append(b.runs, of)
+	for _, r := range records {
+		b.args, b.blobs = append(b.args, r.Args...), append(b.blobs, r.Blob...)
+		r.Args, r.Blob = b.args[len(b.args)-len(r.Args):], b.blobs[len(b.blobs)-len(r.Blob):]
+		b.records = append(b.records, r)
+	}
+	if 64*len(b.records)+8*len(b.args)+len(b.blobs) >= batchBytes {
 		a.send()
 	}
 }

@@ -23,12 +23,12 @@ type player struct {
 	offset    time.Duration // of this file's start, from the earliest file's
 	processes map[uint32]*process
 
-	progress              func() // may be nil
-	records               uint
+	progress              func()      // may be nil
+	untold                int         // records since it was last called
 	anyChosen, anyLeftOut bool        // of the processes, by rank
 	ranks                 map[int]int // the chosen ones, each with the size of its job
 
-	// recent saves two look-ups for most records. It is indexed by the track's number.
+	// recent saves two look-ups for most runs. It is indexed by the track's number.
 	recent [64]recentTrack
 }
 
@@ -130,41 +130,54 @@ func (p *player) site(r *record.Record) adapter.Site {
 	return adapter.Site{Payload: interned, Module: module, Named: function != ""}
 }
 
-func (p *player) Record(processNumber, trackNumber uint32, r *record.Record) {
-	p.shared.Now = p.offset + time.Duration(r.Time)
+func (p *player) Records(processNumber, trackNumber uint32, run []record.Record) {
 	recent := &p.recent[trackNumber%uint32(len(p.recent))]
 	if recent.track == nil || recent.processNumber != processNumber || recent.trackNumber != trackNumber {
 		process := p.process(processNumber)
 		*recent = recentTrack{processNumber, trackNumber, process, process.track(trackNumber)}
 	}
-	process, t := recent.process, recent.track
-	if p.records++; p.records%(1<<16) == 0 && p.progress != nil {
+	if p.untold += len(run); p.untold >= 1<<16 && p.progress != nil {
+		p.untold = 0
 		p.progress()
 	}
-	if process.leftOut && r.Kind() != record.ProcessEnd && r.Kind() != record.TrackEnd {
-		return
+	for i, t := 0, recent.track; i < len(run); i++ {
+		r := &run[i]
+		p.shared.Now = p.offset + time.Duration(r.Time)
+		if source := r.Kind().Source(); source < record.Sources && t.decoders[source] != nil {
+			t.decoders[source].Record(r)
+		} else {
+			p.withoutDecoder(recent, r)
+		}
 	}
-	if source := r.Kind().Source(); source != record.Transport {
-		if source >= record.Sources || adapter.All[source].NewDecoder == nil {
-			p.summary.Complete = false
-			p.summary.note("the trace has events of a runtime that this weft does not know; use a newer weft")
-			return
+}
+
+// withoutDecoder takes a record of the transport's, or the first of its source on a track.
+func (p *player) withoutDecoder(on *recentTrack, r *record.Record) {
+	process, t := on.process, on.track
+	switch source := r.Kind().Source(); {
+	case process.leftOut && r.Kind() != record.ProcessEnd && r.Kind() != record.TrackEnd:
+	case source == record.Transport:
+		p.transport(on, r)
+	case source >= record.Sources || adapter.All[source].NewDecoder == nil:
+		p.summary.Complete = false
+		p.summary.note("the trace has events of a runtime that this weft does not know; use a newer weft")
+	default:
+		if process.newDecoder[source] == nil {
+			process.newDecoder[source] = adapter.All[source].NewDecoder(&process.Process)
 		}
-		if t.decoders[source] == nil {
-			if process.newDecoder[source] == nil {
-				process.newDecoder[source] = adapter.All[source].NewDecoder(&process.Process)
-			}
-			t.decoders[source] = process.newDecoder[source](&t.Track)
-		}
+		t.decoders[source] = process.newDecoder[source](&t.Track)
 		t.decoders[source].Record(r)
-		return
 	}
+}
+
+func (p *player) transport(on *recentTrack, r *record.Record) {
+	processNumber, process, t := on.processNumber, on.process, on.track
 	switch r.Kind() {
 	case record.TrackStart:
 		t.ThreadID = r.Arg(0)
 	case record.TrackEnd:
-		process.endTrack(trackNumber)
-		*recent = recentTrack{}
+		process.endTrack(on.trackNumber)
+		*on = recentTrack{}
 	case record.ProcessEnd:
 		p.summary.Unfinished = p.summary.Unfinished || r.Arg(0) != 0
 		clear(p.recent[:])

@@ -129,9 +129,13 @@ func (n Notification) Time() time.Duration {
 // Track returns where it happened.
 func (n Notification) Track() Track {
 	if n.detail == nil || n.detail.Track.Process == nil {
-		return Track{Process: thisProcess(), ID: sched.Goroutine(), Kind: GoroutineTrack}
+		return thisGoroutine()
 	}
 	return n.detail.Track
+}
+
+func thisGoroutine() Track {
+	return Track{Process: thisProcess(), ID: sched.Goroutine(), Kind: GoroutineTrack}
 }
 
 // Attrs returns the attributes, which the caller must not change.

@@ -113,7 +113,21 @@ var detailPool = sync.Pool{New: func() any { return new(Occurrence) }}
 // Replay tells those who hear p that it happened at another time or place. The
 // caller may reuse o afterwards. Such notifications are not recorded.
 func (p *Point) Replay(o *Occurrence) {
-	if r := p.route.Load(); r != nil {
-		r.deliver(Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)})
+	r := p.route.Load()
+	if r == nil {
+		return
 	}
+	n := Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)}
+	if r.onlyHandler == nil {
+		r.deliver(n)
+		return
+	}
+	returned := false
+	defer func() { // as in listener.call, which would cost a call more
+		if !returned {
+			r.listeners[0].survive(recover())
+		}
+	}()
+	r.onlyHandler.Notify(n)
+	returned = true
 }

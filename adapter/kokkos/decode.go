@@ -13,13 +13,13 @@ import (
 // them arrive in order of time.
 type process struct {
 	*adapter.Process
-	stream *stream.Stream
-	places places
+	stream         *stream.Stream
+	places, copies adapter.Table[*place] // by their names' IDs and, but for copies, the kind of record
 
 	threads     []*thread // those that run, and those that left spans for others to end
 	running     int
-	open        map[spanKey]*span // the last of each key
-	closedEarly map[spanKey]int   // how many ends are to be passed over
+	open        adapter.Table[*span] // the last of each key
+	closedEarly map[spanKey]int      // how many ends are to be passed over
 	spare       *span
 
 	sections  map[uint64]string
@@ -39,8 +39,8 @@ type thread struct {
 func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared := &process{
 		Process: p, stream: p.Stream(Stream, "1"),
-		open: make(map[spanKey]*span), closedEarly: make(map[spanKey]int),
-		sections: make(map[uint64]string), variables: make(map[uint64]variable),
+		closedEarly: make(map[spanKey]int),
+		sections:    make(map[uint64]string), variables: make(map[uint64]variable),
 	}
 	return func(track *adapter.Track) adapter.Decoder {
 		t := &thread{process: shared, track: track}
@@ -151,8 +151,8 @@ func (t *thread) section(kind record.Kind, r *record.Record) {
 	case sectionStop:
 		t.finish(key, name)
 	case sectionDestroy:
-		for t.open[key] != nil {
-			t.end(t.open[key], adapter.Inferred)
+		for t.open.Get(key) != nil {
+			t.end(t.open.Get(key), adapter.Inferred)
 		}
 		delete(t.sections, id)
 		fallthrough

@@ -41,7 +41,7 @@ func (t *thread) launch(r *record.Record) {
 		t.closedEarly[key]++
 		return
 	}
-	d, ofFence := &t.device, key.begin() == fenceBegin
+	d, ofFence := &t.device, r.Kind() == fenceBegin
 	if d.attrs == nil || d.word != r.Arg(1) || d.ofFence != ofFence {
 		d.word, d.ofFence = r.Arg(1), ofFence
 		d.attrs = appendDevice(d.attrs[:0], uint32(d.word), d.word>>34, ofFence)

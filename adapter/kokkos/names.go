@@ -22,9 +22,6 @@ type place struct {
 	toolFence bool   // it is a fence that a tool caused
 }
 
-// places holds, for each kind of record, its places by the IDs of the strings that name them.
-type places [endOfKinds - initialize]map[uint64]*place
-
 // text returns a string that a record refers to.
 func (p *process) text(id uint64) string {
 	if text, defined := p.Strings[uint32(id)]; defined {
@@ -42,20 +39,16 @@ func (p *process) point(kind record.Kind, name string) *stream.Point {
 
 // place returns the place of a record that a string names.
 func (p *process) place(r *record.Record) *place {
-	kind, key := r.Kind(), uint64(r.Site())
+	kind, known, key := r.Kind(), &p.places, uint64(r.Site())|uint64(r.Kind())<<32
 	if kind == copyBegin {
-		key |= r.Arg(0) << 32
+		known, key = &p.copies, uint64(r.Site())|r.Arg(0)<<32
 	}
-	known := &p.places[kind-initialize]
-	if at := (*known)[key]; at != nil {
+	if at := known.Get(key); at != nil {
 		return at
-	}
-	if *known == nil {
-		*known = make(map[uint64]*place)
 	}
 	name, at := p.text(key), new(place)
 	if name != adapter.Unknown { // a later generation may yet define it
-		(*known)[key] = at
+		known.Set(key, at)
 	}
 	switch kind {
 	case forBegin, reduceBegin, scanBegin:

@@ -18,12 +18,12 @@ type span struct {
 }
 
 // spanKey is all that an end says of its span: the kind of its begin, and an ID, which
-// is Kokkos's or the probe's or else the track's. One word makes for a much quicker map.
-type spanKey uint64
+// is Kokkos's or the probe's or else the track's. One word suits a table.
+type spanKey = uint64
 
-func keyOf(begin record.Kind, id uint64) spanKey { return spanKey(id<<8 | uint64(begin-initialize)) }
+func keyOf(begin record.Kind, id uint64) spanKey { return id<<8 | uint64(begin-initialize) }
 
-func (k spanKey) begin() record.Kind { return initialize + record.Kind(uint8(k)) }
+func beginOf(k spanKey) record.Kind { return initialize + record.Kind(uint8(k)) }
 
 // The lists that a span is in.
 const (
@@ -62,7 +62,8 @@ func (t *thread) begin(key spanKey, point *stream.Point, attrs ...metadata.Attr)
 		s = new(span)
 	}
 	*s = span{key: key, owner: t, point: point, id: t.NewID()}
-	t.last, t.open[key] = s.link(ofThread, t.last), s.link(ofKey, t.open[key])
+	t.last = s.link(ofThread, t.last)
+	t.open.Set(key, s.link(ofKey, t.open.Get(key)))
 	t.track.Notify(point, s.id, 0, adapter.Signalled, attrs...)
 }
 
@@ -70,10 +71,10 @@ func (t *thread) begin(key spanKey, point *stream.Point, attrs ...metadata.Attr)
 func (p *process) end(s *span, certainty adapter.Certainty, attrs ...metadata.Attr) {
 	s.owner.track.Notify(s.point.End(), s.id, 0, certainty, attrs...)
 	s.owner.last = s.unlink(ofThread, s.owner.last)
-	if last := s.unlink(ofKey, p.open[s.key]); last != nil {
-		p.open[s.key] = last
+	if last := s.unlink(ofKey, p.open.Get(s.key)); last != nil {
+		p.open.Set(s.key, last)
 	} else {
-		delete(p.open, s.key)
+		p.open.Delete(s.key)
 	}
 	p.spare = s
 }
@@ -87,14 +88,14 @@ func (t *thread) endUnmatched(key spanKey, name string, attrs ...metadata.Attr) 
 		}
 		return
 	}
-	id, point := t.NewID(), t.point(key.begin(), name)
+	id, point := t.NewID(), t.point(beginOf(key), name)
 	t.track.Notify(point, id, 0, adapter.Truncated)
 	t.track.Notify(point.End(), id, 0, adapter.Truncated, attrs...)
 }
 
 // finish handles the signal that the last span with a key has ended.
 func (t *thread) finish(key spanKey, name string) {
-	if s := t.open[key]; s != nil {
+	if s := t.open.Get(key); s != nil {
 		t.end(s, adapter.Signalled)
 	} else {
 		t.endUnmatched(key, name)
@@ -106,11 +107,11 @@ func (t *thread) finish(key spanKey, name string) {
 func (t *thread) abandon(first *span, keep func(begin record.Kind) bool) {
 	for s := t.last; s != first; {
 		earlier := s.onList[ofThread].earlier
-		if key := s.key; !keep(key.begin()) {
-			if key.begin() == copyBegin {
+		if key := s.key; !keep(beginOf(key)) {
+			if beginOf(key) == copyBegin {
 				key = anyCopy
 			}
-			if !t.ended || key.begin() != push { // only its own thread can pop a region
+			if !t.ended || beginOf(key) != push { // only its own thread can pop a region
 				t.closedEarly[key]++
 			}
 			t.end(s, adapter.Truncated)
@@ -128,7 +129,7 @@ func overlaps(begin record.Kind) bool { return begin == sectionStart || begin ==
 // pop also closes the kernels, fences and copies in the region that an exception left open.
 func (t *thread) pop() {
 	key := t.ownKey(push)
-	if region := t.open[key]; region != nil {
+	if region := t.open.Get(key); region != nil {
 		t.abandon(region, overlaps)
 	}
 	t.finish(key, adapter.Unknown)
@@ -136,10 +137,10 @@ func (t *thread) pop() {
 
 // endCopy closes this thread's last copy or, if it has none, the one that began last.
 func (t *thread) endCopy() {
-	last := t.open[t.ownKey(copyBegin)]
+	last := t.open.Get(t.ownKey(copyBegin))
 	if last == nil {
 		for _, other := range t.threads {
-			if s := t.open[other.ownKey(copyBegin)]; s != nil && (last == nil || s.id > last.id) {
+			if s := t.open.Get(other.ownKey(copyBegin)); s != nil && (last == nil || s.id > last.id) {
 				last = s
 			}
 		}

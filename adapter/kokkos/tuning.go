@@ -104,9 +104,9 @@ func (t *thread) declare(r *record.Record) {
 // of two contexts twice, and the outer, whose number is one less, never.
 func (t *thread) endContext(id uint64, attrs ...metadata.Attr) {
 	key := keyOf(contextBegin, id)
-	if s := t.open[key]; s != nil {
+	if s := t.open.Get(key); s != nil {
 		t.end(s, adapter.Signalled, attrs...)
-	} else if outer := t.open[keyOf(contextBegin, id-1)]; outer != nil && t.closedEarly[key] == 0 {
+	} else if outer := t.open.Get(keyOf(contextBegin, id-1)); outer != nil && t.closedEarly[key] == 0 {
 		t.end(outer, adapter.Inferred, attrs...)
 	} else {
 		t.endUnmatched(key, contextName, attrs...)

@@ -13,9 +13,9 @@ type process struct {
 	*adapter.Process
 	places
 	threads []*thread
-	regions map[uint64]*region // the open ones, by the probe's ID
-	tasks   map[uint64]*task   // likewise, from creation to completion
-	holds   map[uint64][]hold  // by wait ID
+	regions adapter.Table[*region] // the open ones, by the probe's ID
+	tasks   adapter.Table[*task]   // likewise, from creation to completion
+	holds   adapter.Table[[]hold]  // by wait ID
 	spares
 	devices
 	paused, hasPaused bool
@@ -51,10 +51,7 @@ type thread struct {
 }
 
 func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
-	shared := &process{
-		Process: p, places: newPlaces(p), devices: newDevices(),
-		regions: make(map[uint64]*region), tasks: make(map[uint64]*task), holds: make(map[uint64][]hold),
-	}
+	shared := &process{Process: p, places: newPlaces(p), devices: newDevices()}
 	return func(track *adapter.Track) adapter.Decoder {
 		t := &thread{process: shared, track: track, edges: make(map[uint64]struct{})}
 		shared.threads = append(shared.threads, t)
@@ -67,14 +64,9 @@ func (t *thread) Record(r *record.Record) {
 	if top := t.top(); top != nil && top.class == mutexWaitSpan && r.Kind() != mutexAcquired && r.Kind() != nestLockBegin {
 		t.closeTo(len(t.open)-1, adapter.Inferred)
 	}
-	// What another thread raised just as a pause began is left out with the rest.
-	if !t.recordFrame(r) && !t.paused {
-		t.recordEvent(r)
+	if t.paused && !isFrame(r.Kind()) { // what another thread raised just as a pause began is left out with the rest
+		return
 	}
-}
-
-// recordFrame takes the records that a pause does not stop.
-func (t *thread) recordFrame(r *record.Record) (taken bool) {
 	switch r.Kind() {
 	case runtimeRecord:
 		t.instant(runtimeInstant, t.name("runtime"), t.text(r), KeyVersion.Int(int64(r.Arg(1))))
@@ -92,14 +84,6 @@ func (t *thread) recordFrame(r *record.Record) (taken bool) {
 		t.endImplicitTask(r.Arg(0))
 	case deviceInitialize, deviceFinalize, deviceLoad, deviceUnload:
 		t.deviceLife(r)
-	default:
-		return false
-	}
-	return true
-}
-
-func (t *thread) recordEvent(r *record.Record) {
-	switch r.Kind() {
 	case parallelBegin:
 		t.beginRegion(t.site(r.Site()), r.Arg(0), r.Arg(1), r.Arg(2))
 	case gccParallelBegin:
@@ -145,6 +129,17 @@ func (t *thread) recordEvent(r *record.Record) {
 	case bufferRequest, bufferComplete, bufferFree, deviceTarget, deviceDataOp, deviceKernel:
 		t.deviceTrace(r)
 	default: // one that a later release added
+	}
+}
+
+// isFrame reports whether records of a kind go on during a pause.
+func isFrame(kind record.Kind) bool {
+	switch kind {
+	case runtimeRecord, shutdown, control, threadBegin, threadEnd, implicitTaskBegin, implicitTaskEnd,
+		deviceInitialize, deviceFinalize, deviceLoad, deviceUnload:
+		return true
+	default:
+		return false
 	}
 }
 

@@ -60,7 +60,7 @@ func (s *siblings) add(id, kind, variable uint64) (predecessors []uint64) {
 type item struct{ kind, variable uint64 }
 
 func (t *thread) depend(key, kind, variable uint64) {
-	if k := t.tasks[key]; k != nil && !k.started {
+	if k := t.tasks.Get(key); k != nil && !k.started {
 		t.track.Notify(t.point(dependInstant, k.at), k.id, 0, adapter.Signalled, dependenceTypes.attr(kind), KeyVariable.Uint(variable))
 		t.link(k, kind, variable)
 		return

@@ -52,17 +52,17 @@ func (t *thread) acquired(kind, waitID uint64, nested bool) {
 	}
 	h := hold{t, t.point(mutexes.class(kind), t.orEnclosing(t.acquiring)), t.NewID(), nested}
 	t.acquiring = nil
-	holds := t.holds[waitID]
+	holds := t.holds.Get(waitID)
 	if holds == nil {
 		holds = take(&t.spareHolds)
 	}
-	t.holds[waitID] = append(holds, h)
+	t.holds.Set(waitID, append(holds, h))
 	t.holding++
 	t.track.Notify(h.point, h.id, 0, adapter.Signalled, mutexes.attr(kind), KeyWaitID.Uint(waitID), KeyNested.Bool(nested))
 }
 
 func (t *thread) released(kind, waitID uint64) {
-	holds := t.holds[waitID]
+	holds := t.holds.Get(waitID)
 	if len(holds) == 0 {
 		t.endUnmatched(mutexes.class(kind))
 		return
@@ -76,13 +76,13 @@ func (t *thread) released(kind, waitID uint64) {
 }
 
 func (t *thread) endHold(waitID uint64, i int, certainty adapter.Certainty) {
-	holds := t.holds[waitID]
+	holds := t.holds.Get(waitID)
 	h := holds[i]
 	if h.owner.holding--; len(holds) == 1 {
-		delete(t.holds, waitID)
+		t.holds.Delete(waitID)
 		t.spareHolds = append(t.spareHolds, holds[:0])
 	} else {
-		t.holds[waitID] = slices.Delete(holds, i, i+1)
+		t.holds.Set(waitID, slices.Delete(holds, i, i+1))
 	}
 	t.track.Notify(h.point.End(), h.id, 0, certainty, KeyWaitID.Uint(waitID), KeyNested.Bool(h.nested))
 }
@@ -94,8 +94,8 @@ func (t *thread) releaseAll() {
 	}
 	type owned struct{ waitID, id uint64 }
 	var all []owned
-	for waitID, holds := range t.holds {
-		for _, h := range holds {
+	for waitID := range t.holds.Keys() {
+		for _, h := range t.holds.Get(waitID) {
 			if h.owner == t {
 				all = append(all, owned{waitID, h.id})
 			}
@@ -103,6 +103,6 @@ func (t *thread) releaseAll() {
 	}
 	slices.SortFunc(all, func(a, b owned) int { return cmp.Compare(b.id, a.id) })
 	for _, o := range all {
-		t.endHold(o.waitID, slices.IndexFunc(t.holds[o.waitID], func(h hold) bool { return h.id == o.id }), adapter.Truncated)
+		t.endHold(o.waitID, slices.IndexFunc(t.holds.Get(o.waitID), func(h hold) bool { return h.id == o.id }), adapter.Truncated)
 	}
 }

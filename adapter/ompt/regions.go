@@ -50,7 +50,7 @@ func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
 		s.region = new(region)
 	}
 	*s.region = region{key: key, at: at, id: s.id, starter: t, workers: s.region.workers[:0]}
-	t.regions[key] = s.region
+	t.regions.Set(key, s.region)
 }
 
 func (t *thread) endRegion(key uint64) {
@@ -62,7 +62,7 @@ func (t *thread) endRegion(key uint64) {
 			return
 		}
 	}
-	if r := t.regions[key]; r != nil {
+	if r := t.regions.Get(key); r != nil {
 		t.release(r, adapter.Inferred)
 	}
 	t.releaseStrays()
@@ -88,7 +88,7 @@ func (t *thread) beginImplicitTask(rec *record.Record) {
 		return
 	}
 	t.wake()
-	r := t.regions[key]
+	r := t.regions.Get(key)
 	if top := t.top(); r == nil && top != nil && top.class == teamsSpan {
 		r = top.region // for a league of one team, libomp passes other data
 	}
@@ -99,7 +99,7 @@ func (t *thread) beginImplicitTask(rec *record.Record) {
 	}
 	if r == nil {
 		r = &region{key: key, at: t.name(adapter.Unknown)}
-		t.regions[key] = r
+		t.regions.Set(key, r)
 	}
 	if r.starter != t && (r.starter != nil || rec.Arg(2) != 0) {
 		r.workers = append(r.workers, t)
@@ -133,8 +133,8 @@ func (t *thread) endImplicitTask(flags uint64) {
 // would count as waiting at barriers. So its spans end here, it is idle from
 // here on, and its late ends are discarded when they come.
 func (p *process) release(r *region, certainty adapter.Certainty) {
-	if p.regions[r.key] == r {
-		delete(p.regions, r.key)
+	if p.regions.Get(r.key) == r {
+		p.regions.Delete(r.key)
 	}
 	workers := r.workers
 	r.workers = workers[:0]

@@ -1,7 +1,6 @@
 package ompt
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/weft/weft/internal/adapter"
@@ -47,7 +46,7 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 	if current := t.currentTask(); current != nil {
 		created.parent = current.id
 	}
-	t.tasks[key] = created
+	t.tasks.Set(key, created)
 	if len(t.edges) > 0 {
 		t.edges = make(map[uint64]struct{}) // clearing would cost what the largest ever did
 	}
@@ -76,12 +75,12 @@ func (t *thread) schedule(prior, status, next uint64) {
 		t.endInnermost(taskwaitSpan, adapter.Signalled)
 	default:
 		// To switch to a task that is open here is to suspend those above it.
-		if next == 0 || next != prior && t.tasks[next] != nil && t.tasks[next].runsOn == t {
+		if next == 0 || next != prior && t.tasks.Get(next) != nil && t.tasks.Get(next).runsOn == t {
 			t.suspendAbove(next, adapter.Signalled)
 			return
 		}
 		// An untied task's last part on a thread may end with no signal there.
-		if prior == 0 || t.tasks[prior] != nil && t.tasks[prior].runsOn == t {
+		if prior == 0 || t.tasks.Get(prior) != nil && t.tasks.Get(prior).runsOn == t {
 			t.suspendAbove(prior, adapter.Inferred)
 		}
 		t.startTask(next)
@@ -101,10 +100,10 @@ func (t *thread) suspendAbove(key uint64, certainty adapter.Certainty) {
 }
 
 func (t *thread) startTask(key uint64) {
-	next := t.tasks[key]
+	next := t.tasks.Get(key)
 	if next == nil { // its creation is not in the trace
 		next = &task{key: key, id: t.NewID(), at: t.name(adapter.Unknown)}
-		t.tasks[key] = next
+		t.tasks.Set(key, next)
 	}
 	if next.runsOn != t {
 		next.leaveThread()
@@ -156,13 +155,13 @@ func (t *thread) endPart(s *span, certainty adapter.Certainty) {
 }
 
 func (p *process) forget(k *task) {
-	if p.tasks[k.key] == k {
-		delete(p.tasks, k.key)
+	if p.tasks.Get(k.key) == k {
+		p.tasks.Delete(k.key)
 	}
 }
 
 func (t *thread) finishTask(key, status uint64) {
-	k := t.tasks[key]
+	k := t.tasks.Get(key)
 	if k == nil {
 		t.endUnmatched(taskSpan)
 		return
@@ -184,7 +183,7 @@ func (t *thread) finishTask(key, status uint64) {
 }
 
 func (t *thread) fulfill(key, status uint64) {
-	k := t.tasks[key]
+	k := t.tasks.Get(key)
 	if k == nil {
 		t.instant(fulfillInstant, t.name(adapter.Unknown), statuses.attr(status))
 		return
@@ -199,8 +198,8 @@ func (t *thread) fulfill(key, status uint64) {
 // abandonTasks is called when the ends of tasks may go unheard. Each suspended task
 // gets a last part. One that has not started is kept until the next time.
 func (t *thread) abandonTasks() {
-	for _, key := range slices.Sorted(maps.Keys(t.tasks)) {
-		switch k := t.tasks[key]; {
+	for _, key := range slices.Sorted(t.tasks.Keys()) {
+		switch k := t.tasks.Get(key); {
 		case k == nil || k.runsOn != nil:
 		case k.started && k.status == 0:
 			t.beginPart(k, adapter.Truncated)

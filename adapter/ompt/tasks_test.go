@@ -1,6 +1,7 @@
 package ompt
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,7 +31,7 @@ func TestAnUntiedTaskMayFinishOnAThreadThatIsNotRunningIt(t *testing.T) {
 	s.at(6, 0, taskSchedule, 0, 9, taskComplete, 0)
 	assert.Equal(t, []string{"taskgroup B 2-3 inferred", "task B 2-3"}, s.spans[0])
 	assert.Equal(t, []string{"taskgroup B 4-5", "task B 4-6 inferred"}, s.spans[1])
-	assert.Empty(t, s.state().tasks)
+	assert.Empty(t, slices.Collect(s.state().tasks.Keys()))
 }
 
 func TestADetachedTaskIsForgottenWhicheverSignalComesLast(t *testing.T) {
@@ -43,7 +44,7 @@ func TestADetachedTaskIsForgottenWhicheverSignalComesLast(t *testing.T) {
 			s.at(3, 0, taskSchedule, 0, 9, status, 0)
 		}
 		assert.Equal(t, []string{"task B 2-3"}, s.spans[0])
-		assert.Empty(t, s.state().tasks, order)
+		assert.Empty(t, slices.Collect(s.state().tasks.Keys()), order)
 	}
 }
 
@@ -65,9 +66,9 @@ func TestAReleaseMayBeSignalledAfterTheNextAcquisition(t *testing.T) {
 		s.at(2, thread, mutexAcquired, 0, critical, waitID)
 	}
 	s.at(3, 0, mutexReleased, 0, critical, waitID)
-	assert.Same(t, s.threads[1], s.state().holds[waitID][0].owner)
+	assert.Same(t, s.threads[1], s.state().holds.Get(waitID)[0].owner)
 	s.at(4, 1, mutexReleased, 0, critical, waitID)
-	assert.Empty(t, s.state().holds)
+	assert.Empty(t, slices.Collect(s.state().holds.Keys()))
 }
 
 func TestAFailedTestOnAnOldRuntimeIsClosedAndHoldsNothing(t *testing.T) {
@@ -115,6 +116,6 @@ func TestWhatHasFinishedUnheardOrInAGroupIsForgotten(t *testing.T) {
 	for left := 1; left >= 0; left-- {
 		s.at(2, 0, control, 0, pauseCommand)
 		s.at(2, 0, control, 0, startCommand)
-		assert.Len(t, s.state().tasks, left)
+		assert.Len(t, slices.Collect(s.state().tasks.Keys()), left)
 	}
 }

@@ -30,11 +30,13 @@ func (r *reranker) Define(process uint32, definition *record.Record) {
 	r.definitions[process].Add(&changed)
 }
 
-func (r *reranker) Record(_, track uint32, event *record.Record) {
+func (r *reranker) Records(_, track uint32, run []record.Record) {
 	for len(r.tracks) <= int(track) {
 		r.tracks = append(r.tracks, new(tracefile.Encoder))
 	}
-	r.tracks[track].Add(event)
+	for i := range run {
+		r.tracks[track].Add(&run[i])
+	}
 }
 
 // withRank returns a trace as another rank would have recorded it. Running thousands would take minutes.

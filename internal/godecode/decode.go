@@ -36,7 +36,7 @@ func explain(l *adapter.Launch) string {
 // for each open span, since goroutines signal no exit.
 type decoder struct {
 	goroutine adapter.Track
-	points    map[uint32]*point
+	points    adapter.Table[*point]
 	open      map[spanKey][]span // usually one; the innermost last
 	recent    []span             // those that began last, which are not in open: most end before they would be
 	closed    map[spanKey]int    // at a gap, so that their ends are discarded if they come
@@ -60,7 +60,7 @@ type span struct {
 func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	d := &decoder{
 		goroutine: adapter.Track{Process: p, Track: stream.Track{Process: p.Identity, Kind: stream.GoroutineTrack}},
-		points:    make(map[uint32]*point), open: make(map[spanKey][]span), closed: make(map[spanKey]int),
+		open:      make(map[spanKey][]span), closed: make(map[spanKey]int),
 	}
 	return func(*adapter.Track) adapter.Decoder { return d }
 }
@@ -117,7 +117,9 @@ func (d *decoder) notify(r *record.Record) {
 			d.goroutine.Notify(p.begin, id, 0, certainty)
 		}
 	}
-	d.attrs = goprobe.DecodeAttrs(d.attrs[:0], r.Blob)
+	if d.attrs = d.attrs[:0]; len(r.Blob) > 0 {
+		d.attrs = goprobe.DecodeAttrs(d.attrs, r.Blob)
+	}
 	d.goroutine.Notify(p.self, id, r.Arg(2), certainty, d.attrs...)
 }
 
@@ -150,7 +152,10 @@ func (d *decoder) index(s span) {
 func (d *decoder) pop(key spanKey) bool {
 	for i := len(d.recent) - 1; i >= 0; i-- {
 		if d.recent[i].key == key {
-			d.recent = append(d.recent[:i], d.recent[i+1:]...)
+			for ; i+1 < len(d.recent); i++ { // mostly none, so this beats a call
+				d.recent[i] = d.recent[i+1]
+			}
+			d.recent = d.recent[:i]
 			return true
 		}
 	}

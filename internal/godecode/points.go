@@ -13,7 +13,7 @@ import (
 type point struct{ self, begin, end *stream.Point }
 
 func (d *decoder) point(site uint32) *point {
-	if known := d.points[site]; known != nil {
+	if known := d.points.Get(uint64(site)); known != nil {
 		return known
 	}
 	replay := d.goroutine.Replay
@@ -39,7 +39,7 @@ func (d *decoder) point(site uint32) *point {
 		p.end = p.begin.End()
 	}
 	if defined { // otherwise a later generation may yet define it
-		d.points[site] = p
+		d.points.Set(uint64(site), p)
 	}
 	return p
 }

@@ -9,23 +9,11 @@ type Cursor struct {
 	Bad  bool
 }
 
-// Small reads an unsigned number if it takes one byte. Unlike Uvarint it is inlined.
-func (c *Cursor) Small() (value uint64, ok bool) {
-	if data := c.Data; len(data) > 0 && data[0] < 0x80 {
-		c.Data = data[1:]
-		return uint64(data[0]), true
-	}
-	return 0, false
-}
-
 // Uvarint reads an unsigned number.
 func (c *Cursor) Uvarint() uint64 {
-	if value, ok := c.Small(); ok {
-		return value
-	}
-	if data := c.Data; len(data) > 1 && data[1] < 0x80 {
-		c.Data = data[2:]
-		return uint64(data[0]&0x7f) | uint64(data[1])<<7
+	if data := c.Data; len(data) > 0 && data[0] < 0x80 {
+		c.Data = data[1:]
+		return uint64(data[0])
 	}
 	value, n := binary.Uvarint(c.Data)
 	if n <= 0 {

@@ -17,8 +17,10 @@ type kindsByTrack map[uint32][]record.Kind
 
 func (kindsByTrack) Define(uint32, *record.Record) {}
 
-func (k kindsByTrack) Record(_, track uint32, r *record.Record) {
-	k[track] = append(k[track], r.Kind())
+func (k kindsByTrack) Records(_, track uint32, run []record.Record) {
+	for _, r := range run {
+		k[track] = append(k[track], r.Kind())
+	}
 }
 
 func TestALossBeforeARingsFirstRecordGetsATrack(t *testing.T) {

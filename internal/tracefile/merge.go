@@ -3,6 +3,7 @@ package tracefile
 import (
 	"container/heap"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/weft/weft/internal/record"
@@ -19,8 +20,8 @@ type merger struct {
 // cursor walks the blocks of one track.
 type cursor struct {
 	process, track uint32
-	time           int64          // of record, or of the first block while that is nil
-	record         *record.Record // what the cursor yields next
+	time           int64           // of the first of records or, if there are none, of blocks
+	records        []record.Record // what the cursor yields next
 	endsInGap      bool
 	blocks         []*Block // not yet begun
 	decoder        *decoder // nil between blocks, so that waiting tracks cost little
@@ -51,8 +52,10 @@ func (m *merger) run(blocks []Block, v Visitor, whole bool) {
 		switch b := &blocks[i]; b.Type {
 		case Definitions:
 			d := m.open(b)
-			for d.next() {
-				v.Define(b.Process, &d.record)
+			for run := d.next(); len(run) > 0; run = d.next() {
+				for i := range run {
+					v.Define(b.Process, &run[i])
+				}
 			}
 			m.close(d)
 		case Records:
@@ -63,30 +66,35 @@ func (m *merger) run(blocks []Block, v Visitor, whole bool) {
 	heap.Init(&queue)
 	for len(queue) > 0 {
 		c := queue[0]
-		if c.record != nil {
-			m.visit(c, v)
+		if len(c.records) > 0 {
+			m.visit(c, queue.turn(), v)
 		}
-		more := c.decoder != nil && c.decoder.next() // the usual case, without a call of advance
-		if more {
-			c.record, c.time = &c.decoder.record, c.decoder.record.Time
-		}
-		switch {
-		case !more && !m.advance(c):
-			heap.Pop(&queue)
-		case len(queue) > 1:
+		if len(c.records) > 0 || m.advance(c) {
 			queue.sink()
+		} else {
+			heap.Pop(&queue)
 		}
 	}
 }
 
-func (m *merger) visit(c *cursor, v Visitor) {
-	r := c.record
-	m.now = max(m.now, r.Time)
-	stored := r.Time // the decoder adds the next delta to it
-	r.Time = m.now
-	v.Record(c.process, c.track, r)
-	r.Time = stored
-	switch r.Kind() {
+// visit gives v the first of a cursor's records, and those after it up to a time.
+func (m *merger) visit(c *cursor, until int64, v Visitor) {
+	run := c.records
+	n := len(run)
+	if run[n-1].Time > until {
+		for n = 1; n < len(run) && run[n].Time <= until; {
+			n++
+		}
+	}
+	if run, c.records = run[:n], run[n:]; len(c.records) > 0 {
+		c.time = c.records[0].Time
+	}
+	for i := 0; i < n && run[i].Time < m.now; i++ {
+		run[i].Time = m.now
+	}
+	m.now = run[n-1].Time
+	v.Records(c.process, c.track, run)
+	switch run[n-1].Kind() {
 	case record.TrackEnd:
 		c.endsInGap = false
 		delete(m.sequences[c.process], c.track)
@@ -99,12 +107,12 @@ func (m *merger) visit(c *cursor, v Visitor) {
 func (m *merger) advance(c *cursor) bool {
 	for {
 		if d := c.decoder; d != nil {
-			if d.next() {
-				c.record, c.time = &d.record, d.record.Time
+			if c.records = d.next(); len(c.records) > 0 {
+				c.time = c.records[0].Time
 				return true
 			}
 			c.decoder = nil
-			if m.close(d); d.bad() {
+			if m.close(d); d.bad {
 				return c.gap()
 			}
 		}
@@ -123,7 +131,7 @@ func (m *merger) advance(c *cursor) bool {
 			return c.gap()
 		}
 		if b.First > c.time {
-			c.record, c.time = nil, b.First
+			c.time = b.First
 			return true
 		}
 		expected[c.track]++
@@ -132,7 +140,7 @@ func (m *merger) advance(c *cursor) bool {
 }
 
 func (c *cursor) gap() bool {
-	c.record = &record.Record{Header: record.NewHeader(record.Gap, 0, 0), Time: c.time}
+	c.records = []record.Record{{Header: record.NewHeader(record.Gap, 0, 0), Time: c.time}}
 	return true
 }
 
@@ -147,7 +155,7 @@ func (m *merger) open(b *Block) *decoder {
 }
 
 func (m *merger) close(d *decoder) {
-	m.malformed = m.malformed || d.bad()
+	m.malformed = m.malformed || d.bad
 	m.spare = append(m.spare, d)
 }
 
@@ -160,6 +168,19 @@ func (h *cursorHeap) Push(c any)   { *h = append(*h, c.(*cursor)) }
 // Less breaks ties by track, with track 0, which ends the process, last.
 func (h cursorHeap) Less(i, j int) bool {
 	return h[i].time < h[j].time || h[i].time == h[j].time && h[i].track-1 < h[j].track-1
+}
+
+// turn returns the last time at which the first cursor stays the first.
+func (h cursorHeap) turn() int64 {
+	until := int64(math.MaxInt64)
+	for _, next := range h[1:min(len(h), 3)] {
+		if next.track-1 < h[0].track-1 {
+			until = min(until, next.time-1)
+		} else {
+			until = min(until, next.time)
+		}
+	}
+	return until
 }
 
 // sink is heap.Fix for the first cursor, without the calls through an interface.

@@ -12,8 +12,9 @@ import (
 type Visitor interface {
 	// Define is called for each generation's definitions, before its records.
 	Define(process uint32, r *record.Record)
-	// Record is called in order of time.
-	Record(process, track uint32, r *record.Record)
+	// Records is called, in order of time, with consecutive records of one track. Only
+	// the last can be one of the transport's.
+	Records(process, track uint32, run []record.Record)
 }
 
 // Reader reads a file one generation at a time, so its memory does not grow

@@ -32,11 +32,13 @@ type collector struct {
 
 func (c *collector) Define(uint32, *record.Record) {}
 
-func (c *collector) Record(_, track uint32, r *record.Record) {
-	if r.Kind() == record.Gap {
-		c.gaps++
-	} else {
-		c.entries = append(c.entries, describe(track, r))
+func (c *collector) Records(_, track uint32, run []record.Record) {
+	for _, r := range run {
+		if r.Kind() == record.Gap {
+			c.gaps++
+		} else {
+			c.entries = append(c.entries, describe(track, &r))
+		}
 	}
 }
 

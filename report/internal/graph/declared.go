@@ -37,7 +37,7 @@ func (g *Graphs) Node(n stream.Notification, p *spans.Point) {
 		return
 	}
 	if in.nodes == nil {
-		in.nodes = make(map[uint64]*node)
+		in.nodes, g.anyNode = make(map[uint64]*node), true
 	}
 	i := slices.IndexFunc(in.declared, func(d *declared) bool { return d.Stream == p.Row.Stream })
 	if i < 0 {
@@ -62,6 +62,9 @@ func (g *Graphs) Edge(n stream.Notification, p *spans.Point) {
 
 // BeginUnit takes the begin of a kernel or task, which is a node's run if it has its ID.
 func (g *Graphs) BeginUnit(s *spans.Span) {
+	if !g.anyNode {
+		return
+	}
 	run := g.processes.At(s.Track.Of.Index).nodes[s.ID]
 	if run == nil {
 		return
@@ -74,7 +77,7 @@ func (g *Graphs) BeginUnit(s *spans.Span) {
 
 // EndUnit takes the end of a kernel or task.
 func (g *Graphs) EndUnit(s *spans.Span) {
-	if g.processes.At(s.Track.Of.Index).nodes != nil {
+	if g.anyNode && g.processes.At(s.Track.Of.Index).nodes != nil {
 		g.stop(s)
 	}
 }

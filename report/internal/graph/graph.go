@@ -18,6 +18,7 @@ const maxSteps = 1000
 
 // Graphs follows the graphs of all processes.
 type Graphs struct {
+	anyNode   bool // has been declared
 	table     *spans.Table
 	processes spans.Indexed[process]
 	runners   spans.Indexed[runner]

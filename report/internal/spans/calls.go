@@ -16,19 +16,14 @@ const (
 // Call is a node of the call tree. A construct is on a path at most once: recursion
 // goes back to its first call.
 type Call struct {
-	self     time.Duration
-	count    uint64
-	selected bool
-	inKernel bool
-	depth    int
-	row      *Row
-	parent   *Call
-	children []*Call
-	// The last few answers to where a row that begins inside this call goes.
-	recent [8]struct {
-		row  *Row
-		call *Call
-	}
+	self         time.Duration
+	count        uint64
+	selected     bool
+	inKernel     bool
+	depth, index int
+	row          *Row
+	parent       *Call
+	children     []*Call
 }
 
 type callKey struct {
@@ -39,6 +34,11 @@ type callKey struct {
 type tree struct {
 	root  *Call
 	calls map[callKey]*Call
+	// The last answers to where a row that begins inside a call goes.
+	answers [512]struct {
+		callKey
+		call *Call
+	}
 }
 
 func newTree(allSelected bool) tree {
@@ -48,9 +48,9 @@ func newTree(allSelected bool) tree {
 // Place puts a span that has just begun under a call, which may be another track's.
 func (t *Table) Place(s *Span, under *Call) {
 	row := s.Point.Row
-	slot := &under.recent[uint(row.Index)%uint(len(under.recent))]
-	if slot.row != row {
-		slot.row, slot.call = row, t.child(under, s.Point)
+	slot := &t.answers[uint(row.Index+37*under.index)%uint(len(t.answers))]
+	if key := (callKey{under, row}); slot.callKey != key {
+		slot.callKey, slot.call = key, t.child(under, s.Point)
 	}
 	if s.Call, s.bin = slot.call, s.bin%classes; s.Call.selected || row.Selected {
 		s.Track.selected = s.Track.selected || !t.Late
@@ -75,7 +75,7 @@ func (t *tree) child(parent *Call, p *Point) *Call {
 		return parent
 	default:
 		c = &Call{
-			row: p.Row, parent: parent, depth: parent.depth + 1,
+			row: p.Row, parent: parent, depth: parent.depth + 1, index: len(t.calls) + 1,
 			selected: parent.selected || p.Row.Selected, inKernel: parent.inKernel || p.Role == Unit,
 		}
 		p.Row.Inner = p.Row.Inner || p.OpenMP && parent.inKernel
