@@ -24,8 +24,8 @@ type lineFormat interface {
 	appendLine(line []byte, n stream.Notification, description []byte) []byte
 }
 
-// NewText returns a subscriber that writes what `weft dump` prints.
-func NewText(w io.Writer) *Lines { return newLines(w, textFormat{}) }
+// NewTextLines returns a subscriber that writes what `weft dump` prints.
+func NewTextLines(w io.Writer) *Lines { return newLines(w, textFormat{}) }
 
 // NewJSONLines returns a subscriber that writes what `weft dump --json` prints.
 func NewJSONLines(w io.Writer) *Lines { return newLines(w, jsonFormat{}) }

@@ -38,7 +38,7 @@ func write(t *testing.T, format func(io.Writer) *export.Lines) string {
 
 func TestText(t *testing.T) {
 	assert.Equal(t, `1.000000002 9/2 db region_begin  algorithm     "a \"b\"\n\xff" at y.go:3 n=-1 s="\x1b" ok=true f=+Inf (truncated)`+"\n",
-		write(t, export.NewText))
+		write(t, export.NewTextLines))
 }
 
 func TestJSONLines(t *testing.T) {

@@ -43,6 +43,14 @@ func TestValuesKeepTheirKind(t *testing.T) {
 	assert.Zero(t, n)
 }
 
+func TestUnsignedTakesEitherSortOfInteger(t *testing.T) {
+	for v, want := range map[Value]uint64{
+		UintValue(math.MaxUint64): math.MaxUint64, IntValue(7): 7, IntValue(-7): 0, FloatValue(7): 0, BoolValue(true): 0, StringValue("7"): 0,
+	} {
+		assert.Equal(t, want, v.Unsigned(), v)
+	}
+}
+
 func TestKeysOfOneNameAreOneKey(t *testing.T) {
 	set := Set{NewKey("a").Int(1), NewKey("b").Int(2), NewKey("a").Int(3)}
 	assert.Equal(t, IntValue(3), set.Get(NewKey("a")))

@@ -62,6 +62,12 @@ func (v Value) Int() (int64, bool) { return int64(v.bitsOf(KindInt)), v.kind == 
 // Uint returns the number in v, and whether v has KindUint.
 func (v Value) Uint() (uint64, bool) { return v.bitsOf(KindUint), v.kind == KindUint }
 
+// Unsigned reads a size, an address or an ID, which a source may give as either sort of
+// integer. It returns 0 for a negative one, and for any other kind.
+func (v Value) Unsigned() uint64 {
+	return v.bitsOf(KindUint) + uint64(max(int64(v.bitsOf(KindInt)), 0))
+}
+
 // Float returns the number in v, and whether v has KindFloat.
 func (v Value) Float() (float64, bool) {
 	return math.Float64frombits(v.bitsOf(KindFloat)), v.kind == KindFloat

@@ -22,8 +22,8 @@ func (s *script) block(of sort, label string, at time.Duration, address, bytes u
 
 func (s *script) copy(label string, at, length time.Duration, src, dst, bytes uint64, attrs ...metadata.Attr) {
 	s.span(deepCopy, label, 1, at, at+length, append([]metadata.Attr{
-		stream.KeySrc.String("from"), stream.KeySrcSpace.String("Host"), stream.KeySrcAddress.Uint(src),
-		stream.KeyDst.String(label), stream.KeyDstSpace.String("Cuda"), stream.KeyDstAddress.Uint(dst), stream.KeyBytes.Uint(bytes),
+		stream.KeySrcLabel.String("from"), stream.KeySrcSpace.String("Host"), stream.KeySrcAddress.Uint(src),
+		stream.KeyDstLabel.String(label), stream.KeyDstSpace.String("Cuda"), stream.KeyDstAddress.Uint(dst), stream.KeyBytes.Uint(bytes),
 	}, attrs...)...)
 }
 

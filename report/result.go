@@ -4,12 +4,12 @@ import (
 	"io"
 
 	"github.com/weft/weft/report/internal/diff"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/text"
+	"github.com/weft/weft/report/model"
 )
 
-// Result is a finished report, as plain data. Its JSON form is what
-// `weft report --json` prints.
+// Result is a finished report. [model.Result] has its fields.
 type Result model.Result
 
 // The parts of a [Result] and of a [Difference].
@@ -61,10 +61,9 @@ func (r *Result) WriteText(w io.Writer, top int, views ...string) error {
 }
 
 // Top returns a copy of r with only the first n entries of each list, or all if n is 0.
-func (r *Result) Top(n int) *Result { return (*Result)((*model.Result)(r).Top(n)) }
+func (r *Result) Top(n int) *Result { return (*Result)(lists.Top(model.Result(*r), n)) }
 
-// Difference is what changed between two runs. Its JSON form is what
-// `weft diff --json` prints.
+// Difference is what changed between two runs. [model.Difference] has its fields.
 type Difference model.Difference
 
 // Diff matches the constructs of two runs, even if a rebuild has moved them, and sets

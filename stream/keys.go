@@ -33,9 +33,9 @@ var (
 
 // The attributes of a [TransferBegin], where the runtime knows them.
 var (
-	// KeySrc and KeyDst are the program's labels for the two ends.
-	KeySrc = metadata.NewKey("src")
-	KeyDst = metadata.NewKey("dst")
+	// KeySrcLabel and KeyDstLabel are the program's labels for the two ends.
+	KeySrcLabel = metadata.NewKey("src")
+	KeyDstLabel = metadata.NewKey("dst")
 	// KeySrcSpace and KeyDstSpace are as [KeySpace].
 	KeySrcSpace = metadata.NewKey("src_space")
 	KeyDstSpace = metadata.NewKey("dst_space")

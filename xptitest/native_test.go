@@ -180,7 +180,7 @@ func TestKokkos(t *testing.T) {
 
 	run, copies := xptitest.Command(t, exec.Command(program)), xptitest.On(kokkos.Stream).Kind(kokkos.DeepCopy)
 	run.Assert(xptitest.Bytes(copies, xptitest.Exactly(4096)).Between(xptitest.Mark("copy"), xptitest.Mark("done")))
-	require.ErrorContains(t, run.Check(xptitest.Never(copies.With(stream.KeyDst.String("f*")))), "FAIL    never (native_test.go:")
+	require.ErrorContains(t, run.Check(xptitest.Never(copies.With(stream.KeyDstLabel.String("f*")))), "FAIL    never (native_test.go:")
 	var labels []string
 	for _, n := range run.Events(xptitest.On(kokkos.Stream), xptitest.Toggles{"all": false, "kokkos.memory": true, "kokkos/deallocate": false}) {
 		labels = append(labels, n.Name())

@@ -175,7 +175,7 @@ func (tr *Trace) Events(m Matcher, toggles Toggles) (events []stream.Notificatio
 // Log writes every event to the test's output, as `weft dump` does.
 func (tr *Trace) Log() {
 	tr.t.Helper()
-	lines := export.NewText(tr.t.Output())
+	lines := export.NewTextLines(tr.t.Output())
 	_, err := replay(lines, tr.paths)
 	if err = errors.Join(err, lines.Flush()); err != nil {
 		tr.t.Fatal(err)

@@ -21,7 +21,7 @@ func (t *thread) block(r *record.Record) {
 func (t *thread) beginCopy(r *record.Record) {
 	src := t.text(r.Arg(0))
 	t.attrs = append(t.attrs[:0],
-		stream.KeySrc.String(src), stream.KeyDst.String(t.text(uint64(r.Site()))),
+		stream.KeySrcLabel.String(src), stream.KeyDstLabel.String(t.text(uint64(r.Site()))),
 		stream.KeySrcSpace.String(t.text(r.Arg(2))), stream.KeyDstSpace.String(t.text(r.Arg(1))),
 		stream.KeySrcAddress.Uint(r.Arg(4)), stream.KeyDstAddress.Uint(r.Arg(3)), stream.KeyBytes.Uint(r.Arg(5)))
 	if src == "Scalar" || src == "(none)" { // Kokkos's labels for a value, without and with an execution space

@@ -104,7 +104,7 @@ func (f *checkFlags) checkRun(rules []xptitest.Rule, args []string) error {
 
 func (f *checkFlags) check(rules []xptitest.Rule, explain func(recording.Summary), paths ...string) error {
 	if f.events {
-		lines := export.NewText(os.Stdout)
+		lines := export.NewTextLines(os.Stdout)
 		_, err := replay(lines, nil, paths)
 		if err = cmp.Or(err, lines.Flush()); err != nil {
 			return failed(err)

@@ -83,7 +83,7 @@ func dumpCommand() *cobra.Command {
 		Example: "  weft dump app.weft | less\n  weft dump --json app.weft | jq 'select(.kind == \"idle\")'",
 		Args:    needs("a trace file"),
 		RunE: func(_ *cobra.Command, paths []string) error {
-			lines := export.NewText(os.Stdout)
+			lines := export.NewTextLines(os.Stdout)
 			if asJSON {
 				lines = export.NewJSONLines(os.Stdout)
 			}

@@ -121,7 +121,7 @@ func (f *Folder) End(s *spans.Span[struct{}]) {
 	}
 	row.Type = strings.TrimSuffix(row.Type, "_begin")
 	if bytes := s.Attrs.Get(stream.KeyBytes); bytes.Kind() != metadata.KindNone {
-		row.Bytes = new(int64(spans.Number(bytes)))
+		row.Bytes = new(int64(bytes.Unsigned()))
 	}
 	p.spans.add(row)
 }
@@ -131,7 +131,7 @@ func (f *Folder) Instant(e *spans.Event) {
 	switch p := f.process(e); {
 	case !e.Shown:
 	case e.Type == stream.EdgeCreate:
-		source, target := spans.Number(e.Attrs.Get(stream.KeySource)), spans.Number(e.Attrs.Get(stream.KeyTarget))
+		source, target := e.Attrs.Get(stream.KeySource).Unsigned(), e.Attrs.Get(stream.KeyTarget).Unsigned()
 		p.edges.add(edgeRow{p.of, what(e), int64(e.Begin), int64(source), int64(target)})
 	default:
 		p.instants.add(instantRow{p.of, what(e), int64(e.Begin)})

@@ -93,7 +93,7 @@ func (p *Profile) End(s *spans.Span[*frame]) {
 	}
 	if s.Type == stream.MemAllocBegin {
 		sums[allocations]++
-		sums[allocated] += int64(spans.Number(s.Attrs.Get(stream.KeyBytes)))
+		sums[allocated] += int64(s.Attrs.Get(stream.KeyBytes).Unsigned())
 	}
 }
 

@@ -56,13 +56,6 @@ func (p *Point) Title() string {
 	return p.KindName + " " + p.Name + ":" + strconv.Itoa(p.Line)
 }
 
-// Number reads a size, an address or an ID, which instrumented code may give as either sort of integer.
-func Number(v metadata.Value) uint64 {
-	unsigned, _ := v.Uint()
-	signed, _ := v.Int()
-	return unsigned + uint64(max(signed, 0))
-}
-
 // IsSet reports whether an attribute is true.
 func IsSet(attrs metadata.Set, key metadata.Key) bool {
 	value, _ := attrs.Get(key).Bool()

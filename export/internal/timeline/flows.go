@@ -38,7 +38,7 @@ func (f *flows) link(from, to *Slice) {
 }
 
 func (f *flows) edge(e *spans.Event) {
-	source, target := spans.Number(e.Attrs.Get(stream.KeySource)), spanKey{e.Track.Process, spans.Number(e.Attrs.Get(stream.KeyTarget))}
+	source, target := e.Attrs.Get(stream.KeySource).Unsigned(), spanKey{e.Track.Process, e.Attrs.Get(stream.KeyTarget).Unsigned()}
 	switch running := f.unwritten[target]; {
 	case running != nil && running.Type != stream.NodeCreate:
 		f.link(f.unwritten[spanKey{target.process, source}], running)

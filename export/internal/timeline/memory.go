@@ -41,8 +41,8 @@ func (t *Timeline) space(e *spans.Event) *space {
 
 // allocate takes a span that has ended.
 func (t *Timeline) allocate(e *spans.Event) {
-	if address := spans.Number(e.Attrs.Get(stream.KeyAddress)); e.Type == stream.MemAllocBegin && e.Selected && address != 0 {
-		s, bytes := t.space(e), int64(spans.Number(e.Attrs.Get(stream.KeyBytes)))
+	if address := e.Attrs.Get(stream.KeyAddress).Unsigned(); e.Type == stream.MemAllocBegin && e.Selected && address != 0 {
+		s, bytes := t.space(e), int64(e.Attrs.Get(stream.KeyBytes).Unsigned())
 		t.change(s, e, bytes-s.blocks[address]) // the release of an earlier block there may be missing
 		s.blocks[address] = bytes
 	}
@@ -53,7 +53,7 @@ func (t *Timeline) release(e *spans.Event) {
 	if e.Type != stream.MemReleaseBegin {
 		return
 	}
-	s, address := t.space(e), spans.Number(e.Attrs.Get(stream.KeyAddress))
+	s, address := t.space(e), e.Attrs.Get(stream.KeyAddress).Unsigned()
 	if bytes, isLive := s.blocks[address]; isLive {
 		delete(s.blocks, address)
 		t.change(s, e, -bytes)

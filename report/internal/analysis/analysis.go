@@ -174,7 +174,7 @@ func (a *Analysis) instant(n stream.Notification, p *spans.Point) {
 	case p.Role == spans.Finalize:
 		a.Memory.Finalize(n, a.Table.Process(on.Process))
 	case p.Role == spans.Stall && k != nil && a.Table.Inside():
-		k.Stall(a.Table.Now, time.Duration(spans.Number(n.Attrs().Get(recording.KeyDuration))))
+		k.Stall(a.Table.Now, time.Duration(n.Attrs().Get(recording.KeyDuration).Unsigned()))
 	case p.Role == spans.Loss:
 		a.Memory.Blind(a.Table.Process(on.Process))
 		a.teams.Break(a.Table.Process(on.Process))

@@ -9,7 +9,7 @@ import (
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/internal/blame"
 	"github.com/weft/weft/report/internal/findings"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/model"
 )
 
 // What one notification costs a traced thread, with the runtime's own dispatch, as

@@ -6,8 +6,9 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 )
 
 // Key says whom a charge is against, and why. See [model.Blame].
@@ -76,6 +77,6 @@ func Merge(ledgers ...*Ledger) []model.Blame {
 		}
 		all = append(all, b)
 	}
-	model.SortBy(all, func(b model.Blame) time.Duration { return b.Cost })
+	lists.SortBy(all, func(b model.Blame) time.Duration { return b.Cost })
 	return all
 }

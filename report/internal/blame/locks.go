@@ -4,8 +4,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 )
 
 // Locks charges each moment of waiting for a lock to the construct that held it

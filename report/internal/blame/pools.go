@@ -3,8 +3,8 @@ package blame
 import (
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 

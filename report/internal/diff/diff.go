@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -37,7 +39,7 @@ func Compare(before, after *model.Result) *model.Difference {
 			c.Verdict = verdict(c.Change, max(floor, leastUnknown), false)
 		}
 	}
-	model.SortBy(d.Spans, func(c model.SpanChange) time.Duration { return (c.New - c.Old).Abs() })
+	lists.SortBy(d.Spans, func(c model.SpanChange) time.Duration { return (c.New - c.Old).Abs() })
 	return d
 }
 
@@ -111,7 +113,7 @@ func Regressions(d *model.Difference, limit float64) (names []string) {
 	for _, c := range d.Spans {
 		counts := c.Activity != stream.Sleep.String() && c.Activity != stream.Background.String() && !isWaiting(c) && !spansTheRun(&c)
 		if counts && c.Verdict == model.Slower && c.Growth() > limit {
-			names = append(names, c.Label()+" ["+c.Sort()+"]")
+			names = append(names, c.Label()+" ["+words.Sort(c.Construct)+"]")
 		}
 	}
 	if d.Wall.Verdict == model.Slower && d.Wall.Growth() > limit {

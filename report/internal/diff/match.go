@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/model"
 )
 
 // pair is one construct in two runs. Either may be nil.

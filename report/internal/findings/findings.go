@@ -10,10 +10,12 @@ import (
 
 	"github.com/weft/weft/adapter/kokkos"
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
 	"github.com/weft/weft/report/internal/teams"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 // The kinds of finding.
@@ -72,8 +74,8 @@ func Judge(r *model.Result, e Evidence) []model.Finding {
 	j.outliers()
 	j.memory()
 	j.repeatedCopies()
-	model.SortBy(j.found, func(f model.Finding) uint64 { return f.Bytes })
-	model.SortBy(j.found, func(f model.Finding) time.Duration { return f.Cost })
+	lists.SortBy(j.found, func(f model.Finding) uint64 { return f.Bytes })
+	lists.SortBy(j.found, func(f model.Finding) time.Duration { return f.Cost })
 	return j.found
 }
 
@@ -170,7 +172,7 @@ func (j *judge) blame() {
 		}
 		before := len(j.found)
 		j.add(Serial, b.Construct, cost, 0,
-			fmt.Sprintf("%s for %s, while other threads idled for %s", b.Deed(), units.Duration(b.Ran), units.Duration(b.Waited)), remedy)
+			fmt.Sprintf("%s for %s, while other threads idled for %s", words.Deed(b), units.Duration(b.Ran), units.Duration(b.Waited)), remedy)
 		if len(j.found) > before {
 			j.found[before].Side = side
 		}

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 const (
@@ -67,7 +68,7 @@ func (j *judge) repeatedCopies() {
 		}
 		j.add(RepeatedCopy, t.Construct, cost, t.RepeatedBytes,
 			fmt.Sprintf("%d of %d copies from %s to %s had the source and size of an earlier one, and moved %s",
-				t.Repeats, t.Count, t.Source(), t.Destination(), units.Bytes(t.RepeatedBytes)),
+				t.Repeats, t.Count, words.Source(t), words.Destination(t), units.Bytes(t.RepeatedBytes)),
 			byStream(t.Place, "keep the data on the device with target data, and update only what changes",
 				"if the source does not change, copy it once; if it does, swap the Views or work in place",
 				"if the source does not change, copy it once; if it does, swap the buffers or work in place"))

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
 	"github.com/weft/weft/report/internal/units"
 	"github.com/weft/weft/stream"
@@ -29,7 +29,7 @@ func (j *judge) outliers() {
 			candidates = append(candidates, o)
 		}
 	}
-	model.SortBy(candidates, func(o outlier) time.Duration { return -o.Max })
+	lists.SortBy(candidates, func(o outlier) time.Duration { return -o.Max })
 	for _, o := range candidates {
 		if slices.ContainsFunc(reported, o.isExplainedBy) {
 			continue

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -52,7 +52,7 @@ func (g *Graphs) Node(n stream.Notification, p *spans.Point) {
 // Edge takes the creation of an edge, of either sort of graph.
 func (g *Graphs) Edge(n stream.Notification, p *spans.Point) {
 	in := g.processes.At(g.table.Process(n.Track().Process).Index)
-	source, target := spans.Number(n.Attrs().Get(stream.KeySource)), spans.Number(n.Attrs().Get(stream.KeyTarget))
+	source, target := n.Attrs().Get(stream.KeySource).Unsigned(), n.Attrs().Get(stream.KeyTarget).Unsigned()
 	if p.OpenMP {
 		in.order(source, target)
 	} else if before, after := in.nodes[source], in.nodes[target]; before != nil && after != nil && before.graph == after.graph {

@@ -9,8 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 )
 
 // maxSteps is how much of a path is listed.
@@ -149,7 +150,7 @@ func (sum *summary) result(whole bool) (model.Graph, bool) {
 			g.Shares = append(g.Shares, model.Share{Construct: s.row.Construct, Count: s.count, Time: s.time})
 		}
 	}
-	model.SortBy(g.Shares, func(s model.Share) time.Duration { return s.Time })
+	lists.SortBy(g.Shares, func(s model.Share) time.Duration { return s.Time })
 
 	var backwards []*step
 	for s := sum.longest; s != nil; s = s.before {
@@ -185,6 +186,6 @@ func (g *Graphs) Result() []model.Graph {
 			}
 		}
 	}
-	model.SortBy(all, func(g model.Graph) time.Duration { return g.Work })
+	lists.SortBy(all, func(g model.Graph) time.Duration { return g.Work })
 	return all
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -66,7 +67,7 @@ const unknown = "(unknown)"
 
 // Alloc takes the end of an allocation.
 func (m *Memory) Alloc(n stream.Notification, s *spans.Span) {
-	address, bytes := spans.Number(n.Attrs().Get(stream.KeyAddress)), spans.Number(n.Attrs().Get(stream.KeyBytes))
+	address, bytes := n.Attrs().Get(stream.KeyAddress).Unsigned(), n.Attrs().Get(stream.KeyBytes).Unsigned()
 	if address == 0 || m.table.Late {
 		return
 	}
@@ -92,7 +93,7 @@ func (m *Memory) Alloc(n stream.Notification, s *spans.Span) {
 
 // Release takes the begin of a free. One whose allocation was not seen is ignored.
 func (m *Memory) Release(n stream.Notification, s *spans.Span) {
-	if address := spans.Number(n.Attrs().Get(stream.KeyAddress)); address != 0 && !m.table.Late {
+	if address := n.Attrs().Get(stream.KeyAddress).Unsigned(); address != 0 && !m.table.Late {
 		m.free(m.space(n, s), address)
 	}
 }
@@ -155,14 +156,14 @@ func (m *Memory) Result() []model.Space {
 					result.Labels = append(result.Labels, label)
 				}
 			}
-			model.SortBy(result.Labels, func(l model.Label) uint64 { return l.Allocated })
-			model.SortBy(result.Labels, func(l model.Label) uint64 { return l.AtPeak })
+			lists.SortBy(result.Labels, func(l model.Label) uint64 { return l.Allocated })
+			lists.SortBy(result.Labels, func(l model.Label) uint64 { return l.AtPeak })
 			if len(result.Labels) > 0 {
 				all = append(all, result)
 			}
 		}
 	}
-	model.SortBy(all, func(s model.Space) uint64 { return s.Peak })
+	lists.SortBy(all, func(s model.Space) uint64 { return s.Peak })
 	return all
 }
 
@@ -182,8 +183,8 @@ func (m *Memory) Curves(most int, window time.Duration) (curves []Curve) {
 		spaces = append(spaces, p.spaces...)
 	}
 	spaces = slices.DeleteFunc(spaces, func(in *space) bool { return in.Peak == 0 })
-	model.SortBy(spaces, func(in *space) uint64 { return in.Peak })
-	for _, in := range model.First(spaces, most) {
+	lists.SortBy(spaces, func(in *space) uint64 { return in.Peak })
+	for _, in := range lists.First(spaces, most) {
 		c := in.curve
 		c.levels = slices.Clone(c.levels)
 		c.add(window, in.Live, false)

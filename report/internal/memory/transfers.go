@@ -6,8 +6,9 @@ import (
 
 	"github.com/weft/weft/adapter/kokkos"
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -63,14 +64,14 @@ func (t *Transfers) Begin(n stream.Notification, s *spans.Span) {
 	for _, attr := range n.Attrs() {
 		switch v := attr.Value; attr.Key {
 		case stream.KeyBytes:
-			bytes = spans.Number(v)
+			bytes = v.Unsigned()
 		case stream.KeySrcAddress:
-			src = spans.Number(v)
+			src = v.Unsigned()
 		case stream.KeyDstAddress:
-			dst = spans.Number(v)
-		case stream.KeySrc:
+			dst = v.Unsigned()
+		case stream.KeySrcLabel:
 			key.src = v.String()
-		case stream.KeyDst:
+		case stream.KeyDstLabel:
 			key.dst = v.String()
 		case stream.KeySrcSpace:
 			key.from = v.String()
@@ -146,8 +147,8 @@ func (t *Transfers) Result() (transfers []model.Transfer, routes []model.Route) 
 		r.Count, r.Bytes, r.Time = r.Count+one.Count, r.Bytes+one.Bytes, r.Time+one.Time
 		r.Rate = rate(r.Flow, r.LaunchOnly)
 	}
-	model.SortBy(transfers, func(t model.Transfer) uint64 { return t.Bytes })
-	model.SortBy(routes, func(r model.Route) uint64 { return r.Bytes })
+	lists.SortBy(transfers, func(t model.Transfer) uint64 { return t.Bytes })
+	lists.SortBy(routes, func(r model.Route) uint64 { return r.Bytes })
 	return transfers, routes
 }
 

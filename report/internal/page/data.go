@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"github.com/weft/weft/report/internal/analysis"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
 	"github.com/weft/weft/report/internal/text"
 	"github.com/weft/weft/report/internal/timeline"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 const (
@@ -93,24 +95,24 @@ func newData(r *model.Result, a *analysis.Analysis, top int) *data {
 		Constructs: []construct{{Label: "(other)"}}, Tracks: []track{}, LeftOut: []string{}, Curves: []curve{},
 		Resolution: a.Timeline.Resolution, indexes: make(map[model.Construct]int),
 	}
-	for _, line := range model.First(text.Heading(r), maxEntries/10) {
+	for _, line := range lists.First(text.Heading(r), maxEntries/10) {
 		d.Heading = append(d.Heading, shorten(line))
 	}
 	if r.Efficiency != nil {
 		d.Efficiency = text.Efficiency(r.Efficiency) + "; serial fraction " + units.Percent(r.Efficiency.SerialFraction)
 	}
-	for _, f := range model.First(r.Findings, top) {
+	for _, f := range lists.First(r.Findings, top) {
 		d.Findings = append(d.Findings,
 			finding{f.Kind, shorten(f.Label()), text.Price(f, r), float64(f.Cost) / float64(max(r.Window, 1)), shorten(f.Message), f.Remedy})
 	}
 	// Those with the most time come first, in case not all fit.
 	rows := slices.Clone(a.Table.Rows)
-	model.SortBy(rows, func(row *spans.Row) time.Duration { return row.Total })
-	for _, row := range model.First(rows, max(top, maxEntries/10)) {
+	lists.SortBy(rows, func(row *spans.Row) time.Duration { return row.Total })
+	for _, row := range lists.First(rows, max(top, maxEntries/10)) {
 		d.indexes[row.Construct] = len(d.Constructs)
-		d.Constructs = append(d.Constructs, construct{shorten(row.Label()), shorten(row.Sort()), row.Origin.Activity.String()})
+		d.Constructs = append(d.Constructs, construct{shorten(row.Label()), shorten(words.Sort(row.Construct)), row.Origin.Activity.String()})
 	}
-	d.TopDown, d.BottomUp = d.calls(model.Prune(r.TopDown, maxEntries)), d.calls(model.Prune(r.BottomUp, maxEntries))
+	d.TopDown, d.BottomUp = d.calls(lists.Prune(r.TopDown, maxEntries)), d.calls(lists.Prune(r.BottomUp, maxEntries))
 	d.addTracks(a)
 	for _, c := range a.Memory.Curves(maxCurves, r.Window) {
 		d.Curves = append(d.Curves, curve{shorten(inProcess(c.Name, c.PID, a)), c.Step, c.Levels})

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/report/internal/analysis"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/model"
 )
 
 //go:embed web/*.js web/*.css web/*.html uplot/*.js uplot/*.css uplot/LICENSE

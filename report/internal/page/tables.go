@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 // table has its numbers first, as in the terminal. A column's unit is one of the
@@ -33,7 +35,7 @@ const blank = -1
 
 func newTable[T any](title string, list []T, top int, numbers []column, texts []string, of func(T) row) table {
 	t := table{Title: title, Numbers: numbers, Texts: texts, Rows: []row{}}
-	for _, entry := range model.First(list, top) {
+	for _, entry := range lists.First(list, top) {
 		r := of(entry)
 		for i := range r.Texts {
 			r.Texts[i] = shorten(r.Texts[i])
@@ -63,7 +65,7 @@ func constructTitles(more ...string) []string {
 }
 
 func constructTexts(c model.Construct, more ...string) []string {
-	return append([]string{c.Name, c.Location(), c.Sort()}, more...)
+	return append([]string{c.Name, c.Location(), words.Sort(c)}, more...)
 }
 
 func tables(r *model.Result, top int) []table {
@@ -114,7 +116,7 @@ func threadTables(r *model.Result, top int) []table {
 			}),
 		newTable("Blame", r.Blame, top, columns("time", "Cost", "Others waited", "Ran"), constructTitles("Cause"),
 			func(b model.Blame) row {
-				return row{floats(b.Cost, b.Waited, b.Ran), constructTexts(b.Construct, b.Deed())}
+				return row{floats(b.Cost, b.Waited, b.Ran), constructTexts(b.Construct, words.Deed(b))}
 			}),
 	}
 }
@@ -163,11 +165,11 @@ func memoryTables(r *model.Result, top int) []table {
 			slices.Concat(columns("bytes", "At the peak", "Most", "Allocated", "At the end"), columns("count", "Allocations", "Frees"), columns("id", "PID")),
 			[]string{"Name", "Where", "Space", "Note"},
 			func(l labelIn) row {
-				return row{floats(l.AtPeak, l.Most, l.Allocated, l.Live, l.Allocations, l.Frees, uint64(l.space.PID)), []string{l.Name, l.Location(), l.space.Name, l.Fate()}}
+				return row{floats(l.AtPeak, l.Most, l.Allocated, l.Live, l.Allocations, l.Frees, uint64(l.space.PID)), []string{l.Name, l.Location(), l.space.Name, words.Fate(l.Label)}}
 			}),
 		newTable("Transfers", r.Transfers, top, append(columns("count", "Repeats"), flowColumns...), constructTitles("From", "To"),
 			func(t model.Transfer) row {
-				return row{append(floats(t.Repeats), flow(t.Flow)...), constructTexts(t.Construct, t.Source(), t.Destination())}
+				return row{append(floats(t.Repeats), flow(t.Flow)...), constructTexts(t.Construct, words.Source(t), words.Destination(t))}
 			}),
 		newTable("Copies between spaces", r.Routes, top, flowColumns, []string{"From", "To", "Note"},
 			func(route model.Route) row {

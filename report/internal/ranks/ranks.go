@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -67,7 +68,7 @@ func (r *Ranks) Result(chosen func(rank int) bool) *model.Job {
 			}
 		}
 	}
-	model.SortBy(job.Spans, func(s model.OverRanks) time.Duration { return s.Max - s.Mean })
+	lists.SortBy(job.Spans, func(s model.OverRanks) time.Duration { return s.Max - s.Mean })
 	return job
 }
 

@@ -3,7 +3,8 @@ package spans
 import (
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
+	"github.com/weft/weft/report/model"
 )
 
 const (
@@ -141,6 +142,6 @@ func (b *branch) finish(least time.Duration) []*model.Call {
 			calls = append(calls, &call)
 		}
 	}
-	model.SortBy(calls, func(c *model.Call) time.Duration { return c.Total })
+	lists.SortBy(calls, func(c *model.Call) time.Duration { return c.Total })
 	return calls
 }

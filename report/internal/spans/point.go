@@ -7,7 +7,7 @@ import (
 	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/recording"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 

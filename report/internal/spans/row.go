@@ -4,7 +4,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -143,6 +144,6 @@ func (t *Table) Spans() []model.Span {
 		}
 		all = append(all, span)
 	}
-	model.SortBy(all, func(s model.Span) time.Duration { return s.Self })
+	lists.SortBy(all, func(s model.Span) time.Duration { return s.Self })
 	return all
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/weft/weft/adapter/kokkos"
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
@@ -101,7 +100,7 @@ func (t *Table) Begin(n stream.Notification, p *Point) *Span {
 		case stream.KeyResumed:
 			s.Resumed, _ = attr.Value.Bool()
 		case ompt.KeyWaitID:
-			s.Mutex = Number(attr.Value)
+			s.Mutex = attr.Value.Unsigned()
 		case kokkos.KeyFenced:
 			s.Fenced, _ = attr.Value.Bool()
 		case stream.KeyLaunchOnly:
@@ -178,11 +177,4 @@ func (t *Table) Remove(s *Span) {
 	if t.remove(s); s.Track.Last == nil && !s.Track.Kept {
 		t.forget(s.Track)
 	}
-}
-
-// Number reads a size, an address or an ID, which instrumented code may give as either sort of integer.
-func Number(v metadata.Value) uint64 {
-	unsigned, _ := v.Uint()
-	signed, _ := v.Int()
-	return unsigned + uint64(max(signed, 0))
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/report/internal/blame"
-	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 )
 
 // A team's life is cut into phases at its barriers. Judging the whole region would

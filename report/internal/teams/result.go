@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/weft/weft/report/internal/blame"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -149,7 +150,7 @@ func (t *Teams) Result() []model.Team {
 			all = append(all, team)
 		}
 	}
-	model.SortBy(all, func(t model.Team) time.Duration { return t.Cost })
+	lists.SortBy(all, func(t model.Team) time.Duration { return t.Cost })
 	return all
 }
 

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/report/internal/blame"
-	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/report/model"
 )
 
 // Serial code is what an initial thread does outside its regions. It keeps the rest

@@ -6,8 +6,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 // WriteDifference writes at most top of the constructs that changed, or every construct if top is 0.
@@ -44,5 +45,5 @@ func (p *printer) change(c model.SpanChange) []string {
 	if c.OldLine != c.Line && c.OldLine != 0 {
 		where += " (was " + number(c.OldLine) + ")"
 	}
-	return []string{units.Duration(c.Old), units.Duration(c.New), growth(c.Change), spread, count, c.Verdict, c.Sort(), where, p.name(c.Name)}
+	return []string{units.Duration(c.Old), units.Duration(c.New), growth(c.Change), spread, count, c.Verdict, words.Sort(c.Construct), where, p.name(c.Name)}
 }

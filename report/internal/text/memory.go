@@ -1,15 +1,17 @@
 package text
 
 import (
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 func (p *printer) memory(r *model.Result) {
 	if len(r.Memory) == 0 {
 		p.line("Memory: there are no allocations")
 	}
-	shown := model.First(r.Memory, p.top)
+	shown := lists.First(r.Memory, p.top)
 	for i, s := range shown {
 		if i > 0 {
 			p.line()
@@ -18,7 +20,7 @@ func (p *printer) memory(r *model.Result) {
 			units.Count(s.Allocations, "allocation"), " of ", units.Bytes(s.Allocated), " in all")
 		table(p, "AT-PEAK MOST ALLOCATED ALLOCS FREES AT-END | WHERE NAME", s.Labels, func(l model.Label) []string {
 			name := l.Name
-			if fate := l.Fate(); fate != "" {
+			if fate := words.Fate(l); fate != "" {
 				name += " (" + fate + ")"
 			}
 			return []string{
@@ -47,7 +49,7 @@ func (p *printer) transfers(r *model.Result) {
 	}
 	p.line("Transfers by label")
 	table(p, "BYTES TIME RATE COUNT REPEATS | FROM TO KIND WHERE NAME", r.Transfers, func(t model.Transfer) []string {
-		return append(append(flow(t.Flow, t.LaunchOnly), number(t.Repeats), t.Source(), t.Destination()), p.construct(t.Construct)...)
+		return append(append(flow(t.Flow, t.LaunchOnly), number(t.Repeats), words.Source(t), words.Destination(t)), p.construct(t.Construct)...)
 	})
 	if len(r.Routes) > 0 {
 		p.line()

@@ -3,8 +3,8 @@ package text
 import (
 	"fmt"
 
-	"github.com/weft/weft/report/internal/model"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/model"
 )
 
 // slowRank names the slow rank in one line, or returns "".

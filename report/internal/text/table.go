@@ -7,7 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 // printer is the only way to the output, and escapes all that it is given. It
@@ -38,7 +40,7 @@ func (p *printer) name(name string) string {
 
 // construct returns the cells under KIND, WHERE and NAME.
 func (p *printer) construct(c model.Construct) []string {
-	return []string{c.Sort(), c.Location(), p.name(c.Name)}
+	return []string{words.Sort(c), c.Location(), p.name(c.Name)}
 }
 
 // table prints the first rows of a list. Columns of numbers come before the "|" in
@@ -46,7 +48,7 @@ func (p *printer) construct(c model.Construct) []string {
 func table[T any](p *printer, header string, list []T, cells func(T) []string) {
 	numbers, _, _ := strings.Cut(header, "|")
 	rows := [][]string{strings.Fields(strings.ReplaceAll(header, "|", " "))}
-	for _, entry := range model.First(list, p.top) {
+	for _, entry := range lists.First(list, p.top) {
 		rows = append(rows, cells(entry))
 	}
 	widths := make([]int, len(rows[0]))

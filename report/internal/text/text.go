@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/model"
 )
 
 type view struct {
@@ -134,7 +135,7 @@ func foldKernels(spans []model.Span) []model.Span {
 	if len(rows) == len(spans) || !slices.ContainsFunc(rows, isKernel) {
 		return spans
 	}
-	model.SortBy(rows, func(s model.Span) time.Duration {
+	lists.SortBy(rows, func(s model.Span) time.Duration {
 		if isKernel(s) {
 			return s.Total
 		}
@@ -155,7 +156,7 @@ func (p *printer) findings(r *model.Result) {
 	if len(r.Findings) == 0 {
 		p.line("no findings")
 	}
-	shown := model.First(r.Findings, p.top)
+	shown := lists.First(r.Findings, p.top)
 	for i, f := range shown {
 		f.Name = p.name(f.Name)
 		p.line(number(i+1), ". ", f.Kind, ", ", Price(f, r), ": ", f.Label())

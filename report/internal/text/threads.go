@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 func (p *printer) threads(r *model.Result) {
@@ -52,7 +54,7 @@ func (p *printer) blame(r *model.Result) {
 	}
 	p.line("Blame: waiting and idle time, charged to the code that caused it")
 	table(p, "COST WAITED RAN | KIND WHERE NAME", r.Blame, func(b model.Blame) []string {
-		b.Name += ": " + b.Deed()
+		b.Name += ": " + words.Deed(b)
 		return append([]string{units.Duration(b.Cost), units.Duration(b.Waited), units.Duration(b.Ran)}, p.construct(b.Construct)...)
 	})
 }
@@ -61,12 +63,12 @@ func (p *printer) graphs(r *model.Result) {
 	if len(r.Graphs) == 0 {
 		p.line("Task graphs: there are none")
 	}
-	shown := model.First(r.Graphs, p.top)
+	shown := lists.First(r.Graphs, p.top)
 	for i, g := range shown {
 		if i > 0 {
 			p.line()
 		}
-		p.line("Task graph of ", g.Label(), " [", g.Sort(), "]: ", units.Count(g.Tasks, "task"), ", ", units.Count(g.Edges, "edge"))
+		p.line("Task graph of ", g.Label(), " [", words.Sort(g.Construct), "]: ", units.Count(g.Tasks, "task"), ", ", units.Count(g.Edges, "edge"))
 		p.line(fmt.Sprintf("work %s, critical path %s, parallelism %.2f", units.Duration(g.Work), units.Duration(g.CriticalPath), g.Parallelism))
 		if g.Cyclic > 0 {
 			p.line("note: the edges form a cycle, which keeps ", units.Count(g.Cyclic, "task"), " off every path")

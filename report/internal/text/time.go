@@ -5,8 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/report/internal/model"
+	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/report/model"
 )
 
 func count(s model.Span) string {
@@ -60,9 +62,9 @@ func (p *printer) tree(forest []*model.Call) {
 	for _, c := range forest {
 		whole += c.Total
 	}
-	shown := model.Prune(forest, p.top)
+	shown := lists.Prune(forest, p.top)
 	depths := make(map[*model.Call]int)
-	table(p, "TOTAL SHARE SELF COUNT | NAME", model.Flatten(shown), func(c *model.Call) []string {
+	table(p, "TOTAL SHARE SELF COUNT | NAME", lists.Flatten(shown), func(c *model.Call) []string {
 		for _, child := range c.Children {
 			depths[child] = depths[c] + 1
 		}
@@ -72,8 +74,8 @@ func (p *printer) tree(forest []*model.Call) {
 		}
 		return []string{
 			units.Duration(c.Total), units.Share(c.Total, whole), self, number(c.Count),
-			strings.Repeat("  ", depths[c]) + c.Label() + " [" + c.Sort() + "]",
+			strings.Repeat("  ", depths[c]) + c.Label() + " [" + words.Sort(c.Construct) + "]",
 		}
 	})
-	p.more(len(model.Flatten(forest)) - len(model.Flatten(shown)))
+	p.more(len(lists.Flatten(forest)) - len(lists.Flatten(shown)))
 }

@@ -1,9 +1,12 @@
-package model
+// Package lists sorts and shortens the lists of a report.
+package lists
 
 import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/weft/weft/report/model"
 )
 
 // SortBy puts the largest first, and keeps the order of equals.
@@ -20,7 +23,7 @@ func First[T any](list []T, n int) []T {
 }
 
 // Top returns r with at most n entries in each list, and leaves r as it is.
-func (r Result) Top(n int) *Result {
+func Top(r model.Result, n int) *model.Result {
 	r.Findings, r.Spans, r.Threads = First(r.Findings, n), First(r.Spans, n), First(r.Threads, n)
 	r.Teams, r.Blame = First(r.Teams, n), First(r.Blame, n)
 	r.Transfers, r.Routes = First(r.Transfers, n), First(r.Routes, n)
@@ -41,7 +44,7 @@ func (r Result) Top(n int) *Result {
 }
 
 // Flatten returns the calls of a forest, each before its children.
-func Flatten(forest []*Call) (all []*Call) {
+func Flatten(forest []*model.Call) (all []*model.Call) {
 	for _, c := range forest {
 		all = append(append(all, c), Flatten(c.Children)...)
 	}
@@ -49,19 +52,19 @@ func Flatten(forest []*Call) (all []*Call) {
 }
 
 // Prune returns a copy of a forest with only its n largest calls, or all if n is 0.
-func Prune(forest []*Call, n int) []*Call {
+func Prune(forest []*model.Call, n int) []*model.Call {
 	all := Flatten(forest)
 	// No child is larger than its parent, so a stable sort keeps the parent first.
-	SortBy(all, func(c *Call) time.Duration { return c.Total })
-	kept := make(map[*Call]bool)
+	SortBy(all, func(c *model.Call) time.Duration { return c.Total })
+	kept := make(map[*model.Call]bool)
 	for _, c := range First(all, n) {
 		kept[c] = true
 	}
 	return keep(forest, kept)
 }
 
-func keep(forest []*Call, kept map[*Call]bool) []*Call {
-	copies := []*Call{}
+func keep(forest []*model.Call, kept map[*model.Call]bool) []*model.Call {
+	copies := []*model.Call{}
 	for _, c := range forest {
 		if kept[c] {
 			clone := *c

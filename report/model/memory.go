@@ -30,20 +30,6 @@ type Label struct {
 	Leaked bool `json:"leaked,omitempty"`
 }
 
-// Fate says what to make of the blocks that are still live, or returns "".
-func (l Label) Fate() string {
-	switch {
-	case l.Scratch:
-		return "the runtime's scratch"
-	case l.Leaked:
-		return "leaked"
-	case l.Live > 0:
-		return "still live, but not known to have leaked"
-	default:
-		return ""
-	}
-}
-
 // Flow is bytes that were moved.
 type Flow struct {
 	From  string        `json:"src_space"`
@@ -72,22 +58,4 @@ type Transfer struct {
 	Repeats       uint64        `json:"repeats"`
 	RepeatedBytes uint64        `json:"repeated_bytes"`
 	RepeatedTime  time.Duration `json:"repeated_ns"`
-}
-
-// Source returns the label and the space that it copies from.
-func (t Transfer) Source() string {
-	if t.Fill {
-		return "(fill)"
-	}
-	return labelled(t.Src, t.From)
-}
-
-// Destination returns those that it copies to.
-func (t Transfer) Destination() string { return labelled(t.Dst, t.To) }
-
-func labelled(label, space string) string {
-	if label == "" {
-		return space
-	}
-	return label + " (" + space + ")"
 }

@@ -70,26 +70,6 @@ type Blame struct {
 	Cost   time.Duration `json:"cost_ns"`
 }
 
-// Deed says what the code did, as the start of a sentence.
-func (b Blame) Deed() string {
-	switch {
-	case b.Cause == CauseLock:
-		return "held a lock"
-	case b.Cause == CausePath:
-		return "ran on the critical path"
-	case b.Cause == CauseStartup:
-		return "the code before the runtime started ran alone"
-	case b.Cause == CauseBefore:
-		return "the code before it ran alone"
-	case b.Cause == CauseBetween && b.Other != nil:
-		return "the code from there to " + b.Other.Label() + " ran alone"
-	case b.Cause == CauseBetween:
-		return "the code after it ran alone"
-	default:
-		return "ran alone"
-	}
-}
-
 // Graph sums up the task graphs of one parallel region, or of one stream of a process.
 type Graph struct {
 	Construct

@@ -1,6 +1,6 @@
-// Package model is a finished report as plain data, which the analyses fill in and
-// the writers read. Its JSON form is a promise to users: docs/report.md describes
-// every field.
+// Package model is a finished report, and the difference between two, as plain data.
+// Package report makes them. Their JSON forms are what `weft report --json` and
+// `weft diff --json` print, and docs/report.md describes every field.
 package model
 
 import (
@@ -76,16 +76,10 @@ type Construct struct {
 	LaunchOnly bool `json:"launch_only,omitempty"`
 }
 
-// Sort returns "stream/kind", with a warning if times are not those of execution.
-func (c Construct) Sort() string {
-	if c.LaunchOnly {
-		return c.Stream + "/" + c.Kind + " (launch only)"
-	}
-	return c.Stream + "/" + c.Kind
-}
-
 // Finding is something to fix.
 type Finding struct {
+	// Kind is "imbalance", "contention", "serial", "tiny_work", "outlier", "leak", "churn"
+	// or "repeated_copy". More may be added.
 	Kind string `json:"kind"`
 	Place
 	// Side is "before" or "after" if the code at fault has no span, and is next to the place.
