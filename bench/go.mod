@@ -3,12 +3,14 @@ module github.com/weft/weft/bench
 go 1.26.0
 
 require (
+	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086
 	github.com/weft/weft v0.0.0
 	go.opentelemetry.io/otel/sdk v1.48.0
 )
 
 require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
+	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/google/renameio/v2 v2.0.2 // indirect

@@ -9,9 +9,13 @@ import (
 	"strconv"
 )
 
+func (s *suite) compileKernels() (string, error) {
+	return s.compile("g++", "kernels", "-isystem/usr/include/trilinos", "native/kernels.cpp", "-ltrilinos_kokkoscore", "-ldl", "-pthread")
+}
+
 // kokkos measures a kernel's begin and end, less what they cost with a tool that does nothing.
 func (s *suite) kokkos() error {
-	program, err := s.compile("g++", "kernels", "-isystem/usr/include/trilinos", "native/kernels.cpp", "-ltrilinos_kokkoscore", "-ldl", "-pthread")
+	program, err := s.compileKernels()
 	if err != nil {
 		return err
 	}

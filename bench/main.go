@@ -34,6 +34,7 @@ var groups = []struct {
 	{"kokkos", (*suite).kokkos},
 	{"dispatcher", (*suite).dispatcher},
 	{"sycl", (*suite).sycl},
+	{"slowdown", (*suite).slowdown},
 	{"reading", (*suite).reading},
 	{"findings", (*suite).findings},
 }
@@ -51,16 +52,17 @@ func main() {
 	flag.StringVar(&s.peers, "peers", "", "the `folder` that scripts/install-peers filled")
 	flag.IntVar(&s.rounds, "rounds", 21, "how often to measure each thing; the median counts")
 	only := flag.String("only", "", "run only the groups that match this `regexp`")
+	profile := flag.String("profile", "", "measure nothing, and write a profile for the compiler to this `file`")
 	flag.Parse()
-	if err := s.run(*only); err != nil {
+	if err := s.run(*only, *profile); err != nil {
 		log.Fatal("bench: ", err)
 	}
-	if s.table.print(os.Stdout) > 0 {
+	if *profile == "" && s.table.print(os.Stdout) > 0 {
 		os.Exit(1)
 	}
 }
 
-func (s *suite) run(only string) error {
+func (s *suite) run(only, profile string) error {
 	chosen, err := regexp.Compile(only)
 	if err != nil {
 		return err
@@ -72,6 +74,9 @@ func (s *suite) run(only string) error {
 		return err
 	}
 	defer os.RemoveAll(s.scratch)
+	if profile != "" {
+		return s.writeProfile(profile)
+	}
 	for _, group := range groups {
 		if chosen.MatchString(group.name) {
 			log.Print("measuring ", group.name)

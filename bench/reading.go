@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -77,50 +78,66 @@ func readTrace(weft, trace string) (r read, err error) {
 	return r, nil
 }
 
+// kept is a trace, and the command that made it.
+type kept struct {
+	name, path string
+	command    *exec.Cmd
+}
+
+func (s *suite) tracesToRead() (traces []kept, err error) {
+	o := openMP{suite: s}
+	if o.program, err = s.compile("clang-19", "regions", "-fopenmp", "native/regions.c"); err != nil {
+		return nil, err
+	}
+	kernels, err := s.compileKernels()
+	if err != nil {
+		return nil, err
+	}
+	traces = []kept{
+		{name: "OpenMP", command: o.command(shapes[0])},
+		{name: "OpenMP, mixed", command: o.command(shapes[1])},
+		{name: "OpenMP, a team", command: o.command(shapes[3])},
+		{name: "Kokkos", command: exec.Command(kernels, "2000000", "1", "20", "0")},
+		{name: "Go", command: exec.Command("/proc/self/exe", "worker", "weft", "2", "")},
+	}
+	for i := range traces {
+		if traces[i].path, err = s.keep(fmt.Sprint("read", i), traces[i].command); err != nil {
+			return nil, err
+		}
+	}
+	return traces, nil
+}
+
 func (s *suite) reading() error {
 	weft, err := s.buildWeft()
 	if err != nil {
 		return err
 	}
-	o := openMP{suite: s}
-	if o.program, err = s.compile("clang-19", "regions", "-fopenmp", "native/regions.c"); err != nil {
-		return err
-	}
-	kernels, err := s.compile("g++", "kernels", "-isystem/usr/include/trilinos", "native/kernels.cpp", "-ltrilinos_kokkoscore", "-ldl", "-pthread")
+	traces, err := s.tracesToRead()
 	if err != nil {
 		return err
-	}
-	names := []string{"OpenMP", "OpenMP, mixed", "OpenMP, a team", "Kokkos", "Go"}
-	mixed := shapes[1]
-	commands := []*exec.Cmd{
-		o.command(shapes[0]), o.command(mixed), o.command(shapes[3]),
-		exec.Command(kernels, "2000000", "1", "20", "0"), exec.Command("/proc/self/exe", "worker", "weft", "2", ""),
-	}
-	traces := make([]string, len(commands))
-	for i, cmd := range commands {
-		if traces[i], err = s.keep(fmt.Sprint("read", i), cmd); err != nil {
-			return err
-		}
 	}
 	each := make([][]float64, len(traces))
 	for range s.rounds {
 		for i, trace := range traces {
-			r, err := readTrace(weft, trace)
+			r, err := readTrace(weft, trace.path)
 			if err != nil {
 				return err
 			}
 			each[i] = append(each[i], r.ns/r.notifications)
 		}
 	}
-	for i, name := range names {
-		s.table = append(s.table, row{"Reading a notification: " + name, "1", "ns", median(each[i]), "5 M a second", readingTarget, 1, ""})
+	for i, trace := range traces {
+		work := fmt.Sprintf("Reading a notification: %s (%.0f to %.0f)", trace.name, slices.Min(each[i]), slices.Max(each[i]))
+		s.table = append(s.table, row{work, "1", "ns", median(each[i]), "5 M a second", readingTarget, 1, ""})
 	}
-	mixed.regions *= 10
-	long, err := s.keep("long", o.command(mixed))
+	mixed, longer := traces[1], shapes[1]
+	longer.regions *= 10
+	long, err := s.keep("long", openMP{suite: s, program: mixed.command.Path}.command(longer))
 	if err != nil {
 		return err
 	}
-	return s.readingScale(weft, traces[1], long)
+	return s.readingScale(weft, mixed.path, long)
 }
 
 // readingScale sets one reading of the long trace beside ten of the short, half before and half after.

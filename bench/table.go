@@ -43,7 +43,7 @@ func (t table) print(w io.Writer) (missed int) {
 			continue
 		}
 		ratio := r.weft / r.theirs
-		fmt.Fprintf(out, "%.2f %s\t%s\t%.2f\t", r.theirs, r.unit, r.peer, ratio)
+		fmt.Fprintf(out, "%.2f %s\t%s\t%.3f\t", r.theirs, r.unit, r.peer, ratio)
 		switch {
 		case r.target == 0:
 			fmt.Fprintln(out)
