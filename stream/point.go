@@ -99,9 +99,12 @@ func (p *Point) notifyAll(r *route, id, parent uint64, attrs []metadata.Attr) {
 // to the heap, even when nobody listens.
 func (r *route) deliverDetail(n Notification, parent uint64, attrs []metadata.Attr) {
 	detail := detailPool.Get().(*Occurrence)
-	detail.Parent, detail.Attrs = parent, detail.Attrs[:0]
-	for i := range attrs { // for so few, this beats the call that append makes
-		detail.Attrs = append(detail.Attrs, attrs[i])
+	if cap(detail.Attrs) < len(attrs) {
+		detail.Attrs = make(metadata.Set, len(attrs))
+	}
+	detail.Parent, detail.Attrs = parent, detail.Attrs[:len(attrs)]
+	for i, to := 0, detail.Attrs; i < len(attrs); i++ { // by field: a wider load of what was just stored would stall
+		to[i].Key, to[i].Value = attrs[i].Key, attrs[i].Value
 	}
 	n.detail = detail
 	r.deliver(n)
