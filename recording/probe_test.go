@@ -25,7 +25,7 @@ func drive(t *testing.T, mode string) (raised, replayed uint64, summary recordin
 	sources, err := filepath.Glob("../internal/probe/runtime/*.c")
 	require.NoError(t, err)
 	driver := native.Build(t, "gcc", "driver",
-		append(sources, "-O2", "-D_GNU_SOURCE", "-pthread", "-I../internal/probe/runtime", "testdata/driver.c")...)
+		append(sources, "-O1", "-D_GNU_SOURCE", "-pthread", "-I../internal/probe/runtime", "testdata/driver.c")...)
 	var stdout strings.Builder
 	cmd := exec.Command(driver, mode)
 	cmd.Stdout = &stdout
@@ -55,6 +55,18 @@ func TestEventsFromSignalHandlersAreWrittenOrCounted(t *testing.T) {
 	assert.True(t, summary.Complete)
 	assert.Positive(t, summary.Lost)
 	assert.Equal(t, raised, replayed+summary.Lost)
+}
+
+func TestTheFirstSightOfAModuleNeedsNoMalloc(t *testing.T) {
+	raised, replayed, summary := drive(t, "site")
+	assert.True(t, summary.Complete)
+	assert.Equal(t, raised, replayed)
+}
+
+func TestALockThatIsNeverReleasedHoldsNobodyForEver(t *testing.T) {
+	t.Parallel()
+	raised, replayed, summary := drive(t, "abandon")
+	assert.Equal(t, []uint64{6, 4, 2}, []uint64{raised, replayed, summary.Lost})
 }
 
 func TestStringsAreInternedByContent(t *testing.T) {

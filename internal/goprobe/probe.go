@@ -49,7 +49,7 @@ type Probe struct {
 
 	control   atomic.Pointer[ring.Writer] // nil until attached; written under mu
 	lostEarly atomic.Uint64               // before that
-	stoppedAt atomic.Uint64               // 1 + the heartbeat at which patience ran out
+	stoppedAt atomic.Uint64               // the heartbeat at which patience ran out, xor ring.Closed
 	gone      atomic.Bool
 	napping   sync.Mutex
 
@@ -152,9 +152,7 @@ func (p *Probe) lose() {
 
 func (p *Probe) reportEarlyLosses() {
 	if control := p.control.Load(); control != nil {
-		for range p.lostEarly.Swap(0) {
-			control.Lose()
-		}
+		control.LoseMany(p.lostEarly.Swap(0))
 	}
 }
 
@@ -199,9 +197,9 @@ func (w *wait) nap() bool {
 		w.beat, w.silent = beat, 0
 	}
 	if w.silent >= patience {
-		w.probe.stoppedAt.Store(w.beat + 1)
+		w.probe.stoppedAt.Store(w.beat ^ ring.Closed)
 	}
-	if w.beat == ring.Closed || w.probe.stoppedAt.Load() == w.beat+1 {
+	if w.beat == ring.Closed || w.probe.stoppedAt.Load() == w.beat^ring.Closed {
 		return false
 	}
 	// Package time is avoided: in a testing/synctest bubble it would not wait, and

@@ -152,7 +152,7 @@ func (p *Probe) putMarks(l *lane, stalled uint64) {
 		l.Put(record.NewHeader(record.TrackStart, 0, 0), p.clock.Ticks(), nil, nil)
 		l.started = true
 	}
-	if lost := l.Lost(); lost != l.lostMarked {
+	if lost := l.LossMark(); lost != l.lostMarked {
 		l.Put(record.NewHeader(record.Lost, 1, 0), 0, []uint64{lost}, nil)
 		l.lostMarked = lost
 	}

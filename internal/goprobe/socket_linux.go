@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"github.com/weft/weft/internal/job"
@@ -29,7 +30,7 @@ func FromEnvironment() *Probe {
 		fmt.Fprintln(os.Stderr, "weft: this program is not traced: it was built with an older weft than the one recording it")
 		return nil
 	}
-	p := New(settings, socket(name))
+	p := New(settings, &socket{name: name, impatient: settings.DropWhenFull})
 	isComma := func(r rune) bool { return r == ',' }
 	p.Only, p.Exclude = strings.FieldsFunc(os.Getenv(ring.OnlyVariable), isComma), strings.FieldsFunc(os.Getenv(ring.ExcludeVariable), isComma)
 	return p
@@ -37,17 +38,20 @@ func FromEnvironment() *Probe {
 
 // socket is the Transport that internal/probe/runtime/recorder.c is in C. It uses
 // package syscall, so that instrumented programs gain no dependency.
-type socket string
+type socket struct {
+	name      string
+	impatient bool // Share is not to wait for the recorder's queue, or has done so in vain
+}
 
 var errGone = errors.New("the recorder is gone")
 
-func (s socket) send(kind uint32, rights []byte, text string) error {
+func (s *socket) send(kind uint32, rights []byte, text string) error {
 	connection, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_SEQPACKET|syscall.SOCK_CLOEXEC|syscall.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
 	defer syscall.Close(connection)
-	if err := syscall.Connect(connection, &syscall.SockaddrUnix{Name: "@" + string(s)}); errors.Is(err, syscall.ECONNREFUSED) {
+	if err := syscall.Connect(connection, &syscall.SockaddrUnix{Name: "@" + s.name}); errors.Is(err, syscall.ECONNREFUSED) {
 		return errGone
 	} else if err != nil {
 		return err
@@ -59,9 +63,21 @@ func (s socket) send(kind uint32, rights []byte, text string) error {
 	return syscall.Sendmsg(connection, append(message, text...), rights, nil, syscall.MSG_NOSIGNAL)
 }
 
-func (s socket) Wake() bool { return !errors.Is(s.send(ring.WakeMessage, nil, ""), errGone) }
+func (s *socket) Wake() bool { return !errors.Is(s.send(ring.WakeMessage, nil, ""), errGone) }
 
-func (s socket) Share(size int, first bool) ([]byte, error) {
+// deliver waits for a second at most, if the recorder has yet to take earlier messages.
+func (s *socket) deliver(kind uint32, fd int, text string) error {
+	for waited := time.Duration(0); ; waited += longestNap {
+		err := s.send(kind, syscall.UnixRights(fd), text)
+		if s.impatient || !errors.Is(err, syscall.EAGAIN) && !errors.Is(err, syscall.ETOOMANYREFS) {
+			return err
+		}
+		s.impatient = waited >= time.Second
+		sleep(int64(longestNap))
+	}
+}
+
+func (s *socket) Share(size int, first bool) ([]byte, error) {
 	fd, err := sealedMemory(size)
 	if err != nil {
 		return nil, err
@@ -71,12 +87,13 @@ func (s socket) Share(size int, first bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	ring.Stamp(memory)
 	kind, name := uint32(ring.RingMessage), ""
 	if first {
 		executable, _ := os.Executable() // the name is only a label
 		kind, name = ring.ProcessMessage, job.Greeting(filepath.Base(executable))
 	}
-	if err := s.send(kind, syscall.UnixRights(fd), name); err != nil {
+	if err := s.deliver(kind, fd, name); err != nil {
 		return nil, errors.Join(err, syscall.Munmap(memory))
 	}
 	return memory, nil

@@ -63,21 +63,44 @@ type lane struct {
 	track
 	ring       *ring.Reader
 	intact     bool   // the last snapshot was good
-	reported   bool   // the ring is known to be overwritten
 	lostBefore uint64 // the ring's total just before that snapshot
+	earliest   uint64 // a stamp that this ring has had
 }
 
-// maxLead is how far ahead of the cut a stamp may be, in ticks, before it is
-// taken for garbage. That is minutes: the recorder may be stopped in mid-pass.
-const maxLead = 1 << 40
+// maxSkew is how far, in ticks, a stamp may lie before an earlier one or after the
+// present, before it is taken for garbage. That is milliseconds.
+const maxSkew = 1 << 24
 
 // drain reports whether much is left.
 func (l *lane) drain() (backlog bool) {
-	if !l.intact {
-		l.overwritten()
-		return false
+	if p := l.process; p.control.Damaged() { // what this ring's records refer to may be missing
+		p.own.mark(record.Overwritten, p.recorder.scale.Nanos(0))
 	}
-	defer l.ring.Publish()
+	if l.intact {
+		backlog = l.take()
+		l.ring.Publish()
+	}
+	if l.ring.Damaged() {
+		if l.id == 0 {
+			l.startTrack()
+		}
+		l.mark(record.Overwritten, l.process.recorder.scale.Nanos(0))
+	}
+	return backlog
+}
+
+// canBe reports whether a probe can have given a record that stamp. One in the future
+// would hold up the ring, and its thread, until then.
+func (l *lane) canBe(kind record.Kind, ticks uint64) bool {
+	r := l.process.recorder
+	if ticks > r.cut.Ticks {
+		return ticks <= r.clock.Ticks()+maxSkew
+	}
+	l.earliest = max(l.earliest, ticks)
+	return ticks+maxSkew >= l.earliest || kind == record.Lost
+}
+
+func (l *lane) take() (backlog bool) {
 	recorder := l.process.recorder
 	scale, cut := recorder.scale, recorder.cut.Ticks
 	var r record.Record
@@ -97,8 +120,8 @@ func (l *lane) drain() (backlog bool) {
 			}
 			l.markLost(l.lostBefore) // no record may ever follow the loss
 			return false
-		case status == ring.Invalid || ticks > cut+maxLead:
-			l.skip()
+		case status == ring.Invalid || !l.canBe(r.Kind(), ticks):
+			l.ring.Skip()
 			return false
 		case ticks >= cut && !l.process.exited:
 			return l.ring.HalfFull()
@@ -108,7 +131,7 @@ func (l *lane) drain() (backlog bool) {
 			recorder.totals.Events++
 			l.add(&r)
 		} else if !l.addControl(&r) {
-			l.skip()
+			l.ring.Skip()
 			return false
 		}
 		l.ring.Consume(size)
@@ -121,14 +144,13 @@ func (l *lane) addControl(r *record.Record) bool {
 	case record.TrackStart:
 		l.startTrack()
 	case record.Lost:
-		l.markLost(r.Arg(0))
+		l.markLost(l.ring.LostBy(r.Arg(0)))
 		return true
 	case record.TrackEnd, record.Stall:
 	default:
 		return false
 	}
 	l.add(r)
-	l.reported = false
 	return true
 }
 
@@ -136,20 +158,4 @@ func (l *lane) startTrack() {
 	l.finishBlock()
 	l.process.lastTrack++
 	l.id, l.sequence = l.process.lastTrack, 0
-}
-
-func (l *lane) skip() {
-	l.ring.Skip()
-	l.reported = false
-	l.overwritten()
-}
-
-func (l *lane) overwritten() {
-	if l.id == 0 {
-		l.startTrack()
-	}
-	if !l.reported {
-		l.mark(record.Overwritten, l.process.recorder.scale.Nanos(0))
-	}
-	l.reported = true
 }

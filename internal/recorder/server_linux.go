@@ -4,10 +4,12 @@ package recorder
 //
 //  1. Serve's goroutine owns the Recorder and every descriptor but wake.
 //  2. A probe makes one connection for each message, and sends a process before
-//     its rings. All waiting connections are accepted before any is read, and
-//     they are read in order, so a ring never overtakes its process.
+//     its rings. After connections have been accepted, all that are open are read,
+//     in order, so a ring never overtakes its process.
 //  3. A process is marked as exited only between passes, and before the pass
 //     that reads its last messages.
+//  4. A process whose ring cannot be taken is no longer recorded, or the ring's
+//     thread would wait for ever. The trace then says that it is unfinished.
 
 import (
 	"crypto/rand"
@@ -15,7 +17,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,9 @@ type Server struct {
 	attached atomic.Int64
 	admitted atomic.Int64
 
+	resources *resources
+	lastAdmit time.Time
+
 	recorder *Recorder
 	notify   func(note string)
 	waiting  []int // connections that have not yet sent their message
@@ -50,10 +54,11 @@ type clientKey struct {
 // vanishes with the recorder.
 func Listen(settings ring.Settings) (*Server, error) {
 	s := &Server{settings: settings, name: "weft-" + rand.Text(), wake: -1, clients: make(map[clientKey]*client)}
+	s.resources, s.lastAdmit = findResources(), time.Now()
 	var err error
 	s.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err == nil {
-		err = errors.Join(unix.Bind(s.listener, &unix.SockaddrUnix{Name: "@" + s.name}), unix.Listen(s.listener, 1<<16))
+		err = errors.Join(unix.Bind(s.listener, &unix.SockaddrUnix{Name: "@" + s.name}), unix.Listen(s.listener, longestQueue))
 	}
 	if err == nil {
 		s.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
@@ -62,7 +67,27 @@ func Listen(settings ring.Settings) (*Server, error) {
 		s.Close()
 		return nil, fmt.Errorf("cannot open the recorder's socket: %w", err)
 	}
+	tellEnclosing()
 	return s, nil
+}
+
+// tellEnclosing explains to the recorder of this very process, if there is one, why it
+// will hear nothing.
+func tellEnclosing() {
+	_, name, err := ring.ParseSettings(os.Getenv(ring.Variable))
+	if err != nil {
+		return
+	}
+	connection, err := unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return
+	}
+	defer closeAll(connection)
+	if unix.Connect(connection, &unix.SockaddrUnix{Name: "@" + name}) == nil {
+		message := binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, ring.NoteMessage), 0)
+		const text = "a recording ran inside this one, and the events of its command are in its own trace"
+		_ = unix.Send(connection, append(message, text...), unix.MSG_NOSIGNAL) // it is only a courtesy
+	}
 }
 
 // Variable returns the entry of the environment that leads probes to s.
@@ -115,9 +140,11 @@ func (s *Server) Serve(r *Recorder, notify func(note string)) {
 // poll waits for something to do, and notes which processes have ended.
 func (s *Server) poll(timeout time.Duration) {
 	var fds []unix.PollFd
-	var keys []clientKey
-	for key, c := range s.clients {
-		fds, keys = append(fds, unix.PollFd{Fd: int32(c.pidfd), Events: unix.POLLIN}), append(keys, key)
+	var polled []*client
+	for _, c := range s.clients {
+		if c.pidfd >= 0 { // more entries than there can be descriptors are refused
+			fds, polled = append(fds, unix.PollFd{Fd: int32(c.pidfd), Events: unix.POLLIN}), append(polled, c)
+		}
 		if c.gone {
 			timeout = 0
 		}
@@ -126,9 +153,11 @@ func (s *Server) poll(timeout time.Duration) {
 		fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
 	}
 	_, _ = unix.Poll(fds, int(timeout.Milliseconds())) // an interruption only brings a pass forward
-	for i, key := range keys {
-		if c := s.clients[key]; c.gone || fds[i].Revents != 0 {
-			c.gone = true
+	for i, c := range polled {
+		c.gone = c.gone || fds[i].Revents != 0
+	}
+	for _, c := range s.clients {
+		if c.gone {
 			c.Exited()
 		} else if c.unmapped() {
 			c.Vanished()
@@ -138,104 +167,4 @@ func (s *Server) poll(timeout time.Duration) {
 		c.Vanished()
 	}
 	s.replaced = nil
-}
-
-func (s *Server) admit() {
-	for {
-		connection, _, err := unix.Accept4(s.listener, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
-		if err != nil {
-			break
-		}
-		s.waiting = append(s.waiting, connection)
-	}
-	s.waiting = slices.DeleteFunc(s.waiting, func(connection int) bool {
-		done := s.receive(connection)
-		if done {
-			closeAll(connection)
-		}
-		return done
-	})
-	for key, c := range s.clients {
-		if c.exited {
-			c.close()
-			delete(s.clients, key)
-		}
-	}
-}
-
-// receive handles the message of a connection, or returns false if none is there yet.
-func (s *Server) receive(connection int) (done bool) {
-	peer, err := unix.GetsockoptUcred(connection, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	if err != nil || int(peer.Uid) != os.Geteuid() {
-		s.note("a process of another user is not traced; run weft as that user")
-		return true
-	}
-	var message [4096]byte
-	control := make([]byte, unix.CmsgSpace(4))
-	n, controlSize, _, _, err := unix.Recvmsg(connection, message[:], control, unix.MSG_CMSG_CLOEXEC)
-	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
-		return false
-	}
-	if err != nil || n < 8 {
-		return true
-	}
-	file := receivedFile(control[:controlSize])
-	kind, id := binary.NativeEndian.Uint32(message[:]), binary.NativeEndian.Uint32(message[4:])
-	key := clientKey{peer.Pid, id}
-	if kind == ring.ModuleMessage {
-		key.probe = ring.NativeProbe
-	}
-	switch c, text := s.clients[key], string(message[8:n]); {
-	case kind == ring.ModuleMessage && c != nil && file != nil:
-		c.AddModuleFile(id, file)
-		return true
-	case kind == ring.FlushMessage:
-		s.recorder.Flush()
-	case kind == ring.NoteMessage:
-		s.note(text)
-	case kind == ring.ProcessMessage:
-		if c, err = newClient(s.recorder, int(peer.Pid), text, file); err == nil {
-			s.addClient(key, c)
-		}
-	case kind == ring.RingMessage && c != nil:
-		var r *ring.Reader
-		if r, err = mapRing(file); err == nil {
-			c.AddRing(r)
-		}
-	}
-	if err != nil {
-		s.note(fmt.Sprintf("events are missing, because the recorder could not map a ring: %v", err))
-	}
-	if file != nil {
-		file.Close()
-	}
-	return true
-}
-
-func (s *Server) note(text string) {
-	if s.recorder.Note(text) {
-		s.notify(text)
-	}
-}
-
-func (s *Server) addClient(key clientKey, c *client) {
-	if old := s.clients[key]; old != nil { // it called exec, or its PID has been reused
-		old.close()
-		s.replaced = append(s.replaced, old)
-	}
-	s.clients[key] = c
-	s.admitted.Add(1)
-}
-
-func receivedFile(control []byte) *os.File {
-	messages, err := unix.ParseSocketControlMessage(control)
-	if err != nil || len(messages) == 0 {
-		return nil
-	}
-	fds, err := unix.ParseUnixRights(&messages[0])
-	if err != nil || len(fds) == 0 {
-		return nil
-	}
-	closeAll(fds[1:]...)
-	return os.NewFile(uintptr(fds[0]), "file of a traced process")
 }

@@ -51,6 +51,7 @@ const (
 	ModuleMessage
 	NoteMessage
 	FlushMessage
+	LostMessage // the ID counts the events of a process that has no ring; the text is its name
 )
 
 // The probes. A process may have both.

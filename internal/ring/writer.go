@@ -12,16 +12,19 @@ import (
 // Its owner sees to it that one goroutine at a time calls it, by pinning. The
 // race detector cannot see that, so the methods are hidden from it.
 type Writer struct {
-	memory
+	shared  *header
+	words   []uint64
 	head    uint64
 	limit   uint64 // head may reach this without a look at tail
 	wokenAt uint64 // 1 + tail when the recorder was last to be woken
 }
 
-// NewWriter writes the ring in the given memory, which is as for NewReader.
+// NewWriter writes the ring in the given memory, which is laid out as [Memory] says.
 func NewWriter(bytes []byte) (Writer, error) {
-	m, err := newMemory(bytes)
-	return Writer{memory: m}, err
+	if err := checkSize(len(bytes)); err != nil {
+		return Writer{}, err
+	}
+	return Writer{shared: headerOf(bytes), words: wordsOf(bytes)}, nil
 }
 
 // Words returns the size of a record. blob is nil if it has none.
@@ -35,8 +38,14 @@ func Words(args int, blob []byte) int {
 // Heartbeat returns what the recorder last wrote.
 func (w *Writer) Heartbeat() uint64 { return w.shared.heartbeat.Load() }
 
+// LossMark returns the argument for a Lost record, which changes with every loss.
+func (w *Writer) LossMark() uint64 { return w.shared.lost.Load() }
+
 // Lose counts a dropped record. Any goroutine may call it.
-func (w *Writer) Lose() { w.shared.lost.Add(1) }
+func (w *Writer) Lose() { w.shared.lost.Add(oneLoss) }
+
+// LoseMany is Lose for so many records.
+func (w *Writer) LoseMany(count uint64) { w.shared.lost.Add(count * oneLoss) }
 
 // Fits reports whether so many words can be put with no more ado.
 //
@@ -54,12 +63,14 @@ func (w *Writer) MakeRoom(words int) (ok, wake bool) {
 	if need <= skipped {
 		skipped = 0
 	}
-	used := w.head - tail + skipped + need
+	used := min(w.head-tail, size) + skipped + need
 	if used > size/2 && w.wokenAt != tail+1 {
 		w.wokenAt, wake = tail+1, true
 	}
 	if used > size {
 		w.limit = 0
+		w.shared.head.Store(w.head)
+		w.shared.vouched.Store(w.head ^ canary)
 		return false, wake
 	}
 	if skipped > 0 {

@@ -1,10 +1,12 @@
 /* Calls the probe runtime directly, for what no OpenMP runtime can be made to do.
  * Its events are barriers, so that the OMPT decoder counts them. */
-#include "weft_probe.h"
+#include "internal.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -60,11 +62,47 @@ static int scribble(void) {
     return 0;
 }
 
+static volatile bool in_handler;
+
+void *malloc(size_t size) {
+    extern void *__libc_malloc(size_t);
+    if (in_handler)
+        abort();
+    return __libc_malloc(size);
+}
+
+/* Its first event with an address, as if from a handler that has interrupted malloc. */
+static int first_site(void) {
+    in_handler = true;
+    weft_emit(SYNC_BEGIN, first_site, WEFT_ARGS(3));
+    weft_emit(SYNC_END, first_site, WEFT_ARGS(3));
+    in_handler = false;
+    raised += 2;
+    return 0;
+}
+
+static void *keep_lock(void *unused) { return weft_enter() && weft_lock() ? unused : &raised; }
+
+/* As if a handler had jumped out of the runtime. What needs the lock is then lost. */
+static int abandon(void) {
+    pthread_t thread;
+    void *failed;
+    if (pthread_create(&thread, NULL, keep_lock, NULL) != 0 || pthread_join(thread, &failed) != 0 || failed)
+        return 1;
+    first_site();
+    barrier(0);
+    return 0;
+}
+
 int main(int argc, char **argv) {
     if (argc != 2 || !weft_start())
         return 2;
     barrier(0);
-    int status = strcmp(argv[1], "handlers") == 0 ? from_handlers() : strcmp(argv[1], "strings") == 0 ? strings() : scribble();
+    int status = strcmp(argv[1], "handlers") == 0  ? from_handlers()
+                 : strcmp(argv[1], "strings") == 0 ? strings()
+                 : strcmp(argv[1], "site") == 0    ? first_site()
+                 : strcmp(argv[1], "abandon") == 0 ? abandon()
+                                                   : scribble();
     printf("%ld", raised);
     return status;
 }

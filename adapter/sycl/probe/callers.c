@@ -18,6 +18,9 @@ static _Atomic(struct stack *) stacks[LISTS];
 struct stack {
     struct stack *next;
     uint32_t kernel; /* the ID of its name */
+    /* The first caller, and its site. That changes if another library takes its place. */
+    const void *code;
+    uint32_t site;
     size_t count;
     uint64_t callers[KEPT];
 };
@@ -45,6 +48,8 @@ static struct stack *take_stack(uint32_t kernel) {
         i++;
     while (i < depth && in_runtime(frames[i]))
         i++;
+    if (i < depth)
+        stack->site = weft_site(stack->code = frames[i]);
     while (i < depth && stack->count < KEPT && (stack->callers[stack->count] = weft_caller(frames[i++])))
         stack->count++;
     stack->kernel = kernel;
@@ -63,6 +68,8 @@ void sycl_write_callers(const struct xpti_payload *payload) {
     struct stack *stack = atomic_load(&stacks[kernel % LISTS]);
     while (stack && stack->kernel != kernel)
         stack = stack->next;
+    if (stack && stack->site && weft_site(stack->code) != stack->site)
+        stack = NULL;
     int error = errno;
     if (kernel && (stack || (stack = take_stack(kernel))))
         weft_write(weft_header(SYCL_CALLERS, stack->count, stack->count, 0), stack->count, stack->callers);

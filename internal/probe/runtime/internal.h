@@ -36,7 +36,6 @@ void weft_lower_shield(struct weft_shield shield);
 /* Takes the lock that guards all that is rare, and attaches the process if need
  * be. If that fails it returns false, and the lock is not held. */
 bool weft_lock(void);
-void weft_unlock(void);
 
 /* Returns zeroed memory that is never freed, or NULL. Needs the lock. Unlike
  * malloc, it is safe in a signal handler and invisible to the program. */
@@ -50,9 +49,18 @@ uint32_t weft_define(unsigned kind, size_t count, uint64_t *args, const void *bl
 struct weft_ring *weft_adopt_ring(void);
 
 /* The recorder's heartbeat, or WEFT_CLOSED once it will never drain again. */
-#define WEFT_CLOSED UINT64_MAX
+#define WEFT_CLOSED UINT64_C(0xc105edc105edc105)
 uint64_t weft_heartbeat(void);
 void weft_wake_recorder(void);
+
+/* lock.c */
+
+/* Returns false if the lock's holder seems never to be coming back. */
+bool weft_take_lock(void);
+void weft_unlock(void);
+
+/* Tells those who wait for the lock that its holder may still be at work. */
+void weft_show_progress(void);
 
 /* job.c */
 
@@ -60,6 +68,11 @@ void weft_wake_recorder(void);
 const char *weft_greeting(void);
 
 /* ring.c */
+
+/* Sleeps, and returns for how long. Waits are counted in naps and not by the clock,
+ * so that patience does not run out while the whole job is suspended. */
+#define WEFT_PATIENCE_NS (UINT64_C(5) * 1000 * 1000 * 1000)
+uint64_t weft_nap(long nanoseconds);
 
 /* Maps a ring of about the given size, and returns its descriptor or -1. */
 int weft_map_ring(struct weft_ring *ring, size_t bytes);
@@ -77,9 +90,11 @@ struct weft_module {
     bool permanent;     /* loaded at start-up, so never unloaded */
     uintptr_t bias;     /* address in memory less address in the file */
     const char *name;   /* as the loader knows it */
-    const void *id_at;  /* the build ID in the module's first page, or NULL */
-    size_t id_length;
-    unsigned char build_id[64];
+    bool has_build_id;
+    /* What tells it from another build of the same name: its build ID, or else its ELF header. */
+    const void *mark_at; /* in the module's first page, or NULL */
+    size_t mark_length;
+    unsigned char mark[64];
     struct weft_module *next;
 };
 
@@ -93,6 +108,8 @@ bool weft_module_holds(const struct weft_module *module, const void *code);
 /* These start afresh in the child of a fork. */
 void weft_forget_modules(void);
 void weft_forget_interned(void);
+void weft_forget_lock(void);
+void weft_forget_patience(void);
 
 #pragma GCC visibility pop
 #endif

@@ -2,7 +2,8 @@
  * is still there: by the time anyone reads the trace it may be gone.
  *
  * dladdr is avoided. It takes the lock that dlopen holds while constructors run,
- * so a parallel region in a constructor would deadlock its workers. */
+ * so a parallel region in a constructor would deadlock its workers. So is malloc,
+ * and with it fopen: the event may come from a signal handler that interrupted it. */
 #include "internal.h"
 
 #include <dlfcn.h>
@@ -12,6 +13,7 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -36,10 +38,11 @@ static void read_build_id(const struct dl_phdr_info *info, const ElfW(Phdr) * no
         size_t content = (at + sizeof *note + note->n_namesz + padding) & ~padding;
         at = (content + note->n_descsz + padding) & ~padding;
         if (at <= notes->p_memsz && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-            memcmp(note + 1, "GNU", 4) == 0 && note->n_descsz <= sizeof module->build_id) {
-            module->id_length = note->n_descsz;
-            memcpy(module->build_id, start + content, note->n_descsz);
-            module->id_at = notes->p_vaddr + at <= SMALLEST_PAGE ? start + content : NULL;
+            memcmp(note + 1, "GNU", 4) == 0 && note->n_descsz <= sizeof module->mark) {
+            module->has_build_id = true;
+            module->mark_length = note->n_descsz;
+            memcpy(module->mark, start + content, note->n_descsz);
+            module->mark_at = notes->p_vaddr + at <= SMALLEST_PAGE ? start + content : NULL;
         }
     }
 }
@@ -61,20 +64,50 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data) {
     for (segment = first; segment < end; segment++)
         if (segment->p_type == PT_NOTE)
             read_build_id(info, segment, &search->found);
+    for (segment = first; segment < end && !search->found.has_build_id; segment++)
+        if (segment->p_type == PT_LOAD && segment->p_offset == 0 && segment->p_vaddr == 0 && segment->p_flags & PF_R) {
+            search->found.mark_at = (const void *)info->dlpi_addr;
+            memcpy(search->found.mark, search->found.mark_at, search->found.mark_length = sizeof(ElfW(Ehdr)));
+        }
     return 1;
+}
+
+struct lines {
+    int fd;
+    ssize_t at, end;
+    char buffer[SMALLEST_PAGE];
+};
+
+/* Leaves out the newline, and what does not fit. */
+static bool read_line(struct lines *file, char *line, size_t size) {
+    for (size_t length = 0;;) {
+        if (file->at == file->end) {
+            file->at = 0;
+            if ((file->end = TEMP_FAILURE_RETRY(read(file->fd, file->buffer, sizeof file->buffer))) <= 0)
+                return false;
+        }
+        line[length] = file->buffer[file->at++];
+        if (line[length] == '\n') {
+            line[length] = '\0';
+            return true;
+        }
+        length += length + 1 < size;
+    }
 }
 
 /* The loader has no name for the program, and a relative one may have gone stale. */
 static void path_from_maps(uintptr_t code, char path[static PATH_MAX]) {
     static char line[PATH_MAX + 128];
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
+    static struct lines maps;
+    maps.at = maps.end = 0;
+    if ((maps.fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)) < 0)
         return;
-    while (fgets(line, sizeof line, maps)) {
-        uintptr_t start, end;
+    while (read_line(&maps, line, sizeof line)) {
+        char *dash;
+        uintptr_t start = strtoul(line, &dash, 16), end = *dash ? strtoul(dash + 1, NULL, 16) : 0;
         const char *name = strchr(line, '/');
-        if (name && sscanf(line, "%" SCNxPTR "-%" SCNxPTR, &start, &end) == 2 && start <= code && code < end) {
-            snprintf(path, PATH_MAX, "%.*s", (int)strcspn(name, "\n"), name);
+        if (name && start <= code && code < end) {
+            snprintf(path, PATH_MAX, "%.*s", PATH_MAX - 1, name);
             /* That name is escaped. The link, where it can be read, is exact. */
             snprintf(line, sizeof line, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR, start, end);
             ssize_t length = readlink(line, path, PATH_MAX - 1);
@@ -83,19 +116,19 @@ static void path_from_maps(uintptr_t code, char path[static PATH_MAX]) {
             break;
         }
     }
-    fclose(maps);
+    close(maps.fd);
 }
 
 static struct weft_module *define_module(const struct search *search) {
-    static char blob[PATH_MAX + sizeof search->found.build_id];
+    static char blob[PATH_MAX + sizeof search->found.mark];
     const struct weft_module *found = &search->found;
     snprintf(blob, PATH_MAX, "%s", found->name[0] ? found->name : program_invocation_name);
     if (found->name[0] != '/')
         path_from_maps(search->code, blob);
-    size_t path_size = strlen(blob) + 1;
-    memcpy(blob + path_size, found->build_id, found->id_length);
+    size_t path_size = strlen(blob) + 1, id_length = found->has_build_id ? found->mark_length : 0;
+    memcpy(blob + path_size, found->mark, id_length);
 
-    uint32_t id = weft_define(WEFT_KIND_MODULE, 1, (uint64_t[]){0}, blob, path_size + found->id_length);
+    uint32_t id = weft_define(WEFT_KIND_MODULE, 1, (uint64_t[]){0}, blob, path_size + id_length);
     struct weft_module *module = id ? weft_allocate(sizeof *module + strlen(found->name) + 1) : NULL;
     if (!module)
         return NULL;
@@ -121,7 +154,7 @@ bool weft_find_module(const void *code, const struct weft_module **module) {
     const struct weft_module *found = &search.found;
     for (const struct weft_module *known = modules; known; known = known->next)
         if (known->bias == found->bias && strcmp(known->name, found->name) == 0 &&
-            memcmp(known->build_id, found->build_id, sizeof found->build_id) == 0)
+            memcmp(known->mark, found->mark, sizeof found->mark) == 0)
             return (*module = known);
     return (*module = define_module(&search));
 }
@@ -150,8 +183,8 @@ bool weft_module_holds(const struct weft_module *module, const void *code) {
         return false;
     /* A library can be rebuilt and loaded again under its name. Whatever is there
      * now, its first page can be read. */
-    return !module->id_at || ((uintptr_t)now.dlfo_map_start == module->bias &&
-                              memcmp(module->id_at, module->build_id, module->id_length) == 0);
+    return !module->mark_at || ((uintptr_t)now.dlfo_map_start == module->bias &&
+                                memcmp(module->mark_at, module->mark, module->mark_length) == 0);
 #else
     (void)module;
     (void)code;

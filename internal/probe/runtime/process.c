@@ -2,13 +2,14 @@
  *
  * Invariants:
  *
- *  1. One lock guards the ring of definitions, the lists of rings, the arena
- *     and every change to the tables. It is taken only with weft_self.busy set.
+ *  1. One lock guards the ring of definitions, the list of rings, the arena and
+ *     every change to the tables. It is taken only with weft_self.busy set.
  *  2. A process attaches at its first event, so one that has none costs nothing.
  *  3. The child of a fork shares nothing with its parent. It forgets every ring
  *     and ID, and attaches as a process of its own.
  *  4. A ring belongs to one thread at a time, and passes to a new thread when
- *     that one exits. So memory follows the live threads.
+ *     that one exits. So memory follows the live threads. Free rings are pushed with
+ *     no lock and popped with it, so a top that has not changed has not been popped.
  */
 #include "internal.h"
 
@@ -22,21 +23,26 @@
 
 enum { DEFINITIONS_BYTES = 1 << 20, ARENA_BYTES = 64 << 10, CACHE_LINE = 64 };
 
+static const uint64_t ONE_LOSS = UINT64_C(0x9e3779b97f4a7c15); /* as in internal/ring */
+
 __thread struct weft_self weft_self __attribute__((tls_model("initial-exec")));
 bool weft_use_counter;
 struct weft_settings weft_settings;
 
 static bool enabled;
 static pthread_key_t exit_key;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool recorder_gone;
 
 static struct {
     struct weft_ring definitions;
     _Atomic(struct weft_shared *) attached; /* the memory of definitions, once sent */
-    _Atomic uint64_t lost_unattached;
-    struct weft_ring *rings, *free_rings;
+    _Atomic uint64_t lost_unattached, lost_in_all;
+    struct weft_ring *rings, *spare; /* so that failing again and again takes no memory */
+    _Atomic(struct weft_ring *) free_rings;
     uint32_t last_id;
+    char *arena;
+    size_t arena_left;
+    bool queue_stuck; /* the last wait for the recorder's queue was in vain */
 } process;
 
 struct weft_shield weft_raise_shield(void) {
@@ -50,27 +56,27 @@ void weft_lower_shield(struct weft_shield shield) {
     errno = shield.error;
 }
 
-static bool send_to_recorder(enum weft_message kind, int fd, const char *text) {
-    enum weft_outcome outcome = weft_send(kind, 0, fd, text);
+static enum weft_outcome send_to_recorder(enum weft_message kind, uint32_t id, int fd, const char *text) {
+    enum weft_outcome outcome = weft_send(kind, id, fd, text);
     if (outcome == WEFT_RECORDER_GONE)
         atomic_store(&recorder_gone, true);
-    return outcome == WEFT_SENT;
+    return outcome;
 }
 
 void weft_wake_recorder(void) {
     if (weft_heartbeat() != WEFT_CLOSED)
-        send_to_recorder(WEFT_WAKE, -1, "");
+        send_to_recorder(WEFT_WAKE, 0, -1, "");
 }
 
 void weft_flush(void) {
     struct weft_shield shield = weft_raise_shield();
-    send_to_recorder(WEFT_FLUSH, -1, "");
+    send_to_recorder(WEFT_FLUSH, 0, -1, "");
     weft_lower_shield(shield);
 }
 
 void weft_note(const char *text) {
     struct weft_shield shield = weft_raise_shield();
-    send_to_recorder(WEFT_NOTE, -1, text);
+    send_to_recorder(WEFT_NOTE, 0, -1, text);
     weft_lower_shield(shield);
 }
 
@@ -81,11 +87,23 @@ uint64_t weft_heartbeat(void) {
     return attached ? atomic_load(&attached->heartbeat) : 0;
 }
 
+/* Many threads that start at once can fill the recorder's queue. The wait is short, since
+ * under a recorder that is stopped every new process waits it out. */
+static bool deliver(enum weft_message kind, int fd, const char *text) {
+    enum { NAP_NS = 2 * 1000 * 1000, LONGEST_NS = 1000 * 1000 * 1000 };
+    enum weft_outcome outcome;
+    for (uint64_t waited = 0; (outcome = send_to_recorder(kind, 0, fd, text)) == WEFT_QUEUE_FULL; waited += weft_nap(NAP_NS))
+        if (weft_settings.drop_when_full || process.queue_stuck || waited >= LONGEST_NS)
+            break;
+    process.queue_stuck = outcome == WEFT_QUEUE_FULL;
+    return outcome == WEFT_SENT;
+}
+
 static bool share_ring(struct weft_ring *ring, size_t bytes, enum weft_message kind, const char *text) {
     int fd = weft_map_ring(ring, bytes);
     if (fd < 0)
         return false;
-    bool sent = send_to_recorder(kind, fd, text);
+    bool sent = deliver(kind, fd, text);
     close(fd);
     if (!sent)
         weft_unmap_ring(ring);
@@ -95,17 +113,30 @@ static bool share_ring(struct weft_ring *ring, size_t bytes, enum weft_message k
 static void report_early_losses(void) {
     struct weft_shared *attached = atomic_load(&process.attached);
     if (attached)
-        atomic_fetch_add(&attached->lost, atomic_exchange(&process.lost_unattached, 0));
+        atomic_fetch_add(&attached->lost, atomic_exchange(&process.lost_unattached, 0) * ONE_LOSS);
+}
+
+/* A process that cannot attach, for want of memory say, must not look like one with no events. */
+__attribute__((destructor)) static void send_early_losses(void) {
+    if (atomic_load(&process.attached) || atomic_load(&recorder_gone))
+        return;
+    struct weft_shield shield = weft_raise_shield();
+    uint64_t lost = atomic_exchange(&process.lost_unattached, 0);
+    uint32_t part = lost < UINT32_MAX ? (uint32_t)lost : UINT32_MAX;
+    if (part && send_to_recorder(WEFT_LOST, part, -1, program_invocation_short_name) == WEFT_SENT)
+        lost -= part;
+    atomic_fetch_add(&process.lost_unattached, lost);
+    report_early_losses();
+    weft_lower_shield(shield);
 }
 
 bool weft_lock(void) {
-    if (weft_heartbeat() == WEFT_CLOSED)
+    if (weft_heartbeat() == WEFT_CLOSED || !weft_take_lock())
         return false;
-    pthread_mutex_lock(&lock);
     if (atomic_load(&process.attached))
         return true;
     if (!share_ring(&process.definitions, DEFINITIONS_BYTES, WEFT_PROCESS, weft_greeting())) {
-        pthread_mutex_unlock(&lock);
+        weft_unlock();
         return false;
     }
     atomic_store(&process.attached, process.definitions.shared);
@@ -113,34 +144,34 @@ bool weft_lock(void) {
     return true;
 }
 
-void weft_unlock(void) { pthread_mutex_unlock(&lock); }
-
 void weft_lose(void) {
     struct weft_ring *ring = weft_self.ring;
     if (!ring) {
         atomic_fetch_add(&process.lost_unattached, 1);
         report_early_losses();
+        /* At each power of two, in case it never exits in good order. */
+        uint64_t before = atomic_fetch_add(&process.lost_in_all, 1);
+        if ((before & (before + 1)) == 0)
+            send_early_losses();
         return;
     }
-    atomic_fetch_add(&ring->shared->lost, 1);
+    atomic_fetch_add(&ring->shared->lost, ONE_LOSS);
     atomic_store_explicit(&ring->limit, 0, memory_order_relaxed);
 }
 
 void *weft_allocate(size_t size) {
-    static char *next;
-    static size_t left;
     size = (size + CACHE_LINE - 1) & -(size_t)CACHE_LINE;
-    if (size > left) {
+    if (size > process.arena_left) {
         size_t chunk = size > ARENA_BYTES ? size : ARENA_BYTES;
         char *memory = mmap(NULL, chunk, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
             return NULL;
-        next = memory;
-        left = chunk;
+        process.arena = memory;
+        process.arena_left = chunk;
     }
-    next += size;
-    left -= size;
-    return next - size;
+    process.arena += size;
+    process.arena_left -= size;
+    return process.arena - size;
 }
 
 uint32_t weft_define(unsigned kind, size_t count, uint64_t *args, const void *blob, size_t length) {
@@ -164,18 +195,17 @@ uint32_t weft_define(unsigned kind, size_t count, uint64_t *args, const void *bl
 }
 
 static struct weft_ring *take_ring(void) {
-    struct weft_ring *ring = process.free_rings;
-    if (ring) {
-        process.free_rings = ring->next_free;
+    struct weft_ring *ring = atomic_load(&process.free_rings);
+    while (ring && !atomic_compare_exchange_weak(&process.free_rings, &ring, ring->next_free))
+        ;
+    if (ring)
         return ring;
-    }
-    static struct weft_ring *spare; /* so that failing again and again takes no memory */
-    if (!spare && !(spare = weft_allocate(sizeof *spare)))
+    if (!process.spare && !(process.spare = weft_allocate(sizeof *ring)))
         return NULL;
-    if (!share_ring(spare, weft_settings.ring_bytes, WEFT_RING, ""))
+    if (!share_ring(process.spare, weft_settings.ring_bytes, WEFT_RING, ""))
         return NULL;
-    ring = spare;
-    spare = NULL;
+    ring = process.spare;
+    process.spare = NULL;
     ring->next = process.rings;
     return process.rings = ring;
 }
@@ -206,25 +236,24 @@ static void on_thread_exit(void *round) {
     if (weft_reserve_slow(2))
         weft_put(ring, weft_header(WEFT_KIND_TRACK_END, 0, 0, 0), weft_ticks(), 0, NULL);
     weft_self.ring = NULL;
-    pthread_mutex_lock(&lock);
-    ring->next_free = process.free_rings;
-    process.free_rings = ring;
-    pthread_mutex_unlock(&lock);
+    ring->next_free = atomic_load(&process.free_rings);
+    while (!atomic_compare_exchange_weak(&process.free_rings, &ring->next_free, ring))
+        ;
     weft_leave();
 }
 
-/* False when a signal handler forks while its thread is inside the runtime. */
+/* False when a signal handler forks while its thread is inside the runtime, or the lock is abandoned. */
 static __thread bool locked_for_fork __attribute__((tls_model("initial-exec")));
 
 static void before_fork(void) {
     locked_for_fork = !weft_self.busy && weft_enter();
-    if (locked_for_fork)
-        pthread_mutex_lock(&lock);
+    if (locked_for_fork && !(locked_for_fork = weft_take_lock()))
+        weft_leave();
 }
 
 static void after_fork(void) {
     if (locked_for_fork) {
-        pthread_mutex_unlock(&lock);
+        weft_unlock();
         weft_leave();
     }
 }
@@ -239,7 +268,8 @@ static void in_child(void) {
     weft_self.ring = NULL;
     weft_forget_modules();
     weft_forget_interned();
-    pthread_mutex_init(&lock, NULL);
+    weft_forget_patience();
+    weft_forget_lock();
     if (locked_for_fork)
         weft_leave();
     errno = error;

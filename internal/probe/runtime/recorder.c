@@ -23,10 +23,14 @@ bool weft_find_recorder(struct weft_settings *settings) {
     return true;
 }
 
+static enum weft_outcome failure(void) {
+    return errno == EAGAIN || errno == ETOOMANYREFS ? WEFT_QUEUE_FULL : WEFT_TRY_LATER;
+}
+
 static enum weft_outcome connect_to_recorder(int connection) {
     socklen_t length = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1));
     if (connect(connection, (const struct sockaddr *)&address, length) != 0)
-        return errno == ECONNREFUSED ? WEFT_RECORDER_GONE : WEFT_TRY_LATER;
+        return errno == ECONNREFUSED ? WEFT_RECORDER_GONE : failure();
     /* Anyone can take an abstract name once its owner has died. */
     struct ucred peer;
     length = sizeof peer;
@@ -58,7 +62,7 @@ enum weft_outcome weft_send(enum weft_message kind, uint32_t id, int fd, const c
         return WEFT_TRY_LATER;
     enum weft_outcome outcome = connect_to_recorder(connection);
     if (outcome == WEFT_SENT && !send_message(connection, kind, id, fd, text))
-        outcome = WEFT_TRY_LATER;
+        outcome = failure();
     close(connection);
     return outcome;
 }

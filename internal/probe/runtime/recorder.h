@@ -22,9 +22,15 @@ enum weft_message {
     WEFT_MODULE,  /* the file of the module with the given ID */
     WEFT_NOTE,    /* the text is for the user */
     WEFT_FLUSH,   /* write out what there is */
+    WEFT_LOST,    /* the ID counts the events of a process that has no ring; the text is its name */
 };
 
-enum weft_outcome { WEFT_SENT, WEFT_TRY_LATER, WEFT_RECORDER_GONE };
+enum weft_outcome {
+    WEFT_SENT,
+    WEFT_TRY_LATER,
+    WEFT_QUEUE_FULL, /* the recorder has yet to take earlier messages */
+    WEFT_RECORDER_GONE,
+};
 
 /* Reads the environment. Returns false if it names no recorder of this version. */
 bool weft_find_recorder(struct weft_settings *settings);

@@ -7,6 +7,8 @@
  *  2. Every event is either written or added to shared->lost. The next record
  *     is preceded by one with that total, which marks where the loss lies.
  *  3. A thread waits only while the recorder's heartbeat goes on.
+ *  4. The program may have overwritten anything in shared memory. A tail that
+ *     cannot be true leaves no room, and a thread with no room vouches for its head.
  */
 #include "internal.h"
 
@@ -18,12 +20,15 @@
 
 enum { MIN_RING_BYTES = 4096, FIRST_NAP_NS = 50 * 1000, LONGEST_NAP_NS = 2 * 1000 * 1000 };
 
-/* Counted in naps and not by the clock, so that it does not run out while the
- * whole job is suspended. */
-static const uint64_t PATIENCE_NS = UINT64_C(5) * 1000 * 1000 * 1000;
+/* Under a limit on address space, a ring takes no more than this part of it. */
+enum { PARTS_OF_LIMIT = 1024 };
 
-/* 1 + the heartbeat at which some thread ran out of patience. */
-static _Atomic uint64_t stopped_at;
+static const uint64_t CANARY = UINT64_C(0x57ef7ca9a271b12d); /* as in internal/ring */
+
+/* The heartbeat at which some thread ran out of patience. */
+static _Atomic uint64_t stopped_at = WEFT_CLOSED;
+
+void weft_forget_patience(void) { atomic_store(&stopped_at, WEFT_CLOSED); }
 
 static size_t mapped_size(const struct weft_ring *ring) {
     return sizeof(struct weft_shared) + (ring->mask + 1) * sizeof(uint64_t);
@@ -45,11 +50,17 @@ static int map_exactly(struct weft_ring *ring) {
 }
 
 int weft_map_ring(struct weft_ring *ring, size_t bytes) {
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0)
+        while (bytes > MIN_RING_BYTES && bytes > space.rlim_cur / PARTS_OF_LIMIT)
+            bytes /= 2;
     for (; bytes >= MIN_RING_BYTES; bytes /= 2) {
         ring->mask = bytes / sizeof(uint64_t) - 1;
         int fd = map_exactly(ring);
-        if (fd >= 0)
+        if (fd >= 0) {
+            atomic_store(&ring->shared->canary, CANARY);
             return fd;
+        }
     }
     return -1;
 }
@@ -68,28 +79,44 @@ static uint64_t load_tail(const struct weft_ring *ring) {
 }
 
 static bool fits(const struct weft_ring *ring, uint64_t tail, uint64_t words) {
-    return ring->head - tail + words <= ring->mask + 1;
+    return words <= ring->mask + 1 && ring->head - tail <= ring->mask + 1 - words;
 }
 
-static bool wait_for_room(const struct weft_ring *ring, uint64_t words, uint64_t *stalled) {
+/* Reports whether there is room by the tail that it leaves in *tail. */
+static bool has_room(const struct weft_ring *ring, uint64_t words, uint64_t *tail) {
+    if (fits(ring, *tail = load_tail(ring), words))
+        return true;
+    atomic_store_explicit(&ring->shared->head, ring->head, memory_order_release);
+    atomic_store_explicit(&ring->shared->vouched, ring->head ^ CANARY, memory_order_release);
+    return false;
+}
+
+uint64_t weft_nap(long nanoseconds) {
+    struct timespec left = {0, 0};
+    nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, &left);
+    return (uint64_t)(left.tv_nsec < nanoseconds ? nanoseconds - left.tv_nsec : 0);
+}
+
+static bool wait_for_room(const struct weft_ring *ring, uint64_t words, uint64_t *tail, uint64_t *stalled) {
     uint64_t beat = weft_heartbeat(), silent_ns = 0;
-    if (beat + 1 == atomic_load(&stopped_at))
+    if (beat == atomic_load(&stopped_at))
         return false;
     uint64_t start = weft_monotonic_ns();
-    long nap = FIRST_NAP_NS;
-    while (!fits(ring, load_tail(ring), words) && beat != WEFT_CLOSED && silent_ns < PATIENCE_NS) {
-        struct timespec left = {0, 0};
-        nanosleep(&(struct timespec){.tv_nsec = nap}, &left);
-        uint64_t latest = weft_heartbeat();
-        silent_ns = latest == beat ? silent_ns + (uint64_t)(left.tv_nsec < nap ? nap - left.tv_nsec : 0) : 0;
+    bool room;
+    for (long nap = FIRST_NAP_NS; !(room = has_room(ring, words, tail)) && beat != WEFT_CLOSED;) {
+        if (silent_ns >= WEFT_PATIENCE_NS) {
+            atomic_store(&stopped_at, beat);
+            break;
+        }
+        uint64_t slept = weft_nap(nap), latest = weft_heartbeat();
+        weft_show_progress();
+        silent_ns = latest == beat ? silent_ns + slept : 0;
         beat = latest;
         if (nap < LONGEST_NAP_NS)
             nap *= 2;
     }
-    if (silent_ns >= PATIENCE_NS)
-        atomic_store(&stopped_at, beat + 1);
     *stalled += weft_monotonic_ns() - start;
-    return fits(ring, load_tail(ring), words);
+    return room;
 }
 
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
@@ -104,14 +131,13 @@ bool weft_make_room(struct weft_ring *ring, size_t words, bool may_wait, uint64_
         ring->woken_at = tail + 1;
         weft_wake_recorder();
     }
-    if (!fits(ring, tail, skipped + words) && !(may_wait && wait_for_room(ring, skipped + words, stalled)))
+    if (!has_room(ring, skipped + words, &tail) && !(may_wait && wait_for_room(ring, skipped + words, &tail, stalled)))
         return false;
     if (skipped) {
         ring->shared->words[ring->head & ring->mask] = WEFT_KIND_WRAP;
         ring->head += skipped;
     }
     /* Once the recorder has been woken, look again every eighth of a ring. */
-    tail = load_tail(ring);
     uint64_t next_look = fits(ring, tail, size / 2 + words) ? tail + size / 2 : ring->head + size / 8;
     atomic_store_explicit(&ring->limit, least(least(next_look, tail + size), (ring->head | ring->mask) + 1),
                           memory_order_relaxed);

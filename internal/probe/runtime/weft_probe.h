@@ -32,7 +32,7 @@
 
 /* The start of a ring's shared memory. internal/ring has the protocol. */
 struct weft_shared {
-    _Atomic uint64_t head, lost;
+    _Atomic uint64_t head, lost, canary, vouched;
     _Alignas(128) _Atomic uint64_t tail;
     _Atomic uint64_t heartbeat;
     _Alignas(128) uint64_t words[];
