@@ -51,9 +51,6 @@ func prepare(l *adapter.Launch) error {
 		l.Setenv("WEFT_KOKKOS", "") // a recording that encloses this one may have set it
 		return nil
 	}
-	if strings.Contains(l.Probes, ";") {
-		return fmt.Errorf("the ';' in %s would part Kokkos's list of tools; set WEFT_CACHE to another folder", l.Probes)
-	}
 	l.Setenv("WEFT_KOKKOS", fmt.Sprintf("%d:%d", excluded, fenceMode))
 
 	oldTools, newTools := otherTools(l.Getenv(oldVariable)), otherTools(l.Getenv(newVariable))

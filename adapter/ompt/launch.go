@@ -31,6 +31,9 @@ func init() {
 func prepare(l *adapter.Launch) error {
 	excluded, wanted, err := excludedGroups(l)
 	if err != nil || !wanted {
+		// A recording that encloses this one may have set these.
+		l.Setenv("WEFT_OMPT_EXCLUDE", "")
+		l.Setenv("WEFT_SWAP", "off")
 		return err
 	}
 	l.Setenv("WEFT_OMPT_EXCLUDE", strconv.Itoa(excluded))

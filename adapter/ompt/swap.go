@@ -1,21 +1,16 @@
 package ompt
 
 import (
-	"bytes"
 	"cmp"
 	"debug/elf"
 	_ "embed"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/cespare/xxhash/v2"
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/probe"
@@ -73,11 +68,9 @@ func prepareSwap(l *adapter.Launch) error {
 	}
 	planFile := ""
 	if plan != nil {
-		planFile = filepath.Join(l.Probes, fmt.Sprintf("swap-%016x", xxhash.Sum64(plan)))
-		if stored, _ := os.ReadFile(planFile); !bytes.Equal(stored, plan) {
-			if err := maybe.WriteFile(planFile, plan, 0o666); err != nil {
-				return fmt.Errorf("cannot store the probes: %w; set WEFT_CACHE to a folder that you can write", err)
-			}
+		plan = append([]byte(filepath.Join(l.Probes, standInLibrary)+"\x00"), plan...)
+		if planFile, err = probe.Store(l.Probes, "swap", plan); err != nil {
+			return err
 		}
 	}
 	l.Setenv("WEFT_SWAP", planFile)
@@ -119,8 +112,9 @@ func libompCandidates(l *adapter.Launch) (candidates []string) {
 
 var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
 
-// planFor returns what the swap library reads: the path of libomp, a zero byte,
-// and a line for each function and version that may be taken from it.
+// planFor returns what the swap library reads after the path of the stand-in: the path
+// of libomp, a zero byte, and a line for each function and version that may be
+// taken from it.
 func planFor(libomp string) ([]byte, error) {
 	libomp, err := filepath.Abs(libomp)
 	if err != nil {

@@ -1,6 +1,8 @@
 package probe
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/google/renameio/v2/maybe"
 )
 
 // stampName is the file that says which sources a folder's libraries were built from.
@@ -39,43 +42,91 @@ func isWhole(dir, wanted string, parts []Part) bool {
 }
 
 // Cached returns a folder that holds the libraries: the one that WEFT_PROBES names,
-// or else one in the user's cache, into which it builds them first if need be.
+// or else one in the first cache that is fit for them, into which it builds them first
+// if need be.
 func Cached(parts []Part) (string, error) {
 	flat := flatten(parts)
 	wanted := stamp(flat)
 	if given := os.Getenv("WEFT_PROBES"); given != "" {
-		if !isWhole(given, wanted, flat) {
-			return "", fmt.Errorf("WEFT_PROBES names %s, which does not hold the probes of this weft for %s; run `weft probes %[1]s` again", given, runtime.GOARCH)
-		}
-		return loadable(given, "WEFT_PROBES")
-	}
-	root := os.Getenv("WEFT_CACHE")
-	if root == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return "", fmt.Errorf("there is no folder for the probes: %w; set WEFT_CACHE to one", err)
-		}
-		root = filepath.Join(cache, "weft")
+		return prebuilt(given, wanted, flat)
 	}
 	system, _ := os.ReadFile("/etc/os-release") // machines of different kinds often share a home folder
-	name := fmt.Sprintf("probes-%016x", xxhash.Sum64String(fmt.Sprintf("%q %q %q", wanted, system, compiler())))
-	dir, err := loadable(filepath.Join(root, name), "WEFT_CACHE")
-	if err != nil || isWhole(dir, wanted, flat) {
-		return dir, err
-	}
-	err = fill(dir, parts, func() bool { return isWhole(dir, wanted, flat) })
-	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
-		return "", fmt.Errorf("cannot store the probes: %w; set WEFT_CACHE to a folder that you can write", err)
-	}
-	return dir, err
+	name := fmt.Sprintf("probes-%016x", xxhash.Sum64String(fmt.Sprintf("%q %q %q %q", wanted, system, compiler(), userFlags())))
+	return inFirstCache(func(root string) (string, error) {
+		dir := filepath.Join(root, name)
+		if err := cmp.Or(checkLoadable(dir), checkFolder(dir)); err != nil || isWhole(dir, wanted, flat) {
+			return dir, err
+		}
+		if err := fill(dir, parts, func() bool { return isWhole(dir, wanted, flat) }); err != nil {
+			return "", err
+		}
+		return dir, checkFolder(dir) // another user may have been quicker
+	})
 }
 
-func loadable(dir, variable string) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil && strings.ContainsAny(dir, ":$") {
-		err = fmt.Errorf("the loader cannot take the ':' or '$' in %s; set %s to another folder", dir, variable)
+// prebuilt checks the folder that the user named. Its owner may be whoever installed it.
+func prebuilt(given, wanted string, parts []Part) (string, error) {
+	dir, err := filepath.Abs(given)
+	if err != nil || !isWhole(dir, wanted, parts) {
+		return "", fmt.Errorf("WEFT_PROBES names %s, which does not hold the probes of this weft for %s; run `weft probes %[1]s` again", given, runtime.GOARCH)
 	}
-	return dir, err
+	if err := cmp.Or(checkLoadable(dir), eachFile(dir, checkNotPublic)); err != nil {
+		return "", fmt.Errorf("cannot use the probes that WEFT_PROBES names: %w", err)
+	}
+	return dir, nil
+}
+
+// Store returns the path of a file with the given content, for the libraries in the
+// folder probes to read. It is beside them, or in a cache if it cannot safely be.
+func Store(probes, kind string, content []byte) (string, error) {
+	in := func(dir string) (string, error) {
+		path := filepath.Join(dir, fmt.Sprintf("%s-%016x", kind, xxhash.Sum64(content)))
+		if err := eachOf([]string{dir, path}, checkOwn); err != nil {
+			return "", err
+		}
+		if stored, _ := os.ReadFile(path); bytes.Equal(stored, content) {
+			return path, nil
+		}
+		return path, maybe.WriteFile(path, content, 0o644)
+	}
+	if path, err := in(probes); err == nil {
+		return path, nil
+	}
+	return inFirstCache(in)
+}
+
+// caches lists the places for the libraries, the best first.
+func caches() (roots []string) {
+	if chosen := os.Getenv("WEFT_CACHE"); chosen != "" {
+		roots = append(roots, chosen)
+	} else if cache, err := os.UserCacheDir(); err == nil {
+		roots = append(roots, filepath.Join(cache, "weft"))
+	}
+	for _, temporary := range []string{os.TempDir(), "/var/tmp", "/tmp"} {
+		if root := filepath.Join(temporary, fmt.Sprint("weft-", os.Geteuid())); !slices.Contains(roots, root) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+// inFirstCache calls use for each cache that is safe, until it succeeds or the compiler is at fault.
+func inFirstCache(use func(root string) (string, error)) (string, error) {
+	if info, err := os.Stat(os.Getenv("WEFT_CACHE")); err == nil && !info.IsDir() {
+		return "", fmt.Errorf("cannot store the probes: %s is not a folder; set WEFT_CACHE to one", os.Getenv("WEFT_CACHE"))
+	}
+	var reasons []string
+	for _, root := range caches() {
+		path, err := makeSafe(root)
+		if err == nil {
+			path, err = use(path)
+		}
+		if _, isCompilers := errors.AsType[compilerError](err); err == nil || isCompilers {
+			return path, err
+		}
+		reasons = append(reasons, err.Error())
+	}
+	return "", fmt.Errorf("cannot store the probes: %s; set WEFT_CACHE to a folder that only you can write", strings.Join(reasons, "; "))
 }
 
 // fill builds a folder of the cache, for which thousands of ranks may ask at once.
@@ -83,10 +134,7 @@ func loadable(dir, variable string) (string, error) {
 // also appears whole and is then never written to: over NFS, replacing a library kills
 // those that have it mapped.
 func fill(dir string, parts []Part, isDone func() bool) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return err
-	}
-	lock, err := os.OpenFile(dir+".lock", os.O_RDWR|os.O_CREATE, 0o666)
+	lock, err := os.OpenFile(dir+".lock", os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -100,7 +148,7 @@ func fill(dir string, parts []Part, isDone func() bool) error {
 	}
 	defer os.RemoveAll(scratch)
 	built := filepath.Join(scratch, "probes")
-	if err := Build(built, parts); err != nil {
+	if err := cmp.Or(os.Mkdir(built, 0o755), Build(built, parts)); err != nil {
 		return err
 	}
 	if os.Rename(built, dir) == nil || isDone() {

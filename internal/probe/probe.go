@@ -6,12 +6,14 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -67,16 +69,16 @@ var (
 )
 
 // compiler is the command that the user chose, with its arguments.
-func compiler() []string {
-	command := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
-	return append(command, strings.Fields(os.Getenv("WEFT_CFLAGS"))...)
-}
+func compiler() []string { return strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc")) }
+
+// userFlags come after weft's own, and so win over them.
+func userFlags() []string { return strings.Fields(os.Getenv("WEFT_CFLAGS")) }
 
 // Build compiles the libraries into dir. Each appears whole or not at all, so
 // many builds may run at once.
 func Build(dir string, parts []Part) error {
 	parts = flatten(parts)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	scratch, err := os.MkdirTemp(dir, ".build-")
@@ -106,11 +108,23 @@ func Build(dir string, parts []Part) error {
 		return err
 	}
 	for _, name := range append(made, stampName) { // which says that the rest is there
-		if err := os.Rename(filepath.Join(scratch, name), filepath.Join(dir, path.Base(name))); err != nil {
+		if err := install(filepath.Join(scratch, name), filepath.Join(dir, path.Base(name))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// install moves a file, which only its owner may then write, whatever the umask.
+func install(from, to string) error {
+	info, err := os.Stat(from)
+	if err == nil {
+		err = os.Chmod(from, info.Mode()&^0o022)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(from, to)
 }
 
 // buildAll compiles on every core, since the user's first run waits for it.
@@ -152,6 +166,12 @@ func buildAll(dir string, all []Library) error {
 	return nil
 }
 
+// compilerError is a failure that building in another folder would not mend.
+type compilerError struct{ error }
+
+// noRoom matches what a compiler or a linker says of a full disk.
+var noRoom = regexp.MustCompile(`No space left on device|Disk quota exceeded`)
+
 func runCompiler(dir, library string, args []string) error {
 	command := compiler()
 	program, err := exec.LookPath(command[0])
@@ -159,15 +179,19 @@ func runCompiler(dir, library string, args []string) error {
 		program, err = filepath.Abs(program)
 	}
 	if err != nil {
-		return fmt.Errorf("the C compiler %q, which builds weft's probes, was not found; install gcc or clang, or set CC", command[0])
+		return compilerError{fmt.Errorf("the C compiler %q, which builds weft's probes, was not found; install gcc or clang, or set CC", command[0])}
 	}
-	cc := exec.Command(program, slices.Concat(command[1:], args)...)
-	cc.Dir = dir
-	if output, err := cc.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s could not build %s (%s); install the C library's headers (libc6-dev), or set CC to another compiler",
-			command[0], library, firstError(output, err))
+	cc := exec.Command(program, slices.Concat(command[1:], args, userFlags())...)
+	cc.Dir, cc.Env = dir, append(os.Environ(), "TMPDIR=.", "LC_ALL=C")
+	output, err := cc.CombinedOutput()
+	if err == nil {
+		return nil
 	}
-	return nil
+	if reason := noRoom.Find(output); reason != nil {
+		return &fs.PathError{Op: "build", Path: filepath.Join(dir, library), Err: errors.New(strings.ToLower(string(reason)))}
+	}
+	return compilerError{fmt.Errorf("%s could not build %s (%s); install the C library's headers (libc6-dev), or set CC to another compiler",
+		command[0], library, firstError(output, err))}
 }
 
 func firstError(output []byte, fallback error) string {

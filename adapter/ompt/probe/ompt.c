@@ -74,7 +74,8 @@ static void finalize(ompt_data_t *tool) {
 WEFT_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
     /* Kokkos loads this library for all to see, so the runtime may find it unasked. */
-    if (!getenv("WEFT_OMPT_EXCLUDE") || !weft_start())
+    const char *excluded = getenv("WEFT_OMPT_EXCLUDE");
+    if (!excluded || !*excluded || !weft_start())
         return NULL;
     ompt_emit_text(RUNTIME, NULL, TEXT_AND(runtime, runtime ? strlen(runtime) : 0, version));
     return &tool;

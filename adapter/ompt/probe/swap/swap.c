@@ -82,12 +82,13 @@ static const char *choose_runtime(void) {
     if (plan_file && strcmp(plan_file, "off") == 0)
         return NULL;
     char *plan = plan_file ? read_file(plan_file, &size) : NULL;
-    if (!plan || strlen(plan) == size ||
-        asprintf(&stand_in, "%.*slibweft-gomp.so", (int)(basename(plan_file) - plan_file), plan_file) < 0) {
+    char *path = plan && strlen(plan) < size ? plan + strlen(plan) + 1 : NULL;
+    if (!path || path + strlen(path) == plan + size) {
         snprintf(reason, sizeof reason, "LLVM's libomp was not found; install it (libomp-dev) or name it with --libomp");
         return NULL;
     }
-    safe = plan + strlen(plan) + 1;
+    stand_in = plan;
+    safe = path + strlen(path) + 1;
     bool linked = false;
     for (const struct link_map *object = program; object && !reason[0]; object = object->l_next) {
         inspect(object);
@@ -98,7 +99,7 @@ static const char *choose_runtime(void) {
     /* Older loaders take a versioned symbol only from the library that was linked. */
     if (strverscmp(gnu_get_libc_version(), "2.30") < 0)
         snprintf(reason, sizeof reason, "the swap needs glibc 2.30; link the program with LLVM's libomp");
-    return reason[0] ? NULL : plan;
+    return reason[0] ? NULL : path;
 }
 
 static _Noreturn void take_back_swap(void) {

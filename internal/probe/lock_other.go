@@ -1,8 +1,0 @@
-//go:build !linux
-
-package probe
-
-import "os"
-
-// lockFile does nothing where no program is recorded.
-func lockFile(*os.File) {}
