@@ -100,10 +100,13 @@ func (r *relay) startWitness() (stop func()) {
 // forwardTo returns a context that is done once a signal has asked for an end.
 func (r *relay) forwardTo(program *os.Process) context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
+	early := len(r.caught)
 	go func() {
 		defer cancel()
 		for s := range r.caught {
-			if !inOurGroup(program) || !r.wasWitnessed(s.(syscall.Signal)) {
+			// A request to end that came while weft prepared cannot have reached the program.
+			missed := early > 0 && (s == syscall.SIGINT || s == syscall.SIGTERM)
+			if early--; missed || !inOurGroup(program) || !r.wasWitnessed(s.(syscall.Signal)) {
 				_ = program.Signal(s) // it may have ended
 			}
 			if s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTERM || s == syscall.SIGHUP {
