@@ -104,10 +104,20 @@ func TestShortThreadsShareARingAndNotATrack(t *testing.T) {
 }
 
 func TestARecordingInsideAnother(t *testing.T) {
-	s := newShell(t)
-	out := s.weft("record", "-o", "outer.weft", weftPath, "record", "-o", trace, s.compile("gcc", "regions.c"))
-	assert.Equal(t, "20\n", out.stdout)
-	assert.Equal(t, 10, s.wholeReport().count("parallel"))
+	forCompilers(t, func(s *shell, compiler string) {
+		program := s.compile(compiler, "regions.c")
+		nested := func(flags string) outcome {
+			return s.weft("record", "-o", "outer.weft", "sh", "-c",
+				`"$1" 3; "$0" record -o trace.weft `+flags+` sh -c '"$0" 4; "$1" at_once 2' "$1" "$2"`, weftPath, program, s.crowd())
+		}
+		const note = "weft: a recording ran inside this one, and the events of its command are in its own trace\n"
+		for flags, regions := range map[string]int{"": 4, "--exclude ompt": 0} {
+			require.Equal(s, outcome{"6\n8\ndone\n", note, well.status}, nested(flags))
+			inner, outer := s.wholeReport(), s.reportOf("outer.weft")
+			assert.Equal(s, []int{regions, 400}, []int{inner.count("parallel"), inner.count("algorithm")})
+			assert.Equal(s, []int{3, 0}, []int{outer.count("parallel"), outer.count("algorithm")})
+		}
+	})
 }
 
 func TestASignalToTheWholeJobArrivesOnce(t *testing.T) {

@@ -102,3 +102,16 @@ func Race() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
+
+// RequireRoot ends a test that mounts file systems or gives files away, unless it can.
+func RequireRoot(t testing.TB) {
+	t.Helper()
+	Require(t, "unshare", "mount")
+	if os.Geteuid() == 0 && exec.Command("unshare", "--mount", "--net", "true").Run() == nil {
+		return
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatal("CI must run as root, with the right to make namespaces")
+	}
+	t.Skip("this needs root, with the right to make namespaces")
+}
