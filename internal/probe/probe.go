@@ -31,7 +31,7 @@ const Name = "libweft.so"
 type Part struct {
 	Files     fs.FS // laid out under Folder, beside the folder "runtime"
 	Folder    string
-	Probe     []string  // patterns of the C files that go into the probe
+	Probe     []string  // the C files that go into the probe, as in Library.Sources
 	Libraries []Library // others, in the order in which to build them
 	Headers   []string  // files for users to include, which are put beside the libraries
 	Needs     []Part    // what it builds on; no other part may list the same
@@ -48,7 +48,7 @@ func flatten(parts []Part) (all []Part) {
 // Library says how to build a shared library.
 type Library struct {
 	Name    string
-	Sources []string // patterns of C files
+	Sources []string // patterns of C files; those of one pattern are compiled as one, so their static names must differ
 	Flags   []string // for linking
 }
 
@@ -133,37 +133,49 @@ func buildAll(dir string, all []Library) error {
 	defer compiling.Wait()
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
 	compiled := make(map[string]func() error)
-	sources := make([][]string, len(all))
-	for i, library := range all {
+	for _, library := range all {
 		for _, pattern := range library.Sources {
-			files, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constants
-			sources[i] = append(sources[i], files...)
-		}
-		for _, source := range sources[i] {
-			if compiled[source] == nil {
+			if compiled[pattern] == nil {
 				compile := sync.OnceValue(func() error {
-					cores <- struct{}{}
 					defer func() { <-cores }()
-					return runCompiler(dir, library.Name, slices.Concat(compileFlags, []string{"-c", source, "-o", source + ".o"}))
+					return compileUnit(dir, library.Name, pattern)
 				})
-				compiled[source] = compile
+				compiled[pattern] = compile
+				cores <- struct{}{}                    // in order, since the large ones come first
 				compiling.Go(func() { _ = compile() }) // the error is taken below
 			}
 		}
 	}
-	for i, library := range all {
+	for _, library := range all {
 		args := slices.Clone(linkFlags)
-		for _, source := range sources[i] {
-			if err := compiled[source](); err != nil {
+		for _, pattern := range library.Sources {
+			if err := compiled[pattern](); err != nil {
 				return err
 			}
-			args = append(args, source+".o")
+			args = append(args, unitName(pattern)+".o")
 		}
 		if err := runCompiler(dir, library.Name, slices.Concat(args, library.Flags, []string{"-ldl", "-o", library.Name})); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+var unitName = strings.NewReplacer("/", "-", "*", "all").Replace
+
+// compileUnit compiles the files that a pattern matches as one, so that the compiler starts,
+// and reads the headers, once.
+func compileUnit(dir, library, pattern string) error {
+	files, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constants
+	var text []byte
+	for _, file := range files {
+		text = fmt.Appendf(text, "#include %q\n", file)
+	}
+	unit := unitName(pattern)
+	if err := os.WriteFile(filepath.Join(dir, unit), text, 0o666); err != nil {
+		return err
+	}
+	return runCompiler(dir, library, slices.Concat(compileFlags, []string{"-c", unit, "-o", unit + ".o"}))
 }
 
 // compilerError is a failure that building in another folder would not mend.

@@ -26,12 +26,12 @@ struct stack {
 };
 
 /* The IDs are the parent's. */
-static void in_child(void) {
+static void forget_stacks(void) {
     for (int i = 0; i < LISTS; i++)
         atomic_store(&stacks[i], NULL);
 }
 
-__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(NULL, NULL, in_child); }
+__attribute__((constructor)) static void forget_stacks_at_fork(void) { pthread_atfork(NULL, NULL, forget_stacks); }
 
 static bool in_runtime(const void *code) {
     Dl_info module;

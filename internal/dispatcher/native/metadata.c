@@ -24,7 +24,7 @@ static void free_stripes(void) {
         RELEASE(&stripes[i].taken, false);
 }
 
-__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(NULL, NULL, free_stripes); }
+__attribute__((constructor)) static void free_stripes_at_fork(void) { pthread_atfork(NULL, NULL, free_stripes); }
 
 void init_metadata(struct xpti_metadata *map) {
     *map = (struct xpti_metadata){.buckets = &map->single_bucket, .bucket_count = 1, .max_load = 1};
