@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,4 +180,19 @@ func TestALibraryAtTheAddressAndPathOfAnother(t *testing.T) {
 			s.assertEveryProbe(1, map[string]int{"first": 100, second: 200})
 		}
 	})
+}
+
+func TestASYCLKernelInALibraryThatReplacesAnother(t *testing.T) {
+	s := newShell(t)
+	build := func(name string, flags ...string) string {
+		return native.Build(t, "gcc", name, append([]string{"-g", "-shared", "-fPIC", "testdata/faults/submits.c"}, flags...)...)
+	}
+	runtime := build("libsycl.so", filepath.Join(s.builtProbes(), "libxptifw.so"), "-Wl,-z,nodelete")
+	out := s.record(s.faulty("gcc", "reloads", "-fopenmp"), "1", build("first", "-DLINE=100", runtime), build("other", "-DLINE=200", runtime))
+	require.Equal(t, outcome{stdout: out.stdout, status: well.status}, out)
+	var lines []int
+	for _, e := range only(s.dump(), "node_create") {
+		lines = append(lines, e.Line)
+	}
+	assert.Equal(t, []int{100, 200}, lines)
 }

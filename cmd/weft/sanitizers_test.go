@@ -64,6 +64,8 @@ func TestTheProbesAndTheDispatcherUnderSanitizers(t *testing.T) {
 				append(flags, "-fno-openmp", "-O0", "-idirafter", "/usr/lib/llvm-19/lib/clang/19/include")...)))
 			assert.NotEmpty(t, s.wholeReport().Spans)
 
+			t.Run("SYCL", func(t *testing.T) { assertSYCLIsClean(t, sanitizer, s.path("probes")) })
+
 			if sanitizer == "thread" {
 				return // teams would need the tool that tells it of OpenMP's barriers, in weft's place
 			}
@@ -71,4 +73,15 @@ func TestTheProbesAndTheDispatcherUnderSanitizers(t *testing.T) {
 			assert.Positive(t, s.wholeReport().count("task"))
 		})
 	}
+}
+
+// The program is not instrumented, so it gets the sanitizer's library by LD_PRELOAD.
+func assertSYCLIsClean(t *testing.T, sanitizer, probes string) {
+	s, program := newSYCLShell(t)
+	library := s.run("gcc", "-print-file-name=lib"+sanitizer[:1]+"san.so").stdout
+	s.env = append(s.env, "WEFT_PROBES="+probes, "TSAN_OPTIONS=ignore_noninstrumented_modules=1:atexit_sleep_ms=0",
+		"ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0") // Intel's runtime has both
+	out := s.record("--ur-calls", "env", "-u", "LD_AUDIT", "LD_PRELOAD="+strings.TrimSpace(library)+":libstdc++.so.6", program, "ticks", "100")
+	require.Equal(t, outcome{stdout: "100\n"}, out)
+	assert.Equal(t, 100, s.wholeReport().count("kernel"))
 }
