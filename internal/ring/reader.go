@@ -103,7 +103,7 @@ func (r *Reader) Snapshot() bool {
 		return true
 	}
 	r.damaged, r.astray = r.damaged || !r.astray, true
-	if r.shared.vouched.Load() == head^canary && head != 0 { // memory that is cleared must not take the tail back
+	if r.shared.vouched.Load() == head^canary {
 		r.head, r.tail = head, head
 		r.Publish()
 	}

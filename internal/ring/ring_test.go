@@ -106,3 +106,26 @@ func TestAnyWordOfTheHeaderCanBeOverwritten(t *testing.T) {
 		}
 	}
 }
+
+func TestLookingAheadLeavesAVisitedRingAsItWas(t *testing.T) {
+	memory, visits := make([]byte, HeaderSize+1024), 0
+	Stamp(memory)
+	r, err := Open(Memory{Size: len(memory), Bytes: memory[:HeaderSize], Visit: func() ([]byte, func()) {
+		visits++
+		return memory, func() { visits-- }
+	}})
+	require.NoError(t, err)
+	w, err := NewWriter(memory)
+	require.NoError(t, err)
+	p := &pair{r, w}
+	require.True(t, p.put(4) && p.put(8) && p.put(12))
+	p.shared.canary.Store(0)
+
+	latest, more := p.StampAhead(3)
+	assert.True(t, more)
+	assert.EqualValues(t, 8, latest)
+	assert.Zero(t, visits)
+	assert.True(t, p.Damaged())
+	assert.Equal(t, []uint64{4, 8, 12}, p.take())
+	assert.Zero(t, visits)
+}
