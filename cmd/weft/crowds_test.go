@@ -127,7 +127,6 @@ func TestAChildThatDetachesAndClosesEveryDescriptor(t *testing.T) {
 	// The shell stays until the child is known to weft, which is when its output closes.
 	out := s.record("--buffer", "4KiB", "bash", "-c", `set -o pipefail; "$0" detaches 5000 | cat`, s.crowd())
 	assert.Equal(t, well, out.own())
-	assert.Contains(t, out.stderr, "waiting for its traced descendants")
 	assert.Equal(t, map[string]int{"parent": 1, "work": 10_001}, s.work())
 }
 

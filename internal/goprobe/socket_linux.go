@@ -30,7 +30,7 @@ func FromEnvironment() *Probe {
 		fmt.Fprintln(os.Stderr, "weft: this program is not traced: it was built with an older weft than the one recording it")
 		return nil
 	}
-	p := New(settings, &socket{name: name, impatient: settings.DropWhenFull})
+	p := New(settings, &socket{name: name})
 	isComma := func(r rune) bool { return r == ',' }
 	p.Only, p.Exclude = strings.FieldsFunc(os.Getenv(ring.OnlyVariable), isComma), strings.FieldsFunc(os.Getenv(ring.ExcludeVariable), isComma)
 	return p
@@ -40,7 +40,7 @@ func FromEnvironment() *Probe {
 // package syscall, so that instrumented programs gain no dependency.
 type socket struct {
 	name      string
-	impatient bool // Share is not to wait for the recorder's queue, or has done so in vain
+	impatient bool // Share has waited for the recorder's queue in vain
 }
 
 var errGone = errors.New("the recorder is gone")

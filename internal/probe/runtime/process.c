@@ -91,9 +91,11 @@ uint64_t weft_heartbeat(void) {
  * under a recorder that is stopped every new process waits it out. */
 static bool deliver(enum weft_message kind, int fd, const char *text) {
     enum { NAP_NS = 2 * 1000 * 1000, LONGEST_NS = 1000 * 1000 * 1000 };
+    /* Without a ring of definitions, not even a loss could be counted. */
+    bool may_wait = !process.queue_stuck && (kind == WEFT_PROCESS || !weft_settings.drop_when_full);
     enum weft_outcome outcome;
     for (uint64_t waited = 0; (outcome = send_to_recorder(kind, 0, fd, text)) == WEFT_QUEUE_FULL; waited += weft_nap(NAP_NS))
-        if (weft_settings.drop_when_full || process.queue_stuck || waited >= LONGEST_NS)
+        if (!may_wait || waited >= LONGEST_NS)
             break;
     process.queue_stuck = outcome == WEFT_QUEUE_FULL;
     return outcome == WEFT_SENT;
