@@ -39,10 +39,10 @@ func (c *Command) awaitDescendants(ctx context.Context) (left bool) {
 // hasDescendants looks for processes that could still find the recorder. Orphans
 // have lost their ancestry, but not their environment.
 func (c *Command) hasDescendants() bool {
-	files, _ := filepath.Glob("/proc/[0-9]*/environ") // the pattern is a constant
-	for _, file := range files {
+	folders, _ := filepath.Glob("/proc/[0-9]*") // the pattern is a constant
+	for _, folder := range folders {
 		// Other users' processes cannot be read, and cannot attach either.
-		if environment, _ := os.ReadFile(file); bytes.Contains(environment, []byte(c.server.Variable())) {
+		if environment, _ := os.ReadFile(folder + "/environ"); bytes.Contains(environment, []byte(c.server.Variable())) {
 			return true
 		}
 	}

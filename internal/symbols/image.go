@@ -1,7 +1,6 @@
 package symbols
 
 import (
-	"cmp"
 	"debug/elf"
 	"encoding/hex"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -19,13 +17,14 @@ import (
 
 // image is a parsed ELF file.
 type image struct {
-	file      *os.File
-	info      fs.FileInfo
-	elf       *elf.File
-	buildID   []byte
-	functions []elf.Symbol // by address
-	debug     *debugInfo   // nil if there is none
-	imports   map[uint64]elf.Symbol
+	file    *os.File
+	info    fs.FileInfo
+	elf     *elf.File
+	buildID []byte
+	functions
+	dynamic *table
+	debug   *debugInfo     // nil if there is none
+	imports map[uint64]int // indexes in dynamic, by slot
 }
 
 // reopen returns a file that the caller owns.
@@ -54,27 +53,20 @@ func openImage(file *os.File, info fs.FileInfo, path string) *image {
 		file.Close()
 		return nil
 	}
-	img := &image{file: file, info: info, elf: parsed, buildID: buildID(parsed)}
-	img.readSymbols(parsed)
-	if img.debug == nil {
+	img := &image{file: file, info: info, elf: parsed, buildID: buildID(parsed), dynamic: readTable(parsed, elf.SHT_DYNSYM)}
+	tables := []*table{readTable(parsed, elf.SHT_SYMTAB), img.dynamic}
+	if img.readDebugInfo(parsed); img.debug == nil {
 		if separate := img.openDebugFile(path); separate != nil {
-			img.readSymbols(separate)
+			tables = append(tables, readTable(separate, elf.SHT_SYMTAB), readTable(separate, elf.SHT_DYNSYM))
+			img.readDebugInfo(separate)
 			separate.Close()
 		}
 	}
-	slices.SortStableFunc(img.functions, func(a, b elf.Symbol) int { return cmp.Compare(a.Value, b.Value) })
+	img.functions = indexFunctions(tables)
 	return img
 }
 
-// readSymbols reads what f has. Any of the tables may be absent.
-func (img *image) readSymbols(f *elf.File) {
-	static, _ := f.Symbols()
-	dynamic, _ := f.DynamicSymbols()
-	for _, s := range slices.Concat(static, dynamic) {
-		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF && s.Size > 0 {
-			img.functions = append(img.functions, s)
-		}
-	}
+func (img *image) readDebugInfo(f *elf.File) {
 	if data, err := f.DWARF(); err == nil {
 		img.debug = &debugInfo{data: data}
 	}
@@ -130,15 +122,6 @@ func hasChecksum(path string, want uint32) bool {
 	sum := crc32.NewIEEE()
 	_, err = io.Copy(sum, file)
 	return err == nil && sum.Sum32() == want
-}
-
-// function returns the symbol whose code holds pc.
-func (img *image) function(pc uint64) (elf.Symbol, bool) {
-	i, _ := slices.BinarySearchFunc(img.functions, pc+1, func(s elf.Symbol, pc uint64) int { return cmp.Compare(s.Value, pc) })
-	if i == 0 || pc-img.functions[i-1].Value >= img.functions[i-1].Size {
-		return elf.Symbol{}, false
-	}
-	return img.functions[i-1], true
 }
 
 // sourceName turns a symbol into the name that the programmer wrote.

@@ -70,19 +70,18 @@ func (img *image) target(code []byte, end uint64, direct, indirect []byte) elf.S
 // imported returns the symbol whose address the loader stores in slot.
 func (img *image) imported(slot uint64) elf.Symbol {
 	if img.imports == nil {
-		img.imports = make(map[uint64]elf.Symbol)
-		symbols, _ := img.elf.DynamicSymbols()
+		img.imports = make(map[uint64]int)
 		for _, table := range []string{".rela.plt", ".rela.dyn"} {
 			for data := sectionData(img.elf, table); len(data) >= 24; data = data[24:] {
 				info := binary.LittleEndian.Uint64(data[8:])
 				index, kind := int(elf.R_SYM64(info)), elf.R_X86_64(elf.R_TYPE64(info))
-				if (kind == elf.R_X86_64_JMP_SLOT || kind == elf.R_X86_64_GLOB_DAT) && 0 < index && index <= len(symbols) {
-					img.imports[binary.LittleEndian.Uint64(data)] = symbols[index-1]
+				if kind == elf.R_X86_64_JMP_SLOT || kind == elf.R_X86_64_GLOB_DAT {
+					img.imports[binary.LittleEndian.Uint64(data)] = index
 				}
 			}
 		}
 	}
-	return img.imports[slot]
+	return img.dynamic.symbol(img.imports[slot]) // the first is no symbol
 }
 
 // callee returns the function that the call before ret calls.
