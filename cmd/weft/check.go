@@ -32,6 +32,7 @@ func checkCommand() *cobra.Command {
 			"0 if all hold, 1 if one does not, and 2 if that could not be checked. The flags of\n" +
 			"`weft record` apply to a program, whose trace is kept only with -o.",
 		Example: `  weft check rules.yaml -- ./app input.txt
+  weft check rules.yaml app.weft
 
   # rules.yaml
   - name: resize runs no kernel

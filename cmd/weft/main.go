@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/doctor"
 )
 
 // Exit statuses of weft's own. Those of recording are the ones that env and
@@ -35,20 +37,39 @@ func say(message string) {
 	fmt.Fprintln(os.Stderr, "weft:", strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`))
 }
 
-func main() {
-	if os.Args[0] == witnessName {
-		witness()
-		return
-	}
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "weft",
-		Short:         "Trace programs, and say where their time goes",
+		Use:   "weft",
+		Short: "Trace programs, and say where their time goes",
+		Long: "weft traces OpenMP, Kokkos and SYCL programs as they are, and instrumented Go, C and C++.\n" +
+			"It says where their time and memory went, and what to fix first.",
+		Example: "  weft doctor ./app              # can it be traced?\n" +
+			"  weft run -- ./app input.txt    # record it in app.weft, and print the report\n" +
+			"  weft report --html app.html app.weft",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), recordCommand(), checkCommand(), probesCommand())
+	root.SetVersionTemplate("weft {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version of weft, and of its file format") // cobra's own would take -v
+	probes := probesCommand()
+	probes.Example = "  weft probes ~/weft-probes\n  CC=clang weft probes build/weft"
+	root.AddCommand(runCommand(), recordCommand(), checkCommand(), probes, doctorCommand())
 	root.AddCommand(reportCommand(), diffCommand(), dumpCommand(), exportCommand())
-	command, err := root.ExecuteC()
+	addCompletion(root)
+	return root
+}
+
+func main() {
+	switch os.Args[0] {
+	case witnessName:
+		witness()
+		return
+	case doctor.TrialName:
+		doctor.Trial()
+		return
+	}
+	command, err := rootCommand().ExecuteC()
 	if err == nil {
 		return
 	}

@@ -1,0 +1,92 @@
+package ompt
+
+import (
+	"bytes"
+	"debug/elf"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/record"
+)
+
+func init() {
+	adapter.Examiners[record.OMPT] = adapter.Examiner{Machine: examineMachine, Program: examineProgram}
+}
+
+const trialSource = `int main(void) {
+    int threads = 0;
+#pragma omp parallel num_threads(2) reduction(+ : threads)
+    threads++;
+    return !threads;
+}
+`
+
+var isGCCs, isLLVMs = adapter.Called("libgomp"), adapter.Called("libomp", "libiomp5")
+
+func examineMachine(e *adapter.Exam) {
+	plan, err := choosePlan(e.Launch)
+	switch libomp, _, _ := bytes.Cut(plan, []byte{0}); {
+	case err != nil:
+		e.Find(adapter.Broken, "libomp", "%v", err)
+		return
+	case plan == nil:
+		e.Find(adapter.Limited, "libomp", "not found, so programs that gcc built cannot be traced; install it (libomp-dev), or name it with --libomp")
+		return
+	default:
+		e.Find(adapter.Fine, "libomp", "%s", libomp)
+	}
+	e.Try("OpenMP", trialSource, "-fopenmp")
+}
+
+func examineProgram(e *adapter.Exam) {
+	gccs, llvms := adapter.First(e.Objects, isGCCs), adapter.First(e.Objects, isLLVMs)
+	linkedIn := fileDefines(e.Program, "gomp_team_start") || fileDefines(e.Program, "GOMP_parallel")
+	if gccs == "" && llvms == "" && !linkedIn {
+		return
+	}
+	if tool := e.Getenv("OMP_TOOL"); tool != "" && !strings.EqualFold(tool, "enabled") || linkedIn || fileDefines(e.Program, "ompt_start_tool") {
+		e.Find(adapter.Broken, "OpenMP", "%s", explain(e.Launch))
+		return
+	}
+	if tool := preloadedTool(e.Launch); tool != "" {
+		e.Find(adapter.Broken, "OpenMP", "only one tool can run, and %s comes first; take it out of LD_PRELOAD", tool)
+		return
+	}
+	switch {
+	case llvms == "":
+	case adapter.Mentions("OMP_TOOL_LIBRARIES")(llvms):
+		e.Find(adapter.Fine, "OpenMP", "runs on %s", llvms)
+	default:
+		e.Find(adapter.Broken, "OpenMP", "%s was built without the tool interface; link the program with another libomp", llvms)
+	}
+	if gccs != "" {
+		examineSwap(e, llvms != "")
+	}
+}
+
+// examineSwap has the swap library itself judge the program.
+func examineSwap(e *adapter.Exam, alsoLLVMs bool) {
+	libraries, notes, err := e.Rehearse()
+	switch {
+	case err != nil:
+		e.Find(adapter.Broken, "OpenMP", "%v", err)
+	case !slices.ContainsFunc(libraries, isGCCs):
+		e.Find(adapter.Fine, "OpenMP", "built for GCC's runtime; it is safe to run on %s, as it will while it is traced", adapter.First(libraries, isLLVMs))
+	case alsoLLVMs:
+		e.Find(adapter.Limited, "OpenMP", "%s", strings.Join(notes, "; "))
+	case slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, "lacks or gets wrong") }):
+		e.Find(adapter.Broken, "OpenMP", "%s; build it with clang, or without that construct", strings.Join(notes, "; "))
+	default:
+		e.Find(adapter.Broken, "OpenMP", "%s", strings.Join(notes, "; "))
+	}
+}
+
+func fileDefines(path, name string) bool {
+	file, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return defines(file, name)
+}

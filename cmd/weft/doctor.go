@@ -1,0 +1,38 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/doctor"
+)
+
+func doctorCommand() *cobra.Command {
+	var libomp string
+	command := &cobra.Command{
+		Use:   "doctor [flags] [COMMAND]",
+		Short: "Say what can be traced here, and how to mend what cannot",
+		Long: "Try out this machine, by building the probes and recording small programs. With a command,\n" +
+			"also say what that program uses, without running it. The exit status is 0 if the program,\n" +
+			"or else the machine, can be traced, 1 if something stands in the way, and 2 if only a run can tell.",
+		Example: "  weft doctor\n  weft doctor ./app",
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			result, err := doctor.Examine(ctx, args, libomp)
+			if err != nil {
+				return failed(err)
+			}
+			if err := result.WriteText(os.Stdout); err != nil {
+				return failed(err)
+			}
+			return &exit{status: int(result.Verdict())}
+		},
+	}
+	command.Flags().SetInterspersed(false) // so that `record` can be changed to `doctor` in a command line
+	command.Flags().StringVar(&libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime for programs that gcc built (default: search)")
+	return command
+}

@@ -1,0 +1,142 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/native"
+)
+
+// assertDoctor takes changes to the environment, and a pattern for a line of the answer.
+func (s *shell) assertDoctor(env string, args []string, status int, line string) {
+	s.Helper()
+	out := s.run("env", slices.Concat(strings.Fields(env), []string{weftPath, "doctor"}, args)...)
+	assert.Regexp(s, "(?m)^"+line, out.stdout+out.stderr, "%s %v", env, args)
+	assert.Equal(s, status, out.status, "%s %v:\n%s", env, args, out.stdout)
+}
+
+func (s *shell) compileText(text string, flags ...string) string {
+	s.write("text.c", []byte(text))
+	return native.Build(s, "gcc", "text", append([]string{s.path("text.c")}, flags...)...)
+}
+
+func TestDoctorOnTheMachine(t *testing.T) {
+	s := newShell(t)
+	s.write("file", nil)
+	require.NoError(t, os.Mkdir(s.path("tmp"), 0o777))
+	s.assertDoctor("TMPDIR="+s.path("tmp")+" PMI_RANK=1", nil, 0,
+		`ok +platform +linux/.*, glibc 2\.\d+\n.*clock.*\nok +compiler.*\nok +probes .*a cache.*\nok +C and C\+\+ .*\nok +Go .*\nok +libomp +/.*\nok +OpenMP `)
+	assert.Empty(t, s.files("tmp/*"))
+	assert.Equal(t, []string{"file", "tmp"}, s.files("*"))
+
+	s.assertDoctor("CC=no-such-cc", nil, 1, `FAIL +probes .*install gcc or clang.*\nok +Go `)
+	s.assertDoctor("WEFT_PROBES=tmp", nil, 1, "FAIL +probes .*run `weft probes")
+	s.assertDoctor("WEFT_CLOCK=system", nil, 0, `note +clock +CLOCK_MONOTONIC`)
+	s.assertDoctor("OMP_TOOL=disabled", nil, 1, `FAIL +OpenMP .*OMP_TOOL=disabled.*unset it`)
+	s.assertDoctor("", []string{"--libomp", "file"}, 1, `FAIL .*cannot use file as libomp`)
+
+	built, err := filepath.Glob(filepath.Join(cachePath, "*", "libweft.so"))
+	require.NoError(t, err)
+	require.NoError(t, os.CopyFS(s.path("probes"), os.DirFS(filepath.Dir(built[0]))))
+	s.assertDoctor("CC=no-such-cc WEFT_PROBES=probes", nil, 0, `ok +probes .*\nnote +C and C\+\+ +not tried`)
+	s.write("probes/libweft.so", []byte("damaged"))
+	s.assertDoctor("WEFT_PROBES=probes", nil, 1, `FAIL +probes .*libweft.so`)
+}
+
+func TestDoctorAgreesWithARecording(t *testing.T) {
+	for name, test := range map[string]struct {
+		build  func(s *shell) string
+		env    string
+		status int
+		line   string
+	}{
+		"clang": {func(s *shell) string { return s.compile(native.Clang, "regions.c") }, "", 0, `ok +OpenMP +runs on /.*libomp.*\nok +lines`},
+		"gcc": {func(s *shell) string { return s.compile("gcc", "regions.c", "-g0") }, "", 0,
+			`ok +OpenMP +built for GCC's runtime; it is safe.*\nnote +lines .*compile with -g`},
+		"unsafe library": {func(s *shell) string {
+			return s.compile("gcc", "print_run.c", "-Wl,--no-as-needed", "-lgomp", s.unsafeLibrary())
+		}, "", 1, `FAIL +OpenMP +print_run stays on GCC's .* unsafe calls GOMP_.*build it with clang`},
+		"own tool": {func(s *shell) string { return s.compile(native.Clang, "regions.c", "testdata/counting_tool.c") }, "", 1,
+			`FAIL +OpenMP .*OpenMP tool of its own`},
+		"static": {func(s *shell) string { return s.compile("gcc", "regions.c", "-static") }, "", 1, `FAIL +program .*link it dynamically`},
+		"static libgomp": {func(s *shell) string {
+			return s.compile("gcc", "regions.c", "-Wl,--as-needed,-Bstatic", "-lgomp", "-Wl,-Bdynamic")
+		}, "", 1, `FAIL +OpenMP .*linked in statically`},
+		"Kokkos": {func(s *shell) string { return native.BuildKokkos(s, "resize", "../../examples/ctest/resize.cpp") }, "", 0,
+			`ok +Kokkos .*kokkoscore.* loads tools`},
+		"weft.h": {func(s *shell) string {
+			return s.compileText("#include \"weft.h\"\nWEFT_STREAM(s, \"s\", \"1\");\nint main(void) { WEFT_MARK(s, \"m\"); }", "-I../../internal/forward/probe")
+		}, "", 0, `ok +weft.h `},
+		"Go with no compiler": {func(s *shell) string { return native.BuildGo(s, "mydb", "../../examples/mydb") }, "CC=no-such-cc", 0, `ok +Go +built by go.* with weft`},
+		"no runtime":          {func(*shell) string { return "true" }, "", 2, `UNKNOWN runtimes`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShell(t, strings.Fields(test.env)...)
+			program := test.build(s)
+			s.assertDoctor("", []string{program}, test.status, test.line)
+			require.Zero(t, s.record(program).status)
+			assert.Equal(t, test.status == 0, s.report().Notifications > 0)
+		})
+	}
+}
+
+func TestDoctorOnSYCL(t *testing.T) {
+	s, program := newSYCLShell(t)
+	s.assertDoctor("", []string{program}, 0, `ok +SYCL .*has XPTI\n\nok +program .*\nok +SYCL .*libsycl.so.8 has XPTI\nok +lines`)
+	s.assertDoctor("XPTI_TRACE_ENABLE=0", []string{program}, 1, `FAIL +SYCL +XPTI_TRACE_ENABLE=0`)
+}
+
+func TestDoctorOnOddPrograms(t *testing.T) {
+	s := newShell(t)
+	executable := func(name string, content []byte) []string {
+		require.NoError(t, os.WriteFile(s.path(name), content, 0o755))
+		return []string{"./" + name}
+	}
+	s.assertDoctor("", []string{"no-such-program"}, 2, `weft: cannot examine no-such-program: .*PATH`)
+	s.assertDoctor("", []string{"./"}, 2, `weft: cannot examine ./: is a directory`)
+	s.assertDoctor("", append(executable("job", []byte("#!/bin/sh \x1b[2J\n")), "--its-flag"), 2, `UNKNOWN program .*is a script \(#!/bin/sh \\x1b\[2J\)`)
+	s.assertDoctor("", executable("cut", []byte("\x7fELF\x02")), 1, `FAIL +program .*neither`)
+	s.assertDoctor("", []string{"go"}, 2, `UNKNOWN Go +it does not import`)
+
+	// Debian has no Kokkos without libdl, so this has only the text that one would.
+	s.assertDoctor("", []string{s.compileText(`const char *text = "Kokkos::initialize"; int main(void) {}`)}, 1, `FAIL +Kokkos .*Kokkos_ENABLE_LIBDL`)
+	s.assertDoctor("", []string{s.compileText(`int main(void) {}`, "-Wl,-dynamic-linker,/bin/true")}, 2, `UNKNOWN program .*not this system's`)
+
+	library := s.unsafeLibrary()
+	program := s.compile("gcc", "print_run.c", library)
+	require.NoError(t, os.Remove(library))
+	s.assertDoctor("", []string{program}, 1, `FAIL +program .*unsafe: cannot open.*LD_LIBRARY_PATH`)
+
+	content, err := os.ReadFile(program)
+	require.NoError(t, err)
+	setuid := []string{"su"}
+	if os.Getuid() == 0 {
+		setuid = executable("setuid", content)
+		require.NoError(t, os.Chown(s.path("setuid"), 1, 1))
+		require.NoError(t, os.Chmod(s.path("setuid"), 0o755|os.ModeSetuid))
+	}
+	s.assertDoctor("", setuid, 1, `FAIL +program .*is setuid`)
+	content[18] = 21 // e_machine
+	s.assertDoctor("", executable("foreign", content), 1, `FAIL +program .*is for EM_PPC64`)
+}
+
+// The swap library starts the loader again for this program, which must still only list.
+func TestDoctorRunsNoCodeOfTheProgram(t *testing.T) {
+	s := newShell(t)
+	const constructor = "#include <stdio.h>\n__attribute__((constructor)) static void early(void) { fopen(\"ran\", \"w\"); }\n"
+	s.write("early.c", []byte(constructor))
+	library := s.compile("gcc", "unsafe.c", "-DTARGET", "-shared", "-fPIC", s.path("early.c"))
+	program := s.compile("gcc", "print_run.c", s.path("early.c"), "-Wl,--no-as-needed", "-lgomp", library)
+	s.assertDoctor("", []string{program}, 1, `FAIL +OpenMP`)
+	assert.NoFileExists(t, s.path("ran"))
+	s.run(program)
+	assert.FileExists(t, s.path("ran"))
+}

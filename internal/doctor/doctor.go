@@ -1,0 +1,93 @@
+// Package doctor says what can be traced on this machine, or of one program, and how
+// to mend what cannot. It tries things where it can, but never runs that program.
+// What it knows of each runtime comes from that runtime's adapter.
+package doctor
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/adapter"
+)
+
+// Verdict is also the command's exit status.
+type Verdict int
+
+// The verdicts.
+const (
+	Traceable Verdict = iota
+	Untraceable
+	Undecided // only a run can tell
+)
+
+// Result holds the findings. Program is empty if no command was given.
+type Result struct {
+	Machine, Program []adapter.Finding
+}
+
+// Examine looks at this machine and, unless command is empty, at the program that it names.
+// libomp is as in the options of a recording.
+func Examine(ctx context.Context, command []string, libomp string) (result Result, err error) {
+	launch := &adapter.Launch{Env: os.Environ(), Libomp: libomp}
+	if len(command) > 0 {
+		if launch.Program, err = findProgram(command[0]); err != nil {
+			return result, err
+		}
+	}
+	dir, err := os.MkdirTemp("", "weft-doctor-")
+	if err != nil {
+		return result, fmt.Errorf("there is no room for trials: %w; set TMPDIR to a folder that you can write", err)
+	}
+	defer os.RemoveAll(dir)
+	l := &lab{ctx: ctx, dir: dir, launch: launch, loader: interpreterOf("/bin/sh")}
+
+	machine := &adapter.Exam{Launch: launch, Lab: l}
+	working := l.examineMachine(machine)
+	result.Machine = machine.Findings
+	if len(command) > 0 {
+		program := &adapter.Exam{Launch: launch, Lab: l}
+		l.examineProgram(program, working)
+		result.Program = program.Findings
+	}
+	return result, ctx.Err()
+}
+
+// Verdict is on the program if there is one, since it may not need what the machine lacks.
+func (r Result) Verdict() Verdict {
+	findings := r.Program
+	if len(findings) == 0 {
+		findings = r.Machine
+	}
+	has := func(grade adapter.Grade) bool {
+		return slices.ContainsFunc(findings, func(f adapter.Finding) bool { return f.Grade == grade })
+	}
+	switch {
+	case has(adapter.Broken):
+		return Untraceable
+	case has(adapter.Undecided):
+		return Undecided
+	default:
+		return Traceable
+	}
+}
+
+var labels = map[adapter.Grade]string{adapter.Fine: "ok", adapter.Limited: "note", adapter.Broken: "FAIL", adapter.Undecided: "UNKNOWN"}
+
+// WriteText prints a line for each finding. They may quote the program, so control characters are escaped.
+func (r Result) WriteText(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	for i, f := range slices.Concat(r.Machine, r.Program) {
+		if i == len(r.Machine) {
+			fmt.Fprintln(out)
+		}
+		quoted := strconv.QuoteToGraphic(f.Text)
+		fmt.Fprintf(out, "%-7s %-10s %s\n", labels[f.Grade], f.Subject, strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`))
+	}
+	return out.Flush()
+}

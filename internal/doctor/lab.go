@@ -1,0 +1,129 @@
+package doctor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/xpti"
+)
+
+// lab is an [adapter.Lab].
+type lab struct {
+	ctx    context.Context
+	dir    string
+	launch *adapter.Launch
+
+	// loader is this system's. The one that a program names could be any code at all.
+	loader string
+}
+
+func interpreterOf(path string) string {
+	file, err := elf.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	for _, segment := range file.Progs {
+		if segment.Type == elf.PT_INTERP {
+			name, _ := io.ReadAll(io.LimitReader(segment.Open(), 4096)) // one that is cut names no file
+			return string(bytes.TrimRight(name, "\x00"))
+		}
+	}
+	return ""
+}
+
+func firstLine(text []byte) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(string(text)), "\n")
+	return line
+}
+
+// run runs cmd, and returns its output. An error holds the first line of its complaint.
+func run(cmd *exec.Cmd, how func(*exec.Cmd) error) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := how(cmd)
+	if cmd.ProcessState != nil && !cmd.ProcessState.Success() {
+		err = errors.New(cmp.Or(firstLine(stderr.Bytes()), cmd.ProcessState.String()))
+	}
+	return stdout.Bytes(), err
+}
+
+var listed = regexp.MustCompile(`(?m)^\t(?:.*? => )?(.*/.*) \(0x[0-9a-f]+\)$`)
+
+// list returns the libraries that the loader maps for a program. It relocates none, so none of their code runs.
+func (l *lab) list(program string, how func(*exec.Cmd) error, env ...string) (libraries []string, err error) {
+	cmd := exec.CommandContext(l.ctx, l.loader, "--list", program)
+	cmd.Env = slices.DeleteFunc(slices.Concat(l.launch.Env, env), func(entry string) bool { return strings.HasPrefix(entry, "LD_WARN=") })
+	output, err := run(cmd, how)
+	for _, match := range listed.FindAllSubmatch(output, -1) {
+		libraries = append(libraries, string(match[1]))
+	}
+	return libraries, err
+}
+
+func (l *lab) Locate(library string) string {
+	libraries, _ := l.list("/bin/sh", (*exec.Cmd).Run, "LD_PRELOAD="+library) // one that cannot load is not found
+	return adapter.First(libraries, func(path string) bool { return filepath.Base(path) == library })
+}
+
+func (l *lab) trace() string { return filepath.Join(l.dir, "trial.weft") }
+
+// recorded returns a way to run a command under a recording, whose messages it adds to notes.
+func (l *lab) recorded(notes *[]string) func(*exec.Cmd) error {
+	return func(cmd *exec.Cmd) error {
+		command, err := recording.Start(cmd, recording.Options{
+			Output: strings.ReplaceAll(l.trace(), "%", "%%"), Libomp: l.launch.Libomp,
+			Log: func(text string) { *notes = append(*notes, text) },
+		})
+		if err != nil {
+			return err
+		}
+		return cmp.Or(command.Wait(l.ctx), os.Rename(command.Path(), l.trace())) // under a launcher, the name has the rank
+	}
+}
+
+func (l *lab) Rehearse() (libraries, notes []string, err error) {
+	libraries, err = l.list(l.launch.Program, l.recorded(&notes))
+	return libraries, slices.DeleteFunc(notes, func(note string) bool { return strings.HasPrefix(note, "no events were recorded") }), err
+}
+
+func (l *lab) Trial(source string, flags ...string) error {
+	compiler, program := probe.Compiler(), filepath.Join(l.dir, "trial")
+	build := exec.CommandContext(l.ctx, compiler[0], slices.Concat(compiler[1:], []string{"-x", "c", "-", "-o", program}, flags)...)
+	build.Stdin = strings.NewReader(source)
+	if _, err := run(build, (*exec.Cmd).Run); err != nil {
+		return fmt.Errorf("%w, since %s could not build a program for it: %w", adapter.ErrNotTried, compiler[0], err)
+	}
+	err := l.try(exec.CommandContext(l.ctx, program))
+	if _, cannotStart := errors.AsType[*recording.StartError](err); cannotStart {
+		return fmt.Errorf("%w, since no program can run from %s; set TMPDIR to another folder", adapter.ErrNotTried, os.TempDir())
+	}
+	return err
+}
+
+// try records a program that raises events, and reads them back.
+func (l *lab) try(cmd *exec.Cmd) error {
+	var notes []string
+	if _, err := run(cmd, l.recorded(&notes)); err != nil {
+		return fmt.Errorf("a trial program could not be recorded: %w", err)
+	}
+	summary, err := recording.Replay(xpti.New(), l.trace())
+	if err == nil && summary.Notifications == 0 {
+		err = errors.New("a trial program left an empty trace: " + strings.Join(notes, "; "))
+	}
+	return err
+}

@@ -1,0 +1,120 @@
+package doctor
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/clock"
+	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/xpti"
+)
+
+// TrialName is the name under which the doctor starts its own executable. That must then call [Trial], and exit.
+const TrialName = "weft-doctor-trial"
+
+// Trial is an instrumented Go program.
+func Trial() { xpti.NewStream("trial", "1").Tracepoint(stream.Region, "trial").Begin().End() }
+
+const trialSource = `#include "weft.h"
+WEFT_STREAM(trial, "trial", "1");
+int main(void) { WEFT_MARK(trial, "trial"); }
+`
+
+// working says which programs the machine can record.
+type working struct{ goCode, native bool }
+
+func (l *lab) examineMachine(e *adapter.Exam) (w working) {
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	if _, known := machines[runtime.GOARCH]; runtime.GOOS != "linux" || !known {
+		e.Find(adapter.Broken, "platform", "%s can read traces, but recording a command needs Linux on amd64 or arm64; in Go, use recording.Self", platform)
+		return w
+	}
+	glibc := l.glibcVersion()
+	if glibc == "" {
+		e.Find(adapter.Broken, "platform", "%s without glibc, so only Go code can be traced; use a system or a container that has it", platform)
+	} else {
+		e.Find(adapter.Fine, "platform", "%s, glibc %s", platform, glibc)
+	}
+	examineClock(e)
+	w.native = glibc != "" && l.examineProbes(e)
+	w.goCode = l.examineGo(e)
+	for _, examiner := range adapter.Examiners {
+		if examiner.Machine != nil && w.native {
+			examiner.Machine(e)
+		}
+	}
+	return w
+}
+
+var glibcBanner = regexp.MustCompile(`release version (\d+\.\d+)`)
+
+func (l *lab) glibcVersion() string {
+	libc := l.Locate("libc.so.6")
+	if libc == "" {
+		return ""
+	}
+	banner, _ := run(exec.CommandContext(l.ctx, l.loader, libc), (*exec.Cmd).Run) // only glibc answers
+	if match := glibcBanner.FindSubmatch(banner); match != nil {
+		return string(match[1])
+	}
+	return ""
+}
+
+func examineClock(e *adapter.Exam) {
+	switch {
+	case clock.Best() != clock.Counter:
+		e.Find(adapter.Limited, "clock", "CLOCK_MONOTONIC, which makes each event dearer: the kernel does not keep time by the CPU's counter (see /sys/devices/system/clocksource)")
+	case e.Getenv("WEFT_CLOCK") == "system":
+		e.Find(adapter.Limited, "clock", "CLOCK_MONOTONIC, which makes each event dearer; unset WEFT_CLOCK to use the CPU's counter")
+	default:
+		e.Find(adapter.Fine, "clock", "the CPU's counter")
+	}
+}
+
+func (l *lab) examineGo(e *adapter.Exam) bool {
+	self, err := os.Executable()
+	if err == nil {
+		cmd := exec.CommandContext(l.ctx, self)
+		cmd.Args[0] = TrialName
+		err = l.try(cmd)
+	}
+	if err != nil {
+		e.Find(adapter.Broken, "Go", "%v", err)
+	} else {
+		e.Find(adapter.Fine, "Go", "a trial program was recorded")
+	}
+	return err == nil
+}
+
+// examineProbes builds the probes if a recording would, and has a program load them.
+func (l *lab) examineProbes(e *adapter.Exam) bool {
+	compiler := probe.Compiler()[0]
+	if banner, err := run(exec.CommandContext(l.ctx, compiler, "--version"), (*exec.Cmd).Run); err != nil {
+		e.Find(adapter.Limited, "compiler", "%s does not run, so the probes must have been built already; install gcc or clang, or set CC", compiler)
+	} else {
+		e.Find(adapter.Fine, "compiler", "%s", firstLine(banner))
+	}
+	var parts []probe.Part
+	for _, a := range adapter.All {
+		if a.Native.Files != nil {
+			parts = append(parts, a.Native)
+		}
+	}
+	dir, err := probe.Cached(parts)
+	if err != nil {
+		e.Find(adapter.Broken, "probes", "%v", err)
+		return false
+	}
+	if _, err := l.list(filepath.Join(dir, probe.Name), (*exec.Cmd).Run); err != nil {
+		e.Find(adapter.Broken, "probes", "%v; set WEFT_CACHE to a folder from which programs may run", err)
+		return false
+	}
+	e.Find(adapter.Fine, "probes", "%s", dir)
+
+	return e.Try("C and C++", trialSource, "-I", dir, "-Wl,--no-as-needed", "-ldl")
+}

@@ -1,0 +1,137 @@
+package doctor
+
+import (
+	"cmp"
+	"debug/buildinfo"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/ring"
+	"github.com/weft/weft/internal/symbols"
+)
+
+const module = "github.com/weft/weft"
+
+var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
+
+// findProgram follows links, since the loader finds libraries from where the file really is.
+func findProgram(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		return "", fmt.Errorf("cannot examine %s: %w; check its name, its permissions and PATH", name, errors.Unwrap(err))
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", fmt.Errorf("cannot examine %s: it is not a regular file", name)
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+const untold = "weft also traces what it starts or loads, so ask about that, or try `weft run`"
+
+func (l *lab) examineProgram(e *adapter.Exam, w working) {
+	if !examineFile(e) {
+		return
+	}
+	info, err := buildinfo.ReadFile(e.Program)
+	isGo := err == nil
+	e.Objects = []string{e.Program}
+	switch loader := interpreterOf(e.Program); {
+	case loader == "" && !isGo:
+		e.Find(adapter.Broken, "program", "%s is linked statically, so it cannot load a probe; link it dynamically", e.Program)
+		return
+	case loader == "":
+		e.Find(adapter.Fine, "program", "%s, linked statically", e.Program)
+	case !sameFile(loader, l.loader):
+		e.Find(adapter.Undecided, "program", "%s asks for the loader %s, which is not this system's; try `weft run`", e.Program, loader)
+		return
+	default:
+		libraries, err := l.list(e.Program, (*exec.Cmd).Run)
+		if err != nil {
+			e.Find(adapter.Broken, "program", "%v; set LD_LIBRARY_PATH as for a run", err)
+			return
+		}
+		e.Objects = append(e.Objects, libraries...)
+		e.Find(adapter.Fine, "program", "%s, linked dynamically", e.Program)
+	}
+
+	before := len(e.Findings)
+	if isGo {
+		e.Objects = e.Objects[1:] // what Go code has among its constants says nothing of native runtimes
+	}
+	for _, examiner := range adapter.Examiners {
+		if examiner.Program != nil {
+			examiner.Program(e)
+		}
+	}
+	isNative := len(e.Findings) > before
+	if isNative && !w.native {
+		e.Find(adapter.Broken, "probes", "it needs them; mend what failed above")
+	}
+	if isNative && !symbols.HasLines(e.Program) {
+		e.Find(adapter.Limited, "lines", "it has no debug information, so OpenMP's constructs and unnamed SYCL kernels get no line; compile with -g")
+	} else if isNative {
+		e.Find(adapter.Fine, "lines", "it has debug information")
+	}
+	switch {
+	case isGo && adapter.Mentions(ring.Variable)(e.Program) && w.goCode:
+		e.Find(adapter.Fine, "Go", "built by %s with weft %s", info.GoVersion, weftVersion(info))
+	case isGo && adapter.Mentions(ring.Variable)(e.Program):
+		e.Find(adapter.Broken, "Go", "it has weft, but nothing can be recorded; mend what failed above")
+	case isNative:
+	case isGo:
+		e.Find(adapter.Undecided, "Go", "it does not import %s/xpti; %s", module, untold)
+	default:
+		e.Find(adapter.Undecided, "runtimes", "it shows no OpenMP, Kokkos, SYCL or instrumented code; %s", untold)
+	}
+}
+
+// examineFile reports whether the program is one for this machine, and would keep weft's environment.
+func examineFile(e *adapter.Exam) bool {
+	file, err := os.Open(e.Program)
+	if err != nil {
+		e.Find(adapter.Undecided, "program", "%v; try `weft run`", err)
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 256)) // what cannot be read is no program
+	switch program, err := elf.NewFile(file); {
+	case len(start) >= 2 && string(start[:2]) == "#!":
+		e.Find(adapter.Undecided, "program", "%s is a script (%s); %s", e.Program, firstLine(start), untold)
+	case err != nil:
+		e.Find(adapter.Broken, "program", "%s is neither an ELF program nor a script with a #! line", e.Program)
+	case program.Machine != machines[runtime.GOARCH] || program.Class != elf.ELFCLASS64:
+		e.Find(adapter.Broken, "program", "%s is for %v, and this weft for %s; use a weft that matches", e.Program, program.Machine, runtime.GOARCH)
+	case privilege(e.Program) != "":
+		e.Find(adapter.Broken, "program", "%s %s, so the loader ignores weft; trace a plain copy", e.Program, privilege(e.Program))
+	default:
+		return true
+	}
+	return false
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+func weftVersion(info *debug.BuildInfo) string {
+	for _, m := range slices.Concat(info.Deps, []*debug.Module{&info.Main}) {
+		if m.Path == module {
+			return cmp.Or(m.Replace, m).Version
+		}
+	}
+	return "(devel)"
+}
