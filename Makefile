@@ -3,7 +3,7 @@ export WEFT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft-tools
 LINTER_VERSION := v2.15.0
 LINTER := $(WEFT_TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
-.PHONY: build demo test lint bench
+.PHONY: build demo test lint bench dist fresh-debian
 
 build:
 	CGO_ENABLED=0 go build -o bin/weft ./cmd/weft
@@ -27,6 +27,14 @@ lint: $(LINTER)
 
 $(LINTER):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+# Release archives. VERSION, PLATFORMS and DIST may be set; scripts/dist has their defaults.
+dist:
+	scripts/dist
+
+# The README's two commands, in a new Debian that has only Go and make. It needs root or sudo.
+fresh-debian:
+	scripts/fresh-debian demo test
 
 bench:
 	scripts/install-peers

@@ -1,0 +1,101 @@
+//go:build linux && !race
+
+// What these tests build never has the race detector, so a run under it would only repeat them.
+
+package main
+
+import (
+	"debug/buildinfo"
+	"debug/elf"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/native"
+)
+
+const module, tag = "github.com/weft/weft", "v1.2.3"
+
+func (s *shell) must(program string, args ...string) string {
+	s.Helper()
+	out := s.run(program, args...)
+	require.Zero(s, out.status, "%s %v: %s", program, args, out.stderr)
+	return strings.TrimSpace(out.stdout)
+}
+
+// withOrigin returns a new shell with a tagged repository in the folder "origin", of all that
+// git would take from the checkout. That need not be a repository itself.
+func (s *shell) withOrigin(t *testing.T) *shell {
+	s = &shell{T: t, dir: t.TempDir(), env: slices.Clone(s.env)}
+	checkout, err := filepath.Abs("../..")
+	require.NoError(t, err)
+	s.must("git", "init", "-q", "origin")
+	s.must("git", "-C", "origin", "--work-tree", checkout, "add", "--all")
+	s.must("git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-qm", "Release")
+	s.must("git", "-C", "origin", "tag", tag)
+	s.must("git", "-C", "origin", "reset", "-q", "--hard")
+	return s
+}
+
+// assertInstalled uses all that is embedded: the probes' sources, the header and the page.
+func (s *shell) assertInstalled(weft string) {
+	require.NoError(s, os.RemoveAll(s.path("origin")))
+	s.env = append(s.env, "WEFT_CACHE="+s.path("cache"))
+	assert.Regexp(s, "^weft "+tag+" ", s.must(weft, "--version"))
+	assert.Equal(s, "20", s.must(weft, "run", "-o", trace, "--html", "page.html", "--", s.compile("gcc", "regions.c")))
+	assert.Equal(s, map[int]int{s.lineOf("regions.c", "region"): 10}, counts(s.wholeReport(), "parallel", line))
+	assert.Contains(s, string(s.read("page.html")), "uPlot")
+	assert.Regexp(s, `ok +C and C\+\+`, s.must(weft, "doctor"))
+}
+
+// The two take turns, so that the second finds most packages compiled.
+func TestInstalling(t *testing.T) {
+	native.Require(t, "git", "make")
+	s := newShell(t, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1")
+	t.Run("from an archive", func(t *testing.T) { s.withOrigin(t).installArchive() })
+	t.Run("with go from a git URL", func(t *testing.T) { s.withOrigin(t).installWithGo() })
+}
+
+func (s *shell) installArchive() {
+	s.must("make", "-C", "origin", "dist", "DIST="+s.dir, "PLATFORMS=linux/"+runtime.GOARCH)
+	name := "weft-" + tag + "-linux-" + runtime.GOARCH
+	assert.Equal(s, name+".tar.gz: OK", s.must("sha256sum", "-c", "SHA256SUMS"))
+	s.must("tar", "-xf", name+".tar.gz")
+	weft := s.path(name + "/weft")
+	s.assertInstalled(weft)
+
+	binary, err := elf.Open(weft)
+	require.NoError(s, err)
+	defer binary.Close()
+	assert.Nil(s, binary.Section(".interp"), "it is static")
+	info, err := buildinfo.ReadFile(weft)
+	require.NoError(s, err)
+	require.NotEmpty(s, info.Deps)
+	wanted := []string{"LICENSE", "README.md", "docs/tracing.md", "docs/report.png", "examples/sql/*.sql", "completions/weft.bash", "licenses/uplot/LICENSE", "licenses/go/LICENSE"}
+	for _, linked := range info.Deps {
+		wanted = append(wanted, "licenses/"+linked.Path+"/L[Ii][Cc]*")
+	}
+	for _, pattern := range wanted {
+		found, err := fs.Glob(os.DirFS(s.path(name)), pattern)
+		require.NoError(s, err)
+		assert.NotEmpty(s, found, pattern)
+	}
+}
+
+func (s *shell) installWithGo() {
+	// A module cache of its own keeps the made-up version out of the user's, which serves it the other modules.
+	s.must("go", "-C", "origin", "mod", "download")
+	s.env = append(s.env, "GOPROXY=file://"+s.must("go", "env", "GOMODCACHE")+"/cache/download", "GOSUMDB=off", "GOPRIVATE="+module,
+		"GOMODCACHE="+s.path("modules"), "GOBIN="+s.path("bin"), "GOFLAGS=-trimpath -modcacherw", "CGO_ENABLED=0", "GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+s.path("origin")+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
+	s.must("go", "install", module+"/cmd/weft@"+tag)
+	require.NoError(s, os.RemoveAll(s.path("modules")))
+	s.assertInstalled(s.path("bin/weft"))
+}
