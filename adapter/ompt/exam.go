@@ -70,7 +70,7 @@ func examineSwap(e *adapter.Exam, alsoLLVMs bool) {
 	libraries, notes, err := e.Rehearse()
 	switch {
 	case err != nil:
-		e.Find(adapter.Broken, "OpenMP", "%v", err)
+		e.Find(adapter.Undecided, "OpenMP", "built for GCC's runtime; moving it to LLVM's: %v", err)
 	case !slices.ContainsFunc(libraries, isGCCs):
 		e.Find(adapter.Fine, "OpenMP", "built for GCC's runtime; it is safe to run on %s, as it will while it is traced", adapter.First(libraries, isLLVMs))
 	case alsoLLVMs:

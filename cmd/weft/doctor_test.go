@@ -48,7 +48,10 @@ func TestDoctorOnTheMachine(t *testing.T) {
 	require.NoError(t, os.CopyFS(s.path("probes"), os.DirFS(filepath.Dir(built[0]))))
 	s.assertDoctor("CC=no-such-cc WEFT_PROBES=probes", nil, 0, `ok +probes .*\nnote +C and C\+\+ +not tried`)
 	s.write("probes/libweft.so", []byte("damaged"))
-	s.assertDoctor("WEFT_PROBES=probes", nil, 1, `FAIL +probes .*libweft.so`)
+	program := s.compile("gcc", "regions.c")
+	s.assertDoctor("WEFT_PROBES=probes", []string{program}, 1, `FAIL +probes .*libweft.so(?s:.*)UNKNOWN OpenMP .*not tried.*\nFAIL +probes`)
+
+	assert.Equal(t, s.weft("doctor", program).stdout, s.record(weftPath, "doctor", program).stdout, "inside a recording")
 }
 
 func TestDoctorAgreesWithARecording(t *testing.T) {

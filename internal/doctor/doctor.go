@@ -34,7 +34,9 @@ type Result struct {
 // Examine looks at this machine and, unless command is empty, at the program that it names.
 // libomp is as in the options of a recording.
 func Examine(ctx context.Context, command []string, libomp string) (result Result, err error) {
-	launch := &adapter.Launch{Env: os.Environ(), Libomp: libomp}
+	// The audit library of a recording that encloses this one would change what the loader lists.
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "LD_AUDIT=") })
+	launch := &adapter.Launch{Env: env, Libomp: libomp}
 	if len(command) > 0 {
 		if launch.Program, err = findProgram(command[0]); err != nil {
 			return result, err
@@ -48,11 +50,11 @@ func Examine(ctx context.Context, command []string, libomp string) (result Resul
 	l := &lab{ctx: ctx, dir: dir, launch: launch, loader: interpreterOf("/bin/sh")}
 
 	machine := &adapter.Exam{Launch: launch, Lab: l}
-	working := l.examineMachine(machine)
+	l.examineMachine(machine)
 	result.Machine = machine.Findings
 	if len(command) > 0 {
 		program := &adapter.Exam{Launch: launch, Lab: l}
-		l.examineProgram(program, working)
+		l.examineProgram(program)
 		result.Program = program.Findings
 	}
 	return result, ctx.Err()

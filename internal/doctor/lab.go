@@ -29,6 +29,8 @@ type lab struct {
 
 	// loader is this system's. The one that a program names could be any code at all.
 	loader string
+
+	recordsGo, recordsNative bool // as the machine's exam found
 }
 
 func interpreterOf(path string) string {
@@ -97,6 +99,9 @@ func (l *lab) recorded(notes *[]string) func(*exec.Cmd) error {
 }
 
 func (l *lab) Rehearse() (libraries, notes []string, err error) {
+	if !l.recordsNative {
+		return nil, nil, fmt.Errorf("%w, since that needs the probes", adapter.ErrNotTried)
+	}
 	libraries, err = l.list(l.launch.Program, l.recorded(&notes))
 	return libraries, slices.DeleteFunc(notes, func(note string) bool { return strings.HasPrefix(note, "no events were recorded") }), err
 }

@@ -25,14 +25,11 @@ WEFT_STREAM(trial, "trial", "1");
 int main(void) { WEFT_MARK(trial, "trial"); }
 `
 
-// working says which programs the machine can record.
-type working struct{ goCode, native bool }
-
-func (l *lab) examineMachine(e *adapter.Exam) (w working) {
+func (l *lab) examineMachine(e *adapter.Exam) {
 	platform := runtime.GOOS + "/" + runtime.GOARCH
 	if _, known := machines[runtime.GOARCH]; runtime.GOOS != "linux" || !known {
 		e.Find(adapter.Broken, "platform", "%s can read traces, but recording a command needs Linux on amd64 or arm64; in Go, use recording.Self", platform)
-		return w
+		return
 	}
 	glibc := l.glibcVersion()
 	if glibc == "" {
@@ -41,25 +38,20 @@ func (l *lab) examineMachine(e *adapter.Exam) (w working) {
 		e.Find(adapter.Fine, "platform", "%s, glibc %s", platform, glibc)
 	}
 	examineClock(e)
-	w.native = glibc != "" && l.examineProbes(e)
-	w.goCode = l.examineGo(e)
+	l.recordsNative = glibc != "" && l.examineProbes(e)
+	l.recordsGo = l.examineGo(e)
 	for _, examiner := range adapter.Examiners {
-		if examiner.Machine != nil && w.native {
+		if examiner.Machine != nil && l.recordsNative {
 			examiner.Machine(e)
 		}
 	}
-	return w
 }
 
 var glibcBanner = regexp.MustCompile(`release version (\d+\.\d+)`)
 
 func (l *lab) glibcVersion() string {
-	libc := l.Locate("libc.so.6")
-	if libc == "" {
-		return ""
-	}
-	banner, _ := run(exec.CommandContext(l.ctx, l.loader, libc), (*exec.Cmd).Run) // only glibc answers
-	if match := glibcBanner.FindSubmatch(banner); match != nil {
+	libc, _ := os.ReadFile(l.Locate("libc.so.6")) // other C libraries have no such file
+	if match := glibcBanner.FindSubmatch(libc); match != nil {
 		return string(match[1])
 	}
 	return ""

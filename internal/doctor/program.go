@@ -40,7 +40,7 @@ func findProgram(name string) (string, error) {
 
 const untold = "weft also traces what it starts or loads, so ask about that, or try `weft run`"
 
-func (l *lab) examineProgram(e *adapter.Exam, w working) {
+func (l *lab) examineProgram(e *adapter.Exam) {
 	if !examineFile(e) {
 		return
 	}
@@ -76,7 +76,7 @@ func (l *lab) examineProgram(e *adapter.Exam, w working) {
 		}
 	}
 	isNative := len(e.Findings) > before
-	if isNative && !w.native {
+	if isNative && !l.recordsNative {
 		e.Find(adapter.Broken, "probes", "it needs them; mend what failed above")
 	}
 	if isNative && !symbols.HasLines(e.Program) {
@@ -85,7 +85,7 @@ func (l *lab) examineProgram(e *adapter.Exam, w working) {
 		e.Find(adapter.Fine, "lines", "it has debug information")
 	}
 	switch {
-	case isGo && adapter.Mentions(ring.Variable)(e.Program) && w.goCode:
+	case isGo && adapter.Mentions(ring.Variable)(e.Program) && l.recordsGo:
 		e.Find(adapter.Fine, "Go", "built by %s with weft %s", info.GoVersion, weftVersion(info))
 	case isGo && adapter.Mentions(ring.Variable)(e.Program):
 		e.Find(adapter.Broken, "Go", "it has weft, but nothing can be recorded; mend what failed above")
