@@ -9,6 +9,7 @@ import (
 	"debug/elf"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -23,11 +24,15 @@ import (
 
 const module, tag = "github.com/weft/weft", "v1.2.3"
 
+// must has no time limit of its own, since a first build compiles all of Go's library.
 func (s *shell) must(program string, args ...string) string {
 	s.Helper()
-	out := s.run(program, args...)
-	require.Zero(s, out.status, "%s %v: %s", program, args, out.stderr)
-	return strings.TrimSpace(out.stdout)
+	var stderr strings.Builder
+	cmd := exec.CommandContext(s.Context(), program, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = s.dir, append(os.Environ(), s.env...), &stderr
+	stdout, err := cmd.Output()
+	require.NoError(s, err, "%s %v: %s", program, args, &stderr)
+	return strings.TrimSpace(string(stdout))
 }
 
 // withOrigin returns a new shell with a tagged repository in the folder "origin", of all that
