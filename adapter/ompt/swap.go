@@ -25,7 +25,7 @@ const (
 )
 
 var swapLibraries = []probe.Library{
-	{Name: swapLibrary, Sources: []string{"runtime/recorder.c", "ompt/probe/swap/*.c"}},
+	{Name: swapLibrary, Sources: []string{"runtime/recorder.c", "ompt/probe/swap/*.c"}, Audit: true},
 	{Name: placeholderLibrary, Sources: []string{"ompt/probe/gomp/placeholder.c"}},
 	{
 		Name: standInLibrary, Sources: []string{"ompt/probe/gomp/loops.c", "ompt/probe/gomp/stand_in.c"},

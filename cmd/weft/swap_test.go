@@ -119,3 +119,11 @@ func TestTheSwapKeepsWhatLibgompPromises(t *testing.T) {
 	assert.Equal(t, outcome{stdout: "2 3 1\n"}, s.record(program))
 	assert.Equal(t, 2, s.wholeReport().count("parallel"))
 }
+
+func TestTheSwapLibraryCanDecline(t *testing.T) {
+	s := newShell(t)
+	program := s.compile("gcc", "regions.c")
+	out := s.record("sh", "-c", `ldd "$0" && env -u WEFT_RECORDER "$0"`, program)
+	assert.Zero(t, out.status, out.stderr)
+	assert.Regexp(t, `(?s)libgomp.so.1 => .*\n20\n$`, out.stdout)
+}

@@ -21,7 +21,7 @@ const stampName = "weft-probes"
 
 func stamp(parts []Part) string {
 	hash := xxhash.New()
-	fmt.Fprintf(hash, "%q %q %q", compileFlags, linkFlags, libraries(parts))
+	fmt.Fprintf(hash, "%q %q %#v", compileFlags, linkFlags, libraries(parts))
 	for _, part := range append([]Part{{Files: runtimeFiles}}, parts...) {
 		// Embedded files cannot fail to be read, and a folder reads as empty.
 		_ = fs.WalkDir(part.Files, ".", func(name string, _ fs.DirEntry, _ error) error {

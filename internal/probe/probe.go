@@ -50,6 +50,9 @@ type Library struct {
 	Name    string
 	Sources []string // patterns of C files; those of one pattern are compiled as one, so their static names must differ
 	Flags   []string // for linking
+
+	// Audit marks a library for LD_AUDIT. The loader aborts if it cannot unload one that declines.
+	Audit bool
 }
 
 func libraries(parts []Part) []Library {
@@ -61,11 +64,11 @@ func libraries(parts []Part) []Library {
 	return all
 }
 
-// These are given to the compiler. A library is never unloaded, since threads
-// and fork handlers keep pointers into it.
+// These are given to the compiler. Only an audit library is ever unloaded,
+// since threads and fork handlers keep pointers into the others.
 var (
 	compileFlags = []string{"-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Iruntime", "-pthread", "-pipe"}
-	linkFlags    = []string{"-shared", "-pthread", "-Wl,-z,nodelete,-z,now"}
+	linkFlags    = []string{"-shared", "-pthread", "-Wl,-z,now"}
 )
 
 // compiler is the command that the user chose, with its arguments.
@@ -148,6 +151,9 @@ func buildAll(dir string, all []Library) error {
 	}
 	for _, library := range all {
 		args := slices.Clone(linkFlags)
+		if !library.Audit {
+			args = append(args, "-Wl,-z,nodelete")
+		}
 		for _, pattern := range library.Sources {
 			if err := compiled[pattern](); err != nil {
 				return err
