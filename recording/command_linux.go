@@ -13,9 +13,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/godecode"
@@ -59,7 +63,7 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	var notes []string
 	c.launch = adapter.Launch{
 		Program: cmd.Path, Args: slices.Clone(cmd.Args[min(1, len(cmd.Args)):]), Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
-		Only: options.Only, Exclude: options.Exclude, KokkosFence: options.KokkosFence, URCalls: options.URCalls,
+		Only: options.Only, Exclude: options.Exclude, KokkosFence: string(options.KokkosFence), URCalls: options.URCalls,
 		Note: func(text string) { notes = append(notes, text) },
 	}
 	settings, err := options.settings()
@@ -72,7 +76,7 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	if c.server, err = recorder.Listen(settings); err != nil {
 		return nil, err
 	}
-	if c.output, err = openOutput(options.Output, cmd.Path); err != nil {
+	if c.output, err = openOutput(options.Output, cmd.Path, options.Last > 0); err != nil {
 		c.server.Close()
 		return nil, err
 	}
@@ -88,14 +92,11 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	}
 
 	c.emptyErr = c.output.empty()
-	var out io.Writer = c.output
-	if follower != nil {
-		out = io.MultiWriter(follower, out)
-	}
-	c.recorder = recorder.New(out, settings.Clock, origin)
-	c.recorder.Filtered(options.Only, options.Exclude)
-	c.recorder.Live = follower != nil
 	c.messages, c.logged = make(chan string, 2*recorder.MaxNotes), make(chan struct{})
+	c.recorder = options.newRecorder(c.output.File, settings.Clock, origin, c.log)
+	if follower != nil {
+		c.recorder.Follow(follower)
+	}
 	go func() {
 		defer close(c.logged)
 		for text := range c.messages {
@@ -149,8 +150,8 @@ func (c *Command) Path() string { return c.output.Name() }
 
 // Wait waits for the program and for its traced descendants, and finishes the
 // trace. Once ctx is done, descendants get only a moment to end; the program
-// itself is always waited for. How it ended is in the ProcessState of its Cmd,
-// and is no error here.
+// itself is always waited for. How it ended is in the ProcessState of its Cmd
+// and in the trace, and is no error here.
 func (c *Command) Wait(ctx context.Context) error {
 	waitErr := c.cmd.Wait()
 	if _, exited := errors.AsType[*exec.ExitError](waitErr); exited {
@@ -168,7 +169,11 @@ func (c *Command) Wait(ctx context.Context) error {
 	if c.recorder.Totals() == (recorder.Totals{}) {
 		c.note("no events were recorded" + c.explain())
 	}
+	if state := c.cmd.ProcessState; state != nil {
+		c.recorder.Exit(exitOf(state))
+	}
 	err := cmp.Or(c.recorder.Close(), c.emptyErr)
+	logMissed(c.recorder, c.log)
 	if lost := c.recorder.Totals().Lost; lost > 0 {
 		c.log(fmt.Sprintf("%d events were dropped; the trace marks where", lost))
 	}
@@ -178,6 +183,13 @@ func (c *Command) Wait(ctx context.Context) error {
 		return fmt.Errorf("the trace in %s is cut short: %w; choose another place with -o", c.Path(), cause(err))
 	}
 	return waitErr
+}
+
+func exitOf(state *os.ProcessState) (status int, signal string) {
+	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		return 128 + int(wait.Signal()), cmp.Or(unix.SignalName(wait.Signal()), wait.Signal().String())
+	}
+	return state.ExitCode(), ""
 }
 
 func (c *Command) explain() string {

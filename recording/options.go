@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/bits"
 	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/clock"
 	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/recorder"
 	"github.com/weft/weft/internal/ring"
 )
 
@@ -23,6 +28,14 @@ type Options struct {
 	// %% for %. Under a launcher such as mpirun, a name that ranks could share gets the rank
 	// before its extension.
 	Output string
+
+	// MaxSize, unless it is zero, is the most bytes that the trace may have, from 4 KiB. When it is
+	// full, recording stops and the program runs on; but with Last, the oldest events make room.
+	MaxSize int64
+
+	// Last, unless it is zero, keeps only the end of the run: that much and a little more.
+	// If the output is not a regular file, that waits in memory until recording ends.
+	Last time.Duration
 
 	// DropWhenFull has a thread whose buffer is full drop and count its events.
 	// Otherwise it waits for the recorder, and the wait is recorded.
@@ -44,9 +57,8 @@ type Options struct {
 	// Libomp is the path of LLVM's OpenMP runtime. If empty, the usual places are searched.
 	Libomp string
 
-	// KokkosFence says around which Kokkos kernels to wait for the device: "auto"
-	// or empty for those of an asynchronous backend, "always" or "never".
-	KokkosFence string
+	// KokkosFence says around which Kokkos kernels to wait for the device.
+	KokkosFence Fence
 
 	// URCalls also records every call that SYCL makes of the Unified Runtime, on
 	// the stream "ur.call". So does naming that stream in Only.
@@ -56,6 +68,16 @@ type Options struct {
 	// They may hold any text from the traced program.
 	Log func(message string)
 }
+
+// Fence is a choice of the kernels to wait for, so that their times are those of their execution.
+type Fence string
+
+// The choices. Empty means FenceAuto.
+const (
+	FenceAuto   Fence = "auto" // those of an asynchronous backend
+	FenceAlways Fence = "always"
+	FenceNever  Fence = "never"
+)
 
 const (
 	minBufferSize     = 4 << 10
@@ -72,8 +94,29 @@ func (o *Options) settings() (ring.Settings, error) {
 	if size < minBufferSize || size > maxBufferSize {
 		return s, fmt.Errorf("a buffer of %d bytes is out of range; choose from 4 KiB to 1 GiB", size)
 	}
+	if o.MaxSize != 0 && o.MaxSize < recorder.MinSize {
+		return s, fmt.Errorf("a trace cannot be kept to %d bytes; allow 4 KiB or more", o.MaxSize)
+	}
+	if o.Last < 0 {
+		return s, fmt.Errorf("cannot keep the last %v of a run; choose a duration above zero", o.Last)
+	}
 	s.Bytes = 1 << bits.Len(uint(size-1))
 	return s, nil
+}
+
+// newRecorder tells log, on another goroutine, when the trace is full.
+func (o *Options) newRecorder(out io.Writer, source clock.Source, origin clock.Sample, log func(string)) *recorder.Recorder {
+	r, full := recorder.New(out, source, origin), "the trace has reached its limit of "+humanize.IBytes(uint64(o.MaxSize))+", so recording stops here"
+	r.Filtered(o.Only, o.Exclude)
+	r.Limit(recorder.Limits{Size: o.MaxSize, Last: o.Last, Full: func() { log(full) }})
+	return r
+}
+
+// logMissed is for a recorder that has been closed.
+func logMissed(r *recorder.Recorder, log func(string)) {
+	if n := r.Missed(); n > 0 {
+		log(fmt.Sprintf("%d events came after the trace was full, and are left out; --last keeps the end of a run instead", n))
+	}
 }
 
 func nativeParts() (all []probe.Part) {

@@ -32,8 +32,9 @@ func outputName(pattern string, place job.Place) string {
 	return fmt.Sprintf("%s.%d%s", strings.TrimSuffix(name, extension), place.Rank, extension)
 }
 
-func openOutput(pattern, program string) (*output, error) {
-	const create = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+// openOutput opens a regular file for reading too, if it is to be rewritten.
+func openOutput(pattern, program string, rewritten bool) (*output, error) {
+	const create = os.O_RDWR | os.O_CREATE | os.O_EXCL
 	named, place := pattern != "", job.Find(os.Getenv)
 	path := outputName(cmp.Or(pattern, strings.ReplaceAll(filepath.Base(program), "%", "%%")+".weft"), place)
 	if named && path != pattern { // nobody could have made a folder for each
@@ -47,7 +48,11 @@ func openOutput(pattern, program string) (*output, error) {
 	}
 	created := err == nil
 	if errors.Is(err, fs.ErrExist) {
-		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+		access := os.O_WRONLY
+		if info, err := os.Stat(path); rewritten && (err != nil || info.Mode().IsRegular()) {
+			access = os.O_RDWR
+		}
+		file, err = os.OpenFile(path, access|os.O_CREATE, 0o666)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the trace to %s: %w; choose another file with -o", path, cause(err))

@@ -13,7 +13,9 @@ import (
 
 // Self records the notifications of f, in this process, as a trace on w. It
 // works on every platform, and needs neither the weft command nor a C compiler.
-// Of the options, only DropWhenFull, BufferSize, Only and Exclude apply.
+// Of the options, MaxSize, Last, DropWhenFull, BufferSize, Only, Exclude and Log apply.
+// With Last, an empty file such as [os.Create] returns is rewritten in place, and so holds
+// a trace at all times. Any other writer gets the events only from stop.
 //
 // stop finishes the trace, and returns the first error that w gave. It may be
 // called again. A program that ends without it leaves a cut trace that lacks
@@ -23,8 +25,11 @@ func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, e
 	if err != nil {
 		return nil, err
 	}
-	r := recorder.New(w, settings.Clock, settings.Clock.Sample())
-	r.Filtered(options.Only, options.Exclude)
+	log := options.Log
+	if log == nil {
+		log = func(string) {}
+	}
+	r := options.newRecorder(w, settings.Clock, settings.Clock.Sample(), log)
 	local := recorder.StartLocal(r)
 	probe := goprobe.New(settings, local)
 	probe.Only, probe.Exclude = slices.Clone(options.Only), slices.Clone(options.Exclude)
@@ -32,6 +37,7 @@ func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, e
 	return sync.OnceValue(func() error {
 		detach()
 		local.Stop()
+		defer logMissed(r, log)
 		return r.Close()
 	}), nil
 }

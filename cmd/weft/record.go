@@ -18,23 +18,26 @@ import (
 )
 
 type recordFlags struct {
-	options   recording.Options
-	onFull    string
-	buffer    string
-	temporary bool // the trace is not kept
+	options       recording.Options
+	onFull        string
+	buffer        string
+	maxSize, last string
+	temporary     bool // the trace is not kept
 }
 
 func (f *recordFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SetInterspersed(false) // what follows the program's name is the program's
 	flags.StringVarP(&f.options.Output, "output", "o", "", "write the trace to `FILE`, with %r, %h and %p for rank, host and PID (default: a new file named after the program)")
+	flags.StringVar(&f.maxSize, "max-size", "", "stop recording when the trace has this `SIZE`, such as 2GiB; with --last, drop the oldest events instead")
+	flags.StringVar(&f.last, "last", "", "keep only this `DURATION` at the end of the run, such as 30s")
 	flags.StringVar(&f.onFull, "on-full", "wait", "what a thread does when its buffer is full: `wait|drop`")
 	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
 	flags.StringSliceVar(&f.options.Only, "only", nil, "record only these streams or groups, a `LIST` such as ompt.tasks,mydb")
 	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out this `LIST` of streams or groups")
 	flags.BoolVar(&f.options.NoSwap, "no-swap", false, "leave programs that gcc built on GCC's OpenMP runtime, untraced")
 	flags.StringVar(&f.options.Libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime to move them to (default: search)")
-	flags.StringVar(&f.options.KokkosFence, "kokkos-fence", "auto", "wait for Kokkos kernels: `auto|always|never`; auto waits on asynchronous backends")
+	flags.StringVar((*string)(&f.options.KokkosFence), "kokkos-fence", "auto", "wait for Kokkos kernels: `auto|always|never`; auto waits on asynchronous backends")
 	flags.Lookup("kokkos-fence").NoOptDefVal = "always"
 	flags.BoolVar(&f.options.URCalls, "ur-calls", false, "also record SYCL's calls of the Unified Runtime")
 }
@@ -48,6 +51,18 @@ func (f *recordFlags) parse() (recording.Options, error) {
 		return f.options, fmt.Errorf("--buffer takes a size such as 8MiB, not %q", f.buffer)
 	}
 	options := f.options
+	if f.maxSize != "" {
+		most, err := humanize.ParseBytes(f.maxSize)
+		if err != nil || most == 0 {
+			return options, fmt.Errorf("--max-size takes a size such as 2GiB, not %q", f.maxSize)
+		}
+		options.MaxSize = int64(min(most, math.MaxInt64))
+	}
+	if f.last != "" {
+		if err := (*moment)(&options.Last).Set(f.last); err != nil || options.Last == 0 {
+			return options, fmt.Errorf("--last takes a duration such as 30s or 5m, not %q", f.last)
+		}
+	}
 	for _, names := range [][]string{options.Only, options.Exclude} {
 		for i := range names {
 			names[i] = strings.TrimSpace(names[i])
@@ -70,7 +85,7 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	if err != nil {
 		return err
 	}
-	if options.KokkosFence == "always" && (args[0] == "auto" || args[0] == "always" || args[0] == "never") {
+	if options.KokkosFence == recording.FenceAlways && (args[0] == "auto" || args[0] == "always" || args[0] == "never") {
 		return fmt.Errorf("write --kokkos-fence=%s, with the sign", args[0])
 	}
 	program := exec.Command(args[0], args[1:]...)
@@ -126,7 +141,7 @@ func recordCommand() *cobra.Command {
 		Short: "Record a program and its descendants",
 		Long: "Record a program and its descendants. Standard streams and signals are passed on,\n" +
 			"and weft exits as the program did (128+N for signal N).",
-		Example: "  weft record -- ./app input.txt\n  weft record -o job.weft -- sh job.sh",
+		Example: "  weft record -- ./app input.txt\n  weft record -o job.weft -- sh job.sh\n  weft record --last 30s --max-size 1GiB -- ./server",
 		Args:    needs("a command to record"),
 		RunE:    func(_ *cobra.Command, args []string) error { return flags.record(args, nil) },
 	}

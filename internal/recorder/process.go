@@ -28,6 +28,7 @@ type Process struct {
 
 	definitions map[uint32]*definition
 	modules     map[uint32]*symbols.Module
+	adopted     []*symbols.Module   // those with open files, the oldest first
 	used        map[uint32]struct{} // by the current generation
 	active      bool                // has blocks in the current generation
 }
@@ -55,8 +56,18 @@ func (p *Process) AddRing(r *ring.Reader) {
 	p.lanes = append(p.lanes, l)
 }
 
-// AddModuleFile takes over the file of a module that the probe has defined.
-func (p *Process) AddModuleFile(id uint32, file *os.File) { p.module(id).Adopt(file) }
+// maxModuleFiles is how many a process has open here. No probe says when a module is unloaded.
+const maxModuleFiles = 256
+
+// AddModuleFile takes over the file of a module that the probe has defined. The modules
+// that came long before are then read by their paths.
+func (p *Process) AddModuleFile(id uint32, file *os.File) {
+	p.module(id).Adopt(file)
+	if p.adopted = append(p.adopted, p.module(id)); len(p.adopted) > maxModuleFiles {
+		g := p.recorder.current
+		g.retired, p.adopted = append(g.retired, p.adopted[0]), p.adopted[1:]
+	}
+}
 
 // module allows for the file and the definition to arrive in either order.
 func (p *Process) module(id uint32) *symbols.Module {

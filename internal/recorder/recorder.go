@@ -51,8 +51,9 @@ type Totals struct {
 
 // Recorder writes one trace.
 type Recorder struct {
-	// Live ends a generation with every pass, for a reader that is following.
-	Live bool
+	limits    Limits
+	sealBytes int
+	sealAge   time.Duration
 
 	clock  clock.Source
 	origin int64        // the monotonic time at which the trace starts
@@ -62,12 +63,16 @@ type Recorder struct {
 
 	processes   []*Process
 	lastProcess uint32
-	notes       []string
+	notes       []*definition
+	notesSealed int           // how many of them are in a generation
+	exit        []*definition // one, once it is known
 	filters     []*definition
 	flushIn     int // passes
 	current     *generation
 	totals      Totals
+	sealed      Totals // at the last seal
 
+	writer  *writer
 	queue   chan *generation
 	written chan error
 }
@@ -77,12 +82,17 @@ type Recorder struct {
 func New(out io.Writer, source clock.Source, origin clock.Sample) *Recorder {
 	r := &Recorder{
 		clock: source, origin: origin.Nanos, cut: clock.Sample{Ticks: origin.Ticks}, current: new(generation),
+		sealBytes: generationBytes, sealAge: generationAge, writer: &writer{out: out, store: whole{out}},
 		queue: make(chan *generation, queuedGenerations), written: make(chan error, 1),
 	}
 	start := time.Now().Add(time.Duration(origin.Nanos - clock.Monotonic()))
-	go func() { r.written <- write(out, start, r.queue) }()
+	go func() { r.written <- r.writer.run(tracefile.AppendHeader(nil, start), r.queue) }()
 	return r
 }
+
+// Follow also writes the trace to w, without limits, and ends a generation with every
+// pass. It must be called before the first of those, and after Limit.
+func (r *Recorder) Follow(w io.Writer) { r.writer.follower, r.sealAge = w, 0 }
 
 // Totals returns the totals so far.
 func (r *Recorder) Totals() Totals { return r.totals }
@@ -93,14 +103,16 @@ func (r *Recorder) now() int64 { return r.cut.Nanos }
 // Note stores a message for whoever reads the trace. It reports whether the
 // message is new; past a limit, none is.
 func (r *Recorder) Note(text string) bool {
-	if len(r.notes) >= MaxNotes || slices.Contains(r.notes, text) {
+	if len(r.notes) >= MaxNotes || slices.ContainsFunc(r.notes, func(d *definition) bool { return d.text == text }) {
 		return false
 	}
-	r.notes = append(r.notes, text)
-	r.current.definitions = append(r.current.definitions, definitionSet{
-		items: []*definition{{kind: record.Note, text: text}},
-	})
+	r.notes = append(r.notes, &definition{kind: record.Note, text: text})
 	return true
+}
+
+// Exit stores how the recorded command ended. signal is empty unless one ended it.
+func (r *Recorder) Exit(status int, signal string) {
+	r.exit = []*definition{{kind: record.Exit, id: uint32(status), text: signal}}
 }
 
 // Filtered stores, in every generation, what the user chose to record and to leave out.
@@ -127,13 +139,26 @@ func (r *Recorder) Pass(admit func()) (backlog bool) {
 	if len(r.queue) == cap(r.queue) {
 		return false
 	}
+	if cut.Nanos -= r.origin; !r.drainInSteps(cut, false) {
+		return true
+	}
 	backlog = r.drain(cut)
-	g := r.current
 	r.flushIn = max(r.flushIn-1, -1)
-	if r.Live || r.flushIn == 0 || g.size >= generationBytes || r.now()-g.first >= int64(generationAge) {
+	if r.flushIn == 0 || r.isDue() {
 		r.seal(tracefile.Seal)
 	}
 	return backlog || r.flushIn > 0
+}
+
+// isDue reports whether the current generation is large or old enough to end.
+func (r *Recorder) isDue() bool {
+	size := r.current.size
+	for _, p := range r.processes {
+		for _, l := range p.lanes {
+			size += l.encoder.Size()
+		}
+	}
+	return size >= r.sealBytes || r.now()-r.current.first >= int64(r.sealAge)
 }
 
 func (r *Recorder) keepAlive() {
@@ -144,7 +169,6 @@ func (r *Recorder) keepAlive() {
 }
 
 func (r *Recorder) drain(cut clock.Sample) (backlog bool) {
-	cut.Nanos -= r.origin
 	r.scale, r.cut = clock.Between(r.cut, cut), cut
 	for _, p := range r.processes {
 		backlog = p.drain() || backlog
@@ -163,11 +187,15 @@ func (r *Recorder) seal(seal tracefile.BlockType) {
 		p.flush()
 	}
 	g := r.current
-	if seal == tracefile.Seal && len(g.blocks) == 0 && len(g.definitions) == 0 {
+	if seal == tracefile.Seal && len(g.blocks) == 0 && len(g.definitions) == 0 && r.notesSealed == len(r.notes) {
 		g.first = r.now()
 		return
 	}
-	g.definitions = append(g.definitions, definitionSet{items: r.filters})
+	if r.limits.Last > 0 || r.limits.Size > 0 && seal == tracefile.FinalSeal { // the generations that had them may be dropped
+		r.notesSealed = 0
+	}
+	g.own, r.notesSealed = slices.Concat(r.exit, r.filters, r.notes[r.notesSealed:]), len(r.notes)
+	g.events, r.sealed = r.totals.Events+r.totals.Lost-r.sealed.Events-r.sealed.Lost, r.totals
 	g.seal, g.last = seal, r.now()
 	r.current = &generation{number: g.number + 1, first: g.last}
 	r.queue <- g
@@ -179,8 +207,19 @@ func (r *Recorder) Close() error {
 	for _, p := range r.processes {
 		p.Exited()
 	}
-	r.drain(r.clock.Sample())
+	cut := r.clock.Sample()
+	cut.Nanos -= r.origin
+	r.drainInSteps(cut, true)
+	r.drain(cut)
 	r.seal(tracefile.FinalSeal)
 	close(r.queue)
 	return <-r.written
+}
+
+// Missed returns, after Close, how many events came when the file was already full.
+func (r *Recorder) Missed() uint64 {
+	if h, ok := r.writer.store.(*head); ok {
+		return h.missed
+	}
+	return 0
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/weft/weft/internal/job"
 	"github.com/weft/weft/internal/record"
@@ -19,9 +18,11 @@ type generation struct {
 	first, last int64
 	seal        tracefile.BlockType
 	definitions []definitionSet
+	own         []*definition // the recorder's, the most needed first
+	events      uint64        // written or lost
 	blocks      []tracefile.Block
 	size        int
-	retired     []*symbols.Module // no later generation refers to these
+	retired     []*symbols.Module // their files are closed once this one is written
 }
 
 type definitionSet struct {
@@ -33,7 +34,8 @@ type definitionSet struct {
 type definition struct {
 	kind record.Kind
 	id   uint32
-	text string // of a site, empty until it is resolved
+	text string   // of a site, empty until it is resolved
+	args []uint64 // if they are not an ID
 
 	module *symbols.Module // nil for code outside any
 	offset uint64
@@ -45,6 +47,9 @@ type definition struct {
 
 func (d *definition) record(resolver *symbols.Resolver) *record.Record {
 	args := []uint64{uint64(d.id)}
+	if d.args != nil {
+		args = d.args
+	}
 	if d.kind == record.Site {
 		if d.text == "" {
 			resolve := resolver.ReturnAddress
@@ -66,17 +71,41 @@ func (d *definition) record(resolver *symbols.Resolver) *record.Record {
 	}
 }
 
-// write stores generations until the queue is closed. After an error it keeps
+// store decides what becomes of each generation. data is valid during the call.
+type store interface {
+	add(g *generation, data []byte) error
+}
+
+// whole stores every generation.
+type whole struct{ out io.Writer }
+
+func (w whole) add(_ *generation, data []byte) error {
+	_, err := w.out.Write(data)
+	return err
+}
+
+// writer belongs to the writing goroutine from the first generation on.
+type writer struct {
+	out      io.Writer
+	store    store
+	follower io.Writer // may be nil
+}
+
+// run stores generations until the queue is closed. After an error it keeps
 // emptying the queue, so that the traced program runs on.
-func write(out io.Writer, start time.Time, queue <-chan *generation) error {
+func (w *writer) run(header []byte, queue <-chan *generation) error {
 	var resolver symbols.Resolver
 	defer resolver.Close()
-	buffer := tracefile.AppendHeader(nil, start)
-	_, err := out.Write(buffer)
+	var buffer []byte
+	_, err := w.out.Write(header)
 	for g := range queue {
 		if err == nil {
 			buffer = g.append(buffer[:0], &resolver)
-			_, err = out.Write(buffer)
+			err = w.store.add(g, buffer)
+		}
+		if err == nil && w.follower != nil {
+			_, err = w.follower.Write(append(header, buffer...))
+			header = nil
 		}
 		for _, module := range g.retired {
 			module.Close()
@@ -90,7 +119,7 @@ func write(out io.Writer, start time.Time, queue <-chan *generation) error {
 func (g *generation) append(out []byte, resolver *symbols.Resolver) []byte {
 	var blocks []tracefile.Block
 	var encoder tracefile.Encoder
-	for _, set := range g.definitions {
+	for _, set := range append(g.definitions, definitionSet{items: g.own}) {
 		for i, d := range set.items {
 			if encoder.Add(d.record(resolver)); encoder.Full() || i == len(set.items)-1 {
 				blocks = append(blocks, encoder.Finish(tracefile.Block{Type: tracefile.Definitions, Process: set.process}))

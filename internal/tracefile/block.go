@@ -12,9 +12,11 @@ import (
 // Version is the newest format that this package reads, and the one it writes.
 const Version = 1
 
+// HeaderSize is the number of bytes before a file's first block.
+const HeaderSize = 24
+
 const (
-	magic          = "\x89WEFT\r\n\x1a"
-	fileHeaderSize = 24
+	magic = "\x89WEFT\r\n\x1a"
 
 	syncMarker      = "\xf7WFB"
 	blockHeaderSize = 52
@@ -22,6 +24,10 @@ const (
 	// Limits that keep a reader's memory bounded whatever a file claims.
 	maxBlockSize      = 1 << 20 // stored, and again unpacked
 	maxGenerationSize = 1 << 30
+	maxRatio          = 64 // of a body's unpacked size to its stored one
+
+	// maxTime is over two years. Sums of times are then far from overflowing.
+	maxTime = 1 << 56
 )
 
 var le = binary.LittleEndian
@@ -45,6 +51,7 @@ const (
 	Records                          // consecutive records of one track
 	Seal                             // ends a generation; Sequence counts its other blocks
 	FinalSeal                        // a Seal that also ends the file
+	resumption                       // see [Resumption]
 )
 
 // Block is the unit of checksumming.

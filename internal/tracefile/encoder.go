@@ -48,6 +48,9 @@ type Encoder struct {
 // Len returns the number of records in the block being built.
 func (e *Encoder) Len() int { return e.count }
 
+// Size returns roughly how many bytes that block takes so far.
+func (e *Encoder) Size() int { return len(e.times) + len(e.rest)/4 }
+
 // Last returns the time of the last record that was added to any block.
 func (e *Encoder) Last() int64 { return e.last }
 
@@ -182,9 +185,21 @@ func (e *Encoder) use(id uint32) {
 // Finish returns b with the records added so far, and starts a new block.
 func (e *Encoder) Finish(b Block) Block {
 	e.packed = s2.Encode(e.packed[:cap(e.packed)], e.rest)
+	if least := len(e.rest)/maxRatio + 1; len(e.times)+len(e.packed) < least {
+		e.packed = packLoosely(e.rest, least)
+	}
 	b.First, b.Last = e.first, e.last
 	b.Body = slices.Concat(binary.AppendUvarint(nil, uint64(len(e.times))), e.times, e.packed)
 	clear(e.slots[:])
 	e.shapes, e.previous, e.times, e.rest, e.count = 0, e.previous[:0], e.times[:0], e.rest[:0], 0
 	return b
+}
+
+// packLoosely returns an S2 block in which the first n bytes of data are stored as they are.
+func packLoosely(data []byte, n int) []byte {
+	const literalTag = 62 << 2 // its length, less 1, follows in three bytes
+	rest := s2.Encode(nil, data[n:])
+	_, lengthSize := binary.Uvarint(rest)
+	start := append(binary.AppendUvarint(nil, uint64(len(data))), literalTag, byte(n-1), byte((n-1)>>8), byte((n-1)>>16))
+	return slices.Concat(start, data[:n], rest[lengthSize:])
 }

@@ -3,6 +3,7 @@ package tracefile
 import (
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/record"
@@ -23,6 +24,10 @@ type Reader struct {
 	// Start is the wall time that the file's times count from. It is zero if
 	// the header is cut or damaged.
 	Start time.Time
+	// Skipped is how much of the run came before Start, in a file that holds only its end,
+	// and Discarded the events of that time.
+	Skipped   time.Duration
+	Discarded uint64
 
 	scanner *scanner
 	merger  merger
@@ -39,7 +44,14 @@ func NewReader(r io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{Start: start, scanner: s, merger: merger{sequences: map[uint32]map[uint32]uint32{}}}, nil
+	reader := &Reader{Start: start, scanner: s, merger: merger{sequences: map[uint32]map[uint32]uint32{}}}
+	if resumed, ok := s.resumption(); ok {
+		reader.Skipped, reader.Discarded, reader.next = time.Duration(resumed.From), resumed.Events, resumed.Generation
+		if !start.IsZero() {
+			reader.Start = start.Add(reader.Skipped)
+		}
+	}
+	return reader, nil
 }
 
 // Read gives v everything in the file that is whole. Damage is no error:
@@ -51,8 +63,12 @@ func (r *Reader) Read(v Visitor) error {
 			r.flush(v, r.sealed)
 			return r.scanner.err
 		}
-		if r.sealed {
+		if r.sealed && r.Skipped == 0 {
 			return fmt.Errorf("another trace follows the end of this one, before byte %d; name the files separately", r.scanner.offset)
+		}
+		if r.sealed || b.Generation < r.next || !r.admit(&b) {
+			r.missing = true
+			continue
 		}
 		if len(r.blocks) > 0 && b.Generation != r.blocks[0].Generation {
 			r.flush(v, false)
@@ -74,7 +90,33 @@ func (r *Reader) Read(v Visitor) error {
 	}
 }
 
+// admit has the times of b count from Start, and reports whether b is within the limits.
+func (r *Reader) admit(b *Block) bool {
+	if b.First < 0 || b.First > b.Last || b.Last > maxTime {
+		return false
+	}
+	if b.Type != Definitions {
+		from := int64(r.Skipped)
+		b.First, b.Last = max(b.First-from, 0), max(b.Last-from, 0)
+	}
+	if b.Type != Definitions && b.Type != Records {
+		return true
+	}
+	body := record.Cursor{Data: b.Body}
+	body.Bytes()
+	return body.Uvarint() <= maxRatio*uint64(len(b.Body))
+}
+
 func (r *Reader) flush(v Visitor, whole bool) {
+	if !whole { // a copy that was interrupted may have left a block twice
+		seen := make(map[[3]uint32]bool)
+		r.blocks = slices.DeleteFunc(r.blocks, func(b Block) bool {
+			key := [3]uint32{b.Process, b.Track, b.Sequence}
+			again := seen[key] && b.Type == Records
+			seen[key] = seen[key] || b.Type == Records
+			return again
+		})
+	}
 	r.merger.run(r.blocks, v, whole)
 	clear(r.blocks)
 	r.blocks, r.size = r.blocks[:0], 0

@@ -142,7 +142,7 @@ func TestDamageAtAnyByteCostsOneBlock(t *testing.T) {
 	for at := len(magic) + 4; at < len(s.file); at++ {
 		file, want := slices.Clone(s.file), slices.Clone(s.blocks)
 		file[at] ^= 0x10
-		if hit, _ := slices.BinarySearch(s.ends, at+1); at >= fileHeaderSize {
+		if hit, _ := slices.BinarySearch(s.ends, at+1); at >= HeaderSize {
 			want[hit] = nil
 		}
 		got, r := read(t, file)
@@ -154,7 +154,7 @@ func TestDamageAtAnyByteCostsOneBlock(t *testing.T) {
 func TestReadingCanStartAtAnyGeneration(t *testing.T) {
 	s := newSample(3, 100, 5)
 	firstSeal := slices.IndexFunc(s.blocks, func(entries []entry) bool { return entries == nil })
-	got, r := read(t, slices.Concat(s.file[:fileHeaderSize], s.file[s.ends[firstSeal]:]))
+	got, r := read(t, slices.Concat(s.file[:HeaderSize], s.file[s.ends[firstSeal]:]))
 	assert.Equal(t, merged(s.blocks[firstSeal:]), got.entries)
 	assert.Equal(t, 3, got.gaps, "one for each track")
 	assert.Contains(t, r.Damage(), "blocks are missing")
