@@ -4,6 +4,7 @@ package recording
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -41,8 +42,16 @@ var (
 type Summary struct {
 	// Complete is false if a file is cut or damaged. Notes then say how.
 	Complete bool
-	// Unfinished is true if a recording ended while a traced process still ran.
+	// Unfinished is true if a recording ended while a traced process still ran, as at Options.MaxSize.
 	Unfinished bool
+	// Skipped is how much of the run came before Start, if the trace holds only its end, as
+	// with Options.Last. Of several files, it is the most.
+	Skipped time.Duration
+	// Discarded counts the events that Options.MaxSize or Options.Last kept out of the trace.
+	Discarded uint64
+	// Exit is how the recorded command ended, or nil if the trace does not say. Of
+	// several files, it is the first that is a failure, if any is.
+	Exit *Exit
 	// Lost counts the records that probes dropped.
 	Lost uint64
 	// Notifications counts what was replayed, whether or not anyone listened.
@@ -60,6 +69,25 @@ type Summary struct {
 	// Notes are for the user, and may hold any text from the traced program.
 	Notes []string
 }
+
+// Exit is how a command ended.
+type Exit struct {
+	// Status is its exit status, or 128+N if signal N ended it.
+	Status int `json:"status"`
+	// Signal is then the name of that, such as "SIGSEGV".
+	Signal string `json:"signal,omitempty"`
+}
+
+// String returns words such as "status 139 (SIGSEGV)".
+func (e Exit) String() string {
+	if e.Signal == "" {
+		return fmt.Sprint("status ", e.Status)
+	}
+	return fmt.Sprintf("status %d (%s)", e.Status, e.Signal)
+}
+
+// RankRange is the ranks from First to Last.
+type RankRange struct{ First, Last int }
 
 func (s *Summary) note(text string) { s.Notes = appendNew(s.Notes, text) }
 

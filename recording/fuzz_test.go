@@ -1,0 +1,165 @@
+package recording_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/export"
+	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/report"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
+	"github.com/weft/weft/xpti"
+	"github.com/weft/weft/xptitest"
+)
+
+// pairing counts the spans that are open, and the ends that had none.
+type pairing struct {
+	open   map[pairKey]int
+	strays int
+}
+
+type pairKey struct {
+	process   *stream.Process
+	end       stream.Type
+	id, track uint64
+}
+
+func (p *pairing) Notify(n stream.Notification) {
+	key := pairKey{process: n.Track().Process, end: n.Type() | 1, id: n.ID()}
+	if key.id == 0 {
+		key.track = n.Track().ID
+	}
+	switch {
+	case n.Type().IsBegin():
+		p.open[key]++
+	case !n.Type().IsEnd():
+	case p.open[key] == 0:
+		p.strays++
+	default:
+		if p.open[key]--; p.open[key] == 0 {
+			delete(p.open, key)
+		}
+	}
+}
+
+// readEveryWay replays a file into every built-in subscriber. Unless the file is refused,
+// none may fail, and every begin must get its end. Parquet is slow, so it is a choice.
+func readEveryWay(t *testing.T, content []byte, parquet bool) (recording.Summary, error) {
+	path := filepath.Join(t.TempDir(), "trace")
+	require.NoError(t, os.WriteFile(path, content, 0o644))
+	var all subscriber.Selection
+	var chrome bytes.Buffer
+	exports := []*export.Export{export.NewChrome(&chrome, all), export.NewPerfetto(io.Discard, all), export.NewPprof(io.Discard, all)}
+	if parquet {
+		exports = append(exports, stream.Must(export.NewParquet(t.TempDir(), all)))
+	}
+	pairs, whole := &pairing{open: make(map[pairKey]int)}, report.New(report.ForHTML())
+	window := report.New(report.Narrow(subscriber.Selection{From: time.Millisecond, To: time.Second, Names: []string{"*e*"}}))
+	subscribers := []subscriber.Subscriber{pairs, whole, window, export.NewText(io.Discard), export.NewJSONLines(io.Discard)}
+	for _, e := range exports {
+		defer e.Abandon()
+		subscribers = append(subscribers, e)
+	}
+	f := xpti.New()
+	for _, s := range subscribers {
+		subscription := f.Subscribe(s, subscriber.Options{})
+		defer func() { require.NoError(t, subscription.Err()) }()
+	}
+	summary, err := recording.Replay(f, path)
+	if err != nil {
+		return summary, err
+	}
+	require.Empty(t, pairs.open)
+	require.Zero(t, pairs.strays)
+	for _, r := range []*report.Report{whole, window} {
+		result := r.Result(summary)
+		require.NoError(t, json.NewEncoder(io.Discard).Encode(result))
+		require.NoError(t, result.WriteText(io.Discard, 3))
+		require.NoError(t, result.WriteText(io.Discard, 0, report.Views()...))
+		require.NoError(t, json.NewEncoder(io.Discard).Encode(report.Diff(whole.Result(summary), result)))
+	}
+	require.NoError(t, whole.WriteHTML(io.Discard, "trace", summary, 0))
+	for _, e := range exports {
+		_, err := e.Finish(summary)
+		require.NoError(t, err)
+	}
+	require.True(t, json.Valid(chrome.Bytes()))
+
+	begins := xptitest.Matcher{}.Type(stream.RegionBegin, stream.TaskBegin)
+	checked, err := xptitest.Check([]xptitest.Rule{
+		xptitest.Never(xptitest.Region("there is none")),
+		xptitest.Sequence(xptitest.Group("g", begins, begins.Lasting(0, time.Second))).Relaxed().Inside(begins).PerThread(),
+	}, path)
+	require.NoError(t, err)
+	if !summary.Complete || summary.Skipped > 0 || summary.Unfinished {
+		require.NotEqual(t, xptitest.Holds, checked.Outcomes[0].Verdict)
+	}
+	return summary, nil
+}
+
+// mendChecksums lets a change reach what lies behind them.
+func mendChecksums(file []byte) {
+	const headerSize = 52
+	le := binary.LittleEndian
+	for rest := file[min(len(file), tracefile.HeaderSize):]; len(rest) >= headerSize; {
+		end := min(headerSize+int(le.Uint32(rest[40:])), len(rest))
+		le.PutUint32(rest[44:], uint32(xxhash.Sum64(rest[headerSize:end])))
+		le.PutUint32(rest[48:], uint32(xxhash.Sum64(rest[:48])))
+		rest = rest[end:]
+	}
+}
+
+func FuzzFile(f *testing.F) {
+	paths, err := filepath.Glob("../adapter/*/testdata/*.weft")
+	require.NoError(f, err)
+	require.NotEmpty(f, paths)
+	for _, path := range paths {
+		f.Add(stream.Must(os.ReadFile(path)), true)
+	}
+	for source := range uint8(4) {
+		f.Add(newScript(randomBytes(source, 300)).file(record.Source(source+1), source%2 == 0), false)
+	}
+	f.Fuzz(func(t *testing.T, file []byte, mend bool) {
+		if file = bytes.Clone(file); mend {
+			mendChecksums(file)
+		}
+		_, _ = readEveryWay(t, file, false)
+	})
+}
+
+func randomBytes(seed uint8, n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
+	return data
+}
+
+func fuzzDecoder(f *testing.F, source record.Source) {
+	for seed := range uint8(16) {
+		f.Add(randomBytes(seed, 200<<(seed%5)), seed%4 == 0, seed == 3)
+	}
+	f.Fuzz(func(t *testing.T, data []byte, tail, parquet bool) {
+		_, err := readEveryWay(t, newScript(data).file(source, tail), parquet && len(data)%16 == 0)
+		require.NoError(t, err)
+	})
+}
+
+func FuzzOpenMP(f *testing.F) { fuzzDecoder(f, record.OMPT) }
+func FuzzGo(f *testing.F)     { fuzzDecoder(f, record.Go) }
+func FuzzKokkos(f *testing.F) { fuzzDecoder(f, record.Kokkos) }
+func FuzzXPTI(f *testing.F)   { fuzzDecoder(f, record.XPTI) }
+
+// FuzzMixed has the runtimes share their tracks.
+func FuzzMixed(f *testing.F) { fuzzDecoder(f, record.Sources) }
