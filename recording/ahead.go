@@ -11,6 +11,7 @@ package recording
 
 import (
 	"sync"
+	"time"
 
 	"github.com/weft/weft/internal/record"
 	"github.com/weft/weft/internal/tracefile"
@@ -26,11 +27,14 @@ type outcome struct {
 	end    int64
 	damage string
 	err    error
+
+	skipped   time.Duration
+	discarded uint64
 }
 
 func readAll(reader *tracefile.Reader, v tracefile.Visitor) outcome {
 	err := reader.Read(v)
-	return outcome{reader.End(), reader.Damage(), err}
+	return outcome{reader.End(), reader.Damage(), err, reader.Skipped, reader.Discarded}
 }
 
 // batch is records that have been checked, unpacked and put in order.

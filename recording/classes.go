@@ -25,7 +25,7 @@ type Class struct {
 // Classes returns every class of the streams whose vocabulary is fixed: weft's own,
 // and those of runtimes such as OpenMP. They are sorted by stream, kind and type.
 func Classes() (all []Class) {
-	for _, kind := range []stream.Kind{Lost, Stall, Damage, SwitchOff} {
+	for _, kind := range []stream.Kind{Lost, Stall, Damage, Resume, SwitchOff} {
 		all = append(all, Class{Stream: Stream, Type: stream.Diagnostics, Kind: kind})
 	}
 	for name, groups := range adapter.AllGroups {

@@ -55,16 +55,17 @@ func (p *pairing) Notify(n stream.Notification) {
 	}
 }
 
-// readEveryWay replays a file into every built-in subscriber. Unless the file is refused,
-// none may fail, and every begin must get its end. Parquet is slow, so it is a choice.
-func readEveryWay(t *testing.T, content []byte, parquet bool) (recording.Summary, error) {
+// readEveryWay replays a file into the report and, if thorough, into every other built-in subscriber,
+// which takes ten times as long. Unless the file is refused, none may fail, and every begin must get its end.
+func readEveryWay(t *testing.T, content []byte, thorough bool) (recording.Summary, error) {
 	path := filepath.Join(t.TempDir(), "trace")
 	require.NoError(t, os.WriteFile(path, content, 0o644))
 	var all subscriber.Selection
 	var chrome bytes.Buffer
-	exports := []*export.Export{export.NewChrome(&chrome, all), export.NewPerfetto(io.Discard, all), export.NewPprof(io.Discard, all)}
-	if parquet {
-		exports = append(exports, stream.Must(export.NewParquet(t.TempDir(), all)))
+	var exports []*export.Export
+	if thorough {
+		parquet := stream.Must(export.NewParquet(t.TempDir(), all))
+		exports = []*export.Export{export.NewChrome(&chrome, all), export.NewPerfetto(io.Discard, all), export.NewPprof(io.Discard, all), parquet}
 	}
 	pairs, whole := &pairing{open: make(map[pairKey]int)}, report.New(report.ForHTML())
 	window := report.New(report.Narrow(subscriber.Selection{From: time.Millisecond, To: time.Second, Names: []string{"*e*"}}))
@@ -91,6 +92,9 @@ func readEveryWay(t *testing.T, content []byte, parquet bool) (recording.Summary
 		require.NoError(t, result.WriteText(io.Discard, 0, report.Views()...))
 		require.NoError(t, json.NewEncoder(io.Discard).Encode(report.Diff(whole.Result(summary), result)))
 	}
+	if !thorough {
+		return summary, nil
+	}
 	require.NoError(t, whole.WriteHTML(io.Discard, "trace", summary, 0))
 	for _, e := range exports {
 		_, err := e.Finish(summary)
@@ -109,6 +113,8 @@ func readEveryWay(t *testing.T, content []byte, parquet bool) (recording.Summary
 	}
 	return summary, nil
 }
+
+const thoroughEvery = 8
 
 // mendChecksums lets a change reach what lies behind them.
 func mendChecksums(file []byte) {
@@ -136,7 +142,7 @@ func FuzzFile(f *testing.F) {
 		if file = bytes.Clone(file); mend {
 			mendChecksums(file)
 		}
-		_, _ = readEveryWay(t, file, false)
+		_, _ = readEveryWay(t, file, xxhash.Sum64(file)%thoroughEvery == 0)
 	})
 }
 
@@ -148,10 +154,10 @@ func randomBytes(seed uint8, n int) []byte {
 
 func fuzzDecoder(f *testing.F, source record.Source) {
 	for seed := range uint8(16) {
-		f.Add(randomBytes(seed, 200<<(seed%5)), seed%4 == 0, seed == 3)
+		f.Add(randomBytes(seed, 200<<(seed%5)), seed%4 == 0)
 	}
-	f.Fuzz(func(t *testing.T, data []byte, tail, parquet bool) {
-		_, err := readEveryWay(t, newScript(data).file(source, tail), parquet && len(data)%16 == 0)
+	f.Fuzz(func(t *testing.T, data []byte, tail bool) {
+		_, err := readEveryWay(t, newScript(data).file(source, tail), xxhash.Sum64(data)%thoroughEvery == 0)
 		require.NoError(t, err)
 	})
 }

@@ -23,10 +23,16 @@ type player struct {
 	offset    time.Duration // of this file's start, from the earliest file's
 	processes map[uint32]*process
 
-	progress              func()      // may be nil
-	untold                int         // records since it was last called
-	anyChosen, anyLeftOut bool        // of the processes, by rank
-	ranks                 map[int]int // the chosen ones, each with the size of its job
+	progress              func()              // may be nil
+	untold                int                 // records since it was last called
+	chosen                func(rank int) bool // may be nil
+	anyChosen, anyLeftOut bool                // of the processes, by rank
+	ranks                 map[int]int         // the chosen ones, each with the size of its job
+
+	exit    *Exit
+	fullAt  uint64 // the size at which recording stopped, or 0
+	missed  uint64 // the events after that, if they were counted
+	counted bool
 
 	// recent saves two look-ups for most runs. It is indexed by the track's number.
 	recent [64]recentTrack
@@ -85,6 +91,10 @@ func (p *player) Define(number uint32, r *record.Record) {
 		p.summary.Only = appendNew(p.summary.Only, string(r.Blob))
 	case record.Exclude:
 		p.summary.Exclude = appendNew(p.summary.Exclude, string(r.Blob))
+	case record.Exit:
+		p.exit = &Exit{Status: int(int32(id)), Signal: string(r.Blob)}
+	case record.Stopped:
+		p.fullAt, p.missed, p.counted = r.Arg(0), r.Arg(1), len(r.Args) > 1
 	case record.Process:
 		p.identify(p.process(number), r)
 	case record.String:
@@ -101,7 +111,7 @@ func (p *player) identify(process *process, r *record.Record) {
 		identity.Ranked, identity.Rank, identity.Ranks = true, int(rank), int(min(r.Arg(2), job.MaxRanks))
 	}
 	*process.Identity = identity
-	process.leftOut = p.summary.Ranks != nil && (!identity.Ranked || !p.summary.Ranks(identity.Rank))
+	process.leftOut = p.chosen != nil && (!identity.Ranked || !p.chosen(identity.Rank))
 	if identity.Ranked && !process.leftOut {
 		p.ranks[identity.Rank] = identity.Ranks
 	}
@@ -182,6 +192,9 @@ func (p *player) transport(on *recentTrack, r *record.Record) {
 		p.summary.Unfinished = p.summary.Unfinished || r.Arg(0) != 0
 		clear(p.recent[:])
 		p.endProcess(processNumber)
+	case record.Resume:
+		process.Resumed, t.LacksStart = true, true
+		t.diagnose(Resume)
 	case record.Stall:
 		p.summary.Stalled += time.Duration(r.Arg(0))
 		t.diagnose(Stall, KeyDuration.Int(int64(r.Arg(0))))

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/tracefile"
 	"github.com/weft/weft/metadata"
@@ -18,7 +20,7 @@ import (
 )
 
 // Stream is the name of the stream on which a replay says where a track was
-// disturbed. Its notifications have the type [stream.Diagnostics]. An
+// disturbed, or lacks its start. Its notifications have the type [stream.Diagnostics]. An
 // undisturbed trace has none.
 const Stream = "weft"
 
@@ -32,6 +34,8 @@ var (
 	Stall = stream.Must(vendor.Kind("stall"))
 	// Damage marks where an unknown number of records are missing.
 	Damage = stream.Must(vendor.Kind("damage"))
+	// Resume marks where a trace that holds only the end of a run takes up a track that began before.
+	Resume = stream.Must(vendor.Kind("resume"))
 
 	// KeyCount and KeyDuration hold ints; the second, nanoseconds.
 	KeyCount    = metadata.NewKey("count")
@@ -64,8 +68,8 @@ type Summary struct {
 	Stalled time.Duration
 	// Only and Exclude are the filters that the trace was recorded with.
 	Only, Exclude []string
-	// Ranks is that of the [ReplayOptions].
-	Ranks func(rank int) bool
+	// Ranks are those of the job that [ReplayOptions] chose, in order, or nil if there was no choice.
+	Ranks []RankRange
 	// Notes are for the user, and may hold any text from the traced program.
 	Notes []string
 }
@@ -145,7 +149,7 @@ func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summ
 	read.Store(0)
 
 	r := newReplay(f)
-	r.summary.Start, r.summary.Ranks = start, options.Ranks
+	r.summary.Start, r.chosen = start, options.Ranks
 	for _, path := range empty {
 		r.summary.Complete = false
 		r.summary.note(path + ": the file is empty")
@@ -168,10 +172,12 @@ func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summ
 type replay struct {
 	shared                adapter.Replay
 	summary               Summary
-	progress              func() // may be nil
-	anyChosen, anyLeftOut bool   // of the processes, by rank
+	progress              func()              // may be nil
+	chosen                func(rank int) bool // may be nil
+	anyChosen, anyLeftOut bool                // of the processes, by rank
 	ranks                 map[int]struct{}
 	jobSize               int
+	rankLimit             int // no job in the traces has a rank from this on
 }
 
 func newReplay(f *xpti.Framework) *replay {
@@ -189,10 +195,14 @@ func (r *replay) playAlone(s *source) error {
 
 // play replays one trace, whose own times count from start.
 func (r *replay) play(name string, start time.Time, read func(tracefile.Visitor) outcome) error {
-	p := &player{shared: &r.shared, summary: &r.summary, progress: r.progress, processes: make(map[uint32]*process), ranks: make(map[int]int)}
+	p := &player{
+		shared: &r.shared, summary: &r.summary, progress: r.progress, chosen: r.chosen,
+		processes: make(map[uint32]*process), ranks: make(map[int]int),
+	}
 	if !start.IsZero() {
 		p.offset = start.Sub(r.summary.Start)
 	}
+	r.shared.Began = p.offset
 	result := read(p)
 	p.finish(result.end)
 	if r.anyLeftOut = r.anyLeftOut || p.anyLeftOut; p.anyLeftOut && !p.anyChosen { // nothing about the file matters
@@ -201,11 +211,40 @@ func (r *replay) play(name string, start time.Time, read func(tracefile.Visitor)
 	r.anyChosen = r.anyChosen || p.anyChosen
 	r.addRanks(p.ranks)
 	r.summary.Wall = max(r.summary.Wall, r.shared.Now)
+	r.addEnding(name, p, result)
 	if result.damage != "" {
 		r.summary.Complete = false
 		r.summary.note(name + ": " + result.damage)
 	}
 	return result.err
+}
+
+// addEnding takes what a file says of how its run ended, and of how much of that it holds.
+func (r *replay) addEnding(name string, p *player, result outcome) {
+	s := &r.summary
+	if s.Exit == nil || s.Exit.Status == 0 && p.exit != nil {
+		s.Exit = p.exit
+	}
+	if s.Discarded += result.discarded + p.missed; result.skipped > 0 {
+		s.Skipped = max(s.Skipped, result.skipped)
+		s.note(fmt.Sprintf("%s holds only the end of a run, from %v on; the %d events before that are left out, with what they began and allocated",
+			name, rounded(result.skipped), result.discarded))
+	}
+	if p.fullAt > 0 {
+		rest := "later events are left out"
+		if p.counted {
+			rest = fmt.Sprintf("the %d events after that are left out", p.missed)
+		}
+		s.Unfinished = true
+		s.note(fmt.Sprintf("%s reached its limit of %s, so recording stopped at %v; %s", name, humanize.IBytes(p.fullAt), rounded(r.shared.Now), rest))
+	}
+}
+
+func rounded(d time.Duration) time.Duration {
+	if d < time.Second {
+		return d.Round(time.Microsecond)
+	}
+	return d.Round(time.Millisecond)
 }
 
 // addRanks takes the ranks of a file. A folder easily keeps those of an earlier run.
@@ -214,12 +253,28 @@ func (r *replay) addRanks(ranks map[int]int) {
 		if _, again := r.ranks[rank]; again || size != r.jobSize && len(r.ranks) > 0 {
 			r.summary.note("these files seem to be of more than one run, and are added up: a rank is in several, or their jobs differ in size")
 		}
-		r.ranks[rank], r.jobSize = struct{}{}, size
+		r.ranks[rank], r.jobSize, r.rankLimit = struct{}{}, size, max(r.rankLimit, size, rank+1)
 	}
 }
 
 func (r *replay) finish() Summary {
 	r.shared.Finish()
-	r.summary.Notifications = r.shared.Notifications
+	if r.summary.Notifications = r.shared.Notifications; r.chosen != nil {
+		r.summary.Ranks = r.chosenRanks()
+	}
 	return r.summary
+}
+
+func (r *replay) chosenRanks() []RankRange {
+	ranges := []RankRange{}
+	for rank := range r.rankLimit {
+		switch last := len(ranges) - 1; {
+		case !r.chosen(rank):
+		case last >= 0 && ranges[last].Last == rank-1:
+			ranges[last].Last = rank
+		default:
+			ranges = append(ranges, RankRange{rank, rank})
+		}
+	}
+	return ranges
 }

@@ -41,6 +41,7 @@ type thread struct {
 	*process
 	track        *adapter.Track
 	worker       bool
+	unplaced     bool   // the trace lacks its start, and nothing has yet shown what sort of thread it is
 	open         []span // the innermost last
 	closedEarly  int    // how many ends are still to come for spans that were closed
 	acquiring    *place // the last attempt on a mutex
@@ -53,7 +54,8 @@ type thread struct {
 func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared := &process{Process: p, places: newPlaces(p), devices: newDevices()}
 	return func(track *adapter.Track) adapter.Decoder {
-		t := &thread{process: shared, track: track, edges: make(map[uint64]struct{})}
+		t := &thread{process: shared, track: track, unplaced: track.LacksStart, edges: make(map[uint64]struct{})}
+		shared.traced = shared.traced || p.Resumed // its devices may be
 		shared.threads = append(shared.threads, t)
 		return t
 	}

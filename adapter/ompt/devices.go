@@ -111,7 +111,10 @@ func (t *thread) onDevice(r *record.Record, c class, cause operation, attrs ...m
 	device, arrived := r.Arg(0), t.Now
 	age := min(r.Arg(1), uint64(arrived))
 	begin := arrived - time.Duration(age)
-	end := begin + time.Duration(min(r.Arg(2), age))
+	end, certainty := arrived-time.Duration(min(r.Arg(1)-min(r.Arg(2), r.Arg(1)), age)), adapter.Signalled
+	if t.Resumed && age < r.Arg(1) { // it began before the trace
+		certainty = adapter.Truncated
+	}
 	lane := slices.IndexFunc(t.lanes[device], func(busy time.Duration) bool { return busy <= begin })
 	if lane < 0 {
 		lane, t.lanes[device] = len(t.lanes[device]), append(t.lanes[device], 0)
@@ -123,7 +126,7 @@ func (t *thread) onDevice(r *record.Record, c class, cause operation, attrs ...m
 	}}
 	point, id := t.point(c, cause.at), t.NewID()
 	t.Now = begin
-	track.Notify(point, id, cause.id, adapter.Signalled, attrs...)
+	track.Notify(point, id, cause.id, certainty, attrs...)
 	if t.Now = end; point.End() != nil {
 		track.Notify(point.End(), id, 0, adapter.Signalled)
 	}

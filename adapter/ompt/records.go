@@ -62,7 +62,7 @@ const (
 
 // Values of OpenMP's enumerations that the decoder acts on.
 const (
-	workerThread = 2
+	initialThread, workerThread = 1, 2
 
 	leagueFlag = 1 << 30
 

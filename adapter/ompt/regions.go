@@ -26,6 +26,16 @@ func (t *thread) beginThread(threadType uint64) {
 	}
 }
 
+// resume begins, as truncated, the spans that hold all that a thread does. Only the first
+// thread of a process is sure not to be a worker, and only a worker has an index above 0.
+func (t *thread) resume(threadType uint64) {
+	attr := threadTypes.attr(threadType)
+	t.unplaced, t.worker = false, threadType == workerThread
+	if t.begin(threadSpan, t.name(attr.Value.String()+" thread"), 0, adapter.Truncated, attr); !t.worker {
+		t.begin(initialTaskSpan, t.name("initial task"), 0, adapter.Truncated)
+	}
+}
+
 func (t *thread) endThread() {
 	t.releaseAll()
 	if i := slices.IndexFunc(t.open, func(s span) bool { return s.class == threadSpan }); i >= 0 {
@@ -37,7 +47,9 @@ func (t *thread) endThread() {
 }
 
 func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
-	t.wake()
+	if t.wake(); t.unplaced && len(t.open) == 0 && t.track.Track.ID == 1 {
+		t.resume(initialThread)
+	}
 	c := parallelSpan
 	if flags&leagueFlag != 0 {
 		c = teamsSpan
@@ -73,7 +85,7 @@ func (t *thread) endRegion(key uint64) {
 // a gap. Its workers are among those that are at a barrier in no known region.
 func (p *process) releaseStrays() {
 	for _, other := range p.threads {
-		if i := other.find(barrierSpan); i >= 0 && other.worker && other.find(implicitTaskSpan) < 0 {
+		if i := other.find(barrierSpan); i >= 0 && other.mayBeWorker() && other.find(implicitTaskSpan) < 0 {
 			other.closedEarly += len(other.open) - i + 1 // and its implicit task
 			other.closeTo(i, adapter.Truncated)
 			other.rest(p.name(adapter.Unknown))
@@ -81,13 +93,17 @@ func (p *process) releaseStrays() {
 	}
 }
 
+func (t *thread) mayBeWorker() bool { return t.worker || t.unplaced && t.track.Track.ID != 1 }
+
 func (t *thread) beginImplicitTask(rec *record.Record) {
 	key, initial := rec.Arg(0), rec.Arg(3)&initialFlag != 0
 	// An initial task in a region is that of a team.
 	if t.paused && (!initial || t.worker || t.find(initialTaskSpan) >= 0) {
 		return
 	}
-	t.wake()
+	if t.wake(); t.unplaced && len(t.open) == 0 && !initial && rec.Arg(2) != 0 {
+		t.resume(workerThread)
+	}
 	r := t.regions.Get(key)
 	if top := t.top(); r == nil && top != nil && top.class == teamsSpan {
 		r = top.region // for a league of one team, libomp passes other data

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/forward"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
@@ -71,16 +72,19 @@ func (m *memory) searchUSM(address uint64) (int, bool) {
 }
 
 // locate takes a pointer, or the handle of a buffer's memory.
-func (m *memory) locate(pointer, offset uint64) location {
-	if b, ok := m.buffers[pointer]; ok {
+func (p *process) locate(pointer, offset uint64) location {
+	if b, ok := p.buffers[pointer]; ok {
 		return location{b.space, b.address + offset}
 	}
-	i, exact := m.searchUSM(pointer)
+	i, exact := p.searchUSM(pointer)
 	if !exact {
 		i--
 	}
-	if i >= 0 && pointer-m.usm[i].address < m.usm[i].bytes {
-		return location{m.usm[i].space, pointer}
+	if i >= 0 && pointer-p.usm[i].address < p.usm[i].bytes {
+		return location{p.usm[i].space, pointer}
+	}
+	if p.shared.Resumed { // it may have been allocated before the trace
+		return location{adapter.Unknown, pointer}
 	}
 	return location{hostSpace, pointer}
 }

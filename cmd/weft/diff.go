@@ -102,6 +102,10 @@ func (f *diffFlags) read(path string) (*report.Result, error) {
 // doubtAbout says why a run could look faster than it was.
 func doubtAbout(path string, r *report.Result) error {
 	switch {
+	case r.Exit != nil && r.Exit.Status != 0:
+		return fmt.Errorf("the command in %s ended with %v", path, r.Exit)
+	case r.Skipped > 0:
+		return errors.New(path + " holds only the end of a run")
 	case !r.Complete || r.Unfinished || r.Lost > 0:
 		return errors.New(path + " is missing events")
 	case len(r.Spans) == 0:

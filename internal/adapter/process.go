@@ -20,6 +20,7 @@ type Replay struct {
 	Streams  *stream.Registry
 	Payloads *payload.Table
 	Now      time.Duration
+	Began    time.Duration     // when the file that is being replayed did
 	Note     func(text string) // tells whoever reads the trace
 
 	Notifications uint64
@@ -63,6 +64,8 @@ type Process struct {
 	Sites    map[uint32]Site
 	Strings  map[uint32]string
 	lastID   uint64
+	// Resumed says that the trace holds only the end of the run, and the process began before that.
+	Resumed bool
 
 	// AtEnd is called when the process has no more records, before its tracks are ended.
 	AtEnd []func()
@@ -77,8 +80,9 @@ func (p *Process) NewID() uint64 {
 // Track is a track that is being replayed.
 type Track struct {
 	*Process
-	Track    stream.Track
-	ThreadID uint64 // the system's, or 0 if unknown
+	Track      stream.Track
+	ThreadID   uint64 // the system's, or 0 if unknown
+	LacksStart bool   // it began before a trace that holds only the end of the run
 }
 
 // Certainty says how a notification came about.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/record"
@@ -44,6 +45,7 @@ type Thread struct {
 	Track  *adapter.Track
 	attrs  metadata.Set
 	notice Notice
+	heard  bool  // it has had a notification
 	last   *span // of those that began here and are open
 }
 
@@ -53,7 +55,10 @@ func (t *Thread) Read(r *record.Record) *Notice {
 	switch kind := r.Kind(); {
 	case kind >= binaryAttr && kind <= booleanAttr:
 		t.attrs = append(t.attrs, metadata.Attr{Key: t.key(r.Site()), Value: t.value(r)})
+	case kind == Notification && !t.heard && t.mayLackAttrs():
+		t.heard, t.attrs = true, t.attrs[:0]
 	case kind == Notification:
+		t.heard = true
 		t.notice = Notice{
 			Place: t.place(r), Instance: r.Arg(argInstance), Event: eventID(r.Arg(argEvent)), Parent: eventID(r.Arg(argParent)),
 			Source: eventID(r.Arg(argSource)), Target: eventID(r.Arg(argTarget)), Attrs: t.attrs, visit: r.Arg(argVisit),
@@ -62,6 +67,12 @@ func (t *Thread) Read(r *record.Record) *Notice {
 		return &t.notice
 	}
 	return nil
+}
+
+// mayLackAttrs reports whether a trace that holds only the end of a run may have begun
+// between the records of the track's first notification.
+func (t *Thread) mayLackAttrs() bool {
+	return t.Track.LacksStart && t.Now-t.Began < 100*time.Microsecond
 }
 
 // eventID keeps XPTI's IDs apart from those that the process counts out. Those of

@@ -41,12 +41,15 @@ const (
 	Note    Kind = 0x13 // ; text
 	Only    Kind = 0x14 // ; a stream or group
 	Exclude Kind = 0x15 // likewise
+	Exit    Kind = 0x16 // status; the name of the signal, if one ended the command
+	Stopped Kind = 0x17 // the limit on the file's size and, in the last generation, how many events came after
 
 	// Never in a file.
 	Wrap    Kind = 0x20 // a lone header: the next record is at the start of the ring
 	Module  Kind = 0x21 // ID; path NUL build ID
 	Address Kind = 0x22 // ID, module ID, offset, 1 for the caller of a library's inlined code
 	Gap     Kind = 0x23 // made by a reader where blocks of a track are missing
+	Resume  Kind = 0x24 // made by a reader where a file that holds only the end of a run takes up a track
 )
 
 // MaxBlob is the most bytes that one record can carry.

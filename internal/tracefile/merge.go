@@ -13,6 +13,7 @@ import (
 type merger struct {
 	now       int64
 	malformed bool
+	resumed   bool                         // the file holds only the end of a run
 	sequences map[uint32]map[uint32]uint32 // the block expected next, by process and track
 	spare     []*decoder
 }
@@ -113,22 +114,24 @@ func (m *merger) advance(c *cursor) bool {
 			}
 			c.decoder = nil
 			if m.close(d); d.bad {
-				return c.gap()
+				return c.mark(record.Gap)
 			}
 		}
 		if len(c.blocks) == 0 {
 			gap := c.endsInGap
 			c.endsInGap = false
-			return gap && c.gap()
+			return gap && c.mark(record.Gap)
 		}
 		b := c.blocks[0]
 		if m.sequences[c.process] == nil {
 			m.sequences[c.process] = make(map[uint32]uint32)
 		}
 		expected := m.sequences[c.process]
-		if expected[c.track] != b.Sequence {
-			expected[c.track] = b.Sequence
-			return c.gap()
+		if next, seen := expected[c.track]; next != b.Sequence {
+			if expected[c.track] = b.Sequence; m.resumed && !seen {
+				return c.mark(record.Resume)
+			}
+			return c.mark(record.Gap)
 		}
 		if b.First > c.time {
 			c.time = b.First
@@ -139,8 +142,8 @@ func (m *merger) advance(c *cursor) bool {
 	}
 }
 
-func (c *cursor) gap() bool {
-	c.records = []record.Record{{Header: record.NewHeader(record.Gap, 0, 0), Time: c.time}}
+func (c *cursor) mark(kind record.Kind) bool {
+	c.records = []record.Record{{Header: record.NewHeader(kind, 0, 0), Time: c.time}}
 	return true
 }
 

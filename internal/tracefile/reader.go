@@ -47,6 +47,7 @@ func NewReader(r io.Reader) (*Reader, error) {
 	reader := &Reader{Start: start, scanner: s, merger: merger{sequences: map[uint32]map[uint32]uint32{}}}
 	if resumed, ok := s.resumption(); ok {
 		reader.Skipped, reader.Discarded, reader.next = time.Duration(resumed.From), resumed.Events, resumed.Generation
+		reader.merger.resumed = true
 		if !start.IsZero() {
 			reader.Start = start.Add(reader.Skipped)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/payload"
+	"github.com/weft/weft/recording"
 	"github.com/weft/weft/subscriber"
 )
 
@@ -19,6 +20,10 @@ type Result struct {
 	Inferred      uint64        `json:"inferred"`
 	Wall          time.Duration `json:"wall_ns"`
 	Stalled       time.Duration `json:"stalled_ns"`
+	// Skipped, Discarded and Exit are as in [recording.Summary].
+	Skipped   time.Duration   `json:"skipped_ns"`
+	Discarded uint64          `json:"discarded"`
+	Exit      *recording.Exit `json:"exit,omitempty"`
 	// Overhead estimates the time that tracing took from all threads together.
 	Overhead time.Duration `json:"overhead_ns"`
 	Notes    []string      `json:"notes"`

@@ -145,7 +145,7 @@ func (f *Folder) Finish(summary recording.Summary) error {
 	for _, p := range f.all {
 		row := processRow{
 			Of: p.of, Name: encode.Valid(p.identity.Name), Host: encode.Valid(p.identity.Host), Origin: summary.Start.UnixNano(),
-			First: int64(p.first), Last: int64(p.last), Complete: summary.Complete && summary.Lost == 0,
+			First: int64(p.first), Last: int64(p.last), Complete: summary.Complete && summary.Lost == 0 && summary.Discarded == 0,
 		}
 		if p.identity.Ranks > 0 {
 			row.Ranks = new(int32(p.identity.Ranks))

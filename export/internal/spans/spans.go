@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -38,11 +39,12 @@ type Span[T any] struct {
 	before, after *Span[T] // on its track
 	track         *track[T]
 	shadowed      *Span[T] // an earlier one with the same key
+	outermost     bool     // it began before the trace, and so before all that is open
 }
 
 // Outer returns the open span that s began in, or nil. Those in the background do not count.
 func (s *Span[T]) Outer() *Span[T] {
-	if s.before == nil || s.before.background {
+	if s.before == nil || s.before.background || s.outermost {
 		return nil
 	}
 	return s.before
@@ -120,7 +122,7 @@ func (p *Pairer[T]) Notify(n stream.Notification) {
 		Inferred: n.Inferred(), Truncated: n.Truncated() || early, Shown: point.Selected && !late,
 	}
 	if point.isBegin {
-		p.begin(keyOf(n), &Span[T]{Event: e})
+		p.begin(keyOf(n), &Span[T]{Event: e, outermost: n.Truncated() && n.Kind() == ompt.InitialTask})
 		return
 	}
 	e.Shown = e.Shown && !early

@@ -145,6 +145,9 @@ func (a *Analysis) end(n stream.Notification, s *spans.Span) {
 	case spans.Alloc:
 		a.Memory.Alloc(n, s)
 	}
+	if s.Headless && a.Table.Resumed && !s.Point.OpenMP && s.Class() == spans.Work && s.Depth >= 0 {
+		a.pools.Miss()
+	}
 	// A transfer that runs alone has findings of its own.
 	if role := s.Point.Role; s.Class() == spans.Work && !s.Fenced && !s.Abandoned && role != spans.Member && role != spans.Transfer && a.teams.HasOpenMP() {
 		a.teams.EndWork(s)
@@ -175,6 +178,8 @@ func (a *Analysis) instant(n stream.Notification, p *spans.Point) {
 		a.Memory.Finalize(n, a.Table.Process(on.Process))
 	case p.Role == spans.Stall && k != nil && a.Table.Inside():
 		k.Stall(a.Table.Now, time.Duration(n.Attrs().Get(recording.KeyDuration).Unsigned()))
+	case p.Role == spans.Resume:
+		a.Table.Resumed = true
 	case p.Role == spans.Loss:
 		a.Memory.Blind(a.Table.Process(on.Process))
 		a.teams.Break(a.Table.Process(on.Process))

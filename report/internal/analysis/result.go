@@ -24,7 +24,9 @@ const (
 
 // Result returns the report on what has ended so far.
 func (a *Analysis) Result(summary recording.Summary) *model.Result {
+	a.Table.Resumed = a.Table.Resumed || summary.Skipped > 0
 	r := &model.Result{
+		Skipped: summary.Skipped, Discarded: summary.Discarded, Exit: summary.Exit,
 		Complete: summary.Complete, Unfinished: summary.Unfinished, Lost: summary.Lost,
 		Notifications: summary.Notifications, Inferred: a.inferred,
 		Wall: summary.Wall, Stalled: summary.Stalled, Notes: append([]string{}, summary.Notes...),
@@ -34,6 +36,9 @@ func (a *Analysis) Result(summary recording.Summary) *model.Result {
 	}
 	if r.Job = a.ranks.Result(summary.Ranks); r.Job != nil && r.Job.Missing != "" {
 		r.Notes = append(r.Notes, "these traces have no spans of ranks "+r.Job.Missing+" of the job")
+	}
+	if r.Job != nil && r.Discarded > 0 { // the ranks' traces are of different stretches
+		r.Job.Slow = nil
 	}
 	for _, row := range a.Table.Rows {
 		if row.Abandoned && row.Selected {

@@ -16,6 +16,7 @@ type Pools struct {
 	pools   spans.Indexed[pool]
 	workers spans.Indexed[worker]
 	needed  bool
+	misses  int
 }
 
 // pool keeps running totals, so that a change on one track touches no other.
@@ -28,19 +29,27 @@ type pool struct {
 type totals struct{ ran, waited, cost time.Duration }
 
 type worker struct {
-	busy  *spans.Row
-	idle  bool
-	mark  totals
-	alone time.Duration
+	busy   *spans.Row
+	idle   bool
+	mark   totals
+	alone  time.Duration
+	misses int // when it was marked
 }
 
 // NewPools returns an analysis that has seen nothing.
 func NewPools(table *spans.Table) *Pools { return &Pools{table: table} }
 
-// Exist reports whether any track has waited for work.
-func (p *Pools) Exist() bool { return p.needed }
+// Exist reports whether any track has waited for work, and all work is known.
+func (p *Pools) Exist() bool { return p.needed && p.misses == 0 }
 
-// Needed is like Exist, and takes in a span that has begun. Until then, Update need not be called.
+// Miss is told that a track has been at work, unseen, since the trace began. So none has been alone.
+func (p *Pools) Miss() {
+	p.Ledger = Ledger{}
+	p.misses++
+}
+
+// Needed takes in a span that has begun, and reports whether any track has waited for work.
+// Until then, Update need not be called.
 func (p *Pools) Needed(s *spans.Span) bool {
 	if !p.needed && s.Class() == spans.Idle {
 		p.start()
@@ -68,7 +77,7 @@ func (p *Pools) Update(k *spans.Track, innermost *spans.Span) {
 	in.since = max(in.since, p.table.Now)
 
 	if w.busy != nil {
-		if in.busy--; in.lone.ran != w.mark.ran {
+		if in.busy--; in.lone.ran != w.mark.ran && w.misses == p.misses {
 			a, ran := p.Account(Key{Cause: model.CauseSerial, Row: w.busy}), in.lone.ran-w.mark.ran
 			a.Ran, a.Waited, a.Cost = a.Ran+ran, a.Waited+in.lone.waited-w.mark.waited, a.Cost+in.lone.cost-w.mark.cost
 			w.alone += ran
@@ -83,7 +92,7 @@ func (p *Pools) Update(k *spans.Track, innermost *spans.Span) {
 		w.idle = true
 		in.idle++
 	default:
-		w.busy, w.mark = innermost.Point.Row, in.lone
+		w.busy, w.mark, w.misses = innermost.Point.Row, in.lone, p.misses
 		in.busy++
 	}
 }

@@ -43,7 +43,7 @@ func (j *judge) outliers() {
 		}
 		remedy := fmt.Sprintf("see what it did differently: --from %s --to %s",
 			units.Moment(o.Slowest.Begin), units.Moment(o.Slowest.Begin+o.Max))
-		if o.Slowest.First {
+		if o.Slowest.First && j.Skipped == 0 {
 			remedy = "it was the first: look for set-up, compilation or first touches of memory, and do those ahead of time"
 		}
 		j.add(Outlier, o.Construct, min(o.excess, j.Window), 0, message, remedy)
@@ -52,6 +52,9 @@ func (j *judge) outliers() {
 
 func (j *judge) outlierOf(row *spans.Row) (outlier, bool) {
 	if row.Count < many || !row.Selected || row.Inner || row.Hosts || row.Slowest.Truncated || !j.matters(row.Max, leastShare) || !isWork(row) {
+		return outlier{}, false
+	}
+	if row.Truncated > row.Count/4 { // the median is then too short
 		return outlier{}, false
 	}
 	o := outlier{Row: row, median: row.Quantile(0.5)}

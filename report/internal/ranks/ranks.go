@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/spans"
 	"github.com/weft/weft/report/model"
@@ -49,7 +50,7 @@ func (r *Ranks) End(s *spans.Span) {
 }
 
 // Result returns nil unless there are ranks. chosen, unless it is nil, says which were to be read.
-func (r *Ranks) Result(chosen func(rank int) bool) *model.Job {
+func (r *Ranks) Result(chosen []recording.RankRange) *model.Job {
 	if len(r.ranks) == 0 {
 		return nil
 	}
@@ -101,21 +102,23 @@ func compare(row *spans.Row, ranks []*rank) model.OverRanks {
 }
 
 // missing returns the ranks below size that have no span, as in "2, 5-7".
-func (r *Ranks) missing(size int, chosen func(rank int) bool) string {
-	isMissing := func(rank int) bool { return rank < size && r.ranks[rank] == nil && (chosen == nil || chosen(rank)) }
+func (r *Ranks) missing(size int, chosen []recording.RankRange) string {
+	if chosen == nil {
+		chosen = []recording.RankRange{{First: 0, Last: size - 1}}
+	}
 	var ranges []string
-	for first := 0; first < size; first++ {
-		if !isMissing(first) {
-			continue
+	present := append(slices.Sorted(maps.Keys(r.ranks)), size)
+	for _, wanted := range chosen {
+		for first, end := wanted.First, min(wanted.Last+1, size); first < end; {
+			i, _ := slices.BinarySearch(present, first)
+			last := min(present[i], end) - 1
+			if last == first {
+				ranges = append(ranges, fmt.Sprint(first))
+			} else if last > first {
+				ranges = append(ranges, fmt.Sprint(first, "-", last))
+			}
+			first = last + 2
 		}
-		last := first
-		for isMissing(last + 1) {
-			last++
-		}
-		if ranges = append(ranges, fmt.Sprint(first)); last > first {
-			ranges[len(ranges)-1] += fmt.Sprint("-", last)
-		}
-		first = last
 	}
 	return strings.Join(ranges, ", ")
 }

@@ -26,6 +26,8 @@ type Span struct {
 	bin   Class // as Track.bare
 	// Outside says, at its end, that none of it is in the window.
 	Truncated, Outside bool
+	// Headless says that the trace lacks its begin, which was at some earlier time.
+	Headless bool
 	// Abandoned says, at the end of a kernel or a copy of Kokkos's, that it had none. If it
 	// threw, its length takes in what ran afterwards.
 	Abandoned          bool

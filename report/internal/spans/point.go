@@ -44,6 +44,7 @@ const (
 	Finalize // a runtime has shut down in good order
 	Loss
 	Stall
+	Resume
 )
 
 // Point is what is known of a [stream.Point].
@@ -153,6 +154,8 @@ func roleOf(o stream.Origin) Role {
 		return Loss
 	case o.Kind == recording.Stall:
 		return Stall
+	case o.Kind == recording.Resume:
+		return Resume
 	default:
 		return typeRoles[o.Type]
 	}

@@ -23,6 +23,8 @@ type Table struct {
 	Early, Late bool
 	from, to    time.Duration
 	recent      *Track
+	// Resumed says that the trace holds only the end of a run.
+	Resumed bool
 
 	Rows      []*Row // all three in order of first appearance
 	Processes []*Process
@@ -94,7 +96,8 @@ func (t *Table) Begin(n stream.Notification, p *Point) *Span {
 	s := t.push(k, p, n.ID())
 	p.Row.enter(t.Now)
 	s.Parent, s.Begin, s.busyBefore, s.Mutex, s.bin = n.Parent(), t.Now, k.Busy(), p.mutex, p.class
-	s.Truncated, s.Outside = n.Truncated() || t.Early, t.Late
+	s.Headless = n.Truncated()
+	s.Truncated, s.Outside = s.Headless || t.Early, t.Late
 	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
 		switch attr := &attrs[i]; attr.Key {
 		case stream.KeyResumed:
@@ -115,7 +118,7 @@ func (t *Table) Begin(n stream.Notification, p *Point) *Span {
 			k.name = p.Row.Name
 		}
 		k.selected = k.selected || p.Row.Selected
-	case s.Before == nil:
+	case s.Before == nil || s.Headless && p.Role == InitialTask: // which began before all that is open
 		t.Place(s, t.root)
 	default:
 		s.Depth = s.Before.Depth + 1
@@ -141,7 +144,7 @@ func (t *Table) End(n stream.Notification) *Span {
 			s.Suspended, _ = attrs[i].Value.Bool()
 		}
 	}
-	if n.Truncated() && s.Point.Row.Stream == kokkos.Stream && (s.Point.Role == Unit || s.Point.Role == Transfer) {
+	if n.Truncated() && !s.Headless && s.Point.Row.Stream == kokkos.Stream && (s.Point.Role == Unit || s.Point.Role == Transfer) {
 		s.Abandoned, s.Point.Row.Abandoned = true, true
 	}
 	s.Point.Row.leave(t.Now)

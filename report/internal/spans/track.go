@@ -145,7 +145,7 @@ func (t *Table) newTrack(id stream.Track) *Track {
 	// Between its spans a thread runs the program's own code, as the first one has
 	// since the start. Of a goroutine nothing is known.
 	if id.Kind == stream.ThreadTrack {
-		if k.bare = Work; len(t.Kept) == 0 {
+		if k.bare = Work; len(t.Kept) == 0 && !t.Resumed {
 			k.updated = t.from
 		}
 	}

@@ -24,6 +24,17 @@ func (t *Teams) BeginInitial(s *spans.Span) {
 	}
 }
 
+// placeRegion takes a region that is in no known one, in a trace that holds only the end of a run.
+func (t *Teams) placeRegion(tm *team, th *thread, p *process) {
+	switch {
+	case !tm.span.Headless:
+		p.nested = p.nested || th.initial == nil
+	case th.initial != nil && th.initial.Headless: // all that has seemed serial was inside it
+		p.serial, tm.outermost = blame.Ledger{}, false
+		th.mark, th.previous, th.gap = th.initial.Self, nil, nil
+	}
+}
+
 // EndInitial takes the end of one.
 func (t *Teams) EndInitial(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
@@ -69,7 +80,7 @@ func (t *Teams) Ledgers() []*blame.Ledger {
 func (t *Teams) eachSerial(take func(key blame.Key, ran time.Duration, threads int)) {
 	for _, p := range t.processes.All {
 		for _, a := range p.serial.Accounts() {
-			if p.widest > 1 && a.Row.Selected {
+			if p.widest > 1 && a.Row.Selected && !p.nested && (a.Cause != model.CauseStartup || !t.table.Resumed) {
 				take(a.Key, a.Ran, p.widest)
 			}
 		}

@@ -30,6 +30,8 @@ type process struct {
 	widest int
 	first  *spans.Track // of its initial threads
 	serial blame.Ledger // only Ran is set: how many threads it kept idle is known last
+	// nested says that its teams may be inside one that began before the trace, and still works.
+	nested bool
 }
 
 type thread struct {
@@ -106,6 +108,9 @@ func (t *Teams) BeginRegion(s *spans.Span) {
 	// For target nowait, libomp starts a team of its own that sleeps inside its region.
 	if row := s.Point.Row; tm.outermost && s.Track != p.first && row.File == "" && row.Offset == 0 {
 		tm.outermost, tm.broken = false, true
+	}
+	if t.table.Resumed && th.member == nil {
+		t.placeRegion(tm, th, p)
 	}
 	if tm.outermost {
 		tm.serial, th.mark = th.initial.Self-th.mark, th.initial.Self

@@ -65,6 +65,9 @@ func Heading(r *model.Result) []string {
 			r.Inferred, units.Duration(r.Overhead), 100*float64(r.Overhead)/float64(max(r.Wall, 1))),
 	}
 	note := func(parts ...string) { lines = append(lines, "note: "+strings.Join(parts, "")) }
+	if r.Exit != nil && r.Exit.Status != 0 {
+		note("the command ended with ", r.Exit.String())
+	}
 	if s := r.Selection; s.From > 0 || s.To > 0 {
 		note("narrowed to the ", units.Duration(r.Window), " from ", units.Moment(s.From))
 	}
