@@ -113,7 +113,6 @@ func (a *ahead) read() {
 	}
 	a.current = batches.Get().(*batch)
 	a.outcome = readAll(a.reader, a)
-	a.outcome.err = a.failure(a.outcome.err)
 	a.send()
 }
 

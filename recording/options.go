@@ -33,7 +33,7 @@ type Options struct {
 	// full, recording stops and the program runs on; but with Last, the oldest events make room.
 	MaxSize int64
 
-	// Last, unless it is zero, keeps only the end of the run: that much and a little more.
+	// Last, unless it is zero, keeps only the end of the run: that long before its last event, and a little more.
 	// If the output is not a regular file, that waits in memory until recording ends.
 	Last time.Duration
 

@@ -22,6 +22,7 @@ type player struct {
 	summary   *Summary
 	offset    time.Duration // of this file's start, from the earliest file's
 	processes map[uint32]*process
+	tracks    int // of all of those
 
 	progress              func()              // may be nil
 	untold                int                 // records since it was last called
@@ -59,6 +60,7 @@ type track struct {
 func (p *player) process(number uint32) *process {
 	known := p.processes[number]
 	if known == nil {
+		adapter.Processes.Admit(len(p.processes))
 		known = &process{
 			Process: adapter.Process{
 				Replay: p.shared, Identity: new(stream.Process),
@@ -71,14 +73,17 @@ func (p *player) process(number uint32) *process {
 	return known
 }
 
-func (p *process) track(number uint32) *track {
-	known := p.tracks[number]
+func (p *player) track(of *process, number uint32) *track {
+	known := of.tracks[number]
 	if known == nil {
+		adapter.TracksOfProcess.Admit(len(of.tracks))
+		adapter.Tracks.Admit(p.tracks)
+		p.tracks++
 		known = &track{Track: adapter.Track{
-			Process: &p.Process,
-			Track:   stream.Track{Process: p.Identity, ID: uint64(number), Kind: stream.ThreadTrack},
+			Process: &of.Process,
+			Track:   stream.Track{Process: of.Identity, ID: uint64(number), Kind: stream.ThreadTrack},
 		}}
-		p.tracks[number] = known
+		of.tracks[number] = known
 	}
 	return known
 }
@@ -86,11 +91,11 @@ func (p *process) track(number uint32) *track {
 func (p *player) Define(number uint32, r *record.Record) {
 	switch id := uint32(r.Arg(0)); r.Kind() {
 	case record.Note:
-		p.summary.note(string(r.Blob))
+		p.shared.Note(string(r.Blob))
 	case record.Only:
-		p.summary.Only = appendNew(p.summary.Only, string(r.Blob))
+		p.summary.Only = addFilter(p.summary.Only, string(r.Blob))
 	case record.Exclude:
-		p.summary.Exclude = appendNew(p.summary.Exclude, string(r.Blob))
+		p.summary.Exclude = addFilter(p.summary.Exclude, string(r.Blob))
 	case record.Exit:
 		p.exit = &Exit{Status: int(int32(id)), Signal: string(r.Blob)}
 	case record.Stopped:
@@ -102,6 +107,14 @@ func (p *player) Define(number uint32, r *record.Record) {
 	case record.Site:
 		p.process(number).Sites[id] = p.site(r)
 	}
+}
+
+func addFilter(names []string, name string) []string {
+	if slices.Contains(names, name) {
+		return names
+	}
+	adapter.Filters.Admit(len(names))
+	return append(names, name)
 }
 
 func (p *player) identify(process *process, r *record.Record) {
@@ -144,7 +157,7 @@ func (p *player) Records(processNumber, trackNumber uint32, run []record.Record)
 	recent := &p.recent[trackNumber%uint32(len(p.recent))]
 	if recent.track == nil || recent.processNumber != processNumber || recent.trackNumber != trackNumber {
 		process := p.process(processNumber)
-		*recent = recentTrack{processNumber, trackNumber, process, process.track(trackNumber)}
+		*recent = recentTrack{processNumber, trackNumber, process, p.track(process, trackNumber)}
 	}
 	if p.untold += len(run); p.untold >= 1<<16 && p.progress != nil {
 		p.untold = 0
@@ -170,7 +183,7 @@ func (p *player) withoutDecoder(on *recentTrack, r *record.Record) {
 		p.transport(on, r)
 	case source >= record.Sources || adapter.All[source].NewDecoder == nil:
 		p.summary.Complete = false
-		p.summary.note("the trace has events of a runtime that this weft does not know; use a newer weft")
+		p.shared.Note("the trace has events of a runtime that this weft does not know; use a newer weft")
 	default:
 		if process.newDecoder[source] == nil {
 			process.newDecoder[source] = adapter.All[source].NewDecoder(&process.Process)
@@ -186,7 +199,7 @@ func (p *player) transport(on *recentTrack, r *record.Record) {
 	case record.TrackStart:
 		t.ThreadID = r.Arg(0)
 	case record.TrackEnd:
-		process.endTrack(on.trackNumber)
+		p.endTrack(process, on.trackNumber)
 		*on = recentTrack{}
 	case record.ProcessEnd:
 		p.summary.Unfinished = p.summary.Unfinished || r.Arg(0) != 0
@@ -204,7 +217,7 @@ func (p *player) transport(on *recentTrack, r *record.Record) {
 		t.diagnose(Lost, KeyCount.Int(int64(r.Arg(0))))
 	case record.Overwritten:
 		p.summary.Complete = false
-		p.summary.note(fmt.Sprintf("%s (pid %d) overwrote a buffer of weft's, so some of its events are missing",
+		p.shared.Note(fmt.Sprintf("%s (pid %d) overwrote a buffer of weft's, so some of its events are missing",
 			process.Identity.Name, process.Identity.PID))
 		fallthrough
 	case record.Gap:
@@ -228,9 +241,10 @@ func (t *track) diagnose(kind stream.Kind, attrs ...metadata.Attr) {
 	t.Notify(point, 0, 0, adapter.Signalled, attrs...)
 }
 
-func (p *process) endTrack(number uint32) {
-	p.tracks[number].each(adapter.Decoder.End)
-	delete(p.tracks, number)
+func (p *player) endTrack(of *process, number uint32) {
+	of.tracks[number].each(adapter.Decoder.End)
+	delete(of.tracks, number)
+	p.tracks--
 }
 
 func (p *player) endProcess(number uint32) {
@@ -239,7 +253,7 @@ func (p *player) endProcess(number uint32) {
 		end()
 	}
 	for _, track := range slices.Sorted(maps.Keys(process.tracks)) {
-		process.endTrack(track)
+		p.endTrack(process, track)
 	}
 	process.Identity.Ended = true
 	delete(p.processes, number)

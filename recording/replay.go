@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -93,15 +92,6 @@ func (e Exit) String() string {
 // RankRange is the ranks from First to Last.
 type RankRange struct{ First, Last int }
 
-func (s *Summary) note(text string) { s.Notes = appendNew(s.Notes, text) }
-
-func appendNew(list []string, text string) []string {
-	if slices.Contains(list, text) {
-		return list
-	}
-	return append(list, text)
-}
-
 // Replay notifies the subscribers of f of everything in the trace files, on the
 // calling goroutine. A folder stands for the files in and below it whose names end
 // in .weft. Files are read in parallel and replayed one after another, each in order
@@ -152,7 +142,7 @@ func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summ
 	r.summary.Start, r.chosen = start, options.Ranks
 	for _, path := range empty {
 		r.summary.Complete = false
-		r.summary.note(path + ": the file is empty")
+		r.note(path + ": the file is empty")
 	}
 	if options.Progress != nil {
 		r.progress = func() { options.Progress(read.Load(), max(size, -1)) }
@@ -160,7 +150,9 @@ func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summ
 	if len(sources) == 1 { // handing its records over would cost about what it saves
 		err = r.playAlone(&sources[0])
 	} else {
-		err = readAhead(sources, func(s *source, read func(tracefile.Visitor) outcome) error { return r.play(s.path, s.start, read) })
+		err = readAhead(sources, func(s *source, read func(tracefile.Visitor) outcome) error {
+			return s.failure(r.play(s.path, s.start, read))
+		})
 	}
 	if err == nil && r.anyLeftOut && !r.anyChosen {
 		err = errors.New("no process in these traces has a rank that was asked for")
@@ -177,24 +169,32 @@ type replay struct {
 	anyChosen, anyLeftOut bool                // of the processes, by rank
 	ranks                 map[int]struct{}
 	jobSize               int
+	noted                 map[string]bool
 	rankLimit             int // no job in the traces has a rank from this on
 }
 
 func newReplay(f *xpti.Framework) *replay {
-	r := &replay{summary: Summary{Complete: true}, ranks: make(map[int]struct{})}
-	r.shared = adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: r.summary.note}
+	r := &replay{summary: Summary{Complete: true}, ranks: make(map[int]struct{}), noted: make(map[string]bool)}
+	r.shared = adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: r.note}
 	return r
+}
+
+func (r *replay) note(text string) {
+	if !r.noted[text] {
+		r.noted[text], r.summary.Notes = true, append(r.summary.Notes, text)
+	}
 }
 
 func (r *replay) playAlone(s *source) error {
 	if err := s.open(); err != nil {
-		return err
+		return s.failure(err)
 	}
 	return s.failure(r.play(s.path, s.start, func(v tracefile.Visitor) outcome { return readAll(s.reader, v) }))
 }
 
 // play replays one trace, whose own times count from start.
-func (r *replay) play(name string, start time.Time, read func(tracefile.Visitor) outcome) error {
+func (r *replay) play(name string, start time.Time, read func(tracefile.Visitor) outcome) (err error) {
+	defer adapter.CatchLimit(&err)
 	p := &player{
 		shared: &r.shared, summary: &r.summary, progress: r.progress, chosen: r.chosen,
 		processes: make(map[uint32]*process), ranks: make(map[int]int),
@@ -214,7 +214,7 @@ func (r *replay) play(name string, start time.Time, read func(tracefile.Visitor)
 	r.addEnding(name, p, result)
 	if result.damage != "" {
 		r.summary.Complete = false
-		r.summary.note(name + ": " + result.damage)
+		r.note(name + ": " + result.damage)
 	}
 	return result.err
 }
@@ -227,7 +227,7 @@ func (r *replay) addEnding(name string, p *player, result outcome) {
 	}
 	if s.Discarded += result.discarded + p.missed; result.skipped > 0 {
 		s.Skipped = max(s.Skipped, result.skipped)
-		s.note(fmt.Sprintf("%s holds only the end of a run, from %v on; the %d events before that are left out, with what they began and allocated",
+		r.note(fmt.Sprintf("%s holds only the end of a run, from %v on; the %d events before that are left out, with what they began and allocated",
 			name, rounded(result.skipped), result.discarded))
 	}
 	if p.fullAt > 0 {
@@ -236,7 +236,7 @@ func (r *replay) addEnding(name string, p *player, result outcome) {
 			rest = fmt.Sprintf("the %d events after that are left out", p.missed)
 		}
 		s.Unfinished = true
-		s.note(fmt.Sprintf("%s reached its limit of %s, so recording stopped at %v; %s", name, humanize.IBytes(p.fullAt), rounded(r.shared.Now), rest))
+		r.note(fmt.Sprintf("%s reached its limit of %s, so recording stopped at %v; %s", name, humanize.IBytes(p.fullAt), rounded(r.shared.Now), rest))
 	}
 }
 
@@ -251,7 +251,7 @@ func rounded(d time.Duration) time.Duration {
 func (r *replay) addRanks(ranks map[int]int) {
 	for rank, size := range ranks {
 		if _, again := r.ranks[rank]; again || size != r.jobSize && len(r.ranks) > 0 {
-			r.summary.note("these files seem to be of more than one run, and are added up: a rank is in several, or their jobs differ in size")
+			r.note("these files seem to be of more than one run, and are added up: a rank is in several, or their jobs differ in size")
 		}
 		r.ranks[rank], r.jobSize, r.rankLimit = struct{}{}, size, max(r.rankLimit, size, rank+1)
 	}

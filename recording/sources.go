@@ -48,7 +48,7 @@ func (s *source) open() (err error) {
 	if s.file, err = os.Open(s.path); err == nil {
 		s.reader, err = tracefile.NewReader(s)
 	}
-	return s.failure(err)
+	return err
 }
 
 func (s *source) close() {
@@ -62,7 +62,7 @@ func (s *source) close() {
 func (s *source) survey() error {
 	if err := s.open(); err != nil {
 		s.close()
-		return err
+		return s.failure(err)
 	}
 	s.start, s.size = s.reader.Start, -1
 	if info, err := s.file.Stat(); err == nil && info.Mode().IsRegular() {

@@ -17,6 +17,7 @@ type process struct {
 	places, copies adapter.Table[*place] // by their names' IDs and, but for copies, the kind of record
 
 	threads     []*thread // those that run, and those that left spans for others to end
+	spans       int       // that are open
 	running     int
 	open        adapter.Table[*span] // the last of each key
 	closedEarly map[spanKey]int      // how many ends are to be passed over

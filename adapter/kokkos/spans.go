@@ -57,6 +57,8 @@ func (s *span) unlink(list int, last *span) *span {
 func (t *thread) ownKey(begin record.Kind) spanKey { return keyOf(begin, t.track.Track.ID) }
 
 func (t *thread) begin(key spanKey, point *stream.Point, attrs ...metadata.Attr) {
+	adapter.OpenSpans.Admit(t.spans)
+	t.spans++
 	s := t.spare
 	if t.spare = nil; s == nil {
 		s = new(span)
@@ -77,6 +79,7 @@ func (p *process) end(s *span, certainty adapter.Certainty, attrs ...metadata.At
 		p.open.Delete(s.key)
 	}
 	p.spare = s
+	p.spans--
 }
 
 // endUnmatched handles an end for which no span is open. The span may have been

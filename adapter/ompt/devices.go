@@ -117,6 +117,7 @@ func (t *thread) onDevice(r *record.Record, c class, cause operation, attrs ...m
 	}
 	lane := slices.IndexFunc(t.lanes[device], func(busy time.Duration) bool { return busy <= begin })
 	if lane < 0 {
+		adapter.Lanes.Admit(len(t.lanes[device]))
 		lane, t.lanes[device] = len(t.lanes[device]), append(t.lanes[device], 0)
 	}
 	t.lanes[device][lane] = end

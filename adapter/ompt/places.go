@@ -16,6 +16,7 @@ type place struct {
 	payload *payload.Interned
 	points  [classes]*stream.Point
 	inner   *place
+	depth   int // how many times its name says "inside"
 }
 
 // places are those of one process.
@@ -85,10 +86,14 @@ func (p *process) name(name string) *place {
 // inside returns the place of the regions with no address that lie within outer.
 // Giving them its own name would add their counts and times to its row.
 func (p *process) inside(outer *place) *place {
+	const maxDepth = 8
+	if outer.depth == maxDepth {
+		return outer
+	}
 	if outer.inner == nil {
 		inner := outer.payload.Payload()
 		inner.Name = "region inside " + inner.Name
-		outer.inner = &place{payload: stream.Must(p.Payloads.Intern(inner))}
+		outer.inner = &place{payload: stream.Must(p.Payloads.Intern(inner)), depth: outer.depth + 1}
 	}
 	return outer.inner
 }

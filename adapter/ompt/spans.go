@@ -27,6 +27,7 @@ func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Cert
 }
 
 func (t *thread) beginWithID(id uint64, c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
+	adapter.Depth.Admit(len(t.open))
 	point, floor := t.point(c, at), adapter.Signalled
 	if top := t.top(); top != nil {
 		floor = top.floor

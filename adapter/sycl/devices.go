@@ -169,6 +169,7 @@ func (p *process) onDevice(op *operation, begin, end time.Duration, certainty ad
 	}
 	lane := slices.IndexFunc(d.lanes, func(busy time.Duration) bool { return busy <= begin })
 	if lane < 0 {
+		adapter.Lanes.Admit(len(d.lanes))
 		lane, d.lanes = len(d.lanes), append(d.lanes, 0)
 	}
 	d.lanes[lane] = end

@@ -36,6 +36,7 @@ func (r *Replay) Stream(name, version string) *stream.Stream {
 			return s
 		}
 	}
+	Streams.Admit(len(r.opened))
 	s := stream.Must(r.Streams.Register(name))
 	s.Init(version)
 	r.opened = append(r.opened, s)

@@ -53,6 +53,8 @@ type Thread struct {
 // used before the next call.
 func (t *Thread) Read(r *record.Record) *Notice {
 	switch kind := r.Kind(); {
+	case kind >= binaryAttr && kind <= booleanAttr && len(t.attrs) >= adapter.MaxAttrs:
+		t.NoteAttrs()
 	case kind >= binaryAttr && kind <= booleanAttr:
 		t.attrs = append(t.attrs, metadata.Attr{Key: t.key(r.Site()), Value: t.value(r)})
 	case kind == Notification && !t.heard && t.mayLackAttrs():

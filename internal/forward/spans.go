@@ -15,6 +15,7 @@ type spans struct {
 	open  map[spanKey]*span // the latest with each key
 	taken map[idKey]bool    // by an open span
 	begun uint64
+	count int // of those in open
 }
 
 // spanKey is what XPTI has a begin and its end share.
@@ -70,6 +71,7 @@ func (t *Thread) Replay(n *Notice, point *stream.Point, id, parent uint64, attrs
 }
 
 func (p *spans) forget(s *span) {
+	p.count--
 	if s.older != nil {
 		s.older.newer = s.newer
 	}
@@ -89,7 +91,9 @@ func (t *Thread) begin(key spanKey, end *stream.Point, id uint64) *span {
 	} else {
 		t.taken[idKey{key.end, id}] = true
 	}
+	adapter.OpenSpans.Admit(t.count)
 	t.begun++
+	t.count++
 	s := &span{key: key, end: end, id: id, order: t.begun, thread: t, before: t.last, older: t.open[key]}
 	if s.older != nil {
 		s.older.newer = s

@@ -40,6 +40,7 @@ type decoder struct {
 	open      map[spanKey][]span // usually one; the innermost last
 	recent    []span             // those that began last, which are not in open: most end before they would be
 	closed    map[spanKey]int    // at a gap, so that their ends are discarded if they come
+	indexed   int                // the spans in open
 	begun     uint64
 	spare     [][]span
 	attrs     []metadata.Attr
@@ -118,7 +119,10 @@ func (d *decoder) notify(r *record.Record) {
 		}
 	}
 	if d.attrs = d.attrs[:0]; len(r.Blob) > 0 {
-		d.attrs = goprobe.DecodeAttrs(d.attrs, r.Blob)
+		if d.attrs = goprobe.DecodeAttrs(d.attrs, r.Blob); len(d.attrs) > adapter.MaxAttrs {
+			d.attrs = d.attrs[:adapter.MaxAttrs]
+			d.goroutine.NoteAttrs()
+		}
 	}
 	d.goroutine.Notify(p.self, id, r.Arg(2), certainty, d.attrs...)
 }
@@ -142,6 +146,8 @@ func (d *decoder) indexRecent() {
 }
 
 func (d *decoder) index(s span) {
+	adapter.OpenSpans.Admit(d.indexed)
+	d.indexed++
 	spans := d.open[s.key]
 	if spans == nil && len(d.spare) > 0 {
 		spans, d.spare = d.spare[len(d.spare)-1], d.spare[:len(d.spare)-1]
@@ -168,6 +174,7 @@ func (d *decoder) pop(key spanKey) bool {
 	default:
 		d.open[key] = spans[:len(spans)-1]
 	}
+	d.indexed--
 	return true
 }
 
@@ -183,6 +190,7 @@ func (d *decoder) closeOpen(chosen func(end *stream.Point) bool) {
 			delete(d.open, key)
 		}
 	}
+	d.indexed -= len(spans)
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(b.order, a.order) })
 	for _, s := range spans {
 		d.goroutine.Track.ID = s.goroutine

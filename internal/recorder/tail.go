@@ -24,12 +24,13 @@ type tail struct {
 	file    *os.File
 	started bool
 
-	kept             []stored
-	inMemory         int
-	held, onDisk     int64
-	size             int64 // of the file
-	events           uint64
-	previousEnd, now int64
+	kept         []stored
+	inMemory     int
+	held, onDisk int64
+	size         int64 // of the file
+	events       uint64
+	previousEnd  int64
+	now          int64 // the end of the last generation that had events
 }
 
 type stored struct {
@@ -78,7 +79,9 @@ func (t *tail) add(g *generation, data []byte) error {
 		t.started, t.file = true, rewritable(t.out)
 	}
 	s := stored{number: g.number, previousEnd: t.previousEnd, first: g.first, last: g.last, eventsBefore: t.events}
-	t.now, t.previousEnd, t.events = g.last, g.last, t.events+g.events
+	if t.previousEnd, t.events = g.last, t.events+g.events; g.events > 0 {
+		t.now = g.last // so that of a program that hangs, what it did last is kept
+	}
 	if int64(len(data)) > t.room { // what came before must go too, or there would be a hole
 		s = stored{number: g.number, previousEnd: g.last, first: g.last, last: g.last, eventsBefore: t.events}
 		data = ending(g.seal, g.number, g.last, g.own, t.room)

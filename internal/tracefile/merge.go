@@ -15,8 +15,11 @@ type merger struct {
 	malformed bool
 	resumed   bool                         // the file holds only the end of a run
 	sequences map[uint32]map[uint32]uint32 // the block expected next, by process and track
+	unbroken  map[uint64]struct{}          // the tracks that have not ended, nor been given a gap at their end
 	spare     []*decoder
 }
+
+func trackKey(process, track uint32) uint64 { return uint64(process)<<32 | uint64(track) }
 
 // cursor walks the blocks of one track.
 type cursor struct {
@@ -43,11 +46,10 @@ func (m *merger) run(blocks []Block, v Visitor, whole bool) {
 		return c
 	}
 	if !whole {
-		for _, process := range slices.Sorted(maps.Keys(m.sequences)) {
-			for _, track := range slices.Sorted(maps.Keys(m.sequences[process])) {
-				cursorOf(process, track)
-			}
+		for _, key := range slices.Sorted(maps.Keys(m.unbroken)) {
+			cursorOf(uint32(key>>32), uint32(key))
 		}
+		defer func() { m.unbroken = make(map[uint64]struct{}) }()
 	}
 	for i := range blocks {
 		switch b := &blocks[i]; b.Type {
@@ -99,7 +101,11 @@ func (m *merger) visit(c *cursor, until int64, v Visitor) {
 	case record.TrackEnd:
 		c.endsInGap = false
 		delete(m.sequences[c.process], c.track)
+		delete(m.unbroken, trackKey(c.process, c.track))
 	case record.ProcessEnd:
+		for track := range m.sequences[c.process] {
+			delete(m.unbroken, trackKey(c.process, track))
+		}
 		delete(m.sequences, c.process)
 	}
 }
@@ -138,6 +144,7 @@ func (m *merger) advance(c *cursor) bool {
 			return true
 		}
 		expected[c.track]++
+		m.unbroken[trackKey(c.process, c.track)] = struct{}{}
 		c.blocks, c.decoder = c.blocks[1:], m.open(b)
 	}
 }

@@ -44,7 +44,7 @@ func NewReader(r io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := &Reader{Start: start, scanner: s, merger: merger{sequences: map[uint32]map[uint32]uint32{}}}
+	reader := &Reader{Start: start, scanner: s, merger: merger{sequences: map[uint32]map[uint32]uint32{}, unbroken: map[uint64]struct{}{}}}
 	if resumed, ok := s.resumption(); ok {
 		reader.Skipped, reader.Discarded, reader.next = time.Duration(resumed.From), resumed.Events, resumed.Generation
 		reader.merger.resumed = true

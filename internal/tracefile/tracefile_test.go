@@ -34,7 +34,7 @@ func (c *collector) Define(uint32, *record.Record) {}
 
 func (c *collector) Records(_, track uint32, run []record.Record) {
 	for _, r := range run {
-		if r.Kind() == record.Gap {
+		if r.Kind() == record.Gap || r.Kind() == record.Resume {
 			c.gaps++
 		} else {
 			c.entries = append(c.entries, describe(track, &r))

@@ -22,6 +22,7 @@ type Memory struct {
 
 type process struct {
 	spaces    []*space
+	byName    map[string]*space
 	finalized []string // the streams whose runtimes have shut down
 	// blind says that frees may have gone unrecorded.
 	blind bool
@@ -53,14 +54,15 @@ func New(table *spans.Table, charted bool) *Memory { return &Memory{table: table
 
 func (m *Memory) space(n stream.Notification, s *spans.Span) *space {
 	p, name := m.processes.At(s.Track.Of.Index), cmp.Or(n.Attrs().Get(stream.KeySpace).String(), unknown)
-	i := slices.IndexFunc(p.spaces, func(in *space) bool { return in.Name == name })
-	if i < 0 {
-		i, p.spaces = len(p.spaces), append(p.spaces, &space{
-			Space:  model.Space{PID: s.Track.Process.PID, Name: name},
-			blocks: make(map[uint64]block), byRow: make(map[*spans.Row]*label),
-		})
+	in := p.byName[name]
+	if in == nil {
+		if p.byName == nil {
+			p.byName = make(map[string]*space)
+		}
+		in = &space{Space: model.Space{PID: s.Track.Process.PID, Name: name}, blocks: make(map[uint64]block), byRow: make(map[*spans.Row]*label)}
+		p.byName[name], p.spaces = in, append(p.spaces, in)
 	}
-	return p.spaces[i]
+	return in
 }
 
 const unknown = "(unknown)"

@@ -84,6 +84,9 @@ func (t *Teams) Efficiency() *model.Efficiency {
 		}
 	}
 	t.eachSerial(func(_ blame.Key, ran time.Duration, _ int) { u.addSerial(ran) })
+	if t.table.Resumed && !t.table.Narrowed() && u.wall < float64(t.table.Now-t.table.From())/2 {
+		return nil // most of the time was in a region that began before the trace
+	}
 	return u.efficiency()
 }
 
