@@ -51,7 +51,7 @@ func Classes() (all []Class) {
 
 // Omits reports whether the filters of the recording left out any notifications
 // of a class. For a stream that [Classes] does not cover, only its name counts.
-func (s *Summary) Omits(c Class) bool {
+func (s Summary) Omits(c Class) bool {
 	groups := adapter.AllGroups[c.Stream]
 	if groups == nil {
 		return c.Stream != Stream && (slices.Contains(s.Exclude, c.Stream) || len(s.Only) > 0 && !slices.Contains(s.Only, c.Stream))

@@ -50,8 +50,8 @@ func startError(cmd *exec.Cmd, err error) error {
 	return &StartError{Program: cmd.Args[0], Err: cause(err)}
 }
 
-// Start starts cmd, with additions to its environment and to any list of Kokkos tools in its arguments, and records it. Call
-// [Command.Wait] in place of cmd.Wait. Recording native programs needs Linux.
+// Start starts cmd, with additions to its environment and to any list of Kokkos tools in its
+// arguments, and records it. Call [Command.Wait] in place of cmd.Wait. It needs Linux.
 func Start(cmd *exec.Cmd, options Options) (*Command, error) { return start(cmd, options, nil) }
 
 // start also writes the trace to follower, as it grows, unless that is nil.

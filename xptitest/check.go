@@ -18,10 +18,12 @@ type Verdict int
 
 // The verdicts.
 const (
-	Holds   = Verdict(engine.Holds)
-	Fails   = Verdict(engine.Fails)
-	Unknown = Verdict(engine.Unknown) // the trace lacks what it would take to tell
+	Holds Verdict = iota
+	Fails
+	Unknown // the trace lacks what it would take to tell
 )
+
+var verdicts = [...]Verdict{engine.Holds: Holds, engine.Fails: Fails, engine.Unknown: Unknown}
 
 // String returns the word that `weft check` prints.
 func (v Verdict) String() string {
@@ -100,7 +102,7 @@ func check(rules []Rule, paths []string, prepare func(*engine.Checker)) (*Result
 	}
 	result := &Result{Summary: summary}
 	for i, o := range outcomes {
-		result.Outcomes = append(result.Outcomes, Outcome{specs[i].Name, specs[i].Source, Verdict(o.Verdict), o.Detail})
+		result.Outcomes = append(result.Outcomes, Outcome{specs[i].Name, specs[i].Source, verdicts[o.Verdict], o.Detail})
 	}
 	return result, nil
 }
