@@ -69,7 +69,7 @@ func readEveryWay(t *testing.T, content []byte, thorough bool) (recording.Summar
 	}
 	pairs, whole := &pairing{open: make(map[pairKey]int)}, report.New(report.ForHTML())
 	window := report.New(report.Narrow(subscriber.Selection{From: time.Millisecond, To: time.Second, Names: []string{"*e*"}}))
-	subscribers := []subscriber.Subscriber{pairs, whole, window, export.NewText(io.Discard), export.NewJSONLines(io.Discard)}
+	subscribers := []subscriber.Subscriber{pairs, whole, window, export.NewTextLines(io.Discard), export.NewJSONLines(io.Discard)}
 	for _, e := range exports {
 		defer e.Abandon()
 		subscribers = append(subscribers, e)

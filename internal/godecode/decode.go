@@ -47,8 +47,17 @@ type decoder struct {
 }
 
 type spanKey struct {
-	id    uint64
-	owner uint64 // the end's type, or for a span with no ID, that and its goroutine
+	id    uint64 // the span's or, if it has none, its goroutine's
+	owner uint64 // the end's type, and byGoroutine if it has none
+}
+
+const byGoroutine = 1 << 16
+
+func (k spanKey) spanID() uint64 {
+	if k.owner&byGoroutine != 0 {
+		return 0
+	}
+	return k.id
 }
 
 type span struct {
@@ -102,7 +111,7 @@ func (d *decoder) notify(r *record.Record) {
 	if p.end != nil {
 		key := spanKey{id, uint64(p.end.Origin().Type)}
 		if id == 0 {
-			key.owner |= goroutine << 16
+			key = spanKey{goroutine, key.owner | byGoroutine}
 		}
 		switch {
 		case p.self != p.end:
@@ -194,7 +203,7 @@ func (d *decoder) closeOpen(chosen func(end *stream.Point) bool) {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(b.order, a.order) })
 	for _, s := range spans {
 		d.goroutine.Track.ID = s.goroutine
-		d.goroutine.Notify(s.end, s.key.id, 0, adapter.Truncated)
+		d.goroutine.Notify(s.end, s.key.spanID(), 0, adapter.Truncated)
 		d.closed[s.key]++
 	}
 }
