@@ -110,7 +110,7 @@ func replayCrafted(t *testing.T, f *xpti.Framework, files ...[]byte) (summary re
 }
 
 func TestWhatIsPastALimitIsRefused(t *testing.T) {
-	defer func(real adapter.Limit) { adapter.OpenSpans = real }(adapter.OpenSpans)
+	defer func(usual adapter.Limit) { adapter.OpenSpans = usual }(adapter.OpenSpans)
 	adapter.OpenSpans.Most = 1000 // millions would take seconds
 	region := string([]byte{byte(stream.RegionBegin), 0, 0, 0, 0, 0, 0, 1, 'a'})
 	for _, test := range []struct {
@@ -122,7 +122,7 @@ func TestWhatIsPastALimitIsRefused(t *testing.T) {
 		{&adapter.TracksOfProcess, func(c *crafted, i int) { c.put(1, i, ompThreadBegin, 0, 2) }},
 		{&adapter.Streams, func(c *crafted, i int) { c.define(record.String, fmt.Sprint(i), uint64(i)); c.notify(i, stream.Signal) }},
 		{&adapter.Filters, func(c *crafted, i int) { c.define(record.Only, fmt.Sprint(i), 0) }},
-		{&adapter.Depth, func(c *crafted, _ int) { c.put(1, 1, ompMaskedBegin, 1) }},
+		{&adapter.Depth, func(c *crafted, _ int) { c.put(1, 1, ompMaskedBegin, 0) }},
 		{&adapter.Depth, func(c *crafted, _ int) { c.put(1, 1, ompAcquired, 0, 1, 1) }},
 		{&adapter.Lanes, func(c *crafted, _ int) { c.put(1, 1, ompKernel, 0, 0, 1<<40, 1<<40) }},
 		{&adapter.OpenSpans, func(c *crafted, _ int) { c.put(1, 1, kokkosPush, 0) }},

@@ -101,7 +101,7 @@ func (p *process) inside(outer *place) *place {
 // orEnclosing names a construct that has no address after the task, the region
 // or the offloading construct that it is in.
 func (t *thread) orEnclosing(at *place) *place {
-	for i := len(t.open) - 1; at == nil && i >= 0; i-- {
+	for i := len(t.open) - 1; at == nil && i >= t.reach(); i-- {
 		if s := &t.open[i]; s.isTask() || s.class == taskloopSpan || s.class == targetSpan {
 			at = s.at
 		}

@@ -66,7 +66,7 @@ func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
 }
 
 func (t *thread) endRegion(key uint64) {
-	for i := len(t.open) - 1; i >= 0; i-- {
+	for i := len(t.open) - 1; i >= t.reach(); i-- {
 		if s := &t.open[i]; s.class != implicitTaskSpan && s.region != nil && s.region.key == key {
 			ended := s.region
 			t.closeTo(i, adapter.Signalled)

@@ -57,10 +57,14 @@ func (t *thread) top() *span {
 	return &t.open[len(t.open)-1]
 }
 
+// reach returns how far out a search of the open spans goes. What a runtime refers to is
+// among the innermost few, and a file that nests deeply must not make each record slow.
+func (t *thread) reach() int { return max(0, len(t.open)-256) }
+
 // find returns the index of the innermost span of a class, or -1. It looks no
 // further out than the implicit task.
 func (t *thread) find(c class) int {
-	for i := len(t.open) - 1; i >= 0; i-- {
+	for i, end := len(t.open)-1, t.reach(); i >= end; i-- {
 		if s := &t.open[i]; s.class == c {
 			return i
 		} else if s.isImplicit() {

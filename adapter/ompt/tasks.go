@@ -23,7 +23,7 @@ type task struct {
 
 // currentTask returns the innermost task's span, or nil.
 func (t *thread) currentTask() *span {
-	for i := len(t.open) - 1; i >= 0; i-- {
+	for i := len(t.open) - 1; i >= t.reach(); i-- {
 		if t.open[i].isTask() {
 			return &t.open[i]
 		}
