@@ -62,14 +62,14 @@ func (r *Recorder) drainInSteps(cut clock.Sample, wait bool) bool {
 	return true
 }
 
-// nextStep returns a cut before which the rings hold less than a generation.
+// nextStep returns a cut before which the rings hold only a small part of the limit.
 func (r *Recorder) nextStep() uint64 {
 	lanes := 1
 	for _, p := range r.processes {
 		lanes += len(p.lanes)
 	}
 	// A word of a ring is stored in about a byte.
-	words, step := max(r.sealBytes/lanes, 64), ^uint64(0)
+	words, step := int(min(max(r.limits.Size/sizeParts/int64(lanes), 64), 1<<30)), ^uint64(0)
 	for _, p := range r.processes {
 		for _, l := range p.lanes {
 			if latest, more := l.ring.StampAhead(words); more && latest < step {
