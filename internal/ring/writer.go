@@ -114,7 +114,7 @@ func (w *Writer) PutTwo(h record.Header, ticks, first, second uint64) {
 //go:norace
 func (w *Writer) advance(words uint64) {
 	w.head += words
-	if runtime.GOARCH == "amd64" {
+	if runtime.GOARCH == "amd64" && !detectsRaces {
 		// Stores are seen in order here, and Go's atomic store is a full fence.
 		*(*uint64)(unsafe.Pointer(&w.shared.head)) = w.head
 	} else {
