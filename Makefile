@@ -3,7 +3,10 @@ export WEFT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft-tools
 LINTER_VERSION := v2.15.0
 LINTER := $(WEFT_TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
-.PHONY: build demo test lint bench dist fresh-debian
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF := $(WEFT_TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
+
+.PHONY: build demo test lint api bench profile dist fresh-debian
 
 build:
 	CGO_ENABLED=0 go build -o bin/weft ./cmd/weft
@@ -28,6 +31,12 @@ lint: $(LINTER)
 $(LINTER):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
 
+api: $(APIDIFF)
+	scripts/check-api $(APIDIFF)
+
+$(APIDIFF):
+	GOBIN=$(dir $@) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
 # Release archives. VERSION, PLATFORMS and DIST may be set; scripts/dist has their defaults.
 dist:
 	scripts/dist
@@ -39,3 +48,7 @@ fresh-debian:
 bench:
 	scripts/install-peers
 	cd bench && go run . -peers $(WEFT_TOOLS) $(BENCHFLAGS)
+
+profile:
+	scripts/install-peers
+	cd bench && go run . -profile ../cmd/weft/default.pgo

@@ -57,7 +57,10 @@ func goTrace(t *testing.T) string {
 // traces returns one of each sort. All but the first were recorded from real runtimes, or a fake device.
 func traces(t *testing.T) []string {
 	const ompt = "../adapter/ompt/testdata/"
-	return []string{goTrace(t), ompt + "constructs.weft", ompt + "graph.weft", ompt + "fake_device.weft", "../adapter/kokkos/testdata/tuned.weft"}
+	return []string{
+		goTrace(t), ompt + "constructs.weft", ompt + "graph.weft", ompt + "fake_device.weft", "../adapter/kokkos/testdata/tuned.weft",
+		"../cmd/weft/testdata/released/v1.0.0/sycl.weft",
+	}
 }
 
 // run replays traces into an export and a report.
