@@ -35,6 +35,7 @@ var groups = []struct {
 	{"dispatcher", (*suite).dispatcher},
 	{"sycl", (*suite).sycl},
 	{"slowdown", (*suite).slowdown},
+	{"long", (*suite).long},
 	{"reading", (*suite).reading},
 	{"findings", (*suite).findings},
 }

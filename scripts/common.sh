@@ -29,3 +29,5 @@ conda_install() {
     micromamba create -q -y -p "$prefix" -c conda-forge "$@" >/dev/null
     touch "$prefix/.installed"
 }
+
+install_lammps() { conda_install lammps 'lammps=2025.07.22=cpu*nompi*'; }

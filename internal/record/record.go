@@ -29,7 +29,7 @@ const (
 	// On a track.
 	TrackStart  Kind = 0x01 // thread ID
 	TrackEnd    Kind = 0x02
-	Lost        Kind = 0x03 // count; in a ring, the total so far
+	Lost        Kind = 0x03 // count; in a ring, its header's mark of losses
 	Stall       Kind = 0x04 // nanoseconds
 	Overwritten Kind = 0x05
 	ProcessEnd  Kind = 0x06 // whether it still ran
