@@ -3,7 +3,7 @@ package ompt
 import (
 	"bytes"
 	"debug/elf"
-	"slices"
+	"path/filepath"
 	"strings"
 
 	"github.com/weft/weft/internal/adapter"
@@ -53,34 +53,51 @@ func examineProgram(e *adapter.Exam) {
 		e.Find(adapter.Broken, "OpenMP", "only one tool can run, and %s comes first; take it out of LD_PRELOAD", tool)
 		return
 	}
-	switch {
-	case llvms == "":
-	case adapter.Mentions("OMP_TOOL_LIBRARIES")(llvms):
-		e.Find(adapter.Fine, "OpenMP", "runs on %s", llvms)
-	default:
-		e.Find(adapter.Broken, "OpenMP", "%s was built without the tool interface; link the program with another libomp", llvms)
+	if tool := adapter.First(e.Objects, isTool); tool != "" {
+		e.Find(adapter.Undecided, "OpenMP", "only one tool can run, and %s comes first, unless it declines; link the program without it", tool)
+	}
+	if llvms != "" {
+		examineLLVMs(e, llvms)
 	}
 	if gccs != "" {
 		examineSwap(e, llvms != "")
 	}
 }
 
+func examineLLVMs(e *adapter.Exam, libomp string) {
+	if adapter.Mentions("OMP_TOOL_LIBRARIES")(libomp) {
+		e.Find(adapter.Fine, "OpenMP", "runs on %s", libomp)
+	} else {
+		e.Find(adapter.Broken, "OpenMP", "%s was built without the tool interface; link the program with another libomp", libomp)
+	}
+}
+
 // examineSwap has the swap library itself judge the program.
 func examineSwap(e *adapter.Exam, alsoLLVMs bool) {
 	libraries, notes, err := e.Rehearse()
+	why := strings.Join(notes, "; ")
+	if why == "" { // the swap library leaves a sanitized program before it has seen what the libraries need
+		why = "a library of it stays on GCC's runtime, as under a sanitizer; build it without one, or link it with LLVM's libomp"
+	}
+	kept := adapter.First(libraries, isGCCs)
+	target, _ := filepath.EvalSymlinks(kept) // conda's libgomp may be a link to libomp
 	switch {
 	case err != nil:
 		e.Find(adapter.Undecided, "OpenMP", "built for GCC's runtime; moving it to LLVM's: %v", err)
-	case !slices.ContainsFunc(libraries, isGCCs):
+	case kept == "":
 		e.Find(adapter.Fine, "OpenMP", "built for GCC's runtime; it is safe to run on %s, as it will while it is traced", adapter.First(libraries, isLLVMs))
+	case isLLVMs(target):
+		examineLLVMs(e, target)
 	case alsoLLVMs:
-		e.Find(adapter.Limited, "OpenMP", "%s", strings.Join(notes, "; "))
-	case slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, "lacks or gets wrong") }):
-		e.Find(adapter.Broken, "OpenMP", "%s; build it with clang, or without that construct", strings.Join(notes, "; "))
+		e.Find(adapter.Limited, "OpenMP", "%s", why)
+	case strings.Contains(why, "lacks or gets wrong"):
+		e.Find(adapter.Broken, "OpenMP", "%s; build it with clang, or without that construct", why)
 	default:
-		e.Find(adapter.Broken, "OpenMP", "%s", strings.Join(notes, "; "))
+		e.Find(adapter.Broken, "OpenMP", "%s", why)
 	}
 }
+
+func isTool(path string) bool { return !isRuntime(path) && fileDefines(path, "ompt_start_tool") }
 
 func fileDefines(path, name string) bool {
 	file, err := elf.Open(path)

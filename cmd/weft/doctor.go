@@ -32,7 +32,7 @@ func doctorCommand() *cobra.Command {
 			return &exit{status: int(result.Verdict())}
 		},
 	}
-	command.Flags().SetInterspersed(false) // so that `record` can be changed to `doctor` in a command line
+	command.Flags().SetInterspersed(false) // what follows the command is its own
 	command.Flags().StringVar(&libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime for programs that gcc built (default: search)")
 	return command
 }

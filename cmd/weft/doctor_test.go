@@ -3,10 +3,12 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,7 +41,7 @@ func TestDoctorOnTheMachine(t *testing.T) {
 
 	s.assertDoctor("CC=no-such-cc", nil, 1, `FAIL +probes .*install gcc or clang.*\nok +Go `)
 	s.assertDoctor("WEFT_PROBES=tmp", nil, 1, "FAIL +probes .*run `weft probes")
-	s.assertDoctor("WEFT_CLOCK=system", nil, 0, `note +clock +CLOCK_MONOTONIC`)
+	s.assertDoctor("WEFT_CLOCK=system LD_DEBUG=unused", nil, 0, `ok +platform .*\nnote +clock +CLOCK_MONOTONIC`)
 	s.assertDoctor("OMP_TOOL=disabled", nil, 1, `FAIL +OpenMP .*OMP_TOOL=disabled.*unset it`)
 	s.assertDoctor("", []string{"--libomp", "file"}, 1, `FAIL .*cannot use file as libomp`)
 
@@ -69,12 +71,24 @@ func TestDoctorAgreesWithARecording(t *testing.T) {
 		}, "", 1, `FAIL +OpenMP +print_run stays on GCC's .* unsafe calls GOMP_.*build it with clang`},
 		"own tool": {func(s *shell) string { return s.compile(native.Clang, "regions.c", "testdata/counting_tool.c") }, "", 1,
 			`FAIL +OpenMP .*OpenMP tool of its own`},
-		"static": {func(s *shell) string { return s.compile("gcc", "regions.c", "-static") }, "", 1, `FAIL +program .*link it dynamically`},
+		"tool in a library": {func(s *shell) string {
+			return s.compile("gcc", "regions.c", "-Wl,--no-as-needed", s.compile(native.Clang, "counting_tool.c", "-shared", "-fPIC", "-fno-openmp"))
+		}, "", 2, `UNKNOWN OpenMP .*counting_tool comes first`},
+		"libgomp is a link to libomp": {func(s *shell) string {
+			require.NoError(s, os.Symlink(native.Tool(s, "libomp/lib/libomp.so"), s.path("libgomp.so.1")))
+			// The library keeps weft from swapping.
+			return s.compile("gcc", "regions.c", "-Wl,--no-as-needed,-rpath,"+s.dir, s.compile("gcc", "unsafe.c", "-DTASKLOOP", "-shared", "-fPIC"))
+		}, "", 0, `ok +OpenMP +runs on /.*/libomp.so\n`},
+		"sanitizer, and OpenMP in a library": {func(s *shell) string {
+			return s.compile("gcc", "print_run.c", "-fno-openmp", "-fsanitize=undefined", "-Wl,--no-as-needed", "-lubsan", s.unsafeLibrary())
+		}, "", 1, `FAIL +OpenMP +a library of it .*sanitizer`},
+		"static":     {func(s *shell) string { return s.compile("gcc", "regions.c", "-static") }, "", 1, `FAIL +program .*link it dynamically`},
+		"static PIE": {func(s *shell) string { return s.compileText(`int main(void) {}`, "-static-pie") }, "", 1, `FAIL +program .*link it dynamically`},
 		"static libgomp": {func(s *shell) string {
 			return s.compile("gcc", "regions.c", "-Wl,--as-needed,-Bstatic", "-lgomp", "-Wl,-Bdynamic")
 		}, "", 1, `FAIL +OpenMP .*linked in statically`},
 		"Kokkos": {func(s *shell) string { return native.BuildKokkos(s, "resize", "../../examples/ctest/resize.cpp") }, "", 0,
-			`ok +Kokkos .*kokkoscore.* loads tools`},
+			`ok +Kokkos .*kokkoscore.* loads tools\n\z`},
 		"weft.h": {func(s *shell) string {
 			return s.compileText("#include \"weft.h\"\nWEFT_STREAM(s, \"s\", \"1\");\nint main(void) { WEFT_MARK(s, \"m\"); }", "-I../../internal/forward/probe")
 		}, "", 0, `ok +weft.h `},
@@ -106,7 +120,11 @@ func TestDoctorOnOddPrograms(t *testing.T) {
 	s.assertDoctor("", []string{"no-such-program"}, 2, `weft: cannot examine no-such-program: .*PATH`)
 	s.assertDoctor("", []string{"./"}, 2, `weft: cannot examine ./: is a directory`)
 	s.assertDoctor("", append(executable("job", []byte("#!/bin/sh \x1b[2J\n")), "--its-flag"), 2, `UNKNOWN program .*is a script \(#!/bin/sh \\x1b\[2J\)`)
-	s.assertDoctor("", executable("cut", []byte("\x7fELF\x02")), 1, `FAIL +program .*neither`)
+	s.assertDoctor("", executable("cut", []byte("\x7fELF\x02")), 1, `FAIL +program .*cut or damaged`)
+	s.assertDoctor("", executable("bare", []byte("true\n")), 1, `FAIL +program .*neither`)
+	require.NoError(t, syscall.Mkfifo(s.path("fifo"), 0o755))
+	s.assertDoctor("", []string{"./fifo"}, 2, `weft: cannot examine ./fifo: it is not a regular file`)
+	s.assertDoctor("", []string{"--libomp", "fifo"}, 2, `weft: cannot use fifo as libomp: it is not a regular file`)
 	s.assertDoctor("", []string{"go"}, 2, `UNKNOWN Go +it does not import`)
 
 	// Debian has no Kokkos without libdl, so this has only the text that one would.
@@ -115,11 +133,13 @@ func TestDoctorOnOddPrograms(t *testing.T) {
 
 	library := s.unsafeLibrary()
 	program := s.compile("gcc", "print_run.c", library)
+	s.assertDoctor("", []string{library}, 1, `FAIL +program .*is a library`)
 	require.NoError(t, os.Remove(library))
 	s.assertDoctor("", []string{program}, 1, `FAIL +program .*unsafe: cannot open.*LD_LIBRARY_PATH`)
 
-	content, err := os.ReadFile(program)
+	content, err := os.ReadFile(s.compileText(`int main(void) {}`))
 	require.NoError(t, err)
+	s.assertDoctor("", executable("newer", bytes.ReplaceAll(content, []byte("GLIBC_2."), []byte("GLIBC_9."))), 1, `FAIL +program .*GLIBC_9.* not found.*newer library`)
 	setuid := []string{"su"}
 	if os.Getuid() == 0 {
 		setuid = executable("setuid", content)
@@ -139,6 +159,10 @@ func TestDoctorRunsNoCodeOfTheProgram(t *testing.T) {
 	library := s.compile("gcc", "unsafe.c", "-DTARGET", "-shared", "-fPIC", s.path("early.c"))
 	program := s.compile("gcc", "print_run.c", s.path("early.c"), "-Wl,--no-as-needed", "-lgomp", library)
 	s.assertDoctor("", []string{program}, 1, `FAIL +OpenMP`)
+	auditor := native.Build(t, "gcc", "auditor", "-shared", "-fPIC", s.path("early.c"))
+	for _, flag := range []string{"--audit", "--depaudit"} {
+		s.assertDoctor("", []string{s.compileText(`int main(void) {}`, "-Wl,"+flag+","+auditor)}, 2, `UNKNOWN program .*audit library`)
+	}
 	assert.NoFileExists(t, s.path("ran"))
 	s.run(program)
 	assert.FileExists(t, s.path("ran"))

@@ -42,6 +42,9 @@ func Examine(ctx context.Context, command []string, libomp string) (result Resul
 			return result, err
 		}
 	}
+	if info, err := os.Stat(libomp); err == nil && !info.Mode().IsRegular() { // opening a FIFO would never end
+		return result, fmt.Errorf("cannot use %s as libomp: it is not a regular file", libomp)
+	}
 	dir, err := os.MkdirTemp("", "weft-doctor-")
 	if err != nil {
 		return result, fmt.Errorf("there is no room for trials: %w; set TMPDIR to a folder that you can write", err)

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,25 +31,13 @@ type lab struct {
 	recordsGo, recordsNative bool // as the machine's exam found
 }
 
-func interpreterOf(path string) string {
-	file, err := elf.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	for _, segment := range file.Progs {
-		if segment.Type == elf.PT_INTERP {
-			name, _ := io.ReadAll(io.LimitReader(segment.Open(), 4096)) // one that is cut names no file
-			return string(bytes.TrimRight(name, "\x00"))
-		}
-	}
-	return ""
-}
-
 func firstLine(text []byte) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(string(text)), "\n")
 	return line
 }
+
+// missingVersion stops a program from starting, though a loader that only lists exits with 0.
+var missingVersion = regexp.MustCompile(`.*: version .* not found \(required by .*`)
 
 // run runs cmd, and returns its output. An error holds the first line of its complaint.
 func run(cmd *exec.Cmd, how func(*exec.Cmd) error) ([]byte, error) {
@@ -60,6 +46,8 @@ func run(cmd *exec.Cmd, how func(*exec.Cmd) error) ([]byte, error) {
 	err := how(cmd)
 	if cmd.ProcessState != nil && !cmd.ProcessState.Success() {
 		err = errors.New(cmp.Or(firstLine(stderr.Bytes()), cmd.ProcessState.String()))
+	} else if complaint := missingVersion.Find(stderr.Bytes()); complaint != nil {
+		err = errors.New(string(complaint))
 	}
 	return stdout.Bytes(), err
 }
@@ -69,7 +57,9 @@ var listed = regexp.MustCompile(`(?m)^\t(?:.*? => )?(.*/.*) \(0x[0-9a-f]+\)$`)
 // list returns the libraries that the loader maps for a program. It relocates none, so none of their code runs.
 func (l *lab) list(program string, how func(*exec.Cmd) error, env ...string) (libraries []string, err error) {
 	cmd := exec.CommandContext(l.ctx, l.loader, "--list", program)
-	cmd.Env = slices.DeleteFunc(slices.Concat(l.launch.Env, env), func(entry string) bool { return strings.HasPrefix(entry, "LD_WARN=") })
+	cmd.Env = slices.DeleteFunc(slices.Concat(l.launch.Env, env), func(entry string) bool {
+		return strings.HasPrefix(entry, "LD_WARN=") || strings.HasPrefix(entry, "LD_DEBUG=") // these relocate, or print other things
+	})
 	output, err := run(cmd, how)
 	for _, match := range listed.FindAllSubmatch(output, -1) {
 		libraries = append(libraries, string(match[1]))

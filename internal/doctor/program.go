@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"bytes"
 	"cmp"
 	"debug/buildinfo"
 	"debug/elf"
@@ -58,7 +59,10 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 		return
 	default:
 		libraries, err := l.list(e.Program, (*exec.Cmd).Run)
-		if err != nil {
+		if err != nil && missingVersion.MatchString(err.Error()) {
+			e.Find(adapter.Broken, "program", "%v; put a newer library in LD_LIBRARY_PATH, or build the program on this system", err)
+			return
+		} else if err != nil {
 			e.Find(adapter.Broken, "program", "%v; set LD_LIBRARY_PATH as for a run", err)
 			return
 		}
@@ -79,9 +83,10 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 	if isNative && !l.recordsNative {
 		e.Find(adapter.Broken, "probes", "it needs them; mend what failed above")
 	}
-	if isNative && !symbols.HasLines(e.Program) {
+	needsLines := slices.ContainsFunc(e.Findings, func(f adapter.Finding) bool { return f.Subject == "OpenMP" || f.Subject == "SYCL" })
+	if needsLines && !symbols.HasLines(e.Program) {
 		e.Find(adapter.Limited, "lines", "it has no debug information, so OpenMP's constructs and unnamed SYCL kernels get no line; compile with -g")
-	} else if isNative {
+	} else if needsLines {
 		e.Find(adapter.Fine, "lines", "it has debug information")
 	}
 	switch {
@@ -107,14 +112,20 @@ func examineFile(e *adapter.Exam) bool {
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, 256)) // what cannot be read is no program
 	switch program, err := elf.NewFile(file); {
-	case len(start) >= 2 && string(start[:2]) == "#!":
+	case bytes.HasPrefix(start, []byte("#!")):
 		e.Find(adapter.Undecided, "program", "%s is a script (%s); %s", e.Program, firstLine(start), untold)
+	case err != nil && bytes.HasPrefix(start, []byte(elf.ELFMAG)):
+		e.Find(adapter.Broken, "program", "%s is cut or damaged (%v); copy or build it again", e.Program, err)
 	case err != nil:
 		e.Find(adapter.Broken, "program", "%s is neither an ELF program nor a script with a #! line", e.Program)
 	case program.Machine != machines[runtime.GOARCH] || program.Class != elf.ELFCLASS64:
 		e.Find(adapter.Broken, "program", "%s is for %v, and this weft for %s; use a weft that matches", e.Program, program.Machine, runtime.GOARCH)
+	case !isProgram(program):
+		e.Find(adapter.Broken, "program", "%s is a library or an object file; ask about a program that uses it", e.Program)
 	case privilege(e.Program) != "":
 		e.Find(adapter.Broken, "program", "%s %s, so the loader ignores weft; trace a plain copy", e.Program, privilege(e.Program))
+	case namesAuditor(program):
+		e.Find(adapter.Undecided, "program", "%s names an audit library, which a look at its libraries would run; try `weft run`", e.Program)
 	default:
 		return true
 	}
