@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"os/exec"
@@ -33,6 +34,8 @@ func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"}) // it was just added
 	completion.Short = "Print the script that completes weft's commands in a shell"
+	// Without this, an unknown shell gets the help in place of a script, and the status 0.
+	completion.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, zsh, fish or powershell") }
 	completion.Example = "  source <(weft completion bash)\n  weft completion fish > ~/.config/fish/completions/weft.fish"
 }
 

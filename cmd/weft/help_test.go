@@ -46,6 +46,16 @@ func TestVersion(t *testing.T) {
 	assert.Regexp(t, fmt.Sprintf(`^weft \S+ \(file format %d, go1\..*, linux/\w+\)\n$`, tracefile.Version), newShell(t).weft("--version").stdout)
 }
 
+func TestCompletionNeedsAKnownShell(t *testing.T) {
+	s := newShell(t)
+	for _, args := range [][]string{{"completion"}, {"completion", "tcsh"}} {
+		out := s.weft(args...)
+		assert.Equal(t, 2, out.status, args)
+		assert.Empty(t, out.stdout, args)
+		assert.Contains(t, out.stderr, "weft completion --help", args)
+	}
+}
+
 // The test types into a real bash, and has it print each line in place of running it.
 func TestCompletionInBash(t *testing.T) {
 	s := newShell(t, "TERM=dumb", "INPUTRC=/dev/null", "HISTFILE=")
