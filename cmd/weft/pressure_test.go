@@ -224,10 +224,11 @@ func TestATightLimitOnWeftsAddressSpaceToo(t *testing.T) {
 	if native.Race() {
 		t.Skip("the race detector reserves terabytes")
 	}
-	// The rings of these processes take 1.2 GiB, and Go reserves as much again.
-	out := s.run("sh", "-c", `ulimit -v 2000000 && exec "$@"`, "sh", weftPath, "record", "-o", trace,
-		"sh", "-c", `printf %s "$MALLOC_ARENA_MAX"; "$0" siblings 600`, s.crowd())
-	require.Equal(t, well, out)
+	// The rings of these processes take 1.2 GiB, and Go reserves as much again. Some batch
+	// systems set the limit on stacks as high.
+	out := s.run("sh", "-c", `ulimit -v 2000000 && ulimit -s 2000000 && exec "$@"`, "sh", weftPath, "record", "-o", trace,
+		"sh", "-c", `ulimit -s; "$0" siblings 600`, s.crowd())
+	require.Equal(t, outcome{stdout: "2000000\n" + well.stdout, status: well.status}, out)
 	assert.Equal(t, map[string]int{"work": 600}, s.work())
 }
 
