@@ -18,17 +18,17 @@ const probePatience = time.Second
 
 // admit takes at least the connections that were in the queue when it was called.
 func (s *Server) admit() {
-	now, accepted := time.Now(), 0
+	start, accepted := time.Now(), 0
 	for more := true; more && accepted <= s.resources.queue; {
 		n := s.accept()
 		s.receiveAll()
 		accepted, more = accepted+n, n == s.resources.batch()
 	}
-	if accepted > s.resources.queue && now.Sub(s.lastAdmit) > probePatience {
+	if accepted > s.resources.queue && time.Since(s.lastAdmit) > probePatience {
 		s.note("weft was held up until its queue was full, so processes that began meanwhile may be missing")
 		s.addStandIn(0, "", 0).outlives = true
 	}
-	s.lastAdmit = now
+	s.lastAdmit = start
 	for key, c := range s.clients {
 		if c.exited {
 			c.close()
