@@ -60,6 +60,7 @@ func TestCachesThatAreUnfit(t *testing.T) {
 		{"with a dollar", `mv cache '$LIB'; WEFT_CACHE='$LIB'`, temporary},
 		{"long", "mkdir -p $deep; mv cache $deep; WEFT_CACHE=$deep/cache", temporary},
 		{"with a long TMPDIR", "chown 1234 cache; mkdir -p $deep; TMPDIR=$PWD/$deep", last},
+		{"prebuilt in anyone's folder", "chmod 777 .; mv cache/* built; export WEFT_PROBES=built", "/built/"},
 		{"prebuilt and read-only", "mv cache/* built; chown -R 1234 built; freeze ro built; export WEFT_PROBES=built", "/built/"},
 	} {
 		out := s.withMounts(setUp+test.spoil, `"$1" record -o /proc/self/fd/3 sh -c 'echo "$WEFT_PROBE"; "$0"; exit 3' "$2" 3>"$3"`,
@@ -73,7 +74,8 @@ func TestCachesThatAreUnfit(t *testing.T) {
 	}
 
 	for spoil, want := range map[string]string{
-		"chown 1234 cache tmp/weft-0; freeze noexec /var/tmp; mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp; export WEFT_CFLAGS=-DNEW": "cache belongs to another user.*mounted noexec.*set WEFT_CACHE",
+		"chmod 777 cache; export CC=absent": `"absent".* was not found.*passed over.*other users can write .*/cache`,
+		"chown 1234 cache tmp/weft-0; freeze noexec /var/tmp; mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp; export WEFT_CFLAGS=-DNEW": "cache belongs to another user.*mounted noexec.*set WEFT_CACHE.*WEFT_PROBES",
 		"mv cache/* built; chmod 666 built/libweft.so; export WEFT_PROBES=built":                                                                "anyone can write .*libweft.so",
 		"mv cache/* built; freeze noexec built; export WEFT_PROBES=built":                                                                       "mounted noexec",
 	} {
@@ -81,6 +83,17 @@ func TestCachesThatAreUnfit(t *testing.T) {
 		assert.Equal(t, outcome{stderr: out.stderr, status: statusCannotRecord}, out, spoil)
 		assert.Regexp(t, want, out.stderr)
 	}
+}
+
+// There, the folders of root and of every other user show as nobody's.
+func TestAnothersCacheInAContainerWithoutPrivileges(t *testing.T) {
+	s := newShell(t)
+	out := s.withMounts(`mount -t tmpfs tmp /var/tmp; cd /var/tmp; cp "$2" weft; chmod 755 weft
+		for root in theirs weft-0; do mkdir $root; cp -r "$1" $root; chown -R 1234:1234 $root; done; chown 4321 theirs; chmod 1777 theirs`,
+		`WEFT_CACHE=theirs TMPDIR=/var/tmp setpriv --reuid 1234 --regid 1234 --clear-groups unshare --map-root-user \
+			./weft record -o /dev/null sh -c 'echo "$WEFT_PROBE"'`, s.builtProbes(), weftPath)
+	require.Zero(t, out.status, out.stderr)
+	assert.Regexp(t, "^/var/tmp/weft-0/probes-", out.stdout)
 }
 
 // The probes are really built, with a umask that would let anyone write them.

@@ -121,12 +121,17 @@ func inFirstCache(use func(root string) (string, error)) (string, error) {
 		if err == nil {
 			path, err = use(path)
 		}
-		if _, isCompilers := errors.AsType[compilerError](err); err == nil || isCompilers {
+		_, isCompilers := errors.AsType[compilerError](err)
+		if isCompilers && len(reasons) > 0 { // the user may have built them there
+			return "", fmt.Errorf("%w; a cache was passed over because %s", err, strings.Join(reasons, ", and another because "))
+		}
+		if err == nil || isCompilers {
 			return path, err
 		}
 		reasons = append(reasons, err.Error())
 	}
-	return "", fmt.Errorf("cannot store the probes: %s; set WEFT_CACHE to a folder that only you can write", strings.Join(reasons, "; "))
+	return "", fmt.Errorf("cannot store the probes: %s; set WEFT_CACHE to a folder that only you can write, "+
+		"or run `weft probes DIR` and set WEFT_PROBES to DIR", strings.Join(reasons, "; "))
 }
 
 // fill builds a folder of the cache, for which thousands of ranks may ask at once.

@@ -51,7 +51,14 @@ func makeSafe(dir string) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	return checkWay(dir)
+	if dir, err = checkWay(dir); err != nil {
+		return "", err
+	}
+	// In a container, what passes for the system's may be any user's.
+	if info, err := os.Lstat(dir); err == nil && !isOurs(info) {
+		return "", fmt.Errorf("%s belongs to another user", dir)
+	}
+	return dir, nil
 }
 
 // checkWay resolves the links in dir, and checks every folder from there up.
