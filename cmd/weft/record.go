@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -88,16 +90,16 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	if options.KokkosFence == recording.FenceAlways && (args[0] == "auto" || args[0] == "always" || args[0] == "never") {
 		return fmt.Errorf("write --kokkos-fence=%s, with the sign", args[0])
 	}
-	program := exec.Command(args[0], args[1:]...)
+	signals := catchSignals()
+	defer signals.release()
+	program := signals.command(args)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if errors.Is(program.Err, exec.ErrDot) { // as a shell would, follow PATH
 		program.Err = nil
 	}
-	signals := catchSignals()
-	defer signals.release()
 	command, err := recording.Start(program, options)
 	if err != nil {
-		return &exit{startStatus(err), err}
+		return cmp.Or[error](context.Cause(signals.asked), &exit{startStatus(err), err})
 	}
 	err = command.Wait(signals.forwardTo(program.Process))
 	signals.release() // the report can be interrupted

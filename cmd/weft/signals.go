@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -23,11 +24,14 @@ const witnessName = "signal-witness"
 // testimony is how far apart weft's copy of a signal and the witness's may be.
 const testimony = 200 * time.Millisecond
 
+// requestsToEnd are those of the relayed signals that ask for an end.
+var requestsToEnd = []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM}
+
 // notify leaves alone a SIGHUP or SIGINT that weft was started with ignored, as
 // under nohup, so that the program inherits that. Go forgets it of other signals.
-func notify() chan os.Signal {
+func notify(signals []syscall.Signal) chan os.Signal {
 	caught := make(chan os.Signal, 16)
-	for _, s := range relayed {
+	for _, s := range signals {
 		if !signal.Ignored(s) {
 			signal.Notify(caught, s)
 		}
@@ -37,7 +41,7 @@ func notify() chan os.Signal {
 
 // witness writes a zero when it is ready, and then each signal's number, until its input ends.
 func witness() {
-	caught := notify()
+	caught := notify(relayed)
 	go func() {
 		for report := byte(0); ; report = byte((<-caught).(syscall.Signal)) {
 			_, _ = os.Stdout.Write([]byte{report}) // if weft has gone, so has the input
@@ -50,11 +54,19 @@ func witness() {
 type relay struct {
 	caught    chan os.Signal
 	witnessed [256]chan time.Time // by signal
+	asked     context.Context     // done at the first request to end, with an *exit as its cause
 	release   func()
 }
 
 func catchSignals() *relay {
-	r := &relay{caught: notify()}
+	asked, ask := context.WithCancelCause(context.Background())
+	requests := notify(requestsToEnd)
+	go func() {
+		if s, ok := <-requests; ok {
+			ask(&exit{status: 128 + int(s.(syscall.Signal))})
+		}
+	}()
+	r := &relay{caught: notify(relayed), asked: asked}
 	// Otherwise a message to a closed pipe would kill weft, and lose the trace.
 	brokenPipe := make(chan os.Signal, 1)
 	signal.Notify(brokenPipe, syscall.SIGPIPE)
@@ -63,11 +75,21 @@ func catchSignals() *relay {
 	}
 	stopWitness := r.startWitness()
 	r.release = sync.OnceFunc(func() {
-		signal.Stop(r.caught)
-		close(r.caught)
+		for _, signals := range []chan os.Signal{r.caught, requests} {
+			signal.Stop(signals)
+			close(signals)
+		}
 		stopWitness()
 	})
 	return r
+}
+
+// command returns a program that does not start after a request to end, which it
+// would have missed if that was sent to the whole job.
+func (r *relay) command(args []string) *exec.Cmd {
+	program := exec.CommandContext(r.asked, args[0], args[1:]...)
+	program.Cancel = nil // once it runs, how to end is its own affair
+	return program
 }
 
 // startWitness may fail, and then every signal is passed on.
@@ -100,16 +122,13 @@ func (r *relay) startWitness() (stop func()) {
 // forwardTo returns a context that is done once a signal has asked for an end.
 func (r *relay) forwardTo(program *os.Process) context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
-	early := len(r.caught)
 	go func() {
 		defer cancel()
 		for s := range r.caught {
-			// A request to end that came while weft prepared cannot have reached the program.
-			missed := early > 0 && (s == syscall.SIGINT || s == syscall.SIGTERM)
-			if early--; missed || !inOurGroup(program) || !r.wasWitnessed(s.(syscall.Signal)) {
+			if !inOurGroup(program) || !r.wasWitnessed(s.(syscall.Signal)) {
 				_ = program.Signal(s) // it may have ended
 			}
-			if s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTERM || s == syscall.SIGHUP {
+			if slices.Contains(requestsToEnd, s.(syscall.Signal)) {
 				cancel()
 			}
 		}

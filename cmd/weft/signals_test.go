@@ -64,13 +64,24 @@ func TestARequestToEndThatComesEarlyIsNotForgotten(t *testing.T) {
 	require.Zero(t, s.record("true").status) // or the signal would reach the compiler
 	require.NoError(t, syscall.Mkfifo(s.path("pipe"), 0o600))
 	weft := s.command(weftPath, "record", "-o", "pipe", "sleep", "30")
+	var stderr strings.Builder
+	weft.Stderr = &stderr
 	require.NoError(t, weft.Start())
 	time.Sleep(time.Second)
 	require.NoError(t, syscall.Kill(-weft.Process.Pid, syscall.SIGTERM))
-	time.Sleep(50 * time.Millisecond)
+	time.Sleep(time.Second)
 	pipe, err := os.OpenFile(s.path("pipe"), os.O_RDWR, 0)
 	require.NoError(t, err)
 	defer pipe.Close()
 	require.Error(t, weft.Wait())
 	assert.Equal(t, 128+int(syscall.SIGTERM), exitStatus(weft.ProcessState))
+	assert.Empty(t, stderr.String(), "nothing was recorded, so there is nothing to say")
+}
+
+// weft is held just after it starts the program, by the large file that it must empty.
+func TestARequestToEndAsTheProgramStartsComesOnce(t *testing.T) {
+	s := newShell(t)
+	s.write(trace, make([]byte, 64<<20))
+	out := s.record("bash", "-c", `trap "echo asked" TERM; kill -TERM 0; for i in 1 2 3 4 5; do sleep 0.1; done`)
+	assert.Equal(t, outcome{stdout: "asked\n"}, out.own())
 }
