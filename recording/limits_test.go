@@ -110,8 +110,8 @@ func replayCrafted(t *testing.T, f *xpti.Framework, files ...[]byte) (summary re
 }
 
 func TestWhatIsPastALimitIsRefused(t *testing.T) {
-	defer func(usual adapter.Limit) { adapter.OpenSpans = usual }(adapter.OpenSpans)
-	adapter.OpenSpans.Most = 1000 // millions would take seconds
+	defer func(open, depth adapter.Limit) { adapter.OpenSpans, adapter.Depth = open, depth }(adapter.OpenSpans, adapter.Depth)
+	adapter.OpenSpans.Most, adapter.Depth.Most = 1000, 1000 // millions would take seconds
 	region := string([]byte{byte(stream.RegionBegin), 0, 0, 0, 0, 0, 0, 1, 'a'})
 	for _, test := range []struct {
 		limit *adapter.Limit
@@ -123,7 +123,7 @@ func TestWhatIsPastALimitIsRefused(t *testing.T) {
 		{&adapter.Streams, func(c *crafted, i int) { c.define(record.String, fmt.Sprint(i), uint64(i)); c.notify(i, stream.Signal) }},
 		{&adapter.Filters, func(c *crafted, i int) { c.define(record.Only, fmt.Sprint(i), 0) }},
 		{&adapter.Depth, func(c *crafted, _ int) { c.put(1, 1, ompMaskedBegin, 0) }},
-		{&adapter.Depth, func(c *crafted, _ int) { c.put(1, 1, ompAcquired, 0, 1, 1) }},
+		{&adapter.Holds, func(c *crafted, _ int) { c.put(1, 1, ompAcquired, 0, 1, 1) }},
 		{&adapter.Lanes, func(c *crafted, _ int) { c.put(1, 1, ompKernel, 0, 0, 1<<40, 1<<40) }},
 		{&adapter.OpenSpans, func(c *crafted, _ int) { c.put(1, 1, kokkosPush, 0) }},
 		{&adapter.OpenSpans, func(c *crafted, i int) { c.notify(appStream, stream.RegionBegin, uint64(i)) }},
@@ -140,6 +140,13 @@ func TestWhatIsPastALimitIsRefused(t *testing.T) {
 			assert.Less(t, allocated, uint64(512<<20), test.limit.Of)
 		}
 	}
+}
+
+// Each level of a recursion of tasks has three spans: the task, its taskwait, and the wait in that.
+func TestARecursionOfAHundredThousandLevelsIsRead(t *testing.T) {
+	summary, _, err := replayCrafted(t, xpti.New(), craft(times(3*100_000, func(c *crafted, _ int) { c.put(1, 1, ompMaskedBegin, 0) })))
+	require.NoError(t, err)
+	assert.Equal(t, uint64(2*3*100_000), summary.Notifications)
 }
 
 func TestHugeNumbersCostNothing(t *testing.T) {

@@ -149,12 +149,13 @@ func isFrame(kind record.Kind) bool {
 // as long as the track.
 func (t *thread) Gap() {
 	t.releaseAll()
-	depth := slices.IndexFunc(t.open, func(s span) bool {
+	depth := slices.IndexFunc(t.outermost(), func(s span) bool {
 		return s.class != threadSpan && s.class != initialTaskSpan && s.class != pausedSpan
 	})
-	if depth >= 0 {
-		t.closeTo(depth, adapter.Truncated)
+	if depth < 0 {
+		depth = searched
 	}
+	t.closeTo(depth, adapter.Truncated)
 	t.closedEarly = 0
 }
 

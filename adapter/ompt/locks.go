@@ -58,7 +58,7 @@ func (t *thread) acquired(kind, waitID uint64, nested bool) {
 	}
 	t.holds.Set(waitID, append(holds, h))
 	t.holding++
-	adapter.Depth.Admit(len(holds))
+	adapter.Holds.Admit(len(holds))
 	t.track.Notify(h.point, h.id, 0, adapter.Signalled, mutexes.attr(kind), KeyWaitID.Uint(waitID), KeyNested.Bool(nested))
 }
 

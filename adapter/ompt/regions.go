@@ -38,7 +38,7 @@ func (t *thread) resume(threadType uint64) {
 
 func (t *thread) endThread() {
 	t.releaseAll()
-	if i := slices.IndexFunc(t.open, func(s span) bool { return s.class == threadSpan }); i >= 0 {
+	if i := slices.IndexFunc(t.outermost(), func(s span) bool { return s.class == threadSpan }); i >= 0 {
 		t.closeTo(i, adapter.Signalled)
 	} else {
 		t.wake()

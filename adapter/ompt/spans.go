@@ -59,7 +59,12 @@ func (t *thread) top() *span {
 
 // reach returns how far out a search of the open spans goes. What a runtime refers to is
 // among the innermost few, and a file that nests deeply must not make each record slow.
-func (t *thread) reach() int { return max(0, len(t.open)-256) }
+func (t *thread) reach() int { return max(0, len(t.open)-searched) }
+
+// outermost returns the spans among which to search for those that hold all that a thread does.
+func (t *thread) outermost() []span { return t.open[:min(len(t.open), searched)] }
+
+const searched = 256
 
 // find returns the index of the innermost span of a class, or -1. It looks no
 // further out than the implicit task.

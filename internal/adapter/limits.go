@@ -17,7 +17,8 @@ var (
 	Streams         = Limit{1 << 12, "streams"}
 	Filters         = Limit{1 << 12, "names in a filter"}
 	OpenSpans       = Limit{1 << 22, "spans open at once in a process"}
-	Depth           = Limit{1 << 16, "OpenMP spans inside each other"}
+	Depth           = Limit{1 << 20, "OpenMP spans inside each other"}
+	Holds           = Limit{1 << 16, "holds of one lock"}
 	Lanes           = Limit{1 << 14, "operations at once on a device"}
 )
 
