@@ -29,7 +29,7 @@ func drawRun(t *rapid.T) (run []*generation, data [][]byte) {
 	sizes := rapid.SliceOfN(rapid.OneOf(rapid.IntRange(0, 600), rapid.IntRange(0, 5000)), 1, 60).Draw(t, "sizes")
 	for i, size := range sizes {
 		g := &generation{number: uint32(i), first: int64(i) * 1e6, last: int64(i+1) * 1e6, seal: tracefile.Seal, events: 1}
-		if g.blocks = []tracefile.Block{{Type: 99, Body: bytes.Repeat([]byte{byte(i)}, size)}}; i == len(sizes)-1 {
+		if g.blocks = []tracefile.Block{{Type: 99, Last: g.last, Body: bytes.Repeat([]byte{byte(i)}, size)}}; i == len(sizes)-1 {
 			g.seal = tracefile.FinalSeal
 		}
 		run, data = append(run, g), append(data, g.append(nil, nil))

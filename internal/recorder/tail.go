@@ -21,7 +21,7 @@ type tail struct {
 	out     io.Writer
 	limits  Limits
 	room    int64 // for generations
-	file    *os.File
+	file    storage
 	started bool
 
 	kept         []stored
@@ -30,7 +30,15 @@ type tail struct {
 	size         int64 // of the file
 	events       uint64
 	previousEnd  int64
-	now          int64 // the end of the last generation that had events
+	now          int64 // the time of the last event
+}
+
+// storage is a file that can be rewritten.
+type storage interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Seeker
+	Truncate(size int64) error
 }
 
 type stored struct {
@@ -56,7 +64,7 @@ func newTail(out io.Writer, limits Limits) *tail {
 }
 
 // rewritable returns out if it is a file that has only the header, and can be read and written anywhere.
-func rewritable(out io.Writer) *os.File {
+func rewritable(out io.Writer) storage {
 	file, isFile := out.(*os.File)
 	if !isFile {
 		return nil
@@ -80,7 +88,9 @@ func (t *tail) add(g *generation, data []byte) error {
 	}
 	s := stored{number: g.number, previousEnd: t.previousEnd, first: g.first, last: g.last, eventsBefore: t.events}
 	if t.previousEnd, t.events = g.last, t.events+g.events; g.events > 0 {
-		t.now = g.last // so that of a program that hangs, what it did last is kept
+		for _, b := range g.blocks { // so that of a program that hangs, what it did last is kept
+			t.now = max(t.now, b.Last)
+		}
 	}
 	if int64(len(data)) > t.room { // what came before must go too, or there would be a hole
 		s = stored{number: g.number, previousEnd: g.last, first: g.last, last: g.last, eventsBefore: t.events}
@@ -182,7 +192,18 @@ func (t *tail) move(to, from int64) error {
 	return nil
 }
 
+// reserve takes the room on the disk for putting back what is in memory, and reports whether
+// there is that much. A move that ran out of room would overwrite the newest generations.
+func (t *tail) reserve() bool {
+	more := max(prefixSize+t.held+t.onDisk-t.size, 0)
+	_, err := t.file.WriteAt(make([]byte, more), t.size)
+	return err == nil
+}
+
 func (t *tail) finish() error {
+	if t.file != nil && t.inMemory > 0 && !t.reserve() {
+		t.dropWhile(func() bool { return t.inMemory > 0 })
+	}
 	parts := [][]byte{t.resumption(t.kept[0])}
 	for _, s := range t.kept[:t.inMemory] {
 		parts = append(parts, s.data)
