@@ -62,6 +62,7 @@ func (t *track) finishBlock() {
 type lane struct {
 	track
 	ring       *ring.Reader
+	running    bool   // its track has not ended
 	intact     bool   // the last snapshot was good
 	lostBefore uint64 // the ring's total just before that snapshot
 	earliest   uint64 // a stamp that this ring has had
@@ -146,7 +147,9 @@ func (l *lane) addControl(r *record.Record) bool {
 	case record.Lost:
 		l.markLost(l.ring.LostBy(r.Arg(0)))
 		return true
-	case record.TrackEnd, record.Stall:
+	case record.TrackEnd:
+		l.running = false
+	case record.Stall:
 	default:
 		return false
 	}
@@ -155,6 +158,10 @@ func (l *lane) addControl(r *record.Record) bool {
 }
 
 func (l *lane) startTrack() {
+	if l.running { // its end was dropped, and readers would count it as alive
+		l.mark(record.TrackEnd, l.process.recorder.scale.Nanos(0))
+	}
+	l.running = true
 	l.finishBlock()
 	l.process.lastTrack++
 	l.id, l.sequence = l.process.lastTrack, 0

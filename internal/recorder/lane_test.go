@@ -43,3 +43,22 @@ func TestALossBeforeARingsFirstRecordGetsATrack(t *testing.T) {
 	require.NoError(t, reader.Read(got))
 	assert.Equal(t, kindsByTrack{0: {record.ProcessEnd}, 1: {record.Lost}}, got)
 }
+
+func TestATrackWhoseEndWasDroppedEndsWhenItsRingIsTakenOver(t *testing.T) {
+	var file bytes.Buffer
+	r := New(&file, clock.System, clock.System.Sample())
+	control, _ := newRing(t)
+	events, threads := newRing(t)
+	r.AddProcess(1, "drops", control).AddRing(events)
+	const start, end = record.TrackStart, record.TrackEnd
+	for _, kind := range []record.Kind{start, end, start, start} {
+		put(threads, record.NewHeader(kind, 0, 0), nil)
+	}
+	require.NoError(t, r.Close())
+
+	reader, err := tracefile.NewReader(&file)
+	require.NoError(t, err)
+	got := make(kindsByTrack)
+	require.NoError(t, reader.Read(got))
+	assert.Equal(t, kindsByTrack{0: {record.ProcessEnd}, 1: {start, end}, 2: {start, end}, 3: {start}}, got)
+}
