@@ -94,7 +94,7 @@ func explain(l *adapter.Launch) string {
 	case len(libraries) == 0:
 		return name + " is linked statically, so it cannot load a probe; link it dynamically"
 	case slices.ContainsFunc(libraries, isRuntime) && !l.NoSwap:
-		return name + " reached no OpenMP construct, or had no descriptor free to reach weft with"
+		return name + " reached no OpenMP construct, or had no descriptor free to reach weft with; `weft doctor` looks for other causes"
 	default:
 		return general
 	}

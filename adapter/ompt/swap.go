@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -119,6 +120,9 @@ func planFor(libomp string) ([]byte, error) {
 	libomp, err := filepath.Abs(libomp)
 	if err != nil {
 		return nil, err
+	}
+	if info, err := os.Stat(libomp); err == nil && !info.Mode().IsRegular() { // opening a FIFO would never end
+		return nil, errors.New("it is not a regular file")
 	}
 	file, err := elf.Open(libomp)
 	if err != nil {

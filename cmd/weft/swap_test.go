@@ -4,6 +4,7 @@ package main
 
 import (
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -118,6 +119,14 @@ func TestTheSwapKeepsWhatLibgompPromises(t *testing.T) {
 	require.Equal(t, outcome{stdout: "2 3 1\n"}, s.run(program))
 	assert.Equal(t, outcome{stdout: "2 3 1\n"}, s.record(program))
 	assert.Equal(t, 2, s.wholeReport().count("parallel"))
+}
+
+func TestAFIFOIsNoLibomp(t *testing.T) {
+	s := newShell(t)
+	require.NoError(t, syscall.Mkfifo(s.path("fifo"), 0o600))
+	out := s.record("--libomp", "fifo", "true")
+	assert.Equal(t, statusCannotRecord, out.status)
+	assert.Contains(t, out.stderr, "cannot use fifo as libomp: it is not a regular file")
 }
 
 func TestTheSwapLibraryCanDecline(t *testing.T) {
