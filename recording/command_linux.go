@@ -177,6 +177,9 @@ func (c *Command) Wait(ctx context.Context) error {
 	if lost := c.recorder.Totals().Lost; lost > 0 {
 		c.log(fmt.Sprintf("%d events were dropped; the trace marks where", lost))
 	}
+	if c.recorder.Totals().Overwritten {
+		c.log("the program overwrote a buffer of weft's, so some of its events are missing; the trace marks where")
+	}
 	close(c.messages)
 	<-c.logged
 	if err = cmp.Or(err, c.output.Close()); err != nil {

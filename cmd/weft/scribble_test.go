@@ -28,7 +28,9 @@ func TestAProgramThatScribblesOverARing(t *testing.T) {
 			defer func() { <-few }()
 			t.Run(how, func(t *testing.T) {
 				s := &shell{t, t.TempDir(), s.env}
-				assert.Equal(t, well, s.record(append([]string{"--buffer", "32KiB", program}, strings.Fields(how)...)...))
+				want := well
+				want.stderr = "weft: the program overwrote a buffer of weft's, so some of its events are missing; the trace marks where\n"
+				assert.Equal(t, want, s.record(append([]string{"--buffer", "32KiB", program}, strings.Fields(how)...)...))
 				r := s.report()
 				assert.False(t, r.Complete)
 				assert.Contains(t, strings.Join(r.Notes, "\n"), "overwrote a buffer")

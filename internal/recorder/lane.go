@@ -45,6 +45,12 @@ func (t *track) markLost(total uint64) {
 	}
 }
 
+func (t *track) markOverwritten() {
+	recorder := t.process.recorder
+	recorder.totals.Overwritten = true
+	t.mark(record.Overwritten, recorder.scale.Nanos(0))
+}
+
 func (t *track) finishBlock() {
 	if t.encoder.Len() == 0 {
 		return
@@ -75,7 +81,7 @@ const maxSkew = 1 << 24
 // drain reports whether much is left.
 func (l *lane) drain() (backlog bool) {
 	if p := l.process; p.control.Damaged() { // what this ring's records refer to may be missing
-		p.own.mark(record.Overwritten, p.recorder.scale.Nanos(0))
+		p.own.markOverwritten()
 	}
 	if l.intact {
 		backlog = l.take()
@@ -85,7 +91,7 @@ func (l *lane) drain() (backlog bool) {
 		if l.id == 0 {
 			l.startTrack()
 		}
-		l.mark(record.Overwritten, l.process.recorder.scale.Nanos(0))
+		l.markOverwritten()
 	}
 	return backlog
 }

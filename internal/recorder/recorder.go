@@ -45,8 +45,9 @@ const (
 
 // Totals sum up a recording.
 type Totals struct {
-	Events uint64 // records of adapters that were written
-	Lost   uint64
+	Events      uint64 // records of adapters that were written
+	Lost        uint64
+	Overwritten bool // a program wrote over a ring
 }
 
 // Recorder writes one trace.
