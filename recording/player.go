@@ -163,10 +163,10 @@ func (p *player) Records(processNumber, trackNumber uint32, run []record.Record)
 		p.untold = 0
 		p.progress()
 	}
-	for i, t := 0, recent.track; i < len(run); i++ {
+	for i, t, wanted := 0, recent.track, !recent.process.leftOut; i < len(run); i++ {
 		r := &run[i]
 		p.shared.Now = p.offset + time.Duration(r.Time)
-		if source := r.Kind().Source(); source < record.Sources && t.decoders[source] != nil {
+		if source := r.Kind().Source(); source < record.Sources && t.decoders[source] != nil && wanted {
 			t.decoders[source].Record(r)
 		} else {
 			p.withoutDecoder(recent, r)
@@ -174,7 +174,8 @@ func (p *player) Records(processNumber, trackNumber uint32, run []record.Record)
 	}
 }
 
-// withoutDecoder takes a record of the transport's, or the first of its source on a track.
+// withoutDecoder takes a record of the transport's, the first of its source on a track, or
+// any of a process that is left out.
 func (p *player) withoutDecoder(on *recentTrack, r *record.Record) {
 	process, t := on.process, on.track
 	switch source := r.Kind().Source(); {
