@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -151,7 +152,7 @@ func TestGoroutinesThatTakeTurnsAreOneThread(t *testing.T) {
 	}
 	r := s.result()
 	assert.Empty(t, r.Findings)
-	assert.Equal(t, report.Efficiency{Threads: 2, Parallel: 1, LoadBalance: 1, Serial: 1, Synchronisation: 1}, *r.Efficiency)
+	assert.Equal(t, model.Efficiency{Threads: 2, Parallel: 1, LoadBalance: 1, Serial: 1, Synchronisation: 1}, *r.Efficiency)
 
 	s = goroutines()
 	s.span(starving, "no work", 1, 0, 100*ms)

@@ -10,11 +10,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
-func pathOf(g report.Graph) (steps []string) {
+func pathOf(g model.Graph) (steps []string) {
 	for _, s := range g.Path {
 		steps = append(steps, fmt.Sprint(s.Name, " ", int64(s.Time)))
 	}

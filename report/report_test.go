@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 	"github.com/weft/weft/xpti"
@@ -60,8 +61,8 @@ func (l *timeline) begin(track uint64, at time.Duration, name string, kind strea
 
 func (s span) end(track uint64, at time.Duration) { s.notify(track, at, 0, false) }
 
-func (l *timeline) rows() map[string]report.Span {
-	rows := make(map[string]report.Span)
+func (l *timeline) rows() map[string]model.Span {
+	rows := make(map[string]model.Span)
 	for _, row := range l.report.Result(recording.Summary{}).Spans {
 		rows[row.Name] = row
 	}
@@ -78,8 +79,8 @@ func TestSelfTimeLeavesOutChildrenOnTheSameTrack(t *testing.T) {
 	inner.end(1, 50)
 	outer.end(1, 100)
 	rows := l.rows()
-	want := report.Span{
-		Construct: report.Construct{Place: report.Place{Stream: "s", Name: "inner", File: "/src/a.c", Line: 7}, Kind: "unknown"},
+	want := model.Span{
+		Construct: model.Construct{Place: model.Place{Stream: "s", Name: "inner", File: "/src/a.c", Line: 7}, Kind: "unknown"},
 		Activity:  "active", Count: 2, Total: 30, Self: 26, Min: 10, Max: 20, P25: 10, P50: 10, P75: 20, P99: 20, Deviation: 7,
 	}
 	want.Slowest.At, want.Slowest.Track = 10, 1

@@ -12,44 +12,6 @@ import (
 // Result is a finished report. [model.Result] has its fields.
 type Result model.Result
 
-// The parts of a [Result] and of a [Difference].
-type (
-	// Place is somewhere in a program.
-	Place = model.Place
-	// Construct is what the spans of one stream, kind and place have in common.
-	Construct = model.Construct
-	// Finding is something to fix.
-	Finding = model.Finding
-	// Span sums up the spans of one construct.
-	Span = model.Span
-	// Call sums up those on one call path.
-	Call = model.Call
-	// Thread splits the time of one track into work, wait, overhead and idle.
-	Thread = model.Thread
-	// Team says how evenly threads shared one construct.
-	Team = model.Team
-	// Efficiency is the share of all threads' time that went into work.
-	Efficiency = model.Efficiency
-	// Blame charges the time that threads waited to the code that made them.
-	Blame = model.Blame
-	// Graph is the work and the critical path of a task graph.
-	Graph = model.Graph
-	// Space is one memory space of a process.
-	Space = model.Space
-	// Label sums up the blocks of one name in a space.
-	Label = model.Label
-	// Transfer sums up the copies between two labels.
-	Transfer = model.Transfer
-	// Route sums up those between two spaces.
-	Route = model.Route
-	// Job compares the ranks of a parallel job.
-	Job = model.Job
-	// OverRanks is the time of one construct on each of them.
-	OverRanks = model.OverRanks
-	// SpanChange is how one construct differs between two runs.
-	SpanChange = model.SpanChange
-)
-
 // Views returns the names of the views that [Result.WriteText] has.
 func Views() []string { return text.Views() }
 

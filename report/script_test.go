@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 	"github.com/weft/weft/xpti"
@@ -180,9 +181,9 @@ func findingsOf(r *report.Result) (all []found) {
 	return all
 }
 
-func rowOf(t *testing.T, r *report.Result, kind, name string) report.Span {
+func rowOf(t *testing.T, r *report.Result, kind, name string) model.Span {
 	t.Helper()
-	i := slices.IndexFunc(r.Spans, func(s report.Span) bool { return s.Kind == kind && s.Name == name })
+	i := slices.IndexFunc(r.Spans, func(s model.Span) bool { return s.Kind == kind && s.Name == name })
 	require.GreaterOrEqual(t, i, 0, "no row for %s %s", kind, name)
 	return r.Spans[i]
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/weft/weft/adapter/kokkos"
 	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/recording"
-	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
@@ -35,7 +35,7 @@ func TestEfficiencyIsSplitByCause(t *testing.T) {
 	e := r.Efficiency
 	assert.InDeltaSlice(t, []float64{1200.0 / 2000, 1200.0 / 1400, 1400.0 / 1600, 1600.0 / 2000, 0.4},
 		[]float64{e.Parallel, e.LoadBalance, e.Synchronisation, e.Serial, e.SerialFraction}, 1e-12)
-	assert.Equal(t, []report.Thread{
+	assert.Equal(t, []model.Thread{
 		{PID: 1, Track: 1, Name: "thread 1", Work: 1000 * ms},
 		{PID: 1, Track: 2, Name: "thread 2", Work: 400 * ms, Wait: 200 * ms, Idle: 400 * ms},
 	}, r.Threads)
@@ -74,7 +74,7 @@ func TestAKernelHasTheImbalanceOfTheThreadsBeneathIt(t *testing.T) {
 		assert.NotContains(t, textOf(t, r, 10), "Kokkos::Impl")
 	}
 	r := s.result(subscriber.Selection{Names: []string{"skewed"}})
-	assert.Equal(t, report.Thread{PID: 1, Track: 2, Name: "thread 2", Work: ms, Wait: 99 * ms, Elsewhere: 100 * ms}, r.Threads[1])
+	assert.Equal(t, model.Thread{PID: 1, Track: 2, Name: "thread 2", Work: ms, Wait: 99 * ms, Elsewhere: 100 * ms}, r.Threads[1])
 	require.Len(t, r.TopDown, 1)
 	assert.Equal(t, 200*ms, r.TopDown[0].Total)
 }
@@ -127,7 +127,7 @@ func TestGoCodeHasTheSameFindings(t *testing.T) {
 	}
 	r := s.result()
 	assert.Equal(t, []found{{"serial", "load", 300 * ms}}, findingsOf(r))
-	assert.Equal(t, report.Efficiency{Threads: 4, Parallel: 0.625, LoadBalance: 1, Serial: 0.625, Synchronisation: 1, SerialFraction: 0.5}, *r.Efficiency)
+	assert.Equal(t, model.Efficiency{Threads: 4, Parallel: 0.625, LoadBalance: 1, Serial: 0.625, Synchronisation: 1, SerialFraction: 0.5}, *r.Efficiency)
 
 	for second, want := range map[string][]found{"shard": {{"imbalance", "fan out", 100 * ms}}, "something else": nil} {
 		s = goroutines()
@@ -258,6 +258,6 @@ func TestGoroutinesPastTheLimitAreAddedUp(t *testing.T) {
 	}
 	r := s.result()
 	require.Len(t, r.Threads, 257)
-	assert.Equal(t, report.Thread{Name: "all other tracks", Others: true, Work: 744 * ms}, r.Threads[256])
+	assert.Equal(t, model.Thread{Name: "all other tracks", Others: true, Work: 744 * ms}, r.Threads[256])
 	assert.Nil(t, r.Efficiency)
 }

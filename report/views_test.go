@@ -19,12 +19,13 @@ import (
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 	"github.com/weft/weft/xpti"
 )
 
-func outline(forest []*report.Call, indent string) (lines []string) {
+func outline(forest []*model.Call, indent string) (lines []string) {
 	for _, c := range forest {
 		lines = append(append(lines, indent+c.Name+" "+c.Total.String()+" "+c.Self.String()), outline(c.Children, indent+" ")...)
 	}
@@ -81,7 +82,7 @@ func TestTwoWindowsAddUpToTheWhole(t *testing.T) {
 		near := rapid.SampledFrom(whole.Spans).Draw(t, "span")
 		cut := near.Slowest.At + time.Duration(rapid.Int64Range(0, int64(near.Max)).Draw(t, "into"))
 		type key struct {
-			report.Construct
+			model.Construct
 			total bool
 		}
 		sums := make(map[key]time.Duration)
@@ -184,7 +185,7 @@ func TestALaunchIsNeverPassedOffAsExecution(t *testing.T) {
 	assert.Zero(t, r.Transfers[0].Rate+r.Routes[0].Rate)
 
 	d := report.Diff(r, everything("x").result())
-	i := slices.IndexFunc(d.Spans, func(c report.SpanChange) bool { return c.Kind == "parallel_for" })
+	i := slices.IndexFunc(d.Spans, func(c model.SpanChange) bool { return c.Kind == "parallel_for" })
 	assert.Equal(t, "incomparable", d.Spans[i].Verdict)
 }
 

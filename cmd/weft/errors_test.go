@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
-	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 )
 
 func (s *shell) write(name string, content []byte) {
@@ -107,7 +107,7 @@ func TestACutFileIsReadUpToTheCut(t *testing.T) {
 	s := newShell(t)
 	require.Zero(t, s.record(s.compile(native.Clang, "regions.c"), "1000").status)
 	whole, previous := s.read(trace), 0
-	longestWait := counts(s.wholeReport(), "wait", func(s report.Span) time.Duration { return s.Max })
+	longestWait := counts(s.wholeReport(), "wait", func(s model.Span) time.Duration { return s.Max })
 	for _, percent := range []int{30, 60, 100} {
 		s.write(trace, whole[:len(whole)*percent/100-1])
 		r := s.report()

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
-	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 )
 
 const planted = "../../../examples/planted/" // from testdata
@@ -26,7 +26,7 @@ func (s *shell) assertPlanted(program, problem, kind string, line int) {
 	cost, err := strconv.ParseFloat(strings.TrimSpace(out.stdout), 64)
 	require.NoError(s, err)
 	findings := s.wholeReport().Findings
-	i := slices.IndexFunc(findings, func(f report.Finding) bool { return f.Kind == kind && strings.HasPrefix(f.Name, problem) })
+	i := slices.IndexFunc(findings, func(f model.Finding) bool { return f.Kind == kind && strings.HasPrefix(f.Name, problem) })
 	require.GreaterOrEqual(s, i, 0, "%+v", findings)
 	assert.Equal(s, line, findings[i].Line)
 	assert.InEpsilon(s, cost, cmp.Or(float64(findings[i].Cost), float64(findings[i].Bytes)), 0.5)

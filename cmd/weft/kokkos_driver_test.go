@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
-	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 )
 
 // These tests load the real probe into a driver, for what Debian's Kokkos never raises.
@@ -47,7 +47,7 @@ func TestKokkosFencing(t *testing.T) {
 			waiters = []string{"all"}
 		}
 		for _, waiter := range waiters {
-			row := r.Spans[slices.IndexFunc(r.Spans, func(row report.Span) bool { return row.Name == waiter })]
+			row := r.Spans[slices.IndexFunc(r.Spans, func(row model.Span) bool { return row.Name == waiter })]
 			assert.GreaterOrEqual(t, row.Self, work, "%s with %s", waiter, c.flag)
 		}
 	}

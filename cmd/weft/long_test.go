@@ -16,7 +16,7 @@ import (
 
 	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/recording"
-	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 )
 
 func (s *shell) size() int { return len(s.read(trace)) }
@@ -263,7 +263,7 @@ func TestARecordingThatEndsBeforeADescendantIsUnfinished(t *testing.T) {
 
 	r := s.wholeReport()
 	assert.True(t, r.Unfinished)
-	assert.True(t, slices.ContainsFunc(r.rows("thread"), func(s report.Span) bool { return s.Truncated > 0 }))
+	assert.True(t, slices.ContainsFunc(r.rows("thread"), func(s model.Span) bool { return s.Truncated > 0 }))
 	assert.Equal(t, 2, s.verdict("never: {kind: task}"))
 	assert.Contains(t, s.weft("diff", "--fail-over", "10%", trace, trace).stderr, "cannot judge: trace.weft is missing events")
 }

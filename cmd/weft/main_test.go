@@ -23,6 +23,7 @@ import (
 
 	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 )
 
 var weftPath, cachePath string
@@ -151,12 +152,12 @@ func (s *shell) wholeReport() table {
 	return t
 }
 
-func (t table) rows(kind string) []report.Span {
-	return slices.DeleteFunc(slices.Clone(t.Spans), func(s report.Span) bool { return s.Kind != kind })
+func (t table) rows(kind string) []model.Span {
+	return slices.DeleteFunc(slices.Clone(t.Spans), func(s model.Span) bool { return s.Kind != kind })
 }
 
 // counts sums the spans of a kind by some property of their rows.
-func counts[K comparable](t table, kind string, by func(report.Span) K) map[K]int {
+func counts[K comparable](t table, kind string, by func(model.Span) K) map[K]int {
 	sums := make(map[K]int)
 	for _, row := range t.rows(kind) {
 		sums[by(row)] += int(row.Count)
@@ -164,11 +165,11 @@ func counts[K comparable](t table, kind string, by func(report.Span) K) map[K]in
 	return sums
 }
 
-func line(s report.Span) int    { return s.Line }
-func name(s report.Span) string { return s.Name }
+func line(s model.Span) int    { return s.Line }
+func name(s model.Span) string { return s.Name }
 
 func (t table) count(kind string) int {
-	return counts(t, kind, func(report.Span) bool { return true })[true]
+	return counts(t, kind, func(model.Span) bool { return true })[true]
 }
 
 func (t table) truncated() (n int) {

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
-	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 )
 
 // hybrid returns a program that uses MPICH and OpenMP, and its launcher.
@@ -46,7 +46,7 @@ func (s *shell) assertRankTwoIsSlow(r table) {
 	assert.Equal(s, []int{2, s.lineOf("hybrid.c", "step")}, []int{slow.SlowestRank, slow.Line})
 	assert.GreaterOrEqual(s, slow.Max, 2*time.Second)
 	assert.Equal(s, r.rows("parallel")[0].Total/4, slow.Mean)
-	assert.True(s, slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "imbalance" && strings.Contains(f.Message, "rank 2") }))
+	assert.True(s, slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return f.Kind == "imbalance" && strings.Contains(f.Message, "rank 2") }))
 }
 
 func TestOneRecorderForAWholeJob(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
-	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 )
 
 const syclSource = "sycl/mixed.cpp"
@@ -64,7 +64,7 @@ func TestSYCL(t *testing.T) {
 	assert.Equal(t, map[int]int{at("unnamed"): 1, at("fill"): 1, at("double"): 1}, counts(rows, "kernel", line))
 	assert.Equal(t, 1, counts(rows, "wait", line)[at("wait")])
 	assert.Equal(t, 1, rows.count("build"))
-	leaks := slices.DeleteFunc(slices.Clone(rows.Findings), func(f report.Finding) bool { return f.Kind != "leak" })
+	leaks := slices.DeleteFunc(slices.Clone(rows.Findings), func(f model.Finding) bool { return f.Kind != "leak" })
 	require.Len(t, leaks, 1)
 	assert.Equal(t, uint64(8192), leaks[0].Bytes)
 	assert.Positive(t, counts(rows, "wait", name)["implicit wait"])
@@ -207,7 +207,7 @@ func TestAKernelThatWasNeverAwaitedIsMarked(t *testing.T) {
 	s, program := newSYCLShell(t)
 	require.Equal(t, 128+int(syscall.SIGKILL), s.record(program, "die").status)
 	rows := s.wholeReport()
-	assert.Equal(t, map[string]int{"demo::Last 1": 1}, counts(rows, "kernel", func(r report.Span) string { return fmt.Sprint(r.Name, " ", r.Truncated) }))
+	assert.Equal(t, map[string]int{"demo::Last 1": 1}, counts(rows, "kernel", func(r model.Span) string { return fmt.Sprint(r.Name, " ", r.Truncated) }))
 	assert.Contains(t, strings.Join(rows.Notes, ""), "no device time")
 }
 
