@@ -106,10 +106,13 @@ func (t *thread) orEnclosing(at *place) *place {
 			at = s.at
 		}
 	}
-	if at == nil {
-		return t.name(adapter.Unknown)
+	if at != nil {
+		return at
 	}
-	return at
+	if beyondReach := t.currentTask(); beyondReach != nil {
+		return beyondReach.at
+	}
+	return t.name(adapter.Unknown)
 }
 
 // innermost names an instant after the span that it is in.

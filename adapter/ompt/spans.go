@@ -10,6 +10,7 @@ import (
 type span struct {
 	class   class
 	floor   adapter.Certainty // its end is at best this sure
+	inTask  int32             // the depth of the innermost task's span, which may be this; 0 if there is none
 	at      *place
 	point   *stream.Point
 	id      uint64
@@ -28,14 +29,17 @@ func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Cert
 
 func (t *thread) beginWithID(id uint64, c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
 	adapter.Depth.Admit(len(t.open))
-	point, floor := t.point(c, at), adapter.Signalled
+	point, floor, inTask := t.point(c, at), adapter.Signalled, int32(0)
 	if top := t.top(); top != nil {
-		floor = top.floor
+		floor, inTask = top.floor, top.inTask
 	}
 	t.track.Notify(point, id, parent, certainty, attrs...)
 	t.open = append(t.open, span{})
 	s := &t.open[len(t.open)-1]
 	s.class, s.floor, s.at, s.point, s.id = c, floor, at, point, id
+	if s.inTask = inTask; s.isTask() {
+		s.inTask = int32(len(t.open))
+	}
 	return s
 }
 

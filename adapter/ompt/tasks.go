@@ -23,10 +23,8 @@ type task struct {
 
 // currentTask returns the innermost task's span, or nil.
 func (t *thread) currentTask() *span {
-	for i := len(t.open) - 1; i >= t.reach(); i-- {
-		if t.open[i].isTask() {
-			return &t.open[i]
-		}
+	if top := t.top(); top != nil && top.inTask > 0 {
+		return &t.open[top.inTask-1]
 	}
 	return nil
 }
