@@ -74,6 +74,9 @@ func Heading(r *model.Result) []string {
 	if names := slices.Concat(r.Selection.Streams, r.Selection.Names); len(names) > 0 {
 		note("narrowed to ", strings.Join(names, ", "))
 	}
+	if r.Skipped > 0 && len(r.Threads) > 0 {
+		note("the run's start is missing, so a thread's time before its first span counts as idle, even if it worked or waited")
+	}
 	if r.Stalled > 0 {
 		note("threads waited ", units.Duration(r.Stalled), " for the recorder; a larger --buffer would shorten that")
 	}

@@ -48,6 +48,10 @@ func (p *printer) threads(r *model.Result) {
 }
 
 func (p *printer) blame(r *model.Result) {
+	if len(r.Blame) == 0 && r.Skipped > 0 {
+		p.line("Blame: none is known; a wait that began before the trace is not in it")
+		return
+	}
 	if len(r.Blame) == 0 {
 		p.line("Blame: no thread waited for a lock, or for serial code")
 		return
