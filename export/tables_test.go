@@ -51,7 +51,7 @@ func TestProfileInPprof(t *testing.T) {
 	}
 	assert.Equal(t, self, flat("-unit=ns"))
 	assert.Equal(t, counts, flat("-sample_index=spans"))
-	assert.Equal(t, map[string]int64{"buffer": 200, "grid [allocate]": 32768, "copy [allocate]": 32768}, flat("-sample_index=alloc_space", "-unit=B"))
+	assert.Equal(t, map[string]int64{"buffer": 200, "buffer [alloc]": 4096, "everything [alloc]": 16384, "grid [allocate]": 32768, "copy [allocate]": 32768}, flat("-sample_index=alloc_space", "-unit=B"))
 	assert.Regexp(t, `200B +buffer \S*traces_test.go:\d+\n +request `, pprof("-traces", "-lines", "-sample_index=alloc_space"))
 }
 
@@ -93,8 +93,8 @@ func TestTablesInDuckDB(t *testing.T) {
 			coalesce(sum(bytes) filter (type = 'transfer'), 0)) as text
 		from 'spans/*.parquet' group by stream, kind, name, file, line, module, module_offset`))
 	for query, want := range map[string]string{
-		`select count(*) from 'processes/*.parquet' where rank is null and complete`:                                     "5",
-		`select count(*) from 'edges/*.parquet' e join 'spans/*.parquet' s on (s.process, s.id) = (e.process, e.target)`: "8",
+		`select count(*) from 'processes/*.parquet' where rank is null and complete`:                                     "6",
+		`select count(*) from 'edges/*.parquet' e join 'spans/*.parquet' s on (s.process, s.id) = (e.process, e.target)`: "17",
 		`select attrs from 'instants/*.parquet' where kind = 'device_unload'`:                                            `{"device":2,"module_id":5}`,
 		`select distinct name from 'spans/*.parquet' where name like 'say%'`:                                             awkwardAsText,
 	} {

@@ -83,13 +83,17 @@ func TestTimelinesInPerfetto(t *testing.T) {
 			assert.ElementsMatch(t, []string{
 				"ompt/task created|ompt/task|0|31", "ompt/task|ompt/task|1|8", // from each creation, and along each edge
 				"ompt/submit|ompt/kernel|1|1", "ompt/data_op|ompt/device_op|1|1",
+				"sycl/submit|sycl/fill|1|1", "sycl/submit|sycl/copy|1|3", "sycl/submit|sycl/kernel|1|3", "sycl/submit|sycl/command|1|2",
+				"sycl/copy|sycl/kernel|1|1", "sycl/kernel|sycl/copy|1|2", "sycl/kernel|sycl/kernel|1|1",
+				"sycl/kernel|sycl/command|1|1", "sycl/command|sycl/command|1|1",
+				"sycl/command created|sycl/kernel|0|1", "sycl/command created|sycl/command|0|2", // from commands that have no span
 			}, got[3])
 			assert.Equal(t, []string{awkwardAsText + "|9223372036854775809|-5|0.5|1"}, got[4])
 			assert.Equal(t, []string{"1|117|30000000"}, got[5])
 			assert.Equal(t, []string{"100", "200", "100"}, got[6])
 			assert.Equal(t, []string{"65536"}, got[7])
 			assert.Contains(t, got[8], "graph|worker thread 2")
-			assert.Equal(t, []string{"2"}, got[9])
+			assert.Equal(t, []string{"3"}, got[9])
 
 			// A window of a file that is cut.
 			whole, err := os.ReadFile(paths[3])
