@@ -90,3 +90,21 @@ func TestThreadsThatAlwaysDifferAreNoSpreadOfTheWallTime(t *testing.T) {
 	}
 	assert.Equal(t, []string{"x [ompt/parallel]", "the wall time"}, report.Diff(uneven(40*ms), uneven(52*ms)).Regressions(0.1))
 }
+
+func TestDiffWithholdsWhatMissingEventsCouldExplain(t *testing.T) {
+	whole := run(1, construct{"less", 1, 100, 3 * ms, 0}, construct{"more", 2, 10, ms, 0}, construct{"even", 3, 10, ms, 0}, construct{"old", 4, 1, ms, 0})
+	for how, spoil := range map[string]func(*report.Result){
+		"cut":        func(r *report.Result) { r.Complete = false },
+		"unfinished": func(r *report.Result) { r.Unfinished = true },
+		"lossy":      func(r *report.Result) { r.Lost = 1 },
+		"the end":    func(r *report.Result) { r.Skipped = ms },
+	} {
+		part := run(1, construct{"less", 1, 10, 3 * ms, 0}, construct{"more", 2, 10, 5 * ms, 0}, construct{"even", 3, 10, ms, 0})
+		assert.Equal(t, "faster", report.Diff(whole, part).Wall.Verdict)
+		spoil(part)
+		forth, back := report.Diff(whole, part), report.Diff(part, whole)
+		assert.Equal(t, []string{"incomparable", "incomparable"}, []string{forth.Wall.Verdict, back.Wall.Verdict}, how)
+		assert.ElementsMatch(t, []string{"less 1>1 incomparable", "more 2>2 slower", "even 3>3 incomparable", "old 4>4 incomparable"}, verdicts(forth), how)
+		assert.ElementsMatch(t, []string{"less 1>1 incomparable", "more 2>2 faster", "even 3>3 incomparable", "old 0>4 incomparable"}, verdicts(back), how)
+	}
+}

@@ -16,7 +16,8 @@ const (
 	Same   = "same" // within the spread, or too small to matter
 	Added  = "added"
 	Gone   = "gone"
-	// Incomparable means that the times of only one run are those of launches.
+	// Incomparable means that the times of only one run are those of launches, or that
+	// events which a trace lacks could explain the change.
 	Incomparable = "incomparable"
 )
 

@@ -39,8 +39,30 @@ func Compare(before, after *model.Result) *model.Difference {
 			c.Verdict = verdict(c.Change, max(floor, leastUnknown), false)
 		}
 	}
+	withhold(d, isPartial(before), isPartial(after))
 	lists.SortBy(d.Spans, func(c model.SpanChange) time.Duration { return (c.New - c.Old).Abs() })
 	return d
+}
+
+func isPartial(r *model.Result) bool {
+	return !r.Complete || r.Unfinished || r.Lost > 0 || r.Skipped > 0
+}
+
+// withhold takes back each verdict that missing events could explain.
+func withhold(d *model.Difference, oldIsPartial, newIsPartial bool) {
+	doubtful := map[string]bool{
+		model.Slower: oldIsPartial, model.Added: oldIsPartial,
+		model.Faster: newIsPartial, model.Gone: newIsPartial,
+		model.Same: oldIsPartial || newIsPartial,
+	}
+	if doubtful[d.Wall.Verdict] {
+		d.Wall.Verdict = model.Incomparable
+	}
+	for i := range d.Spans {
+		if c := &d.Spans[i]; doubtful[c.Verdict] {
+			c.Verdict = model.Incomparable
+		}
+	}
 }
 
 // measuresWall leaves out OpenMP's spans for each thread, which differ between threads in the same way in every run.
