@@ -47,6 +47,8 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 		{"", "record --buffer big -- touch ran", "takes a size such as", 2},
 		{"", "record --buffer 5GiB -- touch ran", "choose from 4 KiB to 1 GiB", 125},
 		{"", "record --max-size big -- touch ran", "--max-size takes a size such as", 2},
+		{"", "record --max-size= -- touch ran", "--max-size takes a size such as", 2},
+		{"", "record --last= -- touch ran", "--last takes a duration such as", 2},
 		{"", "record --max-size 0 -- touch ran", "--max-size takes a size such as", 2},
 		{"", "record --max-size 4095 -- touch ran", "cannot be kept to 4095 bytes; allow 4 KiB or more", 125},
 		{"", "record --last -1s -- touch ran", "--last takes a duration such as", 2},

@@ -24,11 +24,13 @@ type recordFlags struct {
 	onFull        string
 	buffer        string
 	maxSize, last string
+	given         func(flag string) bool
 	temporary     bool // the trace is not kept
 }
 
 func (f *recordFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
+	f.given = flags.Changed
 	flags.SetInterspersed(false) // what follows the program's name is the program's
 	flags.StringVarP(&f.options.Output, "output", "o", "", "write the trace to `FILE`, with %r, %h and %p for rank, host and PID (default: a new file named after the program)")
 	flags.StringVar(&f.maxSize, "max-size", "", "stop recording when the trace has this `SIZE`, such as 2GiB; with --last, drop the oldest events instead")
@@ -53,14 +55,14 @@ func (f *recordFlags) parse() (recording.Options, error) {
 		return f.options, fmt.Errorf("--buffer takes a size such as 8MiB, not %q", f.buffer)
 	}
 	options := f.options
-	if f.maxSize != "" {
+	if f.given("max-size") {
 		most, err := humanize.ParseBytes(f.maxSize)
 		if err != nil || most == 0 {
 			return options, fmt.Errorf("--max-size takes a size such as 2GiB, not %q", f.maxSize)
 		}
 		options.MaxSize = int64(min(most, math.MaxInt64))
 	}
-	if f.last != "" {
+	if f.given("last") {
 		if err := (*moment)(&options.Last).Set(f.last); err != nil || options.Last == 0 {
 			return options, fmt.Errorf("--last takes a duration such as 30s or 5m, not %q", f.last)
 		}
