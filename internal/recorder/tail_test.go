@@ -94,7 +94,7 @@ func TestATailStaysWholeIfTheDiskHasNoRoomForWhatWaitsInMemory(t *testing.T) {
 			require.Greater(t, store.inMemory, 2)
 			d.room = len(d.content) + len(data) + 100
 		}
-		assert.NoError(t, store.add(g, data))
+		require.NoError(t, store.add(g, data))
 	}
 	reader := readBack(t, d.content)
 	assert.Empty(t, reader.Damage())
