@@ -55,10 +55,12 @@ func main() {
 	only := flag.String("only", "", "run only the groups that match this `regexp`")
 	profile := flag.String("profile", "", "measure nothing, and write a profile for the compiler to this `file`")
 	flag.Parse()
-	if err := s.run(*only, *profile); err != nil {
+	err := s.run(*only, *profile)
+	missed := len(s.table) > 0 && s.table.print(os.Stdout) > 0 // what was measured before an error still stands
+	if err != nil {
 		log.Fatal("bench: ", err)
 	}
-	if *profile == "" && s.table.print(os.Stdout) > 0 {
+	if missed {
 		os.Exit(1)
 	}
 }
@@ -85,6 +87,9 @@ func (s *suite) run(only, profile string) error {
 				return fmt.Errorf("%s: %w", group.name, err)
 			}
 		}
+	}
+	if len(s.table) == 0 {
+		return fmt.Errorf("no group matches %q", only)
 	}
 	return nil
 }
