@@ -8,17 +8,21 @@ static const long MiB = 1 << 20;
 
 static Field field(const char *label, long bytes) { return Field(Kokkos::ViewAllocateWithoutInitializing(label), bytes); }
 
-// Two threads each do their share, even if Kokkos has only its Serial backend.
-static void kernel(const char *label, long first, long second) {
+// Two threads share the loop, even if Kokkos has only its Serial backend.
+template <class Body> static void launch(const char *label, int count, Body body) {
 #ifdef KOKKOS_ENABLE_OPENMP
-    Kokkos::parallel_for(label, 2, [=](int i) { work(i == 0 ? first : second); });
+    Kokkos::parallel_for(label, count, body);
 #else
     Kokkos::parallel_for(label, 1, [=](int) {
 #pragma omp parallel for num_threads(2)
-        for (int i = 0; i < 2; i++)
-            work(i == 0 ? first : second);
+        for (int i = 0; i < count; i++)
+            body(i);
     });
 #endif
+}
+
+static void kernel(const char *label, long first, long second) {
+    launch(label, 2, [=](int i) { work(i == 0 ? first : second); });
 }
 
 static long imbalance(int mended) {
@@ -55,8 +59,8 @@ static long tiny_kernels(int mended) {
     kernel("even", 200 * ms, 200 * ms);
     Field cells = field("cells", 200000);
     long start = now();
-    for (int step = 0; step < (mended ? 1 : 200000); step++)
-        Kokkos::parallel_for("tiny_kernels", mended ? 200000 : 1, [=](int i) { cells(i + step) = 1; });
+    for (int step = 0; step < (mended ? 1 : 100000); step++)
+        launch("tiny_kernels", mended ? 200000 : 2, [=](int i) { cells(i + 2 * step) = 1; });
     return now() - start;
 }
 
