@@ -41,6 +41,7 @@ func (s *Server) newClient(pid int, greeting string, file *os.File) (*client, er
 		c.gone = errors.Is(err, unix.ESRCH)
 	} else if s.resources.canKeep(uintptr(pidfd)) {
 		c.pidfd = pidfd
+		s.sleeper.watch(pidfd)
 	} else {
 		closeAll(pidfd)
 	}

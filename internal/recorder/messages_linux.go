@@ -53,6 +53,8 @@ func (s *Server) receiveAll() {
 		done := s.receive(connection)
 		if done {
 			closeAll(connection)
+		} else {
+			s.sleeper.watch(connection)
 		}
 		return done
 	})

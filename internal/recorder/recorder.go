@@ -39,7 +39,7 @@ const (
 	MaxNotes = 100
 
 	// IdlePoll is the longest time between passes. A probe wakes the recorder when
-	// a ring is half full, so this can be long, and an idle recorder costs nothing.
+	// a ring is half full, so this can be long, and an idle recorder costs little.
 	IdlePoll = 50 * time.Millisecond
 )
 

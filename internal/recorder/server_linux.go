@@ -2,7 +2,7 @@ package recorder
 
 // Invariants of a Server:
 //
-//  1. Serve's goroutine owns the Recorder and every descriptor but wake.
+//  1. Serve's goroutine owns the Recorder and every descriptor.
 //  2. A probe makes one connection for each message, and sends a process before
 //     its rings. After connections have been accepted, all that are open are read,
 //     in order, so a ring never overtakes its process.
@@ -30,8 +30,7 @@ type Server struct {
 	settings ring.Settings
 	name     string
 	listener int
-	wake     int // an eventfd
-	stopping atomic.Bool
+	sleeper  *sleeper // watches the listener, the waiting connections and the clients
 	attached atomic.Int64
 	admitted atomic.Int64
 
@@ -53,20 +52,21 @@ type clientKey struct {
 // Listen opens a socket in the abstract namespace: it needs no folder, and
 // vanishes with the recorder.
 func Listen(settings ring.Settings) (*Server, error) {
-	s := &Server{settings: settings, name: "weft-" + rand.Text(), wake: -1, clients: make(map[clientKey]*client)}
+	s := &Server{settings: settings, name: "weft-" + rand.Text(), clients: make(map[clientKey]*client)}
 	s.resources, s.lastAdmit = findResources(), time.Now()
 	var err error
+	if s.sleeper, err = newSleeper(); err != nil {
+		return nil, fmt.Errorf("cannot open the recorder's socket: %w", err)
+	}
 	s.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err == nil {
 		err = errors.Join(unix.Bind(s.listener, &unix.SockaddrUnix{Name: "@" + s.name}), unix.Listen(s.listener, longestQueue))
-	}
-	if err == nil {
-		s.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
 	}
 	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot open the recorder's socket: %w", err)
 	}
+	s.sleeper.watch(s.listener)
 	tellEnclosing()
 	return s, nil
 }
@@ -102,10 +102,7 @@ func (s *Server) Attached() int { return int(s.attached.Load()) }
 func (s *Server) Admitted() int { return int(s.admitted.Load()) }
 
 // Stop makes Serve return after one more pass.
-func (s *Server) Stop() {
-	s.stopping.Store(true)
-	_, _ = unix.Write(s.wake, binary.NativeEndian.AppendUint64(nil, 1)) // at worst, the poll times out
-}
+func (s *Server) Stop() { s.sleeper.stop() }
 
 // Close releases s, which must not be serving.
 func (s *Server) Close() {
@@ -113,7 +110,8 @@ func (s *Server) Close() {
 		c.outlives = true
 		c.close()
 	}
-	closeAll(append(s.waiting, s.listener, s.wake)...)
+	closeAll(append(s.waiting, s.listener)...)
+	s.sleeper.close()
 }
 
 func closeAll(fds ...int) {
@@ -128,7 +126,7 @@ func closeAll(fds ...int) {
 func (s *Server) Serve(r *Recorder, notify func(note string)) {
 	s.recorder, s.notify = r, notify
 	for timeout, last := IdlePoll, false; !last; {
-		last = s.stopping.Load()
+		last = s.sleeper.stopped.Load()
 		s.poll(timeout)
 		if timeout = IdlePoll; r.Pass(s.admit) {
 			timeout = 0
@@ -149,10 +147,10 @@ func (s *Server) poll(timeout time.Duration) {
 			timeout = 0
 		}
 	}
-	for _, fd := range append([]int{s.listener, s.wake}, s.waiting...) {
-		fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
+	if timeout > 0 {
+		s.sleeper.sleep(timeout)
 	}
-	_, _ = unix.Poll(fds, int(timeout.Milliseconds())) // an interruption only brings a pass forward
+	_, _ = unix.Poll(fds, 0) // what an interruption misses, the next pass sees
 	for i, c := range polled {
 		c.gone = c.gone || fds[i].Revents != 0
 	}

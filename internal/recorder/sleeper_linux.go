@@ -1,0 +1,66 @@
+package recorder
+
+// Invariants of a sleeper:
+//
+//  1. Only stop may be called while another goroutine sleeps.
+//  2. stop sets its flag and then the deadline; sleep sets the deadline and then reads
+//     the flag. So no sleep outlasts a stop.
+
+import (
+	"os"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// sleeper waits for descriptors in Go's own poller. While a goroutine blocks in a system
+// call, Go's monitor thread wakes dozens of times to look at it, and on a full machine
+// each of those takes a core from the traced program.
+type sleeper struct {
+	epoll   *os.File
+	raw     syscall.RawConn
+	stopped atomic.Bool
+}
+
+func newSleeper() (*sleeper, error) {
+	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.SetNonblock(fd, true); err != nil { // which makes Go poll it
+		closeAll(fd)
+		return nil, err
+	}
+	s := &sleeper{epoll: os.NewFile(uintptr(fd), "the recorder's poller")}
+	s.raw, _ = s.epoll.SyscallConn() // it fails only for a nil file
+	if err := s.epoll.SetReadDeadline(time.Time{}); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// watch ends every sleep while fd is readable, until fd is closed.
+func (s *sleeper) watch(fd int) {
+	_ = s.raw.Control(func(epoll uintptr) { // at worst, a sleep times out
+		_ = unix.EpollCtl(int(epoll), unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN})
+	})
+}
+
+func (s *sleeper) sleep(longest time.Duration) {
+	_ = s.epoll.SetReadDeadline(time.Now().Add(longest)) // newSleeper has tried it
+	_ = s.raw.Read(func(epoll uintptr) bool {            // the error is the deadline
+		ready, _ := unix.EpollWait(int(epoll), make([]unix.EpollEvent, 1), 0)
+		return ready != 0 || s.stopped.Load()
+	})
+}
+
+// stop ends this sleep and all later ones.
+func (s *sleeper) stop() {
+	s.stopped.Store(true)
+	_ = s.epoll.SetReadDeadline(time.Now())
+}
+
+func (s *sleeper) close() { s.epoll.Close() }
