@@ -185,7 +185,7 @@ func TestTheTimeBetweenRunsHidesNoFinding(t *testing.T) {
 func TestTheOverheadIsEstimatedByStream(t *testing.T) {
 	s := threads()
 	s.span(kernel, "x", 1, 0, ms)
-	assert.Equal(t, 44*time.Nanosecond, s.result().Overhead)
+	assert.Equal(t, 22*time.Nanosecond, s.result().Overhead)
 }
 
 func TestTheSlowRank(t *testing.T) {

@@ -140,7 +140,7 @@ func TestText(t *testing.T) {
 	summary := recording.Summary{Wall: 2 * time.Second, Notifications: 4, Lost: 1, Notes: []string{"a\nb"}}
 	require.NoError(t, l.report.Result(summary).WriteText(&text, 1))
 	assert.Equal(t, `2.00 s wall time, 4 notifications, 1 lost
-weft inferred 0 of them; tracing took an estimated 180 ns from the threads (0.00% of the wall time)
+weft inferred 0 of them; tracing took an estimated 144 ns from the threads (0.00% of the wall time)
 note: a\nb
 
 no findings

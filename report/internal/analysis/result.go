@@ -12,14 +12,14 @@ import (
 	"github.com/weft/weft/report/model"
 )
 
-// What one notification costs a traced thread, with the runtime's own dispatch, as
+// What one notification costs a traced thread, with OpenMP's own dispatch, as
 // docs/performance.md measures it. Other streams are taken to cost what Go's do.
-var costs = map[string]time.Duration{ompt.Stream: 40, kokkos.Stream: 22, sycl.Stream: 0, recording.Stream: 0}
+var costs = map[string]time.Duration{ompt.Stream: 24, kokkos.Stream: 11, sycl.Stream: 0, recording.Stream: 0}
 
 const (
-	otherCost = 45 * time.Nanosecond
+	otherCost = 36 * time.Nanosecond
 	// SYCL is measured by the submit, since most of the cost is its runtime's.
-	submitCost = 14 * time.Microsecond
+	submitCost = 6 * time.Microsecond
 )
 
 // Result returns the report on what has ended so far.
