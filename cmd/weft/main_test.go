@@ -12,6 +12,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,6 +38,13 @@ func TestMain(m *testing.M) {
 	weftPath, cachePath = filepath.Join(dir, "weft"), filepath.Join(dir, "a cache")
 	if output, err := native.GoBuild(weftPath).CombinedOutput(); err != nil {
 		log.Panicf("%v\n%s", err, output)
+	}
+	// A background job starts with SIGINT ignored, and nohup adds SIGHUP. Children
+	// inherit that, unless the signal has a handler here.
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
 	}
 	m.Run()
 }

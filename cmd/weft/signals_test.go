@@ -45,6 +45,16 @@ func TestCtrlC(t *testing.T) {
 	s.assertDiedInLastRegion()
 }
 
+func TestTheProgramIgnoresWhatWeftWasStartedToIgnore(t *testing.T) {
+	s := newShell(t)
+	for name, number := range map[string]syscall.Signal{"HUP": syscall.SIGHUP, "INT": syscall.SIGINT} {
+		program := []string{"sh", "-c", "kill -" + name + " $$; echo alive"}
+		assert.Equal(t, outcome{status: 128 + int(number)}, s.record(program...).own(), name)
+		ignoring := []string{"--ignore-signal=" + name, weftPath, "record", "-o", trace}
+		assert.Equal(t, outcome{stdout: "alive\n"}, s.run("env", append(ignoring, program...)...).own(), name)
+	}
+}
+
 func TestABatchSystemsSIGTERM(t *testing.T) {
 	s := newShell(t)
 	program := s.crowd()
