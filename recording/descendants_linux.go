@@ -17,18 +17,24 @@ const grace = time.Second
 // traced. It reports whether others are left.
 func (c *Command) awaitDescendants(ctx context.Context) (left bool) {
 	start, announced := time.Now(), false
-	lastTraced, admitted := start, c.server.Admitted()
+	lastTraced, admitted, sightings := start, c.server.Admitted(), c.server.Sightings()
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		if total := c.server.Admitted(); c.server.Attached() > 0 || total != admitted {
 			lastTraced, admitted = time.Now(), total
 		} else if !c.hasDescendants() {
 			return false
 		}
-		late := time.Since(start) > grace
-		if time.Since(lastTraced) > grace || late && ctx.Err() != nil {
+		if time.Since(lastTraced) > grace {
 			return true
 		}
-		if late && !announced {
+		before := sightings
+		sightings = c.server.Sightings()
+		// A recorder that is behind still counts processes that have ended.
+		lingering := time.Since(start) > grace && (sightings != before || c.hasDescendants())
+		if lingering && ctx.Err() != nil {
+			return true
+		}
+		if lingering && !announced {
 			c.log("the program has ended; waiting for its traced descendants (Ctrl-C stops recording them)")
 			announced = true
 		}

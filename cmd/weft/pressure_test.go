@@ -94,6 +94,23 @@ func TestARecorderThatIsStoppedBrieflyLosesNothing(t *testing.T) {
 	assert.Equal(t, map[string]int{"early": 1, "work": 20 * 200}, s.work())
 }
 
+// The recorder starts a thousand processes behind, and runs only in snatches for three seconds.
+func TestABacklogIsNotTakenForDescendants(t *testing.T) {
+	for name, request := range map[string]string{"left alone": "CONT", "asked to end": "TERM"} {
+		t.Run(name, func(t *testing.T) {
+			s := newShell(t)
+			throttle := `for i in $(seq 30); do
+				sleep 0.1; kill -CONT $0; sleep 0.002; kill -STOP $0 || exit; [ $i != 5 ] || kill -$1 $0
+			done; kill -CONT $0`
+			script := `(sleep 1; kill -STOP $PPID) | "$0" at_once 1 paced; "$0" processes 1000; env -i sh -c "$1" $PPID $2 2>/dev/null &`
+			out := s.record("sh", "-c", script, s.crowd(), throttle, request)
+			assert.Equal(t, outcome{stdout: "ready\n" + well.stdout + well.stdout}, out)
+			assert.Equal(t, map[string]int{"early": 1, "work": 200 + 1000}, s.work())
+			assert.False(t, s.report().Unfinished)
+		})
+	}
+}
+
 // The queue of messages to the recorder is as long as somaxconn, which older kernels set to 128.
 func TestAShortQueueToTheRecorder(t *testing.T) {
 	s := newShell(t)

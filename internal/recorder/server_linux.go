@@ -33,6 +33,7 @@ type Server struct {
 	sleeper  *sleeper // watches the listener, the waiting connections and the clients
 	attached atomic.Int64
 	admitted atomic.Int64
+	sighted  atomic.Int64
 
 	resources *resources
 	lastAdmit time.Time
@@ -101,7 +102,11 @@ func (s *Server) Attached() int { return int(s.attached.Load()) }
 // Admitted returns how many there have been in all.
 func (s *Server) Admitted() int { return int(s.admitted.Load()) }
 
-// Stop makes Serve return after one more pass.
+// Sightings returns a count that grows whenever a traced process is found alive.
+func (s *Server) Sightings() int64 { return s.sighted.Load() }
+
+// Stop makes Serve return after two more passes: one admits the last processes,
+// and the next finds which of them have ended.
 func (s *Server) Stop() { s.sleeper.stop() }
 
 // Close releases s, which must not be serving.
@@ -125,8 +130,10 @@ func closeAll(fds ...int) {
 // Serve feeds r until Stop is called. It passes each new note to notify.
 func (s *Server) Serve(r *Recorder, notify func(note string)) {
 	s.recorder, s.notify = r, notify
-	for timeout, last := IdlePoll, false; !last; {
-		last = s.sleeper.stopped.Load()
+	for timeout, left := IdlePoll, 2; left > 0; {
+		if s.sleeper.stopped.Load() {
+			left--
+		}
 		s.poll(timeout)
 		if timeout = IdlePoll; r.Pass(s.admit) {
 			timeout = 0
@@ -159,6 +166,8 @@ func (s *Server) poll(timeout time.Duration) {
 			c.Exited()
 		} else if c.unmapped() {
 			c.Vanished()
+		} else {
+			s.sighted.Add(1)
 		}
 	}
 	for _, c := range s.replaced {
