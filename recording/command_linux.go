@@ -3,7 +3,7 @@ package recording
 // Invariants of a Command:
 //
 //  1. From Start until served is closed, one goroutine owns the recorder. Others
-//     reach it only through the server's Stop, Attached and Admitted.
+//     reach it only through the server's Stop, Attached, Admitted and Sightings.
 //  2. Nothing is written to the output, nor is it emptied, until the program has
 //     started.
 
@@ -162,7 +162,7 @@ func (c *Command) Wait(ctx context.Context) error {
 	<-c.served
 	if n := c.server.Attached(); n > 0 {
 		c.note(fmt.Sprintf("recording ended while traced processes were still running (%d), so their later events are missing", n))
-	} else if untraced {
+	} else if untraced && c.hasDescendants() {
 		c.note("recording ended while descendants were still running; have the command wait for them to trace what they start later")
 	}
 	c.server.Close()

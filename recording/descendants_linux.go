@@ -14,7 +14,7 @@ import (
 const grace = time.Second
 
 // awaitDescendants returns when no descendant is left that is or may soon be
-// traced. It reports whether others are left.
+// traced. It reports whether others may be left.
 func (c *Command) awaitDescendants(ctx context.Context) (left bool) {
 	start, announced := time.Now(), false
 	lastTraced, admitted, sightings := start, c.server.Admitted(), c.server.Sightings()
@@ -30,11 +30,11 @@ func (c *Command) awaitDescendants(ctx context.Context) (left bool) {
 		before := sightings
 		sightings = c.server.Sightings()
 		// A recorder that is behind still counts processes that have ended.
-		lingering := time.Since(start) > grace && (sightings != before || c.hasDescendants())
-		if lingering && ctx.Err() != nil {
+		late, alive := time.Since(start) > grace, sightings != before
+		if late && ctx.Err() != nil && (alive || c.hasDescendants()) {
 			return true
 		}
-		if lingering && !announced {
+		if late && alive && !announced {
 			c.log("the program has ended; waiting for its traced descendants (Ctrl-C stops recording them)")
 			announced = true
 		}

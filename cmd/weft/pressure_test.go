@@ -94,7 +94,7 @@ func TestARecorderThatIsStoppedBrieflyLosesNothing(t *testing.T) {
 	assert.Equal(t, map[string]int{"early": 1, "work": 20 * 200}, s.work())
 }
 
-// The recorder starts a thousand processes behind, and runs only in snatches for three seconds.
+// The recorder starts 800,000 events behind, and runs only in snatches for three seconds.
 func TestABacklogIsNotTakenForDescendants(t *testing.T) {
 	for name, request := range map[string]string{"left alone": "CONT", "asked to end": "TERM"} {
 		t.Run(name, func(t *testing.T) {
@@ -102,10 +102,10 @@ func TestABacklogIsNotTakenForDescendants(t *testing.T) {
 			throttle := `for i in $(seq 30); do
 				sleep 0.1; kill -CONT $0; sleep 0.002; kill -STOP $0 || exit; [ $i != 5 ] || kill -$1 $0
 			done; kill -CONT $0`
-			script := `(sleep 1; kill -STOP $PPID) | "$0" at_once 1 paced; "$0" processes 1000; env -i sh -c "$1" $PPID $2 2>/dev/null &`
-			out := s.record("sh", "-c", script, s.crowd(), throttle, request)
-			assert.Equal(t, outcome{stdout: "ready\n" + well.stdout + well.stdout}, out)
-			assert.Equal(t, map[string]int{"early": 1, "work": 200 + 1000}, s.work())
+			script := `(sleep 1; kill -STOP $PPID) | "$0" floods 200000 paced; env -i sh -c "$1" $PPID $2 2>/dev/null &`
+			out := s.record("--buffer", "16MiB", "sh", "-c", script, s.crowd(), throttle, request)
+			assert.Equal(t, outcome{stdout: "ready\n800000\n" + well.stdout}, out)
+			assert.Equal(t, 800_000, s.marks())
 			assert.False(t, s.report().Unfinished)
 		})
 	}
@@ -127,6 +127,19 @@ func TestAShortQueueToTheRecorder(t *testing.T) {
 	out = command(`kill -STOP $PPID; "$0" processes 4; status=$?; kill -CONT $PPID; exit $status`)
 	assert.Equal(t, well, out.own())
 	assert.Contains(t, out.stderr, "processes that began meanwhile may be missing")
+	assert.True(t, s.report().Unfinished)
+}
+
+// A user may have only as many descriptors on their way as the sender may have open.
+func TestAProcessThatMayNotSendItsRing(t *testing.T) {
+	s := newShell(t)
+	limited := []string{"prlimit", "--nofile=10", native.BuildGo(t, "goprogram", "./testdata/goprogram"), "well"}
+	if os.Geteuid() == 0 {
+		limited = append([]string{"setpriv", "--bounding-set=-sys_admin,-sys_resource"}, limited...)
+	}
+	out := s.record(append([]string{"sh", "-c", `kill -STOP $PPID; "$0" processes 8; "$@"; kill -CONT $PPID`, s.crowd()}, limited...)...)
+	assert.Equal(t, outcome{stdout: well.stdout}, out.own())
+	assert.Contains(t, out.stderr, "raise `ulimit -n`")
 	assert.True(t, s.report().Unfinished)
 }
 

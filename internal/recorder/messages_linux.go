@@ -37,6 +37,20 @@ func (s *Server) admit() {
 	}
 }
 
+// noteRefusals reports probes that gave up sending a ring, and never counted the loss. The
+// system refuses a descriptor once a user has too many on their way, and each try then
+// leaves an empty connection.
+func (s *Server) noteRefusals() {
+	const tries = 10 // a probe makes hundreds; a process that is killed as it sends leaves one
+	for _, n := range s.refusals {
+		if n >= tries {
+			s.note("events may be missing, because the system would not let a process hand its buffer to weft; raise `ulimit -n`")
+			s.addStandIn(0, "", 0).outlives = true
+			return
+		}
+	}
+}
+
 func (s *Server) accept() (accepted int) {
 	for ; accepted < s.resources.batch(); accepted++ {
 		connection, _, err := unix.Accept4(s.listener, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
@@ -74,10 +88,14 @@ func (s *Server) receive(connection int) (done bool) {
 		return false
 	}
 	if err != nil || n < 8 {
+		s.refusals[peer.Pid]++
 		return true
 	}
 	file := receivedFile(control[:controlSize])
 	kind, id := binary.NativeEndian.Uint32(message[:]), binary.NativeEndian.Uint32(message[4:])
+	if file != nil || kind == ring.LostMessage {
+		delete(s.refusals, peer.Pid)
+	}
 	key := clientKey{peer.Pid, id}
 	if kind == ring.ModuleMessage {
 		key.probe = ring.NativeProbe

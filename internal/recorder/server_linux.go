@@ -42,7 +42,8 @@ type Server struct {
 	notify   func(note string)
 	waiting  []int // connections that have not yet sent their message
 	clients  map[clientKey]*client
-	replaced []*client // by another process with the same PID
+	replaced []*client     // by another process with the same PID
+	refusals map[int32]int // by PID: empty connections since the last descriptor
 }
 
 type clientKey struct {
@@ -53,7 +54,7 @@ type clientKey struct {
 // Listen opens a socket in the abstract namespace: it needs no folder, and
 // vanishes with the recorder.
 func Listen(settings ring.Settings) (*Server, error) {
-	s := &Server{settings: settings, name: "weft-" + rand.Text(), clients: make(map[clientKey]*client)}
+	s := &Server{settings: settings, name: "weft-" + rand.Text(), clients: make(map[clientKey]*client), refusals: make(map[int32]int)}
 	s.resources, s.lastAdmit = findResources(), time.Now()
 	var err error
 	if s.sleeper, err = newSleeper(); err != nil {
@@ -96,7 +97,7 @@ func (s *Server) Variable() string {
 	return ring.Variable + "=" + s.settings.Format(s.name)
 }
 
-// Attached returns how many traced processes were alive at the last pass.
+// Attached returns how many traced processes the last pass had yet to find ended.
 func (s *Server) Attached() int { return int(s.attached.Load()) }
 
 // Admitted returns how many there have been in all.
@@ -140,6 +141,7 @@ func (s *Server) Serve(r *Recorder, notify func(note string)) {
 		}
 		s.attached.Store(int64(len(s.clients)))
 	}
+	s.noteRefusals()
 }
 
 // poll waits for something to do, and notes which processes have ended.
