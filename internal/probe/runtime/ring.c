@@ -18,7 +18,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { MIN_RING_BYTES = 4096, FIRST_NAP_NS = 50 * 1000, LONGEST_NAP_NS = 2 * 1000 * 1000 };
+enum { MIN_RING_BYTES = 4096 };
+
+/* Naps double while they are short, and then grow by a quarter. Hundreds of threads
+ * that kept to short ones would starve the recorder that they wait for. */
+enum { FIRST_NAP_NS = 50 * 1000, SHORT_NAP_NS = 2 * 1000 * 1000, LONGEST_NAP_NS = 100 * 1000 * 1000 };
 
 /* Under a limit on address space, a ring takes no more than this part of it. */
 enum { PARTS_OF_LIMIT = 1024 };
@@ -113,7 +117,7 @@ static bool wait_for_room(const struct weft_ring *ring, uint64_t words, uint64_t
         silent_ns = latest == beat ? silent_ns + slept : 0;
         beat = latest;
         if (nap < LONGEST_NAP_NS)
-            nap *= 2;
+            nap += nap < SHORT_NAP_NS ? nap : nap / 4;
     }
     *stalled += weft_monotonic_ns() - start;
     return room;
