@@ -189,8 +189,9 @@ func (r *Reader) Skip() { r.damaged, r.tail = r.damaged || r.tail != r.head, r.h
 // Publish hands the space of what was consumed back to the producer. What Peek and
 // Run returned is not to be used after it.
 func (r *Reader) Publish() {
+	// A tail that was overwritten since checkHeader would otherwise be mended unseen.
+	r.damaged = r.shared.tail.Swap(r.tail) != r.published || r.damaged
 	r.published = r.tail
-	r.shared.tail.Store(r.tail)
 	if r.leave != nil {
 		r.leave()
 		r.words, r.leave = nil, nil

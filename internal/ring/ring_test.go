@@ -129,3 +129,14 @@ func TestLookingAheadLeavesAVisitedRingAsItWas(t *testing.T) {
 	assert.Equal(t, []uint64{4, 8, 12}, p.take())
 	assert.Zero(t, visits)
 }
+
+func TestATailOverwrittenDuringAPassIsReported(t *testing.T) {
+	p := newPair(t)
+	require.True(t, p.Snapshot())
+	p.shared.tail.Add(1000)
+	p.Publish()
+	assert.True(t, p.Damaged())
+	require.True(t, p.Snapshot())
+	p.Publish()
+	assert.False(t, p.Damaged())
+}
