@@ -164,11 +164,12 @@ func (s *Server) poll(timeout time.Duration) {
 		c.gone = c.gone || fds[i].Revents != 0
 	}
 	for _, c := range s.clients {
-		if c.gone {
+		switch {
+		case c.gone:
 			c.Exited()
-		} else if c.unmapped() {
+		case c.unmapped():
 			c.Vanished()
-		} else {
+		default:
 			s.sighted.Add(1)
 		}
 	}
