@@ -50,11 +50,11 @@ type Options struct {
 	// What is left out costs the program nothing.
 	Only, Exclude []string
 
-	// NoSwap leaves programs that gcc built on GCC's OpenMP runtime, which cannot
-	// be traced. Otherwise they run on LLVM's where that is safe.
+	// NoSwap leaves programs that gcc built on GCC's OpenMP runtime, even if Libomp is set.
 	NoSwap bool
 
-	// Libomp is the path of LLVM's OpenMP runtime. If empty, the usual places are searched.
+	// Libomp is the path of LLVM's OpenMP runtime, for programs that gcc built to run on
+	// where that is safe. If it is empty, they are traced on their own runtime.
 	Libomp string
 
 	// KokkosFence says around which Kokkos kernels to wait for the device.

@@ -12,6 +12,7 @@ const (
 	teamsSpan
 	implicitTaskSpan
 	idleSpan
+	standbySpan
 	pausedSpan
 	barrierSpan
 	taskwaitSpan
@@ -78,6 +79,7 @@ var origins = [classes]stream.Origin{
 	teamsSpan:               {Type: stream.Region, Kind: Teams, Activity: stream.Overhead},
 	implicitTaskSpan:        {Type: stream.Task, Kind: ImplicitTask, Activity: stream.Active},
 	idleSpan:                {Type: stream.Wait, Kind: Idle, Activity: stream.Sleep},
+	standbySpan:             {Type: stream.Wait, Kind: Idle, Activity: stream.Background},
 	pausedSpan:              {Type: stream.Region, Kind: Paused, Activity: stream.Background},
 	barrierSpan:             {Type: stream.Barrier, Kind: Barrier, Activity: stream.Overhead},
 	taskwaitSpan:            {Type: stream.Region, Kind: Taskwait, Activity: stream.Overhead},

@@ -1,7 +1,9 @@
 package ompt
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/record"
@@ -18,6 +20,8 @@ type process struct {
 	holds   adapter.Table[[]hold]  // by wait ID
 	spares
 	devices
+	gompState
+	hiddenTeams
 	paused, hasPaused bool
 }
 
@@ -41,6 +45,8 @@ type thread struct {
 	*process
 	track        *adapter.Track
 	worker       bool
+	guest        bool // a second runtime has announced it, whose account of its life is ignored
+	ended        bool
 	unplaced     bool   // the trace lacks its start, and nothing has yet shown what sort of thread it is
 	open         []span // the innermost last
 	closedEarly  int    // how many ends are still to come for spans that were closed
@@ -69,11 +75,14 @@ func (t *thread) Record(r *record.Record) {
 	if t.paused && !isFrame(r.Kind()) { // what another thread raised just as a pause began is left out with the rest
 		return
 	}
+	if t.hidesAny && t.hides(r) {
+		return
+	}
 	switch r.Kind() {
 	case runtimeRecord:
 		t.instant(runtimeInstant, t.name("runtime"), t.text(r), KeyVersion.Int(int64(r.Arg(1))))
 	case shutdown:
-		t.instant(shutdownInstant, t.name("runtime"))
+		t.shutDown(r)
 	case control:
 		t.control(r)
 	case threadBegin:
@@ -87,7 +96,9 @@ func (t *thread) Record(r *record.Record) {
 	case deviceInitialize, deviceFinalize, deviceLoad, deviceUnload:
 		t.deviceLife(r)
 	case parallelBegin:
-		t.beginRegion(t.site(r.Site()), r.Arg(0), r.Arg(1), r.Arg(2))
+		if at := t.site(r.Site()); at != nil || !t.hideRegion(r) {
+			t.beginRegion(at, r.Arg(0), r.Arg(1), r.Arg(2))
+		}
 	case gccParallelBegin:
 		t.beginRegion(t.gccSite(r), r.Arg(1), r.Arg(2), r.Arg(3))
 	case parallelEnd:
@@ -97,7 +108,7 @@ func (t *thread) Record(r *record.Record) {
 	case syncEnd:
 		t.endSync(syncs.class(r.Arg(0)))
 	case waitBegin:
-		t.beginWait()
+		t.beginWait(t.site(r.Site()))
 	case waitEnd:
 		t.endInnermost(waitSpan, adapter.Signalled)
 	case workBegin:
@@ -114,6 +125,9 @@ func (t *thread) Record(r *record.Record) {
 		t.createTask(t.site(r.Site()), r.Arg(0), r.Arg(1))
 	case gccTaskCreate:
 		t.createTask(t.gccSite(r), r.Arg(1), r.Arg(2))
+		if taskloop := r.Arg(4); taskloop != 0 {
+			t.expectTaskloopTask(taskloop, r.Arg(1))
+		}
 	case taskSchedule:
 		t.schedule(r.Arg(0), r.Arg(1), r.Arg(2))
 	case dependence:
@@ -130,7 +144,8 @@ func (t *thread) Record(r *record.Record) {
 		t.offload(r)
 	case bufferRequest, bufferComplete, bufferFree, deviceTarget, deviceDataOp, deviceKernel:
 		t.deviceTrace(r)
-	default: // one that a later release added
+	default: // one of libgomp's, or one that a later release added
+		t.gomp(r)
 	}
 }
 
@@ -138,7 +153,7 @@ func (t *thread) Record(r *record.Record) {
 func isFrame(kind record.Kind) bool {
 	switch kind {
 	case runtimeRecord, shutdown, control, threadBegin, threadEnd, implicitTaskBegin, implicitTaskEnd,
-		deviceInitialize, deviceFinalize, deviceLoad, deviceUnload:
+		deviceInitialize, deviceFinalize, deviceLoad, deviceUnload, gompThreadBegin, gompThreadEnd, gompExit:
 		return true
 	default:
 		return false
@@ -149,9 +164,7 @@ func isFrame(kind record.Kind) bool {
 // as long as the track.
 func (t *thread) Gap() {
 	t.releaseAll()
-	depth := slices.IndexFunc(t.outermost(), func(s span) bool {
-		return s.class != threadSpan && s.class != initialTaskSpan && s.class != pausedSpan
-	})
+	depth := slices.IndexFunc(t.outermost(), func(s span) bool { return !s.isFrame() })
 	if depth < 0 {
 		depth = searched
 	}
@@ -165,6 +178,19 @@ func (t *thread) End() {
 	if t.threads = slices.DeleteFunc(t.threads, func(other *thread) bool { return other == t }); len(t.threads) == 0 {
 		t.abandonTasks()
 	}
+}
+
+// shutDown says so if the program went on after its runtime had shut the probe down.
+func (t *thread) shutDown(r *record.Record) {
+	t.instant(shutdownInstant, t.name("runtime"))
+	if byHardPause := r.Arg(0) != 0; !byHardPause {
+		return
+	}
+	p, at := t.process, t.Now
+	p.AtEnd = append(p.AtEnd, func() {
+		p.Note(fmt.Sprintf("a hard pause shut down the OpenMP runtime of %s, and its tracing, %v before the process ended; "+
+			"that time is unseen, even where a view counts it as idle", p.Identity.Name, (p.Now - at).Round(time.Millisecond)))
+	})
 }
 
 // control pauses and resumes every thread, since the probe's switch is process-wide.

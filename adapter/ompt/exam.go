@@ -1,10 +1,9 @@
 package ompt
 
 import (
-	"bytes"
+	"cmp"
 	"debug/elf"
 	"path/filepath"
-	"strings"
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/record"
@@ -25,15 +24,12 @@ const trialSource = `int main(void) {
 var isGCCs, isLLVMs = adapter.Called("libgomp"), adapter.Called("libomp", "libiomp5")
 
 func examineMachine(e *adapter.Exam) {
-	plan, err := choosePlan(e.Launch)
-	switch libomp, _, _ := bytes.Cut(plan, []byte{0}); {
-	case err != nil:
-		e.Find(adapter.Broken, "libomp", "%v", err)
-		return
-	case plan == nil:
-		e.Find(adapter.Limited, "libomp", "not found, so programs that gcc built cannot be traced; install it (libomp-dev), or name it with --libomp")
-		return
-	default:
+	if swaps(e.Launch) {
+		libomp, err := checkLibomp(e.Libomp)
+		if err != nil {
+			e.Find(adapter.Broken, "libomp", "%v", err)
+			return
+		}
 		e.Find(adapter.Fine, "libomp", "%s", libomp)
 	}
 	e.Try("OpenMP", trialSource, "-fopenmp")
@@ -41,11 +37,27 @@ func examineMachine(e *adapter.Exam) {
 
 func examineProgram(e *adapter.Exam) {
 	gccs, llvms := adapter.First(e.Objects, isGCCs), adapter.First(e.Objects, isLLVMs)
-	linkedIn := fileDefines(e.Program, "gomp_team_start") || fileDefines(e.Program, "GOMP_parallel")
-	if gccs == "" && llvms == "" && !linkedIn {
-		return
+	if target, _ := filepath.EvalSymlinks(gccs); isLLVMs(target) { // conda's libgomp may be a link to libomp
+		gccs, llvms = "", cmp.Or(llvms, target)
 	}
-	if tool := e.Getenv("OMP_TOOL"); tool != "" && !strings.EqualFold(tool, "enabled") || linkedIn || fileDefines(e.Program, "ompt_start_tool") {
+	switch {
+	case fileDefines(e.Program, "__kmpc_fork_call"): // as with Intel's -qopenmp-link=static
+		e.Find(adapter.Undecided, "OpenMP", "its runtime is linked in, and is traced if it has the tool interface; try `weft run`")
+	case fileDefines(e.Program, "gomp_team_start") || fileDefines(e.Program, "GOMP_parallel"):
+		e.Find(adapter.Broken, "OpenMP", "%s", explain(e.Launch))
+	case llvms != "":
+		examineTools(e, llvms)
+	}
+	if gccs != "" && swaps(e.Launch) {
+		e.Find(adapter.Limited, "OpenMP", "built for %s; --libomp moves it to another runtime, which can change its speed and behaviour", gccs)
+	} else if gccs != "" {
+		e.Find(adapter.Fine, "OpenMP", "runs on %s", gccs)
+	}
+}
+
+// examineTools looks for what would keep a runtime from taking weft as its one tool.
+func examineTools(e *adapter.Exam, libomp string) {
+	if toolsAreOff(e.Launch) || fileDefines(e.Program, "ompt_start_tool") {
 		e.Find(adapter.Broken, "OpenMP", "%s", explain(e.Launch))
 		return
 	}
@@ -56,12 +68,7 @@ func examineProgram(e *adapter.Exam) {
 	if tool := adapter.First(e.Objects, isTool); tool != "" {
 		e.Find(adapter.Undecided, "OpenMP", "only one tool can run, and %s comes first, unless it declines; link the program without it", tool)
 	}
-	if llvms != "" {
-		examineLLVMs(e, llvms)
-	}
-	if gccs != "" {
-		examineSwap(e, llvms != "")
-	}
+	examineLLVMs(e, libomp)
 }
 
 func examineLLVMs(e *adapter.Exam, libomp string) {
@@ -69,31 +76,6 @@ func examineLLVMs(e *adapter.Exam, libomp string) {
 		e.Find(adapter.Fine, "OpenMP", "runs on %s", libomp)
 	} else {
 		e.Find(adapter.Broken, "OpenMP", "%s was built without the tool interface; link the program with another libomp", libomp)
-	}
-}
-
-// examineSwap has the swap library itself judge the program.
-func examineSwap(e *adapter.Exam, alsoLLVMs bool) {
-	libraries, notes, err := e.Rehearse()
-	why := strings.Join(notes, "; ")
-	if why == "" { // the swap library leaves a sanitized program before it has seen what the libraries need
-		why = "a library of it stays on GCC's runtime, as under a sanitizer; build it without one, or link it with LLVM's libomp"
-	}
-	kept := adapter.First(libraries, isGCCs)
-	target, _ := filepath.EvalSymlinks(kept) // conda's libgomp may be a link to libomp
-	switch {
-	case err != nil:
-		e.Find(adapter.Undecided, "OpenMP", "built for GCC's runtime; moving it to LLVM's: %v", err)
-	case kept == "":
-		e.Find(adapter.Fine, "OpenMP", "built for GCC's runtime; it is safe to run on %s, as it will while it is traced", adapter.First(libraries, isLLVMs))
-	case isLLVMs(target):
-		examineLLVMs(e, target)
-	case alsoLLVMs:
-		e.Find(adapter.Limited, "OpenMP", "%s", why)
-	case strings.Contains(why, "lacks or gets wrong"):
-		e.Find(adapter.Broken, "OpenMP", "%s; build it with clang, or without that construct", why)
-	default:
-		e.Find(adapter.Broken, "OpenMP", "%s", why)
 	}
 }
 

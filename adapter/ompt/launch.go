@@ -20,7 +20,7 @@ var probeFiles embed.FS
 func init() {
 	adapter.All[record.OMPT] = adapter.Adapter{
 		Native: probe.Part{
-			Files: probeFiles, Folder: "ompt", Probe: []string{"ompt/probe/*.c"}, Libraries: swapLibraries,
+			Files: probeFiles, Folder: "ompt", Probe: []string{"ompt/probe/*.c", "ompt/probe/gomp/*.c"}, Libraries: libraries,
 		},
 		Prepare:    prepare,
 		Explain:    explain,
@@ -33,7 +33,7 @@ func prepare(l *adapter.Launch) error {
 	if err != nil || !wanted {
 		// A recording that encloses this one may have set these.
 		l.Setenv("WEFT_OMPT_EXCLUDE", "")
-		l.Setenv("WEFT_SWAP", "off")
+		l.Setenv("WEFT_OMPT_PROBE", "")
 		return err
 	}
 	l.Setenv("WEFT_OMPT_EXCLUDE", strconv.Itoa(excluded))
@@ -44,13 +44,15 @@ func prepare(l *adapter.Launch) error {
 	if len(others) > 0 {
 		l.Note("OpenMP runs one tool at a time, so weft runs in place of " + strings.Join(others, ", "))
 	}
-	l.Setenv("OMP_TOOL_LIBRARIES", strings.Join(slices.Insert(others, 0, filepath.Join(l.Probes, probe.Name)), ":"))
-	return prepareSwap(l)
+	tool := filepath.Join(l.Probes, probe.Name)
+	l.Setenv("WEFT_OMPT_PROBE", tool)
+	l.Setenv("OMP_TOOL_LIBRARIES", strings.Join(slices.Insert(others, 0, tool), ":"))
+	return preload(l)
 }
 
 // preloadedTool returns a tool in LD_PRELOAD, which the runtime asks before any other.
 func preloadedTool(l *adapter.Launch) string {
-	for _, path := range strings.FieldsFunc(l.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' }) {
+	for _, path := range userPreloads(l) {
 		if library, err := elf.Open(path); err == nil {
 			isTool := !isRuntime(path) && defines(library, "ompt_start_tool")
 			if library.Close(); isTool {
@@ -70,15 +72,17 @@ func defines(file *elf.File, name string) bool {
 	})
 }
 
+func toolsAreOff(l *adapter.Launch) bool {
+	setting := l.Getenv("OMP_TOOL")
+	return setting != "" && !strings.EqualFold(setting, "enabled")
+}
+
 func explain(l *adapter.Launch) string {
-	if tool := l.Getenv("OMP_TOOL"); tool != "" && !strings.EqualFold(tool, "enabled") {
-		return fmt.Sprintf("OMP_TOOL=%s keeps OpenMP from loading tools; unset it", tool)
+	if toolsAreOff(l) {
+		return fmt.Sprintf("OMP_TOOL=%s keeps OpenMP from loading tools; unset it", l.Getenv("OMP_TOOL"))
 	}
 	general := "the program reached no OpenMP, Kokkos, SYCL or instrumented code, as when it was built without -fopenmp," +
-		" or a script cleared the environment or set a tool's variables in it"
-	if l.NoSwap {
-		general = "the program runs on GCC's OpenMP runtime, which cannot be traced; leave out --no-swap"
-	}
+		" or a script cleared the environment or set LD_PRELOAD or a tool's variables in it"
 	program, err := elf.Open(l.Program)
 	if err != nil {
 		return general
@@ -87,13 +91,15 @@ func explain(l *adapter.Launch) string {
 	libraries, _ := program.ImportedLibraries() // a static program has none
 	name := filepath.Base(l.Program)
 	switch {
+	case defines(program, "__kmpc_fork_call"):
+		return name + " reached no OpenMP construct, or the runtime that is linked into it has no tool interface"
 	case defines(program, "ompt_start_tool"):
 		return name + " has an OpenMP tool of its own, and only one can run; build it without"
 	case defines(program, "gomp_team_start") || defines(program, "GOMP_parallel"):
 		return name + " has GCC's OpenMP runtime linked in statically, which cannot be traced; link it dynamically"
 	case len(libraries) == 0:
 		return name + " is linked statically, so it cannot load a probe; link it dynamically"
-	case slices.ContainsFunc(libraries, isRuntime) && !l.NoSwap:
+	case slices.ContainsFunc(libraries, isRuntime):
 		return name + " reached no OpenMP construct, or had no descriptor free to reach weft with; `weft doctor` looks for other causes"
 	default:
 		return general

@@ -36,7 +36,7 @@ func (t *thread) mutex(r *record.Record) {
 				KeyHint.Int(int64(r.Arg(2))), KeyImplementation.Int(int64(r.Arg(3))))
 		}
 	case mutexAcquired:
-		t.acquired(kind, waitID, false)
+		t.acquired(kind, waitID, mutexes.class(kind) == nestLockSpan && t.holdsMutex(waitID))
 	case nestLockBegin:
 		t.acquired(nestLock, r.Arg(0), true)
 	case mutexReleased:
@@ -44,6 +44,10 @@ func (t *thread) mutex(r *record.Record) {
 	case nestLockEnd:
 		t.released(nestLock, r.Arg(0))
 	}
+}
+
+func (t *thread) holdsMutex(waitID uint64) bool {
+	return slices.ContainsFunc(t.holds.Get(waitID), func(h hold) bool { return h.owner == t })
 }
 
 func (t *thread) acquired(kind, waitID uint64, nested bool) {

@@ -1,6 +1,7 @@
-// Package ompt traces OpenMP programs through the runtime's tool interface. It
-// exports the vocabulary of the stream "ompt", for subscribers to match on;
-// package recording does the tracing. docs/openmp.md lists the attributes of each kind.
+// Package ompt traces OpenMP programs through the runtime's tool interface or, for
+// GCC's, around its entry points. It exports the vocabulary of the stream "ompt", for
+// subscribers to match on; package recording does the tracing.
+// docs/openmp.md lists the attributes of each kind.
 package ompt
 
 import (
@@ -164,6 +165,8 @@ var (
 	KeyUndeferred = metadata.NewKey("undeferred")
 	KeyNested     = metadata.NewKey("nested")
 	KeyTraced     = metadata.NewKey("traced")
+	// KeySequential marks a teams region whose teams run one after another, on its own thread.
+	KeySequential = metadata.NewKey("sequential")
 )
 
 // KeyText holds a string: a message, a file, or the name of a runtime or a device.

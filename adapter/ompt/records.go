@@ -8,56 +8,68 @@ import (
 // The records of probe/tool.h, with their arguments. Files keep these numbers, so
 // kinds and arguments are only ever added.
 const (
-	runtimeRecord     record.Kind = record.Kind(record.OMPT)<<8 + iota // name (a string), OpenMP version
-	threadBegin                                                        // ompt_thread_t
-	threadEnd                                                          //
-	parallelBegin                                                      // region, requested size, ompt_parallel_flag_t
-	parallelEnd                                                        // region
-	implicitTaskBegin                                                  // region, team size, index, ompt_task_flag_t
-	implicitTaskEnd                                                    // ompt_task_flag_t
-	syncBegin                                                          // ompt_sync_region_t
-	syncEnd                                                            // ompt_sync_region_t
-	waitBegin                                                          //
-	waitEnd                                                            //
-	gccParallelBegin                                                   // the site of its body, and then as parallelBegin
-	shutdown                                                           //
-	control                                                            // command, modifier
-	workBegin                                                          // ompt_work_t, count
-	workEnd                                                            // ompt_work_t
-	dispatch                                                           // ompt_dispatch_t, start, iterations
-	maskedBegin                                                        //
-	maskedEnd                                                          //
-	taskCreate                                                         // task, ompt_task_flag_t, whether it has dependences
-	gccTaskCreate                                                      // the site of its body, and then as taskCreate
-	taskSchedule                                                       // prior task, ompt_task_status_t, next task; an implicit task is 0
-	dependence                                                         // task, ompt_dependence_type_t, variable
-	lockInit                                                           // ompt_mutex_t, wait ID, hint, implementation
-	lockDestroy                                                        // ompt_mutex_t, wait ID
-	mutexAcquire                                                       // as lockInit
-	mutexAcquired                                                      // as lockDestroy
-	mutexReleased                                                      // as lockDestroy
-	nestLockBegin                                                      // wait ID
-	nestLockEnd                                                        // wait ID
-	flush                                                              //
-	cancel                                                             // ompt_cancel_flag_t
-	errorRecord                                                        // message (a string), ompt_severity_t
-	targetBegin                                                        // target, ompt_target_t, device
-	targetEnd                                                          //
-	dataOpBegin                                                        // operation, ompt_target_data_op_t, source, its device, destination, its device, bytes
-	dataOpEnd                                                          // whether it came with its begin, ompt_target_data_op_t, destination, its device, bytes
-	submitBegin                                                        // operation, requested teams
-	submitEnd                                                          // whether it came with its begin
-	targetMap                                                          // host address, device address, bytes, ompt_target_map_flag_t
-	deviceInitialize                                                   // type (a string), device, whether it is traced
-	deviceFinalize                                                     // device
-	deviceLoad                                                         // file (a string), device, module, bytes, offset, host address, device address
-	deviceUnload                                                       // device, module
-	bufferRequest                                                      // device, bytes
-	bufferComplete                                                     // device, bytes
-	bufferFree                                                         // device
-	deviceTarget                                                       // device, age, duration, target, ompt_target_t, ompt_scope_endpoint_t
-	deviceDataOp                                                       // device, age, duration, target, and then as dataOpBegin
-	deviceKernel                                                       // device, age, duration, target, operation, requested teams, granted teams
+	runtimeRecord      record.Kind = record.Kind(record.OMPT)<<8 + iota // name (a string), OpenMP version
+	threadBegin                                                         // ompt_thread_t
+	threadEnd                                                           //
+	parallelBegin                                                       // region, requested size, ompt_parallel_flag_t
+	parallelEnd                                                         // region
+	implicitTaskBegin                                                   // region, team size, index, ompt_task_flag_t
+	implicitTaskEnd                                                     // ompt_task_flag_t
+	syncBegin                                                           // ompt_sync_region_t
+	syncEnd                                                             // ompt_sync_region_t
+	waitBegin                                                           // it has a site if it is in no sync region
+	waitEnd                                                             //
+	gccParallelBegin                                                    // the site of its body, and then as parallelBegin
+	shutdown                                                            // whether a hard pause caused it
+	control                                                             // command, modifier
+	workBegin                                                           // ompt_work_t, count
+	workEnd                                                             // ompt_work_t
+	dispatch                                                            // ompt_dispatch_t, start, iterations
+	maskedBegin                                                         //
+	maskedEnd                                                           //
+	taskCreate                                                          // task, ompt_task_flag_t, whether it has dependences
+	gccTaskCreate                                                       // the site of its body, then as taskCreate, and then its taskloop if libgomp runs one
+	taskSchedule                                                        // prior task, ompt_task_status_t, next task; an implicit task is 0
+	dependence                                                          // task, ompt_dependence_type_t, variable
+	lockInit                                                            // ompt_mutex_t, wait ID, hint, implementation
+	lockDestroy                                                         // ompt_mutex_t, wait ID
+	mutexAcquire                                                        // as lockInit
+	mutexAcquired                                                       // as lockDestroy
+	mutexReleased                                                       // as lockDestroy
+	nestLockBegin                                                       // wait ID
+	nestLockEnd                                                         // wait ID
+	flush                                                               //
+	cancel                                                              // ompt_cancel_flag_t
+	errorRecord                                                         // message (a string), ompt_severity_t
+	targetBegin                                                         // target, ompt_target_t, device
+	targetEnd                                                           //
+	dataOpBegin                                                         // operation, ompt_target_data_op_t, source, its device, destination, its device, bytes
+	dataOpEnd                                                           // whether it came with its begin, ompt_target_data_op_t, destination, its device, bytes
+	submitBegin                                                         // operation, requested teams
+	submitEnd                                                           // whether it came with its begin
+	targetMap                                                           // host address, device address, bytes, ompt_target_map_flag_t
+	deviceInitialize                                                    // type (a string), device, whether it is traced
+	deviceFinalize                                                      // device
+	deviceLoad                                                          // file (a string), device, module, bytes, offset, host address, device address
+	deviceUnload                                                        // device, module
+	bufferRequest                                                       // device, bytes
+	bufferComplete                                                      // device, bytes
+	bufferFree                                                          // device
+	deviceTarget                                                        // device, age, duration, target, ompt_target_t, ompt_scope_endpoint_t
+	deviceDataOp                                                        // device, age, duration, target, and then as dataOpBegin
+	deviceKernel                                                        // device, age, duration, target, operation, requested teams, granted teams
+	gompThreadBegin                                                     // ompt_thread_t; an initial thread's task begins with it
+	gompThreadEnd                                                       //
+	gompExit                                                            //
+	gompTeamsBegin                                                      // as gccParallelBegin, with 0 if it has no body
+	gompClosingBarrier                                                  //
+	gompParallelEnd                                                     // region; the thread's barrier and implicit task end with it
+	gompWaitBegin                                                       // ompt_sync_region_t; its wait begins with it
+	gompTaskgroupWait                                                   //
+	gompWaitEnd                                                         // ompt_sync_region_t; its wait ends with it
+	gompTaskloopSwitch                                                  // prior task, taskloop, a new key for the task that starts
+	gompEvent                                                           // task, event
+	gompFulfill                                                         // event
 )
 
 // Values of OpenMP's enumerations that the decoder acts on.

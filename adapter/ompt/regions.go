@@ -5,18 +5,27 @@ import (
 
 	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/metadata"
 )
 
 // region is a parallel or teams region that has not ended.
 type region struct {
-	key     uint64
-	at      *place
-	id      uint64  // of its span; 0 if its begin is not in the trace
-	starter *thread // nil likewise
-	workers []*thread
+	key      uint64
+	at       *place
+	id       uint64  // of its span; 0 if its begin is not in the trace
+	starter  *thread // nil likewise
+	workers  []*thread
+	isLeague bool
 }
 
+// isAnnounced reports whether a runtime has said that the thread began. A process can have several.
+func (t *thread) isAnnounced() bool { return len(t.open) > 0 && t.open[0].class == threadSpan }
+
 func (t *thread) beginThread(threadType uint64) {
+	if t.isAnnounced() {
+		t.guest = true
+		return
+	}
 	attr := threadTypes.attr(threadType)
 	at := t.name(attr.Value.String() + " thread")
 	t.begin(threadSpan, at, 0, adapter.Signalled, attr, KeyTID.Int(int64(t.track.ThreadID)))
@@ -36,7 +45,16 @@ func (t *thread) resume(threadType uint64) {
 	}
 }
 
+func (t *thread) beginInitialTask() {
+	t.begin(initialTaskSpan, t.name("initial task"), 0, adapter.Signalled)
+	t.markPause()
+}
+
 func (t *thread) endThread() {
+	if t.guest {
+		t.guest = false
+		return
+	}
 	t.releaseAll()
 	if i := slices.IndexFunc(t.outermost(), func(s span) bool { return s.class == threadSpan }); i >= 0 {
 		t.closeTo(i, adapter.Signalled)
@@ -47,21 +65,31 @@ func (t *thread) endThread() {
 }
 
 func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
-	if t.wake(); t.unplaced && len(t.open) == 0 && t.track.Track.ID == 1 {
-		t.resume(initialThread)
-	}
 	c := parallelSpan
 	if flags&leagueFlag != 0 {
 		c = teamsSpan
 	}
 	if at == nil {
+		t.prepareForRegion()
 		at = t.inside(t.orEnclosing(nil))
 	}
-	s := t.begin(c, at, 0, adapter.Signalled, KeyRequested.Int(int64(requested)), KeyFlags.Uint(flags))
+	t.openRegion(c, at, key, KeyRequested.Int(int64(requested)), KeyFlags.Uint(flags))
+}
+
+func (t *thread) prepareForRegion() {
+	t.wake()
+	if t.unplaced && len(t.open) == 0 && t.track.Track.ID == 1 {
+		t.resume(initialThread)
+	}
+}
+
+func (t *thread) openRegion(c class, at *place, key uint64, attrs ...metadata.Attr) {
+	t.prepareForRegion()
+	s := t.begin(c, at, 0, adapter.Signalled, attrs...)
 	if s.region = take(&t.spareRegions); s.region == nil {
 		s.region = new(region)
 	}
-	*s.region = region{key: key, at: at, id: s.id, starter: t, workers: s.region.workers[:0]}
+	*s.region = region{key: key, at: at, id: s.id, starter: t, workers: s.region.workers[:0], isLeague: c == teamsSpan}
 	t.regions.Set(key, s.region)
 }
 
@@ -101,6 +129,9 @@ func (t *thread) beginImplicitTask(rec *record.Record) {
 	if t.paused && (!initial || t.worker || t.find(initialTaskSpan) >= 0) {
 		return
 	}
+	if isWorker := rec.Arg(2) != 0; isWorker && t.leaveClosingBarrier() { // the end of its last region was lost
+		t.endInnermost(implicitTaskSpan, adapter.Truncated)
+	}
 	if t.wake(); t.unplaced && len(t.open) == 0 && !initial && rec.Arg(2) != 0 {
 		t.resume(workerThread)
 	}
@@ -108,9 +139,11 @@ func (t *thread) beginImplicitTask(rec *record.Record) {
 	if top := t.top(); r == nil && top != nil && top.class == teamsSpan {
 		r = top.region // for a league of one team, libomp passes other data
 	}
+	if r == nil && initial && t.guest {
+		return
+	}
 	if r == nil && initial && !t.worker {
-		t.begin(initialTaskSpan, t.name("initial task"), 0, adapter.Signalled)
-		t.markPause()
+		t.beginInitialTask()
 		return
 	}
 	if r == nil {
@@ -135,6 +168,7 @@ func (t *thread) endImplicitTask(flags uint64) {
 		if t.closeTo(i, adapter.Signalled); t.worker {
 			t.rest(at)
 		}
+	case flags&initialFlag != 0 && t.guest:
 	case flags&initialFlag != 0 && !t.paused:
 		t.endInnermost(initialTaskSpan, adapter.Signalled)
 	case !t.paused: // a late end, or one whose begin was lost

@@ -10,17 +10,25 @@ import (
 type span struct {
 	class   class
 	floor   adapter.Certainty // its end is at best this sure
+	closing bool              // it is the inferred barrier at the end of a region
 	inTask  int32             // the depth of the innermost task's span, which may be this; 0 if there is none
 	at      *place
 	point   *stream.Point
 	id      uint64
 	variant [1]metadata.Attr // which sort of synchronisation or work it is; its end says so too
+	hidden  uint64           // of a team: the key of the region in which libomp runs it
 	region  *region          // of a parallel region or an implicit task
 	task    *task            // of an explicit task, or an implicit one that has needed it
 }
 
 func (s *span) isImplicit() bool { return s.class == implicitTaskSpan || s.class == initialTaskSpan }
-func (s *span) isTask() bool     { return s.isImplicit() || s.class == taskSpan }
+
+// isFrame reports whether it holds all else that its thread does.
+func (s *span) isFrame() bool {
+	return s.class == threadSpan || s.class == initialTaskSpan || s.class == pausedSpan || s.class == standbySpan
+}
+
+func (s *span) isTask() bool { return s.isImplicit() || s.class == taskSpan }
 
 // begin opens a span. The result is valid until the next one is opened.
 func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
@@ -123,6 +131,7 @@ func (t *thread) endUnmatched(c class) {
 	case t.closedEarly > 0:
 		t.closedEarly--
 	case t.hasPaused: // the pause is marked, and explains it
+	case t.ended: // by one runtime, and this is the other's
 	default:
 		id, point := t.NewID(), t.point(c, t.name(adapter.Unknown))
 		t.track.Notify(point, id, 0, adapter.Truncated)

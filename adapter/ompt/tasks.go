@@ -15,6 +15,7 @@ type task struct {
 	at                 *place
 	runsOn             *thread // nil between parts
 	started, fulfilled bool
+	hasEvent           bool   // the event that fulfills it is known
 	status             uint64 // how it ended; 0 until then
 	inner              []span // those that were open inside it when it was suspended
 	stale              bool   // it was already waiting to start at the last pause
@@ -33,7 +34,7 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 	if flags&taskwaitFlag != 0 { // a taskwait with dependences, which is signalled as a task
 		t.awaitedAt, t.awaitedItems = at, t.awaitedItems[:0]
 		t.beginSync(at, taskwaitSync)
-		t.beginWait()
+		t.beginWait(nil)
 		return
 	}
 	created := take(&t.spareTasks)
@@ -163,6 +164,9 @@ func (t *thread) finishTask(key, status uint64) {
 	if k == nil {
 		t.endUnmatched(taskSpan)
 		return
+	}
+	if status == taskDetach && k.hasEvent && k.fulfilled { // libgomp's tracer cannot tell
+		status = taskComplete
 	}
 	k.status, k.children = status, nil
 	switch k.runsOn {

@@ -33,6 +33,6 @@ func doctorCommand() *cobra.Command {
 		},
 	}
 	command.Flags().SetInterspersed(false) // what follows the command is its own
-	command.Flags().StringVar(&libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime for programs that gcc built (default: search)")
+	command.Flags().StringVar(&libomp, "libomp", "", "also check this `FILE` of LLVM's OpenMP runtime, as record would use it")
 	return command
 }

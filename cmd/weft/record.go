@@ -39,8 +39,8 @@ func (f *recordFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
 	flags.StringSliceVar(&f.options.Only, "only", nil, "record only these streams or groups, a `LIST` such as ompt.tasks,mydb")
 	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out this `LIST` of streams or groups")
-	flags.BoolVar(&f.options.NoSwap, "no-swap", false, "leave programs that gcc built on GCC's OpenMP runtime, untraced")
-	flags.StringVar(&f.options.Libomp, "libomp", "", "the `FILE` of LLVM's OpenMP runtime to move them to (default: search)")
+	flags.BoolVar(&f.options.NoSwap, "no-swap", false, "ignore --libomp")
+	flags.StringVar(&f.options.Libomp, "libomp", "", "run programs that gcc built on this `FILE` of LLVM's OpenMP runtime, in place of their own")
 	flags.StringVar((*string)(&f.options.KokkosFence), "kokkos-fence", "auto", "wait for Kokkos kernels: `auto|always|never`; auto waits on asynchronous backends")
 	flags.Lookup("kokkos-fence").NoOptDefVal = "always"
 	flags.BoolVar(&f.options.URCalls, "ur-calls", false, "also record SYCL's calls of the Unified Runtime")

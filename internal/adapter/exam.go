@@ -48,10 +48,6 @@ type Lab interface {
 
 	// Trial builds and records a C program. It returns an error unless that raises an event.
 	Trial(source string, flags ...string) error
-
-	// Rehearse has the loader map the program as a recording would, and stop before any of its
-	// code runs. It returns the libraries, and what the recording would tell the user.
-	Rehearse() (libraries, notes []string, err error)
 }
 
 // ErrNotTried is in the error of a trial that says nothing of weft, since its program could not be made.

@@ -14,8 +14,8 @@ type Launch struct {
 
 	Only, Exclude []string // streams, and their groups as "stream.group"
 
-	NoSwap bool   // leave programs on GCC's OpenMP runtime
-	Libomp string // the runtime to move them to, if the user chose one
+	Libomp string // the runtime to move programs to from GCC's, if the user chose one
+	NoSwap bool   // ignore that
 
 	KokkosFence string // "auto", "always" or "never"; empty means the first
 	URCalls     bool   // record SYCL's calls of the Unified Runtime

@@ -34,7 +34,7 @@ type Result struct {
 // Examine looks at this machine and, unless command is empty, at the program that it names.
 // libomp is as in the options of a recording.
 func Examine(ctx context.Context, command []string, libomp string) (result Result, err error) {
-	// The audit library of a recording that encloses this one would change what the loader lists.
+	// The loader would run an audit library's code while it only lists the program's libraries.
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "LD_AUDIT=") })
 	launch := &adapter.Launch{Env: env, Libomp: libomp}
 	if len(command) > 0 {

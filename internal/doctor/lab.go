@@ -55,12 +55,12 @@ func run(cmd *exec.Cmd, how func(*exec.Cmd) error) ([]byte, error) {
 var listed = regexp.MustCompile(`(?m)^\t(?:.*? => )?(.*/.*) \(0x[0-9a-f]+\)$`)
 
 // list returns the libraries that the loader maps for a program. It relocates none, so none of their code runs.
-func (l *lab) list(program string, how func(*exec.Cmd) error, env ...string) (libraries []string, err error) {
+func (l *lab) list(program string, env ...string) (libraries []string, err error) {
 	cmd := exec.CommandContext(l.ctx, l.loader, "--list", program)
 	cmd.Env = slices.DeleteFunc(slices.Concat(l.launch.Env, env), func(entry string) bool {
 		return strings.HasPrefix(entry, "LD_WARN=") || strings.HasPrefix(entry, "LD_DEBUG=") // these relocate, or print other things
 	})
-	output, err := run(cmd, how)
+	output, err := run(cmd, (*exec.Cmd).Run)
 	for _, match := range listed.FindAllSubmatch(output, -1) {
 		libraries = append(libraries, string(match[1]))
 	}
@@ -68,7 +68,7 @@ func (l *lab) list(program string, how func(*exec.Cmd) error, env ...string) (li
 }
 
 func (l *lab) Locate(library string) string {
-	libraries, _ := l.list("/bin/sh", (*exec.Cmd).Run, "LD_PRELOAD="+library) // one that cannot load is not found
+	libraries, _ := l.list("/bin/sh", "LD_PRELOAD="+library) // one that cannot load is not found
 	return adapter.First(libraries, func(path string) bool { return filepath.Base(path) == library })
 }
 
@@ -86,14 +86,6 @@ func (l *lab) recorded(notes *[]string) func(*exec.Cmd) error {
 		}
 		return cmp.Or(command.Wait(l.ctx), os.Rename(command.Path(), l.trace())) // under a launcher, the name has the rank
 	}
-}
-
-func (l *lab) Rehearse() (libraries, notes []string, err error) {
-	if !l.recordsNative {
-		return nil, nil, fmt.Errorf("%w, since that needs the probes", adapter.ErrNotTried)
-	}
-	libraries, err = l.list(l.launch.Program, l.recorded(&notes))
-	return libraries, slices.DeleteFunc(notes, func(note string) bool { return strings.HasPrefix(note, "no events were recorded") }), err
 }
 
 func (l *lab) Trial(source string, flags ...string) error {

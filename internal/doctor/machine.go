@@ -102,7 +102,7 @@ func (l *lab) examineProbes(e *adapter.Exam) bool {
 		e.Find(adapter.Broken, "probes", "%v", err)
 		return false
 	}
-	if _, err := l.list(filepath.Join(dir, probe.Name), (*exec.Cmd).Run); err != nil {
+	if _, err := l.list(filepath.Join(dir, probe.Name)); err != nil {
 		e.Find(adapter.Broken, "probes", "%v; set WEFT_CACHE to a folder from which programs may run", err)
 		return false
 	}

@@ -58,7 +58,7 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 		e.Find(adapter.Undecided, "program", "%s asks for the loader %s, which is not this system's; try `weft run`", e.Program, loader)
 		return
 	default:
-		libraries, err := l.list(e.Program, (*exec.Cmd).Run)
+		libraries, err := l.list(e.Program)
 		if err != nil && missingVersion.MatchString(err.Error()) {
 			e.Find(adapter.Broken, "program", "%v; put a newer library in LD_LIBRARY_PATH, or build the program on this system", err)
 			return

@@ -21,7 +21,7 @@ const stampName = "weft-probes"
 
 func stamp(parts []Part) string {
 	hash := xxhash.New()
-	fmt.Fprintf(hash, "%q %q %#v", compileFlags, linkFlags, libraries(parts))
+	fmt.Fprintf(hash, "%q %#v", slices.Concat(compileFlags, linkFlags, preloadedCompileFlags, preloadedLinkFlags), libraries(parts))
 	for _, part := range append([]Part{{Files: runtimeFiles}}, parts...) {
 		// Embedded files cannot fail to be read, and a folder reads as empty.
 		_ = fs.WalkDir(part.Files, ".", func(name string, _ fs.DirEntry, _ error) error {
@@ -76,23 +76,34 @@ func prebuilt(given, wanted string, parts []Part) (string, error) {
 	return dir, nil
 }
 
-// Store returns the path of a file with the given content, for the libraries in the
-// folder probes to read. It is beside them, or in a cache if it cannot safely be.
-func Store(probes, kind string, content []byte) (string, error) {
-	in := func(dir string) (string, error) {
-		path := filepath.Join(dir, fmt.Sprintf("%s-%016x", kind, xxhash.Sum64(content)))
-		if err := eachOf([]string{dir, path}, checkOwn); err != nil {
-			return "", err
-		}
-		if stored, _ := os.ReadFile(path); bytes.Equal(stored, content) {
-			return path, nil
-		}
-		return path, maybe.WriteFile(path, content, 0o644)
-	}
-	if path, err := in(probes); err == nil {
+// ForPreloading returns the path of a library in the folder probes, for LD_PRELOAD. That list cannot
+// hold a space, so a library whose path has one is copied to the first cache whose path has none.
+func ForPreloading(probes, name string) (string, error) {
+	path := filepath.Join(probes, name)
+	if !strings.Contains(path, " ") {
 		return path, nil
 	}
-	return inFirstCache(in)
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return inFirstCache(func(root string) (string, error) {
+		if strings.Contains(root, " ") {
+			return "", fmt.Errorf("LD_PRELOAD cannot hold the space in %s", root)
+		}
+		dir := filepath.Join(root, fmt.Sprintf("preload-%016x", xxhash.Sum64(content)))
+		if err := cmp.Or(checkLoadable(dir), checkFolder(dir)); err != nil {
+			return "", err
+		}
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return "", err
+		}
+		copied := filepath.Join(dir, name)
+		if stored, _ := os.ReadFile(copied); bytes.Equal(stored, content) { // one that is missing differs
+			return copied, nil
+		}
+		return copied, maybe.WriteFile(copied, content, 0o644)
+	})
 }
 
 // caches lists the places for the libraries, the best first.

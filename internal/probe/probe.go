@@ -51,8 +51,8 @@ type Library struct {
 	Sources []string // patterns of C files; those of one pattern are compiled as one, so their static names must differ
 	Flags   []string // for linking
 
-	// Audit marks a library for LD_AUDIT. The loader aborts if it cannot unload one that declines.
-	Audit bool
+	// Preloaded marks a library for LD_PRELOAD. It shares no sources with one that is not.
+	Preloaded bool
 }
 
 func libraries(parts []Part) []Library {
@@ -64,11 +64,16 @@ func libraries(parts []Part) []Library {
 	return all
 }
 
-// These are given to the compiler. Only an audit library is ever unloaded,
-// since threads and fork handlers keep pointers into the others.
+// These are given to the compiler. No library is ever unloaded, since threads and fork
+// handlers keep pointers into them.
 var (
 	compileFlags = []string{"-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Iruntime", "-pthread", "-pipe"}
-	linkFlags    = []string{"-shared", "-pthread", "-Wl,-z,now"}
+	linkFlags    = []string{"-shared", "-pthread", "-Wl,-z,now", "-Wl,-z,nodelete"}
+
+	// A preloaded library goes into processes that have no sanitizer, and those with an older C
+	// library, so it names no version of that. Its calls must be jumps, whatever the user's flags.
+	preloadedCompileFlags = []string{"-O2", "-foptimize-sibling-calls", "-fno-sanitize=all", "-U_FORTIFY_SOURCE"}
+	preloadedLinkFlags    = []string{"-fno-sanitize=all", "-nodefaultlibs", "-Wl,--no-as-needed", "-l:libdl.so.2", "-lgcc"}
 )
 
 // compiler is the command that the user chose, with its arguments.
@@ -141,7 +146,7 @@ func buildAll(dir string, all []Library) error {
 			if compiled[pattern] == nil {
 				compile := sync.OnceValue(func() error {
 					defer func() { <-cores }()
-					return compileUnit(dir, library.Name, pattern)
+					return compileUnit(dir, library, pattern)
 				})
 				compiled[pattern] = compile
 				cores <- struct{}{}                    // in order, since the large ones come first
@@ -151,16 +156,17 @@ func buildAll(dir string, all []Library) error {
 	}
 	for _, library := range all {
 		args := slices.Clone(linkFlags)
-		if !library.Audit {
-			args = append(args, "-Wl,-z,nodelete")
-		}
 		for _, pattern := range library.Sources {
 			if err := compiled[pattern](); err != nil {
 				return err
 			}
 			args = append(args, unitName(pattern)+".o")
 		}
-		if err := runCompiler(dir, library.Name, slices.Concat(args, library.Flags, []string{"-ldl", "-o", library.Name})); err != nil {
+		args = slices.Concat(args, library.Flags, []string{"-ldl", "-o", library.Name}, userFlags())
+		if library.Preloaded {
+			args = append(args, preloadedLinkFlags...)
+		}
+		if err := runCompiler(dir, library.Name, args); err != nil {
 			return err
 		}
 	}
@@ -171,7 +177,7 @@ var unitName = strings.NewReplacer("/", "-", "*", "all").Replace
 
 // compileUnit compiles the files that a pattern matches as one, so that the compiler starts,
 // and reads the headers, once.
-func compileUnit(dir, library, pattern string) error {
+func compileUnit(dir string, library Library, pattern string) error {
 	files, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constants
 	var text []byte
 	for _, file := range files {
@@ -181,7 +187,11 @@ func compileUnit(dir, library, pattern string) error {
 	if err := os.WriteFile(filepath.Join(dir, unit), text, 0o666); err != nil {
 		return err
 	}
-	return runCompiler(dir, library, slices.Concat(compileFlags, []string{"-c", unit, "-o", unit + ".o"}))
+	args := slices.Concat(compileFlags, []string{"-c", unit, "-o", unit + ".o"}, userFlags())
+	if library.Preloaded {
+		args = append(args, preloadedCompileFlags...)
+	}
+	return runCompiler(dir, library.Name, args)
 }
 
 // compilerError is a failure that building in another folder would not mend.
@@ -199,7 +209,7 @@ func runCompiler(dir, library string, args []string) error {
 	if err != nil {
 		return compilerError{fmt.Errorf("the C compiler %q, which builds weft's probes, was not found; install gcc or clang, or set CC", command[0])}
 	}
-	cc := exec.Command(program, slices.Concat(command[1:], args, userFlags())...)
+	cc := exec.Command(program, slices.Concat(command[1:], args)...)
 	cc.Dir, cc.Env = dir, append(os.Environ(), "TMPDIR=.", "LC_ALL=C")
 	output, err := cc.CombinedOutput()
 	if err == nil {

@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// longestFolder leaves room for a library's name. The loader passes over an entry of
-// LD_AUDIT that is 255 bytes long, and says nothing.
+// longestFolder leaves room for a library's name. Older loaders pass over an entry of
+// LD_PRELOAD that is 255 bytes long, and say nothing.
 const longestFolder = 220
 
 // checkLoadable reports why runtimes could not load libraries from dir, which need not exist.

@@ -15,18 +15,11 @@ static void on_thread_end(ompt_data_t *thread) {
 
 /* Records a region or a task, by its body if gcc built it. */
 WEFT_INLINE void emit_outlined(unsigned kind, unsigned gcc_kind, const void *code, uint64_t id, uint64_t a, uint64_t b) {
-    struct weft_gomp_region gcc = ompt_take_gcc_body ? ompt_take_gcc_body() : (struct weft_gomp_region){NULL, NULL};
-    if (!gcc.body) {
+    struct gomp_outlined gcc = ompt_router ? ompt_router->take_outlined() : (struct gomp_outlined){NULL, NULL};
+    if (gcc.body)
+        ompt_emit_outlined(gcc_kind, gcc, BODY_AND(id, a, b));
+    else
         emit(kind, code, WEFT_ARGS(id, a, b));
-    } else if (recording() && weft_enter()) {
-        /* A site is a return address, which stands for the byte before it. */
-        uint32_t body = weft_site((const char *)gcc.body + 1), caller = weft_site(gcc.caller);
-        if (body && caller)
-            weft_write(weft_header(gcc_kind, 4, 1, caller), WEFT_ARGS(body, id, a, b));
-        else
-            weft_lose();
-        weft_leave();
-    }
 }
 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel, unsigned requested,
@@ -164,29 +157,29 @@ static void on_error(ompt_severity_t severity, const char *message, size_t lengt
 }
 
 /* A runtime may refuse any of these, and then only its events are missing. */
-void ompt_subscribe_to_host(unsigned groups) {
+void ompt_subscribe_to_host(void) {
     (void)SUBSCRIBE(thread_begin);
     (void)SUBSCRIBE(thread_end);
     (void)SUBSCRIBE(parallel_begin);
     (void)SUBSCRIBE(parallel_end);
     (void)SUBSCRIBE(implicit_task);
-    if (groups & SYNC) {
+    if (ompt_groups & SYNC) {
         (void)SUBSCRIBE(sync_region);
         (void)SUBSCRIBE_AS(sync_region_wait, sync_region, on_wait);
         (void)SUBSCRIBE_AS(reduction, sync_region, on_sync_region);
     }
-    if (groups & WORK) {
+    if (ompt_groups & WORK) {
         (void)SUBSCRIBE(work);
         (void)SUBSCRIBE(masked);
     }
-    if (groups & CHUNKS)
+    if (ompt_groups & CHUNKS)
         (void)SUBSCRIBE(dispatch);
-    if (groups & TASKS) {
+    if (ompt_groups & TASKS) {
         (void)SUBSCRIBE(task_create);
         (void)SUBSCRIBE(task_schedule);
         (void)SUBSCRIBE(dependences);
     }
-    if (groups & LOCKS) {
+    if (ompt_groups & LOCKS) {
         (void)SUBSCRIBE_AS(lock_init, mutex_acquire, on_lock_init);
         (void)SUBSCRIBE_AS(lock_destroy, mutex, on_lock_destroy);
         (void)SUBSCRIBE(mutex_acquire);
@@ -194,7 +187,7 @@ void ompt_subscribe_to_host(unsigned groups) {
         (void)SUBSCRIBE_AS(mutex_released, mutex, on_mutex_released);
         (void)SUBSCRIBE(nest_lock);
     }
-    if (groups & OTHER) {
+    if (ompt_groups & OTHER) {
         (void)SUBSCRIBE(flush);
         (void)SUBSCRIBE(cancel);
         (void)SUBSCRIBE(error);

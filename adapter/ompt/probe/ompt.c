@@ -1,13 +1,16 @@
 /* The handshake with the runtime, and omp_control_tool. */
 #include "tool.h"
 
-#include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+extern const struct gomp_router weft_gomp_router __attribute__((weak));
+
+const struct gomp_router *const ompt_router = &weft_gomp_router;
 atomic_bool ompt_paused;
 ompt_set_callback_t ompt_register;
-struct weft_gomp_region (*ompt_take_gcc_body)(void);
+unsigned ompt_groups;
 _Atomic uint64_t ompt_id_batches;
 __thread uint64_t ompt_last_id __attribute__((tls_model("initial-exec")));
 
@@ -21,6 +24,31 @@ void ompt_emit_text(unsigned kind, const void *code, const char *text, size_t le
     else
         weft_lose();
     weft_leave();
+}
+
+void ompt_emit_outlined(unsigned kind, struct gomp_outlined code, size_t count, uint64_t *args) {
+    if (!recording() || !weft_enter())
+        return;
+    uint32_t caller = weft_site(code.caller);
+    args[0] = weft_site(ompt_site_of(code.body));
+    if (args[0] && caller)
+        weft_write(weft_header(kind, count, 1, caller), count, args);
+    else
+        weft_lose();
+    weft_leave();
+}
+
+/* Kokkos loads this library for all to see, so a runtime may find it unasked. */
+static void read_groups(void) {
+    const char *excluded = getenv("WEFT_OMPT_EXCLUDE");
+    if (excluded && *excluded && weft_start())
+        ompt_groups = ~(unsigned)atoi(excluded);
+}
+
+bool ompt_is_recorded(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_groups);
+    return ompt_groups != 0;
 }
 
 static int on_control_tool(uint64_t command, uint64_t modifier, void *argument, const void *code) {
@@ -49,17 +77,9 @@ static int initialize(ompt_function_lookup_t lookup, int initial_device, ompt_da
     (void)initial_device, (void)tool;
     if (!(ompt_register = (ompt_set_callback_t)lookup("ompt_set_callback")))
         return 0;
-    void *stand_in = dlopen("libweft-gomp.so", RTLD_LAZY | RTLD_NOLOAD);
-    if (stand_in)
-        *(void **)&ompt_take_gcc_body = dlsym(stand_in, "weft_gomp_take_region");
-    else
-        dlerror(); /* or the program would find this one */
-
-    const char *excluded = getenv("WEFT_OMPT_EXCLUDE");
-    unsigned groups = ~(unsigned)(excluded ? atoi(excluded) : 0);
     (void)SUBSCRIBE(control_tool);
-    ompt_subscribe_to_host(groups);
-    if (groups & TARGET)
+    ompt_subscribe_to_host();
+    if (ompt_groups & TARGET)
         ompt_subscribe_to_devices();
     return 1;
 }
@@ -68,14 +88,12 @@ static int initialize(ompt_function_lookup_t lookup, int initial_device, ompt_da
  * many ways of ending a program never get here. */
 static void finalize(ompt_data_t *tool) {
     (void)tool;
-    weft_emit(SHUTDOWN, NULL, 0, NULL);
+    weft_emit(SHUTDOWN, NULL, WEFT_ARGS(ompt_router && ompt_router->is_pausing()));
 }
 
 WEFT_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
-    /* Kokkos loads this library for all to see, so the runtime may find it unasked. */
-    const char *excluded = getenv("WEFT_OMPT_EXCLUDE");
-    if (!excluded || !*excluded || !weft_start())
+    if (!ompt_is_recorded())
         return NULL;
     ompt_emit_text(RUNTIME, NULL, TEXT_AND(runtime, runtime ? strlen(runtime) : 0, version));
     return &tool;

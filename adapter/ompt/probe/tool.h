@@ -3,7 +3,7 @@
 #ifndef WEFT_TOOL_H
 #define WEFT_TOOL_H
 
-#include "gomp/stand_in.h"
+#include "gomp/contract.h"
 #include "omp_tools.h"
 #include "weft_probe.h"
 
@@ -60,16 +60,32 @@ enum {
     DEVICE_TARGET,
     DEVICE_DATA_OP,
     DEVICE_KERNEL,
+    GOMP_THREAD_BEGIN,
+    GOMP_THREAD_END,
+    GOMP_EXIT,
+    GOMP_TEAMS_BEGIN,
+    GOMP_CLOSING_BARRIER,
+    GOMP_PARALLEL_END,
+    GOMP_WAIT_BEGIN,
+    GOMP_TASKGROUP_WAIT,
+    GOMP_WAIT_END,
+    GOMP_TASKLOOP_SWITCH,
+    GOMP_EVENT,
+    GOMP_FULFILL,
 };
 
-/* The groups of events that the user can leave out, as in filter.go. */
-enum { SYNC = 1, WORK = 2, CHUNKS = 4, TASKS = 8, LOCKS = 16, TARGET = 32, OTHER = 64 };
+/* The groups of events that the user can leave out, as in filter.go, and the one that is always recorded. */
+enum { SYNC = 1, WORK = 2, CHUNKS = 4, TASKS = 8, LOCKS = 16, TARGET = 32, OTHER = 64, REGIONS = 128 };
+
+/* Reports whether OpenMP is recorded at all, and if so sets ompt_groups. */
+bool ompt_is_recorded(void);
+extern unsigned ompt_groups;
 
 extern atomic_bool ompt_paused;
 extern ompt_set_callback_t ompt_register;
-extern struct weft_gomp_region (*ompt_take_gcc_body)(void); /* NULL without the stand-in */
+extern const struct gomp_router *const ompt_router; /* NULL without the preloaded library */
 
-void ompt_subscribe_to_host(unsigned groups);
+void ompt_subscribe_to_host(void);
 void ompt_subscribe_to_devices(void);
 void ompt_subscribe_to_device_life(void);
 void ompt_flush_devices(void);
@@ -106,6 +122,14 @@ WEFT_INLINE void emit(unsigned kind, const void *code, size_t count, const uint6
     if (WEFT_LIKELY(recording()))
         weft_emit(kind, code, count, args);
 }
+
+/* A site is a return address, which stands for the byte before it. */
+WEFT_INLINE const void *ompt_site_of(const void *function) { return (const char *)function + 1; }
+
+/* Records a region or task that gcc built, with the site of its body in place of args[0]. */
+void ompt_emit_outlined(unsigned kind, struct gomp_outlined code, size_t count, uint64_t *args);
+
+#define BODY_AND(...) sizeof((uint64_t[]){0, __VA_ARGS__}) / sizeof(uint64_t), (uint64_t[]) { 0, __VA_ARGS__ }
 
 /* Records an event, even during a pause, with the ID of text in place of args[0]. */
 void ompt_emit_text(unsigned kind, const void *code, const char *text, size_t length, size_t count, uint64_t *args);

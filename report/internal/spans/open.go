@@ -34,7 +34,9 @@ type Span struct {
 	Resumed, Suspended bool
 	// Fenced says that its thread waited in it for a device.
 	LaunchOnly, Fenced bool
-	indexed            bool
+	// Sequential says that it is a league whose teams run one after another.
+	Sequential bool
+	indexed    bool
 }
 
 // Class returns how its self time counts.

@@ -63,6 +63,10 @@ type Point struct {
 	mutex       uint64 // the lock that its name stands for, if it is about one
 }
 
+// standsBy reports whether it is the sleep of a thread that a runtime keeps in reserve. The
+// thread is idle then, but that is not time that the program spent or lost.
+func (p *Point) standsBy() bool { return p.background && p.class == Idle }
+
 type rowKey struct {
 	stream  *stream.Stream
 	kind    stream.Kind

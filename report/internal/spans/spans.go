@@ -104,6 +104,8 @@ func (t *Table) Begin(n stream.Notification, p *Point) *Span {
 			s.Resumed, _ = attr.Value.Bool()
 		case ompt.KeyWaitID:
 			s.Mutex = attr.Value.Unsigned()
+		case ompt.KeySequential:
+			s.Sequential, _ = attr.Value.Bool()
 		case kokkos.KeyFenced:
 			s.Fenced, _ = attr.Value.Bool()
 		case stream.KeyLaunchOnly:
@@ -116,6 +118,9 @@ func (t *Table) Begin(n stream.Notification, p *Point) *Span {
 	case p.background:
 		if s.Depth, s.Call, s.bin = -1, t.root, k.bare; p.Type == stream.Thread {
 			k.name = p.Row.Name
+		}
+		if p.standsBy() {
+			s.bin += Idle - s.bin%classes
 		}
 		k.selected = k.selected || p.Row.Selected
 	case s.Before == nil || s.Headless && p.Role == InitialTask: // which began before all that is open
@@ -146,6 +151,9 @@ func (t *Table) End(n stream.Notification) *Span {
 	}
 	if n.Truncated() && !s.Headless && s.Point.Row.Stream == kokkos.Stream && (s.Point.Role == Unit || s.Point.Role == Transfer) {
 		s.Abandoned, s.Point.Row.Abandoned = true, true
+	}
+	if s.Point.standsBy() {
+		s.Self = 0
 	}
 	s.Point.Row.leave(t.Now)
 	s.Call.self += s.Self

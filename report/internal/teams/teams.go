@@ -93,8 +93,11 @@ func (t *Teams) Strand(k *spans.Track) *graph.Strand {
 	return &th.strand
 }
 
-// BeginRegion starts a team.
+// BeginRegion starts a team. A league that runs on one thread is none: the regions inside it are.
 func (t *Teams) BeginRegion(s *spans.Span) {
+	if s.Sequential {
+		return
+	}
 	th, p, tm := t.threads.At(s.Track.Index), t.processes.At(s.Track.Of.Index), t.spare.Get()
 	p.open = append(p.open, tm)
 	tm.span, tm.owner, tm.members = s, s.Point.Row, tm.members[:0]
@@ -104,10 +107,6 @@ func (t *Teams) BeginRegion(s *spans.Span) {
 		if tm.owner = s.Before.Point.Row; !slices.Contains(th.leaders, s.Before) {
 			th.leaders = append(th.leaders, s.Before)
 		}
-	}
-	// For target nowait, libomp starts a team of its own that sleeps inside its region.
-	if row := s.Point.Row; tm.outermost && s.Track != p.first && row.File == "" && row.Offset == 0 {
-		tm.outermost, tm.broken = false, true
 	}
 	if t.table.Resumed && th.member == nil {
 		t.placeRegion(tm, th, p)
@@ -154,6 +153,9 @@ func (t *Teams) EndMember(s *spans.Span) {
 
 // EndRegion ends a team.
 func (t *Teams) EndRegion(s *spans.Span) {
+	if s.Sequential {
+		return
+	}
 	th, p := t.threads.At(s.Track.Index), t.processes.At(s.Track.Of.Index)
 	i := len(p.open) - 1
 	for i >= 0 && p.open[i].span != s {

@@ -1,211 +1,206 @@
-/* Runs programs that gcc built on LLVM's OpenMP runtime, since GCC's has no tool
- * interface. This is an audit library (see rtld-audit(7)): the loader of every
- * descendant shows it each object before any of that object's code runs, and
- * lets it answer a request for libgomp with a stand-in that brings in libomp.
+/* With this file, the preloaded library moves programs from libgomp to the libomp that the user
+ * named. It also routes the omp_ functions that it otherwise leaves alone, so that nothing of a
+ * module reaches libgomp.
  *
  * Invariants:
  *
- *  1. The swap is made only if every loaded object is safe on LLVM's runtime.
- *     When in doubt, the program keeps its own.
- *  2. If an unsafe object turns up after the swap, the process never runs its
- *     code on the wrong runtime. During start-up it starts again without the
- *     swap, which nobody can observe. Later it stops, and says why.
- *  3. The loader calls these functions under its lock, one at a time.
+ *  1. The choice is made once, at the process's first call. It moves only if every object that
+ *     is then loaded is safe on libomp. Otherwise it is traced on its own runtime.
+ *  2. A module that is loaded later, and is not safe, keeps its own runtime beside libomp.
+ *  3. A module's calls all go to one runtime.
  */
-#include "swap.h"
-#include "recorder.h"
+#include "../preload/preload.h"
 
+#include <dlfcn.h>
 #include <errno.h>
-#include <gnu/libc-version.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#define EXPORT __attribute__((visibility("default")))
+/* The omp_ functions that are moved, each with its twin for Fortran. None takes more than two words. */
+/* clang-format off */
+#define QUERIES(X) \
+    X(set_num_threads, OMP_1.0) X(get_num_threads, OMP_1.0) X(get_max_threads, OMP_1.0) X(get_thread_num, OMP_1.0) \
+    X(get_num_procs, OMP_1.0) X(in_parallel, OMP_1.0) X(set_dynamic, OMP_1.0) X(get_dynamic, OMP_1.0) \
+    X(set_nested, OMP_1.0) X(get_nested, OMP_1.0) X(set_schedule, OMP_3.0) X(get_schedule, OMP_3.0) \
+    X(get_thread_limit, OMP_3.0) X(set_max_active_levels, OMP_3.0) X(get_max_active_levels, OMP_3.0) \
+    X(get_level, OMP_3.0) X(get_active_level, OMP_3.0) X(get_ancestor_thread_num, OMP_3.0) X(get_team_size, OMP_3.0) \
+    X(in_final, OMP_3.1) X(get_cancellation, OMP_4.0) X(get_proc_bind, OMP_4.0) X(get_num_places, OMP_4.5) \
+    X(get_place_num, OMP_4.5) X(get_max_task_priority, OMP_4.5)
+/* clang-format on */
 
-enum { TEXT_SIZE = 1024, STOPPED = 125 };
+/* The entry points that libomp has, but that do not do what libgomp's do. */
+static const char *const unsound[] = {
+    "GOMP_target",         /* returns without running the region or moving the data */
+    "GOMP_teams",          /* makes fewer and smaller teams than were asked for */
+    "GOMP_loop_ull_",      /* runs no iteration of a loop that counts down */
+    "GOMP_loop_start",     /* aborts for a scan or a conditional lastprivate */
+    "GOMP_loop_ordered_start", "GOMP_sections2_start", /* likewise */
+    "GOMP_loop_doacross_", /* aborts for an empty loop, and for one loop after another */
+    "GOMP_taskloop",       /* overruns an empty range, and mishandles copy constructors */
+    "GOMP_cancel",         /* aborts or hangs */
+    "GOMP_scope_start", "GOMP_warning", "GOMP_error", /* are missing */
+    "omp_fulfill_event",   /* a detached task hangs */
+    "omp_test_nest_lock",  /* takes the owner to be a thread, not a task */
+    "omp_pause_resource",  /* loses threadprivate data */
+};
 
-static const struct link_map *program;
-static bool started;           /* the program's own code may have run */
-static const char *libomp;     /* set once the swap has been made */
-static bool libomp_is_next;    /* the next object is the one that the swap asked for */
-static char *stand_in;         /* the path of the library that takes libgomp's place */
-static const char *safe;       /* the functions that are safe on libomp */
-static char reason[TEXT_SIZE]; /* why there is no swap; once set, it stays */
+/* These stay with libgomp, and keep nothing there. */
+static const char *const stateless[] = {"omp_get_wtime", "omp_get_wtick", "GOMP_taskyield"};
 
-static void tell_user(const char *text) {
-    if (weft_send(WEFT_NOTE, 0, -1, text) != WEFT_SENT)
-        dprintf(STDERR_FILENO, "weft: %s\n", text);
+#define BOTH_NAMES(name, version) "omp_" #name, "omp_" #name "_",
+static const char *const queries[] = {QUERIES(BOTH_NAMES)};
+
+#define COUNT(array) (sizeof array / sizeof *array)
+
+static bool is_safe(const char *name) {
+    for (size_t i = 0; i < COUNT(unsound); i++)
+        if (has_prefix(name, unsound[i]))
+            return false;
+    for (size_t i = 0; i < COUNT(stateless); i++)
+        if (has_prefix(name, stateless[i]))
+            return true;
+    for (size_t i = 0; i < COUNT(queries); i++)
+        if (strcmp(name, queries[i]) == 0)
+            return true;
+    return entry_named(name) < ENTRY_COUNT;
 }
 
-static void tell_not_traced(const char *why) {
-    char text[2 * TEXT_SIZE];
-    snprintf(text, sizeof text, "%s stays on GCC's OpenMP runtime, which cannot be traced: %s",
-             program_invocation_short_name, why);
-    tell_user(text);
-}
+struct verdict {
+    const void *only; /* the module to judge, or NULL for all */
+    const char *judged;
+    bool is_linked; /* that one names a runtime; otherwise its omp_ calls go past weft */
+    char objection[512];
+};
 
-/* Names this run of this executable, so that neither a child nor the next
- * program that this process executes takes a reason for its own. */
-static int print_identity(char text[static TEXT_SIZE]) {
-    struct stat executable = {0};
-    stat("/proc/self/exe", &executable);
-    return snprintf(text, TEXT_SIZE, "%d:%llu:", getpid(), (unsigned long long)executable.st_ino);
-}
-
-static void recall_reason(void) {
-    char identity[TEXT_SIZE];
-    const char *kept = getenv("WEFT_NO_SWAP");
-    if (kept && strncmp(kept, identity, (size_t)print_identity(identity)) == 0)
-        snprintf(reason, sizeof reason, "%s", kept + strlen(identity));
-}
-
-static const char *name_of(const struct link_map *object) {
-    return object->l_name[0] ? basename(object->l_name) : program_invocation_short_name;
-}
-
-static void inspect(const struct link_map *object) {
-    const char *import = object_unsafe_import(object, safe);
-    if (import)
-        snprintf(reason, sizeof reason, "%s calls %s, which LLVM's runtime lacks or gets wrong", name_of(object), import);
-    else if (object_is(object) == LLVM_RUNTIME || (!started && object_needs(object, LLVM_RUNTIME)))
-        snprintf(reason, sizeof reason, "it also loads an LLVM runtime of its own (%s); what runs on that is traced",
-                 name_of(object));
-}
-
-/* Returns the path of libomp, or sets reason. */
-static const char *choose_runtime(void) {
-    size_t size;
-    const char *plan_file = getenv("WEFT_SWAP");
-    if (plan_file && strcmp(plan_file, "off") == 0)
-        return NULL;
-    char *plan = plan_file ? read_file(plan_file, &size) : NULL;
-    char *path = plan && strlen(plan) < size ? plan + strlen(plan) + 1 : NULL;
-    if (!path || path + strlen(path) == plan + size) {
-        snprintf(reason, sizeof reason, "LLVM's libomp was not found; install it (libomp-dev) or name it with --libomp");
-        return NULL;
-    }
-    stand_in = plan;
-    safe = path + strlen(path) + 1;
-    bool linked = false;
-    for (const struct link_map *object = program; object && !reason[0]; object = object->l_next) {
-        inspect(object);
-        linked |= object_needs(object, GCC_RUNTIME);
-    }
-    if (!linked && !reason[0])
-        snprintf(reason, sizeof reason, "it opens libgomp by name, so what it will call cannot be known");
-    /* Older loaders take a versioned symbol only from the library that was linked. */
-    if (strverscmp(gnu_get_libc_version(), "2.30") < 0)
-        snprintf(reason, sizeof reason, "the swap needs glibc 2.30; link the program with LLVM's libomp");
-    return reason[0] ? NULL : path;
-}
-
-static _Noreturn void take_back_swap(void) {
-    char text[2 * TEXT_SIZE];
-    if (!started) {
-        strcpy(text + print_identity(text), reason);
-        restart_with("WEFT_NO_SWAP", text);
-    }
-    snprintf(text, sizeof text,
-             "stopped %s, which was moved to LLVM's OpenMP runtime and could now go wrong: %s; run it with --no-swap",
-             program_invocation_short_name, reason);
-    tell_user(text);
-    _exit(STOPPED);
-}
-
-/* Under any audit library, glibc sets static thread-local storage aside before
- * it has seen the program's libraries. One that needs much, such as jemalloc,
- * would then fail to load. */
-static void make_room_for_tls(const struct link_map *object) {
-    static const char tunable[] = "glibc.rtld.optional_static_tls=";
-    static size_t needed;
-    size_t room = 512; /* glibc's default */
-    const char *tunables = getenv("GLIBC_TUNABLES") ? getenv("GLIBC_TUNABLES") : "";
-    for (const char *at = tunables; (at = strstr(at, tunable)); at++)
-        room = strtoul(at + strlen(tunable), NULL, 0);
-    char *more;
-    if ((needed += object_static_tls(object)) > room &&
-        asprintf(&more, "%s%s%s%zu", tunables, tunables[0] ? ":" : "", tunable, needed + 1024) >= 0)
-        restart_with("GLIBC_TUNABLES", more);
-}
-
-/* Sanitizers misread the thread-local storage of an audited process, and crash. */
-static void step_aside(void) {
-    char *others = getenv("LD_AUDIT") ? strdup(getenv("LD_AUDIT")) : NULL;
-    char *name = others ? strstr(others, "/libweft-swap.so") : NULL;
-    if (!name)
+static void judge_import(const char *name, const void *target, void *context) {
+    (void)target;
+    struct verdict *verdict = context;
+    if (!is_of_openmp(name) && !has_prefix(name, "GOACC_"))
         return;
-    char *separator = memrchr(others, ':', (size_t)(name - others)), *after = strchrnul(name, ':');
-    memmove(separator ? separator : others, after, strlen(after) + 1);
-    if (object_needs(program, GCC_RUNTIME))
-        tell_not_traced("it is built with a sanitizer; link it with LLVM's libomp to trace it");
-    restart_with("LD_AUDIT", others);
+    if (!is_safe(name))
+        snprintf(verdict->objection, sizeof verdict->objection, "%s calls %s, which libomp lacks or gets wrong", verdict->judged, name);
+    else if (!verdict->is_linked)
+        snprintf(verdict->objection, sizeof verdict->objection, "%s was not linked with -fopenmp", verdict->judged);
 }
 
-EXPORT unsigned la_version(unsigned version) {
-    struct weft_settings settings;
-    /* Zero has the loader ignore this library. ldd must list the real ones. */
-    if (!weft_find_recorder(&settings) || getenv("LD_TRACE_LOADED_OBJECTS"))
-        return 0;
-    recall_reason();
-    return version < LAV_CURRENT ? version : LAV_CURRENT;
+static bool needs_runtime(struct objects objects, const struct object *object) {
+    for (const struct object *other = objects.first; other < objects.end; other++)
+        if (object_needs(object, other) && is_runtime(other))
+            return true;
+    return false;
 }
 
-EXPORT void la_activity(uintptr_t *cookie, unsigned activity) {
-    if (activity == LA_ACT_CONSISTENT && (const struct link_map *)*cookie == program)
-        started = true;
-}
-
-static bool is_in_main_namespace(const struct link_map *object) {
-    while (object->l_prev)
-        object = object->l_prev;
-    return object == program;
-}
-
-/* libomptarget finds the tool by opening "libomp.so". That name is rarely on the
- * search path, and then no callback about devices ever comes, with no message.
- * Adding a folder to the path could bring in other libraries, or another libomp. */
-static const char *loaded_libomp(const char *otherwise) {
-    for (const struct link_map *object = program; started && object; object = object->l_next)
-        if (object_is(object) == LLVM_RUNTIME)
-            return object->l_name;
-    return otherwise;
-}
-
-EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
-    if (stage != LA_SER_ORIG)
-        return (char *)name;
-    libomp_is_next = libomp && strcmp(name, "libweft-placeholder.so") == 0;
-    if (libomp_is_next)
-        return (char *)libomp;
-    if (strcmp(name, "libomp.so") == 0)
-        return (char *)loaded_libomp(name);
-    if (runtime_named(name) != GCC_RUNTIME || !is_in_main_namespace((const struct link_map *)*cookie))
-        return (char *)name;
-    if (!libomp && !reason[0])
-        libomp = choose_runtime();
-    return libomp ? stand_in : (char *)name;
-}
-
-EXPORT unsigned la_objopen(struct link_map *object, Lmid_t namespace, uintptr_t *cookie) {
-    (void)cookie;
-    if (namespace != LM_ID_BASE)
-        return 0;
-    if (!program)
-        program = object;
-    if (!started && object_is_sanitized(object))
-        step_aside();
-    if (!started)
-        make_room_for_tls(object);
-    if (libomp && !libomp_is_next) {
-        inspect(object);
-        if (reason[0])
-            take_back_swap();
-    } else if (!libomp && reason[0] && object_is(object) == GCC_RUNTIME) {
-        tell_not_traced(reason);
+static void judge(struct objects objects, void *context) {
+    struct verdict *verdict = context;
+    for (const struct object *object = objects.first; object < objects.end; object++) {
+        if (verdict->only && object != object_at(objects, verdict->only))
+            continue;
+        verdict->judged = object->path[0] ? basename(object->path) : program_invocation_short_name;
+        verdict->is_linked = needs_runtime(objects, object);
+        if (!is_runtime(object))
+            object_imports(object, judge_import, verdict);
+        else if (!verdict->only && has_tool_interface(object))
+            snprintf(verdict->objection, sizeof verdict->objection, "it has an LLVM runtime of its own, %s", verdict->judged);
     }
-    libomp_is_next = false;
-    return 0;
 }
+
+static void tell(const char *what, const char *detail) {
+    char text[2048];
+    snprintf(text, sizeof text, "%s %s%s", program_invocation_short_name, what, detail);
+    const struct gomp_probe *probe = load_probe();
+    if (probe && probe->attach())
+        probe->note(text);
+}
+
+/* libgomp gives its threads the system's default stack, which follows ulimit -s. */
+static void keep_stack_size(void *library) {
+    void (*set_size)(size_t) = (void (*)(size_t))dlsym(library, "kmp_set_stacksize_s");
+    pthread_attr_t defaults;
+    size_t size;
+    if (!set_size || getenv("OMP_STACKSIZE") || getenv("GOMP_STACKSIZE") || pthread_attr_init(&defaults) != 0)
+        return;
+    if (pthread_attr_getstacksize(&defaults, &size) == 0)
+        set_size(size);
+    pthread_attr_destroy(&defaults);
+}
+
+static const struct gomp_runtime *libomp; /* NULL unless the process has moved */
+
+static void choose(void) {
+    const char *path = getenv("WEFT_LIBOMP");
+    struct verdict verdict = {0};
+    if (!path)
+        return;
+    with_objects(judge, &verdict);
+    void *library = verdict.objection[0] ? NULL : open_library(path, RTLD_NOW);
+    if (!library) {
+        tell("was not moved to libomp, and is traced on its own libgomp: ", verdict.objection[0] ? verdict.objection : dlerror());
+        return;
+    }
+    keep_stack_size(library);
+    libomp = private_runtime_at(dlsym(library, "GOMP_barrier"));
+    tell("ran on another OpenMP runtime than its own, so its times may differ far more than the estimated cost of tracing: ", path);
+}
+
+const struct gomp_runtime *swap_runtime(const struct gomp_runtime *own, const void *module) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!own->tracer) /* it is not recorded, or is not libgomp */
+        return own;
+    pthread_once(&once, choose);
+    if (!libomp)
+        return own;
+    struct verdict verdict = {.only = module};
+    with_objects(judge, &verdict);
+    if (!verdict.objection[0])
+        return libomp;
+    tell("keeps libgomp for a library that it loaded later, which so shares no threads or settings with the rest: ", verdict.objection);
+    return own;
+}
+
+/* An iterator can leave the list of dependences empty, and libomp aborts on that. */
+unsigned swap_task_flags(unsigned flags, void **depend) {
+    const unsigned has_dependences = 1 << 3;
+    return flags & has_dependences && !depend[0] && !depend[1] ? flags & ~has_dependences : flags;
+}
+
+typedef uintptr_t query_t(uintptr_t, uintptr_t);
+
+/* A function of one runtime. It never changes once it is in a list. */
+struct query {
+    const char *name;
+    const struct gomp_runtime *runtime;
+    query_t *function;
+    const struct query *next;
+};
+
+static void find_query(struct objects objects, void *context) {
+    struct query *query = context;
+    const struct object *runtime = object_at(objects, (const void *)query->runtime->ask.omp_get_thread_num);
+    query->function = runtime ? (query_t *)object_symbol(runtime, query->name, NULL) : NULL;
+}
+
+static query_t *route_query(_Atomic(const struct query *) *known, const char *name, const void *caller) {
+    const struct gomp_runtime *runtime = route_by_importer(ENTRY_COUNT, caller);
+    for (const struct query *query = atomic_load(known); query; query = query->next)
+        if (query->runtime == runtime)
+            return query->function;
+    struct query *query = allocate_pages(sizeof *query);
+    *query = (struct query){.name = name, .runtime = runtime, .next = atomic_load(known)};
+    if (runtime)
+        with_objects(find_query, query);
+    if (!query->function)
+        fail("symbol lookup error: undefined symbol: ", name);
+    atomic_store(known, query); /* if this loses another thread's, that is found again */
+    return query->function;
+}
+
+#define DEFINE_QUERY(name, version)                                                    \
+    static uintptr_t query_##name(uintptr_t first, uintptr_t second) {                 \
+        static _Atomic(const struct query *) known;                                    \
+        return route_query(&known, #name, __builtin_return_address(0))(first, second); \
+    }                                                                                  \
+    EXPORT_AS(query_##name, name, gcc, version)
+#define DEFINE_BOTH(name, version) DEFINE_QUERY(omp_##name, version) DEFINE_QUERY(omp_##name##_, version)
+
+QUERIES(DEFINE_BOTH)

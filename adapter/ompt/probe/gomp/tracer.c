@@ -1,0 +1,75 @@
+/* Attaching to libgomp's calls, and the lives of its threads. */
+#include "gomp.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+__thread struct gomp_place gomp_place __attribute__((tls_model("initial-exec")));
+__thread bool gomp_thread_known __attribute__((tls_model("initial-exec")));
+
+static pthread_key_t thread_exit;
+static bool attached;
+static atomic_bool has_threads; /* in this process, and not only in its parent */
+
+void gomp_begin_thread(unsigned type) {
+    static const char name[] = "GNU libgomp";
+    gomp_thread_known = true;
+    if (!atomic_exchange(&has_threads, true))
+        ompt_emit_text(RUNTIME, NULL, TEXT_AND(name, sizeof name - 1, 0));
+    weft_emit(GOMP_THREAD_BEGIN, NULL, WEFT_ARGS(type));
+    pthread_setspecific(thread_exit, &gomp_thread_known);
+}
+
+static void end_thread(void *unused) {
+    (void)unused;
+    if (gomp_thread_known)
+        weft_emit(GOMP_THREAD_END, NULL, 0, NULL);
+}
+
+/* libgomp's threads do not end before their process does. */
+__attribute__((destructor)) static void end_process(void) {
+    if (atomic_load(&has_threads))
+        weft_emit(GOMP_EXIT, NULL, 0, NULL);
+}
+
+static void start_afresh(void) {
+    gomp_thread_known = false;
+    atomic_store(&has_threads, false);
+}
+
+void gomp_record(unsigned group, unsigned kind, const void *code, size_t count, const uint64_t *args) {
+    if (gomp_wants(group))
+        emit(kind, code, count, args);
+}
+
+void gomp_record_outlined(unsigned group, unsigned kind, struct gomp_outlined code, size_t count, uint64_t *args) {
+    if (gomp_wants(group))
+        ompt_emit_outlined(kind, code, count, args);
+}
+
+void *gomp_allocate(size_t size) {
+    void *memory = malloc(size);
+    if (!memory) {
+        fprintf(stderr, "weft: out of memory for %zu bytes of an OpenMP construct\n", size);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+static const struct gomp_runtime *enclosing_runtime(void) { return gomp_place.runtime; }
+
+static void attach_once(void) {
+    attached = ompt_is_recorded() && pthread_key_create(&thread_exit, end_thread) == 0 &&
+               pthread_atfork(NULL, NULL, start_afresh) == 0;
+}
+
+static const struct gomp_tracer *attach(void) {
+#define TRACER_VALUE(name) .name = gomp_##name,
+    static const struct gomp_tracer tracer = {GOMP_TRACERS(TRACER_VALUE).enclosing = enclosing_runtime};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, attach_once);
+    return attached ? &tracer : NULL;
+}
+
+WEFT_EXPORT const struct gomp_probe weft_gomp_probe = {attach, weft_note};

@@ -1,0 +1,209 @@
+/* Worksharing: loops, sections, single and scope. */
+#include "gomp.h"
+
+enum { DEPEND_SOURCE = 5, DEPEND_SINK }; /* ompt_dependence_type_t */
+
+struct gomp_work gomp_loop(const struct gomp_runtime *runtime, long schedule, struct gomp_range range) {
+    const unsigned monotonic = 1u << 31;
+    unsigned kind = (unsigned)schedule & ~monotonic;
+    if (kind == SCHEDULE_RUNTIME || kind == SCHEDULE_NONMONOTONIC_RUNTIME) {
+        int chunk;
+        runtime->ask.omp_get_schedule(&kind, &chunk);
+        kind &= ~monotonic;
+    }
+    struct gomp_work loop = {.kind = IS_STATIC, .range = range}; /* as libgomp takes auto to be */
+    if (kind == SCHEDULE_DYNAMIC)
+        loop.kind = IS_DYNAMIC;
+    if (kind == SCHEDULE_GUIDED)
+        loop.kind = IS_GUIDED;
+    return loop;
+}
+
+struct gomp_work gomp_sections_of(unsigned count) { return (struct gomp_work){.kind = IS_SECTIONS, .range.count = count}; }
+
+void gomp_begin_work(struct gomp_work work, const void *site) {
+    work.site = site;
+    gomp_place.work = work;
+    gomp_record(WORK, WORK_BEGIN, site, WEFT_ARGS(work.kind, work.range.count));
+}
+
+/* Returns the construct's site, which names its barrier better than the call at its end does. */
+static const void *end_work(const void *caller) {
+    unsigned kind = gomp_place.work.kind;
+    if (!kind)
+        return caller;
+    gomp_place.work.kind = 0;
+    gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(kind));
+    return gomp_place.work.site;
+}
+
+static void note_reductions(const uintptr_t *reductions, bool of_scope) {
+    if (reductions)
+        gomp_place.scopes = gomp_place.scopes << 1 | of_scope;
+}
+
+static void begin_loop(struct gomp_call call, long schedule, struct gomp_range range) {
+    gomp_begin_work(gomp_loop(call.binding->runtime, schedule, range), call.caller);
+}
+
+static void begin_doacross(struct gomp_call call, long schedule, unsigned dimensions, const ull *counts) {
+    begin_loop(call, schedule, gomp_unsigned_range(true, 0, counts[0], 1));
+    gomp_place.work.dimensions = (uint8_t)dimensions;
+}
+
+/* A chunk can be a few instructions, so this record alone is inlined. */
+WEFT_INLINE bool after_chunk(bool taken, const ull *from, const ull *to) {
+    if (taken && gomp_wants(CHUNKS))
+        emit(DISPATCH, NULL, WEFT_ARGS(TAKES_CHUNK, *from, gomp_chunk_size(&gomp_place.work.range, *from, *to)));
+    return taken;
+}
+
+static bool after_first_chunk(bool taken, const ull *from, const ull *to) { return from ? after_chunk(taken, from, to) : taken; }
+
+TRACER(loop_next) { return after_chunk(PASS_ON(loop_next), from, to); }
+
+#define START_LOOP(tracer, range)                            \
+    TRACER(tracer) {                                         \
+        begin_loop(call, call.binding->variant, range);      \
+        return after_first_chunk(PASS_ON(tracer), from, to); \
+    }
+
+START_LOOP(loop_chunked, gomp_signed_range(start, end, step))
+START_LOOP(loop_runtime, gomp_signed_range(start, end, step))
+START_LOOP(ull_chunked, gomp_unsigned_range(up, start, end, step))
+START_LOOP(ull_runtime, gomp_unsigned_range(up, start, end, step))
+
+/* A static loop that needs only reductions or memory asks for no chunk, and its range is made up. */
+#define START_GENERAL_LOOP(tracer, range)                                  \
+    TRACER(tracer) {                                                       \
+        note_reductions(reductions, false);                                \
+        begin_loop(call, schedule, from ? range : (struct gomp_range){0}); \
+        return after_first_chunk(PASS_ON(tracer), from, to);               \
+    }
+
+START_GENERAL_LOOP(loop_general, gomp_signed_range(start, end, step))
+START_GENERAL_LOOP(ull_general, gomp_unsigned_range(up, start, end, step))
+
+TRACER(doacross_chunked) {
+    begin_doacross(call, call.binding->variant, dimensions, counts);
+    return after_first_chunk(PASS_ON(doacross_chunked), from, to);
+}
+
+TRACER(doacross_runtime) {
+    begin_doacross(call, call.binding->variant, dimensions, counts);
+    return after_first_chunk(PASS_ON(doacross_runtime), from, to);
+}
+
+TRACER(doacross_general) {
+    note_reductions(reductions, false);
+    begin_doacross(call, schedule, dimensions, counts);
+    return after_first_chunk(PASS_ON(doacross_general), from, to);
+}
+
+static void record_iteration(unsigned type, const ull *iteration) {
+    for (unsigned i = 0; i < gomp_place.work.dimensions; i++)
+        gomp_record(TASKS, DEPENDENCE, NULL, WEFT_ARGS(0, type, iteration[i]));
+}
+
+TRACER(doacross_post) {
+    PASS_ON(doacross_post);
+    record_iteration(DEPEND_SOURCE, iteration);
+}
+
+TRACER(doacross_wait) {
+    gomp_record(SYNC, WAIT_BEGIN, call.caller, 0, NULL);
+    gomp_call_doacross_wait(call.binding, iteration, length);
+    gomp_record(SYNC, WAIT_END, NULL, 0, NULL);
+    record_iteration(DEPEND_SINK, iteration);
+}
+
+TRACER(work_end) {
+    const void *site = end_work(call.caller);
+    if (call.binding->variant == NOWAIT) {
+        PASS_ON(work_end);
+        return;
+    }
+    gomp_begin_wait(FOR_WORKSHARE, site);
+    PASS_ON(work_end);
+    gomp_end_wait(FOR_WORKSHARE);
+}
+
+TRACER(work_end_cancellable) {
+    const void *site = end_work(call.caller);
+    gomp_begin_wait(FOR_WORKSHARE, site);
+    bool cancelled = PASS_ON(work_end_cancellable);
+    gomp_end_wait(FOR_WORKSHARE);
+    return gomp_after_cancellable(cancelled, site);
+}
+
+/* Sections count from 1, and 0 means that none is left. */
+static unsigned after_section(unsigned section) {
+    if (section > 0)
+        gomp_record(CHUNKS, DISPATCH, NULL, WEFT_ARGS(TAKES_SECTION, section - 1, 1));
+    return section;
+}
+
+TRACER(sections) {
+    gomp_begin_work(gomp_sections_of(count), call.caller);
+    return after_section(PASS_ON(sections));
+}
+
+TRACER(sections_general) {
+    note_reductions(reductions, false);
+    gomp_begin_work(gomp_sections_of(count), call.caller);
+    return after_section(PASS_ON(sections_general));
+}
+
+TRACER(sections_next) { return after_section(PASS_ON(sections_next)); }
+
+/* Unless it has copyprivate, nothing marks the end of a single on the thread that runs it. */
+static void begin_single(bool executes, const void *site) {
+    gomp_record(WORK, WORK_BEGIN, site, WEFT_ARGS(executes ? IS_EXECUTOR : IS_OTHER, 1));
+    if (!executes)
+        gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(IS_OTHER));
+}
+
+TRACER(single) {
+    bool executes = PASS_ON(single);
+    begin_single(executes, call.caller);
+    return executes;
+}
+
+/* The other threads wait in this call for the values, and the one that runs the single
+ * waits for them in the next. Which a thread is shows only afterwards. */
+TRACER(single_copy) {
+    gomp_record(SYNC, WAIT_BEGIN, call.caller, 0, NULL);
+    void *values = PASS_ON(single_copy);
+    gomp_record(SYNC, WAIT_END, NULL, 0, NULL);
+    begin_single(!values, call.caller);
+    return values;
+}
+
+TRACER(single_copy_end) {
+    gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(IS_EXECUTOR));
+    gomp_record(SYNC, WAIT_BEGIN, call.caller, 0, NULL);
+    PASS_ON(single_copy_end);
+    gomp_record(SYNC, WAIT_END, NULL, 0, NULL);
+}
+
+/* Only a scope with a task reduction calls libgomp. */
+TRACER(scope) {
+    note_reductions(reductions, true);
+    gomp_record(WORK, WORK_BEGIN, call.caller, WEFT_ARGS(IS_SCOPE, 1));
+    PASS_ON(scope);
+}
+
+/* Ends any construct with a task reduction, and holds a barrier. */
+TRACER(reduction_end) {
+    bool of_scope = gomp_place.scopes & 1;
+    gomp_place.scopes >>= 1;
+    if (of_scope)
+        gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(IS_SCOPE));
+    if (cancelled) {
+        PASS_ON(reduction_end);
+        return;
+    }
+    gomp_begin_wait(FOR_WORKSHARE, call.caller);
+    PASS_ON(reduction_end);
+    gomp_end_wait(FOR_WORKSHARE);
+}

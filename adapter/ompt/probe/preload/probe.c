@@ -1,0 +1,54 @@
+/* Loading the probe, and getting on with other tools. */
+#include "preload.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static const char *probe_path(void) {
+    const char *path = getenv("WEFT_OMPT_PROBE");
+    return path && *path ? path : NULL;
+}
+
+static void *probe_symbol(const char *name) {
+    /* An allocator that takes an OpenMP lock comes back here from inside dlopen. */
+    static THREAD_LOCAL bool loading;
+    if (loading || !probe_path())
+        return NULL;
+    loading = true;
+    void *probe = open_library(probe_path(), RTLD_NOW);
+    void *symbol = probe ? dlsym(probe, name) : NULL;
+    if (!symbol)
+        dlerror(); /* or the program would find this one */
+    loading = false;
+    return symbol;
+}
+
+const struct gomp_probe *load_probe(void) {
+    static _Atomic(const struct gomp_probe *) probe;
+    if (!atomic_load(&probe))
+        atomic_store(&probe, probe_symbol("weft_gomp_probe"));
+    return atomic_load(&probe);
+}
+
+typedef void *start_tool_t(unsigned version, const char *runtime);
+
+/* A script may have named another tool since weft did. */
+static bool is_first_choice(void) {
+    const char *tools = getenv("OMP_TOOL_LIBRARIES");
+    return probe_path() && (!tools || !*tools || has_prefix(tools, probe_path()));
+}
+
+/* For runtimes that do not read OMP_TOOL_LIBRARIES. A tool that the program is linked
+ * with, or that the user preloads, comes first as it would without this library. */
+EXPORT void *ompt_start_tool(unsigned version, const char *runtime) {
+    start_tool_t *other = (start_tool_t *)dlsym(RTLD_NEXT, "ompt_start_tool");
+    if (!other)
+        dlerror();
+    void *tool = other ? other(version, runtime) : NULL;
+    start_tool_t *ours = !tool && is_first_choice() ? (start_tool_t *)probe_symbol("ompt_start_tool") : NULL;
+    return ours ? ours(version, runtime) : tool;
+}
+
+/* gcc's AddressSanitizer stops a program in which it is not the first library, lest another
+ * take over malloc. This one does not. ASAN_OPTIONS says the same, unless a script sets it. */
+EXPORT const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }
