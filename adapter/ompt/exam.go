@@ -40,24 +40,24 @@ func examineProgram(e *adapter.Exam) {
 	if target, _ := filepath.EvalSymlinks(gccs); isLLVMs(target) { // conda's libgomp may be a link to libomp
 		gccs, llvms = "", cmp.Or(llvms, target)
 	}
+	linkedIn := fileDefines(e.Program, "gomp_team_start") || fileDefines(e.Program, "GOMP_parallel")
 	switch {
 	case fileDefines(e.Program, "__kmpc_fork_call"): // as with Intel's -qopenmp-link=static
 		e.Find(adapter.Undecided, "OpenMP", "its runtime is linked in, and is traced if it has the tool interface; try `weft run`")
-	case fileDefines(e.Program, "gomp_team_start") || fileDefines(e.Program, "GOMP_parallel"):
+	case linkedIn || toolsAreOff(e.Launch) && gccs+llvms != "":
 		e.Find(adapter.Broken, "OpenMP", "%s", explain(e.Launch))
 	case llvms != "":
 		examineTools(e, llvms)
-	}
-	if gccs != "" && swaps(e.Launch) {
+	case gccs != "" && swaps(e.Launch):
 		e.Find(adapter.Limited, "OpenMP", "built for %s; --libomp moves it to another runtime, which can change its speed and behaviour", gccs)
-	} else if gccs != "" {
+	case gccs != "":
 		e.Find(adapter.Fine, "OpenMP", "runs on %s", gccs)
 	}
 }
 
 // examineTools looks for what would keep a runtime from taking weft as its one tool.
 func examineTools(e *adapter.Exam, libomp string) {
-	if toolsAreOff(e.Launch) || fileDefines(e.Program, "ompt_start_tool") {
+	if fileDefines(e.Program, "ompt_start_tool") {
 		e.Find(adapter.Broken, "OpenMP", "%s", explain(e.Launch))
 		return
 	}

@@ -22,6 +22,7 @@ func (t *thread) gomp(r *record.Record) {
 	case gompThreadBegin:
 		t.beginGompThread(r.Arg(0))
 	case gompThreadEnd:
+		t.abandonShare(adapter.Inferred) // a nested team's workers exit before its region is seen to end
 		t.endGompThread()
 	case gompExit:
 		t.exitGomp()
@@ -35,7 +36,7 @@ func (t *thread) gomp(r *record.Record) {
 		t.endRegion(r.Arg(0))
 	case gompWaitBegin:
 		t.beginSync(t.site(r.Site()), r.Arg(0))
-		t.beginWait(nil)
+		t.beginWait()
 	case gompTaskgroupWait:
 		t.awaitTaskgroup()
 	case gompWaitEnd:
@@ -62,19 +63,27 @@ func (t *thread) beginGompThread(threadType uint64) {
 	}
 }
 
-// endGompThread ends as truncated whatever the thread was still inside, such as the region in which it called exit.
+// isAtRest reports whether the thread is inside no construct but a single outside any region, which has no end.
+func (t *thread) isAtRest() bool {
+	return !slices.ContainsFunc(t.outermost(), func(s span) bool { return !s.isFrame() && s.class != idleSpan && s.class != singleSpan })
+}
+
 func (t *thread) endGompThread() {
 	t.releaseAll()
-	t.closeWork() // a single outside any region has no other end
-	if i := slices.IndexFunc(t.outermost(), func(s span) bool { return !s.isFrame() && s.class != idleSpan }); i >= 0 {
-		t.closeTo(i, adapter.Truncated)
+	if t.isAtRest() {
+		t.closeTo(0, adapter.Inferred)
+	} else {
+		t.closeTo(0, adapter.Truncated)
 	}
-	t.closeTo(0, adapter.Inferred)
 	t.ended = true
 }
 
-// exitGomp ends every thread, since libgomp's just stop with their process.
+// exitGomp ends every thread, since libgomp's just stop with their process. An exit from
+// inside a construct is no orderly shutdown, and leaves all spans to be truncated.
 func (t *thread) exitGomp() {
+	if slices.ContainsFunc(t.threads, func(other *thread) bool { return !other.isAtRest() }) {
+		return
+	}
 	for _, other := range t.threads {
 		other.endGompThread()
 	}
@@ -108,12 +117,19 @@ func (t *thread) leaveClosingBarrier() bool {
 	return true
 }
 
+// abandonShare ends the share of a worker that is seen again while it seems to be in a closing barrier.
+func (t *thread) abandonShare(certainty adapter.Certainty) {
+	if t.leaveClosingBarrier() {
+		t.endInnermost(implicitTaskSpan, certainty)
+	}
+}
+
 // awaitTaskgroup begins the wait at the end of a taskgroup.
 func (t *thread) awaitTaskgroup() {
 	if i := t.find(taskgroupSpan); i >= 0 {
 		t.closeTo(i+1, adapter.Inferred)
 	}
-	t.beginWait(nil)
+	t.beginWait()
 }
 
 // The tasks of a taskloop are alike until one starts, and it cannot tell which it is. So it

@@ -129,8 +129,8 @@ func (t *thread) beginImplicitTask(rec *record.Record) {
 	if t.paused && (!initial || t.worker || t.find(initialTaskSpan) >= 0) {
 		return
 	}
-	if isWorker := rec.Arg(2) != 0; isWorker && t.leaveClosingBarrier() { // the end of its last region was lost
-		t.endInnermost(implicitTaskSpan, adapter.Truncated)
+	if isWorker := rec.Arg(2) != 0; isWorker {
+		t.abandonShare(adapter.Truncated) // if the end of its last region was lost
 	}
 	if t.wake(); t.unplaced && len(t.open) == 0 && !initial && rec.Arg(2) != 0 {
 		t.resume(workerThread)

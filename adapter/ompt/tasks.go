@@ -34,7 +34,7 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 	if flags&taskwaitFlag != 0 { // a taskwait with dependences, which is signalled as a task
 		t.awaitedAt, t.awaitedItems = at, t.awaitedItems[:0]
 		t.beginSync(at, taskwaitSync)
-		t.beginWait(nil)
+		t.beginWait()
 		return
 	}
 	created := take(&t.spareTasks)

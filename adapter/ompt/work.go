@@ -53,14 +53,10 @@ func (t *thread) endSync(c class) {
 	}
 }
 
-// beginWait takes a wait that has a place of its own, or else one that is named by its sync region.
-func (t *thread) beginWait(at *place) {
-	switch within := t.top(); {
-	case at != nil:
-		t.begin(waitSpan, at, 0, adapter.Signalled)
-	case within != nil && within.variant[0].Key == KeySync:
+func (t *thread) beginWait() {
+	if within := t.top(); within != nil && within.variant[0].Key == KeySync {
 		t.beginVariant(waitSpan, within.at, within.variant[:]...)
-	default:
+	} else {
 		t.begin(waitSpan, t.name(adapter.Unknown), 0, adapter.Signalled)
 	}
 }

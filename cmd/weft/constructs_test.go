@@ -23,19 +23,28 @@ import (
 	"github.com/weft/weft/xpti"
 )
 
-// forRuntimes runs a test for each compiler on libomp 19 and on conda-forge's newest.
+// forRuntimes runs a test for each compiler on libomp 19 and on conda-forge's newest, and for
+// GCC's compilers on libgomp too. Their programs get libomp as in conda: by a link in libgomp's place.
 func forRuntimes(t *testing.T, compilers []string, test func(s *shell, compiler string)) {
 	t.Parallel()
 	for _, compiler := range compilers {
-		t.Run(compiler+" on 19", func(t *testing.T) { test(newShell(t), compiler) })
-		t.Run(compiler+" on the newest", func(t *testing.T) {
-			s := newShell(t)
-			require.NoError(t, os.Symlink(native.Tool(t, "libomp/lib/libomp.so"), s.path("libomp.so.5")))
-			s.env = append(s.env, "LD_LIBRARY_PATH="+s.dir)
-			require.Contains(t, s.record("sh", "-c", `LD_DEBUG=libs "$0"`, s.compile(native.Clang, "regions.c")).stderr,
-				"calling init: "+s.path("libomp.so.5"))
-			test(s, compiler)
-		})
+		if compiler != native.Clang {
+			t.Run(compiler+" on libgomp", func(t *testing.T) { test(newShell(t), compiler) })
+		}
+		for _, version := range []string{"19", "the newest"} {
+			t.Run(compiler+" on "+version, func(t *testing.T) {
+				s, libomp := newShell(t), libomp19
+				if version != "19" {
+					libomp = native.Tool(t, "libomp/lib/libomp.so")
+				}
+				require.NoError(t, os.Symlink(libomp, s.path("libomp.so.5")))
+				require.NoError(t, os.Symlink(libomp, s.path("libgomp.so.1")))
+				s.env = append(s.env, "LD_LIBRARY_PATH="+s.dir)
+				require.Contains(t, s.record("sh", "-c", `LD_DEBUG=libs "$0"`, s.compile(native.Clang, "regions.c")).stderr,
+					"calling init: "+s.path("libomp.so.5"))
+				test(s, compiler)
+			})
+		}
 	}
 }
 
@@ -62,8 +71,11 @@ func TestEveryConstructIsCountedExactly(t *testing.T) {
 			"parallel": 1, "implicit_task": 2, "single": 2, "ordered": 6, "critical": 10, "lock": 5, "nest_lock": 4,
 			"lock_init signal": 3, "lock_destroy signal": 3, "lock_test signal": 1,
 			"task": 24, "task node_create": 24, "taskwait": 2, "taskgroup": 2, "barrier": 20, "shutdown signal": 1,
-			// gcc inlines a static loop, masked and flush, and runs sections as a loop.
+			// gcc inlines a static loop, masked and flush, and libomp runs its sections as a loop.
 			"loop": 6, "sections": 0, "masked": 0, "flush signal": 0, "atomic": 2,
+		}
+		if slices.Equal(s.runtimes(), onLibgomp) {
+			want["loop"], want["sections"] = 4, 2
 		}
 		if compiler == native.Clang {
 			want["sections"], want["masked"], want["flush signal"], want["atomic"] = 2, 1, 2, 0
@@ -241,6 +253,17 @@ func TestTheToolSurvivesBeingUnloaded(t *testing.T) {
 	s := newShell(t)
 	require.Equal(t, outcome{}, s.record(s.compile(native.Clang, "hard_pause.c")))
 	assert.Equal(t, 1, s.wholeReport().count("parallel"))
+}
+
+func TestTheTimeAfterAHardPauseIsCalledUnseen(t *testing.T) {
+	forRuntimes(t, cCompilers, func(s *shell, compiler string) {
+		require.Equal(s, outcome{}, s.record(s.compile(compiler, "hard_pause.c")))
+		if notes := s.wholeReport().Notes; slices.Equal(s.runtimes(), onLibgomp) {
+			assert.Empty(s, notes)
+		} else if assert.Len(s, notes, 1) {
+			assert.Regexp(s, "a hard pause shut down .* of hard_pause, .* before the process ended; that time is unseen", notes[0])
+		}
+	})
 }
 
 func TestGroupsAndStreamsAreChosenAtTheSource(t *testing.T) {

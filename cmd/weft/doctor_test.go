@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,14 +36,15 @@ func TestDoctorOnTheMachine(t *testing.T) {
 	s.write("file", nil)
 	require.NoError(t, os.Mkdir(s.path("tmp"), 0o777))
 	s.assertDoctor("TMPDIR="+s.path("tmp")+" PMI_RANK=1", nil, 0,
-		`ok +platform +linux/.*, glibc 2\.\d+\n.*clock.*\nok +compiler.*\nok +probes .*a cache.*\nok +C and C\+\+ .*\nok +Go .*\nok +libomp +/.*\nok +OpenMP `)
-	assert.Empty(t, s.files("tmp/*"))
+		`ok +platform +linux/.*, glibc 2\.\d+\n.*clock.*\nok +compiler.*\nok +probes .*a cache.*\nok +C and C\+\+ .*\nok +Go .*\nok +OpenMP `)
+	assert.Equal(t, []string{fmt.Sprint("weft-", os.Geteuid())}, s.files("tmp/*"), "only the cache for LD_PRELOAD, since the tests' has a space")
 	assert.Equal(t, []string{"file", "tmp"}, s.files("*"))
 
 	s.assertDoctor("CC=no-such-cc", nil, 1, `FAIL +probes .*install gcc or clang.*\nok +Go `)
 	s.assertDoctor("WEFT_PROBES=tmp", nil, 1, "FAIL +probes .*run `weft probes")
 	s.assertDoctor("WEFT_CLOCK=system LD_DEBUG=unused", nil, 0, `ok +platform .*\nnote +clock +CLOCK_MONOTONIC`)
 	s.assertDoctor("OMP_TOOL=disabled", nil, 1, `FAIL +OpenMP .*OMP_TOOL=disabled.*unset it`)
+	s.assertDoctor("", []string{"--libomp", libomp19}, 0, `ok +libomp +/.*\nok +OpenMP `)
 	s.assertDoctor("", []string{"--libomp", "file"}, 1, `FAIL .*cannot use file as libomp`)
 
 	built, err := filepath.Glob(filepath.Join(cachePath, "*", "libweft.so"))
@@ -51,7 +53,9 @@ func TestDoctorOnTheMachine(t *testing.T) {
 	s.assertDoctor("CC=no-such-cc WEFT_PROBES=probes", nil, 0, `ok +probes .*\nnote +C and C\+\+ +not tried`)
 	s.write("probes/libweft.so", []byte("damaged"))
 	program := s.compile("gcc", "regions.c")
-	s.assertDoctor("WEFT_PROBES=probes", []string{program}, 1, `FAIL +probes .*libweft.so(?s:.*)UNKNOWN OpenMP .*not tried.*\nFAIL +probes`)
+	s.assertDoctor("WEFT_PROBES=probes", []string{program}, 1, `FAIL +probes .*libweft.so(?s:.*)ok +OpenMP +runs on .*\nFAIL +probes`)
+	s.assertDoctor("", []string{"--libomp", libomp19, program}, 0, `note +OpenMP .*can change its speed`)
+	s.assertDoctor("OMP_TOOL=disabled", []string{program}, 1, `ok +program .*\nFAIL +OpenMP +OMP_TOOL=disabled`)
 
 	assert.Equal(t, s.weft("doctor", program).stdout, s.record(weftPath, "doctor", program).stdout, "inside a recording")
 }
@@ -65,23 +69,22 @@ func TestDoctorAgreesWithARecording(t *testing.T) {
 	}{
 		"clang": {func(s *shell) string { return s.compile(native.Clang, "regions.c") }, "", 0, `ok +OpenMP +runs on /.*libomp.*\nok +lines`},
 		"gcc": {func(s *shell) string { return s.compile("gcc", "regions.c", "-g0") }, "", 0,
-			`ok +OpenMP +built for GCC's runtime; it is safe.*\nnote +lines .*compile with -g`},
-		"unsafe library": {func(s *shell) string {
+			`ok +OpenMP +runs on /.*libgomp.*\nnote +lines .*compile with -g`},
+		"offloading in a library": {func(s *shell) string {
 			return s.compile("gcc", "print_run.c", "-Wl,--no-as-needed", "-lgomp", s.unsafeLibrary())
-		}, "", 1, `FAIL +OpenMP +print_run stays on GCC's .* unsafe calls GOMP_.*build it with clang`},
+		}, "", 0, `ok +OpenMP +runs on /.*libgomp`},
 		"own tool": {func(s *shell) string { return s.compile(native.Clang, "regions.c", "testdata/counting_tool.c") }, "", 1,
 			`FAIL +OpenMP .*OpenMP tool of its own`},
 		"tool in a library": {func(s *shell) string {
-			return s.compile("gcc", "regions.c", "-Wl,--no-as-needed", s.compile(native.Clang, "counting_tool.c", "-shared", "-fPIC", "-fno-openmp"))
+			return s.compile(native.Clang, "regions.c", "-Wl,--no-as-needed", s.compile(native.Clang, "counting_tool.c", "-shared", "-fPIC", "-fno-openmp"))
 		}, "", 2, `UNKNOWN OpenMP .*counting_tool comes first`},
 		"libgomp is a link to libomp": {func(s *shell) string {
 			require.NoError(s, os.Symlink(native.Tool(s, "libomp/lib/libomp.so"), s.path("libgomp.so.1")))
-			// The library keeps weft from swapping.
-			return s.compile("gcc", "regions.c", "-Wl,--no-as-needed,-rpath,"+s.dir, s.compile("gcc", "unsafe.c", "-DTASKLOOP", "-shared", "-fPIC"))
+			return s.compile("gcc", "regions.c", "-Wl,-rpath,"+s.dir)
 		}, "", 0, `ok +OpenMP +runs on /.*/libomp.so\n`},
 		"sanitizer, and OpenMP in a library": {func(s *shell) string {
 			return s.compile("gcc", "print_run.c", "-fno-openmp", "-fsanitize=undefined", "-Wl,--no-as-needed", "-lubsan", s.unsafeLibrary())
-		}, "", 1, `FAIL +OpenMP +a library of it .*sanitizer`},
+		}, "", 0, `ok +OpenMP +runs on /.*libgomp`},
 		"static":     {func(s *shell) string { return s.compile("gcc", "regions.c", "-static") }, "", 1, `FAIL +program .*link it dynamically`},
 		"static PIE": {func(s *shell) string { return s.compileText(`int main(void) {}`, "-static-pie") }, "", 1, `FAIL +program .*link it dynamically`},
 		"static libgomp": {func(s *shell) string {
@@ -151,14 +154,13 @@ func TestDoctorOnOddPrograms(t *testing.T) {
 	s.assertDoctor("", executable("foreign", content), 1, `FAIL +program .*is for EM_PPC64`)
 }
 
-// The swap library starts the loader again for this program, which must still only list.
 func TestDoctorRunsNoCodeOfTheProgram(t *testing.T) {
 	s := newShell(t)
 	const constructor = "#include <stdio.h>\n__attribute__((constructor)) static void early(void) { fopen(\"ran\", \"w\"); }\n"
 	s.write("early.c", []byte(constructor))
 	library := s.compile("gcc", "unsafe.c", "-DTARGET", "-shared", "-fPIC", s.path("early.c"))
 	program := s.compile("gcc", "print_run.c", s.path("early.c"), "-Wl,--no-as-needed", "-lgomp", library)
-	s.assertDoctor("", []string{program}, 1, `FAIL +OpenMP`)
+	s.assertDoctor("", []string{program}, 0, `ok +OpenMP +runs on`)
 	auditor := native.Build(t, "gcc", "auditor", "-shared", "-fPIC", s.path("early.c"))
 	for _, flag := range []string{"--audit", "--depaudit"} {
 		s.assertDoctor("", []string{s.compileText(`int main(void) {}`, "-Wl,"+flag+","+auditor)}, 2, `UNKNOWN program .*audit library`)

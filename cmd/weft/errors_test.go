@@ -53,7 +53,7 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 		{"", "record --max-size 4095 -- touch ran", "cannot be kept to 4095 bytes; allow 4 KiB or more", 125},
 		{"", "record --last -1s -- touch ran", "--last takes a duration such as", 2},
 		{"", "record --last 0 -- touch ran", "--last takes a duration such as", 2},
-		{"", "record --libomp nowhere.so -- touch ran", "cannot use nowhere.so as libomp: .*no such file.*install libomp-dev", 125},
+		{"", "record --libomp nowhere.so -- touch ran", "cannot use nowhere.so as libomp: .*no such file.*leave out --libomp", 125},
 		{"CC=no-such-cc", "record -- touch ran", `C compiler "no-such-cc".*not found; install gcc or clang`, 125},
 		{"CC=false", "probes " + t.TempDir(), "false could not build libweft.so.*set CC", 2},
 		{"WEFT_CACHE=text", "record -- touch ran", "cannot store the probes: .*set WEFT_CACHE", 125},
@@ -100,7 +100,7 @@ func TestARunWithNoEventsSaysWhy(t *testing.T) {
 	assert.Contains(t, why(record(s.compile("gcc", "regions.c", "-fno-openmp", "-Wno-unknown-pragmas"))...), "built without -fopenmp")
 	assert.Contains(t, why(record(s.compile("gcc", "regions.c", "-static"))...), "linked in statically")
 	assert.Contains(t, why(record("env", "-i", program)...), "cleared the environment")
-	assert.Contains(t, why(record("--no-swap", "sh", "-c", program)...), "leave out --no-swap")
+	assert.Contains(t, why(record("env", "LD_PRELOAD=", program)...), "set LD_PRELOAD")
 	assert.Contains(t, why(append([]string{"OMP_TOOL=disabled"}, record(program)...)...), "OMP_TOOL=disabled")
 	assert.Contains(t, why(record(s.compile(native.Clang, "regions.c", "testdata/counting_tool.c"))...), "tool of its own")
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/report/model"
 )
 
 func attrs(e event) string {
@@ -20,16 +22,21 @@ func attrs(e event) string {
 	return string(text)
 }
 
-func TestOffloadingToTheHostsOwnDevices(t *testing.T) {
+// offloading builds a file of testdata for libomptarget's host devices.
+func (s *shell) offloading(source string, flags ...string) string {
 	const tools = "/usr/lib/llvm-19/bin"
 	if _, err := os.Stat(tools + "/clang-linker-wrapper"); err != nil {
-		native.Missing(t, "clang-tools-19")
+		native.Missing(s, "clang-tools-19")
 	}
+	return s.compile(tools+"/clang", source, append(flags, "-fopenmp-targets=x86_64-pc-linux-gnu", "-Wl,-rpath,/usr/lib/llvm-19/lib")...)
+}
+
+func TestOffloadingToTheHostsOwnDevices(t *testing.T) {
 	for _, how := range []string{"WEFT_OMPT_EMI=1", "WEFT_OMPT_EMI=0", "WEFT_OMPT_EMI=1 --no-swap"} {
 		t.Run(how, func(t *testing.T) {
 			words := strings.Fields(how)
 			s := newShell(t, words[0])
-			program := s.compile(tools+"/clang", "offload.c", "-fopenmp-targets=x86_64-pc-linux-gnu", "-Wl,-rpath,/usr/lib/llvm-19/lib")
+			program := s.offloading("offload.c")
 			require.Equal(t, outcome{stdout: "2\n"}, s.record(append(words[1:], program)...))
 
 			var ops []string
@@ -83,4 +90,23 @@ func TestADevicesOwnTraceIsPutOnTheHostsClock(t *testing.T) {
 	// It ran 11 ms after its submission, and was reported 250 ms after.
 	assert.Greater(t, kernel.Time, submit.Time+int64(10*time.Millisecond))
 	assert.Less(t, kernel.Time, find(events, "buffer_request", "signal").Time-int64(100*time.Millisecond))
+}
+
+func TestLibompsOwnRegionsAreNotThePrograms(t *testing.T) {
+	s := newShell(t, "KMP_TEAMS_THREAD_LIMIT=4")
+	require.Equal(t, outcome{}, s.record(s.offloading("hidden.c", "-O0")))
+	r, teams, parallel := s.wholeReport(), s.lineOf("hidden.c", "teams"), s.lineOf("hidden.c", "parallel")
+	assert.Equal(t, map[int]int{teams: 1}, counts(r, "teams", line))
+	assert.Equal(t, map[int]int{parallel: 2}, counts(r, "parallel", line))
+	assert.Equal(t, map[int]int{teams: 2, parallel: 4}, counts(r, "implicit_task", line))
+	s.assertCounts(map[string]int{"target": 4, "task": 4, "masked": 0})
+	for _, row := range r.rows("idle") {
+		if row.Name == "helper for target nowait" {
+			assert.Equal(t, []int{8, 0}, []int{int(row.Count), int(row.Self)})
+		}
+	}
+	assert.Contains(t, counts(r, "idle", name), "helper for target nowait")
+	initial := slices.DeleteFunc(r.Threads, func(thread model.Thread) bool { return !strings.HasPrefix(thread.Name, "initial") })
+	require.Len(t, initial, 2)
+	assert.Greater(t, initial[1].Idle, 300*time.Millisecond, "the thread that starts the helpers sleeps")
 }

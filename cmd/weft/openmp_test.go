@@ -69,10 +69,9 @@ func TestNestedRegions(t *testing.T) {
 	r := s.wholeReport()
 	outer, inner := s.lineOf("nested.c", "outer"), s.lineOf("nested.c", "inner")
 	alone, teams := s.lineOf("nested.c", "alone"), s.lineOf("nested.c", "teams")
-	// The runtime runs the body of each team in a region of its own.
-	assert.Equal(t, map[int]int{outer: 5, inner: 10, alone: 1, teams: 1}, counts(r, "parallel", line))
+	assert.Equal(t, map[int]int{outer: 5, inner: 10, alone: 1}, counts(r, "parallel", line))
 	assert.Equal(t, map[int]int{teams: 1}, counts(r, "teams", line))
-	assert.Equal(t, map[int]int{outer: 10, inner: 30, alone: 1, teams: 2}, counts(r, "implicit_task", line))
+	assert.Equal(t, map[int]int{outer: 10, inner: 30, alone: 1, teams: 1}, counts(r, "implicit_task", line))
 	assert.Zero(t, r.truncated())
 
 	regions := make(map[int]event)
@@ -126,7 +125,7 @@ func TestProbesAreBuiltIntoAFolder(t *testing.T) {
 	require.Equal(t, outcome{}, s.weft("probes", "new/folder"))
 	entries, err := os.ReadDir(s.path("new/folder"))
 	require.NoError(t, err)
-	assert.Len(t, entries, 7)
+	assert.Len(t, entries, 6)
 
 	// With no recorder, the probe declines and the program runs as ever.
 	out := s.run("env", "OMP_TOOL_LIBRARIES="+s.path("new/folder/libweft.so"), "OMP_TOOL_VERBOSE_INIT=stderr",

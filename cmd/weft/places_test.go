@@ -32,10 +32,9 @@ func TestCachesThatAreUnfit(t *testing.T) {
 	s := newShell(t)
 	native.RequireRoot(t)
 	program, probes := s.compile("gcc", "regions.c"), s.builtProbes()
-	// Each case starts with built probes in ./cache and in the caches of ./tmp and /var/tmp,
-	// though with nothing stored beside them.
+	// Each case starts with built probes in ./cache and in the caches of ./tmp and /var/tmp.
 	const setUp = `mount -t tmpfs tmp /var/tmp; mount -t tmpfs -o mode=755 work "$PWD"; cd "$PWD"; probes=$1; shift
-		for root in cache tmp/weft-0 /var/tmp/weft-0; do mkdir -p $root; cp -r "$probes" $root; rm -f $root/*/swap-*; done
+		for root in cache tmp/weft-0 /var/tmp/weft-0; do mkdir -p $root; cp -r "$probes" $root; done
 		export WEFT_CACHE=cache TMPDIR=$PWD/tmp; deep=$(printf %0200d/ 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
 		freeze() { mount --bind $2 $2; mount -o remount,bind,$1 $2; }; `
 	const cache, temporary, last = "/cache/probes-", "/tmp/weft-0/probes-", "/var/tmp/weft-0/probes-"
@@ -51,7 +50,7 @@ func TestCachesThatAreUnfit(t *testing.T) {
 		{"with another's probes", "chmod 1777 cache; chown 1234 cache/*", temporary},
 		{"with another's library", "chown 1234 cache/*/libweft.so", temporary},
 		{"anyone's", "chmod 777 cache", temporary},
-		{"with anyone's library", "chmod 666 cache/*/libweft-swap.so", temporary},
+		{"with anyone's library", "chmod 666 cache/*/libweft-preload.so", temporary},
 		{"a shared group's", "chgrp 1234 cache; chmod 775 cache", temporary},
 		{"the user's own group's", "chmod 775 cache", cache},
 		{"another's, like TMPDIR's", "chown 1234 cache tmp/weft-0", last},

@@ -3,8 +3,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -27,10 +25,6 @@ func TestTheProbesAndTheDispatcherUnderSanitizers(t *testing.T) {
 			require.Equal(t, outcome{}, s.run("env", "WEFT_CFLAGS=-O1 -g1 "+flags[0]+" "+flags[1], weftPath, "probes", "probes"))
 			require.Contains(t, string(s.read("probes/libweft.so")), symbol)
 			require.Contains(t, string(s.read("probes/libxptifw.so")), symbol)
-			// No sanitizer can run inside the loader.
-			swap, err := os.ReadFile(filepath.Join(s.builtProbes(), "libweft-swap.so"))
-			require.NoError(t, err)
-			s.write("probes/libweft-swap.so", swap)
 			s.env = append(s.env, "WEFT_PROBES=probes")
 
 			crowd := s.faulty("gcc", "crowd", flags...)
@@ -71,6 +65,10 @@ func TestTheProbesAndTheDispatcherUnderSanitizers(t *testing.T) {
 			}
 			require.Equal(t, outcome{stdout: "2\n"}, s.record(s.compile("gcc", "constructs.c", append(withOpenMP, "-latomic")...)))
 			assert.Positive(t, s.wholeReport().count("task"))
+			for source, compiler := range map[string]string{"loops.c": "gcc", "tasks.cpp": "g++"} {
+				require.Zero(t, s.recordUnchanged(s.gomp(compiler, source, flags[0], "-O1")).status, source)
+				assert.Equal(t, onLibgomp, s.runtimes())
+			}
 		})
 	}
 }
@@ -81,7 +79,7 @@ func assertSYCLIsClean(t *testing.T, sanitizer, probes string) {
 	library := s.run("gcc", "-print-file-name=lib"+sanitizer[:1]+"san.so").stdout
 	s.env = append(s.env, "WEFT_PROBES="+probes, "TSAN_OPTIONS=ignore_noninstrumented_modules=1:atexit_sleep_ms=0",
 		"ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0") // Intel's runtime has both
-	out := s.record("--ur-calls", "env", "-u", "LD_AUDIT", "LD_PRELOAD="+strings.TrimSpace(library)+":libstdc++.so.6", program, "ticks", "100")
+	out := s.record("--ur-calls", "env", "LD_PRELOAD="+strings.TrimSpace(library)+":libstdc++.so.6", program, "ticks", "100")
 	require.Equal(t, outcome{stdout: "100\n"}, out)
 	assert.Equal(t, 100, s.wholeReport().count("kernel"))
 }

@@ -1,4 +1,5 @@
 /* Runs 5 regions, forks a child that runs 7, and runs 5 more. */
+#include <omp.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +14,9 @@ static void regions(int count) {
 
 int main(void) {
     regions(5);
+#ifndef __clang__ /* libgomp's child would wait for workers that only its parent has */
+    omp_pause_resource_all(omp_pause_soft);
+#endif
     pid_t child = fork();
     if (child == 0) {
         regions(7);

@@ -1,4 +1,4 @@
-/* Constructs that only a program built by clang can have traced. */
+/* Constructs that few programs have. */
 #include <omp.h>
 #include <unistd.h>
 

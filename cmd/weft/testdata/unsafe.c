@@ -1,4 +1,4 @@
-/* Constructs that go wrong on LLVM's runtime when gcc has built them. run
+/* Constructs that would go wrong on LLVM's runtime when gcc has built them. run
  * returns 100 if the one that the build chose has worked. */
 #include <omp.h>
 

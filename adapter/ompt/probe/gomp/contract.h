@@ -51,6 +51,9 @@ struct gomp_tracer {
 
     /* Returns the runtime of the region or task that is running on this thread, or NULL. */
     const struct gomp_runtime *(*enclosing)(void);
+
+    /* Announces this thread now, and not at its first call. */
+    void (*begin_initial_thread)(void);
 };
 
 /* Calls a runtime's function with the parameters that are in scope. */

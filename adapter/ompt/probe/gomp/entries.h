@@ -27,19 +27,19 @@ enum { WARNING = 1, FATAL = 2, ENTER_DATA, UPDATE };
     X(prefix##_##schedule##_start, version, BY_CALLER, start, variant) \
     X(prefix##_##schedule##_next, version, BY_CALLER, loop_next, PLAIN)
 
-#define GOMP_LOOPS(X, prefix, version, chunked, runtime, general) \
+#define GOMP_LOOPS(X, prefix, version, chunked, at_run_time, general) \
     GOMP_LOOP(X, prefix, static, version, chunked, SCHEDULE_STATIC) \
     GOMP_LOOP(X, prefix, dynamic, version, chunked, SCHEDULE_DYNAMIC) \
     GOMP_LOOP(X, prefix, guided, version, chunked, SCHEDULE_GUIDED) \
-    GOMP_LOOP(X, prefix, runtime, version, runtime, SCHEDULE_RUNTIME) \
+    GOMP_LOOP(X, prefix, runtime, version, at_run_time, SCHEDULE_RUNTIME) \
     GOMP_LOOP(X, prefix, ordered_static, version, chunked, SCHEDULE_STATIC) \
     GOMP_LOOP(X, prefix, ordered_dynamic, version, chunked, SCHEDULE_DYNAMIC) \
     GOMP_LOOP(X, prefix, ordered_guided, version, chunked, SCHEDULE_GUIDED) \
-    GOMP_LOOP(X, prefix, ordered_runtime, version, runtime, SCHEDULE_RUNTIME) \
+    GOMP_LOOP(X, prefix, ordered_runtime, version, at_run_time, SCHEDULE_RUNTIME) \
     GOMP_LOOP(X, prefix, nonmonotonic_dynamic, GOMP_4.5, chunked, SCHEDULE_DYNAMIC) \
     GOMP_LOOP(X, prefix, nonmonotonic_guided, GOMP_4.5, chunked, SCHEDULE_GUIDED) \
-    GOMP_LOOP(X, prefix, nonmonotonic_runtime, GOMP_5.0, runtime, SCHEDULE_RUNTIME) \
-    GOMP_LOOP(X, prefix, maybe_nonmonotonic_runtime, GOMP_5.0, runtime, SCHEDULE_RUNTIME) \
+    GOMP_LOOP(X, prefix, nonmonotonic_runtime, GOMP_5.0, at_run_time, SCHEDULE_RUNTIME) \
+    GOMP_LOOP(X, prefix, maybe_nonmonotonic_runtime, GOMP_5.0, at_run_time, SCHEDULE_RUNTIME) \
     X(prefix##_start, GOMP_5.0, BY_CALLER, general, PLAIN) \
     X(prefix##_ordered_start, GOMP_5.0, BY_CALLER, general, PLAIN) \
     X(prefix##_doacross_static_start, GOMP_4.5, DOACROSS, doacross_chunked, SCHEDULE_STATIC) \
@@ -95,7 +95,7 @@ enum { WARNING = 1, FATAL = 2, ENTER_DATA, UPDATE };
     X(GOMP_sections_end_cancel, GOMP_4.0, BY_CALLER, work_end_cancellable, PLAIN) \
     X(GOMP_single_start, GOMP_1.0, BY_CALLER, single, PLAIN) \
     X(GOMP_single_copy_start, GOMP_1.0, BY_CALLER, single_copy, PLAIN) \
-    X(GOMP_single_copy_end, GOMP_1.0, BY_CALLER, single_copy_end, PLAIN) \
+    X(GOMP_single_copy_end, GOMP_1.0, BY_IMPORTER, single_copy_end, PLAIN) \
     X(GOMP_scope_start, GOMP_5.1, BY_CALLER, scope, PLAIN) \
     X(GOMP_workshare_task_reduction_unregister, GOMP_5.0, BY_IMPORTER, reduction_end, PLAIN) \
     X(GOMP_barrier, GOMP_1.0, BY_IMPORTER, barrier, PLAIN) \

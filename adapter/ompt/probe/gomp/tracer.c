@@ -58,15 +58,23 @@ void *gomp_allocate(size_t size) {
 }
 
 static const struct gomp_runtime *enclosing_runtime(void) { return gomp_place.runtime; }
+static void begin_initial_thread(void) { gomp_wants(REGIONS); }
+
+/* libgomp does not read this variable, but it is how OpenMP's users switch any tool off. */
+static bool tools_are_off(void) {
+    const char *setting = getenv("OMP_TOOL");
+    return setting && *setting && strcasecmp(setting, "enabled") != 0;
+}
 
 static void attach_once(void) {
-    attached = ompt_is_recorded() && pthread_key_create(&thread_exit, end_thread) == 0 &&
+    attached = !tools_are_off() && ompt_is_recorded() && pthread_key_create(&thread_exit, end_thread) == 0 &&
                pthread_atfork(NULL, NULL, start_afresh) == 0;
 }
 
 static const struct gomp_tracer *attach(void) {
 #define TRACER_VALUE(name) .name = gomp_##name,
-    static const struct gomp_tracer tracer = {GOMP_TRACERS(TRACER_VALUE).enclosing = enclosing_runtime};
+    static const struct gomp_tracer tracer = {
+        .enclosing = enclosing_runtime, .begin_initial_thread = begin_initial_thread, GOMP_TRACERS(TRACER_VALUE)};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, attach_once);
     return attached ? &tracer : NULL;

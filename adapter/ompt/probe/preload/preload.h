@@ -4,7 +4,7 @@
  *
  * Invariants:
  *
- *  1. Nothing runs in a process before it calls OpenMP, dlopen or dlclose.
+ *  1. A process without OpenMP pays for one look at its libraries, and loads nothing more.
  *  2. It needs no particular version of the C library, so it loads wherever its path leads.
  *  3. It takes no lock of its own. Modules and runtimes are published whole and never freed,
  *     and two threads that race only do the same work twice.

@@ -30,6 +30,18 @@ const struct gomp_probe *load_probe(void) {
     return atomic_load(&probe);
 }
 
+static void note_runtime(struct objects objects, void *found) { *(bool *)found = first_runtime(objects) != NULL; }
+
+/* libgomp starts as it is loaded, and so does the initial task of a program that is linked with it.
+ * That then holds all of the program's other spans, and the code before its first construct. */
+__attribute__((constructor)) static void start_with_program(void) {
+    bool has_runtime = false;
+    with_objects(note_runtime, &has_runtime);
+    const struct gomp_runtime *runtime = has_runtime ? runtime_of_importer(ENTRY_COUNT, NULL) : NULL;
+    if (runtime && runtime->tracer)
+        runtime->tracer->begin_initial_thread();
+}
+
 typedef void *start_tool_t(unsigned version, const char *runtime);
 
 /* A script may have named another tool since weft did. */

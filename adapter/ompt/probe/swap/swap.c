@@ -4,7 +4,7 @@
  *
  * Invariants:
  *
- *  1. The choice is made once, at the process's first call. It moves only if every object that
+ *  1. The choice is made once, at start-up or at the first call. It moves only if every object that
  *     is then loaded is safe on libomp. Otherwise it is traced on its own runtime.
  *  2. A module that is loaded later, and is not safe, keeps its own runtime beside libomp.
  *  3. A module's calls all go to one runtime.
@@ -79,7 +79,7 @@ static void judge_import(const char *name, const void *target, void *context) {
     if (!is_of_openmp(name) && !has_prefix(name, "GOACC_"))
         return;
     if (!is_safe(name))
-        snprintf(verdict->objection, sizeof verdict->objection, "%s calls %s, which libomp lacks or gets wrong", verdict->judged, name);
+        snprintf(verdict->objection, sizeof verdict->objection, "%s calls %s, which is not known to be safe there", verdict->judged, name);
     else if (!verdict->is_linked)
         snprintf(verdict->objection, sizeof verdict->objection, "%s was not linked with -fopenmp", verdict->judged);
 }
@@ -98,7 +98,9 @@ static void judge(struct objects objects, void *context) {
             continue;
         verdict->judged = object->path[0] ? basename(object->path) : program_invocation_short_name;
         verdict->is_linked = needs_runtime(objects, object);
-        if (!is_runtime(object))
+        if (object_symbol(object, "__sanitizer_report_error_summary", NULL)) /* they misread libomp's thread-local storage */
+            snprintf(verdict->objection, sizeof verdict->objection, "it is built with a sanitizer");
+        else if (!is_runtime(object))
             object_imports(object, judge_import, verdict);
         else if (!verdict->only && has_tool_interface(object))
             snprintf(verdict->objection, sizeof verdict->objection, "it has an LLVM runtime of its own, %s", verdict->judged);
