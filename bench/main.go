@@ -31,6 +31,7 @@ var groups = []struct {
 	{"recorded", (*suite).recorded},
 	{"projection", (*suite).projection},
 	{"openmp", (*suite).openMP},
+	{"libgomp", (*suite).libgomp},
 	{"kokkos", (*suite).kokkos},
 	{"dispatcher", (*suite).dispatcher},
 	{"sycl", (*suite).sycl},

@@ -18,8 +18,8 @@ import (
 
 // cost is what one run of the workload took.
 type cost struct {
-	program, recorder float64 // nanoseconds of CPU, user and system
-	bytes             float64
+	program, recorder    float64 // nanoseconds of CPU, user and system
+	bytes, notifications float64
 }
 
 // shape is a way to run native/regions.c.
@@ -148,6 +148,7 @@ func (s *suite) runWeft(cmd *exec.Cmd, notifications uint64) (cost, error) {
 	}
 	c := cost{program: cpuOf(cmd.ProcessState), recorder: ownCPU() - before, bytes: sizeOf(path)}
 	summary, err := recording.Replay(xpti.New(), path)
+	c.notifications = float64(summary.Notifications)
 	if err == nil && (!cmd.ProcessState.Success() || !summary.Complete || summary.Lost > 0 || summary.Notifications < notifications) {
 		err = fmt.Errorf("wanted %d notifications, but the program gave %v and the trace %+v", notifications, cmd.ProcessState, summary)
 	}

@@ -108,11 +108,7 @@ func (t *thread) Record(r *record.Record) {
 	case syncEnd:
 		t.endSync(syncs.class(r.Arg(0)))
 	case waitBegin:
-		if r.Site() != 0 {
-			t.begin(waitSpan, t.construct(r), 0, adapter.Signalled)
-		} else {
-			t.beginWait()
-		}
+		t.beginWait()
 	case waitEnd:
 		t.endInnermost(waitSpan, adapter.Signalled)
 	case workBegin:

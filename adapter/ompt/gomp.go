@@ -39,6 +39,8 @@ func (t *thread) gomp(r *record.Record) {
 		t.beginWait()
 	case gompTaskgroupWait:
 		t.awaitTaskgroup()
+	case gompBareWait:
+		t.begin(waitSpan, t.construct(r), 0, adapter.Signalled)
 	case gompWaitEnd:
 		t.endInnermost(waitSpan, adapter.Signalled)
 		t.endSync(syncs.class(r.Arg(0)))

@@ -17,7 +17,7 @@ const (
 	implicitTaskEnd                                                     // ompt_task_flag_t
 	syncBegin                                                           // ompt_sync_region_t
 	syncEnd                                                             // ompt_sync_region_t
-	waitBegin                                                           // it has a site if it is in no sync region
+	waitBegin                                                           //
 	waitEnd                                                             //
 	gccParallelBegin                                                    // the site of its body, and then as parallelBegin
 	shutdown                                                            // whether a hard pause caused it
@@ -66,6 +66,7 @@ const (
 	gompParallelEnd                                                     // region; the thread's barrier and implicit task end with it
 	gompWaitBegin                                                       // ompt_sync_region_t; its wait begins with it
 	gompTaskgroupWait                                                   //
+	gompBareWait                                                        // a wait that is in no sync region; waitEnd ends it
 	gompWaitEnd                                                         // ompt_sync_region_t; its wait ends with it
 	gompTaskloopSwitch                                                  // prior task, taskloop, a new key for the task that starts
 	gompEvent                                                           // task, event

@@ -180,8 +180,7 @@ struct weft_ring *weft_reserve_slow(size_t words) {
 void weft_write_bytes(uint64_t header, const void *bytes, size_t length) {
     struct weft_ring *ring = weft_self.ring;
     size_t words = 3 + (length + 7) / 8;
-    if (!(ring && ring->head + words <= atomic_load_explicit(&ring->limit, memory_order_relaxed)) &&
-        !(ring = weft_reserve_slow(words))) {
+    if (!weft_fits(ring, words) && !(ring = weft_reserve_slow(words))) {
         weft_lose();
         return;
     }

@@ -114,19 +114,19 @@ WEFT_INLINE uint64_t weft_monotonic_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-WEFT_INLINE uint64_t weft_ticks(void) {
+WEFT_INLINE uint64_t weft_counter(void) {
 #if defined(__x86_64__)
-    if (WEFT_LIKELY(weft_use_counter))
-        return __builtin_ia32_rdtsc();
+    return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
-    if (WEFT_LIKELY(weft_use_counter)) {
-        uint64_t ticks;
-        __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
-        return ticks;
-    }
-#endif
+    uint64_t ticks;
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
     return weft_monotonic_ns();
+#endif
 }
+
+WEFT_INLINE uint64_t weft_ticks(void) { return WEFT_LIKELY(weft_use_counter) ? weft_counter() : weft_monotonic_ns(); }
 
 /* The first word of a record. The first refs of its arguments are string IDs. */
 WEFT_INLINE uint64_t weft_header(unsigned kind, size_t args, size_t refs, uint32_t site) {
@@ -190,11 +190,15 @@ WEFT_INLINE void weft_put(struct weft_ring *ring, uint64_t header, uint64_t tick
     atomic_store_explicit(&shared->head, head, memory_order_release);
 }
 
+/* Reports whether a thread's ring, which may be NULL, is known to have room. */
+WEFT_INLINE bool weft_fits(struct weft_ring *ring, size_t words) {
+    return ring && ring->head + words <= atomic_load_explicit(&ring->limit, memory_order_relaxed);
+}
+
 /* Records an event, or counts it as lost. Call it after weft_enter. */
 WEFT_INLINE void weft_write(uint64_t header, size_t count, const uint64_t *args) {
     struct weft_ring *ring = weft_self.ring;
-    if (!WEFT_LIKELY(ring && ring->head + 2 + count <= atomic_load_explicit(&ring->limit, memory_order_relaxed)) &&
-        !(ring = weft_reserve_slow(2 + count)))
+    if (!WEFT_LIKELY(weft_fits(ring, 2 + count)) && !(ring = weft_reserve_slow(2 + count)))
         weft_lose();
     else
         weft_put(ring, header, weft_ticks(), count, args);
@@ -210,6 +214,20 @@ WEFT_INLINE void weft_emit(unsigned kind, const void *code, size_t count, const 
     else
         weft_write(weft_header(kind, count, 0, site), count, args);
     weft_leave();
+}
+
+/* Is weft_emit with no address, where that takes no call. Otherwise it does nothing, and returns false. */
+WEFT_INLINE bool weft_try_emit(unsigned kind, size_t count, const uint64_t *args) {
+    if (!WEFT_LIKELY(weft_use_counter && !weft_self.busy))
+        return false;
+    weft_self.busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    struct weft_ring *ring = weft_self.ring;
+    bool fits = weft_fits(ring, 2 + count);
+    if (WEFT_LIKELY(fits))
+        weft_put(ring, weft_header(kind, count, 0, 0), weft_counter(), count, args);
+    weft_leave();
+    return fits;
 }
 
 /* Expands to the count and args parameters of the functions above. */

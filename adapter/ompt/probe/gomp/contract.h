@@ -49,8 +49,9 @@ struct gomp_call {
 struct gomp_tracer {
     GOMP_TRACERS(TRACER_FIELD)
 
-    /* Returns the runtime of the region or task that is running on this thread, or NULL. */
-    const struct gomp_runtime *(*enclosing)(void);
+    /* If a call returns to the probe, it ended the body of a region or task. This returns
+     * the runtime of that body, or else NULL. */
+    const struct gomp_runtime *(*runtime_of_body)(const void *caller);
 
     /* Announces this thread now, and not at its first call. */
     void (*begin_initial_thread)(void);

@@ -25,7 +25,7 @@ enum { WARNING = 1, FATAL = 2, ENTER_DATA, UPDATE };
 /* The loops of one index type. Its name is the prefix: GOMP_loop or GOMP_loop_ull. */
 #define GOMP_LOOP(X, prefix, schedule, version, start, variant) \
     X(prefix##_##schedule##_start, version, BY_CALLER, start, variant) \
-    X(prefix##_##schedule##_next, version, BY_CALLER, loop_next, PLAIN)
+    X(prefix##_##schedule##_next, version, NEXT, loop_next, PLAIN)
 
 #define GOMP_LOOPS(X, prefix, version, chunked, at_run_time, general) \
     GOMP_LOOP(X, prefix, static, version, chunked, SCHEDULE_STATIC) \

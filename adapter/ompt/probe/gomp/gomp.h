@@ -60,9 +60,18 @@ GOMP_TRACERS(TRACER_DECLARATION)
 
 void gomp_begin_thread(unsigned type);
 
-/* Records an event, if its group is recorded. They are not inlined, which would take
- * longer to compile than it saves. */
-void gomp_record(unsigned group, unsigned kind, const void *code, size_t count, const uint64_t *args);
+/* Records an event, if its group is recorded. Inlining every one would double the time that
+ * the probe takes to build, so there is a function for each number of arguments. */
+void gomp_record_0(unsigned group, unsigned kind, const void *code);
+void gomp_record_1(unsigned group, unsigned kind, const void *code, uint64_t a);
+void gomp_record_2(unsigned group, unsigned kind, const void *code, uint64_t a, uint64_t b);
+void gomp_record_3(unsigned group, unsigned kind, const void *code, uint64_t a, uint64_t b, uint64_t c);
+void gomp_record_4(unsigned group, unsigned kind, const void *code, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
+
+#define EIGHTH(a, b, c, d, e, f, g, h, ...) h
+#define gomp_record(...) EIGHTH(__VA_ARGS__, gomp_record_4, gomp_record_3, gomp_record_2, gomp_record_1, gomp_record_0, )(__VA_ARGS__)
+
+/* Is ompt_emit_outlined, if the group is recorded. */
 void gomp_record_outlined(unsigned group, unsigned kind, struct gomp_outlined code, size_t count, uint64_t *args);
 
 /* Returns memory for free. Without any it ends the program, as libgomp would. */

@@ -26,11 +26,11 @@ static struct mutex mutex_of(struct gomp_call call, const void *lock) {
 
 /* libgomp ignores hints, and has one implementation. */
 static void record_attempt(unsigned kind, struct mutex mutex, const void *site) {
-    gomp_record(LOCKS, kind, site, WEFT_ARGS(mutex.kind, mutex.id, 0, 0));
+    gomp_record(LOCKS, kind, site, mutex.kind, mutex.id, 0, 0);
 }
 
 static void record_mutex(unsigned kind, struct mutex mutex, const void *site) {
-    gomp_record(LOCKS, kind, site, WEFT_ARGS(mutex.kind, mutex.id));
+    gomp_record(LOCKS, kind, site, mutex.kind, mutex.id);
 }
 
 #define ACQUIRES(tracer, lock)                             \

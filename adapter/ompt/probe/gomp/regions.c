@@ -47,7 +47,7 @@ static void begin_parallel(struct region *region, struct gomp_call call, gomp_bo
 }
 
 static void end_parallel(const struct region *region) {
-    gomp_record(REGIONS, GOMP_PARALLEL_END, NULL, WEFT_ARGS(region->id));
+    gomp_record(REGIONS, GOMP_PARALLEL_END, NULL, region->id);
     gomp_place = region->outer;
 }
 
@@ -58,7 +58,7 @@ static unsigned begin_share(const struct region *region) {
     if (!gomp_thread_known && index > 0)
         gomp_begin_thread(AS_WORKER);
     gomp_place = (struct gomp_place){.runtime = region->runtime, .region = region->id};
-    gomp_record(REGIONS, IMPLICIT_TASK_BEGIN, NULL, WEFT_ARGS(region->id, size, index, IMPLICIT_TASK));
+    gomp_record(REGIONS, IMPLICIT_TASK_BEGIN, NULL, region->id, size, index, IMPLICIT_TASK);
     if (region->work.kind)
         gomp_begin_work(region->work, NULL);
     return size;
@@ -67,7 +67,7 @@ static unsigned begin_share(const struct region *region) {
 /* The thread stays in its place, since it may yet run the team's tasks. */
 static void reach_closing_barrier(unsigned team_size) {
     if (team_size > 1)
-        gomp_record(SYNC, GOMP_CLOSING_BARRIER, NULL, 0, NULL);
+        gomp_record(SYNC, GOMP_CLOSING_BARRIER, NULL);
 }
 
 static void run_share(void *shared) {
@@ -143,10 +143,10 @@ static void begin_team(const struct gomp_runtime *runtime, uint64_t league) {
     unsigned index = (unsigned)runtime->ask.omp_get_team_num();
     unsigned teams = (unsigned)runtime->ask.omp_get_num_teams();
     gomp_place = (struct gomp_place){.runtime = runtime, .region = league};
-    gomp_record(REGIONS, IMPLICIT_TASK_BEGIN, NULL, WEFT_ARGS(league, teams, index, INITIAL_TASK));
+    gomp_record(REGIONS, IMPLICIT_TASK_BEGIN, NULL, league, teams, index, INITIAL_TASK);
 }
 
-static void end_team(void) { gomp_record(REGIONS, IMPLICIT_TASK_END, NULL, WEFT_ARGS(IMPLICIT_TASK)); }
+static void end_team(void) { gomp_record(REGIONS, IMPLICIT_TASK_END, NULL, IMPLICIT_TASK); }
 
 static void run_team(void *shared) {
     const struct region *league = shared;
@@ -162,7 +162,7 @@ TRACER(teams) {
     body = run_team;
     data = &league;
     PASS_ON(teams);
-    gomp_record(REGIONS, PARALLEL_END, NULL, WEFT_ARGS(league.id));
+    gomp_record(REGIONS, PARALLEL_END, NULL, league.id);
     gomp_place = league.outer;
 }
 
@@ -172,7 +172,7 @@ TRACER(target_teams) {
     uint64_t league = gomp_place.region;
     if (first) {
         league = new_id();
-        gomp_record(REGIONS, GOMP_TEAMS_BEGIN, call.caller, WEFT_ARGS(0, league, most, LEAGUE | INVOKED_BY_PROGRAM));
+        gomp_record(REGIONS, GOMP_TEAMS_BEGIN, call.caller, 0, league, most, LEAGUE | INVOKED_BY_PROGRAM);
     } else {
         end_team();
     }
@@ -180,6 +180,6 @@ TRACER(target_teams) {
     if (more)
         begin_team(call.binding->runtime, league);
     else
-        gomp_record(REGIONS, PARALLEL_END, NULL, WEFT_ARGS(league));
+        gomp_record(REGIONS, PARALLEL_END, NULL, league);
     return more;
 }

@@ -4,8 +4,8 @@
 /* ompt_cancel_flag_t. libgomp has the bits of loops and sections the other way round. */
 enum { CANCEL_PARALLEL = 1, CANCEL_SECTIONS = 2, CANCEL_LOOP = 4, CANCEL_ACTIVATED = 0x10, CANCEL_DETECTED = 0x20 };
 
-void gomp_begin_wait(unsigned kind, const void *site) { gomp_record(SYNC, GOMP_WAIT_BEGIN, site, WEFT_ARGS(kind)); }
-void gomp_end_wait(unsigned kind) { gomp_record(SYNC, GOMP_WAIT_END, NULL, WEFT_ARGS(kind)); }
+void gomp_begin_wait(unsigned kind, const void *site) { gomp_record(SYNC, GOMP_WAIT_BEGIN, site, kind); }
+void gomp_end_wait(unsigned kind) { gomp_record(SYNC, GOMP_WAIT_END, NULL, kind); }
 
 /* gcc makes the same call for the directive as for the end of a static loop or a single.
  * A scan has barriers inside its loop, of which only the part before the first is recorded. */
@@ -13,7 +13,7 @@ static void begin_barrier(const void *caller) {
     unsigned work = gomp_place.work.kind;
     gomp_place.work.kind = 0;
     if (work)
-        gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(work));
+        gomp_record(WORK, WORK_END, NULL, work);
     gomp_begin_wait(FOR_BARRIER, caller);
 }
 
@@ -28,7 +28,7 @@ static bool record_cancel(bool cancelled, int construct, unsigned how, const voi
     if (flags == CANCEL_SECTIONS || flags == CANCEL_LOOP)
         flags ^= CANCEL_SECTIONS | CANCEL_LOOP;
     if (cancelled)
-        gomp_record(OTHER, CANCEL, site, WEFT_ARGS(flags | how));
+        gomp_record(OTHER, CANCEL, site, flags | how);
     return cancelled;
 }
 

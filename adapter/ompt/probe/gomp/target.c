@@ -9,10 +9,10 @@ static void begin_target(struct gomp_call call, unsigned kind, int device, unsig
         device = call.binding->runtime->ask.omp_get_default_device();
     if (flags & HAS_NOWAIT)
         kind += TARGET_NOWAIT;
-    gomp_record(TARGET, TARGET_BEGIN, call.caller, WEFT_ARGS(new_id(), kind, (uint64_t)device));
+    gomp_record(TARGET, TARGET_BEGIN, call.caller, new_id(), kind, (uint64_t)device);
 }
 
-static void end_target(void) { gomp_record(TARGET, TARGET_END, NULL, 0, NULL); }
+static void end_target(void) { gomp_record(TARGET, TARGET_END, NULL); }
 
 /* The body is not wrapped, since libgomp finds the device's code by its address. But it names
  * the construct. With no device it runs on this thread, as if in no region. */

@@ -71,7 +71,7 @@ static void record_task(const struct creation *creation, uint64_t id, uint64_t t
 
 static void record_dependence(uint64_t task, unsigned type, const void *variable) {
     bool writes = type == DEPEND_OUT || type == DEPEND_INOUT;
-    gomp_record(TASKS, DEPENDENCE, NULL, WEFT_ARGS(task, writes && !variable ? DEPEND_ALL_MEMORY : type, (uintptr_t)variable));
+    gomp_record(TASKS, DEPENDENCE, NULL, task, writes && !variable ? DEPEND_ALL_MEMORY : type, (uintptr_t)variable);
 }
 
 /* A list has counts and then addresses, sorted by type. In its long form, which starts with
@@ -98,11 +98,11 @@ static void record_dependences(uint64_t task, void **depend) {
 
 /* OMPT signals a wait for dependences as a task with no ID. */
 static void begin_awaiting(void **depend, const void *site) {
-    gomp_record(TASKS, TASK_CREATE, site, WEFT_ARGS(0, ompt_task_taskwait, true));
+    gomp_record(TASKS, TASK_CREATE, site, 0, ompt_task_taskwait, true);
     record_dependences(0, depend);
 }
 
-static void end_awaiting(void) { gomp_record(TASKS, TASK_SCHEDULE, NULL, WEFT_ARGS(0, TASKWAIT_COMPLETE, 0)); }
+static void end_awaiting(void) { gomp_record(TASKS, TASK_SCHEDULE, NULL, 0, TASKWAIT_COMPLETE, 0); }
 
 static void run_body(struct header *header, uint64_t id, unsigned status) {
     const struct gomp_runtime *outer_runtime = gomp_place.runtime;
@@ -112,11 +112,11 @@ static void run_body(struct header *header, uint64_t id, unsigned status) {
     header->body(program_block(header));
     gomp_place.runtime = outer_runtime;
     gomp_place.task = outer_task;
-    gomp_record(TASKS, TASK_SCHEDULE, NULL, WEFT_ARGS(id, status, outer_task));
+    gomp_record(TASKS, TASK_SCHEDULE, NULL, id, status, outer_task);
 }
 
 /* The event may be fulfilled by the task, or as soon as the creator's call returns. So both record it. */
-static void record_event(uint64_t task, uintptr_t event) { gomp_record(TASKS, GOMP_EVENT, NULL, WEFT_ARGS(task, event)); }
+static void record_event(uint64_t task, uintptr_t event) { gomp_record(TASKS, GOMP_EVENT, NULL, task, event); }
 
 static void run_task(void *block) {
     struct header *header = block;
@@ -129,7 +129,7 @@ static void run_task(void *block) {
         memcpy(program_block(header), header->words, sizeof(ull));
     if (header->flags & FLAG_DETACH)
         record_event(header->id, header->words[0]);
-    gomp_record(TASKS, TASK_SCHEDULE, NULL, WEFT_ARGS(gomp_place.task, SWITCH, header->id));
+    gomp_record(TASKS, TASK_SCHEDULE, NULL, gomp_place.task, SWITCH, header->id);
     run_body(header, header->id, header->flags & FLAG_DETACH ? DETACH : COMPLETE);
 }
 
@@ -138,8 +138,8 @@ static void run_taskloop_task(void *block) {
     ull from = header->words[0], to = header->words[1];
     uint64_t id = new_id();
     memcpy(program_block(header), header->words, 2 * sizeof(ull));
-    gomp_record(TASKS, GOMP_TASKLOOP_SWITCH, NULL, WEFT_ARGS(gomp_place.task, header->id, id));
-    gomp_record(CHUNKS, DISPATCH, NULL, WEFT_ARGS(TAKES_TASKLOOP_CHUNK, from, gomp_chunk_size(&header->range, from, to)));
+    gomp_record(TASKS, GOMP_TASKLOOP_SWITCH, NULL, gomp_place.task, header->id, id);
+    gomp_record(CHUNKS, DISPATCH, NULL, TAKES_TASKLOOP_CHUNK, from, gomp_chunk_size(&header->range, from, to));
     run_body(header, id, COMPLETE);
 }
 
@@ -255,19 +255,19 @@ static void begin_taskloop(struct creation *creation, struct gomp_range range, u
     creation->ompt_flags = ompt_flags_of(loop->flags, loop->flags & FLAG_IF);
 
     if (has_group)
-        gomp_record(SYNC, SYNC_BEGIN, site, WEFT_ARGS(FOR_TASKGROUP));
-    gomp_record(WORK, WORK_BEGIN, site, WEFT_ARGS(IS_TASKLOOP, range.count));
+        gomp_record(SYNC, SYNC_BEGIN, site, FOR_TASKGROUP);
+    gomp_record(WORK, WORK_BEGIN, site, IS_TASKLOOP, range.count);
     for (ull left = gomp_wants(TASKS) ? count_tasks(loop, wanted) : 0; left > 0; left--)
         record_task(creation, new_id(), loop->id);
     if (has_group) {
-        gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(IS_TASKLOOP));
-        gomp_record(SYNC, GOMP_TASKGROUP_WAIT, NULL, 0, NULL);
+        gomp_record(WORK, WORK_END, NULL, IS_TASKLOOP);
+        gomp_record(SYNC, GOMP_TASKGROUP_WAIT, NULL);
     }
 }
 
 static void end_taskloop(unsigned flags) {
     if (flags & FLAG_NOGROUP)
-        gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(IS_TASKLOOP));
+        gomp_record(WORK, WORK_END, NULL, IS_TASKLOOP);
     else
         gomp_end_wait(FOR_TASKGROUP);
 }
@@ -297,17 +297,17 @@ TRACER(taskwait_depend) {
 }
 
 TRACER(taskgroup_start) {
-    gomp_record(SYNC, SYNC_BEGIN, call.caller, WEFT_ARGS(FOR_TASKGROUP));
+    gomp_record(SYNC, SYNC_BEGIN, call.caller, FOR_TASKGROUP);
     PASS_ON(taskgroup_start);
 }
 
 TRACER(taskgroup_end) {
-    gomp_record(SYNC, GOMP_TASKGROUP_WAIT, NULL, 0, NULL);
+    gomp_record(SYNC, GOMP_TASKGROUP_WAIT, NULL);
     PASS_ON(taskgroup_end);
     gomp_end_wait(FOR_TASKGROUP);
 }
 
 TRACER(fulfill) {
-    gomp_record(TASKS, GOMP_FULFILL, NULL, WEFT_ARGS(event));
+    gomp_record(TASKS, GOMP_FULFILL, NULL, event);
     PASS_ON(fulfill);
 }

@@ -38,12 +38,35 @@ static void start_afresh(void) {
     atomic_store(&has_threads, false);
 }
 
-void gomp_record(unsigned group, unsigned kind, const void *code, size_t count, const uint64_t *args) {
+/* The linker's names for the start of this library and the end of its code. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))), __etext[] __attribute__((visibility("hidden")));
+
+/* A call that was the last thing in a body returns here, which names nothing of the program's. */
+WEFT_INLINE bool is_in_probe(const void *code) { return (uintptr_t)code - (uintptr_t)__ehdr_start < (uintptr_t)(__etext - __ehdr_start); }
+
+WEFT_INLINE void record(unsigned group, unsigned kind, const void *code, size_t count, const uint64_t *args) {
     if (gomp_wants(group))
-        emit(kind, code, count, args);
+        emit(kind, is_in_probe(code) ? NULL : code, count, args);
+}
+
+void gomp_record_0(unsigned group, unsigned kind, const void *code) { record(group, kind, code, 0, NULL); }
+void gomp_record_1(unsigned group, unsigned kind, const void *code, uint64_t a) { record(group, kind, code, WEFT_ARGS(a)); }
+
+void gomp_record_2(unsigned group, unsigned kind, const void *code, uint64_t a, uint64_t b) {
+    record(group, kind, code, WEFT_ARGS(a, b));
+}
+
+void gomp_record_3(unsigned group, unsigned kind, const void *code, uint64_t a, uint64_t b, uint64_t c) {
+    record(group, kind, code, WEFT_ARGS(a, b, c));
+}
+
+void gomp_record_4(unsigned group, unsigned kind, const void *code, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
+    record(group, kind, code, WEFT_ARGS(a, b, c, d));
 }
 
 void gomp_record_outlined(unsigned group, unsigned kind, struct gomp_outlined code, size_t count, uint64_t *args) {
+    if (is_in_probe(code.caller))
+        code.caller = ompt_site_of(code.body);
     if (gomp_wants(group))
         ompt_emit_outlined(kind, code, count, args);
 }
@@ -57,7 +80,7 @@ void *gomp_allocate(size_t size) {
     return memory;
 }
 
-static const struct gomp_runtime *enclosing_runtime(void) { return gomp_place.runtime; }
+static const struct gomp_runtime *runtime_of_body(const void *caller) { return is_in_probe(caller) ? gomp_place.runtime : NULL; }
 static void begin_initial_thread(void) { gomp_wants(REGIONS); }
 
 /* libgomp does not read this variable, but it is how OpenMP's users switch any tool off. */
@@ -74,7 +97,7 @@ static void attach_once(void) {
 static const struct gomp_tracer *attach(void) {
 #define TRACER_VALUE(name) .name = gomp_##name,
     static const struct gomp_tracer tracer = {
-        .enclosing = enclosing_runtime, .begin_initial_thread = begin_initial_thread, GOMP_TRACERS(TRACER_VALUE)};
+        .runtime_of_body = runtime_of_body, .begin_initial_thread = begin_initial_thread, GOMP_TRACERS(TRACER_VALUE)};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, attach_once);
     return attached ? &tracer : NULL;

@@ -24,7 +24,7 @@ struct gomp_work gomp_sections_of(unsigned count) { return (struct gomp_work){.k
 void gomp_begin_work(struct gomp_work work, const void *site) {
     work.site = site;
     gomp_place.work = work;
-    gomp_record(WORK, WORK_BEGIN, site, WEFT_ARGS(work.kind, work.range.count));
+    gomp_record(WORK, WORK_BEGIN, site, work.kind, work.range.count);
 }
 
 /* Returns the construct's site, which names its barrier better than the call at its end does. */
@@ -33,7 +33,7 @@ static const void *end_work(const void *caller) {
     if (!kind)
         return caller;
     gomp_place.work.kind = 0;
-    gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(kind));
+    gomp_record(WORK, WORK_END, NULL, kind);
     return gomp_place.work.site;
 }
 
@@ -51,21 +51,27 @@ static void begin_doacross(struct gomp_call call, long schedule, unsigned dimens
     gomp_place.work.dimensions = (uint8_t)dimensions;
 }
 
-/* A chunk can be a few instructions, so this record alone is inlined. */
-WEFT_INLINE bool after_chunk(bool taken, const ull *from, const ull *to) {
-    if (taken && gomp_wants(CHUNKS))
-        emit(DISPATCH, NULL, WEFT_ARGS(TAKES_CHUNK, *from, gomp_chunk_size(&gomp_place.work.range, *from, *to)));
+static __attribute__((noinline)) bool after_chunk(bool taken, const ull *from, const ull *to) {
+    if (taken && from)
+        gomp_record(CHUNKS, DISPATCH, NULL, TAKES_CHUNK, *from, gomp_chunk_size(&gomp_place.work.range, *from, *to));
     return taken;
 }
 
-static bool after_first_chunk(bool taken, const ull *from, const ull *to) { return from ? after_chunk(taken, from, to) : taken; }
-
-TRACER(loop_next) { return after_chunk(PASS_ON(loop_next), from, to); }
+/* A chunk can be one instruction. So the usual case makes no call, and needs no register saved. */
+TRACER(loop_next) {
+    bool taken = PASS_ON(loop_next);
+    const struct gomp_range *loop = &gomp_place.work.range;
+    bool is_usual = taken && ompt_groups & CHUNKS && loop->up && loop->stride == 1 && recording();
+    ull first = is_usual ? *(ull *)from : 0;
+    if (WEFT_LIKELY(is_usual && weft_try_emit(DISPATCH, WEFT_ARGS(TAKES_CHUNK, first, *(ull *)to - first))))
+        return true;
+    return after_chunk(taken, from, to);
+}
 
 #define START_LOOP(tracer, range)                            \
     TRACER(tracer) {                                         \
         begin_loop(call, call.binding->variant, range);      \
-        return after_first_chunk(PASS_ON(tracer), from, to); \
+        return after_chunk(PASS_ON(tracer), from, to); \
     }
 
 START_LOOP(loop_chunked, gomp_signed_range(start, end, step))
@@ -78,7 +84,7 @@ START_LOOP(ull_runtime, gomp_unsigned_range(up, start, end, step))
     TRACER(tracer) {                                                       \
         note_reductions(reductions, false);                                \
         begin_loop(call, schedule, from ? range : (struct gomp_range){0}); \
-        return after_first_chunk(PASS_ON(tracer), from, to);               \
+        return after_chunk(PASS_ON(tracer), from, to);               \
     }
 
 START_GENERAL_LOOP(loop_general, gomp_signed_range(start, end, step))
@@ -86,23 +92,23 @@ START_GENERAL_LOOP(ull_general, gomp_unsigned_range(up, start, end, step))
 
 TRACER(doacross_chunked) {
     begin_doacross(call, call.binding->variant, dimensions, counts);
-    return after_first_chunk(PASS_ON(doacross_chunked), from, to);
+    return after_chunk(PASS_ON(doacross_chunked), from, to);
 }
 
 TRACER(doacross_runtime) {
     begin_doacross(call, call.binding->variant, dimensions, counts);
-    return after_first_chunk(PASS_ON(doacross_runtime), from, to);
+    return after_chunk(PASS_ON(doacross_runtime), from, to);
 }
 
 TRACER(doacross_general) {
     note_reductions(reductions, false);
     begin_doacross(call, schedule, dimensions, counts);
-    return after_first_chunk(PASS_ON(doacross_general), from, to);
+    return after_chunk(PASS_ON(doacross_general), from, to);
 }
 
 static void record_iteration(unsigned type, const ull *iteration) {
     for (unsigned i = 0; i < gomp_place.work.dimensions; i++)
-        gomp_record(TASKS, DEPENDENCE, NULL, WEFT_ARGS(0, type, iteration[i]));
+        gomp_record(TASKS, DEPENDENCE, NULL, 0, type, iteration[i]);
 }
 
 TRACER(doacross_post) {
@@ -111,9 +117,9 @@ TRACER(doacross_post) {
 }
 
 TRACER(doacross_wait) {
-    gomp_record(SYNC, WAIT_BEGIN, call.caller, 0, NULL);
+    gomp_record(SYNC, GOMP_BARE_WAIT, call.caller);
     gomp_call_doacross_wait(call.binding, iteration, length);
-    gomp_record(SYNC, WAIT_END, NULL, 0, NULL);
+    gomp_record(SYNC, WAIT_END, NULL);
     record_iteration(DEPEND_SINK, iteration);
 }
 
@@ -139,7 +145,7 @@ TRACER(work_end_cancellable) {
 /* Sections count from 1, and 0 means that none is left. */
 static unsigned after_section(unsigned section) {
     if (section > 0)
-        gomp_record(CHUNKS, DISPATCH, NULL, WEFT_ARGS(TAKES_SECTION, section - 1, 1));
+        gomp_record(CHUNKS, DISPATCH, NULL, TAKES_SECTION, section - 1, 1);
     return section;
 }
 
@@ -158,9 +164,9 @@ TRACER(sections_next) { return after_section(PASS_ON(sections_next)); }
 
 /* Unless it has copyprivate, nothing marks the end of a single on the thread that runs it. */
 static void begin_single(bool executes, const void *site) {
-    gomp_record(WORK, WORK_BEGIN, site, WEFT_ARGS(executes ? IS_EXECUTOR : IS_OTHER, 1));
+    gomp_record(WORK, WORK_BEGIN, site, executes ? IS_EXECUTOR : IS_OTHER, 1);
     if (!executes)
-        gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(IS_OTHER));
+        gomp_record(WORK, WORK_END, NULL, IS_OTHER);
 }
 
 TRACER(single) {
@@ -172,24 +178,24 @@ TRACER(single) {
 /* The other threads wait in this call for the values, and the one that runs the single
  * waits for them in the next. Which a thread is shows only afterwards. */
 TRACER(single_copy) {
-    gomp_record(SYNC, WAIT_BEGIN, call.caller, 0, NULL);
+    gomp_record(SYNC, GOMP_BARE_WAIT, call.caller);
     void *values = PASS_ON(single_copy);
-    gomp_record(SYNC, WAIT_END, NULL, 0, NULL);
+    gomp_record(SYNC, WAIT_END, NULL);
     begin_single(!values, call.caller);
     return values;
 }
 
 TRACER(single_copy_end) {
-    gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(IS_EXECUTOR));
-    gomp_record(SYNC, WAIT_BEGIN, call.caller, 0, NULL);
+    gomp_record(WORK, WORK_END, NULL, IS_EXECUTOR);
+    gomp_record(SYNC, GOMP_BARE_WAIT, call.caller);
     PASS_ON(single_copy_end);
-    gomp_record(SYNC, WAIT_END, NULL, 0, NULL);
+    gomp_record(SYNC, WAIT_END, NULL);
 }
 
 /* Only a scope with a task reduction calls libgomp. */
 TRACER(scope) {
     note_reductions(reductions, true);
-    gomp_record(WORK, WORK_BEGIN, call.caller, WEFT_ARGS(IS_SCOPE, 1));
+    gomp_record(WORK, WORK_BEGIN, call.caller, IS_SCOPE, 1);
     PASS_ON(scope);
 }
 
@@ -198,7 +204,7 @@ TRACER(reduction_end) {
     bool of_scope = gomp_place.scopes & 1;
     gomp_place.scopes >>= 1;
     if (of_scope)
-        gomp_record(WORK, WORK_END, NULL, WEFT_ARGS(IS_SCOPE));
+        gomp_record(WORK, WORK_END, NULL, IS_SCOPE);
     if (cancelled) {
         PASS_ON(reduction_end);
         return;

@@ -6,11 +6,15 @@
  *
  *   BY_BODY      the module of the function that it is given
  *   OUTLINED     the same, and libomp's tool is told of that function. This one is no jump.
+ *   TASK         the same, and --libomp may mend its flags
  *   BY_CALLER    the module that it returns to, since code always follows it
+ *   NEXT         the same, for a chunk of a loop
+ *   DOACROSS     the same, and the depth of the nest is noted for VARIADIC, which passes it on
  *   OPENS        the same, and it is remembered
  *   CLOSES       that of the call that it closes
  *   FOLLOWS      that of the thread's last call, which asked for more work
  *   BY_IMPORTER  the module that it returns to, if that could have made the call at all
+ *   PAUSES       the same, and libomp's tool is told of the call
  */
 #include "preload.h"
 
@@ -23,30 +27,35 @@ struct opened {
     size_t count;
 };
 
+static const struct module no_module;
+
 static THREAD_LOCAL struct {
     const struct module *module;     /* the last that was looked up */
     const struct gomp_runtime *last; /* that was called */
+    const void *takes_chunks;        /* the caller of that call, if it was traced and asked for a chunk */
     struct gomp_outlined starting;
     bool pausing;
     size_t depth;
     struct opened open[MAX_OPEN_RUNTIMES];
-} thread;
+} thread = {.module = &no_module};
+
+static inline bool is_cached(const void *address) { return __builtin_expect(module_holds(thread.module, address), 1); }
 
 static inline const struct module *cached_module_at(const void *address) {
-    if (__builtin_expect(!thread.module || !module_holds(thread.module, address), 0))
+    if (!is_cached(address))
         thread.module = module_at(address);
     return thread.module;
 }
 
 const struct gomp_runtime *route_by_importer(enum gomp_entry entry, const void *caller) {
+    const struct gomp_tracer *tracer = is_cached(caller) ? NULL : atomic_load(&attached_tracer);
+    const struct gomp_runtime *of_body = tracer ? tracer->runtime_of_body(caller) : NULL;
+    if (of_body)
+        return of_body;
     const struct module *module = cached_module_at(caller);
     bool could_call = entry == ENTRY_COUNT || module->imports[entry] || module->is_runtime;
     if (module->runtime && could_call)
         return module->runtime;
-    const struct gomp_tracer *tracer = atomic_load(&attached_tracer);
-    bool returns_to_probe = tracer && module_holds(module, tracer);
-    if (returns_to_probe && tracer->enclosing())
-        return tracer->enclosing();
     const struct gomp_runtime *importer = runtime_of_importer(entry, thread.last);
     return importer ? importer : module->runtime;
 }
@@ -59,6 +68,7 @@ static inline const struct gomp_binding *bind(enum gomp_entry entry, const struc
     if (__builtin_expect(!runtime || !runtime->bindings[entry].real, 0))
         fail_to_bind(entry);
     thread.last = runtime;
+    thread.takes_chunks = NULL;
     return &runtime->bindings[entry];
 }
 
@@ -114,6 +124,7 @@ ROUTE starts_doacross(enum gomp_entry entry, const void *caller, unsigned dimens
 static inline void leave_outlined(const struct gomp_binding *const *binding) {
     thread.starting.body = NULL; /* nobody has taken it if it is not recorded */
     thread.last = (*binding)->runtime;
+    thread.takes_chunks = NULL;
 }
 
 static inline void leave_pause(const struct gomp_binding *const *binding) {
@@ -162,6 +173,23 @@ EXPORT const struct gomp_router weft_gomp_router = {take_outlined, is_pausing};
         return tracer->shape((struct gomp_call){binding, caller} EACH_PARAMETER(NAMED, shape)); \
     }
 
+static __attribute__((noinline)) bool take_chunk(PARAMETERS(loop_next), enum gomp_entry entry, const void *caller) {
+    const struct gomp_binding *binding = by_address(entry, caller);
+    if (!binding->runtime->tracer)
+        return CALL_REAL(binding, loop_next);
+    thread.takes_chunks = caller;
+    return binding->runtime->tracer->loop_next((struct gomp_call){binding, caller}, ARGUMENTS(loop_next));
+}
+
+/* A chunk can be one instruction, so a call that repeats the last is routed at once. */
+#define DEFINE_NEXT(name, route, shape)                                                                               \
+    static bool enter_##name(PARAMETERS(shape)) {                                                                     \
+        const void *caller = __builtin_return_address(0);                                                             \
+        if (caller != thread.takes_chunks)                                                                          \
+            return take_chunk(ARGUMENTS(shape), ENTRY_##name, caller);                                                \
+        return thread.last->tracer->shape((struct gomp_call){&thread.last->bindings[ENTRY_##name], caller}, ARGUMENTS(shape)); \
+    }
+
 static void wait_for_iteration(enum gomp_entry entry, const void *caller, ull first, va_list rest) {
     const struct gomp_binding *binding = by_address(entry, caller);
     unsigned length = atomic_load_explicit(&most_dimensions, memory_order_relaxed);
@@ -183,6 +211,7 @@ static void wait_for_iteration(enum gomp_entry entry, const void *caller, ull fi
     }
 
 /* The second of these is DEFINE_FIXED, unless the route has a DEFINED_BY. */
+#define DEFINED_BY_NEXT , DEFINE_NEXT
 #define DEFINED_BY_VARIADIC , DEFINE_VARIADIC
 #define SECOND(first, second, ...) second
 #define DEFINE(name, version, route, shape, variant) APPLY(SECOND, DEFINED_BY_##route, DEFINE_FIXED, )(name, route, shape)
