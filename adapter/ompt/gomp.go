@@ -35,6 +35,9 @@ func (t *thread) gomp(r *record.Record) {
 		t.endImplicitTask(0)
 		t.endRegion(r.Arg(0))
 	case gompWaitBegin:
+		if work := r.Arg(1); work != 0 {
+			t.endInnermost(works.class(work), adapter.Signalled)
+		}
 		t.beginSync(t.site(r.Site()), r.Arg(0))
 		t.beginWait()
 	case gompTaskgroupWait:

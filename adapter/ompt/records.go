@@ -64,7 +64,7 @@ const (
 	gompTeamsBegin                                                      // as gccParallelBegin, with 0 if it has no body
 	gompClosingBarrier                                                  //
 	gompParallelEnd                                                     // region; the thread's barrier and implicit task end with it
-	gompWaitBegin                                                       // ompt_sync_region_t; its wait begins with it
+	gompWaitBegin                                                       // ompt_sync_region_t, and the ompt_work_t, if any, that ends here. Its wait begins with it
 	gompTaskgroupWait                                                   //
 	gompBareWait                                                        // a wait that is in no sync region; waitEnd ends it
 	gompWaitEnd                                                         // ompt_sync_region_t; its wait ends with it

@@ -15,6 +15,7 @@ typedef void gomp_function_t(void);
 struct gomp_binding {
     gomp_function_t *real; /* NULL if the runtime lacks it */
     const struct gomp_runtime *runtime;
+    const struct gomp_tracer *tracer; /* the runtime's */
     unsigned variant;
 };
 

@@ -71,6 +71,14 @@ void gomp_record_4(unsigned group, unsigned kind, const void *code, uint64_t a, 
 #define EIGHTH(a, b, c, d, e, f, g, h, ...) h
 #define gomp_record(...) EIGHTH(__VA_ARGS__, gomp_record_4, gomp_record_3, gomp_record_2, gomp_record_1, gomp_record_0, )(__VA_ARGS__)
 
+/* Is gomp_record with no site, for the commonest records: its usual case is inlined. */
+#define gomp_record_quickly(group, kind, ...)                                                       \
+    do {                                                                                            \
+        bool is_wanted = gomp_thread_known && ompt_groups & (group) && recording();                 \
+        if (!WEFT_LIKELY(is_wanted && weft_try_emit(kind, WEFT_ARGS(__VA_ARGS__))))                 \
+            gomp_record(group, kind, NULL, __VA_ARGS__);                                            \
+    } while (0)
+
 /* Is ompt_emit_outlined, if the group is recorded. */
 void gomp_record_outlined(unsigned group, unsigned kind, struct gomp_outlined code, size_t count, uint64_t *args);
 
@@ -107,15 +115,33 @@ WEFT_INLINE ull gomp_chunk_size(const struct gomp_range *loop, ull from, ull to)
 
 /* work.c */
 
-struct gomp_work gomp_loop(const struct gomp_runtime *runtime, long schedule, struct gomp_range range);
-struct gomp_work gomp_sections_of(unsigned count);
-void gomp_begin_work(struct gomp_work work, const void *site);
+/* Returns the kind of work that a loop with one of libgomp's schedules is. */
+uint8_t gomp_loop_kind(const struct gomp_runtime *runtime, long schedule);
+
+void gomp_end_work(void);
+
+/* These are inlined so that a construct is built in place: a wide load of what was just stored would stall. */
+WEFT_INLINE struct gomp_work gomp_loop(const struct gomp_runtime *runtime, long schedule, struct gomp_range range) {
+    return (struct gomp_work){.kind = gomp_loop_kind(runtime, schedule), .range = range};
+}
+
+WEFT_INLINE struct gomp_work gomp_sections_of(unsigned count) {
+    return (struct gomp_work){.kind = IS_SECTIONS, .range.count = count};
+}
+
+WEFT_INLINE void gomp_begin_work(struct gomp_work work, const void *site) {
+    work.site = site;
+    gomp_place.work = work;
+    gomp_record(WORK, WORK_BEGIN, site, work.kind, work.range.count);
+}
 
 /* sync.c */
 
-/* Bracket a barrier or a taskwait, and the wait that is all of it. */
-void gomp_begin_wait(unsigned kind, const void *site);
-void gomp_end_wait(unsigned kind);
+/* Ends any open worksharing construct, and begins a barrier and the wait that is all of it. */
+void gomp_begin_barrier(unsigned kind, const void *site);
+
+/* Ends a wait, and its barrier, taskwait or taskgroup. */
+WEFT_INLINE void gomp_end_wait(unsigned kind) { gomp_record_quickly(SYNC, GOMP_WAIT_END, kind); }
 
 /* Records that a cancellable barrier has found its region cancelled, if so, and returns that. */
 bool gomp_after_cancellable(bool cancelled, const void *site);

@@ -29,22 +29,20 @@ static void record_attempt(unsigned kind, struct mutex mutex, const void *site) 
     gomp_record(LOCKS, kind, site, mutex.kind, mutex.id, 0, 0);
 }
 
-static void record_mutex(unsigned kind, struct mutex mutex, const void *site) {
-    gomp_record(LOCKS, kind, site, mutex.kind, mutex.id);
-}
+static void record_change(unsigned kind, struct mutex mutex) { gomp_record_quickly(LOCKS, kind, mutex.kind, mutex.id); }
 
 #define ACQUIRES(tracer, lock)                             \
     TRACER(tracer) {                                       \
         struct mutex mutex = mutex_of(call, lock);         \
         record_attempt(MUTEX_ACQUIRE, mutex, call.caller); \
         PASS_ON(tracer);                                   \
-        record_mutex(MUTEX_ACQUIRED, mutex, NULL);         \
+        record_change(MUTEX_ACQUIRED, mutex);              \
     }
 
 #define RELEASES(tracer, lock)                                    \
     TRACER(tracer) {                                              \
         PASS_ON(tracer);                                          \
-        record_mutex(MUTEX_RELEASED, mutex_of(call, lock), NULL); \
+        record_change(MUTEX_RELEASED, mutex_of(call, lock));      \
     }
 
 ACQUIRES(mutex_start, NULL)
@@ -59,7 +57,7 @@ TRACER(lock_test) {
     record_attempt(MUTEX_ACQUIRE, (struct mutex){mutex.kind + 1, mutex.id}, call.caller);
     int acquired = PASS_ON(lock_test);
     if (acquired)
-        record_mutex(MUTEX_ACQUIRED, mutex, NULL);
+        record_change(MUTEX_ACQUIRED, mutex);
     return acquired;
 }
 
@@ -69,6 +67,7 @@ TRACER(lock_init) {
 }
 
 TRACER(lock_destroy) {
-    record_mutex(LOCK_DESTROY, mutex_of(call, lock), call.caller);
+    struct mutex mutex = mutex_of(call, lock);
+    gomp_record(LOCKS, LOCK_DESTROY, call.caller, mutex.kind, mutex.id);
     PASS_ON(lock_destroy);
 }

@@ -23,7 +23,7 @@ struct region {
 
 static const struct gomp_work NO_WORK;
 
-static void begin_region(struct region *region, struct gomp_call call, gomp_body_t *body, void *data,
+WEFT_INLINE void begin_region(struct region *region, struct gomp_call call, gomp_body_t *body, void *data,
                          struct gomp_work work) {
     region->body = body;
     region->data = data;
@@ -39,7 +39,7 @@ static void record_region(const struct region *region, unsigned kind, const void
     gomp_record_outlined(REGIONS, kind, code, BODY_AND(region->id, requested, flags));
 }
 
-static void begin_parallel(struct region *region, struct gomp_call call, gomp_body_t *body, void *data, unsigned threads,
+WEFT_INLINE void begin_parallel(struct region *region, struct gomp_call call, gomp_body_t *body, void *data, unsigned threads,
                            struct gomp_work work) {
     begin_region(region, call, body, data, work);
     unsigned requested = threads ? threads : (unsigned)region->runtime->ask.omp_get_max_threads();
@@ -47,7 +47,7 @@ static void begin_parallel(struct region *region, struct gomp_call call, gomp_bo
 }
 
 static void end_parallel(const struct region *region) {
-    gomp_record(REGIONS, GOMP_PARALLEL_END, NULL, region->id);
+    gomp_record_quickly(REGIONS, GOMP_PARALLEL_END, region->id);
     gomp_place = region->outer;
 }
 
@@ -58,7 +58,7 @@ static unsigned begin_share(const struct region *region) {
     if (!gomp_thread_known && index > 0)
         gomp_begin_thread(AS_WORKER);
     gomp_place = (struct gomp_place){.runtime = region->runtime, .region = region->id};
-    gomp_record(REGIONS, IMPLICIT_TASK_BEGIN, NULL, region->id, size, index, IMPLICIT_TASK);
+    gomp_record_quickly(REGIONS, IMPLICIT_TASK_BEGIN, region->id, size, index, IMPLICIT_TASK);
     if (region->work.kind)
         gomp_begin_work(region->work, NULL);
     return size;

@@ -4,21 +4,21 @@
 /* ompt_cancel_flag_t. libgomp has the bits of loops and sections the other way round. */
 enum { CANCEL_PARALLEL = 1, CANCEL_SECTIONS = 2, CANCEL_LOOP = 4, CANCEL_ACTIVATED = 0x10, CANCEL_DETECTED = 0x20 };
 
-void gomp_begin_wait(unsigned kind, const void *site) { gomp_record(SYNC, GOMP_WAIT_BEGIN, site, kind); }
-void gomp_end_wait(unsigned kind) { gomp_record(SYNC, GOMP_WAIT_END, NULL, kind); }
-
-/* gcc makes the same call for the directive as for the end of a static loop or a single.
- * A scan has barriers inside its loop, of which only the part before the first is recorded. */
-static void begin_barrier(const void *caller) {
+/* A scan has barriers inside its loop, of which so only the part before the first is recorded. */
+void gomp_begin_barrier(unsigned kind, const void *site) {
     unsigned work = gomp_place.work.kind;
+    if (!work || !gomp_wants(SYNC) || !gomp_wants(WORK)) {
+        gomp_end_work();
+        gomp_record(SYNC, GOMP_WAIT_BEGIN, site, kind);
+        return;
+    }
     gomp_place.work.kind = 0;
-    if (work)
-        gomp_record(WORK, WORK_END, NULL, work);
-    gomp_begin_wait(FOR_BARRIER, caller);
+    gomp_record(SYNC, GOMP_WAIT_BEGIN, site, kind, work);
 }
 
+/* gcc makes the same call for the directive as for the end of a static loop or a single. */
 TRACER(barrier) {
-    begin_barrier(call.caller);
+    gomp_begin_barrier(FOR_BARRIER, call.caller);
     PASS_ON(barrier);
     gomp_end_wait(FOR_BARRIER);
 }
@@ -37,7 +37,7 @@ bool gomp_after_cancellable(bool cancelled, const void *site) {
 }
 
 TRACER(barrier_cancellable) {
-    begin_barrier(call.caller);
+    gomp_begin_barrier(FOR_BARRIER, call.caller);
     bool cancelled = PASS_ON(barrier_cancellable);
     gomp_end_wait(FOR_BARRIER);
     return gomp_after_cancellable(cancelled, call.caller);

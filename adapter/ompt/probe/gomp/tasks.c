@@ -112,7 +112,7 @@ static void run_body(struct header *header, uint64_t id, unsigned status) {
     header->body(program_block(header));
     gomp_place.runtime = outer_runtime;
     gomp_place.task = outer_task;
-    gomp_record(TASKS, TASK_SCHEDULE, NULL, id, status, outer_task);
+    gomp_record_quickly(TASKS, TASK_SCHEDULE, id, status, outer_task);
 }
 
 /* The event may be fulfilled by the task, or as soon as the creator's call returns. So both record it. */
@@ -129,7 +129,7 @@ static void run_task(void *block) {
         memcpy(program_block(header), header->words, sizeof(ull));
     if (header->flags & FLAG_DETACH)
         record_event(header->id, header->words[0]);
-    gomp_record(TASKS, TASK_SCHEDULE, NULL, gomp_place.task, SWITCH, header->id);
+    gomp_record_quickly(TASKS, TASK_SCHEDULE, gomp_place.task, SWITCH, header->id);
     run_body(header, header->id, header->flags & FLAG_DETACH ? DETACH : COMPLETE);
 }
 
@@ -285,7 +285,7 @@ RUN_TASKLOOP(taskloop, gomp_signed_range(start, end, step))
 RUN_TASKLOOP(taskloop_ull, gomp_unsigned_range(flags & FLAG_UP, start, end, step))
 
 TRACER(taskwait) {
-    gomp_begin_wait(FOR_TASKWAIT, call.caller);
+    gomp_record(SYNC, GOMP_WAIT_BEGIN, call.caller, FOR_TASKWAIT);
     PASS_ON(taskwait);
     gomp_end_wait(FOR_TASKWAIT);
 }

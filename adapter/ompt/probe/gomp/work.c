@@ -3,7 +3,7 @@
 
 enum { DEPEND_SOURCE = 5, DEPEND_SINK }; /* ompt_dependence_type_t */
 
-struct gomp_work gomp_loop(const struct gomp_runtime *runtime, long schedule, struct gomp_range range) {
+uint8_t gomp_loop_kind(const struct gomp_runtime *runtime, long schedule) {
     const unsigned monotonic = 1u << 31;
     unsigned kind = (unsigned)schedule & ~monotonic;
     if (kind == SCHEDULE_RUNTIME || kind == SCHEDULE_NONMONOTONIC_RUNTIME) {
@@ -11,38 +11,26 @@ struct gomp_work gomp_loop(const struct gomp_runtime *runtime, long schedule, st
         runtime->ask.omp_get_schedule(&kind, &chunk);
         kind &= ~monotonic;
     }
-    struct gomp_work loop = {.kind = IS_STATIC, .range = range}; /* as libgomp takes auto to be */
     if (kind == SCHEDULE_DYNAMIC)
-        loop.kind = IS_DYNAMIC;
-    if (kind == SCHEDULE_GUIDED)
-        loop.kind = IS_GUIDED;
-    return loop;
+        return IS_DYNAMIC;
+    return kind == SCHEDULE_GUIDED ? IS_GUIDED : IS_STATIC; /* as libgomp takes auto to be */
 }
 
-struct gomp_work gomp_sections_of(unsigned count) { return (struct gomp_work){.kind = IS_SECTIONS, .range.count = count}; }
-
-void gomp_begin_work(struct gomp_work work, const void *site) {
-    work.site = site;
-    gomp_place.work = work;
-    gomp_record(WORK, WORK_BEGIN, site, work.kind, work.range.count);
-}
-
-/* Returns the construct's site, which names its barrier better than the call at its end does. */
-static const void *end_work(const void *caller) {
-    unsigned kind = gomp_place.work.kind;
-    if (!kind)
-        return caller;
+void gomp_end_work(void) {
+    if (gomp_place.work.kind)
+        gomp_record(WORK, WORK_END, NULL, gomp_place.work.kind);
     gomp_place.work.kind = 0;
-    gomp_record(WORK, WORK_END, NULL, kind);
-    return gomp_place.work.site;
 }
+
+/* A construct's site names its barrier better than the call at its end does. */
+static const void *site_of_end(const void *caller) { return gomp_place.work.kind ? gomp_place.work.site : caller; }
 
 static void note_reductions(const uintptr_t *reductions, bool of_scope) {
     if (reductions)
         gomp_place.scopes = gomp_place.scopes << 1 | of_scope;
 }
 
-static void begin_loop(struct gomp_call call, long schedule, struct gomp_range range) {
+WEFT_INLINE void begin_loop(struct gomp_call call, long schedule, struct gomp_range range) {
     gomp_begin_work(gomp_loop(call.binding->runtime, schedule, range), call.caller);
 }
 
@@ -124,19 +112,19 @@ TRACER(doacross_wait) {
 }
 
 TRACER(work_end) {
-    const void *site = end_work(call.caller);
     if (call.binding->variant == NOWAIT) {
+        gomp_end_work();
         PASS_ON(work_end);
         return;
     }
-    gomp_begin_wait(FOR_WORKSHARE, site);
+    gomp_begin_barrier(FOR_WORKSHARE, site_of_end(call.caller));
     PASS_ON(work_end);
     gomp_end_wait(FOR_WORKSHARE);
 }
 
 TRACER(work_end_cancellable) {
-    const void *site = end_work(call.caller);
-    gomp_begin_wait(FOR_WORKSHARE, site);
+    const void *site = site_of_end(call.caller);
+    gomp_begin_barrier(FOR_WORKSHARE, site);
     bool cancelled = PASS_ON(work_end_cancellable);
     gomp_end_wait(FOR_WORKSHARE);
     return gomp_after_cancellable(cancelled, site);
@@ -209,7 +197,7 @@ TRACER(reduction_end) {
         PASS_ON(reduction_end);
         return;
     }
-    gomp_begin_wait(FOR_WORKSHARE, call.caller);
+    gomp_begin_barrier(FOR_WORKSHARE, call.caller);
     PASS_ON(reduction_end);
     gomp_end_wait(FOR_WORKSHARE);
 }

@@ -133,7 +133,7 @@ static inline void leave_pause(const struct gomp_binding *const *binding) {
 }
 
 ROUTE enter_outlined(const struct gomp_binding *binding, gomp_body_t *body, const void *caller) {
-    if (!binding->runtime->tracer)
+    if (!binding->tracer)
         thread.starting = (struct gomp_outlined){(const void *)body, caller};
     return binding;
 }
@@ -167,7 +167,7 @@ EXPORT const struct gomp_router weft_gomp_router = {take_outlined, is_pausing};
     static RESULT(shape) enter_##name(PARAMETERS(shape)) {                            \
         const void *caller = __builtin_return_address(0);                             \
         BIND_##route(ENTRY_##name);                                                   \
-        const struct gomp_tracer *tracer = binding->runtime->tracer;                  \
+        const struct gomp_tracer *tracer = binding->tracer;                           \
         if (!tracer)                                                                  \
             return CALL_REAL(binding, shape);                                         \
         return tracer->shape((struct gomp_call){binding, caller} EACH_PARAMETER(NAMED, shape)); \
@@ -175,10 +175,10 @@ EXPORT const struct gomp_router weft_gomp_router = {take_outlined, is_pausing};
 
 static __attribute__((noinline)) bool take_chunk(PARAMETERS(loop_next), enum gomp_entry entry, const void *caller) {
     const struct gomp_binding *binding = by_address(entry, caller);
-    if (!binding->runtime->tracer)
+    if (!binding->tracer)
         return CALL_REAL(binding, loop_next);
     thread.takes_chunks = caller;
-    return binding->runtime->tracer->loop_next((struct gomp_call){binding, caller}, ARGUMENTS(loop_next));
+    return binding->tracer->loop_next((struct gomp_call){binding, caller}, ARGUMENTS(loop_next));
 }
 
 /* A chunk can be one instruction, so a call that repeats the last is routed at once. */
@@ -196,8 +196,8 @@ static void wait_for_iteration(enum gomp_entry entry, const void *caller, ull fi
     ull iteration[MAX_DIMENSIONS] = {first};
     for (unsigned i = 1; i < length; i++)
         iteration[i] = va_arg(rest, ull);
-    if (binding->runtime->tracer)
-        binding->runtime->tracer->doacross_wait((struct gomp_call){binding, caller}, iteration, length);
+    if (binding->tracer)
+        binding->tracer->doacross_wait((struct gomp_call){binding, caller}, iteration, length);
     else
         gomp_call_doacross_wait(binding, iteration, length);
 }

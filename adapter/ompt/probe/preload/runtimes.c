@@ -100,11 +100,11 @@ static const struct gomp_runtime *find_runtime(const void *address, bool is_priv
             return known;
 
     struct gomp_runtime *runtime = allocate_pages(sizeof *runtime);
-    for (size_t i = 0; i < ENTRY_COUNT; i++)
-        runtime->bindings[i] = (struct gomp_binding){lookup.functions[i], runtime, entries[i].variant};
     runtime->ask = lookup.ask;
     const struct gomp_probe *probe = lookup.has_tool_interface ? NULL : load_probe();
     runtime->tracer = probe ? probe->attach() : NULL;
+    for (size_t i = 0; i < ENTRY_COUNT; i++)
+        runtime->bindings[i] = (struct gomp_binding){lookup.functions[i], runtime, runtime->tracer, entries[i].variant};
     if (runtime->tracer)
         atomic_store(&attached_tracer, runtime->tracer);
     runtime->next = atomic_load(&runtimes);
