@@ -72,11 +72,11 @@ func TestTheEntryPointsAreLibgomps(t *testing.T) {
 	s := newShell(t)
 	wanted := regexp.MustCompile(`^GOMP_|^omp_(\w+_lock|fulfill_event|pause_resource(_all)?)_?@OMP_[^1]`)
 	noConstruct := regexp.MustCompile(`^GOMP_(PLUGIN_|offload_|alloc@|free@|taskyield@|teams@|task(group)?_reduction_)`)
-	real := make(map[string]bool)
+	known := make(map[string]bool)
 	var want, got []string
 	for _, symbol := range exported(t, s.libgomp()) {
 		name := symbol.Name + "@" + symbol.Version
-		if real[name] = true; wanted.MatchString(name) && !noConstruct.MatchString(name) {
+		if known[name] = true; wanted.MatchString(name) && !noConstruct.MatchString(name) {
 			want = append(want, name)
 		}
 	}
@@ -89,7 +89,7 @@ func TestTheEntryPointsAreLibgomps(t *testing.T) {
 	assert.Greater(t, len(want), 150)
 	assert.ElementsMatch(t, want, got)
 	for _, symbol := range exported(t, filepath.Join(s.builtProbes(), "libweft-swap.so")) {
-		assert.True(t, !isOfGCC(symbol.Version) || real[symbol.Name+"@"+symbol.Version], symbol.Name)
+		assert.True(t, !isOfGCC(symbol.Version) || known[symbol.Name+"@"+symbol.Version], symbol.Name)
 	}
 }
 

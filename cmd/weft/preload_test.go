@@ -180,3 +180,10 @@ func TestValgrindSeesWhatItSeesUntraced(t *testing.T) {
 	assert.Contains(t, out.stderr, "ERROR SUMMARY: 0 errors")
 	s.assertCounts(map[string]int{"parallel": 1, "critical": 2})
 }
+
+func TestAProbeThatCannotLoadIsNamedAndTheProgramRuns(t *testing.T) {
+	s := newShell(t)
+	out := s.record("env", "WEFT_OMPT_PROBE=/absent/libweft.so", s.compile("gcc", "regions.c"))
+	assert.Equal(t, outcome{stdout: "20\n", stderr: out.stderr}, out)
+	assert.Regexp(t, "^\\S+regions: weft cannot trace this program's OpenMP: /absent/libweft.so: cannot open[^\n]*\nweft: no events", out.stderr)
+}

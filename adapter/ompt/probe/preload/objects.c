@@ -6,13 +6,17 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-void fail(const char *problem, const char *detail) {
-    enum { LOADER_FAILED = 127 };
+void complain(const char *problem, const char *detail) {
     const char *words[] = {program_invocation_name, ": ", problem, detail, "\n"};
     struct iovec parts[sizeof words / sizeof *words];
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         parts[i] = (struct iovec){(void *)words[i], strlen(words[i])};
     (void)!writev(STDERR_FILENO, parts, sizeof words / sizeof *words);
+}
+
+void fail(const char *problem, const char *detail) {
+    enum { LOADER_FAILED = 127 };
+    complain(problem, detail);
     _exit(LOADER_FAILED);
 }
 

@@ -45,6 +45,9 @@ bool object_needs(const struct object *object, const struct object *library);
 /* Returns zeroed pages. Without any it ends the process, whose calls could not be passed on. */
 void *allocate_pages(size_t size);
 
+/* Writes a line to standard error, since the recorder can be reached only through the probe. */
+void complain(const char *problem, const char *detail);
+
 /* Ends the process as the loader does for a symbol that it cannot find. */
 _Noreturn void fail(const char *problem, const char *detail);
 

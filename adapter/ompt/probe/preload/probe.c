@@ -10,15 +10,17 @@ static const char *probe_path(void) {
 }
 
 static void *probe_symbol(const char *name) {
+    static atomic_bool has_failed;
     /* An allocator that takes an OpenMP lock comes back here from inside dlopen. */
     static THREAD_LOCAL bool loading;
-    if (loading || !probe_path())
+    if (loading || !probe_path() || atomic_load(&has_failed))
         return NULL;
     loading = true;
     void *probe = open_library(probe_path(), RTLD_NOW);
     void *symbol = probe ? dlsym(probe, name) : NULL;
-    if (!symbol)
-        dlerror(); /* or the program would find this one */
+    const char *why = symbol ? NULL : dlerror();
+    if (why && !atomic_exchange(&has_failed, true))
+        complain("weft cannot trace this program's OpenMP: ", why);
     loading = false;
     return symbol;
 }
