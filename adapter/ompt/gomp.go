@@ -13,8 +13,9 @@ import (
 
 // gompState is what a process needs for that.
 type gompState struct {
-	taskloops adapter.Table[[]uint64] // the keys of each one's tasks that have not started
-	events    adapter.Table[uint64]   // the key of the task that each belongs to
+	taskloops    adapter.Table[[]uint64] // the keys of each one's tasks that have not started
+	events       adapter.Table[uint64]   // the key of the task that each belongs to
+	hasCancelled bool
 }
 
 func (t *thread) gomp(r *record.Record) {
@@ -29,8 +30,9 @@ func (t *thread) gomp(r *record.Record) {
 	case gompTeamsBegin:
 		t.beginGompTeams(r)
 	case gompClosingBarrier:
-		t.beginClosingBarrier()
+		t.finishShare(r.Arg(0) != 0)
 	case gompParallelEnd:
+		t.discardTasks()
 		t.leaveClosingBarrier()
 		t.endImplicitTask(0)
 		t.endRegion(r.Arg(0))
@@ -45,6 +47,9 @@ func (t *thread) gomp(r *record.Record) {
 	case gompBareWait:
 		t.begin(waitSpan, t.construct(r), 0, adapter.Signalled)
 	case gompWaitEnd:
+		if syncs.class(r.Arg(0)) == taskgroupSpan && t.find(taskgroupSpan) >= 0 {
+			t.discardTasks()
+		}
 		t.endInnermost(waitSpan, adapter.Signalled)
 		t.endSync(syncs.class(r.Arg(0)))
 	case gompTaskloopSwitch:
@@ -103,29 +108,49 @@ func (t *thread) beginGompTeams(r *record.Record) {
 	t.openRegion(teamsSpan, t.orEnclosing(at), r.Arg(1), KeyRequested.Int(int64(r.Arg(2))), KeyFlags.Uint(r.Arg(3)), KeySequential.Bool(true))
 }
 
-// beginClosingBarrier takes a thread that has finished its share of a region to be waiting.
-func (t *thread) beginClosingBarrier() {
+// finishShare takes a thread whose body has returned to be waiting in the closing barrier.
+func (t *thread) finishShare(withBarrier bool) {
 	t.closeWork()
+	if i := t.find(implicitTaskSpan); i >= 0 {
+		t.open[i].closing = true
+	}
+	if !withBarrier {
+		return
+	}
 	at, attr := t.orEnclosing(nil), syncs.attr(parallelBarrier)
 	barrier := t.begin(barrierSpan, at, 0, adapter.Inferred, attr)
 	barrier.variant[0], barrier.closing = attr, true
 	t.begin(waitSpan, at, 0, adapter.Inferred, attr).variant[0] = attr
 }
 
-// leaveClosingBarrier reports whether the thread was in one.
-func (t *thread) leaveClosingBarrier() bool {
-	i := t.find(barrierSpan)
-	if i < 0 || !t.open[i].closing {
-		return false
+func (t *thread) leaveClosingBarrier() {
+	if i := t.find(barrierSpan); i >= 0 && t.open[i].closing {
+		t.closeTo(i, adapter.Inferred)
 	}
-	t.closeTo(i, adapter.Inferred)
-	return true
 }
 
-// abandonShare ends the share of a worker that is seen again while it seems to be in a closing barrier.
+// abandonShare ends the share of a worker that had finished it, and is seen again before its region has ended.
 func (t *thread) abandonShare(certainty adapter.Certainty) {
-	if t.leaveClosingBarrier() {
-		t.endInnermost(implicitTaskSpan, certainty)
+	t.leaveClosingBarrier()
+	if top := t.top(); top != nil && top.closing {
+		t.closeTo(len(t.open)-1, certainty)
+	}
+}
+
+// discardTasks ends the tasks that a cancellation kept from starting, once their taskgroup or region is over.
+func (t *thread) discardTasks() {
+	if !t.hasCancelled || t.top() == nil || t.top().group == 0 {
+		return
+	}
+	group := t.top().group
+	for _, key := range slices.Sorted(t.tasks.Keys()) {
+		if k := t.tasks.Get(key); k.group == group && !k.started {
+			t.taskloops.Delete(k.taskloop)
+			k.status = taskCancel
+			t.beginPart(k, adapter.Inferred)
+			t.closeTo(k.partIndex(), adapter.Inferred)
+			t.forget(k)
+		}
 	}
 }
 
@@ -141,6 +166,7 @@ func (t *thread) awaitTaskgroup() {
 // takes a new key, and becomes the first that was created and has not started.
 
 func (t *thread) expectTaskloopTask(taskloop, key uint64) {
+	t.tasks.Get(key).taskloop = taskloop
 	t.taskloops.Set(taskloop, append(t.taskloops.Get(taskloop), key))
 }
 

@@ -62,7 +62,7 @@ const (
 	gompThreadEnd                                                       //
 	gompExit                                                            //
 	gompTeamsBegin                                                      // as gccParallelBegin, with 0 if it has no body
-	gompClosingBarrier                                                  //
+	gompClosingBarrier                                                  // whether barriers are recorded
 	gompParallelEnd                                                     // region; the thread's barrier and implicit task end with it
 	gompWaitBegin                                                       // ompt_sync_region_t, and the ompt_work_t, if any, that ends here. Its wait begins with it
 	gompTaskgroupWait                                                   //

@@ -10,11 +10,12 @@ import (
 type span struct {
 	class   class
 	floor   adapter.Certainty // its end is at best this sure
-	closing bool              // it is the inferred barrier at the end of a region
+	closing bool              // it is the inferred barrier at the end of a region, or a share that has reached that
 	inTask  int32             // the depth of the innermost task's span, which may be this; 0 if there is none
 	at      *place
 	point   *stream.Point
 	id      uint64
+	group   uint64           // the ID of the taskgroup or region that outlasts the tasks created here
 	variant [1]metadata.Attr // which sort of synchronisation or work it is; its end says so too
 	hidden  uint64           // of a team: the key of the region in which libomp runs it
 	region  *region          // of a parallel region or an implicit task
@@ -37,14 +38,21 @@ func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Cert
 
 func (t *thread) beginWithID(id uint64, c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
 	adapter.Depth.Admit(len(t.open))
-	point, floor, inTask := t.point(c, at), adapter.Signalled, int32(0)
+	point, floor, inTask, group := t.point(c, at), adapter.Signalled, int32(0), uint64(0)
 	if top := t.top(); top != nil {
-		floor, inTask = top.floor, top.inTask
+		floor, inTask, group = top.floor, top.inTask, top.group
+	}
+	switch c {
+	case taskgroupSpan:
+		group = id
+	case implicitTaskSpan:
+		group = parent
 	}
 	t.track.Notify(point, id, parent, certainty, attrs...)
 	t.open = append(t.open, span{})
 	s := &t.open[len(t.open)-1]
 	s.class, s.floor, s.at, s.point, s.id = c, floor, at, point, id
+	s.group = group
 	if s.inTask = inTask; s.isTask() {
 		s.inTask = int32(len(t.open))
 	}

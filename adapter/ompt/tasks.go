@@ -12,6 +12,7 @@ import (
 // one has several, perhaps on several threads; all but the last end as suspended.
 type task struct {
 	key, id, parent    uint64
+	group, taskloop    uint64 // as in its creator's span; the key of its taskloop on libgomp
 	at                 *place
 	runsOn             *thread // nil between parts
 	started, fulfilled bool
@@ -43,7 +44,7 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 	}
 	*created = task{key: key, id: t.NewID(), at: t.orEnclosing(at)}
 	if current := t.currentTask(); current != nil {
-		created.parent = current.id
+		created.parent, created.group = current.id, t.top().group
 	}
 	t.tasks.Set(key, created)
 	if len(t.edges) > 0 {
@@ -116,6 +117,7 @@ func (t *thread) beginPart(of *task, certainty adapter.Certainty) {
 	} else {
 		t.beginWithID(of.id, taskSpan, of.at, of.parent, certainty).task = of
 	}
+	t.top().group = of.group
 	for _, s := range of.inner {
 		t.beginWithID(s.id, s.class, s.at, 0, max(certainty, adapter.Inferred), stream.KeyResumed.Bool(true)).variant = s.variant
 	}

@@ -217,3 +217,31 @@ func TestLibgompsStacksAndSchedulingStay(t *testing.T) {
 	assert.Equal(t, outcome{stdout: "2 4\n"}, out)
 	assert.Equal(t, 4, s.wholeReport().count("task"))
 }
+
+func TestDiscardedTasksEndAndATargetNowaitIsNoWait(t *testing.T) {
+	s := newShell(t, "OMP_CANCELLATION=true")
+	require.Equal(t, outcome{}, s.recordUnchanged(s.gomp("gcc", "cancelled.c")))
+	s.assertCounts(map[string]int{"task": 42, "task node_create": 42, "target": 1, "teams": 1, "dependence edge_create": 1})
+	cancelled := make(map[int]int)
+	for _, e := range s.dump() {
+		if string(e.Attrs["status"]) == `"cancel"` {
+			cancelled[e.Line]++
+			assert.True(t, e.Inferred)
+		}
+		assert.NotContains(t, e.Attrs, "suspended")
+	}
+	assert.Equal(t, map[int]int{s.lineOf("gomp/cancelled.c", "discarded"): 10, s.lineOf("gomp/cancelled.c", "never made"): 20}, cancelled)
+	target := s.wholeReport().rows("target")[0]
+	assert.Equal(t, s.lineOf("gomp/cancelled.c", "target"), target.Line)
+	assert.GreaterOrEqual(t, target.Total, 100*time.Millisecond)
+}
+
+// libgomp's nested workers exit before their region is seen to end.
+func TestNestedTeamsOnLibgompAreWhole(t *testing.T) {
+	s := newShell(t)
+	program := s.compile("gcc", "nested.c")
+	for _, groups := range []string{"--only=ompt", "--exclude=ompt.sync"} {
+		require.Equal(t, outcome{}, s.record(groups, program))
+		s.assertCounts(map[string]int{"parallel": 16, "implicit_task": 42})
+	}
+}

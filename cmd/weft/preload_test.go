@@ -25,8 +25,8 @@ func (s *shell) renameLibgomp(from, to, letter string) {
 
 // libraries builds library.c as a.so and b.so, each with a copy of libgomp of its own,
 // and as llvm.so, whose libgomp is a link to libomp.
-func (s *shell) libraries() {
-	library := s.gomp("gcc", "library.c", "-shared", "-fPIC", "-Wl,-rpath,$ORIGIN")
+func (s *shell) libraries(flags ...string) {
+	library := s.gomp("gcc", "library.c", append(flags, "-shared", "-fPIC", "-Wl,-rpath,$ORIGIN")...)
 	for _, letter := range []string{"a", "b"} {
 		s.renameLibgomp(library, letter+".so", letter)
 		s.renameLibgomp(s.libgomp(), "libgomp-"+letter+".so", letter)
@@ -70,6 +70,32 @@ func TestEachLibraryReachesItsOwnRuntime(t *testing.T) {
 	}
 }
 
+func TestALoopEndsOnItsOwnRuntimeAfterCallsToAnother(t *testing.T) {
+	s := newShell(t, "EACH=1")
+	s.libraries("-DEACH")
+	require.Equal(t, outcome{stdout: "33\n"}, s.recordUnchanged(s.opener(), "n./a.so", "n./b.so"))
+	s.assertCounts(map[string]int{"parallel": 3, "loop": 2, "critical": 2})
+}
+
+func TestALibraryKeepsItsRuntimeWhenAnotherBecomesGlobal(t *testing.T) {
+	s := newShell(t, "OMP_NUM_THREADS=2")
+	s.libraries()
+	s.renameLibgomp(s.gomp("gcc", "plain.c", "-shared", "-fPIC", "-Wl,-rpath,$ORIGIN"), "plain.so", "a")
+	opener := s.opener()
+	assert.Equal(t, outcome{stdout: "3\n"}, s.recordUnchanged(opener, "n./plain.so", "g./libgomp-b.so"))
+	assert.Equal(t, outcome{stdout: "2\n"}, s.recordUnchanged(opener, "l./plain.so", "g./libgomp-b.so"))
+	assert.Equal(t, outcome{stdout: "2\n"}, s.recordUnchanged(opener, "g./libgomp-b.so", "n./plain.so"))
+}
+
+func TestAStubForTheRuntimeGetsItsCalls(t *testing.T) {
+	s := newShell(t)
+	object := s.compile("gcc", "plugin.c", "-c", "-fPIC", "-DNAME=serial")
+	library := native.Build(t, "gcc", "stubbed.so", "-shared", "-fPIC", object, "testdata/gomp/stub.c")
+	out := s.record(s.compile("gcc", "print_run.c", "-fno-openmp", library))
+	assert.Equal(t, outcome{stdout: "0\n", stderr: out.stderr}, out)
+	assert.Empty(t, s.wholeReport().Spans)
+}
+
 func TestALibraryThatWasNotLinkedWithItsRuntime(t *testing.T) {
 	s := newShell(t)
 	unlinked := native.Build(t, "gcc", "unlinked.so", "-shared", s.gomp("gcc", "library.c", "-c", "-fPIC"))
@@ -79,9 +105,10 @@ func TestALibraryThatWasNotLinkedWithItsRuntime(t *testing.T) {
 
 func TestARegionInAConstructorWhoseWorkerCallsAnotherLibrary(t *testing.T) {
 	s := newShell(t)
+	s.libraries() // for a second runtime
 	other := s.gomp("gcc", "library.c", "-shared", "-fPIC", "-Dleaf=elsewhere")
 	early := s.gomp("gcc", "library.c", "-shared", "-fPIC", "-DEARLY", other)
-	require.Equal(t, outcome{stdout: "3\n"}, s.recordUnchanged(s.opener(), "n"+early))
+	require.Equal(t, outcome{stdout: "3\n"}, s.recordUnchanged(s.opener(), "n./libgomp-a.so", "n"+early))
 	s.assertCounts(map[string]int{"parallel": 2, "critical": 1})
 }
 

@@ -90,6 +90,11 @@ func TestTheSwapKeepsWhatLibgompPromises(t *testing.T) {
 	s.assertSwap([]string{s.compile("gcc", "regions.c", "-fsanitize=address")}, "20\n", onLibgomp, kept+"sanitizer")
 }
 
+func TestAProgramWhoseThreadsAreBoundKeepsItsRuntime(t *testing.T) {
+	s := newShell(t, "OMP_PROC_BIND=true")
+	s.assertSwap([]string{s.compile("gcc", "regions.c")}, "20\n", onLibgomp, kept+"bound to places")
+}
+
 func TestAFIFOIsNoLibomp(t *testing.T) {
 	s := newShell(t)
 	require.NoError(t, syscall.Mkfifo(s.path("fifo"), 0o600))

@@ -68,7 +68,7 @@ func libraries(parts []Part) []Library {
 // handlers keep pointers into them.
 var (
 	compileFlags = []string{"-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Iruntime", "-pthread", "-pipe"}
-	linkFlags    = []string{"-shared", "-pthread", "-Wl,-z,now", "-Wl,-z,nodelete"}
+	linkFlags    = []string{"-shared", "-Wl,-z,now", "-Wl,-z,nodelete"}
 
 	// A preloaded library goes into processes that have no sanitizer, and those with an older C
 	// library, so it names no version of that. Its calls must be jumps, whatever the user's flags.
@@ -162,9 +162,11 @@ func buildAll(dir string, all []Library) error {
 			}
 			args = append(args, unitName(pattern)+".o")
 		}
-		args = slices.Concat(args, library.Flags, []string{"-ldl", "-o", library.Name}, userFlags())
+		args = slices.Concat(args, library.Flags, []string{"-o", library.Name}, userFlags())
 		if library.Preloaded {
 			args = append(args, preloadedLinkFlags...)
+		} else {
+			args = append(args, "-pthread", "-ldl")
 		}
 		if err := runCompiler(dir, library.Name, args); err != nil {
 			return err

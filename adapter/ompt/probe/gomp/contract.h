@@ -27,6 +27,8 @@ struct gomp_queries {
     int (*omp_get_team_num)(void);
     int (*omp_get_num_teams)(void);
     int (*omp_get_default_device)(void);
+    int (*omp_get_num_devices)(void);
+    int (*omp_get_proc_bind)(void);
     void (*omp_get_schedule)(unsigned *kind, int *chunk);
 };
 

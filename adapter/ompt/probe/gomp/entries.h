@@ -24,7 +24,7 @@ enum { WARNING = 1, FATAL = 2, ENTER_DATA, UPDATE };
 
 /* The loops of one index type. Its name is the prefix: GOMP_loop or GOMP_loop_ull. */
 #define GOMP_LOOP(X, prefix, schedule, version, start, variant) \
-    X(prefix##_##schedule##_start, version, BY_CALLER, start, variant) \
+    X(prefix##_##schedule##_start, version, OPENS, start, variant) \
     X(prefix##_##schedule##_next, version, NEXT, loop_next, PLAIN)
 
 #define GOMP_LOOPS(X, prefix, version, chunked, at_run_time, general) \
@@ -40,8 +40,8 @@ enum { WARNING = 1, FATAL = 2, ENTER_DATA, UPDATE };
     GOMP_LOOP(X, prefix, nonmonotonic_guided, GOMP_4.5, chunked, SCHEDULE_GUIDED) \
     GOMP_LOOP(X, prefix, nonmonotonic_runtime, GOMP_5.0, at_run_time, SCHEDULE_RUNTIME) \
     GOMP_LOOP(X, prefix, maybe_nonmonotonic_runtime, GOMP_5.0, at_run_time, SCHEDULE_RUNTIME) \
-    X(prefix##_start, GOMP_5.0, BY_CALLER, general, PLAIN) \
-    X(prefix##_ordered_start, GOMP_5.0, BY_CALLER, general, PLAIN) \
+    X(prefix##_start, GOMP_5.0, OPENS, general, PLAIN) \
+    X(prefix##_ordered_start, GOMP_5.0, OPENS, general, PLAIN) \
     X(prefix##_doacross_static_start, GOMP_4.5, DOACROSS, doacross_chunked, SCHEDULE_STATIC) \
     X(prefix##_doacross_dynamic_start, GOMP_4.5, DOACROSS, doacross_chunked, SCHEDULE_DYNAMIC) \
     X(prefix##_doacross_guided_start, GOMP_4.5, DOACROSS, doacross_chunked, SCHEDULE_GUIDED) \
@@ -60,39 +60,39 @@ enum { WARNING = 1, FATAL = 2, ENTER_DATA, UPDATE };
 #define GOMP_DIRECTIVES(X) \
     X(GOMP_parallel, GOMP_4.0, OUTLINED, parallel, PLAIN) \
     X(GOMP_parallel_reductions, GOMP_5.0, OUTLINED, parallel_reductions, PLAIN) \
-    X(GOMP_parallel_sections, GOMP_4.0, OUTLINED, parallel_sections, PLAIN) \
-    X(GOMP_parallel_loop_static, GOMP_4.0, OUTLINED, parallel_chunked, SCHEDULE_STATIC) \
-    X(GOMP_parallel_loop_dynamic, GOMP_4.0, OUTLINED, parallel_chunked, SCHEDULE_DYNAMIC) \
-    X(GOMP_parallel_loop_guided, GOMP_4.0, OUTLINED, parallel_chunked, SCHEDULE_GUIDED) \
-    X(GOMP_parallel_loop_runtime, GOMP_4.0, OUTLINED, parallel_runtime, SCHEDULE_RUNTIME) \
-    X(GOMP_parallel_loop_nonmonotonic_dynamic, GOMP_4.5, OUTLINED, parallel_chunked, SCHEDULE_DYNAMIC) \
-    X(GOMP_parallel_loop_nonmonotonic_guided, GOMP_4.5, OUTLINED, parallel_chunked, SCHEDULE_GUIDED) \
-    X(GOMP_parallel_loop_nonmonotonic_runtime, GOMP_5.0, OUTLINED, parallel_runtime, SCHEDULE_RUNTIME) \
-    X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, GOMP_5.0, OUTLINED, parallel_runtime, SCHEDULE_RUNTIME) \
-    X(GOMP_parallel_start, GOMP_1.0, OPENS_OUTLINED, split_parallel, PLAIN) \
-    X(GOMP_parallel_sections_start, GOMP_1.0, OPENS_OUTLINED, split_sections, PLAIN) \
-    X(GOMP_parallel_loop_static_start, GOMP_1.0, OPENS_OUTLINED, split_chunked, SCHEDULE_STATIC) \
-    X(GOMP_parallel_loop_dynamic_start, GOMP_1.0, OPENS_OUTLINED, split_chunked, SCHEDULE_DYNAMIC) \
-    X(GOMP_parallel_loop_guided_start, GOMP_1.0, OPENS_OUTLINED, split_chunked, SCHEDULE_GUIDED) \
-    X(GOMP_parallel_loop_runtime_start, GOMP_1.0, OPENS_OUTLINED, split_runtime, SCHEDULE_RUNTIME) \
+    X(GOMP_parallel_sections, GOMP_4.0, COMBINED, parallel_sections, PLAIN) \
+    X(GOMP_parallel_loop_static, GOMP_4.0, COMBINED, parallel_chunked, SCHEDULE_STATIC) \
+    X(GOMP_parallel_loop_dynamic, GOMP_4.0, COMBINED, parallel_chunked, SCHEDULE_DYNAMIC) \
+    X(GOMP_parallel_loop_guided, GOMP_4.0, COMBINED, parallel_chunked, SCHEDULE_GUIDED) \
+    X(GOMP_parallel_loop_runtime, GOMP_4.0, COMBINED, parallel_runtime, SCHEDULE_RUNTIME) \
+    X(GOMP_parallel_loop_nonmonotonic_dynamic, GOMP_4.5, COMBINED, parallel_chunked, SCHEDULE_DYNAMIC) \
+    X(GOMP_parallel_loop_nonmonotonic_guided, GOMP_4.5, COMBINED, parallel_chunked, SCHEDULE_GUIDED) \
+    X(GOMP_parallel_loop_nonmonotonic_runtime, GOMP_5.0, COMBINED, parallel_runtime, SCHEDULE_RUNTIME) \
+    X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, GOMP_5.0, COMBINED, parallel_runtime, SCHEDULE_RUNTIME) \
+    X(GOMP_parallel_start, GOMP_1.0, SPLIT, split_parallel, PLAIN) \
+    X(GOMP_parallel_sections_start, GOMP_1.0, SPLIT_COMBINED, split_sections, PLAIN) \
+    X(GOMP_parallel_loop_static_start, GOMP_1.0, SPLIT_COMBINED, split_chunked, SCHEDULE_STATIC) \
+    X(GOMP_parallel_loop_dynamic_start, GOMP_1.0, SPLIT_COMBINED, split_chunked, SCHEDULE_DYNAMIC) \
+    X(GOMP_parallel_loop_guided_start, GOMP_1.0, SPLIT_COMBINED, split_chunked, SCHEDULE_GUIDED) \
+    X(GOMP_parallel_loop_runtime_start, GOMP_1.0, SPLIT_COMBINED, split_runtime, SCHEDULE_RUNTIME) \
     X(GOMP_parallel_end, GOMP_1.0, CLOSES, split_end, PLAIN) \
     X(GOMP_teams_reg, GOMP_5.0, OUTLINED, teams, PLAIN) \
     X(GOMP_teams4, GOMP_5.1, BY_CALLER, target_teams, PLAIN) \
     GOMP_LOOPS(X, GOMP_loop, GOMP_1.0, loop_chunked, loop_runtime, loop_general) \
     GOMP_LOOPS(X, GOMP_loop_ull, GOMP_2.0, ull_chunked, ull_runtime, ull_general) \
-    X(GOMP_loop_end, GOMP_1.0, FOLLOWS, work_end, PLAIN) \
-    X(GOMP_loop_end_nowait, GOMP_1.0, FOLLOWS, work_end, NOWAIT) \
-    X(GOMP_loop_end_cancel, GOMP_4.0, BY_CALLER, work_end_cancellable, PLAIN) \
+    X(GOMP_loop_end, GOMP_1.0, CLOSES, work_end, PLAIN) \
+    X(GOMP_loop_end_nowait, GOMP_1.0, CLOSES, work_end, NOWAIT) \
+    X(GOMP_loop_end_cancel, GOMP_4.0, CLOSES, work_end_cancellable, PLAIN) \
     X(GOMP_doacross_post, GOMP_4.5, BY_CALLER, doacross_post, PLAIN) \
     X(GOMP_doacross_ull_post, GOMP_4.5, BY_CALLER, doacross_post, PLAIN) \
     X(GOMP_doacross_wait, GOMP_4.5, VARIADIC, doacross_wait, PLAIN) \
     X(GOMP_doacross_ull_wait, GOMP_4.5, VARIADIC, doacross_wait, PLAIN) \
-    X(GOMP_sections_start, GOMP_1.0, BY_CALLER, sections, PLAIN) \
-    X(GOMP_sections2_start, GOMP_5.0, BY_CALLER, sections_general, PLAIN) \
+    X(GOMP_sections_start, GOMP_1.0, OPENS, sections, PLAIN) \
+    X(GOMP_sections2_start, GOMP_5.0, OPENS, sections_general, PLAIN) \
     X(GOMP_sections_next, GOMP_1.0, BY_CALLER, sections_next, PLAIN) \
-    X(GOMP_sections_end, GOMP_1.0, FOLLOWS, work_end, PLAIN) \
-    X(GOMP_sections_end_nowait, GOMP_1.0, FOLLOWS, work_end, NOWAIT) \
-    X(GOMP_sections_end_cancel, GOMP_4.0, BY_CALLER, work_end_cancellable, PLAIN) \
+    X(GOMP_sections_end, GOMP_1.0, CLOSES, work_end, PLAIN) \
+    X(GOMP_sections_end_nowait, GOMP_1.0, CLOSES, work_end, NOWAIT) \
+    X(GOMP_sections_end_cancel, GOMP_4.0, CLOSES, work_end_cancellable, PLAIN) \
     X(GOMP_single_start, GOMP_1.0, BY_CALLER, single, PLAIN) \
     X(GOMP_single_copy_start, GOMP_1.0, BY_CALLER, single_copy, PLAIN) \
     X(GOMP_single_copy_end, GOMP_1.0, BY_IMPORTER, single_copy_end, PLAIN) \

@@ -40,7 +40,7 @@ struct gomp_work {
 /* Where a thread is in the program. */
 struct gomp_place {
     const struct gomp_runtime *runtime; /* of the innermost region or task */
-    uint64_t region;
+    uint64_t region, league;
     uint64_t task; /* 0 for an implicit one */
     struct gomp_work work;
     uint32_t scopes; /* a bit for each open construct with a task reduction, set if it is a scope */
@@ -134,6 +134,13 @@ WEFT_INLINE void gomp_begin_work(struct gomp_work work, const void *site) {
     gomp_place.work = work;
     gomp_record(WORK, WORK_BEGIN, site, work.kind, work.range.count);
 }
+
+/* tasks.c */
+
+/* Record the creation of the task of a target nowait, whose ID they return, and bracket its running. */
+uint64_t gomp_create_target_task(struct gomp_outlined code, void **depend);
+struct gomp_place gomp_begin_target_task(uint64_t id);
+void gomp_end_target_task(struct gomp_place outer);
 
 /* sync.c */
 

@@ -67,7 +67,7 @@ static unsigned begin_share(const struct region *region) {
 /* The thread stays in its place, since it may yet run the team's tasks. */
 static void reach_closing_barrier(unsigned team_size) {
     if (team_size > 1)
-        gomp_record(SYNC, GOMP_CLOSING_BARRIER, NULL);
+        gomp_record(REGIONS, GOMP_CLOSING_BARRIER, NULL, gomp_wants(SYNC));
 }
 
 static void run_share(void *shared) {
@@ -142,11 +142,10 @@ TRACER(split_end) {
 static void begin_team(const struct gomp_runtime *runtime, uint64_t league) {
     unsigned index = (unsigned)runtime->ask.omp_get_team_num();
     unsigned teams = (unsigned)runtime->ask.omp_get_num_teams();
-    gomp_place = (struct gomp_place){.runtime = runtime, .region = league};
     gomp_record(REGIONS, IMPLICIT_TASK_BEGIN, NULL, league, teams, index, INITIAL_TASK);
 }
 
-static void end_team(void) { gomp_record(REGIONS, IMPLICIT_TASK_END, NULL, IMPLICIT_TASK); }
+static void end_team(void) { gomp_record(REGIONS, IMPLICIT_TASK_END, NULL, INITIAL_TASK); }
 
 static void run_team(void *shared) {
     const struct region *league = shared;
@@ -161,17 +160,17 @@ TRACER(teams) {
     record_region(&league, GOMP_TEAMS_BEGIN, call.caller, teams, LEAGUE | INVOKED_BY_RUNTIME);
     body = run_team;
     data = &league;
+    gomp_place.runtime = league.runtime;
     PASS_ON(teams);
     gomp_record(REGIONS, PARALLEL_END, NULL, league.id);
     gomp_place = league.outer;
 }
 
-/* In a target region, the program calls this before each team and after the last. The league
- * is all that the region holds, so nothing follows that would need the place before it. */
+/* In a target region, the program calls this before each team and after the last. */
 TRACER(target_teams) {
-    uint64_t league = gomp_place.region;
+    uint64_t league = gomp_place.league;
     if (first) {
-        league = new_id();
+        league = gomp_place.league = new_id();
         gomp_record(REGIONS, GOMP_TEAMS_BEGIN, call.caller, 0, league, most, LEAGUE | INVOKED_BY_PROGRAM);
     } else {
         end_team();

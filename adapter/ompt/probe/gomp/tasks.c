@@ -21,7 +21,7 @@ enum {
 };
 
 /* ompt_task_flag_t, ompt_task_status_t and ompt_dependence_type_t */
-enum { EXPLICIT = 4, UNDEFERRED = 1 << 27, UNTIED = 1 << 28, FINAL = 1 << 29, MERGEABLE = 1 << 30 };
+enum { EXPLICIT = 4, OF_TARGET = 8, UNDEFERRED = 1 << 27, UNTIED = 1 << 28, FINAL = 1 << 29, MERGEABLE = 1 << 30 };
 enum { COMPLETE = 1, DETACH = 4, SWITCH = 7, TASKWAIT_COMPLETE };
 enum { DEPEND_IN = 1, DEPEND_OUT, DEPEND_INOUT, DEPEND_MUTEX, DEPEND_SET = 7, DEPEND_ALL_MEMORY = 35 };
 
@@ -283,6 +283,26 @@ static void end_taskloop(unsigned flags) {
 
 RUN_TASKLOOP(taskloop, gomp_signed_range(start, end, step))
 RUN_TASKLOOP(taskloop_ull, gomp_unsigned_range(flags & FLAG_UP, start, end, step))
+
+uint64_t gomp_create_target_task(struct gomp_outlined code, void **depend) {
+    uint64_t id = new_id();
+    gomp_record_outlined(TASKS, GCC_TASK_CREATE, code, BODY_AND(id, OF_TARGET, depend != NULL));
+    if (depend)
+        record_dependences(id, depend);
+    return id;
+}
+
+struct gomp_place gomp_begin_target_task(uint64_t id) {
+    struct gomp_place outer = gomp_place;
+    gomp_record(TASKS, TASK_SCHEDULE, NULL, outer.task, SWITCH, id);
+    gomp_place = (struct gomp_place){.runtime = outer.runtime, .task = id};
+    return outer;
+}
+
+void gomp_end_target_task(struct gomp_place outer) {
+    gomp_record(TASKS, TASK_SCHEDULE, NULL, gomp_place.task, COMPLETE, outer.task);
+    gomp_place = outer;
+}
 
 TRACER(taskwait) {
     gomp_record(SYNC, GOMP_WAIT_BEGIN, call.caller, FOR_TASKWAIT);

@@ -4,17 +4,19 @@
  * thing in a function: the compiler then jumps, and the address is in that function's caller.
  * So each entry point has one of these routes:
  *
- *   BY_BODY      the module of the function that it is given
- *   OUTLINED     the same, and libomp's tool is told of that function. This one is no jump.
- *   TASK         the same, and --libomp may mend its flags
- *   BY_CALLER    the module that it returns to, since code always follows it
- *   NEXT         the same, for a chunk of a loop
- *   DOACROSS     the same, and the depth of the nest is noted for VARIADIC, which passes it on
- *   OPENS        the same, and it is remembered
- *   CLOSES       that of the call that it closes
- *   FOLLOWS      that of the thread's last call, which asked for more work
- *   BY_IMPORTER  the module that it returns to, if that could have made the call at all
- *   PAUSES       the same, and libomp's tool is told of the call
+ *   BY_BODY         the module of the function that it is given
+ *   OUTLINED        the same, and libomp's tool is told of that function. This one is no jump.
+ *   TASK            OUTLINED, and --libomp may mend its flags
+ *   COMBINED        OUTLINED and OPENS, for a region whose body closes a loop or sections
+ *   SPLIT           OUTLINED and OPENS, for a region that another call ends
+ *   SPLIT_COMBINED  both of those
+ *   BY_CALLER       the module that it returns to, since code always follows it
+ *   NEXT            the same, for a chunk of a loop
+ *   OPENS           the same, and it is remembered
+ *   DOACROSS        OPENS, and the depth of the nest is noted for VARIADIC, which passes it on
+ *   CLOSES          that of the call that it closes or, on a worker in a combined region, BY_IMPORTER
+ *   BY_IMPORTER     the module that it returns to, if that could have made the call at all
+ *   PAUSES          the same, and libomp's tool is told of the call
  */
 #include "preload.h"
 
@@ -35,7 +37,7 @@ static THREAD_LOCAL struct {
     const void *takes_chunks;        /* the caller of that call, if it was traced and asked for a chunk */
     struct gomp_outlined starting;
     bool pausing;
-    size_t depth;
+    size_t opened, depth;            /* the calls that are open, and the runs that they make */
     struct opened open[MAX_OPEN_RUNTIMES];
 } thread = {.module = &no_module};
 
@@ -87,26 +89,32 @@ ROUTE by_body(enum gomp_entry entry, gomp_body_t *body, const void *caller) {
     return module->imports[entry] ? bind(entry, module->runtime) : by_importer(entry, caller);
 }
 
-ROUTE follows(enum gomp_entry entry, const void *caller) {
-    return thread.last ? bind(entry, thread.last) : by_importer(entry, caller);
-}
-
 ROUTE opens(const struct gomp_binding *binding) {
     bool is_new = thread.depth == 0 || thread.open[thread.depth - 1].runtime != binding->runtime;
     if (is_new && thread.depth < MAX_OPEN_RUNTIMES)
         thread.open[thread.depth++] = (struct opened){binding->runtime, 0};
     thread.open[thread.depth - 1].count++;
+    thread.opened++;
     return binding;
 }
 
-ROUTE closes(enum gomp_entry entry, const void *caller) {
-    if (thread.depth == 0)
-        return by_importer(entry, caller);
+static inline const struct gomp_runtime *close_innermost(void) {
     struct opened *innermost = &thread.open[thread.depth - 1];
+    thread.opened--;
     innermost->count--;
     if (innermost->count == 0)
         thread.depth--;
-    return bind(entry, innermost->runtime);
+    return innermost->runtime;
+}
+
+ROUTE closes(enum gomp_entry entry, const void *caller) {
+    return thread.opened > 0 ? bind(entry, close_innermost()) : by_importer(entry, caller);
+}
+
+/* The body of a static loop closes nothing. */
+static inline void close_the_rest(const size_t *opened_before) {
+    while (thread.opened > *opened_before)
+        close_innermost();
 }
 
 /* The most loops that any ordered(N) has named, and so the most arguments that a wait can have. */
@@ -118,13 +126,12 @@ ROUTE starts_doacross(enum gomp_entry entry, const void *caller, unsigned dimens
     unsigned most = atomic_load(&most_dimensions);
     while (most < dimensions && !atomic_compare_exchange_weak(&most_dimensions, &most, dimensions))
         ;
-    return by_address(entry, caller);
+    return opens(by_address(entry, caller));
 }
 
 static inline void leave_outlined(const struct gomp_binding *const *binding) {
+    (void)binding;
     thread.starting.body = NULL; /* nobody has taken it if it is not recorded */
-    thread.last = (*binding)->runtime;
-    thread.takes_chunks = NULL;
 }
 
 static inline void leave_pause(const struct gomp_binding *const *binding) {
@@ -153,12 +160,13 @@ EXPORT const struct gomp_router weft_gomp_router = {take_outlined, is_pausing};
 #define UNTIL_RETURN(leave) __attribute__((cleanup(leave))) BINDING
 #define BIND_BY_BODY(entry) BINDING = by_body(entry, body, caller)
 #define BIND_OUTLINED(entry) UNTIL_RETURN(leave_outlined) = enter_outlined(by_body(entry, body, caller), body, caller)
-#define BIND_OPENS_OUTLINED(entry) BIND_OUTLINED(entry); opens(binding)
+#define BIND_SPLIT(entry) BIND_OUTLINED(entry); opens(binding)
+#define BIND_SPLIT_COMBINED(entry) BIND_SPLIT(entry); opens(binding)
+#define BIND_COMBINED(entry) __attribute__((cleanup(close_the_rest))) const size_t opened = thread.opened; BIND_SPLIT(entry)
 #define BIND_BY_CALLER(entry) BINDING = by_address(entry, caller)
 #define BIND_DOACROSS(entry) BINDING = starts_doacross(entry, caller, dimensions)
 #define BIND_OPENS(entry) BINDING = opens(by_address(entry, caller))
 #define BIND_CLOSES(entry) BINDING = closes(entry, caller)
-#define BIND_FOLLOWS(entry) BINDING = follows(entry, caller)
 #define BIND_BY_IMPORTER(entry) BINDING = by_importer(entry, caller)
 #define BIND_PAUSES(entry) UNTIL_RETURN(leave_pause) = by_importer(entry, caller); thread.pausing = true
 #define BIND_TASK(entry) BIND_OUTLINED(entry); flags = swap_task_flags ? swap_task_flags(flags, depend) : flags
@@ -235,8 +243,7 @@ struct llvm_pause {
 
 static void find_llvm_pause(struct objects objects, void *context) {
     struct llvm_pause *pause = context;
-    objects.first = searched_first(objects).first;
-    *(void **)&pause->real = first_symbol(objects, entries[pause->entry].name, "VERSION");
+    *(void **)&pause->real = any_symbol(objects, entries[pause->entry].name, "VERSION");
 }
 
 static int pause_llvm(enum gomp_entry entry, PARAMETERS(pause)) {

@@ -23,7 +23,8 @@ static dlclose_t *real_dlclose(void) {
 }
 
 void *open_library(const char *path, int flags) { return real_dlopen()(path, flags); }
-void close_library(void *handle) { real_dlclose()(handle); }
+
+atomic_bool has_opened_globally;
 
 static void find_offloading_libomp(struct objects objects, void *context) {
     const char *libomp = NULL;
@@ -46,6 +47,8 @@ static __attribute__((noinline)) const char *path_of_libomp(const char *path) {
 }
 
 EXPORT void *dlopen(const char *path, int flags) {
+    if (path && flags & RTLD_GLOBAL)
+        atomic_store(&has_opened_globally, true);
     if (path && strcmp(path, "libomp.so") == 0)
         path = path_of_libomp(path);
     return real_dlopen()(path, flags);
@@ -55,6 +58,6 @@ EXPORT int dlclose(void *handle) {
     unsigned long long unloaded = count_unloaded();
     int result = real_dlclose()(handle);
     if (count_unloaded() != unloaded)
-        forget_modules();
+        forget_unloaded_modules();
     return result;
 }

@@ -4,45 +4,80 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
-#include <sys/mman.h>
 
-_Atomic uint64_t current_epoch = 1;
 static _Atomic(struct module *) modules;
 
-void forget_modules(void) { atomic_fetch_add(&current_epoch, 1); }
+/* The others keep the runtime that they have, as they would keep their bindings. */
+static void mark_unloaded(struct objects objects, void *unused) {
+    (void)unused;
+    for (struct module *module = atomic_load(&modules); module; module = module->next) {
+        const struct object *object = object_at(objects, (const void *)module->start);
+        const void *function = module->runtime ? (const void *)module->runtime->bindings[ENTRY_GOMP_barrier].real : NULL;
+        if (!object || object->start != module->start || (function && !object_at(objects, function)))
+            atomic_store(&module->is_current, false);
+    }
+}
+
+void forget_unloaded_modules(void) {
+    if (atomic_load(&modules))
+        with_objects(mark_unloaded, NULL);
+}
 
 struct inquiry {
     const void *address;
+    bool may_ask;       /* for the global runtime, by setting must_ask */
+    const void *global; /* the answer: an address in it, or NULL */
+    bool must_ask;
+
     struct objects objects;
-    struct module module;
+    const struct object *object;
+    const struct object *bound_to; /* the runtime that the loader is seen to have chosen */
     bool uses_openmp;
-    const void *runtime; /* an address in it, if that is settled */
-    char *opened;        /* if it is one of several, the library that dlopen was asked for */
+
+    struct module module;
+    struct functions functions;
 };
 
-static void note_import(const char *name, const void *target, void *context) {
+/* Returns the entry point that an import is bound to, or ENTRY_COUNT. */
+static enum gomp_entry entry_of(const struct object *object, struct import import) {
+    enum gomp_entry entry = entry_named(import.name);
+    if (entry == ENTRY_COUNT)
+        return entry;
+    const char *version = import_version(object, import);
+    bool is_caught = version ? strcmp(version, entries[entry].version) == 0 : has_prefix(import.name, "GOMP_");
+    return is_caught ? entry : ENTRY_COUNT;
+}
+
+static void note_import(struct import import, void *context) {
     struct inquiry *inquiry = context;
-    if (!is_of_openmp(name))
+    if (!is_of_openmp(import.name))
         return;
     inquiry->uses_openmp = true;
-    enum gomp_entry entry = entry_named(name);
+    enum gomp_entry entry = entry_of(inquiry->object, import);
     if (entry < ENTRY_COUNT)
         inquiry->module.imports[entry] = true;
     /* A function that weft leaves alone, once it is bound, shows what the loader chose. Where
      * two runtimes share the work, the later has only what the earlier lacks. */
-    const struct object *bound_to = object_at(inquiry->objects, target);
-    bool is_earliest = !inquiry->runtime || bound_to < object_at(inquiry->objects, inquiry->runtime);
-    if (bound_to && is_earliest && is_runtime(bound_to))
-        inquiry->runtime = target;
+    const struct object *target = object_at(inquiry->objects, import.target);
+    if (target && (!inquiry->bound_to || target < inquiry->bound_to) && is_runtime(target))
+        inquiry->bound_to = target;
 }
 
-/* Returns the library whose dlopen brought an object in. Its dependencies are where the object looks. */
-static const struct object *root_of(struct objects objects, const struct object *object) {
-    for (const struct object *earlier = objects.first; earlier < object; earlier++)
-        if (object_needs(earlier, object))
-            return root_of(objects, earlier);
-    return object;
+/* A library that is bound at once sees only what was there when it was loaded. */
+static bool could_displace(const struct inquiry *inquiry, const struct object *other, const struct object *own) {
+    bool is_in_sight = !own || other < inquiry->object || object_binds_lazily(inquiry->object);
+    return other != own && is_in_sight && is_runtime(other);
+}
+
+/* Returns the runtime that a global dlopen has put ahead of a library's own, or NULL. */
+static const struct object *displacing_runtime(struct inquiry *inquiry, const struct object *own) {
+    if (inquiry->bound_to)
+        return inquiry->bound_to == own ? NULL : inquiry->bound_to;
+    if (inquiry->may_ask && atomic_load(&has_opened_globally))
+        for (const struct object *other = inquiry->objects.first; other < inquiry->objects.end; other++)
+            inquiry->must_ask |= could_displace(inquiry, other, own);
+    const struct object *global = object_at(inquiry->objects, inquiry->global);
+    return global && could_displace(inquiry, global, own) ? global : NULL;
 }
 
 static void inquire(struct objects objects, void *context) {
@@ -51,34 +86,34 @@ static void inquire(struct objects objects, void *context) {
     if (!object) /* code that was made at run time */
         return;
     inquiry->objects = objects;
+    inquiry->object = object;
     inquiry->module.start = object->start;
     inquiry->module.end = object->end;
-    if (is_runtime(object)) { /* it called a body, which ended in a jump */
-        inquiry->module.is_runtime = true;
-        inquiry->runtime = inquiry->address;
+    inquiry->module.is_runtime = is_runtime(object); /* it called a body, which ended in a jump */
+    inquiry->uses_openmp = inquiry->module.is_runtime;
+    inquiry->bound_to = inquiry->module.is_runtime ? object : NULL;
+    if (!inquiry->module.is_runtime)
+        object_imports(object, note_import, inquiry);
+    if (!inquiry->uses_openmp)
         return;
-    }
-    object_imports(object, note_import, inquiry);
-    if (inquiry->runtime || !inquiry->uses_openmp)
-        return;
-    const struct object *runtime = first_runtime(objects);
-    bool is_only = runtime && !first_runtime((struct objects){runtime + 1, objects.end});
-    if (is_only || (runtime && runtime == first_runtime(searched_first(objects))))
-        inquiry->runtime = (const void *)runtime->start;
-    else if (runtime)
-        inquiry->opened = strncpy(allocate_pages(PATH_MAX), root_of(objects, object)->path, PATH_MAX - 1);
+
+    struct scope group = new_scope(objects), scope = new_scope(objects);
+    scope_add_group(&group, object);
+    scope_add_startup(&scope);
+    if (!scope_runtime(&scope))
+        scope_add(&scope, displacing_runtime(inquiry, scope_runtime(&group)));
+    for (size_t i = 0; i < group.count; i++)
+        scope_add(&scope, group.members[i]);
+    find_functions(&scope, &inquiry->functions);
+    free_scope(&group);
+    free_scope(&scope);
 }
 
-/* Searches as the loader would now. dlsym does not see weft's own entry points. */
-static const void *search_scope(const char *opened) {
-    static const char witness[] = "GOMP_atomic_start";
-    const void *found = dlsym(RTLD_DEFAULT, witness);
-    void *library = found || !opened[0] ? NULL : open_library(opened, RTLD_LAZY | RTLD_NOLOAD);
-    if (library) {
-        found = dlsym(library, witness);
-        close_library(library);
-    }
-    dlerror(); /* or the program would find weft's */
+/* dlsym does not see weft's own entry points. */
+static const void *ask_for_global_runtime(void) {
+    const void *found = dlsym(RTLD_DEFAULT, "GOMP_atomic_start");
+    if (!found)
+        dlerror(); /* or the program would find this one */
     return found;
 }
 
@@ -88,35 +123,45 @@ static bool is_same_module(const struct module *a, const struct module *b) {
 }
 
 /* A library that is loaded again and again gets its old entry back. */
-static const struct module *publish(const struct module *found, uint64_t epoch) {
+static const struct module *publish(const struct module *found, bool is_settled) {
     struct module *module = atomic_load(&modules);
     while (module && !is_same_module(module, found))
         module = module->next;
     if (!module) {
         module = allocate_pages(sizeof *module);
-        memcpy(module, found, offsetof(struct module, epoch));
+        memcpy(module, found, offsetof(struct module, is_current));
         module->next = atomic_load(&modules);
         while (!atomic_compare_exchange_weak(&modules, &module->next, module))
             ;
     }
-    atomic_store(&module->epoch, epoch);
+    atomic_store(&module->is_current, is_settled);
     return module;
+}
+
+static bool has_any_entry(const struct functions *functions) {
+    for (size_t i = 0; i < ENTRY_COUNT; i++)
+        if (functions->entries[i])
+            return true;
+    return false;
 }
 
 static __attribute__((noinline)) const struct module *examine_module(const void *address) {
     int error = errno;
-    uint64_t epoch = atomic_load(&current_epoch);
-    struct inquiry inquiry = {.address = address, .module = {.start = (uintptr_t)address, .end = (uintptr_t)address + 1}};
+    struct inquiry inquiry = {.address = address, .may_ask = true};
+    inquiry.module.start = (uintptr_t)address;
+    inquiry.module.end = (uintptr_t)address + 1;
     with_objects(inquire, &inquiry);
-    if (inquiry.opened) {
-        inquiry.runtime = search_scope(inquiry.opened);
-        munmap(inquiry.opened, PATH_MAX);
+    if (inquiry.must_ask) {
+        inquiry.may_ask = false;
+        inquiry.global = ask_for_global_runtime();
+        with_objects(inquire, &inquiry);
     }
-    if (inquiry.runtime)
-        inquiry.module.runtime = runtime_at(inquiry.runtime);
-    if (inquiry.runtime && swap_runtime)
+    if (inquiry.uses_openmp)
+        inquiry.module.runtime = runtime_with(&inquiry.functions);
+    if (inquiry.uses_openmp && swap_runtime)
         inquiry.module.runtime = swap_runtime(inquiry.module.runtime, address);
-    const struct module *module = publish(&inquiry.module, epoch);
+    bool awaits_runtime = inquiry.uses_openmp && !has_any_entry(&inquiry.functions);
+    const struct module *module = publish(&inquiry.module, !awaits_runtime);
     errno = error;
     return module;
 }
@@ -132,7 +177,7 @@ static const struct gomp_runtime *known_importer(enum gomp_entry entry, const st
     const struct gomp_runtime *found = NULL;
     for (const struct module *module = atomic_load(&modules); module; module = module->next) {
         bool imports = module->runtime && (entry == ENTRY_COUNT || module->imports[entry]);
-        if (imports && module_is_current(module) && (!found || found != preferred))
+        if (imports && atomic_load(&module->is_current) && (!found || found != preferred))
             found = module->runtime;
     }
     return found;
@@ -144,10 +189,11 @@ struct importer_search {
     const void *found;
 };
 
-static void note_importer(const char *name, const void *target, void *context) {
-    (void)target;
+static void note_importer(struct import import, void *context) {
     struct importer_search *search = context;
-    if (is_of_openmp(name) && (search->entry == ENTRY_COUNT || strcmp(name, entries[search->entry].name) == 0))
+    if (!is_of_openmp(import.name))
+        return;
+    if (search->entry == ENTRY_COUNT ? !import.is_own : entry_of(search->object, import) == search->entry)
         search->found = (const void *)search->object->start;
 }
 

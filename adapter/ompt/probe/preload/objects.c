@@ -6,6 +6,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+enum { HIDDEN_VERSION = 0x8000 };
+
 void complain(const char *problem, const char *detail) {
     const char *words[] = {program_invocation_name, ": ", problem, detail, "\n"};
     struct iovec parts[sizeof words / sizeof *words];
@@ -27,6 +29,26 @@ void *allocate_pages(size_t size) {
     return pages;
 }
 
+static ElfW(Xword) value_of(const struct object *object, ElfW(Sxword) tag) {
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader adds the bias to some entries and not to others. */
+static const void *address_of(const struct object *object, ElfW(Sxword) tag) {
+    uintptr_t address = value_of(object, tag);
+    bool is_absolute = object->start <= address && address < object->end;
+    return (const void *)(address == 0 || is_absolute ? address : address + object->bias);
+}
+
+static const char *string_at(const struct object *object, size_t offset) {
+    return (const char *)address_of(object, DT_STRTAB) + offset;
+}
+
+static const char *file_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
+
 struct listing {
     struct object *objects; /* NULL while they are only counted */
     size_t count;
@@ -47,6 +69,8 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *data) {
         if (segment->p_type == PT_LOAD && start + segment->p_memsz > object.end)
             object.end = start + segment->p_memsz;
     }
+    object.file = file_name(object.path);
+    object.soname = value_of(&object, DT_SONAME) ? string_at(&object, value_of(&object, DT_SONAME)) : NULL;
     if (listing->objects)
         listing->objects[listing->count] = object;
     listing->count++;
@@ -90,36 +114,17 @@ const struct object *object_at(struct objects objects, const void *address) {
     return NULL;
 }
 
-static ElfW(Xword) value_of(const struct object *object, ElfW(Sxword) tag) {
-    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-    return 0;
-}
-
-/* The loader adds the bias to some entries and not to others. */
-static const void *address_of(const struct object *object, ElfW(Sxword) tag) {
-    uintptr_t address = value_of(object, tag);
-    bool is_absolute = object->start <= address && address < object->end;
-    return (const void *)(address == 0 || is_absolute ? address : address + object->bias);
-}
-
-static const char *string_at(const struct object *object, size_t offset) {
-    return (const char *)address_of(object, DT_STRTAB) + offset;
-}
-
 static bool has_version(const struct object *object, size_t symbol, const char *version) {
-    enum { HIDDEN = 0x8000 };
     const ElfW(Half) *versions = address_of(object, DT_VERSYM);
     if (!versions || versions[symbol] <= VER_NDX_GLOBAL)
         return true;
     if (!version)
-        return !(versions[symbol] & HIDDEN);
+        return !(versions[symbol] & HIDDEN_VERSION);
     const char *at = address_of(object, DT_VERDEF);
     for (size_t left = value_of(object, DT_VERDEFNUM); left > 0; left--) {
         const ElfW(Verdef) *definition = (const void *)at;
         const ElfW(Verdaux) *names = (const void *)(at + definition->vd_aux);
-        if (definition->vd_ndx == (versions[symbol] & ~HIDDEN))
+        if (definition->vd_ndx == (versions[symbol] & ~HIDDEN_VERSION))
             return strcmp(string_at(object, names->vda_name), version) == 0;
         at += definition->vd_next;
     }
@@ -177,31 +182,64 @@ void *object_symbol(const struct object *object, const char *name, const char *v
 }
 
 static void visit_relocations(const struct object *object, const ElfW(Rela) * table, size_t first, size_t bytes,
-                              void (*visit)(const char *, const void *, void *), void *context) {
+                              void (*visit)(struct import, void *), void *context) {
     const ElfW(Sym) *symbols = address_of(object, DT_SYMTAB);
     const char *strings = string_at(object, 0);
     for (size_t i = first; table && i < bytes / sizeof *table; i++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
-        if (symbol == symbols || symbol->st_shndx != SHN_UNDEF)
+        struct import import = {.symbol = ELF64_R_SYM(table[i].r_info)};
+        if (import.symbol == STN_UNDEF)
             continue;
-        const void *target;
-        memcpy(&target, (const void *)(object->bias + table[i].r_offset), sizeof target);
-        visit(strings + symbol->st_name, target, context);
+        import.is_own = symbols[import.symbol].st_shndx != SHN_UNDEF;
+        import.name = strings + symbols[import.symbol].st_name;
+        memcpy(&import.target, (const void *)(object->bias + table[i].r_offset), sizeof import.target);
+        visit(import, context);
     }
 }
 
 /* A loaded object does not say how many symbols it has, but every import has a relocation. */
-void object_imports(const struct object *object, void (*visit)(const char *, const void *, void *), void *context) {
+void object_imports(const struct object *object, void (*visit)(struct import, void *), void *context) {
     size_t without_symbols = value_of(object, DT_RELACOUNT);
     visit_relocations(object, address_of(object, DT_JMPREL), 0, value_of(object, DT_PLTRELSZ), visit, context);
     visit_relocations(object, address_of(object, DT_RELA), without_symbols, value_of(object, DT_RELASZ), visit, context);
 }
 
-static const char *file_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
+/* Only then does the loader put its resolver in the object's table. */
+bool object_binds_lazily(const struct object *object) {
+    enum { RESOLVER = 2 };
+    const uintptr_t *table = address_of(object, DT_PLTGOT);
+    return value_of(object, DT_JMPREL) && table && table[RESOLVER];
+}
 
-bool object_needs(const struct object *object, const struct object *library) {
-    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED && strcmp(file_name(string_at(object, entry->d_un.d_val)), file_name(library->path)) == 0)
-            return true;
-    return false;
+const char *import_version(const struct object *object, struct import import) {
+    const ElfW(Half) *versions = address_of(object, DT_VERSYM);
+    const char *at_file = address_of(object, DT_VERNEED);
+    for (size_t files = versions ? value_of(object, DT_VERNEEDNUM) : 0; files > 0; files--) {
+        const ElfW(Verneed) *file = (const void *)at_file;
+        const char *at_version = at_file + file->vn_aux;
+        for (size_t left = file->vn_cnt; left > 0; left--) {
+            const ElfW(Vernaux) *version = (const void *)at_version;
+            if (version->vna_other == (versions[import.symbol] & ~HIDDEN_VERSION))
+                return string_at(object, version->vna_name);
+            at_version += version->vna_next;
+        }
+        at_file += file->vn_next;
+    }
+    return NULL;
+}
+
+static bool answers_to(const struct object *object, const char *name) {
+    return strcmp(object->path, name) == 0 || strcmp(object->file, name) == 0 || (object->soname && strcmp(object->soname, name) == 0);
+}
+
+const struct object *object_needed(struct objects objects, const struct object *object, size_t index) {
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag != DT_NEEDED || index-- > 0)
+            continue;
+        const char *name = string_at(object, entry->d_un.d_val);
+        for (const struct object *library = objects.first; library < objects.end; library++)
+            if (answers_to(library, name))
+                return library;
+        return object;
+    }
+    return NULL;
 }

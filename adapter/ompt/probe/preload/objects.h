@@ -12,7 +12,8 @@
 #pragma GCC visibility push(hidden)
 
 struct object {
-    const char *path; /* empty for the executable */
+    const char *path, *file; /* empty for the executable */
+    const char *soname;      /* may be NULL */
     uintptr_t bias, start, end;
     const ElfW(Dyn) *dynamic; /* NULL if it has no dynamic section */
 };
@@ -35,12 +36,24 @@ const struct object *object_at(struct objects objects, const void *address);
  * With no version, it is the default one. */
 void *object_symbol(const struct object *object, const char *name, const char *version);
 
-/* Calls visit for each function that an object imports, with the address that its calls now go to. */
-void object_imports(const struct object *object, void (*visit)(const char *name, const void *target, void *context),
-                    void *context);
+struct import {
+    const char *name;
+    const void *target; /* where its calls now go: into the object itself until a lazy one is bound */
+    size_t symbol;
+    bool is_own; /* the object defines it, and still calls it through the loader */
+};
 
-/* Reports whether an object names a library as one that it needs. */
-bool object_needs(const struct object *object, const struct object *library);
+void object_imports(const struct object *object, void (*visit)(struct import import, void *context), void *context);
+
+/* Reports whether an object's calls are bound when they are first made, and not when it is loaded. */
+bool object_binds_lazily(const struct object *object);
+
+/* Returns the version that an import asks for, or NULL. */
+const char *import_version(const struct object *object, struct import import);
+
+/* Returns the library that an object names as the index-th that it needs, or NULL after the last.
+ * One that is not loaded under that name is given as the object itself. */
+const struct object *object_needed(struct objects objects, const struct object *object, size_t index);
 
 /* Returns zeroed pages. Without any it ends the process, whose calls could not be passed on. */
 void *allocate_pages(size_t size);

@@ -8,7 +8,8 @@
  *  2. It needs no particular version of the C library, so it loads wherever its path leads.
  *  3. It takes no lock of its own. Modules and runtimes are published whole and never freed,
  *     and two threads that race only do the same work twice.
- *  4. Only a process with several runtimes may take the lock of dlopen after its first call.
+ *  4. Once the probe is loaded, the lock of dlopen is taken only to ask whether a runtime
+ *     that is not a module's own was opened globally.
  *  5. A call that it only passes on is a jump, unless entries.c says otherwise. libomp names
  *     constructs by their return address, and dlopen searches its caller's path.
  */
@@ -26,6 +27,33 @@
 
 #pragma GCC visibility push(hidden)
 
+/* scope.c */
+
+bool is_runtime(const struct object *object);
+bool has_tool_interface(const struct object *runtime);
+
+/* Objects in the order in which they are searched. It lasts no longer than its call of with_objects. */
+struct scope {
+    struct objects all;
+    const struct object *self; /* this library */
+    const struct object **members;
+    size_t count;
+};
+
+struct scope new_scope(struct objects all);
+void free_scope(struct scope *scope);
+
+/* These add one object, unless it is NULL; those that the program started with; and those that
+ * the dlopen which loaded an object asked for. */
+void scope_add(struct scope *scope, const struct object *object);
+void scope_add_startup(struct scope *scope);
+void scope_add_group(struct scope *scope, const struct object *object);
+
+/* These return the first, or NULL. */
+const struct object *scope_runtime(const struct scope *scope);
+void *scope_symbol(const struct scope *scope, const char *name, const char *version);
+void *any_symbol(struct objects all, const char *name, const char *version);
+
 /* runtimes.c */
 
 extern const struct entry {
@@ -36,23 +64,19 @@ extern const struct entry {
 /* Returns the entry with a name, or ENTRY_COUNT. */
 enum gomp_entry entry_named(const char *name);
 
-bool is_runtime(const struct object *object);
-bool has_tool_interface(const struct object *runtime);
-
-/* Returns the objects that follow this library in every search for a symbol. */
-struct objects searched_first(struct objects all);
-
-/* These return NULL if there is none. */
-const struct object *first_runtime(struct objects objects);
-void *first_symbol(struct objects objects, const char *name, const char *version);
-
 extern _Atomic(const struct gomp_tracer *) attached_tracer; /* NULL until some runtime has it */
 
-/* Returns the runtime that holds an address, as the program's libraries reach it. */
-const struct gomp_runtime *runtime_at(const void *address);
+/* What the calls of some module reach. */
+struct functions {
+    gomp_function_t *entries[ENTRY_COUNT];
+    struct gomp_queries ask;
+    bool is_libgomp;
+};
 
-/* Returns the same for a runtime that only weft has loaded. */
-const struct gomp_runtime *private_runtime_at(const void *address);
+void find_functions(const struct scope *scope, struct functions *functions);
+
+/* Returns the runtime that has those functions. It may load the probe, so call it outside with_objects. */
+const struct gomp_runtime *runtime_with(const struct functions *functions);
 
 /* modules.c */
 
@@ -62,28 +86,24 @@ struct module {
     const struct gomp_runtime *runtime; /* NULL if it imports nothing of OpenMP's */
     bool is_runtime;
     bool imports[ENTRY_COUNT];
-    _Atomic uint64_t epoch; /* it is out of date unless this is the current one */
+    atomic_bool is_current;
     struct module *next;
 };
 
-extern _Atomic uint64_t current_epoch;
-
-static inline bool module_is_current(const struct module *module) {
-    return atomic_load_explicit(&module->epoch, memory_order_relaxed) == atomic_load_explicit(&current_epoch, memory_order_relaxed);
-}
-
 static inline bool module_holds(const struct module *module, const void *address) {
-    return module->start <= (uintptr_t)address && (uintptr_t)address < module->end && module_is_current(module);
+    return module->start <= (uintptr_t)address && (uintptr_t)address < module->end &&
+           atomic_load_explicit(&module->is_current, memory_order_relaxed);
 }
 
 const struct module *module_at(const void *address);
 
-/* Returns the runtime of some module that imports an entry, which is the preferred one if
- * that will do; or NULL. With ENTRY_COUNT, any import of OpenMP's counts. */
+/* Guesses at the maker of a call that was a jump. Returns the runtime of some module that imports
+ * an entry, which is the preferred one if that will do; or NULL.
+ * With ENTRY_COUNT, any import of OpenMP's counts. */
 const struct gomp_runtime *runtime_of_importer(enum gomp_entry entry, const struct gomp_runtime *preferred);
 
 /* Is called when an object has been unloaded, and another may take its addresses. */
-void forget_modules(void);
+void forget_unloaded_modules(void);
 
 static inline bool has_prefix(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
 
@@ -93,7 +113,8 @@ static inline bool is_of_openmp(const char *name) {
 
 /* entries.c */
 
-/* Returns the runtime of a call that may have been a jump, or NULL if none is loaded. */
+/* Returns the runtime of a call that may have been a jump, or NULL if none is loaded. Among several
+ * it can be wrong, if one library jumps and returns to another that has a different runtime. */
 const struct gomp_runtime *route_by_importer(enum gomp_entry entry, const void *caller);
 
 /* Entry points are exported under versions that are not the default. The loader binds a call
@@ -105,9 +126,11 @@ const struct gomp_runtime *route_by_importer(enum gomp_entry entry, const void *
 
 /* loader.c */
 
-/* The real dlopen and dlclose. */
+/* The real dlopen. */
 void *open_library(const char *path, int flags);
-void close_library(void *handle);
+
+/* Whether the program has ever asked dlopen to add a library to every search. */
+extern atomic_bool has_opened_globally;
 
 /* probe.c */
 

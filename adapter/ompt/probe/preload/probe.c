@@ -32,7 +32,10 @@ const struct gomp_probe *load_probe(void) {
     return atomic_load(&probe);
 }
 
-static void note_runtime(struct objects objects, void *found) { *(bool *)found = first_runtime(objects) != NULL; }
+static void note_runtime(struct objects objects, void *found) {
+    for (const struct object *object = objects.first; object < objects.end; object++)
+        *(bool *)found |= is_runtime(object);
+}
 
 /* libgomp starts as it is loaded, and so does the initial task of a program that is linked with it.
  * That then holds all of the program's other spans, and the code before its first construct. */

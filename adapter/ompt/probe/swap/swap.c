@@ -73,8 +73,8 @@ struct verdict {
     char objection[512];
 };
 
-static void judge_import(const char *name, const void *target, void *context) {
-    (void)target;
+static void judge_import(struct import import, void *context) {
+    const char *name = import.name;
     struct verdict *verdict = context;
     if (!is_of_openmp(name) && !has_prefix(name, "GOACC_"))
         return;
@@ -85,8 +85,9 @@ static void judge_import(const char *name, const void *target, void *context) {
 }
 
 static bool needs_runtime(struct objects objects, const struct object *object) {
-    for (const struct object *other = objects.first; other < objects.end; other++)
-        if (object_needs(object, other) && is_runtime(other))
+    const struct object *needed;
+    for (size_t i = 0; (needed = object_needed(objects, object, i)); i++)
+        if (is_runtime(needed))
             return true;
     return false;
 }
@@ -96,7 +97,7 @@ static void judge(struct objects objects, void *context) {
     for (const struct object *object = objects.first; object < objects.end; object++) {
         if (verdict->only && object != object_at(objects, verdict->only))
             continue;
-        verdict->judged = object->path[0] ? basename(object->path) : program_invocation_short_name;
+        verdict->judged = object->file[0] ? object->file : program_invocation_short_name;
         verdict->is_linked = needs_runtime(objects, object);
         if (object_symbol(object, "__sanitizer_report_error_summary", NULL)) /* they misread libomp's thread-local storage */
             snprintf(verdict->objection, sizeof verdict->objection, "it is built with a sanitizer");
@@ -129,19 +130,38 @@ static void keep_stack_size(void *library) {
 
 static const struct gomp_runtime *libomp; /* NULL unless the process has moved */
 
+struct private_search {
+    const void *address;
+    struct functions functions;
+};
+
+static void find_private_functions(struct objects objects, void *context) {
+    struct private_search *search = context;
+    struct scope scope = new_scope(objects);
+    scope_add(&scope, object_at(objects, search->address));
+    find_functions(&scope, &search->functions);
+    free_scope(&scope);
+}
+
+static atomic_bool binds_threads;
+
 static void choose(void) {
     const char *path = getenv("WEFT_LIBOMP");
     struct verdict verdict = {0};
     if (!path)
         return;
     with_objects(judge, &verdict);
+    if (binds_threads) /* libgomp has already bound this thread, and libomp would take that one place for the machine */
+        snprintf(verdict.objection, sizeof verdict.objection, "its threads are bound to places");
     void *library = verdict.objection[0] ? NULL : open_library(path, RTLD_NOW);
     if (!library) {
         tell("was not moved to libomp, and is traced on its own libgomp: ", verdict.objection[0] ? verdict.objection : dlerror());
         return;
     }
     keep_stack_size(library);
-    libomp = private_runtime_at(dlsym(library, "GOMP_barrier"));
+    struct private_search search = {.address = dlsym(library, "GOMP_barrier")};
+    with_objects(find_private_functions, &search);
+    libomp = runtime_with(&search.functions);
     tell("ran on another OpenMP runtime than its own, so its times may differ far more than the estimated cost of tracing: ", path);
 }
 
@@ -149,6 +169,8 @@ const struct gomp_runtime *swap_runtime(const struct gomp_runtime *own, const vo
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!own->tracer) /* it is not recorded, or is not libgomp */
         return own;
+    if (own->ask.omp_get_proc_bind && own->ask.omp_get_proc_bind())
+        binds_threads = true;
     pthread_once(&once, choose);
     if (!libomp)
         return own;

@@ -30,6 +30,18 @@ void leaf(void) {
     work++;
 }
 
+#ifdef EACH
+/* gcc starts and ends this loop with calls, and makes none for its iterations. */
+void each(void (*inside)(void)) {
+    int sum = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp for reduction(task, + : sum)
+    for (int i = 0; i < 2; i++)
+        inside();
+    work = sum;
+}
+#endif
+
 #ifdef EARLY
 void elsewhere(void);
 

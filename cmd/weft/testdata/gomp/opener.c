@@ -3,7 +3,8 @@
  *   n, l, g   load it: bound now, lazily, or now and for all to see
  *   t         load it, print what its team gives, and unload it
  *
- * Then it prints what the team of each loaded one gives, and has each call the next. */
+ * Then it prints what the team of each loaded one gives, and has each call the next: from
+ * a critical section if NEST is set, or from a loop if EACH is. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,5 +41,7 @@ int main(int argc, char **argv) {
             void (*exclusive)(void (*)(void)) = (void (*)(void (*)(void)))dlsym(libraries[i], "exclusive");
             exclusive((void (*)(void))dlsym(libraries[(i + 1) % count], "leaf"));
         }
+    if (getenv("EACH"))
+        ((void (*)(void (*)(void)))dlsym(libraries[0], "each"))((void (*)(void))dlsym(libraries[1], "leaf"));
     return puts("") < 0;
 }
