@@ -107,7 +107,7 @@ func (s *script) record(source record.Source) *record.Record {
 	case source == record.OMPT && n < 200:
 		kind, site, r.Args = kind+record.Kind(n%33), 1000+site%(sites+1), s.numbers(4)
 	case source == record.OMPT:
-		kind, r.Args = kind+record.Kind(33+n%19), s.numbers(11)
+		kind, r.Args = kind+record.Kind(33+n%31), s.numbers(11)
 	case source == record.Kokkos && n < 40:
 		kind, r.Args = kind+11, []uint64{s.number(), uint64(kind) + 7 + uint64(n%4)} // the end of a launch
 	case source == record.Kokkos:

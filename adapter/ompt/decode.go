@@ -137,7 +137,9 @@ func (t *thread) Record(r *record.Record) {
 	case flush:
 		t.instant(flushInstant, t.construct(r))
 	case cancel:
-		t.hasCancelled = true
+		if t.usesGomp {
+			t.expectDiscards()
+		}
 		t.instant(cancelInstant, t.construct(r), KeyFlags.Uint(r.Arg(0)))
 	case errorRecord:
 		t.instant(errorInstant, t.construct(r), severities.attr(r.Arg(1)), t.text(r))

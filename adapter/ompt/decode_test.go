@@ -110,6 +110,28 @@ func TestALostRegionEndNeverTurnsIdleTimeIntoWaiting(t *testing.T) {
 	assert.Equal(t, []string{"wait R 4-5 truncated", "barrier R 4-5 truncated", "implicit_task R 3-5 truncated"}, s.spans[1][1:])
 }
 
+func TestOnLibgompALostRegionDoesNotHoldTheNext(t *testing.T) {
+	s := newScript(t)
+	s.at(1, 1, gompThreadBegin, 0, workerThread)
+	s.at(2, 1, implicitTaskBegin, 0, 6, 2, 1, 2) // both ends of its region were lost
+	s.at(3, 1, gompClosingBarrier, 0, 1)
+	s.at(4, 0, gccParallelBegin, regionSite, regionSite, 7, 2)
+	for thread := range 2 {
+		s.at(5, thread, implicitTaskBegin, 0, 7, 2, uint64(thread), 2)
+	}
+	for thread := range 2 {
+		s.at(6, thread, gompClosingBarrier, 0, 1)
+	}
+	s.at(7, 0, gompParallelEnd, 0, 7)
+	s.at(9, 0, gompExit, 0)
+	assert.Equal(t, []string{"wait R 6-7 inferred", "barrier R 6-7 inferred", "implicit_task R 5-7", "parallel R 4-7"}, s.spans[0])
+	assert.Equal(t, []string{
+		"idle worker thread 1-2 inferred",
+		"wait (unknown) 3-5 truncated", "barrier (unknown) 3-5 truncated", "implicit_task (unknown) 2-5 truncated",
+		"wait R 6-7 inferred", "barrier R 6-7 inferred", "implicit_task R 5-7 inferred", "idle R 7-9 inferred", "thread worker thread 1-9 inferred",
+	}, s.spans[1])
+}
+
 func TestEndsWithoutBeginsAreMarked(t *testing.T) {
 	s := newScript(t)
 	s.at(1, 0, implicitTaskBegin, 0, 0, 1, 1, initialFlag)
@@ -152,7 +174,7 @@ func FuzzEveryBeginGetsItsEnd(f *testing.F) {
 				s.threads[thread].Gap()
 				continue
 			}
-			s.at(s.Now+1, thread, runtimeRecord+record.Kind(data[0]/4%52), uint32(a/16%5), a%8, b%9, b/16%4|b/128*leagueFlag, b/8%2)
+			s.at(s.Now+1, thread, runtimeRecord+record.Kind(data[0]/4), uint32(a/16%5), a%8, b%9, b/16%4|b/128*leagueFlag, b/8%2, b/32%3)
 		}
 		for _, thread := range s.threads {
 			thread.End()

@@ -13,12 +13,14 @@ import (
 
 // gompState is what a process needs for that.
 type gompState struct {
-	taskloops    adapter.Table[[]uint64] // the keys of each one's tasks that have not started
-	events       adapter.Table[uint64]   // the key of the task that each belongs to
-	hasCancelled bool
+	taskloops adapter.Table[[]uint64] // the keys of each one's tasks that have not started
+	events    adapter.Table[uint64]   // the key of the task that each belongs to
+	usesGomp  bool
+	cancellations
 }
 
 func (t *thread) gomp(r *record.Record) {
+	t.usesGomp = true
 	switch r.Kind() {
 	case gompThreadBegin:
 		t.beginGompThread(r.Arg(0))
@@ -134,23 +136,6 @@ func (t *thread) abandonShare(certainty adapter.Certainty) {
 	t.leaveClosingBarrier()
 	if top := t.top(); top != nil && top.closing {
 		t.closeTo(len(t.open)-1, certainty)
-	}
-}
-
-// discardTasks ends the tasks that a cancellation kept from starting, once their taskgroup or region is over.
-func (t *thread) discardTasks() {
-	if !t.hasCancelled || t.top() == nil || t.top().group == 0 {
-		return
-	}
-	group := t.top().group
-	for _, key := range slices.Sorted(t.tasks.Keys()) {
-		if k := t.tasks.Get(key); k.group == group && !k.started {
-			t.taskloops.Delete(k.taskloop)
-			k.status = taskCancel
-			t.beginPart(k, adapter.Inferred)
-			t.closeTo(k.partIndex(), adapter.Inferred)
-			t.forget(k)
-		}
 	}
 }
 

@@ -47,6 +47,7 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 		created.parent, created.group = current.id, t.top().group
 	}
 	t.tasks.Set(key, created)
+	t.watch(created)
 	if len(t.edges) > 0 {
 		t.edges = make(map[uint64]struct{}) // clearing would cost what the largest ever did
 	}
