@@ -45,8 +45,8 @@ type thread struct {
 	*process
 	track        *adapter.Track
 	worker       bool
-	guest        bool // a second runtime has announced it, whose account of its life is ignored
-	ended        bool
+	guest        bool   // a second runtime has announced it, whose account of its life is ignored
+	ended        bool   // libgomp's tracer has seen it end
 	unplaced     bool   // the trace lacks its start, and nothing has yet shown what sort of thread it is
 	open         []span // the innermost last
 	closedEarly  int    // how many ends are still to come for spans that were closed

@@ -132,6 +132,13 @@ func TestOnLibgompALostRegionDoesNotHoldTheNext(t *testing.T) {
 	}, s.spans[1])
 }
 
+func TestATaskwaitThatNamesATaskloopIsNoTask(t *testing.T) {
+	s := newScript(t)
+	s.at(1, 0, gccTaskCreate, regionSite, regionSite, 5, taskwaitFlag, 0, 9)
+	s.at(2, 0, taskSchedule, 0, 0, taskwaitComplete, 0)
+	assert.Equal(t, []string{"wait R 1-2", "taskwait R 1-2"}, s.spans[0])
+}
+
 func TestEndsWithoutBeginsAreMarked(t *testing.T) {
 	s := newScript(t)
 	s.at(1, 0, implicitTaskBegin, 0, 0, 1, 1, initialFlag)

@@ -151,8 +151,10 @@ func (t *thread) awaitTaskgroup() {
 // takes a new key, and becomes the first that was created and has not started.
 
 func (t *thread) expectTaskloopTask(taskloop, key uint64) {
-	t.tasks.Get(key).taskloop = taskloop
-	t.taskloops.Set(taskloop, append(t.taskloops.Get(taskloop), key))
+	if k := t.tasks.Get(key); k != nil {
+		k.taskloop = taskloop
+		t.taskloops.Set(taskloop, append(t.taskloops.Get(taskloop), key))
+	}
 }
 
 func (t *thread) claimTaskloopTask(taskloop, key uint64) {

@@ -193,7 +193,7 @@ static __attribute__((noinline)) bool take_chunk(PARAMETERS(loop_next), enum gom
 #define DEFINE_NEXT(name, route, shape)                                                                               \
     static bool enter_##name(PARAMETERS(shape)) {                                                                     \
         const void *caller = __builtin_return_address(0);                                                             \
-        if (caller != thread.takes_chunks)                                                                          \
+        if (caller != thread.takes_chunks)                                                                            \
             return take_chunk(ARGUMENTS(shape), ENTRY_##name, caller);                                                \
         return thread.last->tracer->shape((struct gomp_call){&thread.last->bindings[ENTRY_##name], caller}, ARGUMENTS(shape)); \
     }
