@@ -17,7 +17,7 @@ static void on_thread_end(ompt_data_t *thread) {
 WEFT_INLINE void emit_outlined(unsigned kind, unsigned gcc_kind, const void *code, uint64_t id, uint64_t a, uint64_t b) {
     struct gomp_outlined gcc = ompt_router ? ompt_router->take_outlined() : (struct gomp_outlined){NULL, NULL};
     if (gcc.body)
-        ompt_emit_outlined(gcc_kind, gcc, BODY_AND(id, a, b));
+        ompt_emit_outlined(gcc_kind, gcc, ID_AND(id, a, b));
     else
         emit(kind, code, WEFT_ARGS(id, a, b));
 }

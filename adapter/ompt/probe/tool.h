@@ -127,16 +127,16 @@ WEFT_INLINE void emit(unsigned kind, const void *code, size_t count, const uint6
 /* A site is a return address, which stands for the byte before it. */
 WEFT_INLINE const void *ompt_site_of(const void *function) { return (const char *)function + 1; }
 
+/* Is WEFT_ARGS, after a first argument that the two functions below fill in. */
+#define ID_AND(...) sizeof((uint64_t[]){0, __VA_ARGS__}) / sizeof(uint64_t), (uint64_t[]) { 0, __VA_ARGS__ }
+
 /* Records a region or task that gcc built, with the site of its body in place of args[0]. */
 void ompt_emit_outlined(unsigned kind, struct gomp_outlined code, size_t count, uint64_t *args);
-
-#define BODY_AND(...) sizeof((uint64_t[]){0, __VA_ARGS__}) / sizeof(uint64_t), (uint64_t[]) { 0, __VA_ARGS__ }
 
 /* Records an event, even during a pause, with the ID of text in place of args[0]. */
 void ompt_emit_text(unsigned kind, const void *code, const char *text, size_t length, size_t count, uint64_t *args);
 
-#define TEXT_AND(text, length, ...) \
-    text, length, sizeof((uint64_t[]){0, __VA_ARGS__}) / sizeof(uint64_t), (uint64_t[]) { 0, __VA_ARGS__ }
+#define TEXT_AND(text, length, ...) text, length, ID_AND(__VA_ARGS__)
 
 #pragma GCC visibility pop
 #endif

@@ -36,7 +36,7 @@ WEFT_INLINE void begin_region(struct region *region, struct gomp_call call, gomp
 static void record_region(const struct region *region, unsigned kind, const void *caller, unsigned requested,
                           uint64_t flags) {
     struct gomp_outlined code = {(const void *)region->body, caller};
-    gomp_record_outlined(REGIONS, kind, code, BODY_AND(region->id, requested, flags));
+    gomp_record_outlined(REGIONS, kind, code, ID_AND(region->id, requested, flags));
 }
 
 WEFT_INLINE void begin_parallel(struct region *region, struct gomp_call call, gomp_body_t *body, void *data, unsigned threads,

@@ -64,9 +64,9 @@ static void record_task(const struct creation *creation, uint64_t id, uint64_t t
     struct gomp_outlined code = {(const void *)creation->header.body, creation->caller};
     bool depends = creation->header.flags & FLAG_DEPEND;
     if (taskloop)
-        gomp_record_outlined(TASKS, GCC_TASK_CREATE, code, BODY_AND(id, creation->ompt_flags, false, taskloop));
+        gomp_record_outlined(TASKS, GCC_TASK_CREATE, code, ID_AND(id, creation->ompt_flags, false, taskloop));
     else
-        gomp_record_outlined(TASKS, GCC_TASK_CREATE, code, BODY_AND(id, creation->ompt_flags, depends));
+        gomp_record_outlined(TASKS, GCC_TASK_CREATE, code, ID_AND(id, creation->ompt_flags, depends));
 }
 
 static void record_dependence(uint64_t task, unsigned type, const void *variable) {
@@ -286,7 +286,7 @@ RUN_TASKLOOP(taskloop_ull, gomp_unsigned_range(flags & FLAG_UP, start, end, step
 
 uint64_t gomp_create_target_task(struct gomp_outlined code, void **depend) {
     uint64_t id = new_id();
-    gomp_record_outlined(TASKS, GCC_TASK_CREATE, code, BODY_AND(id, OF_TARGET, depend != NULL));
+    gomp_record_outlined(TASKS, GCC_TASK_CREATE, code, ID_AND(id, OF_TARGET, depend != NULL));
     if (depend)
         record_dependences(id, depend);
     return id;
