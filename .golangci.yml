@@ -17,13 +17,15 @@ linters:
     depguard:
       rules:
         built-in-subscribers:
-          files: ["**/report/**", "**/export/**", "**/xptitest/**", "!$test"]
+          files: ["**/report/**", "**/export/**", "**/xptitest/**", "**/internal/analysis/**", "**/internal/trace/**", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/weft/weft/internal/quantity$ # the next rule keeps it from reaching the rest of weft
           deny:
-            - pkg: github.com/weft/weft/internal
-              desc: built-in subscribers use only the public API
+            - pkg: github.com/weft/weft/internal/capture
+              desc: subscribers see only notifications
+            - pkg: github.com/weft/weft/internal/format
+              desc: subscribers see only notifications
+            - pkg: github.com/weft/weft/internal/source
+              desc: subscribers see only notifications
         quantity:
           files: ["**/internal/quantity/**", "!$test"]
           list-mode: strict
@@ -37,24 +39,25 @@ linters:
             - "**/stream/**"
             - "**/subscriber/**"
             - "**/xpti/**"
-            - "**/internal/clock/**"
-            - "**/internal/sched/**"
-            - "**/internal/record/**"
-            - "**/internal/ring/**"
-            - "**/internal/goprobe/**"
-            - "**/internal/job/**"
+            - "**/internal/capture/clock/**"
+            - "**/internal/capture/sched/**"
+            - "**/internal/format/record/**"
+            - "**/internal/capture/ring/**"
+            - "**/internal/capture/goprobe/**"
+            - "**/internal/capture/job/**"
             - "!$test"
           list-mode: strict
           allow:
             - $gostd
             - github.com/cespare/xxhash/v2
             - github.com/puzpuzpuz/xsync/v3
-            - github.com/weft/weft/internal/clock
-            - github.com/weft/weft/internal/goprobe
-            - github.com/weft/weft/internal/job
-            - github.com/weft/weft/internal/record$
-            - github.com/weft/weft/internal/ring
-            - github.com/weft/weft/internal/sched
+            - github.com/weft/weft/internal/capture/clock
+            - github.com/weft/weft/internal/capture/goprobe
+            - github.com/weft/weft/internal/capture/job
+            - github.com/weft/weft/internal/format/record$
+            - github.com/weft/weft/internal/capture/ring
+            - github.com/weft/weft/internal/capture/sched
+            - github.com/weft/weft/internal/trace
             - github.com/weft/weft/metadata
             - github.com/weft/weft/payload
             - github.com/weft/weft/stream

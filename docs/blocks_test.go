@@ -85,7 +85,7 @@ func (d *desk) furnish(p *page) {
 	switch name := filepath.Base(p.path); {
 	case name == "kokkos.md" || name == "moving.md" || name == "asserting.md":
 		d.must("cp '" + native.BuildKokkos(d, "app", "../examples/ctest/resize.cpp") + "' app")
-		d.must(`gcc -shared -fPIC ` + native.KokkosHeaders + ` "$CHECKOUT"/cmd/weft/testdata/kokkos/tool.c -o mytool.so`)
+		d.must(`gcc -shared -fPIC ` + native.KokkosHeaders + ` "$CHECKOUT"/test/e2e/testdata/kokkos/tool.c -o mytool.so`)
 	case name == "sycl.md" || name == "native.md":
 		d.addPath(native.Intel(d, "bin"))
 		d.env = append(d.env, "CMPLR_ROOT="+native.Intel(d, ""), "LD_LIBRARY_PATH="+native.Intel(d, "lib"))
@@ -145,7 +145,7 @@ func (d *desk) tryFile(b block) (err error) {
 	case "go":
 		_, err = d.bash("go build -o /dev/null ./" + filepath.Dir(b.mode))
 	case "c":
-		_, err = d.bash(`gcc -Wall -Wextra -Werror -fsyntax-only -I"$CHECKOUT"/internal/forward/probe ` + b.mode)
+		_, err = d.bash(`gcc -Wall -Wextra -Werror -fsyntax-only -I"$CHECKOUT"/internal/source/forward/probe ` + b.mode)
 	case "yaml":
 		_, err = xptitest.ReadRules(path)
 	default:

@@ -59,7 +59,7 @@ func traces(t *testing.T) []string {
 	const ompt = "../adapter/ompt/testdata/"
 	return []string{
 		goTrace(t), ompt + "constructs.weft", ompt + "graph.weft", ompt + "fake_device.weft", "../adapter/kokkos/testdata/tuned.weft",
-		"../cmd/weft/testdata/released/v1.0.0/sycl.weft",
+		"../test/e2e/testdata/released/v1.0.0/sycl.weft",
 	}
 }
 

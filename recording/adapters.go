@@ -2,8 +2,8 @@ package recording
 
 // Each of these registers itself with package adapter.
 import (
-	_ "github.com/weft/weft/adapter/kokkos"    // Kokkos
-	_ "github.com/weft/weft/adapter/ompt"      // OpenMP
-	_ "github.com/weft/weft/adapter/sycl"      // SYCL, other XPTI streams, and weft.h
-	_ "github.com/weft/weft/internal/godecode" // Go
+	_ "github.com/weft/weft/adapter/kokkos"           // Kokkos
+	_ "github.com/weft/weft/adapter/ompt"             // OpenMP
+	_ "github.com/weft/weft/adapter/sycl"             // SYCL, other XPTI streams, and weft.h
+	_ "github.com/weft/weft/internal/source/godecode" // Go
 )

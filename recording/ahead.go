@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weft/weft/internal/record"
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/tracefile"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/godecode"
+	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/source/godecode"
 	"github.com/weft/weft/stream"
 )
 

@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/capture"
-	"github.com/weft/weft/internal/godecode"
-	"github.com/weft/weft/internal/probe"
-	"github.com/weft/weft/internal/ring"
+	"github.com/weft/weft/internal/capture/probe"
+	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/source/godecode"
 )
 
 // Command is a program that is being recorded, with its descendants.

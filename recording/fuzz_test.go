@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/export"
-	"github.com/weft/weft/internal/record"
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/tracefile"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/stream"

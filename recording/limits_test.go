@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/record"
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/tracefile"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/stream"

@@ -7,7 +7,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/format/tracefile"
 	"github.com/weft/weft/xpti"
 )
 

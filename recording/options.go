@@ -9,12 +9,12 @@ import (
 	"os"
 	"time"
 
-	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/capture"
-	"github.com/weft/weft/internal/clock"
-	"github.com/weft/weft/internal/probe"
-	"github.com/weft/weft/internal/recorder"
-	"github.com/weft/weft/internal/ring"
+	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/probe"
+	"github.com/weft/weft/internal/capture/recorder"
+	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 // Options say how to record. The zero value loses nothing and overwrites nothing.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/internal/job"
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/capture/job"
+	"github.com/weft/weft/internal/format/tracefile"
 )
 
 // output is a trace file that is known to be writable, and is as yet untouched. No other

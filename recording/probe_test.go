@@ -22,10 +22,10 @@ import (
 
 // drive returns how many events the driver raised, and how many of them were replayed.
 func drive(t *testing.T, mode string) (raised, replayed uint64, summary recording.Summary) {
-	sources, err := filepath.Glob("../internal/probe/runtime/*.c")
+	sources, err := filepath.Glob("../internal/capture/probe/runtime/*.c")
 	require.NoError(t, err)
 	driver := native.Build(t, "gcc", "driver",
-		append(sources, "-O1", "-D_GNU_SOURCE", "-pthread", "-I../internal/probe/runtime", "testdata/driver.c")...)
+		append(sources, "-O1", "-D_GNU_SOURCE", "-pthread", "-I../internal/capture/probe/runtime", "testdata/driver.c")...)
 	var stdout strings.Builder
 	cmd := exec.Command(driver, mode)
 	cmd.Stdout = &stdout

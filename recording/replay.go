@@ -11,8 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/format/tracefile"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/xpti"

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/weft/weft/internal/record"
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/tracefile"
 	"github.com/weft/weft/stream"
 )
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/weft/weft/internal/capture"
-	"github.com/weft/weft/internal/goprobe"
-	"github.com/weft/weft/internal/recorder"
+	"github.com/weft/weft/internal/capture/goprobe"
+	"github.com/weft/weft/internal/capture/recorder"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/xpti"
 )

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/format/tracefile"
 )
 
 // maxOpen does not follow the cores: on a cluster's file system, most of the time

@@ -15,8 +15,8 @@ import (
 	"io"
 	"sync"
 
+	"github.com/weft/weft/internal/analysis"
 	"github.com/weft/weft/recording"
-	"github.com/weft/weft/report/internal/analysis"
 	"github.com/weft/weft/report/internal/page"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"

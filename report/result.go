@@ -3,8 +3,8 @@ package report
 import (
 	"io"
 
+	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/report/internal/diff"
-	"github.com/weft/weft/report/internal/lists"
 	"github.com/weft/weft/report/internal/text"
 	"github.com/weft/weft/report/model"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/weft/weft/internal/goprobe"
+	"github.com/weft/weft/internal/capture/goprobe"
 	"github.com/weft/weft/payload"
 )
 

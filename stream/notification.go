@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weft/weft/internal/clock"
-	"github.com/weft/weft/internal/job"
-	"github.com/weft/weft/internal/sched"
+	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/job"
+	"github.com/weft/weft/internal/capture/sched"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 )

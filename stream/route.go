@@ -3,8 +3,8 @@ package stream
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/clock"
-	"github.com/weft/weft/internal/goprobe"
+	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/goprobe"
 )
 
 // audience is those who listen to a stream.

@@ -19,8 +19,8 @@ import (
 	"os"
 	"sync/atomic"
 
-	"github.com/weft/weft/internal/goprobe"
-	"github.com/weft/weft/internal/sched"
+	"github.com/weft/weft/internal/capture/goprobe"
+	"github.com/weft/weft/internal/capture/sched"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"

@@ -3,7 +3,7 @@ package xpti
 import (
 	"context"
 
-	"github.com/weft/weft/internal/sched"
+	"github.com/weft/weft/internal/capture/sched"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
 )
 
 // The interface versions of some releases. That of 3.6 lasted until 4.4.

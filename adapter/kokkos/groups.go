@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/stream"
 )
 

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/probe"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/capture/probe"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 //go:embed probe

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/weft/weft/internal/adapter"
 	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 func TestDeclarationsMatchTheRealHeader(t *testing.T) {

@@ -1,7 +1,7 @@
 package kokkos
 
 import (
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/stream"
 )
 

@@ -1,8 +1,8 @@
 package kokkos
 
 import (
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 )

@@ -3,7 +3,7 @@ package ompt
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 // libgomp drops a cancelled task without a word. Such a task is known by its not having started

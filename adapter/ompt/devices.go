@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 )

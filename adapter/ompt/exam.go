@@ -4,8 +4,8 @@ import (
 	"debug/elf"
 	"path/filepath"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 func init() {

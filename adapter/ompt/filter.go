@@ -1,7 +1,7 @@
 package ompt
 
 import (
-	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/stream"
 )
 

@@ -3,8 +3,8 @@ package ompt
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 // GCC's runtime is traced from outside, around its entry points. Most of what is seen there

@@ -1,8 +1,8 @@
 package ompt
 
 import (
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 // libomp signals two sorts of region that the program does not have, and both are left out:

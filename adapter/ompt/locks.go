@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/stream"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/capture/probe"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 // One of these is preloaded into every descendant. probe/preload/preload.h says what the

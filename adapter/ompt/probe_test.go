@@ -23,7 +23,7 @@ func TestDeclarationsMatchTheRealHeader(t *testing.T) {
 	sources, err := filepath.Glob("probe/*.c")
 	require.NoError(t, err)
 	native.Build(t, native.Clang, "probe.so", append(sources, "-shared", "-fPIC", "-DWEFT_OMP_TOOLS_H", "-DWEFT_CHECK_SIGNATURES",
-		"-include", "omp-tools.h", "-D_GNU_SOURCE", "-I../../internal/probe/runtime", "-fsyntax-only", "-Wno-unused-command-line-argument")...)
+		"-include", "omp-tools.h", "-D_GNU_SOURCE", "-I../../internal/capture/probe/runtime", "-fsyntax-only", "-Wno-unused-command-line-argument")...)
 
 	header, err := os.ReadFile("probe/omp_tools.h")
 	require.NoError(t, err)

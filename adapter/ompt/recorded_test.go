@@ -13,7 +13,7 @@ import (
 	"github.com/weft/weft/xpti"
 )
 
-// The traces are of programs like those of the same names in cmd/weft/testdata, on
+// The traces are of programs like those of the same names in test/e2e/testdata, on
 // libomp 19. gcc built graph, and clang the others. Reading them needs neither.
 func TestRecordedTraces(t *testing.T) {
 	for name, want := range map[string]map[string]int{

@@ -3,7 +3,7 @@ package ompt
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/stream"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/forward"
+	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/source/forward"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"

@@ -3,9 +3,9 @@ package sycl
 import (
 	"cmp"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/forward"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/source/forward"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/forward"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
 	_ "github.com/weft/weft/internal/seeded"
+	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/source/forward"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"

@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/dispatcher"
-	"github.com/weft/weft/internal/forward"
-	"github.com/weft/weft/internal/record"
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/source/dispatcher"
+	"github.com/weft/weft/internal/source/forward"
 )
 
 func init() {

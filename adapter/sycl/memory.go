@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/forward"
+	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/source/forward"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"

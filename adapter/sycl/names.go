@@ -6,7 +6,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/weft/weft/internal/symbols"
+	"github.com/weft/weft/internal/capture/symbols"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )

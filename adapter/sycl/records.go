@@ -1,7 +1,7 @@
 package sycl
 
 import (
-	"github.com/weft/weft/internal/forward"
+	"github.com/weft/weft/internal/source/forward"
 	"github.com/weft/weft/metadata"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/adapter/sycl"
-	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/report"
 )
 

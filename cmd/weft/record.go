@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/job"
+	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/recording"
 )
 

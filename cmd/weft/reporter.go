@@ -8,7 +8,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/weft/weft/internal/selfexec"
+	"github.com/weft/weft/internal/capture/selfexec"
 )
 
 const (

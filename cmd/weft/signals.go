@@ -21,7 +21,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/weft/weft/internal/selfexec"
+	"github.com/weft/weft/internal/capture/selfexec"
 )
 
 // witnessName does not hold "weft", so that `pkill weft` counts as weft alone.

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/format/tracefile"
 )
 
 // release is set by the linker in release archives.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/weft/weft/internal/clock"
-	"github.com/weft/weft/internal/recorder"
-	"github.com/weft/weft/internal/ring"
+	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/recorder"
+	"github.com/weft/weft/internal/capture/ring"
 )
 
 // Config is what the user chose. The fields are those of recording.Options.

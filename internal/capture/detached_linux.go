@@ -26,8 +26,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/internal/selfexec"
-	"github.com/weft/weft/internal/tracefile"
+	"github.com/weft/weft/internal/capture/selfexec"
+	"github.com/weft/weft/internal/format/tracefile"
 )
 
 // canDetach is whether this program serves as a recorder when it is started as one.

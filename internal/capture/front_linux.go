@@ -15,7 +15,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/weft/weft/internal/selfexec"
+	"github.com/weft/weft/internal/capture/selfexec"
 )
 
 // front is a session whose recorder is another process.

@@ -13,8 +13,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/weft/weft/internal/job"
-	"github.com/weft/weft/internal/recorder"
+	"github.com/weft/weft/internal/capture/job"
+	"github.com/weft/weft/internal/capture/recorder"
 )
 
 // local is a session that runs in this process.

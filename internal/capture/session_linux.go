@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/weft/weft/internal/clock"
+	"github.com/weft/weft/internal/capture/clock"
 )
 
 // Session is the recording of one program and its descendants. It ends with Abandon, or

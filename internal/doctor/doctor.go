@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weft/weft/internal/adapter"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 // Verdict is also the command's exit status.

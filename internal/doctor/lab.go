@@ -14,8 +14,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/capture/probe"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/xpti"
 )

@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"runtime"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/clock"
-	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/probe"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/xpti"
 )

@@ -15,9 +15,9 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/weft/weft/internal/adapter"
-	"github.com/weft/weft/internal/ring"
-	"github.com/weft/weft/internal/symbols"
+	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/internal/capture/symbols"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 const module = "github.com/weft/weft"

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report/internal/lists"
-	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/report/internal/analysis"
-	"github.com/weft/weft/report/internal/lists"
-	"github.com/weft/weft/report/internal/spans"
+	"github.com/weft/weft/internal/analysis"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/timeline"
+	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/internal/text"
-	"github.com/weft/weft/report/internal/timeline"
-	"github.com/weft/weft/report/internal/units"
-	"github.com/weft/weft/report/internal/words"
 	"github.com/weft/weft/report/model"
 )
 

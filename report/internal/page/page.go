@@ -12,7 +12,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/weft/weft/report/internal/analysis"
+	"github.com/weft/weft/internal/analysis"
 	"github.com/weft/weft/report/model"
 )
 

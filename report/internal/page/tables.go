@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/report/internal/lists"
-	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 )
 

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/weft/weft/report/internal/units"
-	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 )
 

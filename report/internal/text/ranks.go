@@ -3,7 +3,7 @@ package text
 import (
 	"fmt"
 
-	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/report/model"
 )
 

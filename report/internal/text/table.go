@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/weft/weft/report/internal/lists"
-	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 )
 

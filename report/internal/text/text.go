@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/report/internal/lists"
-	"github.com/weft/weft/report/internal/units"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/report/model"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/weft/weft/report/internal/lists"
-	"github.com/weft/weft/report/internal/units"
-	"github.com/weft/weft/report/internal/words"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 )
 

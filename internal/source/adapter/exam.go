@@ -1,0 +1,116 @@
+package adapter
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/format/record"
+)
+
+// Examiner is what an adapter adds to `weft doctor`. Either function may be nil.
+type Examiner struct {
+	// Machine says whether the runtime can be traced here.
+	Machine func(e *Exam)
+
+	// Program says whether e.Program can be, and says nothing if that does not use the runtime.
+	Program func(e *Exam)
+}
+
+// Examiners holds them as [All] holds the adapters.
+var Examiners [record.Sources]Examiner
+
+// Grade says how a finding bears on tracing.
+type Grade uint8
+
+// The grades.
+const (
+	Fine    Grade = iota
+	Limited       // something is absent or second best
+	Broken
+	Undecided // only a run can tell
+)
+
+// Finding is one line of the doctor's answer. Unless it is fine, its text has the remedy.
+type Finding struct {
+	Grade         Grade
+	Subject, Text string
+}
+
+// Lab really tries things for an examiner.
+type Lab interface {
+	// Locate returns the path that the loader finds for a library's name, or "".
+	Locate(library string) string
+
+	// Trial builds and records a C program. It returns an error unless that raises an event.
+	Trial(source string, flags ...string) error
+}
+
+// ErrNotTried is in the error of a trial that says nothing of weft, since its program could not be made.
+var ErrNotTried = errors.New("not tried")
+
+// Exam is the doctor's look at this machine, or at one program.
+type Exam struct {
+	*Launch
+	Lab
+	Objects  []string // the program, and the libraries that it loads as it starts
+	Findings []Finding
+}
+
+// Find adds a finding.
+func (e *Exam) Find(grade Grade, subject, format string, args ...any) {
+	e.Findings = append(e.Findings, Finding{grade, subject, fmt.Sprintf(format, args...)})
+}
+
+// Try adds the finding of a trial, and returns false if it showed a fault.
+func (e *Exam) Try(subject, source string, flags ...string) bool {
+	switch err := e.Trial(source, flags...); {
+	case err == nil:
+		e.Find(Fine, subject, "a trial program was recorded")
+	case errors.Is(err, ErrNotTried):
+		e.Find(Limited, subject, "%v", err)
+	default:
+		e.Find(Broken, subject, "%v", err)
+		return false
+	}
+	return true
+}
+
+// First returns the first path that fits, or "".
+func First(paths []string, fits func(path string) bool) string {
+	if i := slices.IndexFunc(paths, fits); i >= 0 {
+		return paths[i]
+	}
+	return ""
+}
+
+// Called returns a test for the paths of libraries with one of these stems.
+// Python wheels rename their copies, as in libgomp-a34b3233.so.1.
+func Called(stems ...string) func(path string) bool {
+	return func(path string) bool {
+		stem, _, _ := strings.Cut(filepath.Base(path), ".")
+		stem, _, _ = strings.Cut(stem, "-")
+		return slices.Contains(stems, stem)
+	}
+}
+
+// Mentions returns a test for ELF files that have text among their constants.
+func Mentions(text string) func(path string) bool {
+	return func(path string) bool {
+		file, err := elf.Open(path)
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		section := file.Section(".rodata")
+		if section == nil {
+			return false
+		}
+		constants, _ := section.Data() // what cannot be read shows nothing
+		return bytes.Contains(constants, []byte(text))
+	}
+}

@@ -1,0 +1,41 @@
+package forward
+
+import "github.com/weft/weft/internal/format/record"
+
+// The kinds of record, as in probe/forward.h. Numbers and arguments are only ever
+// added, and those from 0x480 are SYCL's.
+const (
+	// Notification is named by its stream: the name, a zero byte and the version.
+	// Its arguments are listed below. Zeros at their end may be left out.
+	Notification = record.Kind(record.XPTI) << 8
+
+	// Attr, plus one of XPTI's types of metadata, is an attribute of the track's next
+	// notification. It is named by its key. It holds a number, a string's ID, or a blob.
+	Attr = Notification + 0x10
+)
+
+// The arguments of a Notification. The first four are IDs of definitions, or 0.
+const (
+	argName = iota // a string, or a code address
+	argFile
+	argTypeVendor
+	argKindVendor
+	argNumbers  // the type, the kind and the activity, 16 bits each
+	argPosition // the line and the column, 32 bits each
+	argInstance
+	argEvent
+	argVisit
+	argParent
+	argSource
+	argTarget
+)
+
+// XPTI's types of metadata.
+const (
+	binaryAttr = Attr + iota
+	stringAttr
+	signedAttr
+	unsignedAttr
+	floatingAttr
+	booleanAttr
+)

@@ -1,0 +1,212 @@
+//go:build linux
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/report/model"
+)
+
+// mpiSettings keep each MPI on this machine, and let it run more ranks than there are cores.
+var mpiSettings = map[string][]string{
+	"mpich": {"UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=shm", "HYDRA_IFACE=lo"},
+	"openmpi": {
+		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,sm", "PRTE_MCA_plm=^ssh",
+	},
+}
+
+// withMPI returns a program that uses an MPI and OpenMP, and its launcher.
+func (s *shell) withMPI(mpi, source string) (program, mpirun string) {
+	home := native.Tool(s, mpi)
+	s.env = append(s.env, mpiSettings[mpi]...)
+	program = s.compile(native.Clang, source, "-isystem", home+"/include", home+"/lib/libmpi.so", "-I../../internal/source/forward/probe",
+		"-Wl,--allow-shlib-undefined", "-Wl,-rpath,/usr/lib/llvm-19/lib:"+home+"/lib")
+	return program, home + "/bin/mpirun"
+}
+
+func (s *shell) hybrid() (program, mpirun string) { return s.withMPI("mpich", "hybrid.c") }
+
+func (s *shell) files(pattern string) (names []string) {
+	paths, err := filepath.Glob(s.path(pattern))
+	require.NoError(s, err)
+	for _, path := range paths {
+		names = append(names, filepath.Base(path))
+	}
+	return names
+}
+
+func (s *shell) assertRankTwoIsSlow(r table) {
+	s.Helper()
+	require.NotNil(s, r.Job)
+	assert.Equal(s, []int{4, 4, 20}, []int{r.Job.Ranks, r.Job.Size, r.count("parallel")})
+	assert.Empty(s, r.Job.Missing)
+	slow := r.Job.Slow
+	assert.Equal(s, []int{2, s.lineOf("hybrid.c", "step")}, []int{slow.SlowestRank, slow.Line})
+	assert.GreaterOrEqual(s, slow.Max, 2*time.Second)
+	assert.Equal(s, r.rows("parallel")[0].Total/4, slow.Mean)
+	assert.True(s, slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return f.Kind == "imbalance" && strings.Contains(f.Message, "rank 2") }))
+}
+
+func TestOneRecorderForAWholeJob(t *testing.T) {
+	s := newShell(t)
+	program, mpirun := s.hybrid()
+	require.Equal(t, outcome{stdout: "6\n"}, s.record(mpirun, "-n", "4", program))
+	s.assertRankTwoIsSlow(s.wholeReport())
+
+	some := s.reportOf("--rank", "0, 2-3", trace)
+	assert.Equal(t, []int{3, 15}, []int{some.Job.Ranks, some.count("parallel")})
+	assert.Empty(t, some.Job.Missing)
+	assert.Equal(t, 5, strings.Count(s.weft("dump", "--json", "--rank=1", trace).stdout, `"type":"region_begin","kind":"parallel"`))
+	assert.Contains(t, s.weft("dump", "--json", "--rank=1", trace).stdout, `"rank":1,`)
+	assert.Equal(t, outcome{status: 2, stderr: "weft: no process in these traces has a rank that was asked for\n"}, s.weft("report", "--rank=9", trace))
+}
+
+func TestARecorderForEachRank(t *testing.T) {
+	s := newShell(t)
+	program, mpirun := s.hybrid()
+	out := s.run(mpirun, "-n", "4", weftPath, "run", "-o", "traces/job.weft", "--", program)
+	require.Zero(t, out.status, out.stderr)
+	assert.Equal(t, []int{1, 1}, []int{strings.Count(out.stdout, "wall time,"), strings.Count(out.stderr, "weft:")}, "only one rank prints")
+	require.Equal(t, []string{"job.0.weft", "job.1.weft", "job.2.weft", "job.3.weft"}, s.files("traces/*"))
+	whole := s.reportOf("traces")
+	s.assertRankTwoIsSlow(whole)
+	assert.Regexp(t, `slowest is rank 2 on \S+:`, s.weft("report", "traces").stdout)
+	assert.Contains(t, s.weft("report", "traces/job.0.weft", "traces/job.2.weft").stdout, "no spans of ranks 1, 3 ")
+
+	assert.NotContains(t, out.stdout, "no spans of")
+	assert.Equal(t, whole.Notifications, s.reportOf("traces/job.0.weft", "traces").Notifications)
+	assert.Contains(t, s.weft("report", "traces/job.0.weft", "traces/job.0.weft").stdout, "more than one run")
+	require.NoError(t, os.WriteFile(s.path("traces/dead.weft"), nil, 0o644))
+	damaged := s.reportOf("traces")
+	assert.Equal(t, []string{"traces/dead.weft: the file is empty"}, damaged.Notes)
+	assert.False(t, damaged.Complete)
+	require.NoError(t, os.Remove(s.path("traces/dead.weft")))
+
+	// Each rank is exported where it lies, all at once.
+	var exports sync.WaitGroup
+	for _, name := range s.files("traces/*") {
+		exports.Go(func() {
+			assert.Equal(t, outcome{}, s.weft("export", "--format=parquet", "-o", "tables", "traces/"+name))
+		})
+	}
+	exports.Wait()
+	assert.Equal(t, []string{"rank-0-0.parquet", "rank-1-0.parquet", "rank-2-0.parquet", "rank-3-0.parquet"}, s.files("tables/spans/*"))
+	queries, err := filepath.Abs("../../examples/sql")
+	require.NoError(t, err)
+	paths := []string{queries + "/top_spans.sql", queries + "/rank_imbalance.sql", queries + "/outliers.sql"}
+
+	var answers []string
+	for _, path := range paths {
+		const views = "create view spans as from 'tables/spans/*.parquet'; create view processes as from 'tables/processes/*.parquet'"
+		out := s.run(native.Tool(t, "duckdb/bin/duckdb"), "-json", "-c", views, "-f", path)
+		require.Zero(t, out.status, out.stderr)
+		answers = append(answers, out.stdout)
+	}
+	s.assertAnswers(whole, answers)
+
+	script, err := filepath.Abs("testdata/spark.py")
+	require.NoError(t, err)
+	spark := native.Tool(t, "spark")
+	s.env = append(s.env, "JAVA_HOME="+spark+"/lib/jvm", "SPARK_LOCAL_IP=127.0.0.1", "PYSPARK_PYTHON="+spark+"/bin/python")
+	out = s.run(spark+"/bin/python", append([]string{script, "tables"}, paths...)...)
+	require.Zero(t, out.status, out.stderr)
+	s.assertAnswers(whole, strings.Split(strings.TrimSpace(out.stdout), "\n"))
+}
+
+// assertAnswers holds the rows of the three queries against the report.
+func (s *shell) assertAnswers(r table, answers []string) {
+	require.Len(s, answers, 3)
+	columns := [][]string{{"count", "total_ns", "self_ns"}, {"min_ns", "mean_ns", "max_ns", "slowest_rank"}, {"count", "max_ns"}}
+	var got [3][]string
+	for i, answer := range answers {
+		var rows []map[string]json.RawMessage
+		require.NoError(s, json.Unmarshal([]byte(answer), &rows))
+		for _, row := range rows {
+			var cells []string
+			for _, column := range append([]string{"kind", "name", "line"}, columns[i]...) {
+				cells = append(cells, strings.Trim(string(row[column]), `"`))
+			}
+			got[i] = append(got[i], strings.Join(cells, " "))
+		}
+	}
+	var want [3][]string
+	for _, row := range r.Spans {
+		want[0] = append(want[0], fmt.Sprintf("%s %s %d %d %d %d", row.Kind, row.Name, row.Line, row.Count, row.Total, row.Self))
+		want[2] = append(want[2], fmt.Sprintf("%s %s %d %d %d", row.Kind, row.Name, row.Line, row.Count, row.Max))
+	}
+	for _, row := range r.Job.Spans {
+		want[1] = append(want[1], fmt.Sprintf("%s %s %d %d %d %d %d", row.Kind, row.Name, row.Line, row.Min, row.Mean, row.Max, row.SlowestRank))
+	}
+	assert.ElementsMatch(s, want[0], got[0])
+	assert.Subset(s, got[1], want[1], "the report leaves out what is in the background")
+	assert.ElementsMatch(s, want[2], got[2])
+}
+
+func TestNamesOfTraces(t *testing.T) {
+	s := newShell(t, "SLURM_PROCID=3", "SLURM_NTASKS=8", "SLURMD_NODENAME=node7")
+	for pattern, want := range map[string]string{
+		"": `^true\.3\.weft$`, "a-%r-%h.weft": `^a-3-node7\.weft$`, "b%h.weft": `^bnode7\.3\.weft$`, "c%h.%p": `^cnode7\.\d+$`, "d%%r": `^d%r\.3$`,
+	} {
+		assert.Equal(t, outcome{}, s.weft("record", "-o", pattern, "true"), "only the first rank speaks")
+		made := s.files("*")
+		require.Len(t, made, 1)
+		assert.Regexp(t, want, made[0])
+		require.NoError(t, os.Remove(s.path(made[0])))
+	}
+	require.Zero(t, s.weft("record", "-o", "%h/%r.weft", native.BuildGo(t, "mydb", "../../examples/mydb")).status)
+	job := s.reportOf(".").Job
+	assert.Equal(t, []string{"0-2, 4-7", "node7"}, []string{job.Missing, job.Spans[0].SlowestHost})
+}
+
+func TestTwoThousandRanks(t *testing.T) {
+	s := newShell(t)
+	program, ranks := s.compile(native.Clang, "spin.c"), 2000
+	require.Zero(t, s.run("env", "PMI_RANK=0", "PMI_SIZE=2000", weftPath, "record", "-o", "%r.weft", program, "100").status)
+	require.NoError(t, os.Mkdir(s.path("job"), 0o777))
+	for rank := range ranks {
+		require.NoError(t, os.WriteFile(s.path(fmt.Sprintf("job/%d.weft", rank)), withRank(t, s.path("0.weft"), rank), 0o644))
+	}
+	out, kiB := s.peakMemory("sh", "-c", `ulimit -n 1024 && exec "$0" report --json job`, weftPath)
+	var r table
+	require.NoError(t, json.Unmarshal([]byte(out), &r))
+	assert.Equal(t, []int{ranks, 100 * ranks}, []int{r.Job.Ranks, r.count("parallel")})
+	assert.Empty(t, r.Job.Missing)
+	assert.Less(t, kiB, 1_000_000_000>>10)
+}
+
+func TestProbesOnANodeWithNoCompiler(t *testing.T) {
+	s := newShell(t)
+	program := s.compile("gcc", "regions.c")
+	s.env = append(s.env, "WEFT_CACHE="+s.path("shared home"))
+	var firstUses sync.WaitGroup
+	for i := range 8 {
+		firstUses.Go(func() { assert.Zero(t, s.weft("record", "-o", fmt.Sprint("traces/", i, "%%.weft"), program).status) })
+	}
+	firstUses.Wait()
+	assert.Equal(t, 80, s.reportOf("traces").count("parallel"))
+
+	require.Zero(t, s.weft("probes", "built").status)
+	s.env = append(s.env, "WEFT_CACHE="+s.path("unused"), "CC=no-such-compiler", "WEFT_PROBES=built")
+	require.Zero(t, s.record(program).status)
+	assert.Equal(t, 10, s.wholeReport().count("parallel"))
+	assert.NoDirExists(t, s.path("unused"))
+
+	require.NoError(t, os.WriteFile(s.path("built/weft-probes"), []byte("of another weft"), 0o644))
+	out := s.record(program)
+	assert.Equal(t, statusCannotRecord, out.status)
+	assert.Contains(t, out.stderr, "run `weft probes built` again")
+}
