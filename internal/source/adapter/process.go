@@ -114,3 +114,11 @@ func (t *Track) Notify(point *stream.Point, id, parent uint64, certainty Certain
 	}
 	point.Replay(o)
 }
+
+// NotifyAt is [Track.Notify] for something that happened earlier, as on a device.
+func (t *Track) NotifyAt(at time.Duration, point *stream.Point, id, parent uint64, certainty Certainty, attrs ...metadata.Attr) {
+	now := t.Now
+	t.Now = at
+	t.Notify(point, id, parent, certainty, attrs...)
+	t.Now = now
+}

@@ -1,0 +1,73 @@
+// Package adaptertest runs a decoder on written records, and gives its notifications as text.
+package adaptertest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
+	"github.com/weft/weft/xpti"
+)
+
+// Process is a process whose notifications and notes are kept.
+type Process struct {
+	*adapter.Process
+	Notes []string
+	lines []string
+}
+
+// New returns a process with no tracks, at time 0.
+func New(t testing.TB) *Process {
+	f := xpti.New()
+	p := new(Process)
+	p.Process = &adapter.Process{
+		Replay:   &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: func(text string) { p.Notes = append(p.Notes, text) }},
+		Identity: new(stream.Process), Strings: map[uint32]string{}, Sites: map[uint32]adapter.Site{},
+	}
+	subscription := f.Subscribe(subscriber.Func(func(n stream.Notification) { p.lines = append(p.lines, line(n)) }), subscriber.Options{})
+	t.Cleanup(func() {
+		if err := subscription.Err(); err != nil {
+			t.Error(err)
+		}
+	})
+	return p
+}
+
+// NewTrack returns the track of a thread.
+func (p *Process) NewTrack(id uint64) *adapter.Track {
+	return &adapter.Track{Process: p.Process, Track: stream.Track{Process: p.Identity, ID: id, Kind: stream.ThreadTrack}}
+}
+
+// Take returns the notifications since the last call. Each reads like
+//
+//	5 on 1: stream task_begin name #7 parent=3 key=value truncated
+//
+// for time 5, track 1 and ID 7. An ID or a parent of 0 is left out.
+func (p *Process) Take() []string {
+	lines := p.lines
+	p.lines = nil
+	return lines
+}
+
+func line(n stream.Notification) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%d on %d: %s %v %s", n.Time(), n.Track().ID, n.Stream().Name(), n.Type(), n.Name())
+	if n.ID() != 0 {
+		fmt.Fprintf(&b, " #%d", n.ID())
+	}
+	if n.Parent() != 0 {
+		fmt.Fprintf(&b, " parent=%d", n.Parent())
+	}
+	for _, attr := range n.Attrs() {
+		fmt.Fprintf(&b, " %s=%v", attr.Key.Name(), attr.Value)
+	}
+	if n.Truncated() {
+		b.WriteString(" truncated")
+	} else if n.Inferred() {
+		b.WriteString(" inferred")
+	}
+	return b.String()
+}
