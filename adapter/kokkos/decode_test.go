@@ -117,7 +117,7 @@ func TestAnyRecordsGiveBalancedSpans(t *testing.T) {
 			for i := range args {
 				args[i] = []uint64{0, 1, 2, uint64(forBegin), uint64(fenceBegin), random.Uint64()}[random.IntN(6)]
 			}
-			s.on(thread, initialize+record.Kind(random.IntN(int(endOfKinds-initialize)+1)), random.Uint32N(5), args...)
+			s.on(thread, initialize+record.Kind(random.IntN(int(requestsHidden-initialize)+2)), random.Uint32N(5), args...)
 			if luck := random.IntN(100); luck == 0 {
 				s.threads[thread].Gap()
 			} else if luck == 1 && running > 1 {

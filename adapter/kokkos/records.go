@@ -5,48 +5,48 @@ import (
 	"github.com/weft/weft/stream"
 )
 
-// The kinds of record, as in probe/tool.h, with the text that names each in
-// brackets, and then its arguments. Those in quotes are IDs of strings. Numbers
-// and arguments are only ever added.
-const (
-	initialize         = record.Kind(record.Kokkos)<<8 + iota // position in the list of tools, interface version, devices
-	finalize                                                  //
-	settings                                                  // count, global fencing
-	toolInterface                                             // count
-	argument                                                  // [text] index, count
-	help                                                      // [program]
-	declaration                                               // [key] "value"
-	forBegin                                                  // [name] ID, device ID | timing<<32 | interface version<<34
-	reduceBegin                                               // likewise
-	scanBegin                                                 // likewise
-	fenceBegin                                                // likewise
-	launchEnd                                                 // ID, the kind of its begin
-	push                                                      // [name]
-	pop                                                       //
-	sectionCreate                                             // [name] ID
-	sectionStart                                              // ID
-	sectionStop                                               // ID
-	sectionDestroy                                            // ID
-	mark                                                      // [name]
-	allocate                                                  // [label] "space", address, bytes
-	deallocate                                                // likewise
-	copyBegin                                                 // [dst] "src", "dst space", "src space", dst address, src address, bytes, timing
-	copyEnd                                                   //
-	dualViewSync                                              // [label] address, to the device
-	dualViewModify                                            // [label] address, on the device
-	inputType                                                 // [name] type ID, type, category, domain, candidates; of a range: lower, upper, step, open lower, open upper
-	outputType                                                // likewise
-	candidate                                                 // a value: [its text] context, type ID, type or all ones, its bits
-	contextBegin                                              // context
-	contextEnd                                                // a value
-	request                                                   // context, inputs, outputs
-	inputValue                                                // a value
-	outputValue                                               // a value
-	goal                                                      // context, type ID, direction
-	timingOfUnrecorded                                        // the timing of a kernel, where those are left out
-	requestsHidden                                            //
+//go:generate go run ../../internal/format/record/genheader probe/records.h
 
-	endOfKinds
+// The kinds of record, with the text that names each in brackets, and then its
+// arguments. Those in quotes are IDs of strings. Numbers and arguments are only
+// ever added.
+const (
+	initialize         record.Kind = 0x300 // position in the list of tools, interface version, devices
+	finalize           record.Kind = 0x301
+	settings           record.Kind = 0x302 // count, global fencing
+	toolInterface      record.Kind = 0x303 // count
+	argument           record.Kind = 0x304 // [text] index, count
+	help               record.Kind = 0x305 // [program]
+	declaration        record.Kind = 0x306 // [key] "value"
+	forBegin           record.Kind = 0x307 // [name] ID, device ID | timing<<32 | interface version<<34
+	reduceBegin        record.Kind = 0x308 // likewise
+	scanBegin          record.Kind = 0x309 // likewise
+	fenceBegin         record.Kind = 0x30a // likewise
+	launchEnd          record.Kind = 0x30b // ID, the kind of its begin
+	push               record.Kind = 0x30c // [name]
+	pop                record.Kind = 0x30d
+	sectionCreate      record.Kind = 0x30e // [name] ID
+	sectionStart       record.Kind = 0x30f // ID
+	sectionStop        record.Kind = 0x310 // ID
+	sectionDestroy     record.Kind = 0x311 // ID
+	mark               record.Kind = 0x312 // [name]
+	allocate           record.Kind = 0x313 // [label] "space", address, bytes
+	deallocate         record.Kind = 0x314 // likewise
+	copyBegin          record.Kind = 0x315 // [dst] "src", "dst space", "src space", dst address, src address, bytes, timing
+	copyEnd            record.Kind = 0x316
+	dualViewSync       record.Kind = 0x317 // [label] address, to the device
+	dualViewModify     record.Kind = 0x318 // [label] address, on the device
+	inputType          record.Kind = 0x319 // [name] type ID, type, category, domain, candidates; of a range: lower, upper, step, open lower, open upper
+	outputType         record.Kind = 0x31a // likewise
+	candidate          record.Kind = 0x31b // a value: [its text] context, type ID, type or all ones, its bits
+	contextBegin       record.Kind = 0x31c // context
+	contextEnd         record.Kind = 0x31d // a value
+	request            record.Kind = 0x31e // context, inputs, outputs
+	inputValue         record.Kind = 0x31f // a value
+	outputValue        record.Kind = 0x320 // a value
+	goal               record.Kind = 0x321 // context, type ID, direction
+	timingOfUnrecorded record.Kind = 0x322 // the timing of a kernel, where those are left out
+	requestsHidden     record.Kind = 0x323
 )
 
 // The bits of a timing, which says what the time of a kernel or a copy covers.

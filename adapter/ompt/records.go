@@ -5,72 +5,74 @@ import (
 	"github.com/weft/weft/metadata"
 )
 
-// The records of probe/tool.h, with their arguments. Files keep these numbers, so
+//go:generate go run ../../internal/format/record/genheader probe/records.h
+
+// The kinds of record, with their arguments. Files keep these numbers, so
 // kinds and arguments are only ever added.
 const (
-	runtimeRecord      record.Kind = record.Kind(record.OMPT)<<8 + iota // name (a string), OpenMP version
-	threadBegin                                                         // ompt_thread_t
-	threadEnd                                                           //
-	parallelBegin                                                       // region, requested size, ompt_parallel_flag_t
-	parallelEnd                                                         // region
-	implicitTaskBegin                                                   // region, team size, index, ompt_task_flag_t
-	implicitTaskEnd                                                     // ompt_task_flag_t
-	syncBegin                                                           // ompt_sync_region_t
-	syncEnd                                                             // ompt_sync_region_t
-	waitBegin                                                           //
-	waitEnd                                                             //
-	gccParallelBegin                                                    // the site of its body, and then as parallelBegin
-	shutdown                                                            // whether a hard pause caused it
-	control                                                             // command, modifier
-	workBegin                                                           // ompt_work_t, count
-	workEnd                                                             // ompt_work_t
-	dispatch                                                            // ompt_dispatch_t, start, iterations
-	maskedBegin                                                         //
-	maskedEnd                                                           //
-	taskCreate                                                          // task, ompt_task_flag_t, whether it has dependences
-	gccTaskCreate                                                       // the site of its body, then as taskCreate, and then its taskloop if libgomp runs one
-	taskSchedule                                                        // prior task, ompt_task_status_t, next task; an implicit task is 0
-	dependence                                                          // task, ompt_dependence_type_t, variable
-	lockInit                                                            // ompt_mutex_t, wait ID, hint, implementation
-	lockDestroy                                                         // ompt_mutex_t, wait ID
-	mutexAcquire                                                        // as lockInit
-	mutexAcquired                                                       // as lockDestroy
-	mutexReleased                                                       // as lockDestroy
-	nestLockBegin                                                       // wait ID
-	nestLockEnd                                                         // wait ID
-	flush                                                               //
-	cancel                                                              // ompt_cancel_flag_t
-	errorRecord                                                         // message (a string), ompt_severity_t
-	targetBegin                                                         // target, ompt_target_t, device
-	targetEnd                                                           //
-	dataOpBegin                                                         // operation, ompt_target_data_op_t, source, its device, destination, its device, bytes
-	dataOpEnd                                                           // whether it came with its begin, ompt_target_data_op_t, destination, its device, bytes
-	submitBegin                                                         // operation, requested teams
-	submitEnd                                                           // whether it came with its begin
-	targetMap                                                           // host address, device address, bytes, ompt_target_map_flag_t
-	deviceInitialize                                                    // type (a string), device, whether it is traced
-	deviceFinalize                                                      // device
-	deviceLoad                                                          // file (a string), device, module, bytes, offset, host address, device address
-	deviceUnload                                                        // device, module
-	bufferRequest                                                       // device, bytes
-	bufferComplete                                                      // device, bytes
-	bufferFree                                                          // device
-	deviceTarget                                                        // device, age, duration, target, ompt_target_t, ompt_scope_endpoint_t
-	deviceDataOp                                                        // device, age, duration, target, and then as dataOpBegin
-	deviceKernel                                                        // device, age, duration, target, operation, requested teams, granted teams
-	gompThreadBegin                                                     // ompt_thread_t; an initial thread's task begins with it
-	gompThreadEnd                                                       //
-	gompExit                                                            //
-	gompTeamsBegin                                                      // as gccParallelBegin, with 0 if it has no body
-	gompClosingBarrier                                                  // whether barriers are recorded
-	gompParallelEnd                                                     // region; the thread's barrier and implicit task end with it
-	gompWaitBegin                                                       // ompt_sync_region_t, and the ompt_work_t, if any, that ends here. Its wait begins with it
-	gompTaskgroupWait                                                   //
-	gompBareWait                                                        // a wait that is in no sync region; waitEnd ends it
-	gompWaitEnd                                                         // ompt_sync_region_t; its wait ends with it
-	gompTaskloopSwitch                                                  // prior task, taskloop, a new key for the task that starts
-	gompEvent                                                           // task, event
-	gompFulfill                                                         // event
+	runtimeRecord      record.Kind = 0x100 // name (a string), OpenMP version
+	threadBegin        record.Kind = 0x101 // ompt_thread_t
+	threadEnd          record.Kind = 0x102
+	parallelBegin      record.Kind = 0x103 // region, requested size, ompt_parallel_flag_t
+	parallelEnd        record.Kind = 0x104 // region
+	implicitTaskBegin  record.Kind = 0x105 // region, team size, index, ompt_task_flag_t
+	implicitTaskEnd    record.Kind = 0x106 // ompt_task_flag_t
+	syncBegin          record.Kind = 0x107 // ompt_sync_region_t
+	syncEnd            record.Kind = 0x108 // ompt_sync_region_t
+	waitBegin          record.Kind = 0x109
+	waitEnd            record.Kind = 0x10a
+	gccParallelBegin   record.Kind = 0x10b // the site of its body, and then as parallelBegin
+	shutdown           record.Kind = 0x10c // whether a hard pause caused it
+	control            record.Kind = 0x10d // command, modifier
+	workBegin          record.Kind = 0x10e // ompt_work_t, count
+	workEnd            record.Kind = 0x10f // ompt_work_t
+	dispatch           record.Kind = 0x110 // ompt_dispatch_t, start, iterations
+	maskedBegin        record.Kind = 0x111
+	maskedEnd          record.Kind = 0x112
+	taskCreate         record.Kind = 0x113 // task, ompt_task_flag_t, whether it has dependences
+	gccTaskCreate      record.Kind = 0x114 // the site of its body, then as taskCreate, and then its taskloop if libgomp runs one
+	taskSchedule       record.Kind = 0x115 // prior task, ompt_task_status_t, next task; an implicit task is 0
+	dependence         record.Kind = 0x116 // task, ompt_dependence_type_t, variable
+	lockInit           record.Kind = 0x117 // ompt_mutex_t, wait ID, hint, implementation
+	lockDestroy        record.Kind = 0x118 // ompt_mutex_t, wait ID
+	mutexAcquire       record.Kind = 0x119 // as lockInit
+	mutexAcquired      record.Kind = 0x11a // as lockDestroy
+	mutexReleased      record.Kind = 0x11b // as lockDestroy
+	nestLockBegin      record.Kind = 0x11c // wait ID
+	nestLockEnd        record.Kind = 0x11d // wait ID
+	flush              record.Kind = 0x11e
+	cancel             record.Kind = 0x11f // ompt_cancel_flag_t
+	errorRecord        record.Kind = 0x120 // message (a string), ompt_severity_t
+	targetBegin        record.Kind = 0x121 // target, ompt_target_t, device
+	targetEnd          record.Kind = 0x122
+	dataOpBegin        record.Kind = 0x123 // operation, ompt_target_data_op_t, source, its device, destination, its device, bytes
+	dataOpEnd          record.Kind = 0x124 // whether it came with its begin, ompt_target_data_op_t, destination, its device, bytes
+	submitBegin        record.Kind = 0x125 // operation, requested teams
+	submitEnd          record.Kind = 0x126 // whether it came with its begin
+	targetMap          record.Kind = 0x127 // host address, device address, bytes, ompt_target_map_flag_t
+	deviceInitialize   record.Kind = 0x128 // type (a string), device, whether it is traced
+	deviceFinalize     record.Kind = 0x129 // device
+	deviceLoad         record.Kind = 0x12a // file (a string), device, module, bytes, offset, host address, device address
+	deviceUnload       record.Kind = 0x12b // device, module
+	bufferRequest      record.Kind = 0x12c // device, bytes
+	bufferComplete     record.Kind = 0x12d // device, bytes
+	bufferFree         record.Kind = 0x12e // device
+	deviceTarget       record.Kind = 0x12f // device, age, duration, target, ompt_target_t, ompt_scope_endpoint_t
+	deviceDataOp       record.Kind = 0x130 // device, age, duration, target, and then as dataOpBegin
+	deviceKernel       record.Kind = 0x131 // device, age, duration, target, operation, requested teams, granted teams
+	gompThreadBegin    record.Kind = 0x132 // ompt_thread_t; an initial thread's task begins with it
+	gompThreadEnd      record.Kind = 0x133
+	gompExit           record.Kind = 0x134
+	gompTeamsBegin     record.Kind = 0x135 // as gccParallelBegin, with 0 if it has no body
+	gompClosingBarrier record.Kind = 0x136 // whether barriers are recorded
+	gompParallelEnd    record.Kind = 0x137 // region; the thread's barrier and implicit task end with it
+	gompWaitBegin      record.Kind = 0x138 // ompt_sync_region_t, and the ompt_work_t, if any, that ends here. Its wait begins with it
+	gompTaskgroupWait  record.Kind = 0x139
+	gompBareWait       record.Kind = 0x13a // a wait that is in no sync region; waitEnd ends it
+	gompWaitEnd        record.Kind = 0x13b // ompt_sync_region_t; its wait ends with it
+	gompTaskloopSwitch record.Kind = 0x13c // prior task, taskloop, a new key for the task that starts
+	gompEvent          record.Kind = 0x13d // task, event
+	gompFulfill        record.Kind = 0x13e // event
 )
 
 // Values of OpenMP's enumerations that the decoder acts on.

@@ -1,21 +1,24 @@
 package sycl
 
 import (
+	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/forward"
 	"github.com/weft/weft/metadata"
 )
 
-// The kinds of record, as in probe/sycl.h, with their arguments. Numbers and
-// arguments are only ever added. A handle is one of the Unified Runtime's.
+//go:generate go run ../../internal/format/record/genheader probe/records.h SYCL_
+
+// The kinds of record, with their arguments. Numbers and arguments are only ever
+// added. A handle is one of the Unified Runtime's.
 const (
-	usmCall  = forward.Notification + 0x80 + iota // the function's name
-	enqueue                                       // name, token or 0, bytes; source, target, buffer, each with an offset; queue
-	awaits                                        // the handle of an event that the next enqueue waits for
-	enqueued                                      // the token, the result, the handle of the program's event
-	ran                                           // the token; if known, nanoseconds from its enqueue to its start, and from there to its end
-	signal                                        // the handle of the event of the command that is being submitted
-	callers                                       // code addresses, from the runtime outwards, for the next node
-	shutdown                                      //
+	usmCall  record.Kind = 0x480 // the function's name
+	enqueue  record.Kind = 0x481 // name, token or 0, bytes; source, target, buffer, each with an offset; queue
+	awaits   record.Kind = 0x482 // the handle of an event that the next enqueue waits for
+	enqueued record.Kind = 0x483 // the token, the result, the handle of the program's event
+	ran      record.Kind = 0x484 // the token; if known, nanoseconds from its enqueue to its start, and from there to its end
+	signal   record.Kind = 0x485 // the handle of the event of the command that is being submitted
+	callers  record.Kind = 0x486 // code addresses, from the runtime outwards, for the next node
+	shutdown record.Kind = 0x487
 )
 
 // The streams of the runtime that go into Stream, besides the one of that name.

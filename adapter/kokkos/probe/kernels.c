@@ -46,7 +46,7 @@ static uint64_t await_earlier_work(uint32_t device, uint64_t *awaited) {
         *awaited = AWAITED;
     }
     if (!(kokkos_tool.groups & KERNELS) && !atomic_flag_test_and_set(&said))
-        weft_emit(TIMING, NULL, WEFT_ARGS(timing));
+        weft_emit(TIMING_OF_UNRECORDED, NULL, WEFT_ARGS(timing));
     return timing;
 }
 

@@ -82,7 +82,7 @@ void kokkosp_provide_tool_programming_interface(uint32_t count, struct kokkos_ac
     kokkos_tool.fence = count > 0 ? actions.fence : NULL;
     kokkos_tool.own_fence = kokkos_tool.fence_mode != FENCE_NEVER ? kokkos_tool.fence : NULL;
     if (kokkos_records(RUNTIME))
-        weft_emit(INTERFACE, NULL, WEFT_ARGS(count));
+        weft_emit(TOOL_INTERFACE, NULL, WEFT_ARGS(count));
     FORWARD(provide_tool_programming_interface, count, actions);
 }
 
@@ -102,6 +102,6 @@ void kokkosp_print_help(char *program) {
 
 void kokkosp_declare_metadata(const char *key, const char *value) {
     if (kokkos_records(DECLARED_METADATA))
-        kokkos_emit(METADATA, TEXTS(kokkos_text(key), kokkos_text(value)), 0, NULL);
+        kokkos_emit(DECLARATION, TEXTS(kokkos_text(key), kokkos_text(value)), 0, NULL);
     FORWARD(declare_metadata, key, value);
 }

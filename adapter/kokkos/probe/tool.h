@@ -13,6 +13,7 @@
 #define WEFT_KOKKOS_TOOL_H
 
 #include "kokkos_tools.h"
+#include "records.h"
 #include "weft_probe.h"
 
 #include <string.h>
@@ -22,46 +23,6 @@ KOKKOS_ENTRY_POINTS(DECLARE)
 #undef DECLARE
 
 #pragma GCC visibility push(hidden)
-
-/* The kinds of record. records.go gives their arguments. */
-enum {
-    INITIALIZE = 0x300,
-    FINALIZE,
-    SETTINGS,
-    INTERFACE,
-    ARGUMENT,
-    HELP,
-    METADATA,
-    FOR_BEGIN,
-    REDUCE_BEGIN,
-    SCAN_BEGIN,
-    FENCE_BEGIN,
-    LAUNCH_END,
-    PUSH,
-    POP,
-    SECTION_CREATE,
-    SECTION_START,
-    SECTION_STOP,
-    SECTION_DESTROY,
-    MARK,
-    ALLOCATE,
-    DEALLOCATE,
-    COPY_BEGIN,
-    COPY_END,
-    DUAL_VIEW_SYNC,
-    DUAL_VIEW_MODIFY,
-    INPUT_TYPE,
-    OUTPUT_TYPE,
-    CANDIDATE,
-    CONTEXT_BEGIN,
-    CONTEXT_END,
-    REQUEST,
-    INPUT_VALUE,
-    OUTPUT_VALUE,
-    GOAL,
-    TIMING,
-    REQUESTS_HIDDEN,
-};
 
 /* The groups of callbacks, in the order of groups.go. RUNTIME cannot be left out. */
 enum {

@@ -153,7 +153,7 @@ static void on_cancel(ompt_data_t *task, int flags, const void *code) {
 
 static void on_error(ompt_severity_t severity, const char *message, size_t length, const void *code) {
     if (recording())
-        ompt_emit_text(ERROR, code, TEXT_AND(message, length, severity));
+        ompt_emit_text(ERROR_RECORD, code, TEXT_AND(message, length, severity));
 }
 
 /* A runtime may refuse any of these, and then only its events are missing. */

@@ -96,6 +96,6 @@ WEFT_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const ch
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
     if (!ompt_is_recorded())
         return NULL;
-    ompt_emit_text(RUNTIME, NULL, TEXT_AND(runtime, runtime ? strlen(runtime) : 0, version));
+    ompt_emit_text(RUNTIME_RECORD, NULL, TEXT_AND(runtime, runtime ? strlen(runtime) : 0, version));
     return &tool;
 }

@@ -4,11 +4,9 @@
 
 #include "../../forward/probe/forward.h"
 #include "abi.h"
+#include "records.h"
 
 #pragma GCC visibility push(hidden)
-
-/* As in records.go. */
-enum { SYCL_USM_CALL = 0x480, SYCL_ENQUEUE, SYCL_AWAITS, SYCL_ENQUEUED, SYCL_RAN, SYCL_SIGNAL, SYCL_CALLERS, SYCL_SHUTDOWN };
 
 /* The bits of the variable WEFT_SYCL, as in launch.go. */
 enum { SYCL_HOST = 1, SYCL_DEVICE = 2, SYCL_CALLS = 4 };

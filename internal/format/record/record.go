@@ -23,6 +23,8 @@ type Kind uint16
 // Source returns the source that k belongs to.
 func (k Kind) Source() Source { return Source(k >> 8) }
 
+//go:generate go run ./genheader ../../capture/probe/runtime/transport.h WEFT_KIND_
+
 // The kinds of the transport, with their arguments. Numbers and arguments are
 // only ever added. docs/format.md says what they mean.
 const (

@@ -2,16 +2,18 @@ package forward
 
 import "github.com/weft/weft/internal/format/record"
 
-// The kinds of record, as in probe/forward.h. Numbers and arguments are only ever
-// added, and those from 0x480 are SYCL's.
+//go:generate go run ../../format/record/genheader probe/records.h FORWARD_
+
+// The kinds of record. Numbers and arguments are only ever added, and those from
+// 0x480 are SYCL's.
 const (
 	// Notification is named by its stream: the name, a zero byte and the version.
 	// Its arguments are listed below. Zeros at their end may be left out.
-	Notification = record.Kind(record.XPTI) << 8
+	Notification record.Kind = 0x400
 
 	// Attr, plus one of XPTI's types of metadata, is an attribute of the track's next
 	// notification. It is named by its key. It holds a number, a string's ID, or a blob.
-	Attr = Notification + 0x10
+	Attr record.Kind = 0x410
 )
 
 // The arguments of a Notification. The first four are IDs of definitions, or 0.

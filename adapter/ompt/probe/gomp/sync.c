@@ -51,7 +51,7 @@ TRACER(error) {
     const size_t terminated = SIZE_MAX;
     if (gomp_wants(OTHER) && recording()) {
         size_t bytes = message && length == terminated ? strlen(message) : length;
-        ompt_emit_text(ERROR, call.caller, TEXT_AND(message, bytes, call.binding->variant));
+        ompt_emit_text(ERROR_RECORD, call.caller, TEXT_AND(message, bytes, call.binding->variant));
     }
     PASS_ON(error);
 }

@@ -16,7 +16,7 @@ void gomp_begin_thread(unsigned type) {
     static const char name[] = "GNU libgomp";
     gomp_thread_known = true;
     if (!atomic_exchange(&has_threads, true))
-        ompt_emit_text(RUNTIME, NULL, TEXT_AND(name, sizeof name - 1, 0));
+        ompt_emit_text(RUNTIME_RECORD, NULL, TEXT_AND(name, sizeof name - 1, 0));
     weft_emit(GOMP_THREAD_BEGIN, NULL, WEFT_ARGS(type));
     pthread_setspecific(thread_exit, &gomp_thread_known);
 }

@@ -3,22 +3,13 @@
 #define WEFT_INTERNAL_H
 
 #include "recorder.h"
+#include "transport.h"
 #include "weft_probe.h"
 
 #pragma GCC visibility push(hidden)
 
 /* As in internal/format/record. */
-enum {
-    WEFT_KIND_TRACK_START = 0x01,
-    WEFT_KIND_TRACK_END = 0x02,
-    WEFT_KIND_LOST = 0x03,
-    WEFT_KIND_STALL = 0x04,
-    WEFT_KIND_STRING = 0x11,
-    WEFT_KIND_WRAP = 0x20,
-    WEFT_KIND_MODULE = 0x21,
-    WEFT_KIND_ADDRESS = 0x22,
-    WEFT_MAX_BLOB = 256 << 10,
-};
+enum { WEFT_MAX_BLOB = 256 << 10 };
 #define WEFT_HAS_BLOB (UINT64_C(1) << 31)
 
 /* process.c */

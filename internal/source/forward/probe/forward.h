@@ -8,14 +8,12 @@
 #define WEFT_FORWARD_H
 
 #include "../../dispatcher/native/xpti.h"
+#include "records.h"
 #include "weft_probe.h"
 
 #include <string.h>
 
 #pragma GCC visibility push(hidden)
-
-/* As in records.go. An attribute's kind is FORWARD_ATTR plus its xpti_object_type. */
-enum { FORWARD_NOTIFICATION = 0x400, FORWARD_ATTR = 0x410 };
 
 /* The calls of the dispatcher that announced a stream. */
 struct forward_dispatcher {
