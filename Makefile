@@ -6,7 +6,7 @@ LINTER := $(WEFT_TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
 APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF := $(WEFT_TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 
-.PHONY: build demo test lint api bench profile dist fresh-debian
+.PHONY: build demo test test-all lint api bench profile dist fresh-debian
 
 build:
 	CGO_ENABLED=0 go build -o bin/weft ./cmd/weft
@@ -16,9 +16,13 @@ demo: build
 	gcc -O2 -g -fopenmp examples/stencil/stencil.c -o bin/stencil -lm
 	bin/weft run -o bin/stencil.weft --top 8 -- bin/stencil
 
+# The small size, which needs only gcc and g++. TESTFLAGS are those of test/run.
 test:
-	scripts/install-deps test
-	go test -timeout 30m ./...
+	go run ./test/run -small $(TESTFLAGS)
+
+test-all:
+	scripts/install-deps test-all
+	go run ./test/run $(TESTFLAGS)
 
 lint: $(LINTER)
 	scripts/install-browser
@@ -41,7 +45,7 @@ $(APIDIFF):
 dist:
 	scripts/dist
 
-# The README's two commands, in a new Debian that has only Go and make. It needs root or sudo.
+# The README's two commands, in a new Debian that has only Go, make, gcc and g++. It needs root or sudo.
 fresh-debian:
 	scripts/fresh-debian demo test
 

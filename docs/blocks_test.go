@@ -1,4 +1,4 @@
-//go:build linux && !race
+//go:build linux
 
 package docs_test
 
@@ -35,6 +35,8 @@ type desk struct {
 }
 
 func newDesk(t *testing.T) *desk {
+	native.Require(t, "gcc")
+	native.DependOnCheckout()
 	d := &desk{T: t, dir: t.TempDir()}
 	d.env = append(os.Environ(), "CHECKOUT="+checkout, "WEFT_CACHE="+scratch, "OMP_NUM_THREADS=2", "OMP_WAIT_POLICY=passive")
 	d.addPath(filepath.Join(scratch, "bin"))
@@ -91,7 +93,6 @@ func (d *desk) furnish(p *page) {
 		d.env = append(d.env, "CMPLR_ROOT="+native.Intel(d, ""), "LD_LIBRARY_PATH="+native.Intel(d, "lib"))
 		d.must(`cp "$CHECKOUT"/docs/testdata/app.cpp .; cp "$CMPLR_ROOT"/bin/sycl-ls app`) // a SYCL program that needs no building
 	case strings.Contains(commands, "app"):
-		native.RequireOpenMP(d)
 		d.must(`gcc -O2 -g -fopenmp examples/stencil/stencil.c -o app -lm`)
 	}
 	if strings.Contains(commands, " app.weft") {

@@ -1,7 +1,6 @@
-//go:build linux && !race
+//go:build linux
 
 // These tests hold the manual against the product. developing.md has the rules.
-// They run no concurrent code of their own, so a run under the race detector would only repeat them.
 package docs_test
 
 import (

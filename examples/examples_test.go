@@ -82,7 +82,6 @@ func TestOneProfilerRunsInAllThreePlaces(t *testing.T) {
 	require.NoError(t, err)
 	assert.Regexp(t, rows, onFile)
 
-	native.RequireOpenMP(t)
 	stencil := native.Build(t, "gcc", "stencil", "-O2", "-g", "-fopenmp", "stencil/stencil.c", "-lm")
 	live, err := run([]string{"OMP_NUM_THREADS=2", "OMP_WAIT_POLICY=passive"}, profile, "--", stencil)
 	require.NoError(t, err)

@@ -162,9 +162,7 @@ func TestAFailingWriterLeavesTheProgramAlone(t *testing.T) {
 }
 
 func TestRecordingAllocatesNothing(t *testing.T) {
-	if native.Race() {
-		t.Skip("sync.Pool drops items at random under the race detector")
-	}
+	native.WithoutRace(t) // under which sync.Pool drops items at random
 	f := xpti.New()
 	region, key := f.NewStream("app", "1").Tracepoint(stream.Region, "r"), metadata.NewKey("k")
 	stop, err := recording.Self(f, io.Discard, recording.Options{})

@@ -16,9 +16,7 @@ import (
 )
 
 func TestNotifyingAllocatesNothing(t *testing.T) {
-	if native.Race() {
-		t.Skip("sync.Pool drops items at random under the race detector")
-	}
+	native.WithoutRace(t) // under which sync.Pool drops items at random
 	f, key := xpti.New(), metadata.NewKey("k")
 	s := f.NewStream("s", "1")
 	region, mark := s.Tracepoint(stream.Region, "region"), s.Tracepoint(stream.Signal, "mark")
@@ -44,9 +42,7 @@ func TestNotifyingAllocatesNothing(t *testing.T) {
 }
 
 func TestTenMillionVisitsLeaveMemoryFlat(t *testing.T) {
-	if native.Race() {
-		t.Skip("too slow under the race detector")
-	}
+	native.WithoutRace(t) // under which it is too slow
 	f, key, heard := xpti.New(), metadata.NewKey("k"), 0
 	s := f.NewStream("s", "1")
 	region := s.Tracepoint(stream.Region, "region")

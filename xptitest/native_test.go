@@ -190,11 +190,8 @@ func TestKokkos(t *testing.T) {
 
 func TestOffloading(t *testing.T) {
 	t.Parallel()
-	native.RequireOpenMP(t)
+	native.RequireOffloading(t)
 	const llvm = "/usr/lib/llvm-19"
-	if _, err := os.Stat(llvm + "/bin/clang-linker-wrapper"); err != nil {
-		native.Missing(t, "clang-tools-19")
-	}
 	program := native.Build(t, llvm+"/bin/clang", "offload",
 		"-g", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", "-Wl,-rpath,"+llvm+"/lib", "testdata/offload.c")
 	assertCases(t, record(t, recording.Options{}, program), `

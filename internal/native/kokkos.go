@@ -1,9 +1,6 @@
 package native
 
-import (
-	"os"
-	"testing"
-)
+import "testing"
 
 // KokkosHeaders is the compiler's flag for the headers of Debian's Kokkos.
 const KokkosHeaders = "-isystem/usr/include/trilinos"
@@ -11,9 +8,7 @@ const KokkosHeaders = "-isystem/usr/include/trilinos"
 // RequireKokkos ends the test unless Debian's Kokkos and Kokkos Kernels are installed.
 func RequireKokkos(t testing.TB) {
 	t.Helper()
-	if _, err := os.Stat("/usr/include/trilinos/KokkosBlas.hpp"); err != nil {
-		Missing(t, "libtrilinos-kokkos-kernels-dev")
-	}
+	RequireFile(t, "/usr/include/trilinos/KokkosBlas.hpp", "libtrilinos-kokkos-kernels-dev")
 }
 
 // BuildKokkos is [Build] for a program that uses Debian's Kokkos.

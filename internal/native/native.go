@@ -1,72 +1,21 @@
-// Package native helps tests to build and find real programs.
+// Package native helps tests to build and find real programs, and sorts the tests into two sizes.
 package native
 
 import (
-	"os"
+	"io/fs"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
+	"strings"
+	"sync"
 	"testing"
 )
-
-// Clang is the compiler that tests build programs for LLVM's runtime with.
-const Clang = "clang-19"
-
-// Missing ends a test that lacks something: CI fails, and anyone else is told
-// what to install.
-func Missing(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatalf("%s is missing, and CI must have it", what)
-	}
-	t.Skipf("%s is missing; `make test` installs it", what)
-}
-
-// Require ends the test unless the programs are on PATH.
-func Require(t testing.TB, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			Missing(t, program)
-		}
-	}
-}
-
-// RequireOpenMP ends the test unless clang and LLVM's OpenMP runtime are installed.
-func RequireOpenMP(t testing.TB) {
-	t.Helper()
-	Require(t, Clang)
-	if _, err := os.Stat("/usr/lib/llvm-19/lib/libomp.so.5"); err != nil {
-		Missing(t, "libomp-19-dev")
-	}
-}
-
-// Tool returns the path of a file that scripts/install-deps installs.
-func Tool(t testing.TB, name string) string {
-	t.Helper()
-	root := os.Getenv("WEFT_TOOLS")
-	if root == "" {
-		cache, _ := os.UserCacheDir() // without one, the tool is missing
-		root = filepath.Join(cache, "weft-tools")
-	}
-	path := filepath.Join(root, name)
-	if _, err := os.Stat(path); err != nil {
-		Missing(t, name)
-	}
-	return path
-}
-
-// Intel returns the path of a file of Intel's SYCL toolchain, which has XPTI's headers
-// and dispatcher too.
-func Intel(t testing.TB, name string) string {
-	t.Helper()
-	return filepath.Join(filepath.Dir(Tool(t, "sycl/.installed")), name)
-}
 
 // Build runs a compiler, and returns the path of its output, which has the given name.
 func Build(t testing.TB, compiler, name string, args ...string) string {
 	t.Helper()
+	if strings.HasPrefix(compiler, "clang") {
+		RequireOpenMP(t)
+	}
 	Require(t, compiler)
 	output := filepath.Join(t.TempDir(), name)
 	args = append([]string{"-Wall", "-Wextra", "-Werror", "-o", output}, args...)
@@ -80,6 +29,7 @@ func Build(t testing.TB, compiler, name string, args ...string) string {
 // name. Under the race detector, what it builds has that too.
 func BuildGo(t testing.TB, name string, args ...string) string {
 	t.Helper()
+	DependOnCheckout()
 	output := filepath.Join(t.TempDir(), name)
 	if text, err := GoBuild(output, args...).CombinedOutput(); err != nil {
 		t.Fatalf("go build %v: %v\n%s", args, err, text)
@@ -97,21 +47,20 @@ func GoBuild(output string, args ...string) *exec.Cmd {
 	return build
 }
 
-// Race reports whether the race detector is on.
-func Race() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
+// DependOnCheckout keeps `go test` from reusing a result after any file of the checkout has
+// changed. Go does not see the sources of a program that a test builds, but it does note each
+// folder that a test opens. A call from TestMain would come too early for that.
+func DependOnCheckout() { openFolders() }
 
-// RequireRoot ends a test that mounts file systems or gives files away, unless it can.
-func RequireRoot(t testing.TB) {
-	t.Helper()
-	Require(t, "unshare", "mount")
-	if os.Geteuid() == 0 && exec.Command("unshare", "--mount", "--net", "true").Run() == nil {
-		return
+var openFolders = sync.OnceFunc(func() {
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return // the build will fail too, and say why
 	}
-	if os.Getenv("CI") != "" {
-		t.Fatal("CI must run as root, with the right to make namespaces")
-	}
-	t.Skip("this needs root, with the right to make namespaces")
-}
+	_ = filepath.WalkDir(filepath.Dir(string(module)), func(_ string, entry fs.DirEntry, err error) error { // it returns no error
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return nil
+	})
+})

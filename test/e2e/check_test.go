@@ -67,10 +67,8 @@ func TestCheckCannotPassOnATraceThatLostEvents(t *testing.T) {
 
 func TestCheckStreamsInFlatMemory(t *testing.T) {
 	s := newShell(t)
+	native.WithoutRace(t)                                            // under which it is too slow
 	program, regions := s.compile(native.Clang, "spin.c"), 1_250_000 // of 8 events each
-	if native.Race() {
-		regions /= 25
-	}
 	peak := func(regions int) int {
 		require.Zero(t, s.record(program, fmt.Sprint(regions)).status)
 		out, kiB := s.peakMemory(weftPath, "check", s.writeRules(fmt.Sprintf(`

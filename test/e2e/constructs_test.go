@@ -33,7 +33,7 @@ func forRuntimes(t *testing.T, compilers []string, test func(s *shell, compiler 
 		}
 		for _, version := range []string{"19", "the newest"} {
 			t.Run(compiler+" on "+version, func(t *testing.T) {
-				s, libomp := newShell(t), libomp19
+				s, libomp := newShell(t), native.Libomp(t)
 				if version != "19" {
 					libomp = native.Tool(t, "libomp/lib/libomp.so")
 				}
@@ -194,9 +194,7 @@ func TestEachOfThe57EventsComesFromARealProgram(t *testing.T) {
 
 // It does not run beside the other tests, so that the heap is its own.
 func TestMillionsOfTasksAndLocksLoseNothingInFlatMemory(t *testing.T) {
-	if native.Race() {
-		t.Skip("too slow under the race detector")
-	}
+	native.WithoutRace(t) // under which it is too slow
 	native.RequireOpenMP(t)
 	s := &shell{t, t.TempDir(), []string{"WEFT_CACHE=" + cachePath}}
 	require.Equal(t, outcome{stdout: "1346269\n"}, s.record(s.compile(native.Clang, "millions.c"), "31", "1000000"))

@@ -71,9 +71,7 @@ func TestAFailedExportHarmsNothing(t *testing.T) {
 func TestTenTimesTheTraceIsExportedInTheSameMemory(t *testing.T) {
 	s := newShell(t)
 	program, regions := s.compile(native.Clang, "spin.c"), 40_000 // of 8 events each
-	if native.Race() {
-		t.Skip("the race detector's own memory grows; the run without it checks this")
-	}
+	native.WithoutRace(t)                                         // whose own memory grows
 	for _, times := range []int{1, 10} {
 		require.Zero(t, s.weft("record", "-o", fmt.Sprint(times), program, fmt.Sprint(times*regions)).status)
 	}

@@ -1,7 +1,6 @@
-//go:build linux && !race
+//go:build linux
 
 // These tests run programs under the loaders and C libraries of RHEL 7 and 8.
-// The race detector would see nothing in them that other tests do not show it.
 
 package e2e
 

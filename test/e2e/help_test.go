@@ -37,9 +37,7 @@ func TestCompletionNeedsAKnownShell(t *testing.T) {
 func TestCompletionInBash(t *testing.T) {
 	s := newShell(t, "TERM=dumb", "INPUTRC=/dev/null", "HISTFILE=")
 	const helpers = "/usr/share/bash-completion/bash_completion"
-	if _, err := os.Stat(helpers); err != nil {
-		native.Missing(t, "bash-completion")
-	}
+	native.RequireFile(t, helpers, "bash-completion")
 	for _, name := range []string{"app.weft", "app.c", "app.html", "rules.yaml", "rules.txt", "input.txt"} {
 		s.write(name, nil)
 	}

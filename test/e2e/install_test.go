@@ -1,6 +1,4 @@
-//go:build linux && !race
-
-// What these tests build never has the race detector, so a run under it would only repeat them.
+//go:build linux
 
 package e2e
 

@@ -64,7 +64,7 @@ type shell struct {
 
 func newShell(t *testing.T, env ...string) *shell {
 	t.Parallel()
-	native.RequireOpenMP(t)
+	native.Require(t, "gcc") // for the probes
 	// Spinning threads would starve the tests that run beside this one.
 	return &shell{t, t.TempDir(), append([]string{"WEFT_CACHE=" + cachePath, "OMP_WAIT_POLICY=passive", "GORACE=atexit_sleep_ms=0"}, env...)}
 }
@@ -72,6 +72,7 @@ func newShell(t *testing.T, env ...string) *shell {
 func (s *shell) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *shell) command(program string, args ...string) *exec.Cmd {
+	native.DependOnCheckout()
 	ctx, cancel := context.WithTimeout(s.Context(), 5*time.Minute)
 	s.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)

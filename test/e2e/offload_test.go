@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -24,10 +23,8 @@ func attrs(e event) string {
 
 // offloading builds a file of testdata for libomptarget's host devices.
 func (s *shell) offloading(source string, flags ...string) string {
+	native.RequireOffloading(s)
 	const tools = "/usr/lib/llvm-19/bin"
-	if _, err := os.Stat(tools + "/clang-linker-wrapper"); err != nil {
-		native.Missing(s, "clang-tools-19")
-	}
 	return s.compile(tools+"/clang", source, append(flags, "-fopenmp-targets=x86_64-pc-linux-gnu", "-Wl,-rpath,/usr/lib/llvm-19/lib")...)
 }
 

@@ -32,7 +32,7 @@ func (s *shell) libraries(flags ...string) {
 		s.renameLibgomp(s.libgomp(), "libgomp-"+letter+".so", letter)
 	}
 	s.renameLibgomp(library, "llvm.so", "l")
-	require.NoError(s, os.Symlink(libomp19, s.path("libgomp-l.so")))
+	require.NoError(s, os.Symlink(native.Libomp(s), s.path("libgomp-l.so")))
 }
 
 func (s *shell) opener() string { return s.gomp("gcc", "opener.c", "-fno-openmp") }
@@ -153,7 +153,7 @@ func TestDescendantsWithoutOpenMPSeeNoChange(t *testing.T) {
 	assert.Regexp(t, "^0 0 0 1 1 libabsent.so: cannot open.*\nstatic\n", plain.stdout)
 	assert.Equal(t, []int{10}, s.regionsByProcess())
 
-	swapped := s.record("--libomp", libomp19, "sh", "-c", script, static, regions)
+	swapped := s.record("--libomp", native.Libomp(s), "sh", "-c", script, static, regions)
 	assert.Equal(t, plain.stdout, swapped.stdout)
 }
 

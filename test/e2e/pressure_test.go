@@ -251,9 +251,7 @@ func TestATightLimitOnTheProgramsAddressSpace(t *testing.T) {
 
 func TestATightLimitOnWeftsAddressSpaceToo(t *testing.T) {
 	s := newShell(t)
-	if native.Race() {
-		t.Skip("the race detector reserves terabytes")
-	}
+	native.WithoutRace(t) // which reserves terabytes
 	// The rings of these processes take 1.2 GiB, and Go reserves as much again. Some batch
 	// systems set the limit on stacks as high.
 	out := s.run("sh", "-c", `ulimit -v 2000000 && ulimit -s 2000000 && exec "$@"`, "sh", weftPath, "record", "-o", trace,

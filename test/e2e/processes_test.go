@@ -137,7 +137,7 @@ func TestAClosedPipeForMessagesLosesNothing(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, closed.Close())
 	defer messages.Close()
-	weft := s.command(weftPath, "record", "-o", trace, "--libomp", libomp19, s.compile("gcc", "regions.c")) // which has a message
+	weft := s.command(weftPath, "record", "-o", trace, "--libomp", native.Libomp(s), s.compile("gcc", "regions.c")) // which has a message
 	weft.Stderr = messages
 	require.NoError(t, weft.Run())
 	assert.Equal(t, 10, s.wholeReport().count("parallel"))

@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-const libomp19 = "/usr/lib/llvm-19/lib/libomp.so.5"
+	"github.com/weft/weft/internal/native"
+)
 
 func (s *shell) unsafeLibrary() string {
 	return s.compile("gcc", "unsafe.c", "-DTARGET", "-shared", "-fPIC")
@@ -20,14 +20,14 @@ func (s *shell) unsafeLibrary() string {
 // assertSwap records a command with --libomp, and checks what it prints, what it runs on and what the user is told.
 func (s *shell) assertSwap(command []string, stdout string, runtimes []string, note string) {
 	s.Helper()
-	out := s.record(append([]string{"--libomp", libomp19}, command...)...)
+	out := s.record(append([]string{"--libomp", native.Libomp(s)}, command...)...)
 	require.Equal(s, outcome{stdout: stdout, stderr: out.stderr}, out)
 	assert.Regexp(s, note, out.stderr)
 	assert.Regexp(s, "(?m)^note: .*"+note, s.weft("report", trace).stdout)
 	assert.Equal(s, runtimes, s.runtimes())
 }
 
-const moved, kept = "ran on another OpenMP runtime.*" + libomp19, "is traced on its own libgomp: .*"
+const moved, kept = "ran on another OpenMP runtime.*/usr/lib/llvm-19/lib/libomp.so.5", "is traced on its own libgomp: .*"
 
 var onLibomp, onLibgomp = []string{"LLVM"}, []string{"GNU"}
 
@@ -38,7 +38,7 @@ func TestTheSwapIsMadeOnlyOnRequest(t *testing.T) {
 	region, barrier := s.lineOf("regions.c", "region"), s.lineOf("regions.c", "barrier")
 	assert.Equal(t, map[int]int{region: 20, barrier: 20}, counts(s.wholeReport(), "barrier", line))
 
-	for _, flags := range [][]string{nil, {"--no-swap"}, {"--no-swap", "--libomp", libomp19}} {
+	for _, flags := range [][]string{nil, {"--no-swap"}, {"--no-swap", "--libomp", native.Libomp(s)}} {
 		require.Equal(t, outcome{stdout: "20\n"}, s.record(append(flags, program)...))
 		assert.Equal(t, onLibgomp, s.runtimes())
 		assert.Empty(t, s.wholeReport().Notes)
@@ -105,7 +105,7 @@ func TestAFIFOIsNoLibomp(t *testing.T) {
 
 func TestThereIsNoSwapWithoutARecorder(t *testing.T) {
 	s := newShell(t)
-	out := s.record("--libomp", libomp19, "env", "-u", "WEFT_RECORDER", "LD_DEBUG=files", s.compile("gcc", "regions.c"))
+	out := s.record("--libomp", native.Libomp(s), "env", "-u", "WEFT_RECORDER", "LD_DEBUG=files", s.compile("gcc", "regions.c"))
 	assert.Equal(t, "20\n", out.stdout)
 	assert.Contains(t, out.stderr, "file=libgomp.so.1")
 	assert.NotContains(t, out.stderr, "libomp.so")

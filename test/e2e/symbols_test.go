@@ -162,9 +162,7 @@ func TestDebugInformationIsNeitherCopiedNorKept(t *testing.T) {
 
 func TestDebugInformationLargerThanTheAddressSpace(t *testing.T) {
 	s := newShell(t)
-	if native.Race() {
-		t.Skip("the race detector reserves terabytes")
-	}
+	native.WithoutRace(t) // which reserves terabytes
 	for size, wantLine := range map[uint64]int{32 << 20: s.lineOf("regions.c", "region"), 3 << 30: 0} {
 		program := s.compile("gcc", "regions.c", "-O0")
 		s.enlarge(program, ".debug_str", size)

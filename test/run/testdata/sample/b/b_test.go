@@ -1,0 +1,5 @@
+package b
+
+import "testing"
+
+func TestSharedName(t *testing.T) { t.SkipNow() }
