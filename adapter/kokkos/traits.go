@@ -1,0 +1,26 @@
+package kokkos
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/trace/traits"
+)
+
+func init() {
+	traits.Declare(Stream, traits.Runtime{
+		Cost:     11 * time.Nanosecond,
+		MayThrow: true,
+		Keys:     traits.Keys{Fenced: KeyFenced, Fill: KeyFill},
+		Remedies: traits.Remedies{
+			Imbalance:    "share the work evenly: try Kokkos::Schedule<Kokkos::Dynamic>, or a TeamPolicy over the uneven dimension",
+			Contention:   "move work out of the lock",
+			TinyWork:     "fuse the kernels, or move the loop that launches them into one",
+			Leak:         "let every copy of the View go out of scope before Kokkos::finalize, or call kokkos_free",
+			Churn:        "make the View once, outside the loop, and use it again",
+			RepeatedCopy: "if the source does not change, copy it once; if it does, swap the Views or work in place",
+			SerialByPrefix: map[string]string{
+				"Kokkos::View::initialization": "if the View is overwritten anyway, allocate it with Kokkos::WithoutInitializing",
+			},
+		},
+	})
+}

@@ -1,0 +1,54 @@
+package ompt
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/stream"
+)
+
+func init() {
+	traits.Declare(Stream, traits.Runtime{
+		Cost:            24 * time.Nanosecond, // with OpenMP's own dispatch
+		HasTeams:        true,
+		NamedByFunction: true,
+		Kinds:           kindTraits,
+		Keys:            traits.Keys{Sequential: KeySequential},
+		Remedies: traits.Remedies{
+			Imbalance:    "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
+			Contention:   "move work out of the lock, or use a reduction, an atomic, or a lock for each item",
+			TinyWork:     "put one region around the loop, fuse loops, add nowait, or run small cases serially",
+			Leak:         "pair each target enter data with an exit data, and each omp_target_alloc with a free",
+			Churn:        "keep the data on the device, with target data around the loop",
+			RepeatedCopy: "keep the data on the device with target data, and update only what changes",
+		},
+	})
+}
+
+var kindTraits = map[stream.Kind]traits.Kind{
+	Thread:       {Lifelong: true},
+	InitialTask:  {Role: traits.InitialTask, Lifelong: true},
+	Parallel:     {Role: traits.Region, CoversTeam: true},
+	Teams:        {Role: traits.Region},
+	ImplicitTask: {Role: traits.Member},
+	Idle:         {Idle: true},
+	Paused:       {Role: traits.Paused, Idle: true},
+
+	Loop:      {Role: traits.Loop},
+	Sections:  {Role: traits.Loop},
+	Workshare: {Role: traits.Loop},
+	Single:    {Role: traits.Single},
+	Masked:    {Role: traits.Single},
+	Barrier:   {Role: traits.Barrier},
+
+	Task: {
+		Role: traits.Task, InstantRole: traits.Spawn, InstantType: stream.NodeCreate,
+		TinyWork: "make fewer, larger tasks: stop creating them below some size, or give a grainsize",
+	},
+	Dependence: {InstantRole: traits.Depend, InstantType: stream.Metadata},
+	Taskwait:   {Role: traits.Taskwait},
+	Taskgroup:  {Role: traits.Taskgroup},
+
+	Target:   {CoversTeam: true},
+	DeviceOp: {Duplicate: true}, // of the host's DataOp
+}

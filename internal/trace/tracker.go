@@ -1,0 +1,191 @@
+// Package trace is the one span layer, beneath the report, the exports, the assertions
+// and package subscriber/span. It pairs begins with ends, gives each span its self time,
+// holds times within a window, and follows live memory. What it keeps follows the open
+// spans, and it allocates nothing once it has seen as many at a time.
+//
+// For each notification, a reader calls SetTime and then:
+//
+//	if class := classes.Of(n.Point()); class.Opens {
+//		s := tracker.Begin(n, class)
+//		s.Data = ...
+//	} else if class.Ends {
+//		if s := tracker.End(n); s != nil {
+//			...
+//			tracker.Remove(s)
+//		}
+//	}
+package trace
+
+import (
+	"iter"
+	"maps"
+
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
+)
+
+// Tracker follows the open spans of any number of processes, and keeps a T with each.
+// It is not safe for concurrent use.
+type Tracker[T any] struct {
+	Window
+	// OnTrack, if set, is told of each new track, before its first span.
+	OnTrack func(*Track[T])
+
+	spare       *Span[T] // linked by Before
+	index       index[T]
+	tracks      map[stream.Track]*Track[T]
+	spareTracks []*Track[T]
+	nearby      [64]*Track[T] // saves the look-up in tracks, by ID
+}
+
+// NewTracker returns a tracker with the window of a selection.
+func NewTracker[T any](selection subscriber.Selection) *Tracker[T] {
+	return &Tracker[T]{Window: WindowOf(selection), tracks: make(map[stream.Track]*Track[T])}
+}
+
+// Begin opens a span.
+func (t *Tracker[T]) Begin(n stream.Notification, class *traits.Class) *Span[T] {
+	on := n.Track()
+	k := t.Find(on)
+	if k == nil {
+		k = t.newTrack(on)
+	}
+	k.Advance(t.Now)
+
+	s := t.spare
+	if s == nil {
+		s = new(Span[T])
+	}
+	t.spare = s.Before
+	s.Class = class
+	s.Track = k
+	s.end = n.Point().End()
+	s.ID, s.Parent = n.ID(), n.Parent()
+	s.Begin, s.Self = t.Now, 0
+	s.BeginMissing = n.Truncated()
+	s.Truncated = s.BeginMissing || t.Early
+	s.Outside = t.Late
+	if class.Background {
+		t.putBeneath(s)
+		return s
+	}
+
+	s.bin = bin(class.Use)
+	s.Depth = 0
+	if k.Last != nil && !s.IsOutermost() {
+		s.Depth = k.Last.Depth + 1
+	}
+	k.insert(s, k.Last, nil)
+	t.index.postpone(k)
+	return s
+}
+
+// putBeneath puts a span in the background, where it has only the time that no other takes.
+// That counts as it would with no span.
+func (t *Tracker[T]) putBeneath(s *Span[T]) {
+	k := s.Track
+	s.Depth = -1
+	s.bin = k.bare
+	if s.Class.StandsBy() {
+		s.CountAs(traits.Idle, k.bare.selected())
+	}
+	t.index.enterAll() // those that are not entered must stay on top
+	before, after := k.Last, (*Span[T])(nil)
+	for before != nil && !before.Class.Background {
+		before, after = before.Before, before
+	}
+	k.insert(s, before, after)
+	t.index.enter(s)
+}
+
+// End returns the span that n closes, which may be on another track, or nil if that began
+// before the reader subscribed. It stays on its track until it is given to [Tracker.Remove].
+func (t *Tracker[T]) End(n stream.Notification) *Span[T] {
+	on := n.Track()
+	var s *Span[T]
+	if k := t.Find(on); k != nil {
+		s = k.Last
+	}
+	if s == nil || s.ID != n.ID() || s.end != n.Point() {
+		s = t.index.findEnded(keyOf(on, n.ID(), beginOf(n.Type())), n.Point())
+		if s == nil {
+			return nil
+		}
+	}
+	s.Track.Advance(t.Now)
+	if n.Truncated() || t.Late {
+		s.Truncated = true
+	}
+	if t.Early {
+		s.Outside = true
+	}
+	return s
+}
+
+// beginOf returns the type that an end closes. The two differ in their lowest bit.
+func beginOf(end stream.Type) stream.Type { return end &^ 1 }
+
+// Remove takes a span that has ended off its track, and reports whether that is now
+// forgotten. Both can still be read until the next begin.
+func (t *Tracker[T]) Remove(s *Span[T]) (forgotten bool) {
+	k := s.Track
+	if s.indexed {
+		t.index.remove(s)
+	}
+	k.unlink(s)
+	s.Before = t.spare
+	t.spare = s
+	if k.Last != nil || k.Kept {
+		return false
+	}
+	t.forget(k)
+	return true
+}
+
+// Open returns the open span of a type with an ID, on any track of a process, or nil.
+func (t *Tracker[T]) Open(on stream.Track, id uint64, begin stream.Type) *Span[T] {
+	return t.index.find(keyOf(on, id, begin))
+}
+
+// Find returns a track, or nil if it is not known.
+func (t *Tracker[T]) Find(id stream.Track) *Track[T] {
+	if k := t.nearby[id.ID%uint64(len(t.nearby))]; k != nil && k.Track == id {
+		return k
+	}
+	return t.lookUp(id)
+}
+
+func (t *Tracker[T]) lookUp(id stream.Track) *Track[T] {
+	k := t.tracks[id]
+	t.nearby[id.ID%uint64(len(t.nearby))] = k
+	return k
+}
+
+// Tracks yields the tracks that are known, in any order.
+func (t *Tracker[T]) Tracks() iter.Seq[*Track[T]] { return maps.Values(t.tracks) }
+
+func (t *Tracker[T]) newTrack(id stream.Track) *Track[T] {
+	var k *Track[T]
+	if last := len(t.spareTracks) - 1; last >= 0 {
+		k = t.spareTracks[last]
+		t.spareTracks = t.spareTracks[:last]
+		*k = Track[T]{Index: k.Index, unindexed: k.unindexed}
+	} else {
+		k = &Track[T]{Index: len(t.tracks)}
+	}
+	k.Track = id
+	k.CountGapsAs(traits.Idle, true, t.Now)
+	t.tracks[id] = k
+	if t.OnTrack != nil {
+		t.OnTrack(k)
+	}
+	return k
+}
+
+// forget keeps memory from growing with the tracks, since goroutines signal no exit.
+func (t *Tracker[T]) forget(k *Track[T]) {
+	delete(t.tracks, k.Track)
+	t.nearby[k.ID%uint64(len(t.nearby))] = nil
+	t.spareTracks = append(t.spareTracks, k)
+}

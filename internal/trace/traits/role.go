@@ -1,0 +1,84 @@
+package traits
+
+import "github.com/weft/weft/stream"
+
+// Role is the part that a span or an instant plays in the analyses.
+type Role uint8
+
+// The roles of spans. Those from InitialTask to Taskgroup are for a runtime that HasTeams.
+const (
+	Plain       Role = iota
+	InitialTask      // the code of a first thread outside any Region
+	Region           // the life of a team, on the thread that started it
+	Member           // one thread's share of a Region
+	Barrier
+	Loop   // work that a team shares out
+	Single // work that one thread of a team does
+	Task
+	Taskwait
+	Taskgroup
+	Unit // a kernel, or a task of a runtime with no teams
+	Wait
+	Hold // of a lock
+	Transfer
+	Alloc
+	Release
+	Paused // the program has stopped the recording of the stream
+)
+
+// The roles of instants.
+const (
+	Spawn  Role = iota + Paused + 1 // the creation of a Task
+	Depend                          // one of its dependences
+	Node
+	Edge
+	Finalize // a runtime has shut down in good order
+	Loss     // notifications are missing here
+	Stall    // the end of a wait for the recorder
+	Resume   // the trace takes up a track that began before it
+)
+
+var rolesByType = map[stream.Type]Role{
+	stream.Task: Unit, stream.Wait: Wait, stream.Lock: Hold, stream.Transfer: Transfer,
+	stream.MemAllocBegin: Alloc, stream.MemReleaseBegin: Release, stream.NodeCreate: Node, stream.EdgeCreate: Edge,
+}
+
+func roleOf(t stream.Type, kind stream.Kind, declared Kind) Role {
+	switch {
+	case t.IsBegin() && declared.Role != Plain:
+		return declared.Role
+	case t.IsBegin():
+		return rolesByType[t]
+	case t == declared.InstantType && declared.InstantRole != Plain:
+		return declared.InstantRole
+	case kind.String() == "finalize" || kind.String() == "shutdown":
+		return Finalize
+	default:
+		return rolesByType[t]
+	}
+}
+
+// Use says how a track's time counts.
+type Use uint8
+
+// The uses, and how many there are.
+const (
+	Work Use = iota
+	Waiting
+	Overhead
+	Idle
+	Uses
+)
+
+func useOf(activity stream.Activity, kind stream.Kind, declared Kind) Use {
+	switch {
+	case declared.Idle, activity == stream.Sleep && kind == stream.KindScheduler:
+		return Idle
+	case activity == stream.Sleep:
+		return Waiting
+	case activity == stream.Overhead:
+		return Overhead
+	default:
+		return Work
+	}
+}

@@ -1,0 +1,114 @@
+// Package traits says what notifications mean to those who read a trace. An adapter
+// declares the traits of its stream, and subscribers ask for those of a notification,
+// so that no subscriber knows a runtime by name. A stream that declares nothing is
+// understood by its types and activities alone.
+package traits
+
+import (
+	"time"
+
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+)
+
+// Runtime is what an adapter declares of its stream.
+type Runtime struct {
+	// Cost is what one notification costs a traced thread, as docs/performance.md measures it.
+	Cost time.Duration
+
+	// HasTeams says that the roles of its kinds describe teams of threads and their tasks.
+	// Where another runtime is built on it, its spans only implement that one's kernels.
+	HasTeams bool
+	// NamedByFunction says that spans are named after the function that they are in, so
+	// that their names alone do not tell work from waiting.
+	NamedByFunction bool
+	// MayThrow says that a kernel or a transfer that throws signals no end.
+	MayThrow bool
+
+	Kinds    map[stream.Kind]Kind
+	Keys     Keys
+	Remedies Remedies
+}
+
+// Kind is what an adapter declares of one of its kinds. Most kinds need nothing.
+type Kind struct {
+	// Role is that of its spans, and InstantRole that of its instants of InstantType.
+	// Where they are zero, the type decides.
+	Role        Role
+	InstantRole Role
+	InstantType stream.Type
+
+	// Idle says that a thread in it has no work, whatever its activity.
+	Idle bool
+	// CoversTeam says that one span lasts for as long as all the threads that share its work.
+	// Only a runtime that HasTeams need say so.
+	CoversTeam bool
+	// Lifelong says that it lasts about as long as its thread.
+	Lifelong bool
+	// Duplicate says that another kind reports the same transfers.
+	Duplicate bool
+
+	// BeginCost, if set, is what the begin of a span costs in place of the runtime's Cost.
+	BeginCost time.Duration
+	// TinyWork, if set, stands in for the runtime's remedy.
+	TinyWork string
+}
+
+// Keys name a runtime's own attributes, each of which holds a bool. Any may be left out.
+type Keys struct {
+	// Sequential marks a region whose teams run one after another on one thread.
+	Sequential metadata.Key
+	// Fenced marks a span in which the thread waited for a device.
+	Fenced metadata.Key
+	// Fill marks a transfer that sets memory to a value.
+	Fill metadata.Key
+}
+
+// KeyMutex tells locks of the same name apart, on any stream.
+var KeyMutex = metadata.NewKey("wait_id")
+
+// Remedies are a runtime's advice for each finding. Where one is empty, general advice is given.
+type Remedies struct {
+	Imbalance, Contention, TinyWork string
+	Leak, Churn, RepeatedCopy       string
+	// SerialByPrefix has the advice for serial code whose name starts with a key.
+	SerialByPrefix map[string]string
+}
+
+// undeclared takes a stream to cost what Go's do.
+var undeclared = &Runtime{Cost: DefaultCost}
+
+// DefaultCost is that of a notification from Go or through weft.h.
+const DefaultCost = 36 * time.Nanosecond
+
+var declared = make(map[string]*Runtime)
+
+// Declare gives a stream its traits. It may only be called while packages are initialised.
+func Declare(streamName string, r Runtime) { declared[streamName] = &r }
+
+// OfStream returns the traits of a stream, which must not be changed. It never returns nil.
+func OfStream(name string) *Runtime {
+	if r := declared[name]; r != nil {
+		return r
+	}
+	return undeclared
+}
+
+// KindNamed returns what is declared of the kind that has a name.
+func (r *Runtime) KindNamed(name string) Kind {
+	for kind, traits := range r.Kinds {
+		if kind.String() == name {
+			return traits
+		}
+	}
+	return Kind{}
+}
+
+// MeasuresWall reports whether the total of a kind's spans is wall time in which the process
+// worked. It is not if each thread of a team has a span of its own.
+func (r *Runtime) MeasuresWall(kind Kind, isActive bool) bool {
+	if r.HasTeams {
+		return kind.CoversTeam
+	}
+	return isActive
+}
