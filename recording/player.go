@@ -64,7 +64,6 @@ func (p *player) process(number uint32) *process {
 		known = &process{
 			Process: adapter.Process{
 				Replay: p.shared, Identity: new(stream.Process),
-				Sites: make(map[uint32]adapter.Site), Strings: make(map[uint32]string),
 			},
 			tracks: make(map[uint32]*track),
 		}
@@ -103,9 +102,9 @@ func (p *player) Define(number uint32, r *record.Record) {
 	case record.Process:
 		p.identify(p.process(number), r)
 	case record.String:
-		p.process(number).Strings[id] = string(r.Blob)
+		p.process(number).Strings.Define(id, r.Blob)
 	case record.Site:
-		p.process(number).Sites[id] = p.site(r)
+		p.process(number).Sites.Set(id, p.site(r))
 	}
 }
 

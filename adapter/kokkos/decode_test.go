@@ -33,8 +33,9 @@ func newScript(t *testing.T) *script {
 	f := xpti.New()
 	s := &script{open: make(map[uint64]stream.Notification), Process: &adapter.Process{
 		Replay:   &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: func(string) {}},
-		Identity: new(stream.Process), Strings: map[uint32]string{a: "a", b: "b", 3: ""},
+		Identity: new(stream.Process),
 	}}
+	s.define(a, "a", "b", "")
 	newThread := newDecoder(s.Process)
 	for i := range s.threads {
 		s.threads[i] = newThread(&adapter.Track{Process: s.Process, Track: stream.Track{Process: s.Identity, ID: uint64(i)}})
@@ -55,6 +56,13 @@ func newScript(t *testing.T) *script {
 	}), subscriber.Options{})
 	t.Cleanup(func() { assert.NoError(t, subscription.Err()) })
 	return s
+}
+
+// define gives texts the IDs from first on.
+func (s *script) define(first uint32, texts ...string) {
+	for i, text := range texts {
+		s.Strings.Define(first+uint32(i), []byte(text))
+	}
 }
 
 func (s *script) on(thread int, kind record.Kind, name uint32, args ...uint64) {
@@ -88,7 +96,7 @@ func TestASpanThatWasClosedEarlyCountsOnce(t *testing.T) {
 
 func TestALabelIsDemangledOnlyWhereKokkosMangles(t *testing.T) {
 	s := newScript(t)
-	s.Strings[4], s.Strings[5], s.Strings[6] = "1D", "1D", "N1a1bE"
+	s.define(4, "1D", "1D", "N1a1bE")
 	for i, version := range []uint64{devicesNumbered, typesNamed, typesNamed} {
 		s.on(0, forBegin, uint32(4+i), 7, version<<34)
 		s.on(0, launchEnd, 0, 7, uint64(forBegin))

@@ -24,7 +24,7 @@ type place struct {
 
 // text returns a string that a record refers to.
 func (p *process) text(id uint64) string {
-	if text, defined := p.Strings[uint32(id)]; defined {
+	if text, defined := p.Strings.Lookup(uint32(id)); defined {
 		return text
 	}
 	return adapter.Unknown

@@ -31,10 +31,10 @@ func newScript(t *testing.T) *script {
 	f := xpti.New()
 	replay := &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads()}
 	s := &script{open: map[uint64][]stream.Notification{}, spans: map[uint64][]string{}}
-	s.Process = &adapter.Process{Replay: replay, Identity: new(stream.Process), Sites: map[uint32]adapter.Site{
-		regionSite: {Payload: replay.Named("R")}, barrierSite: {Payload: replay.Named("B")},
-		runtimeSite: {Payload: replay.Named("__kmp"), Module: "/lib/libomp.so.5"},
-	}}
+	s.Process = &adapter.Process{Replay: replay, Identity: new(stream.Process)}
+	s.Sites.Set(regionSite, adapter.Site{Payload: replay.Named("R")})
+	s.Sites.Set(barrierSite, adapter.Site{Payload: replay.Named("B")})
+	s.Sites.Set(runtimeSite, adapter.Site{Payload: replay.Named("__kmp"), Module: "/lib/libomp.so.5"})
 	newThread := newDecoder(s.Process)
 	for i := range s.threads {
 		s.threads[i] = newThread(&adapter.Track{Process: s.Process, Track: stream.Track{Process: s.Identity, ID: uint64(i)}})

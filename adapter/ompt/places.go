@@ -46,7 +46,7 @@ func (p *process) site(id uint32) *place {
 		recent.id, recent.at = id, known
 		return known
 	}
-	site, defined := p.Sites[id]
+	site, defined := p.Sites.Lookup(id)
 	if !defined { // a later generation may yet define it
 		return p.name(adapter.Unknown)
 	}
@@ -60,7 +60,7 @@ func (p *process) site(id uint32) *place {
 // gccSite prefers the body of a region or task to its caller. But in a stripped
 // library the body has no symbol, and the caller may have.
 func (p *process) gccSite(r *record.Record) *place {
-	if body := uint32(r.Arg(0)); p.Sites[body].Named || !p.Sites[r.Site()].Named {
+	if body := uint32(r.Arg(0)); p.Sites.Get(body).Named || !p.Sites.Get(r.Site()).Named {
 		return p.site(body)
 	}
 	return p.site(r.Site())
@@ -120,7 +120,7 @@ func (t *thread) construct(r *record.Record) *place { return t.orEnclosing(t.sit
 
 // text returns the string that a record's first argument refers to.
 func (p *process) text(r *record.Record) metadata.Attr {
-	return KeyText.String(p.Strings[uint32(r.Arg(0))])
+	return KeyText.String(p.Strings.Get(uint32(r.Arg(0))))
 }
 
 func (p *process) point(c class, at *place) *stream.Point {

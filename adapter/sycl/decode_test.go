@@ -38,7 +38,7 @@ func newScript(t require.TestingT) *script {
 	s := &script{t: t, ids: map[string]uint64{}, open: map[[2]uint64]stream.Notification{}}
 	s.Process = &adapter.Process{
 		Replay:   &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: func(string) {}},
-		Identity: new(stream.Process), Strings: map[uint32]string{},
+		Identity: new(stream.Process),
 	}
 	newThread := newDecoder(s.Process)
 	for i := range s.threads {
@@ -72,7 +72,7 @@ func (s *script) hear(n stream.Notification) {
 func (s *script) id(text string) uint64 {
 	if s.ids[text] == 0 {
 		s.ids[text] = uint64(len(s.ids) + 1)
-		s.Strings[uint32(s.ids[text])] = text
+		s.Strings.Define(uint32(s.ids[text]), []byte(text))
 	}
 	return s.ids[text]
 }

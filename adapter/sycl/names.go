@@ -32,7 +32,7 @@ func (p *process) rename(at *payload.Interned, name string) *payload.Interned {
 // or nil if that has no line.
 func (p *process) firstInProgram(callers []uint64) *payload.Interned {
 	for _, id := range callers {
-		at := p.shared.Sites[uint32(id)].Payload
+		at := p.shared.Sites.Get(uint32(id)).Payload
 		if at == nil || at.Payload().File == "" {
 			break
 		}

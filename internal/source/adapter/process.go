@@ -62,8 +62,8 @@ func (r *Replay) Named(name string) *payload.Interned {
 type Process struct {
 	*Replay
 	Identity *stream.Process
-	Sites    map[uint32]Site
-	Strings  map[uint32]string
+	Sites    ByID[Site]
+	Strings  Strings
 	lastID   uint64
 	// Resumed says that the trace holds only the end of the run, and the process began before that.
 	Resumed bool

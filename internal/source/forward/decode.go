@@ -89,7 +89,7 @@ func eventID(id uint64) uint64 {
 func (p *Process) key(id uint32) metadata.Key {
 	key, known := p.keys[id]
 	if !known {
-		name, defined := p.Strings[id]
+		name, defined := p.Strings.Lookup(id)
 		if key = metadata.NewKey(cmp.Or(name, adapter.Unknown)); defined {
 			p.keys[id] = key
 		}

@@ -28,7 +28,7 @@ func (p *Process) place(r *record.Record) *Place {
 	if known := p.places[key]; known != nil {
 		return known
 	}
-	identity, defined := p.Strings[r.Site()]
+	identity, defined := p.Strings.Lookup(r.Site())
 	name, version, _ := strings.Cut(identity, "\x00")
 	place := &Place{Stream: cmp.Or(name, adapter.Unknown), Version: version}
 	place.Payload, place.Activity = p.payload(r), stream.Activity(r.Arg(argNumbers)>>32)
@@ -45,10 +45,10 @@ func (p *Process) place(r *record.Record) *Place {
 }
 
 // Text returns the string that an argument refers to, or "".
-func (p *Process) Text(id uint64) string { return p.Strings[uint32(id)] }
+func (p *Process) Text(id uint64) string { return p.Strings.Get(uint32(id)) }
 
 func (p *Process) payload(r *record.Record) *payload.Interned {
-	if site, ok := p.Sites[uint32(r.Arg(argName))]; ok {
+	if site, ok := p.Sites.Lookup(uint32(r.Arg(argName))); ok {
 		return site.Payload
 	}
 	number := func(n uint32) int {

@@ -80,7 +80,7 @@ func (d *decoder) Record(r *record.Record) {
 	case goprobe.Notification:
 		d.notify(r)
 	case goprobe.SwitchOff:
-		d.switchOff(goprobe.DecodePoint(d.goroutine.Strings[r.Site()]))
+		d.switchOff(goprobe.DecodePoint(d.goroutine.Strings.Get(r.Site())))
 	}
 }
 

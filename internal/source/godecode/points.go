@@ -17,7 +17,7 @@ func (d *decoder) point(site uint32) *point {
 		return known
 	}
 	replay := d.goroutine.Replay
-	definition, defined := d.goroutine.Strings[site]
+	definition, defined := d.goroutine.Strings.Lookup(site)
 	recorded := goprobe.DecodePoint(definition)
 	if !defined {
 		recorded.Payload.Name = adapter.Unknown

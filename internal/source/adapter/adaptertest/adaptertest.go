@@ -25,7 +25,7 @@ func New(t testing.TB) *Process {
 	p := new(Process)
 	p.Process = &adapter.Process{
 		Replay:   &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: func(text string) { p.Notes = append(p.Notes, text) }},
-		Identity: new(stream.Process), Strings: map[uint32]string{}, Sites: map[uint32]adapter.Site{},
+		Identity: new(stream.Process),
 	}
 	subscription := f.Subscribe(subscriber.Func(func(n stream.Notification) { p.lines = append(p.lines, line(n)) }), subscriber.Options{})
 	t.Cleanup(func() {
