@@ -7,7 +7,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/weft/weft/internal/format/tracefile"
+	"github.com/weft/weft/internal/replay"
 	"github.com/weft/weft/xpti"
 )
 
@@ -29,12 +29,7 @@ func Live(ctx context.Context, f *xpti.Framework, cmd *exec.Cmd, options Options
 		to.Close()
 	}()
 
-	r := newReplay(f)
-	reader, err := tracefile.NewReader(from)
-	if err == nil {
-		r.summary.Start = reader.Start
-		err = r.play(cmd.Path, reader.Start, func(v tracefile.Visitor) outcome { return readAll(reader, v) })
-	}
+	summary, err := replay.Follow(f, cmd.Path, from)
 	from.Close()
-	return r.finish(), cmp.Or(<-waited, err)
+	return published(summary, cmp.Or(<-waited, err))
 }

@@ -3,18 +3,11 @@
 package recording
 
 import (
-	"errors"
 	"fmt"
-	"math"
-	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/weft/weft/internal/format/tracefile"
-	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/replay"
 	"github.com/weft/weft/metadata"
-	"github.com/weft/weft/stream"
 	"github.com/weft/weft/xpti"
 )
 
@@ -23,18 +16,16 @@ import (
 // undisturbed trace has none.
 const Stream = "weft"
 
-var vendor = stream.Must(stream.NewVendor(Stream))
-
 // The kinds and keys of [Stream].
 var (
 	// Lost marks where KeyCount records were dropped.
-	Lost = stream.Must(vendor.Kind("lost"))
+	Lost = replay.Lost
 	// Stall marks the end of a wait of KeyDuration for room in a full buffer.
-	Stall = stream.Must(vendor.Kind("stall"))
+	Stall = replay.Stall
 	// Damage marks where an unknown number of records are missing.
-	Damage = stream.Must(vendor.Kind("damage"))
+	Damage = replay.Damage
 	// Resume marks where a trace that holds only the end of a run takes up a track that began before.
-	Resume = stream.Must(vendor.Kind("resume"))
+	Resume = replay.Resume
 
 	// KeyCount and KeyDuration hold ints; the second, nanoseconds.
 	KeyCount    = metadata.NewKey("count")
@@ -107,175 +98,37 @@ func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
 
 // ReplayOptions change a replay. The zero value changes nothing.
 type ReplayOptions struct {
-	// Ranks, if set, chooses the processes to replay. One with no rank is then left out.
+	// Ranks, if set, chooses the processes to replay. One with no rank is then left out, and a file
+	// with no chosen process is not decoded. It is called on any goroutine, but on one at a time.
 	Ranks func(rank int) bool
 	// Progress, if set, is told from time to time, on the calling goroutine, how many
 	// bytes have been read, and how many there are, or -1 if one of the files is a pipe.
 	Progress func(read, size int64)
+	// To, unless it is 0, is the last time that the subscribers need.
+	To time.Duration
 }
 
 // ReplayWith is [Replay] with options.
 func ReplayWith(f *xpti.Framework, options ReplayOptions, paths ...string) (Summary, error) {
-	var read atomic.Int64
-	sources, unreadable, err := surveyAll(paths, &read)
-	var start time.Time
-	var size int64
-	for _, s := range sources {
-		defer s.close()
-		if start.IsZero() || !s.start.IsZero() && s.start.Before(start) {
-			start = s.start
-		}
-		if size += s.size; s.size < 0 {
-			size = math.MinInt64
-		}
-	}
-	if err != nil {
-		return Summary{}, err
-	}
-	read.Store(0)
-
-	r := newReplay(f)
-	r.summary.Start, r.chosen = start, options.Ranks
-	for _, note := range unreadable {
-		r.summary.Complete = false
-		r.note(note)
-	}
-	if options.Progress != nil {
-		r.progress = func() { options.Progress(read.Load(), max(size, -1)) }
-	}
-	if len(sources) == 1 { // handing its records over would cost about what it saves
-		err = r.playAlone(sources[0])
-	} else {
-		err = readAhead(sources, func(s *source, read func(tracefile.Visitor) outcome) error {
-			return s.failure(r.play(s.path, s.start, read))
-		})
-	}
-	if err == nil && r.anyLeftOut && !r.anyChosen {
-		err = errors.New("no process in these traces has a rank that was asked for")
-	}
-	return r.finish(), err
+	return published(replay.InOrder(f, replay.Options(options), paths))
 }
 
-// replay is one or more traces on their way into a framework.
-type replay struct {
-	shared                adapter.Replay
-	summary               Summary
-	progress              func()              // may be nil
-	chosen                func(rank int) bool // may be nil
-	anyChosen, anyLeftOut bool                // of the processes, by rank
-	ranks                 map[int]struct{}
-	jobSize               int
-	noted                 map[string]bool
-	deaths                deaths
-	rankLimit             int // no job in the traces has a rank from this on
-}
+// IsTrace reports whether the file at path begins as a trace does.
+func IsTrace(path string) bool { return replay.IsTrace(path) }
 
-func newReplay(f *xpti.Framework) *replay {
-	r := &replay{summary: Summary{Complete: true}, ranks: make(map[int]struct{}), noted: make(map[string]bool), deaths: make(deaths)}
-	r.shared = adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: r.note}
-	return r
-}
-
-func (r *replay) note(text string) {
-	if !r.noted[text] {
-		r.noted[text], r.summary.Notes = true, append(r.summary.Notes, text)
+// published gives the result of a replay the types of this package.
+func published(s replay.Summary, err error) (Summary, error) {
+	summary := Summary{
+		Complete: s.Complete, Unfinished: s.Unfinished, Exit: (*Exit)(s.Exit),
+		Start: s.Start, Wall: s.Wall, Skipped: s.Skipped, Stalled: s.Stalled,
+		Notifications: s.Notifications, Discarded: s.Discarded, Lost: s.Lost,
+		Only: s.Only, Exclude: s.Exclude, Notes: s.Notes,
 	}
-}
-
-func (r *replay) playAlone(s *source) error {
-	if err := s.open(); err != nil {
-		return s.failure(err)
-	}
-	return s.failure(r.play(s.path, s.start, func(v tracefile.Visitor) outcome { return readAll(s.reader, v) }))
-}
-
-// play replays one trace, whose own times count from start.
-func (r *replay) play(name string, start time.Time, read func(tracefile.Visitor) outcome) (err error) {
-	defer adapter.CatchLimit(&err)
-	p := &player{
-		shared: &r.shared, summary: &r.summary, progress: r.progress, chosen: r.chosen,
-		processes: make(map[uint32]*process), ranks: make(map[int]int),
-	}
-	if !start.IsZero() {
-		p.offset = start.Sub(r.summary.Start)
-	}
-	r.shared.Began = p.offset
-	result := read(p)
-	p.finish(result.end)
-	if r.anyLeftOut = r.anyLeftOut || p.anyLeftOut; p.anyLeftOut && !p.anyChosen { // nothing about the file matters
-		return result.err
-	}
-	r.anyChosen = r.anyChosen || p.anyChosen
-	r.addRanks(p.ranks)
-	r.summary.Wall = max(r.summary.Wall, r.shared.Now)
-	r.addEnding(name, p, result)
-	if result.damage != "" {
-		r.summary.Complete = false
-		r.note(name + ": " + result.damage)
-	}
-	return result.err
-}
-
-// addEnding takes what a file says of how its run ended, and of how much of that it holds.
-func (r *replay) addEnding(name string, p *player, result outcome) {
-	s := &r.summary
-	r.deaths.add(p.exit, p.ranks)
-	if significance(p.exit) > significance(s.Exit) {
-		s.Exit = p.exit
-	}
-	if s.Discarded += result.discarded + p.missed; result.skipped > 0 {
-		s.Skipped = max(s.Skipped, result.skipped)
-		r.note(fmt.Sprintf("%s holds only the end of a run, from %v on; the %d events before that are left out, with what they began and allocated",
-			name, rounded(result.skipped), result.discarded))
-	}
-	if p.fullAt > 0 {
-		rest := "later events are left out"
-		if p.counted {
-			rest = fmt.Sprintf("the %d events after that are left out", p.missed)
-		}
-		s.Unfinished = true
-		r.note(fmt.Sprintf("%s reached its limit of %s, so recording stopped at %v; %s", name, humanize.IBytes(p.fullAt), rounded(r.shared.Now), rest))
-	}
-}
-
-func rounded(d time.Duration) time.Duration {
-	if d < time.Second {
-		return d.Round(time.Microsecond)
-	}
-	return d.Round(time.Millisecond)
-}
-
-// addRanks takes the ranks of a file. A folder easily keeps those of an earlier run.
-func (r *replay) addRanks(ranks map[int]int) {
-	for rank, size := range ranks {
-		if _, again := r.ranks[rank]; again || size != r.jobSize && len(r.ranks) > 0 {
-			r.note("these files seem to be of more than one run, and are added up: a rank is in several, or their jobs differ in size")
-		}
-		r.ranks[rank], r.jobSize, r.rankLimit = struct{}{}, size, max(r.rankLimit, size, rank+1)
-	}
-}
-
-func (r *replay) finish() Summary {
-	r.shared.Finish()
-	for _, text := range r.deaths.notes() {
-		r.note(text)
-	}
-	if r.summary.Notifications = r.shared.Notifications; r.chosen != nil {
-		r.summary.Ranks = r.chosenRanks()
-	}
-	return r.summary
-}
-
-func (r *replay) chosenRanks() []RankRange {
-	ranges := []RankRange{}
-	for rank := range r.rankLimit {
-		switch last := len(ranges) - 1; {
-		case !r.chosen(rank):
-		case last >= 0 && ranges[last].Last == rank-1:
-			ranges[last].Last = rank
-		default:
-			ranges = append(ranges, RankRange{rank, rank})
+	if s.Ranks != nil {
+		summary.Ranks = make([]RankRange, len(s.Ranks))
+		for i, ranks := range s.Ranks {
+			summary.Ranks[i] = RankRange(ranks)
 		}
 	}
-	return ranges
+	return summary, err
 }

@@ -84,6 +84,7 @@ func (r *Reader) Read(v Visitor) error {
 			r.merger.now = max(r.merger.now, b.Last)
 			continue
 		}
+		b.Body = slices.Clone(b.Body)
 		r.blocks = append(r.blocks, b)
 		if r.size += blockHeaderSize + len(b.Body); r.size > maxGenerationSize {
 			return fmt.Errorf("generation %d is over the limit of %d MiB", b.Generation, maxGenerationSize>>20)
@@ -122,6 +123,9 @@ func (r *Reader) flush(v Visitor, whole bool) {
 	clear(r.blocks)
 	r.blocks, r.size = r.blocks[:0], 0
 }
+
+// Release passes the reader's buffers on to other readers. Nothing more can be read.
+func (r *Reader) Release() { r.scanner.release() }
 
 // End returns the latest time that has been read.
 func (r *Reader) End() int64 { return r.merger.now }

@@ -1,12 +1,10 @@
 package tracefile
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 )
@@ -19,16 +17,14 @@ var ErrEmpty = fmt.Errorf("the file is empty: %w", ErrNotTrace)
 
 // scanner finds the whole blocks of a file, and steps over whatever else.
 type scanner struct {
-	in      *bufio.Reader
-	offset  int64
+	input
 	skipped int64 // bytes that belong to no whole block
 	firstAt int64 // where the first of them is
 	checked int64 // bytes of bodies that were not whole
-	err     error // why scanning ended, unless it was the end of the file
 }
 
 func newScanner(r io.Reader) (s *scanner, start time.Time, err error) {
-	s = &scanner{in: bufio.NewReaderSize(r, 2*maxBlockSize)}
+	s = &scanner{input: newInput(r)}
 	h := s.peek(HeaderSize)
 	switch {
 	case s.err != nil:
@@ -50,20 +46,6 @@ func newScanner(r io.Reader) (s *scanner, start time.Time, err error) {
 	return s, start, nil
 }
 
-// peek returns fewer than n bytes only when there are no more.
-func (s *scanner) peek(n int) []byte {
-	data, err := s.in.Peek(n)
-	if err != nil && !errors.Is(err, io.EOF) {
-		s.err = err
-	}
-	return data
-}
-
-func (s *scanner) discard(n int) {
-	_, _ = s.in.Discard(n) // they have been peeked
-	s.offset += int64(n)
-}
-
 func (s *scanner) skip(n int) {
 	if s.skipped == 0 {
 		s.firstAt = s.offset
@@ -74,42 +56,54 @@ func (s *scanner) skip(n int) {
 
 // peekBlock returns the block that starts here, if it is whole. Its body is valid until the next peek.
 func (s *scanner) peekBlock() (Block, bool) {
-	h := s.peek(blockHeaderSize)
-	if len(h) < blockHeaderSize {
-		return Block{}, false
-	}
-	b, size, sum, ok := parseBlockHeader(h)
+	b, size, sum, ok := s.peekHeader()
 	if !ok {
 		return Block{}, false
 	}
-	if b.Body = s.peek(blockHeaderSize + size)[blockHeaderSize:]; len(b.Body) == size && checksum(b.Body) == sum {
+	b.Body = s.peek(blockHeaderSize + size)[blockHeaderSize:]
+	if len(b.Body) == size && checksum(b.Body) == sum {
 		return b, true
 	}
 	// Damage has each byte checked about once. Headers that claim each other's bytes could have it be thousands of times.
-	if s.checked += int64(len(b.Body)); s.checked > 8*(s.offset+maxBlockSize) {
-		s.err = fmt.Errorf("the blocks before byte %d overlap each other; the file is not as weft wrote it", s.offset)
+	s.checked += int64(len(b.Body))
+	if s.checked > 8*(s.offset+maxBlockSize) {
+		s.fail(fmt.Errorf("the blocks before byte %d overlap each other; the file is not as weft wrote it", s.offset))
 	}
 	return Block{}, false
 }
 
+func (s *scanner) peekHeader() (b Block, size int, sum uint32, ok bool) {
+	h := s.peek(blockHeaderSize)
+	if len(h) < blockHeaderSize {
+		return Block{}, 0, 0, false
+	}
+	return parseBlockHeader(h)
+}
+
+// next returns the next whole block. Its body is valid until the next call.
 func (s *scanner) next() (Block, bool) {
 	for s.err == nil {
-		h := s.peek(blockHeaderSize)
-		if len(h) < blockHeaderSize {
-			s.skip(len(h))
+		if rest := s.peek(blockHeaderSize); len(rest) < blockHeaderSize {
+			s.skip(len(rest))
 			break
 		}
 		if b, ok := s.peekBlock(); ok {
-			b.Body = slices.Clone(b.Body)
 			s.discard(blockHeaderSize + len(b.Body))
 			return b, true
 		}
-		buffered := s.peek(s.in.Buffered())
-		at := bytes.IndexByte(buffered[1:], syncMarker[0])
+		at := bytes.IndexByte(s.unread[1:], syncMarker[0])
 		if at < 0 {
-			at = len(buffered) - 1
+			at = len(s.unread) - 1
 		}
 		s.skip(1 + at)
 	}
 	return Block{}, false
+}
+
+// skim is like next, but may give a block whose body is not needed without that body, unchecked.
+func (s *scanner) skim(needsBody func(Block) bool) (Block, bool) {
+	if b, size, _, ok := s.peekHeader(); ok && !needsBody(b) && s.jump(blockHeaderSize+size) {
+		return b, true
+	}
+	return s.next()
 }

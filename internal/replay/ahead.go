@@ -1,4 +1,4 @@
-package recording
+package replay
 
 // Invariants of reading ahead:
 //
@@ -10,8 +10,8 @@ package recording
 //  4. Once stopped is closed, readers discard what they read, and soon end.
 
 import (
+	"runtime"
 	"sync"
-	"time"
 
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/format/tracefile"
@@ -21,21 +21,6 @@ const (
 	maxBatches = 4
 	batchBytes = 256 << 10
 )
-
-// outcome is what is known of a file once it has been read.
-type outcome struct {
-	end    int64
-	damage string
-	err    error
-
-	skipped   time.Duration
-	discarded uint64
-}
-
-func readAll(reader *tracefile.Reader, v tracefile.Visitor) outcome {
-	err := reader.Read(v)
-	return outcome{reader.End(), reader.Damage(), err, reader.Skipped, reader.Discarded}
-}
 
 // batch is records that have been checked, unpacked and put in order.
 type batch struct {
@@ -52,6 +37,11 @@ type run struct {
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
+func (b *batch) bytes() int {
+	const recordSize, argSize = 64, 8
+	return recordSize*len(b.records) + argSize*len(b.args) + len(b.blobs)
+}
+
 func (b *batch) replay(v tracefile.Visitor) {
 	records := b.records
 	for _, r := range b.runs {
@@ -62,13 +52,13 @@ func (b *batch) replay(v tracefile.Visitor) {
 		}
 		records = records[r.count:]
 	}
-	b.runs, b.records, b.args, b.blobs = b.runs[:0], b.records[:0], b.args[:0], b.blobs[:0]
+	*b = batch{b.runs[:0], b.records[:0], b.args[:0], b.blobs[:0]}
 	batches.Put(b)
 }
 
 // ahead is a file that another goroutine reads.
 type ahead struct {
-	*source
+	source  *source
 	ready   chan *batch
 	stopped <-chan struct{}
 	current *batch
@@ -87,11 +77,13 @@ func (a *ahead) add(of run, records []record.Record) {
 	b := a.current
 	b.runs = append(b.runs, of)
 	for _, r := range records {
-		b.args, b.blobs = append(b.args, r.Args...), append(b.blobs, r.Blob...)
-		r.Args, r.Blob = b.args[len(b.args)-len(r.Args):], b.blobs[len(b.blobs)-len(r.Blob):]
+		b.args = append(b.args, r.Args...)
+		r.Args = b.args[len(b.args)-len(r.Args):]
+		b.blobs = append(b.blobs, r.Blob...)
+		r.Blob = b.blobs[len(b.blobs)-len(r.Blob):]
 		b.records = append(b.records, r)
 	}
-	if 64*len(b.records)+8*len(b.args)+len(b.blobs) >= batchBytes {
+	if b.bytes() >= batchBytes {
 		a.send()
 	}
 }
@@ -100,48 +92,51 @@ func (a *ahead) send() {
 	select {
 	case a.ready <- a.current:
 	case <-a.stopped:
-		a.file.Close() // which ends the reading
 	}
 	a.current = batches.Get().(*batch)
 }
 
 func (a *ahead) read() {
 	defer close(a.ready)
-	defer a.close()
-	if a.outcome.err = a.open(); a.outcome.err != nil {
-		return
-	}
 	a.current = batches.Get().(*batch)
-	a.outcome = readAll(a.reader, a)
+	a.outcome = a.source.read(a)
 	a.send()
 }
 
-// readAhead calls play for each source in turn, until it fails. play must call its second
-// argument, which gives the file's content to a visitor.
-func readAhead(sources []*source, play func(*source, func(tracefile.Visitor) outcome) error) error {
+// replay is the reading of the file, for the calling goroutine.
+func (a *ahead) replay(v tracefile.Visitor) outcome {
+	for b := range a.ready {
+		b.replay(v)
+	}
+	return a.outcome
+}
+
+// gainsFromReadingAhead is false for one file or one core: handing the records over would cost
+// about what it saves. Nor can a reader that is ahead ask the player what to leave out.
+func gainsFromReadingAhead(files *fileSet) bool {
+	readsAll := files.options.Ranks == nil && files.options.To == 0
+	return readsAll && len(files.sources) > 1 && runtime.GOMAXPROCS(0) > 1
+}
+
+// readAhead calls play for each source in turn, until it fails.
+func readAhead(files *fileSet, play func(*source, reading) error) error {
 	stopped := make(chan struct{})
 	var readers sync.WaitGroup
 	defer readers.Wait()
+	defer files.close()
 	defer close(stopped)
+
 	var queue []*ahead
-	var err error
-	for next := 0; err == nil && (next < len(sources) || len(queue) > 0); queue = queue[1:] {
-		for ; next < len(sources) && len(queue) < maxOpen; next++ {
-			a := &ahead{source: sources[next], ready: make(chan *batch, maxBatches), stopped: stopped}
+	for i := range files.sources {
+		for len(queue) < min(i+maxOpen, len(files.sources)) {
+			a := &ahead{source: files.sources[len(queue)], ready: make(chan *batch, maxBatches), stopped: stopped}
 			queue = append(queue, a)
 			readers.Go(a.read)
 		}
-		a := queue[0]
-		err = play(a.source, func(v tracefile.Visitor) outcome {
-			for b := range a.ready {
-				b.replay(v)
-			}
-			if a.inFolder && a.outcome.err != nil { // the others are still worth reading
-				a.outcome.damage = "the rest of the file cannot be read: " + cause(a.outcome.err).Error()
-				a.outcome.err = nil
-			}
-			return a.outcome
-		})
+		if err := play(queue[i].source, queue[i].replay); err != nil {
+			return err
+		}
+		queue[i] = nil
 	}
-	return err
+	return nil
 }

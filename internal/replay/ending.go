@@ -1,0 +1,46 @@
+package replay
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// fullFile is what a file says if its recording stopped at a limit on its size.
+type fullFile struct {
+	limit   uint64
+	missed  uint64 // the events after that
+	counted bool   // missed is known
+}
+
+// tallyEnding takes what a file says of how much of its run it holds.
+func (p *player) tallyEnding(name string, result outcome) {
+	t := p.tally
+	t.Wall = p.offset + time.Duration(result.end)
+	t.Discarded = result.discarded
+	if result.skipped > 0 {
+		t.Skipped = result.skipped
+		t.note(fmt.Sprintf("%s holds only the end of a run, from %v on; the %d events before that are left out, with what they began and allocated",
+			name, rounded(result.skipped), result.discarded))
+	}
+	if full := p.full; full != nil && full.limit > 0 {
+		rest := "later events are left out"
+		if full.counted {
+			rest = fmt.Sprintf("the %d events after that are left out", full.missed)
+		}
+		t.Discarded += full.missed
+		t.Unfinished = true
+		t.note(fmt.Sprintf("%s reached its limit of %s, so recording stopped at %v; %s", name, humanize.IBytes(full.limit), rounded(t.Wall), rest))
+	}
+	if result.damage != "" {
+		t.noteDamage(name + ": " + result.damage)
+	}
+}
+
+func rounded(d time.Duration) time.Duration {
+	if d < time.Second {
+		return d.Round(time.Microsecond)
+	}
+	return d.Round(time.Millisecond)
+}

@@ -1,0 +1,147 @@
+package replay
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// Summary is what a replay learns of its files. recording.Summary describes the fields.
+type Summary struct {
+	Complete, Unfinished           bool
+	Start                          time.Time
+	Wall, Skipped, Stalled         time.Duration
+	Notifications, Discarded, Lost uint64
+	Exit                           *Exit
+	Only, Exclude, Notes           []string
+	Ranks                          []RankRange
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Status int
+	Signal string
+}
+
+// RankRange is the ranks from First to Last.
+type RankRange struct{ First, Last int }
+
+// texts is a set that keeps the order in which its members came.
+type texts struct {
+	list []string
+	has  map[string]bool
+}
+
+func (t *texts) add(more ...string) {
+	for _, text := range more {
+		if t.has[text] {
+			continue
+		}
+		if t.has == nil {
+			t.has = make(map[string]bool)
+		}
+		t.has[text] = true
+		t.list = append(t.list, text)
+	}
+}
+
+// tally gathers the summary of one file, or by merging those, of many.
+type tally struct {
+	Summary              // without its lists
+	only, exclude, notes texts
+
+	ranks                 map[int]int // the chosen ones, each with the size of its job
+	anyChosen, anyLeftOut bool        // of the processes, by rank
+	deaths                deaths
+	jobSize               int // of the rank that was merged last
+}
+
+func newTally(start time.Time) *tally {
+	return &tally{Summary: Summary{Complete: true, Start: start}, ranks: make(map[int]int), deaths: make(deaths)}
+}
+
+func (t *tally) note(text string) { t.notes.add(text) }
+
+// noteDamage is for a note that makes the trace incomplete.
+func (t *tally) noteDamage(text string) {
+	t.Complete = false
+	t.note(text)
+}
+
+// allLeftOut reports whether there are processes, and none has a chosen rank.
+func (t *tally) allLeftOut() bool { return t.anyLeftOut && !t.anyChosen }
+
+// merge adds the tally of one file.
+func (t *tally) merge(file *tally) {
+	t.Notifications += file.Notifications
+	t.anyLeftOut = t.anyLeftOut || file.anyLeftOut
+	if file.allLeftOut() { // nothing else about the file matters
+		return
+	}
+	t.anyChosen = t.anyChosen || file.anyChosen
+	t.Complete = t.Complete && file.Complete
+	t.Unfinished = t.Unfinished || file.Unfinished
+	t.Wall = max(t.Wall, file.Wall)
+	t.Skipped = max(t.Skipped, file.Skipped)
+	t.Stalled += file.Stalled
+	t.Discarded += file.Discarded
+	t.Lost += file.Lost
+	if significance(file.Exit) > significance(t.Exit) {
+		t.Exit = file.Exit
+	}
+	t.only.add(file.only.list...)
+	t.exclude.add(file.exclude.list...)
+	t.notes.add(file.notes.list...)
+	t.mergeRanks(file.ranks)
+	t.deaths.add(file.Exit, file.ranks)
+}
+
+// mergeRanks takes the ranks of a file. A folder easily keeps those of an earlier run.
+func (t *tally) mergeRanks(ranks map[int]int) {
+	for rank, size := range ranks {
+		earlierSize, isRepeated := t.ranks[rank]
+		if isRepeated || len(t.ranks) > 0 && size != t.jobSize {
+			t.note("these files seem to be of more than one run, and are added up: a rank is in several, or their jobs differ in size")
+		}
+		t.ranks[rank] = max(size, earlierSize)
+		t.jobSize = size
+	}
+}
+
+// summary takes the choice of ranks, which may be nil.
+func (t *tally) summary(chosen func(rank int) bool) Summary {
+	s := t.Summary
+	s.Only, s.Exclude = t.only.list, t.exclude.list
+	s.Notes = slices.Concat(t.notes.list, t.deaths.notes())
+	if chosen != nil {
+		s.Ranks = t.chosenRanks(chosen)
+	}
+	return s
+}
+
+// checkChoice is for when all files have been merged.
+func (t *tally) checkChoice() error {
+	if t.allLeftOut() {
+		return errors.New("no process in these traces has a rank that was asked for")
+	}
+	return nil
+}
+
+// chosenRanks includes those that the job has and the files lack.
+func (t *tally) chosenRanks(chosen func(rank int) bool) []RankRange {
+	var limit int
+	for rank, size := range t.ranks {
+		limit = max(limit, size, rank+1)
+	}
+	ranges := []RankRange{}
+	for rank := range limit {
+		switch last := len(ranges) - 1; {
+		case !chosen(rank):
+		case last >= 0 && ranges[last].Last == rank-1:
+			ranges[last].Last = rank
+		default:
+			ranges = append(ranges, RankRange{rank, rank})
+		}
+	}
+	return ranges
+}
