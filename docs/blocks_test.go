@@ -146,7 +146,7 @@ func (d *desk) tryFile(b block) (err error) {
 	case "go":
 		_, err = d.bash("go build -o /dev/null ./" + filepath.Dir(b.mode))
 	case "c":
-		_, err = d.bash(`gcc -Wall -Wextra -Werror -fsyntax-only -I"$CHECKOUT"/internal/source/forward/probe ` + b.mode)
+		_, err = d.bash(`gcc -Wall -Wextra -Werror -fsyntax-only -I"$CHECKOUT"/include ` + b.mode)
 	case "yaml":
 		_, err = xptitest.ReadRules(path)
 	default:

@@ -4,6 +4,7 @@ package recording
 import (
 	_ "github.com/weft/weft/adapter/kokkos"           // Kokkos
 	_ "github.com/weft/weft/adapter/ompt"             // OpenMP
-	_ "github.com/weft/weft/adapter/sycl"             // SYCL, other XPTI streams, and weft.h
+	_ "github.com/weft/weft/adapter/sycl"             // SYCL
+	_ "github.com/weft/weft/internal/source/forward"  // XPTI and weft.h
 	_ "github.com/weft/weft/internal/source/godecode" // Go
 )

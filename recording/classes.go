@@ -28,7 +28,8 @@ func Classes() (all []Class) {
 	for _, kind := range []stream.Kind{Lost, Stall, Damage, Resume, SwitchOff} {
 		all = append(all, Class{Stream: Stream, Type: stream.Diagnostics, Kind: kind})
 	}
-	for name, groups := range adapter.AllGroups {
+	for _, groups := range adapter.AllGroups() {
+		name := groups.Stream
 		for _, origin := range groups.Origins {
 			var in []string
 			for _, group := range groups.Optional {
@@ -52,7 +53,7 @@ func Classes() (all []Class) {
 // Omits reports whether the filters of the recording left out any notifications
 // of a class. For a stream that [Classes] does not cover, only its name counts.
 func (s Summary) Omits(c Class) bool {
-	groups := adapter.AllGroups[c.Stream]
+	groups := adapter.GroupsOf(c.Stream)
 	if groups == nil {
 		return c.Stream != Stream && (slices.Contains(s.Exclude, c.Stream) || len(s.Only) > 0 && !slices.Contains(s.Only, c.Stream))
 	}

@@ -36,7 +36,7 @@ func startError(cmd *exec.Cmd, err error) error {
 	return &StartError{Program: cmd.Args[0], Err: cause(err)}
 }
 
-// Start starts cmd, with additions to its environment and to any list of Kokkos tools in its
+// Start starts cmd, with additions to its environment and to any list of tools in its
 // arguments, and records it. Call [Command.Wait] in place of cmd.Wait. It needs Linux.
 func Start(cmd *exec.Cmd, options Options) (*Command, error) { return start(cmd, options, nil) }
 
@@ -53,9 +53,13 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 	request := capture.Request{Config: config}
 	c := &Command{cmd: cmd}
 	c.launch = adapter.Launch{
-		Program: cmd.Path, Args: slices.Clone(cmd.Args[min(1, len(cmd.Args)):]), Env: cmd.Environ(), NoSwap: options.NoSwap, Libomp: options.Libomp,
-		Only: options.Only, Exclude: options.Exclude, KokkosFence: string(options.KokkosFence), URCalls: options.URCalls,
-		Note: func(text string) { request.Notes = append(request.Notes, text) },
+		Program: cmd.Path,
+		Args:    slices.Clone(cmd.Args[min(1, len(cmd.Args)):]),
+		Env:     cmd.Environ(),
+		Only:    options.Only,
+		Exclude: options.Exclude,
+		Options: options.adapterOptions(),
+		Note:    func(text string) { request.Notes = append(request.Notes, text) },
 	}
 	if err := c.prepare(); err != nil {
 		return nil, err
@@ -93,19 +97,26 @@ func (c *Command) startProgram(config capture.Config) error {
 	return nil
 }
 
-func (c *Command) prepare() (err error) {
-	if c.launch.Probes, err = probe.Cached(nativeParts()); err != nil {
-		if !godecode.IsGoProgram(c.launch.Program) {
-			return err
-		}
+// prepare has the program load the probes.
+func (c *Command) prepare() error {
+	if err := c.launch.Check(); err != nil {
+		return err
+	}
+	probes, err := probe.Cached(adapter.NativeParts())
+	if err != nil && godecode.IsGoProgram(c.launch.Program) {
 		c.launch.Note("only Go code is traced: " + err.Error())
 		return nil
 	}
-	for _, a := range adapter.All {
-		if a.Prepare != nil {
-			if err := a.Prepare(&c.launch); err != nil {
-				return err
-			}
+	if err != nil {
+		return err
+	}
+	c.launch.Probes = probes
+	for _, a := range adapter.All() {
+		if a.Prepare == nil {
+			continue
+		}
+		if err := a.Prepare(&c.launch); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -149,7 +160,7 @@ func (c *Command) explain() string {
 	if len(c.launch.Only)+len(c.launch.Exclude) > 0 {
 		return "--only and --exclude left out every stream that the program has"
 	}
-	for _, a := range slices.Backward(adapter.All[:]) {
+	for _, a := range slices.Backward(adapter.All()) {
 		if a.Explain != nil {
 			if reason := a.Explain(&c.launch); reason != "" {
 				return reason

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/bits"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/weft/weft/internal/capture"
@@ -62,6 +64,11 @@ type Options struct {
 	// the stream "ur.call". So does naming that stream in Only.
 	URCalls bool
 
+	// AdapterFlags sets the flags of `weft record` that belong to one runtime, by their names
+	// with no dashes before them, as in "kokkos-fence": "never". A switch takes "true" or
+	// "false". An entry wins over the field above that means the same.
+	AdapterFlags map[string]string
+
 	// Log, if set, is given messages for the user as they arise, one at a time.
 	// They may hold any text from the traced program.
 	Log func(message string)
@@ -113,19 +120,22 @@ func (o *Options) log(message string) {
 	}
 }
 
-func nativeParts() (all []probe.Part) {
-	for _, a := range adapter.All {
-		if a.Native.Files != nil {
-			all = append(all, a.Native)
-		}
+// adapterOptions joins AdapterFlags with the fields that stand for some of them.
+func (o *Options) adapterOptions() adapter.Values {
+	values := adapter.Values{
+		"no-swap":      strconv.FormatBool(o.NoSwap),
+		"libomp":       o.Libomp,
+		"kokkos-fence": string(o.KokkosFence),
+		"ur-calls":     strconv.FormatBool(o.URCalls),
 	}
-	return all
+	maps.Copy(values, o.AdapterFlags)
+	return values
 }
 
 // BuildProbes compiles the native libraries into dir, with the compiler that the
 // variable CC names, or cc, and puts weft.h beside them. Recording does not need this: it keeps a cache.
 func BuildProbes(dir string) error {
-	err := probe.Build(dir, nativeParts())
+	err := probe.Build(dir, adapter.NativeParts())
 	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
 		return fmt.Errorf("cannot build into %s: %w; name a folder that you can write", dir, cause(err))
 	}

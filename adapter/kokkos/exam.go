@@ -3,11 +3,8 @@ package kokkos
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 )
-
-func init() { adapter.Examiners[record.Kokkos] = adapter.Examiner{Program: examineProgram} }
 
 func examineProgram(e *adapter.Exam) {
 	if !slices.ContainsFunc(e.Objects, func(path string) bool { return inspect(path) != noKokkos }) {

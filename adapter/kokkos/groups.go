@@ -9,7 +9,7 @@ import (
 )
 
 // groups are in the order of their bits in probe/tool.h.
-var groups = adapter.NewGroups(Stream, "runtime", slices.Collect(maps.Values(origins)), []adapter.Group{
+var groups = &adapter.Groups{Stream: Stream, Frame: "runtime", Origins: slices.Collect(maps.Values(origins)), Optional: []adapter.Group{
 	{Name: "kernels", Kinds: []stream.Kind{ParallelFor, ParallelReduce, ParallelScan}},
 	{Name: "fences", Kinds: []stream.Kind{Fence}},
 	{Name: "regions", Kinds: []stream.Kind{Region}},
@@ -20,4 +20,4 @@ var groups = adapter.NewGroups(Stream, "runtime", slices.Collect(maps.Values(ori
 	{Name: "dual_views", Kinds: []stream.Kind{DualViewSync, DualViewModify}},
 	{Name: "metadata", Kinds: []stream.Kind{Metadata}},
 	{Name: "tuning", Kinds: []stream.Kind{InputType, OutputType, Candidate, Context, RequestValues, InputValue, OutputValue, Goal}},
-})
+}}

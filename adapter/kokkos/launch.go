@@ -20,12 +20,24 @@ import (
 var probeFiles embed.FS
 
 func init() {
-	adapter.All[record.Kokkos] = adapter.Adapter{
-		Native:     probe.Part{Files: probeFiles, Folder: "kokkos", Probe: []string{"kokkos/probe/*.c"}},
-		Prepare:    prepare,
-		Explain:    explain,
-		NewDecoder: newDecoder,
-	}
+	adapter.Register(adapter.Adapter{
+		Name:           "Kokkos",
+		Source:         record.Kokkos,
+		Native:         probe.Part{Files: probeFiles, Folder: "kokkos", Probe: []string{"kokkos/probe/*.c"}},
+		Groups:         []*adapter.Groups{groups},
+		Options:        []*adapter.Option{fenceOption},
+		Prepare:        prepare,
+		Explain:        explain,
+		NewDecoder:     newDecoder,
+		ExamineProgram: examineProgram,
+	})
+}
+
+var fenceOption = &adapter.Option{
+	Name:    "kokkos-fence",
+	Usage:   "wait for Kokkos kernels: `auto|always|never`; auto waits on asynchronous backends",
+	Choices: []string{"auto", "always", "never"}, // in the order of their numbers in probe/tool.h
+	Implied: "always",
 }
 
 // Kokkos before 3.7 reads only the old variable. Later ones warn of it, and abort
@@ -35,22 +47,13 @@ const (
 	newVariable = "KOKKOS_TOOLS_LIBS"
 )
 
-// fenceModes are in the order of their numbers in probe/tool.h.
-var fenceModes = []string{"auto", "always", "never"}
-
 func prepare(l *adapter.Launch) error {
-	fenceMode := slices.Index(fenceModes, cmp.Or(l.KokkosFence, fenceModes[0]))
-	if fenceMode < 0 {
-		return fmt.Errorf("--kokkos-fence takes auto, always or never, not %q", l.KokkosFence)
-	}
-	if err := groups.Check(l.Only, l.Exclude); err != nil {
-		return err
-	}
 	excluded, wanted := groups.Excluded(l.Only, l.Exclude)
 	if !wanted {
 		l.Setenv("WEFT_KOKKOS", "") // a recording that encloses this one may have set it
 		return nil
 	}
+	fenceMode := slices.Index(fenceOption.Choices, l.Options.Of(fenceOption))
 	l.Setenv("WEFT_KOKKOS", fmt.Sprintf("%d:%d", excluded, fenceMode))
 
 	oldTools, newTools := otherTools(l.Getenv(oldVariable)), otherTools(l.Getenv(newVariable))

@@ -4,13 +4,8 @@ import (
 	"debug/elf"
 	"path/filepath"
 
-	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 )
-
-func init() {
-	adapter.Examiners[record.OMPT] = adapter.Examiner{Machine: examineMachine, Program: examineProgram}
-}
 
 const trialSource = `int main(void) {
     int threads = 0;
@@ -31,7 +26,7 @@ const nvidiasFlag = "NVIDIA's runtime has the tool interface only in a program t
 
 func examineMachine(e *adapter.Exam) {
 	if swaps(e.Launch) {
-		libomp, err := checkLibomp(e.Libomp)
+		libomp, err := checkLibomp(e.Options.Of(libompOption))
 		if err != nil {
 			e.Find(adapter.Broken, "libomp", "%v", err)
 			return

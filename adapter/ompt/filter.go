@@ -6,7 +6,7 @@ import (
 )
 
 // groups are in the order of their bits in probe/tool.h. A wait is for a barrier or a mutex.
-var groups = adapter.NewGroups(Stream, "regions", origins[:], []adapter.Group{
+var groups = &adapter.Groups{Stream: Stream, Frame: "regions", Origins: origins[:], Optional: []adapter.Group{
 	{Name: "sync", Kinds: []stream.Kind{Barrier, Taskwait, Taskgroup, Reduction, Sync, Wait}},
 	{Name: "work", Kinds: []stream.Kind{Loop, Sections, Single, Workshare, Distribute, Taskloop, Scope, Work, Masked}},
 	{Name: "dispatch", Kinds: []stream.Kind{Dispatch}},
@@ -17,11 +17,4 @@ var groups = adapter.NewGroups(Stream, "regions", origins[:], []adapter.Group{
 		BufferRequest, BufferComplete, BufferFree, DeviceTarget, DeviceOp, Kernel,
 	}},
 	{Name: "other", Kinds: []stream.Kind{Flush, Cancel, Error}},
-})
-
-// excludedGroups returns the bits of the groups that the user has left out, and
-// whether anything of the stream is left.
-func excludedGroups(l *adapter.Launch) (bits int, wanted bool, err error) {
-	bits, wanted = groups.Excluded(l.Only, l.Exclude)
-	return bits, wanted, groups.Check(l.Only, l.Exclude)
-}
+}}

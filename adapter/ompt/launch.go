@@ -18,23 +18,40 @@ import (
 var probeFiles embed.FS
 
 func init() {
-	adapter.All[record.OMPT] = adapter.Adapter{
+	adapter.Register(adapter.Adapter{
+		Name:   "OpenMP",
+		Source: record.OMPT,
 		Native: probe.Part{
 			Files: probeFiles, Folder: "ompt", Probe: []string{"ompt/probe/*.c", "ompt/probe/gomp/*.c"}, Libraries: libraries,
 		},
-		Prepare:    prepare,
-		Explain:    explain,
-		NewDecoder: newDecoder,
-	}
+		Groups:         []*adapter.Groups{groups},
+		Options:        []*adapter.Option{libompOption, noSwapOption},
+		Prepare:        prepare,
+		Explain:        explain,
+		NewDecoder:     newDecoder,
+		ExamineMachine: examineMachine,
+		ExamineProgram: examineProgram,
+		NeedLines:      "OpenMP's constructs",
+	})
 }
 
+var (
+	libompOption = &adapter.Option{
+		Name:        "libomp",
+		Usage:       "run programs that gcc built on this `FILE` of LLVM's OpenMP runtime, in place of their own",
+		DoctorUsage: "also check this `FILE` of LLVM's OpenMP runtime, as record would use it",
+		IsFile:      true,
+	}
+	noSwapOption = &adapter.Option{Name: "no-swap", Usage: "ignore --libomp", Switch: true}
+)
+
 func prepare(l *adapter.Launch) error {
-	excluded, wanted, err := excludedGroups(l)
-	if err != nil || !wanted {
+	excluded, wanted := groups.Excluded(l.Only, l.Exclude)
+	if !wanted {
 		// A recording that encloses this one may have set these.
 		l.Setenv("WEFT_OMPT_EXCLUDE", "")
 		l.Setenv("WEFT_OMPT_PROBE", "")
-		return err
+		return nil
 	}
 	l.Setenv("WEFT_OMPT_EXCLUDE", strconv.Itoa(excluded))
 	others := l.Without("OMP_TOOL_LIBRARIES", probe.Name)
@@ -52,15 +69,7 @@ func prepare(l *adapter.Launch) error {
 
 // preloadedTool returns a tool in LD_PRELOAD, which the runtime asks before any other.
 func preloadedTool(l *adapter.Launch) string {
-	for _, path := range userPreloads(l) {
-		if library, err := elf.Open(path); err == nil {
-			isTool := !isRuntime(path) && defines(library, "ompt_start_tool")
-			if library.Close(); isTool {
-				return path
-			}
-		}
-	}
-	return ""
+	return adapter.First(userPreloads(l), isTool)
 }
 
 func defines(file *elf.File, name string) bool {
@@ -81,7 +90,7 @@ func explain(l *adapter.Launch) string {
 	if toolsAreOff(l) {
 		return fmt.Sprintf("OMP_TOOL=%s keeps OpenMP from loading tools; unset it", l.Getenv("OMP_TOOL"))
 	}
-	general := "the program reached no OpenMP, Kokkos, SYCL or instrumented code, as when it was built without -fopenmp," +
+	general := "the program reached no " + strings.Join(adapter.Runtimes(), ", ") + " or instrumented code, as when it was built without -fopenmp," +
 		" or a script cleared the environment or set LD_PRELOAD or a tool's variables in it"
 	program, err := elf.Open(l.Program)
 	if err != nil {

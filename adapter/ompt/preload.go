@@ -56,7 +56,9 @@ func preload(l *adapter.Launch) error {
 	return nil
 }
 
-func swaps(l *adapter.Launch) bool { return l.Libomp != "" && !l.NoSwap }
+func swaps(l *adapter.Launch) bool {
+	return l.Options.Of(libompOption) != "" && !l.Options.IsOn(noSwapOption)
+}
 
 // swapSettings make libomp more like libgomp, unless the user has set them.
 var swapSettings = [][2]string{
@@ -65,7 +67,7 @@ var swapSettings = [][2]string{
 }
 
 func prepareSwap(l *adapter.Launch) error {
-	libomp, err := checkLibomp(l.Libomp)
+	libomp, err := checkLibomp(l.Options.Of(libompOption))
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ type process struct {
 
 // thread decodes one track.
 type thread struct {
-	forward.Thread
+	*forward.Thread
 	*process
 	submitting *command          // the innermost
 	awaited    []uint64          // handles, until the enqueue that waits for them
@@ -35,14 +35,14 @@ type thread struct {
 	allocating allocation
 }
 
-func newDecoder(shared *adapter.Process) func(*adapter.Track) adapter.Decoder {
+func newHandler(shared *forward.Process) func(*forward.Thread) forward.Handler {
 	p := &process{
-		shared: forward.NewProcess(shared), names: make(map[renaming]*payload.Interned),
+		shared: shared, names: make(map[renaming]*payload.Interned),
 		graph: newGraph(), memory: newMemory(), devices: newDevices(),
 	}
 	shared.AtEnd = append(shared.AtEnd, p.abandonOperations)
-	return func(track *adapter.Track) adapter.Decoder {
-		return &thread{Thread: forward.Thread{Process: p.shared, Track: track}, process: p}
+	return func(t *forward.Thread) forward.Handler {
+		return &thread{Thread: t, process: p}
 	}
 }
 
@@ -64,14 +64,10 @@ func (t *thread) Record(r *record.Record) {
 		t.Track.Notify(t.point(stream.Signal, Shutdown, stream.Overhead, t.Named("runtime")), 0, 0, adapter.Signalled)
 	case signal:
 		t.signalled(r.Arg(0))
-	default:
-		if n := t.Read(r); n != nil {
-			t.notice(n)
-		}
 	}
 }
 
-func (t *thread) notice(n *forward.Notice) {
+func (t *thread) Notice(n *forward.Notice) bool {
 	switch n.Stream {
 	case Stream, debugStream:
 		t.runtime(n)
@@ -86,8 +82,9 @@ func (t *thread) notice(n *forward.Notice) {
 	case pluginStream:
 		t.call(n, pluginStream)
 	default:
-		t.Forward(n)
+		return false
 	}
+	return true
 }
 
 func (t *thread) call(n *forward.Notice, streamName string) {
@@ -171,10 +168,6 @@ func (t *thread) queue(n *forward.Notice) {
 // Gap forgets what the thread was in the middle of. A handle may have been given
 // to another command in it, so no edge is inferred across it.
 func (t *thread) Gap() {
-	t.Thread.Gap()
 	t.submitting, t.awaited, t.caller, t.marked, t.waits, t.allocating = nil, nil, nil, 0, 0, allocation{}
 	t.forgetEvents()
 }
-
-// End leaves the spans of the thread open, since another may end them.
-func (*thread) End() {}

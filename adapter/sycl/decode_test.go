@@ -40,7 +40,7 @@ func newScript(t require.TestingT) *script {
 		Replay:   &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: func(string) {}},
 		Identity: new(stream.Process),
 	}
-	newThread := newDecoder(s.Process)
+	newThread := adapter.DecoderOf(record.XPTI)(s.Process)
 	for i := range s.threads {
 		s.threads[i] = newThread(&adapter.Track{Process: s.Process, Track: stream.Track{Process: s.Identity, ID: uint64(i)}})
 	}

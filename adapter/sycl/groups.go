@@ -5,12 +5,15 @@ import (
 	"github.com/weft/weft/stream"
 )
 
-var groups = adapter.NewGroups(Stream, "host", origins(), []adapter.Group{
+var groups = &adapter.Groups{Stream: Stream, Frame: "host", Origins: origins(), Optional: []adapter.Group{
 	{Name: "device", Kinds: []stream.Kind{Kernel, Copy, Fill, Command, Transfer, Build}},
-})
+}}
 
-// Rules may then name the calls, and cannot be decided on a trace that has none.
-var _ = adapter.NewGroups(CallStream, "all", []stream.Origin{{Type: stream.FunctionWithArgsBegin, Kind: Call, Activity: stream.Overhead}}, nil)
+// With callGroups, rules may name the calls, and cannot be decided on a trace that has none.
+var callGroups = &adapter.Groups{
+	Stream: CallStream, Frame: "all",
+	Origins: []stream.Origin{{Type: stream.FunctionWithArgsBegin, Kind: Call, Activity: stream.Overhead}},
+}
 
 func origins() (all []stream.Origin) {
 	add := func(t stream.Type, activity stream.Activity, kinds ...stream.Kind) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/capture/probe"
-	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/internal/source/forward"
 )
@@ -18,15 +17,20 @@ import (
 var probeFiles embed.FS
 
 func init() {
-	adapter.All[record.XPTI] = adapter.Adapter{
-		Native: probe.Part{
-			Files: probeFiles, Folder: "sycl", Probe: []string{"sycl/probe/*.c"}, Needs: []probe.Part{forward.Native},
-		},
-		Prepare:    prepare,
-		Explain:    explain,
-		NewDecoder: newDecoder,
-	}
+	forward.Register(adapter.Adapter{
+		Name:           "SYCL",
+		Native:         probe.Part{Files: probeFiles, Folder: "sycl", Probe: []string{"sycl/probe/*.c"}},
+		Groups:         []*adapter.Groups{groups, callGroups},
+		Options:        []*adapter.Option{callsOption},
+		Prepare:        prepare,
+		Explain:        explain,
+		ExamineMachine: examineMachine,
+		ExamineProgram: examineProgram,
+		NeedLines:      "unnamed SYCL kernels",
+	}, forward.Extension{IsRuntime: isRuntime, NewHandler: newHandler})
 }
+
+var callsOption = &adapter.Option{Name: "ur-calls", Usage: "also record SYCL's calls of the Unified Runtime", Switch: true}
 
 // The bits of the variable WEFT_SYCL, as in probe/sycl.h.
 const (
@@ -41,17 +45,14 @@ func recorded(l *adapter.Launch) (bits int) {
 	} else if wanted {
 		bits = hostBit
 	}
-	if (l.URCalls || slices.Contains(l.Only, CallStream)) && !slices.Contains(l.Exclude, CallStream) {
+	askedForCalls := l.Options.IsOn(callsOption) || slices.Contains(l.Only, CallStream)
+	if askedForCalls && !slices.Contains(l.Exclude, CallStream) {
 		bits |= callsBit
 	}
 	return bits
 }
 
 func prepare(l *adapter.Launch) error {
-	if err := groups.Check(l.Only, l.Exclude); err != nil {
-		return err
-	}
-	forward.Prepare(l)
 	bits := recorded(l)
 	l.Setenv("WEFT_SYCL", strconv.Itoa(bits))
 	const variable, layer = "UR_ENABLE_LAYERS", "UR_LAYER_TRACING"
@@ -63,10 +64,7 @@ func prepare(l *adapter.Launch) error {
 }
 
 func explain(l *adapter.Launch) string {
-	if off := forward.SwitchedOff(l); off != "" {
-		return off
-	}
-	if forward.Links(l, "libsycl") {
+	if l.Links("libsycl") && forward.SwitchedOff(l) == "" {
 		return fmt.Sprintf("%s did not get as far as using SYCL, or its runtime could not use the dispatcher %s",
 			filepath.Base(l.Program), l.Getenv("XPTI_FRAMEWORK_DISPATCHER"))
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/weft/weft/adapter/sycl"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/report"
 )
@@ -61,15 +60,14 @@ func completeFlag(flag *pflag.Flag) cobra.CompletionFunc {
 	}
 }
 
-func streams(withGroups bool) []string {
-	names := []string{sycl.CallStream}
-	for name, groups := range adapter.AllGroups {
-		names = append(names, name)
-		if withGroups {
-			names = append(names, name+"."+groups.Frame)
-			for _, group := range groups.Optional {
-				names = append(names, name+"."+group.Name)
-			}
+func streams(withGroups bool) (names []string) {
+	for _, groups := range adapter.AllGroups() {
+		names = append(names, groups.Stream)
+		if !withGroups {
+			continue
+		}
+		for _, group := range groups.Names() {
+			names = append(names, groups.Stream+"."+group)
 		}
 	}
 	slices.Sort(names)

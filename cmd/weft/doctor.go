@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/doctor"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 func doctorCommand() *cobra.Command {
-	var libomp string
 	command := &cobra.Command{
 		Use:   "doctor [flags] [COMMAND]",
 		Short: "Say what can be traced here, and how to mend what cannot",
@@ -22,7 +22,7 @@ func doctorCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			result, err := doctor.Examine(ctx, args, libomp)
+			result, err := doctor.Examine(ctx, args, givenOptions(command.Flags()))
 			if err != nil {
 				return failed(err)
 			}
@@ -33,6 +33,10 @@ func doctorCommand() *cobra.Command {
 		},
 	}
 	command.Flags().SetInterspersed(false) // what follows the command is its own
-	command.Flags().StringVar(&libomp, "libomp", "", "also check this `FILE` of LLVM's OpenMP runtime, as record would use it")
+	for _, option := range adapter.AllOptions() {
+		if option.DoctorUsage != "" {
+			addOption(command.Flags(), option, option.DoctorUsage)
+		}
+	}
 	return command
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/capture"
 	"github.com/weft/weft/internal/doctor"
+	"github.com/weft/weft/internal/source/adapter"
 )
 
 // Exit statuses of weft's own. Those of recording are the ones that env and
@@ -46,7 +47,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "weft",
 		Short: "Trace programs, and say where their time goes",
-		Long: "weft traces OpenMP, Kokkos and SYCL programs as they are, and instrumented Go, C and C++.\n" +
+		Long: "weft traces " + adapter.Enumerate(adapter.Runtimes(), "and") + " programs as they are, and instrumented Go, C and C++.\n" +
 			"It says where their time and memory went, and what to fix first.",
 		Example: "  weft doctor ./app              # can it be traced?\n" +
 			"  weft run -- ./app input.txt    # record it in app.weft, and print the report\n" +

@@ -26,8 +26,8 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	if err != nil {
 		return err
 	}
-	if options.KokkosFence == recording.FenceAlways && (args[0] == "auto" || args[0] == "always" || args[0] == "never") {
-		return fmt.Errorf("write --kokkos-fence=%s, with the sign", args[0])
+	if err := checkStrayValue(options.AdapterFlags, args[0]); err != nil {
+		return err
 	}
 	signals := catchSignals()
 	defer signals.release()

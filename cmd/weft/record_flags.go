@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/internal/quantity"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/recording"
 )
 
@@ -18,13 +20,13 @@ type recordFlags struct {
 	onFull        string
 	buffer        string
 	maxSize, last string
-	given         func(flag string) bool
+	set           *pflag.FlagSet
 	temporary     bool // the trace is not kept
 }
 
 func (f *recordFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
-	f.given = flags.Changed
+	f.set = flags
 	flags.SetInterspersed(false) // what follows the program's name is the program's
 	flags.StringVarP(&f.options.Output, "output", "o", "", "write the trace to `FILE`, with %r, %h and %p for rank, host and PID (default: a new file named after the program)")
 	flags.StringVar(&f.maxSize, "max-size", "", "stop recording when the trace has this `SIZE`, such as 2GiB; with --last, drop the oldest events instead")
@@ -33,11 +35,9 @@ func (f *recordFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
 	flags.StringSliceVar(&f.options.Only, "only", nil, "record only these streams or groups, a `LIST` such as ompt.tasks,mydb")
 	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out this `LIST` of streams or groups")
-	flags.BoolVar(&f.options.NoSwap, "no-swap", false, "ignore --libomp")
-	flags.StringVar(&f.options.Libomp, "libomp", "", "run programs that gcc built on this `FILE` of LLVM's OpenMP runtime, in place of their own")
-	flags.StringVar((*string)(&f.options.KokkosFence), "kokkos-fence", "auto", "wait for Kokkos kernels: `auto|always|never`; auto waits on asynchronous backends")
-	flags.Lookup("kokkos-fence").NoOptDefVal = "always"
-	flags.BoolVar(&f.options.URCalls, "ur-calls", false, "also record SYCL's calls of the Unified Runtime")
+	for _, option := range adapter.AllOptions() {
+		addOption(flags, option, option.Usage)
+	}
 }
 
 func (f *recordFlags) parse() (recording.Options, error) {
@@ -49,14 +49,15 @@ func (f *recordFlags) parse() (recording.Options, error) {
 		return f.options, fmt.Errorf("--buffer takes a size such as 8MiB, not %q: %w", f.buffer, err)
 	}
 	options := f.options
-	if f.given("max-size") {
+	options.AdapterFlags = givenOptions(f.set)
+	if f.set.Changed("max-size") {
 		most, err := aboveZero(quantity.Size(f.maxSize))
 		if err != nil {
 			return options, fmt.Errorf("--max-size takes a size such as 2GiB, not %q: %w", f.maxSize, err)
 		}
 		options.MaxSize = int64(min(most, math.MaxInt64))
 	}
-	if f.given("last") {
+	if f.set.Changed("last") {
 		options.Last, err = aboveZero(quantity.DurationOrSeconds(f.last))
 		if err != nil {
 			return options, fmt.Errorf("--last takes a duration such as 30s or 5min, not %q: %w", f.last, err)

@@ -32,18 +32,18 @@ type Result struct {
 }
 
 // Examine looks at this machine and, unless command is empty, at the program that it names.
-// libomp is as in the options of a recording.
-func Examine(ctx context.Context, command []string, libomp string) (result Result, err error) {
+// The options are as in a recording.
+func Examine(ctx context.Context, command []string, options adapter.Values) (result Result, err error) {
 	// The loader would run an audit library's code while it only lists the program's libraries.
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "LD_AUDIT=") })
-	launch := &adapter.Launch{Env: env, Libomp: libomp}
+	launch := &adapter.Launch{Env: env, Options: options}
 	if len(command) > 0 {
 		if launch.Program, err = findProgram(command[0]); err != nil {
 			return result, err
 		}
 	}
-	if info, err := os.Stat(libomp); err == nil && !info.Mode().IsRegular() { // opening a FIFO would never end
-		return result, fmt.Errorf("cannot use %s as libomp: it is not a regular file", libomp)
+	if err := checkOptions(options); err != nil {
+		return result, err
 	}
 	dir, err := os.MkdirTemp("", "weft-doctor-")
 	if err != nil {
@@ -61,6 +61,20 @@ func Examine(ctx context.Context, command []string, libomp string) (result Resul
 		result.Program = program.Findings
 	}
 	return result, ctx.Err()
+}
+
+// checkOptions also refuses what is no regular file, since opening a FIFO would never end.
+func checkOptions(values adapter.Values) error {
+	for _, option := range adapter.AllOptions() {
+		if !option.IsFile {
+			continue
+		}
+		path := values.Of(option)
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return fmt.Errorf("cannot use %s as %s: it is not a regular file", path, option.Name)
+		}
+	}
+	return values.Check()
 }
 
 // Verdict is on the program if there is one, since it may not need what the machine lacks.

@@ -79,7 +79,7 @@ func (l *lab) trace() string { return filepath.Join(l.dir, "trial.weft") }
 func (l *lab) recorded(notes *[]string) func(*exec.Cmd) error {
 	return func(cmd *exec.Cmd) error {
 		command, err := recording.Start(cmd, recording.Options{
-			Output: strings.ReplaceAll(l.trace(), "%", "%%"), Libomp: l.launch.Libomp,
+			Output: strings.ReplaceAll(l.trace(), "%", "%%"), AdapterFlags: l.launch.Options,
 			Log: func(text string) { *notes = append(*notes, text) },
 		})
 		if err != nil {

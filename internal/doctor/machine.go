@@ -40,9 +40,9 @@ func (l *lab) examineMachine(e *adapter.Exam) {
 	examineClock(e)
 	l.recordsNative = glibc != "" && l.examineProbes(e)
 	l.recordsGo = l.examineGo(e)
-	for _, examiner := range adapter.Examiners {
-		if examiner.Machine != nil && l.recordsNative {
-			examiner.Machine(e)
+	for _, a := range adapter.All() {
+		if a.ExamineMachine != nil && l.recordsNative {
+			a.ExamineMachine(e)
 		}
 	}
 }
@@ -85,13 +85,7 @@ func (l *lab) examineGo(e *adapter.Exam) bool {
 
 // examineProbes builds the probes if a recording would, and has a program load them.
 func (l *lab) examineProbes(e *adapter.Exam) bool {
-	var parts []probe.Part
-	for _, a := range adapter.All {
-		if a.Native.Files != nil {
-			parts = append(parts, a.Native)
-		}
-	}
-	probes, err := probe.Find(parts)
+	probes, err := probe.Find(adapter.NativeParts())
 	l.examineCompiler(e, err == nil)
 	if err != nil {
 		e.Find(adapter.Broken, "probes", "%v", err)

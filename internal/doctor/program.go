@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/capture/symbols"
@@ -70,25 +71,15 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 		e.Find(adapter.Fine, "program", "%s, linked dynamically", e.Program)
 	}
 
-	before := len(e.Findings)
 	if isGo {
 		e.Objects = e.Objects[1:] // what Go code has among its constants says nothing of native runtimes
 	}
-	for _, examiner := range adapter.Examiners {
-		if examiner.Program != nil {
-			examiner.Program(e)
-		}
-	}
-	isNative := len(e.Findings) > before
+	used := examineRuntimes(e)
+	isNative := len(used) > 0
 	if isNative && !l.recordsNative {
 		e.Find(adapter.Broken, "probes", "it needs them; mend what failed above")
 	}
-	needsLines := slices.ContainsFunc(e.Findings, func(f adapter.Finding) bool { return f.Subject == "OpenMP" || f.Subject == "SYCL" })
-	if needsLines && !symbols.HasLines(e.Program) {
-		e.Find(adapter.Limited, "lines", "it has no debug information, so OpenMP's constructs and unnamed SYCL kernels get no line; compile with -g")
-	} else if needsLines {
-		e.Find(adapter.Fine, "lines", "it has debug information")
-	}
+	examineLines(e, used)
 	switch {
 	case isGo && adapter.Mentions(ring.Variable)(e.Program) && l.recordsGo:
 		e.Find(adapter.Fine, "Go", "built by %s with weft %s", info.GoVersion, weftVersion(info))
@@ -98,7 +89,39 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 	case isGo:
 		e.Find(adapter.Undecided, "Go", "it does not import %s/xpti; %s", module, untold)
 	default:
-		e.Find(adapter.Undecided, "runtimes", "it shows no OpenMP, Kokkos, SYCL or instrumented code; %s", untold)
+		e.Find(adapter.Undecided, "runtimes", "it shows no %s or instrumented code; %s", strings.Join(adapter.Runtimes(), ", "), untold)
+	}
+}
+
+// examineRuntimes returns the adapters that found something to say of the program.
+func examineRuntimes(e *adapter.Exam) (used []adapter.Adapter) {
+	for _, a := range adapter.All() {
+		if a.ExamineProgram == nil {
+			continue
+		}
+		before := len(e.Findings)
+		a.ExamineProgram(e)
+		if len(e.Findings) > before {
+			used = append(used, a)
+		}
+	}
+	return used
+}
+
+// examineLines looks for debug information, if any of the program's runtimes needs it.
+func examineLines(e *adapter.Exam, used []adapter.Adapter) {
+	var events []string
+	for _, a := range used {
+		if a.NeedLines != "" {
+			events = append(events, a.NeedLines)
+		}
+	}
+	switch {
+	case len(events) == 0:
+	case symbols.HasLines(e.Program):
+		e.Find(adapter.Fine, "lines", "it has debug information")
+	default:
+		e.Find(adapter.Limited, "lines", "it has no debug information, so %s get no line; compile with -g", adapter.Enumerate(events, "and"))
 	}
 }
 

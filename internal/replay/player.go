@@ -132,11 +132,11 @@ func (p *player) withoutDecoder(on *recentTrack, r *record.Record) {
 	case process.leftOut && r.Kind() != record.ProcessEnd && r.Kind() != record.TrackEnd:
 	case source == record.Transport:
 		p.transport(on, r)
-	case source >= record.Sources || adapter.All[source].NewDecoder == nil:
+	case source >= record.Sources || adapter.DecoderOf(source) == nil:
 		p.tally.noteDamage("the trace has events of a runtime that this weft does not know; use a newer weft")
 	default:
 		if process.newDecoder[source] == nil {
-			process.newDecoder[source] = adapter.All[source].NewDecoder(&process.Process)
+			process.newDecoder[source] = adapter.DecoderOf(source)(&process.Process)
 		}
 		t.decoders[source] = process.newDecoder[source](&t.Track)
 		t.decoders[source].Record(r)

@@ -37,7 +37,7 @@ func TestTheRingProtocolOnArm64(t *testing.T) {
 	sources, err := filepath.Glob("../../internal/capture/probe/runtime/*.c")
 	require.NoError(t, err)
 	probe := native.Build(t, compiler, "libweft.so", append(sources, "../../internal/source/forward/probe/header.c", "../../internal/source/forward/probe/write.c",
-		"-I../../internal/capture/probe/runtime", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-fvisibility=hidden")...)
+		"-I../../internal/capture/probe/runtime", "-I../../include", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-fvisibility=hidden")...)
 	crowd := s.faulty(compiler, "crowd")
 
 	for whose, recorder := range map[string][]string{

@@ -27,7 +27,7 @@ func (o outcome) own() outcome { return outcome{stdout: o.stdout, status: o.stat
 func (s *shell) faulty(compiler, name string, flags ...string) string {
 	s.Helper()
 	return native.Build(s, compiler, name, append([]string{
-		"-O1", "-g", "-pthread", "-I../../internal/source/forward/probe", "testdata/faults/" + name + ".c", "-ldl",
+		"-O1", "-g", "-pthread", "-I../../include", "testdata/faults/" + name + ".c", "-ldl",
 	}, flags...)...)
 }
 

@@ -93,7 +93,7 @@ func TestDoctorAgreesWithARecording(t *testing.T) {
 		"Kokkos": {func(s *shell) string { return native.BuildKokkos(s, "resize", "../../examples/ctest/resize.cpp") }, "", 0,
 			`ok +Kokkos .*kokkoscore.* loads tools\n\z`},
 		"weft.h": {func(s *shell) string {
-			return s.compileText("#include \"weft.h\"\nWEFT_STREAM(s, \"s\", \"1\");\nint main(void) { WEFT_MARK(s, \"m\"); }", "-I../../internal/source/forward/probe")
+			return s.compileText("#include \"weft.h\"\nWEFT_STREAM(s, \"s\", \"1\");\nint main(void) { WEFT_MARK(s, \"m\"); }", "-I../../include")
 		}, "", 0, `ok +weft.h `},
 		"Go with no compiler": {func(s *shell) string { return native.BuildGo(s, "mydb", "../../examples/mydb") }, "CC=no-such-cc WEFT_CACHE=cold", 0, `ok +Go +built by go.* with weft`},
 		"no runtime":          {func(*shell) string { return "true" }, "", 2, `UNKNOWN runtimes`},

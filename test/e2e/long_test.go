@@ -71,7 +71,7 @@ func forEveryStream(t *testing.T, test func(s *shell, program steady)) {
 	t.Run("kokkos", func(t *testing.T) { test(newShell(t), named(native.BuildKokkos(t, "app", "testdata/long/kokkos.cpp"))) })
 	t.Run("go", func(t *testing.T) { test(newShell(t), named(native.BuildGo(t, "app", "./testdata/long/goprogram"))) })
 	t.Run("header", func(t *testing.T) {
-		test(newShell(t), named(native.Build(t, "gcc", "app", "-I../../internal/source/forward/probe", "testdata/long/header.c")))
+		test(newShell(t), named(native.Build(t, "gcc", "app", "-I../../include", "testdata/long/header.c")))
 	})
 	t.Run("sycl", func(t *testing.T) {
 		s := newShell(t, "LD_LIBRARY_PATH="+native.Intel(t, "lib"))

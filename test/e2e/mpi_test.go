@@ -33,7 +33,7 @@ var mpiSettings = map[string][]string{
 func (s *shell) withMPI(mpi, source string) (program, mpirun string) {
 	home := native.Tool(s, mpi)
 	s.env = append(s.env, mpiSettings[mpi]...)
-	program = s.compile(native.Clang, source, "-isystem", home+"/include", home+"/lib/libmpi.so", "-I../../internal/source/forward/probe",
+	program = s.compile(native.Clang, source, "-isystem", home+"/include", home+"/lib/libmpi.so", "-I../../include",
 		"-Wl,--allow-shlib-undefined", "-Wl,-rpath,/usr/lib/llvm-19/lib:"+home+"/lib")
 	return program, home + "/bin/mpirun"
 }

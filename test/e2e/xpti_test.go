@@ -140,7 +140,7 @@ func TestTheHeader(t *testing.T) {
 
 func TestTheHeaderAcrossLibraries(t *testing.T) {
 	s := newShell(t)
-	flags := []string{"-std=c++11", "-O2", "-pedantic", "-I../../internal/source/forward/probe", "testdata/with_plugin.cpp"}
+	flags := []string{"-std=c++11", "-O2", "-pedantic", "-I../../include", "testdata/with_plugin.cpp"}
 	plugin := native.Build(t, "g++", "plugin.so", append(flags, "-DPLUGIN", "-shared", "-fPIC")...)
 	program := native.Build(t, "g++", "with_plugin", append(flags, "-ldl")...)
 	require.Equal(t, outcome{}, s.record("--exclude", "unwanted", program, plugin))

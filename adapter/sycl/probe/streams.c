@@ -187,7 +187,7 @@ static forward_handler *claim_plugin_calls(void) {
     return settings() & SYCL_CALLS ? on_plugin_call : NULL;
 }
 
-bool forward_claim(const char *stream, struct forward_plan *plan) {
+static bool claim_stream(const char *stream, struct forward_plan *plan) {
     static const struct {
         const char *name;
         struct forward_plan plan;
@@ -217,7 +217,12 @@ bool forward_claim(const char *stream, struct forward_plan *plan) {
     return true;
 }
 
-void forward_finish(const char *stream) {
+static void finish_stream(const char *stream) {
     if (strcmp(stream, "sycl") == 0 && settings() & SYCL_HOST)
         weft_emit(SYCL_SHUTDOWN, NULL, 0, NULL);
+}
+
+__attribute__((constructor)) static void extend_subscriber(void) {
+    static struct forward_extension sycl = {.claim = claim_stream, .finish = finish_stream};
+    forward_extend(&sycl);
 }

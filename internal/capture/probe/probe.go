@@ -70,7 +70,7 @@ const onlyIfUsed = "-Wl,--as-needed"
 // These are given to the compiler. No library is ever unloaded, since threads and fork
 // handlers keep pointers into them.
 var (
-	compileFlags = []string{"-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Iruntime", "-pthread", "-pipe"}
+	compileFlags = []string{"-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fPIC", "-fvisibility=hidden", "-Iruntime", "-Iinclude", "-pthread", "-pipe"}
 	linkFlags    = []string{"-shared", "-Wl,-z,now", "-Wl,-z,nodelete"}
 
 	// A preloaded library goes into processes that have no sanitizer, and those with an older C

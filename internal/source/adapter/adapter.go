@@ -1,6 +1,6 @@
-// Package adapter is the contract between package recording and the adapters of
-// native runtimes. An adapter registers itself here, so that its own package
-// exports nothing but its vocabulary.
+// Package adapter is the contract between weft and the adapters of native runtimes.
+// An adapter registers itself here, so that its own package exports nothing but its
+// vocabulary, and no other package has to know of it.
 package adapter
 
 import (
@@ -8,20 +8,44 @@ import (
 	"github.com/weft/weft/internal/format/record"
 )
 
-// Adapter is all that weft needs to trace one runtime.
+// Adapter is all that weft needs to trace one runtime. Any field may be left out.
 type Adapter struct {
+	// Name is what users call the runtime. The sources of instrumented code have none.
+	Name string
+
+	// Source is that of the probe's records. Several adapters may share one, if only one has a decoder.
+	Source record.Source
+
 	// Native is what runs inside the traced process.
 	Native probe.Part
 
-	// Prepare arranges for the runtime to load the probe.
+	// Groups are what --only and --exclude take, for each stream whose vocabulary is fixed.
+	Groups []*Groups
+
+	// Options are the adapter's flags of `weft record`.
+	Options []*Option
+
+	// Prepare arranges for the runtime to load the probe. The filters and the options have been checked.
 	Prepare func(launch *Launch) error
 
-	// Explain may say why the program raised no events.
+	// Explain may say why the program raised no events. Later adapters are asked first.
 	Explain func(launch *Launch) string
 
-	// NewDecoder starts on a process, and returns what starts on each track.
-	NewDecoder func(p *Process) func(t *Track) Decoder
+	// NewDecoder starts on a process.
+	NewDecoder NewDecoder
+
+	// ExamineMachine tells `weft doctor` whether the runtime can be traced here.
+	ExamineMachine func(e *Exam)
+
+	// ExamineProgram tells whether e.Program can be. It finds nothing if that does not use the runtime.
+	ExamineProgram func(e *Exam)
+
+	// NeedLines names the events that get their source lines from debug information, in the plural.
+	NeedLines string
 }
+
+// NewDecoder starts on a process, and returns what starts on each of its tracks.
+type NewDecoder func(p *Process) func(t *Track) Decoder
 
 // Decoder turns one source's records of one track into notifications. It gives
 // every begin its end, and marks what it infers. It must survive any input.
@@ -32,7 +56,3 @@ type Decoder interface {
 	// End says that the track has no more records.
 	End()
 }
-
-// All holds the adapters by the source of their records. Each enters itself
-// when its package is initialised.
-var All [record.Sources]Adapter

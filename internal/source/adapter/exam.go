@@ -8,21 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/weft/weft/internal/format/record"
 )
-
-// Examiner is what an adapter adds to `weft doctor`. Either function may be nil.
-type Examiner struct {
-	// Machine says whether the runtime can be traced here.
-	Machine func(e *Exam)
-
-	// Program says whether e.Program can be, and says nothing if that does not use the runtime.
-	Program func(e *Exam)
-}
-
-// Examiners holds them as [All] holds the adapters.
-var Examiners [record.Sources]Examiner
 
 // Grade says how a finding bears on tracing.
 type Grade uint8

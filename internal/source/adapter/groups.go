@@ -22,22 +22,22 @@ type Groups struct {
 	Origins  []stream.Origin // of all its instants and begins, without payloads
 }
 
-// AllGroups holds the groups of the streams that have any, by stream.
-var AllGroups = make(map[string]*Groups)
-
-// NewGroups enters the groups of a stream in AllGroups. Call it only while the
-// adapter's package is initialised.
-func NewGroups(name, frame string, origins []stream.Origin, optional []Group) *Groups {
-	AllGroups[name] = &Groups{name, frame, optional, origins}
-	return AllGroups[name]
-}
-
-// Check refuses filters that name a group that there is not, or exclude the frame.
-func (g *Groups) Check(only, exclude []string) error {
+// Names returns the names of the groups, the frame's first.
+func (g *Groups) Names() []string {
 	names := []string{g.Frame}
 	for _, group := range g.Optional {
 		names = append(names, group.Name)
 	}
+	return names
+}
+
+// check refuses filters that name a group that there is not, or exclude the frame.
+// A stream that is all one group takes any, since "ur.call.debug" is another stream.
+func (g *Groups) check(only, exclude []string) error {
+	if len(g.Optional) == 0 {
+		return nil
+	}
+	names := g.Names()
 	for _, name := range slices.Concat(only, exclude) {
 		if group, ok := strings.CutPrefix(name, g.Stream+"."); ok && !slices.Contains(names, group) {
 			return fmt.Errorf("%s has no group %q; it has %s and %s", g.Stream, group, g.Frame, strings.Join(names[1:], ", "))

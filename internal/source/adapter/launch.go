@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"debug/elf"
 	"slices"
 	"strings"
 )
@@ -14,13 +15,30 @@ type Launch struct {
 
 	Only, Exclude []string // streams, and their groups as "stream.group"
 
-	Libomp string // the runtime to move programs to from GCC's, if the user chose one
-	NoSwap bool   // ignore that
-
-	KokkosFence string // "auto", "always" or "never"; empty means the first
-	URCalls     bool   // record SYCL's calls of the Unified Runtime
+	Options Values // of every adapter
 
 	Note func(text string) // tells the user, and stores the text in the trace
+}
+
+// Check refuses options and filters that no adapter could follow.
+func (l *Launch) Check() error {
+	for _, groups := range AllGroups() {
+		if err := groups.check(l.Only, l.Exclude); err != nil {
+			return err
+		}
+	}
+	return l.Options.Check()
+}
+
+// Links reports whether the program names a library whose name starts with prefix.
+func (l *Launch) Links(prefix string) bool {
+	program, err := elf.Open(l.Program)
+	if err != nil {
+		return false
+	}
+	defer program.Close()
+	libraries, _ := program.ImportedLibraries() // a static program has none
+	return slices.ContainsFunc(libraries, func(name string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // Getenv returns a variable of the command's environment.

@@ -1,17 +1,18 @@
-// Package forward carries the streams of C and C++ programs to Go: those that are
-// instrumented with XPTI, and those that include weft.h. It knows no runtime.
-// Package sycl builds on it, and registers the two as one adapter.
+// Package forward is the source of C and C++ programs' own streams: those that are
+// instrumented with XPTI, and those that include weft.h. It knows no runtime. The
+// adapter of one that speaks XPTI adds an [Extension] to it.
 package forward
 
 import (
-	"debug/elf"
 	"embed"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	_ "github.com/weft/weft/include" // probe/header.c includes weft.h
 	"github.com/weft/weft/internal/capture/probe"
+	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/internal/source/dispatcher"
 )
@@ -19,10 +20,15 @@ import (
 //go:embed probe
 var files embed.FS
 
-// Native is the subscriber, and weft.h with its probe.
-var Native = probe.Part{
-	Files: files, Folder: "forward", Probe: []string{"forward/probe/*.c"}, Headers: []string{"forward/probe/weft.h"},
-	Needs: []probe.Part{dispatcher.Native},
+func init() {
+	adapter.Register(adapter.Adapter{
+		Source:         record.XPTI,
+		Native:         probe.Part{Files: files, Folder: "forward", Probe: []string{"forward/probe/*.c"}, Needs: []probe.Part{dispatcher.Native}},
+		Prepare:        prepare,
+		Explain:        SwitchedOff,
+		NewDecoder:     newDecoder,
+		ExamineProgram: examineProgram,
+	})
 }
 
 const (
@@ -31,44 +37,48 @@ const (
 	probeVariable       = "WEFT_PROBE" // weft.h and weft's dispatcher load what it names
 )
 
-// Prepare has the program load the probe, after any subscribers that the user named.
-// A dispatcher that the user named stays, as does one that the program is linked against.
-func Prepare(l *adapter.Launch) {
-	library, chosen := filepath.Join(l.Probes, probe.Name), l.Getenv(dispatcherVariable)
-	if enclosing := l.Getenv(probeVariable); enclosing != "" && chosen == filepath.Join(filepath.Dir(enclosing), dispatcher.Name) {
-		chosen = ""
-	}
-	if filepath.IsAbs(chosen) {
-		if _, err := os.Stat(chosen); err != nil {
-			l.Note(dispatcherVariable + " names " + chosen + ", which cannot be found, so weft's dispatcher runs in its place")
-			chosen = ""
-		}
-	}
+// prepare has the program load the probe. A dispatcher that the user named stays, as
+// does one that the program is linked against.
+func prepare(l *adapter.Launch) error {
+	hasOwnDispatcher := namesDispatcher(l)
+	library := filepath.Join(l.Probes, probe.Name)
 	l.Setenv(probeVariable, library)
-	if chosen == "" {
+	if !hasOwnDispatcher {
 		l.Setenv(dispatcherVariable, filepath.Join(l.Probes, dispatcher.Name))
 	}
-	switch {
-	case chosen == "" && !Links(l, dispatcher.Name):
-	case strings.Contains(library, ","):
-		l.Note(subscribersVariable + " cannot take the ',' in " + library + "; set WEFT_CACHE to another folder to trace XPTI streams")
-	default:
-		others := slices.DeleteFunc(strings.Split(l.Getenv(subscribersVariable), ","), func(path string) bool {
-			return path == "" || filepath.Base(path) == probe.Name
-		})
-		l.Setenv(subscribersVariable, strings.Join(append(others, library), ","))
+	if hasOwnDispatcher || l.Links(dispatcher.Name) {
+		subscribe(l, library)
 	}
+	return nil
 }
 
-// Links reports whether the program names a library whose name starts with prefix.
-func Links(l *adapter.Launch, prefix string) bool {
-	program, err := elf.Open(l.Program)
-	if err != nil {
+// namesDispatcher reports whether the user chose one that can be used.
+func namesDispatcher(l *adapter.Launch) bool {
+	chosen := l.Getenv(dispatcherVariable)
+	enclosing := l.Getenv(probeVariable) // set by a recording that encloses this one
+	if enclosing != "" && chosen == filepath.Join(filepath.Dir(enclosing), dispatcher.Name) {
 		return false
 	}
-	defer program.Close()
-	libraries, _ := program.ImportedLibraries() // a static program has none
-	return slices.ContainsFunc(libraries, func(name string) bool { return strings.HasPrefix(name, prefix) })
+	if !filepath.IsAbs(chosen) {
+		return chosen != ""
+	}
+	if _, err := os.Stat(chosen); err != nil {
+		l.Note(dispatcherVariable + " names " + chosen + ", which cannot be found, so weft's dispatcher runs in its place")
+		return false
+	}
+	return true
+}
+
+// subscribe has any dispatcher load the probe, after the subscribers that the user named.
+func subscribe(l *adapter.Launch, library string) {
+	if strings.Contains(library, ",") {
+		l.Note(subscribersVariable + " cannot take the ',' in " + library + "; set WEFT_CACHE to another folder to trace XPTI streams")
+		return
+	}
+	others := slices.DeleteFunc(strings.Split(l.Getenv(subscribersVariable), ","), func(path string) bool {
+		return path == "" || filepath.Base(path) == probe.Name
+	})
+	l.Setenv(subscribersVariable, strings.Join(append(others, library), ","))
 }
 
 // SwitchedOff says so if the environment keeps any dispatcher from loading subscribers.

@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	adapter.All[record.Go] = adapter.Adapter{Explain: explain, NewDecoder: newDecoder}
+	adapter.Register(adapter.Adapter{Source: record.Go, Explain: explain, NewDecoder: newDecoder})
 }
 
 // IsGoProgram reports whether Go built the executable at path.

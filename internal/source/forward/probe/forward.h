@@ -119,11 +119,17 @@ struct forward_notice forward_describe(const struct forward_stream *stream, cons
 /* Writes the event's metadata, or if chosen is not NULL, the keys that it picks. */
 void forward_metadata(const struct forward_stream *stream, const struct xpti_event *event, bool (*chosen)(const char *key));
 
-/* A runtime's probe defines this. For a stream of its own it returns true, and sets *plan. */
-bool forward_claim(const char *stream, struct forward_plan *plan);
+/* What the probe of a runtime adds to the subscriber. */
+struct forward_extension {
+    /* For a stream of the runtime's it returns true, and sets *plan. */
+    bool (*claim)(const char *stream, struct forward_plan *plan);
+    /* It is told of each stream that is finalised. */
+    void (*finish)(const char *stream);
+    const struct forward_extension *next;
+};
 
-/* Likewise. It is told of each stream that is finalised. */
-void forward_finish(const char *stream);
+/* Call it from a constructor. The extension must last. */
+void forward_extend(struct forward_extension *extension);
 
 #pragma GCC visibility pop
 #endif

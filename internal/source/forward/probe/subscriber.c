@@ -7,6 +7,8 @@
  *     stream is published in its slot before that is registered, and stays there.
  *  2. user_data may point at anything. It is read only by a handler that has claimed
  *     the stream.
+ *  3. Extensions are added while the library is loaded, before any dispatcher can call
+ *     it, so their list needs no lock.
  */
 #include "forward.h"
 
@@ -147,9 +149,19 @@ static void subscribe(const struct forward_stream *stream, uint8_t id, xpti_call
             d->register_callback(id, (uint16_t)(vendor ? vendor << 8 | XPTI_USER_DEFINED | i : i), callback);
 }
 
+static const struct forward_extension *extensions;
+
+void forward_extend(struct forward_extension *extension) {
+    extension->next = extensions;
+    extensions = extension;
+}
+
 static struct forward_plan plan_for(const char *stream) {
     struct forward_plan plan = {0};
-    if (!forward_claim(stream, &plan) && forward_wanted(stream))
+    for (const struct forward_extension *extension = extensions; extension; extension = extension->next)
+        if (extension->claim(stream, &plan))
+            return plan;
+    if (forward_wanted(stream))
         plan = (struct forward_plan){.handle = forward, .detail = XPTI_DETAIL_NORMAL};
     return plan;
 }
@@ -200,6 +212,8 @@ WEFT_EXPORT bool xptiQuerySubscriberStreamDetailLevel(const char *name, xpti_det
 
 /* Nothing is buffered in the process, so there is nothing to flush. */
 WEFT_EXPORT void xptiTraceFinish(const char *name) {
-    if (name && weft_start())
-        forward_finish(name);
+    if (!name || !weft_start())
+        return;
+    for (const struct forward_extension *extension = extensions; extension; extension = extension->next)
+        extension->finish(name);
 }
