@@ -25,7 +25,7 @@ type lineFormat interface {
 }
 
 // NewTextLines returns a subscriber that writes what `weft dump` prints.
-func NewTextLines(w io.Writer) *Lines { return newLines(w, textFormat{}) }
+func NewTextLines(w io.Writer) *Lines { return newLines(w, new(textFormat)) }
 
 // NewJSONLines returns a subscriber that writes what `weft dump --json` prints.
 func NewJSONLines(w io.Writer) *Lines { return newLines(w, jsonFormat{}) }

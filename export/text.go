@@ -1,47 +1,15 @@
 package export
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-	"time"
-	"unicode"
-
+	"github.com/weft/weft/internal/trace/dumpline"
 	"github.com/weft/weft/stream"
 )
 
-type textFormat struct{}
+type textFormat struct{ dumpline.Format }
 
-// word quotes text unless it is plainly one harmless word.
-func word(text string) string {
-	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII-1 || r == '"' }) {
-		return strconv.QuoteToGraphic(text)
-	}
-	return text
-}
+func (f *textFormat) describe(n stream.Notification) []byte { return f.Describe(n.Point()) }
 
-func (textFormat) describe(n stream.Notification) []byte {
-	text := fmt.Appendf(nil, "%s %-13s %-13s %s", word(n.Stream().Name()), word(n.Type().String()), word(n.Kind().String()), word(n.Name()))
-	if where := n.Payload().Payload().Location(); where != "" && where != n.Name() {
-		text = fmt.Appendf(text, " at %s", word(where))
-	}
-	return text
-}
-
-func (textFormat) appendLine(line []byte, n stream.Notification, description []byte) []byte {
-	at, track := n.Time(), n.Track()
-	line = fmt.Appendf(line, "%d.%09d ", at/time.Second, at%time.Second)
-	if track.Process.Ranked {
-		line = fmt.Appendf(line, "r%d:", track.Process.Rank)
-	}
-	line = fmt.Appendf(line, "%d/%d %s", track.Process.PID, track.ID, description)
-	for _, attr := range n.Attrs() {
-		line = fmt.Appendf(line, " %s=%s", word(attr.Key.Name()), word(attr.Value.String()))
-	}
-	if n.Truncated() {
-		line = append(line, " (truncated)"...)
-	} else if n.Inferred() {
-		line = append(line, " (inferred)"...)
-	}
-	return append(line, '\n')
+func (f *textFormat) appendLine(line []byte, n stream.Notification, description []byte) []byte {
+	o := stream.Occurrence{Time: n.Time(), Track: n.Track(), Attrs: n.Attrs(), Inferred: n.Inferred(), Truncated: n.Truncated()}
+	return append(f.Append(line, description, &o), '\n')
 }

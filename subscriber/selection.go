@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/weft/weft/internal/trace/glob"
 )
 
 // Selection is the part of a trace that a reader is asked about. The zero value
@@ -24,7 +26,7 @@ type Selection struct {
 // Includes reports whether s takes in what has that name on that stream.
 func (s Selection) Includes(stream, name string) bool {
 	return (len(s.Streams) == 0 || slices.Contains(s.Streams, stream)) &&
-		(len(s.Names) == 0 || slices.ContainsFunc(s.Names, func(pattern string) bool { return match(pattern, name) }))
+		(len(s.Names) == 0 || slices.ContainsFunc(s.Names, func(pattern string) bool { return glob.Match(pattern, name) }))
 }
 
 // Window returns the first and the last time that s takes in.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/trace/glob"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
@@ -62,7 +62,7 @@ func Attach(r *stream.Registry, s Subscriber, options Options) *Subscription {
 		Timed:   options.Timed,
 		Accept: func(kind stream.Kind, place *payload.Interned) bool {
 			return (len(kinds) == 0 || slices.Contains(kinds, kind)) &&
-				(len(names) == 0 || slices.ContainsFunc(names, func(pattern string) bool { return match(pattern, place.Name()) }))
+				(len(names) == 0 || slices.ContainsFunc(names, func(pattern string) bool { return glob.Match(pattern, place.Name()) }))
 		},
 		Panicked: func(err error) {
 			sub.err.Store(&err)
@@ -70,19 +70,6 @@ func Attach(r *stream.Registry, s Subscriber, options Options) *Subscription {
 		},
 	})
 	return sub
-}
-
-// match gives only * a meaning, since names are full of brackets and slashes.
-func match(pattern, name string) bool {
-	parts := strings.Split(pattern, "*")
-	rest, ok := strings.CutPrefix(name, parts[0])
-	if len(parts) == 1 {
-		return name == pattern
-	}
-	for i := 1; ok && i < len(parts)-1; i++ {
-		_, rest, ok = strings.Cut(rest, parts[i])
-	}
-	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
 // Detach ends the subscription. No notification that begins after it returns

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/subscriber"
 	"github.com/weft/weft/xpti"
@@ -47,8 +47,7 @@ type Outcome struct {
 
 // String returns o as `weft check` prints it.
 func (o Outcome) String() string {
-	name := strconv.QuoteToGraphic(o.Rule)
-	text := fmt.Sprintf("%-7s %s", o.Verdict, strings.ReplaceAll(name[1:len(name)-1], `\"`, `"`))
+	text := fmt.Sprintf("%-7s %s", o.Verdict, safetext.Escape(o.Rule))
 	if o.Verdict == Holds {
 		return text
 	}

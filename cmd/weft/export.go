@@ -123,7 +123,9 @@ func cleanUpAtLast(cleanUp func()) func() {
 }
 
 func (f *exportFlags) write(e *export.Export, paths []string) error {
-	summary, err := replay(e, f.ranks, paths)
+	options, done := f.replayOptions()
+	summary, err := replayWith(e, options, paths)
+	done()
 	if err = cmp.Or(err, f.checkAgainst(summary.Wall)); err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/capture"
 	"github.com/weft/weft/internal/doctor"
 	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/trace/safetext"
 )
 
 // Exit statuses of weft's own. Those of recording are the ones that env and
@@ -39,8 +39,7 @@ func (e *exit) Error() string { return fmt.Sprintf("exit status %d: %v", e.statu
 // say prints one of weft's own messages. They may quote the traced program, so
 // control characters are escaped.
 func say(message string) {
-	quoted := strconv.QuoteToGraphic(message)
-	fmt.Fprintln(os.Stderr, "weft:", strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`))
+	fmt.Fprintln(os.Stderr, "weft:", safetext.Escape(message))
 }
 
 func rootCommand() *cobra.Command {

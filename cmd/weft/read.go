@@ -17,14 +17,23 @@ import (
 	"github.com/weft/weft/xpti"
 )
 
-// replay shows its progress if it takes long, and standard error is a terminal.
-func replay(s subscriber.Subscriber, ranks rankList, paths []string) (recording.Summary, error) {
-	options := ranks.options()
+// replayOptions reads the chosen ranks, and shows its progress. done erases that.
+func (f *selectionFlags) replayOptions() (options recording.ReplayOptions, done func()) {
+	return withMeter(f.ranks.options())
+}
+
+// withMeter shows the progress of a replay that takes long, if standard error is a terminal.
+func withMeter(options recording.ReplayOptions) (_ recording.ReplayOptions, done func()) {
+	m := &meter{next: time.Now().Add(500 * time.Millisecond)}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
-		meter := meter{next: time.Now().Add(500 * time.Millisecond)}
-		defer meter.erase()
-		options.Progress = meter.show
+		options.Progress = m.show
 	}
+	return options, m.erase
+}
+
+func replay(s subscriber.Subscriber, ranks rankList, paths []string) (recording.Summary, error) {
+	options, done := withMeter(ranks.options())
+	defer done()
 	return replayWith(s, options, paths)
 }
 

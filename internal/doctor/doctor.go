@@ -10,10 +10,10 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/trace/safetext"
 )
 
 // Verdict is also the command's exit status.
@@ -105,8 +105,7 @@ func (r Result) WriteText(w io.Writer) error {
 		if i == len(r.Machine) {
 			fmt.Fprintln(out)
 		}
-		quoted := strconv.QuoteToGraphic(f.Text)
-		fmt.Fprintf(out, "%-7s %-10s %s\n", labels[f.Grade], f.Subject, strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`))
+		fmt.Fprintf(out, "%-7s %-10s %s\n", labels[f.Grade], f.Subject, safetext.Escape(f.Text))
 	}
 	return out.Flush()
 }

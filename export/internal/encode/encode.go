@@ -8,9 +8,6 @@ import (
 	"github.com/weft/weft/metadata"
 )
 
-// Valid replaces each byte that is not UTF-8 with U+FFFD, as JSON does.
-func Valid(text string) string { return string([]rune(text)) }
-
 // Quote returns a JSON string.
 func Quote(text string) []byte {
 	quoted, _ := json.Marshal(text) // a string cannot fail

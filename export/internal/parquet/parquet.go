@@ -16,6 +16,7 @@ import (
 
 	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -100,7 +101,7 @@ func what(e *spans.Event) What {
 	place := e.Payload.Payload()
 	return What{
 		Track: int64(e.Track.ID), Stream: e.Stream, Type: e.TypeName, Kind: e.KindName, Name: e.Name,
-		File: e.File, Line: int64(e.Line), Module: encode.Valid(place.Module), Offset: int64(place.Address),
+		File: e.File, Line: int64(e.Line), Module: safetext.Valid(place.Module), Offset: int64(place.Address),
 		ID: int64(e.ID), Parent: int64(e.Parent), Inferred: e.Inferred, Attrs: string(encode.AppendAttrs(nil, e.Attrs, math.MaxUint64)),
 	}
 }
@@ -144,7 +145,7 @@ func (f *Folder) Finish(summary recording.Summary) error {
 	f.closeProcesses(func(*process) bool { return true })
 	for _, p := range f.all {
 		row := processRow{
-			Of: p.of, Name: encode.Valid(p.identity.Name), Host: encode.Valid(p.identity.Host), Origin: summary.Start.UnixNano(),
+			Of: p.of, Name: safetext.Valid(p.identity.Name), Host: safetext.Valid(p.identity.Host), Origin: summary.Start.UnixNano(),
 			First: int64(p.first), Last: int64(p.last), Complete: summary.Complete && summary.Lost == 0 && summary.Discarded == 0,
 		}
 		if p.identity.Ranks > 0 {

@@ -9,9 +9,9 @@ import (
 
 	wire "google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/export/internal/spans"
 	"github.com/weft/weft/export/internal/timeline"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/metadata"
 )
 
@@ -111,7 +111,7 @@ func (w *Writer) define(table wire.Number, entry message) uint64 {
 func (w *Writer) intern(table wire.Number, text string) uint64 {
 	key := interned{table, text}
 	if w.texts[key] == 0 {
-		w.texts[key] = w.define(table, message{}.text(entryText, encode.Valid(text)))
+		w.texts[key] = w.define(table, message{}.text(entryText, safetext.Valid(text)))
 	}
 	return w.texts[key]
 }
@@ -160,7 +160,7 @@ func (w *Writer) Note(at time.Duration, text string) {
 		w.noted = true
 		w.writeTrack(message{}.number(trackUUID, notesTrack).text(trackName, "weft's notes"))
 	}
-	w.writeEvent(at, w.start(typeInstant, notesTrack).number(eventCategoryID, w.intern(internedCategory, "weft/note")).text(eventName, encode.Valid(text)))
+	w.writeEvent(at, w.start(typeInstant, notesTrack).number(eventCategoryID, w.intern(internedCategory, "weft/note")).text(eventName, safetext.Valid(text)))
 }
 
 func (w *Writer) writeSlice(typ uint64, s *timeline.Slice) {
@@ -199,5 +199,5 @@ func appendValue(argument message, v metadata.Value) message {
 	if b, ok := v.Bool(); ok {
 		return argument.number(argumentBool, wire.EncodeBool(b))
 	}
-	return argument.text(argumentText, encode.Valid(v.String()))
+	return argument.text(argumentText, safetext.Valid(v.String()))
 }

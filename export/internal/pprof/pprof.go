@@ -5,13 +5,11 @@ package pprof
 import (
 	"io"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/google/pprof/profile"
 
-	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
@@ -115,7 +113,7 @@ func (p *Profile) Write(w io.Writer, summary recording.Summary) error {
 		out.Comments = append(out.Comments, strconv.FormatUint(summary.Lost, 10)+" events were lost")
 	}
 	for _, note := range summary.Notes {
-		out.Comments = append(out.Comments, printable(note))
+		out.Comments = append(out.Comments, safetext.Printable(note))
 	}
 	locations := make(map[*spans.Point]*profile.Location)
 	for _, f := range p.frames { // each after the one around it
@@ -123,7 +121,7 @@ func (p *Profile) Write(w io.Writer, summary recording.Summary) error {
 			locations[f.point] = addLocation(out, f.point)
 		}
 		sample := &profile.Sample{Value: f.values[:], Label: map[string][]string{
-			"stream": {printable(f.point.Stream)}, "activity": {f.point.Activity.String()},
+			"stream": {safetext.Printable(f.point.Stream)}, "activity": {f.point.Activity.String()},
 		}}
 		for up := f; up != nil && len(sample.Location) < maxDepth; up = up.outer {
 			sample.Location = append(sample.Location, locations[up.point])
@@ -138,22 +136,13 @@ func (p *Profile) Write(w io.Writer, summary recording.Summary) error {
 // maxDepth is how many of a stack's innermost frames are written.
 const maxDepth = 256
 
-// printable escapes control characters, since pprof prints names as they are.
-func printable(text string) string {
-	if text = encode.Valid(text); !strings.ContainsFunc(text, unicode.IsControl) {
-		return text
-	}
-	quoted := strconv.QuoteToGraphic(text)
-	return quoted[1 : len(quoted)-1]
-}
-
 // addLocation names a function after the kind too, since one construct has spans of several.
 func addLocation(out *profile.Profile, point *spans.Point) *profile.Location {
 	id, name := uint64(len(out.Location)+1), point.Name
 	if point.Kind != stream.KindAlgorithm {
 		name += " [" + point.KindName + "]"
 	}
-	function := &profile.Function{ID: id, Name: printable(name), Filename: printable(point.File), StartLine: int64(point.Line)}
+	function := &profile.Function{ID: id, Name: safetext.Printable(name), Filename: safetext.Printable(point.File), StartLine: int64(point.Line)}
 	location := &profile.Location{ID: id, Mapping: out.Mapping[0], Line: []profile.Line{{Function: function, Line: int64(point.Line)}}}
 	out.Function, out.Location = append(out.Function, function), append(out.Location, location)
 	return location

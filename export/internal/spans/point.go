@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/export/internal/encode"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -28,8 +28,8 @@ func newPoint(p *stream.Point, selection subscriber.Selection) *Point {
 	o, streamName := p.Origin(), p.Stream().Name()
 	place := o.Payload.Payload()
 	return &Point{
-		Origin: o, Stream: encode.Valid(streamName), KindName: encode.Valid(o.Kind.String()), TypeName: encode.Valid(o.Type.String()),
-		Name: encode.Valid(place.Name), File: encode.Valid(place.File), Line: place.Line,
+		Origin: o, Stream: safetext.Valid(streamName), KindName: safetext.Valid(o.Kind.String()), TypeName: safetext.Valid(o.Type.String()),
+		Name: safetext.Valid(place.Name), File: safetext.Valid(place.File), Line: place.Line,
 		Selected: streamName == recording.Stream || selection.Includes(streamName, place.Name),
 		isBegin:  o.Type.IsBegin(), isEnd: o.Type.IsEnd(), background: o.Activity == stream.Background && o.Kind != ompt.Paused,
 	}

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/weft/weft/export/internal/encode"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/stream"
 )
 
@@ -60,9 +60,9 @@ func (l *lanes) newID() int {
 
 func (l *lanes) process(of *stream.Process) *Process {
 	if l.processes[of] == nil {
-		p := &Process{PID: of.PID, Name: encode.Valid(of.Name)}
+		p := &Process{PID: of.PID, Name: safetext.Valid(of.Name)}
 		if of.Ranked {
-			p.Name = fmt.Sprintf("rank %d: %s on %s", of.Rank, p.Name, encode.Valid(of.Host))
+			p.Name = fmt.Sprintf("rank %d: %s on %s", of.Rank, p.Name, safetext.Valid(of.Host))
 		}
 		if l.pids[p.PID] || p.PID <= 0 {
 			p.PID, p.Name = l.newID(), fmt.Sprintf("%s (pid %d)", p.Name, of.PID)

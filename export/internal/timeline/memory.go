@@ -1,8 +1,8 @@
 package timeline
 
 import (
-	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/stream"
 )
 
@@ -31,7 +31,7 @@ func (t *Timeline) space(e *spans.Event) *space {
 	if t.spaces[key] == nil {
 		name := "memory"
 		if key.name != "" {
-			name += " in " + encode.Valid(key.name)
+			name += " in " + safetext.Valid(key.name)
 		}
 		lane := &Lane{Process: t.process(key.process), ID: t.newID(), Name: name, IsCounter: true}
 		t.spaces[key] = &space{lane: lane, blocks: make(map[uint64]int64)}

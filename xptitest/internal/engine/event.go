@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/trace"
+	"github.com/weft/weft/internal/trace/dumpline"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
@@ -13,6 +13,7 @@ import (
 
 // point is what the events of a stream.Point share.
 type point struct {
+	source         *stream.Point
 	stream         string
 	typ            stream.Type
 	kind           stream.Kind
@@ -93,23 +94,9 @@ func (e *event) field(c *Condition) metadata.Value {
 	return metadata.Value{}
 }
 
-// String returns e much as `weft dump` prints it.
+// String returns e as `weft dump` prints it. An end also has the attributes of its begin.
 func (e *event) String() string {
-	var line strings.Builder
-	fmt.Fprintf(&line, "%.9f %d/%d %s %s %s %s", e.time.Seconds(), e.track.Process.PID, e.track.ID,
-		word(e.stream), word(e.typ.String()), word(e.kind.String()), word(e.place.Name))
-	if where := e.place.Location(); where != "" && where != e.place.Name {
-		line.WriteString(" at " + word(where))
-	}
-	for i, attr := range e.attrs {
-		if e.attrs[i+1:].Get(attr.Key).Kind() == metadata.KindNone {
-			fmt.Fprintf(&line, " %s=%s", word(attr.Key.Name()), word(attr.Value.String()))
-		}
-	}
-	if e.truncated {
-		line.WriteString(" (truncated)")
-	} else if e.inferred {
-		line.WriteString(" (inferred)")
-	}
-	return line.String()
+	format := dumpline.Format{Short: true}
+	o := stream.Occurrence{Time: e.time, Track: e.track, Attrs: trace.MergeAttrs(nil, e.attrs), Inferred: e.inferred, Truncated: e.truncated}
+	return string(format.Append(nil, format.Describe(e.source), &o))
 }

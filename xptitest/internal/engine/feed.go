@@ -85,7 +85,7 @@ func (f *feed) pointOf(p *stream.Point) *point {
 	if known == nil {
 		o := p.Origin()
 		known = &point{
-			stream: p.Stream().Name(), typ: o.Type, kind: o.Kind, place: o.Payload.Payload(),
+			source: p, stream: p.Stream().Name(), typ: o.Type, kind: o.Kind, place: o.Payload.Payload(),
 			isBegin: o.Type.IsBegin(), isEnd: o.Type.IsEnd(), fixed: isFixed(p.Stream().Name()),
 		}
 		for _, m := range f.matchers {

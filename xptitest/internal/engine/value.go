@@ -3,27 +3,30 @@ package engine
 import (
 	"cmp"
 	"math"
-	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/weft/weft/internal/trace/glob"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/metadata"
 )
 
 // Test accepts some values. The zero Test accepts only the absence of one.
 type Test struct {
-	parts     []string       // of a pattern, between its stars; nil if no text passes
+	pattern   string
+	takesText bool           // that matches the pattern
 	low, high metadata.Value // of numbers; neither is set if they are taken as text
 }
 
 // Pattern accepts the values whose text matches. A * stands for any text.
-func Pattern(pattern string) Test { return Test{parts: strings.Split(pattern, "*")} }
+func Pattern(pattern string) Test { return Test{pattern: pattern, takesText: true} }
 
 // Range accepts the numbers from low to high. The zero Value leaves an end open.
 func Range(low, high metadata.Value) Test { return Test{low: low, high: high} }
 
 // Number accepts a number, and the text that it was written as: a label may look like one.
-func Number(n metadata.Value, text string) Test { return Test{parts: []string{text}, low: n, high: n} }
+func Number(n metadata.Value, text string) Test {
+	return Test{pattern: text, takesText: true, low: n, high: n}
+}
 
 // Equal accepts a value, and any number of another kind that equals it.
 func Equal(v metadata.Value) Test {
@@ -45,28 +48,23 @@ func (t *Test) IsEmpty() bool {
 }
 
 // literal returns the one text that t accepts, if there is only one.
-func (t *Test) literal() (string, bool) { return strings.Join(t.parts, "*"), len(t.parts) == 1 }
+func (t *Test) literal() (string, bool) { return t.pattern, t.takesText && glob.IsLiteral(t.pattern) }
 
 func (t *Test) passes(v metadata.Value) bool {
 	switch {
 	case v.Kind() == metadata.KindNone:
-		return t.parts == nil && !t.isNumeric()
+		return !t.takesText && !t.isNumeric()
 	case t.isNumeric() && isNumber(v):
 		return (!isNumber(t.low) || compare(t.low, v) <= 0) && (!isNumber(t.high) || compare(v, t.high) <= 0)
-	case len(t.parts) < 2:
-		return len(t.parts) == 1 && t.parts[0] == v.String()
+	default:
+		return t.takesText && glob.Match(t.pattern, v.String())
 	}
-	rest, ok := strings.CutPrefix(v.String(), t.parts[0])
-	for i := 1; ok && i < len(t.parts)-1; i++ {
-		_, rest, ok = strings.Cut(rest, t.parts[i])
-	}
-	return ok && strings.HasSuffix(rest, t.parts[len(t.parts)-1])
 }
 
 func (t *Test) String() string {
-	switch text, _ := t.literal(); {
-	case t.parts != nil:
-		return word(text)
+	switch {
+	case t.takesText:
+		return word(t.pattern)
 	case !t.isNumeric():
 		return "absent"
 	case t.low == t.high:
@@ -104,13 +102,11 @@ func compare(a, b metadata.Value) int {
 	}
 }
 
-// word quotes text unless it is plainly one harmless word, and shortens what is long.
+// word makes text one word of a message, in which commas separate the items of a list.
 func word(text string) string {
-	if limit := 300; len(text) > limit {
-		return strconv.QuoteToGraphic(text[:limit]) + "..."
+	short := safetext.ShortWord(text)
+	if short == text && strings.Contains(text, ",") {
+		return safetext.Quote(text)
 	}
-	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII || r == '"' || r == ',' }) {
-		return strconv.QuoteToGraphic(text)
-	}
-	return text
+	return short
 }

@@ -51,7 +51,7 @@ func (w *witness) see(m *Matcher, e *event) {
 func (t *Test) couldPass(v metadata.Value) bool {
 	text, literal := t.literal()
 	switch isFlag := text == "true" || text == "false"; {
-	case t.passes(v) || t.parts == nil && !t.isNumeric() || text == "true" && v.Kind() == metadata.KindNone:
+	case t.passes(v) || !t.takesText && !t.isNumeric() || text == "true" && v.Kind() == metadata.KindNone:
 		return true
 	case v.Kind() == metadata.KindBool:
 		return isFlag
