@@ -42,6 +42,7 @@ linters:
             - "**/internal/capture/clock/**"
             - "**/internal/capture/sched/**"
             - "**/internal/format/record/**"
+            - "**/internal/hashset/**"
             - "**/internal/capture/ring/**"
             - "**/internal/capture/goprobe/**"
             - "**/internal/capture/job/**"
@@ -55,6 +56,7 @@ linters:
             - github.com/weft/weft/internal/capture/goprobe
             - github.com/weft/weft/internal/capture/job
             - github.com/weft/weft/internal/format/record$
+            - github.com/weft/weft/internal/hashset
             - github.com/weft/weft/internal/capture/ring
             - github.com/weft/weft/internal/capture/sched
             - github.com/weft/weft/internal/trace

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,6 +45,49 @@ func TestCollidingPayloadsStayApart(t *testing.T) {
 	found, _ := table.Intern(Payload{Name: "first"})
 	assert.Equal(t, []string{"first", "second", "first"}, []string{first.Name(), second.Name(), found.Name()})
 	assert.Same(t, first, found)
+}
+
+func TestEveryFieldKeepsCollidingPayloadsApart(t *testing.T) {
+	payloads := []Payload{
+		{Name: "a"}, {Name: "a", File: "a"}, {Name: "a", Module: "a"}, {Name: "a", Stack: "a"},
+		{Name: "a", Line: 1}, {Name: "a", Column: 1}, {Name: "a", Address: 1}, {Name: "b", Address: 1}, {Name: "b"},
+	}
+	for _, first := range payloads {
+		for _, second := range payloads {
+			table := &Table{mask: 0}
+			a, _ := table.Intern(first)
+			b, _ := table.Intern(second)
+			assert.Equal(t, first == second, a == b, "%v and %v", first, second)
+			assert.Equal(t, second, b.Payload())
+		}
+	}
+}
+
+func TestWhoeverHoldsAPayloadCanLookItUp(t *testing.T) {
+	const goroutines, count = 4, 2000
+	table := NewTable()
+	var held [goroutines][count]*Interned
+	var running sync.WaitGroup
+	for g := range held {
+		running.Go(func() {
+			for i := range count {
+				held[g][i], _ = table.Intern(Payload{Line: 1 + i})
+				if i < count/2 { // the first lookup comes when the table is half full
+					continue
+				}
+				for _, want := range []*Interned{held[g][i], held[g][i-count/2]} {
+					found, _ := table.Lookup(want.ID())
+					assert.Same(t, want, found)
+				}
+			}
+		})
+	}
+	running.Wait()
+	for g := range held {
+		assert.True(t, slices.Equal(held[0][:], held[g][:]), "goroutine %d has other pointers", g)
+	}
+	_, found := table.Lookup(Payload{Name: "absent"}.ID())
+	assert.False(t, found)
 }
 
 func TestAMillionPayloadsHaveAMillionOrderedIDs(t *testing.T) {

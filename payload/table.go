@@ -1,56 +1,38 @@
 package payload
 
+// Invariants of a Table:
+//
+//  1. Entries are added under mu, and never change or go away. Readers take no lock.
+//  2. Few programs look payloads up by ID, so byID is empty until one does. Once
+//     indexed is set, an entry is in byID before it is in byContent, so whoever
+//     holds an entry can look it up.
+
 import (
 	"errors"
 	"hash/maphash"
 	"math"
 	"math/bits"
-	"strings"
+	"sync"
 	"sync/atomic"
 
-	"github.com/puzpuzpuz/xsync/v3"
+	"github.com/weft/weft/internal/hashset"
 )
 
 // ErrEmpty is returned for a payload in which no field is set.
 var ErrEmpty = errors.New("the payload is empty")
 
-// Interned is the one copy of a payload in a [Table]. Within a table, two
-// pointers are equal exactly when the payloads are.
-type Interned struct {
-	payload Payload
-	id      ID
-	next    *Interned
-	visits  atomic.Uint64
-}
-
-// Visit counts a visit to p, and returns its number: 1, 2, 3 and so on.
-func (p *Interned) Visit() uint64 { return p.visits.Add(1) }
-
-// Payload returns the content of p.
-func (p *Interned) Payload() Payload { return p.payload }
-
-// Name returns the Name of the payload.
-func (p *Interned) Name() string { return p.payload.Name }
-
-// ID returns the universal ID of the payload.
-func (p *Interned) ID() ID { return p.id }
-
 // Table interns payloads by content, so those whose hashes collide stay apart.
 // It is safe for concurrent use, and takes no lock for a known payload.
 type Table struct {
-	byContent *xsync.MapOf[uint64, *Interned] // chains, to which entries are only prepended
-	byID      *xsync.MapOf[ID, *Interned]
+	byContent hashset.Set[Interned]
+	byID      hashset.Set[Interned]
+	indexed   atomic.Bool
 	mask      uint64 // all ones, unless a test wants collisions
+	mu        sync.Mutex
 }
 
 // NewTable returns an empty table.
-func NewTable() *Table {
-	return &Table{
-		byContent: xsync.NewMapOfWithHasher[uint64, *Interned](func(hash, _ uint64) uint64 { return hash }),
-		byID:      xsync.NewMapOfWithHasher[ID, *Interned](func(id ID, _ uint64) uint64 { return id.Lo }),
-		mask:      math.MaxUint64,
-	}
-}
+func NewTable() *Table { return &Table{mask: math.MaxUint64} }
 
 var seed = maphash.MakeSeed()
 
@@ -68,41 +50,65 @@ func (p *Payload) quickHash() uint64 {
 	return hash
 }
 
-func (p *Interned) find(content *Payload) *Interned {
-	for p != nil && p.payload != *content {
-		p = p.next
-	}
-	return p
-}
-
 // Intern returns the table's copy of p. The only error is [ErrEmpty].
 func (t *Table) Intern(p Payload) (*Interned, error) {
 	hash := p.quickHash() & t.mask
-	chain, _ := t.byContent.Load(hash)
-	if known := chain.find(&p); known != nil {
+	if known := t.findContent(hash, &p); known != nil {
 		return known, nil
 	}
 	if p == (Payload{}) {
 		return nil, ErrEmpty
 	}
-	return t.add(hash, p), nil
+	return t.add(hash, &p), nil
 }
 
-func (t *Table) add(hash uint64, p Payload) (entry *Interned) {
-	p.Name, p.File = strings.Clone(p.Name), strings.Clone(p.File)
-	p.Module, p.Stack = strings.Clone(p.Module), strings.Clone(p.Stack)
-	t.byContent.Compute(hash, func(chain *Interned, _ bool) (*Interned, bool) {
-		if entry = chain.find(&p); entry != nil {
-			return chain, false
-		}
-		// The ID is entered first, so whoever holds the entry can look it up.
-		entry = &Interned{payload: p, id: p.ID(), next: chain}
-		t.byID.LoadOrStore(entry.id, entry)
-		return entry, false
-	})
+func (t *Table) findContent(hash uint64, content *Payload) *Interned {
+	return t.byContent.Find(hash, func(entry *Interned) bool { return entry.holds(content) })
+}
+
+func (t *Table) add(hash uint64, content *Payload) *Interned {
+	entry := newInterned(content)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if known := t.findContent(hash, content); known != nil {
+		return known
+	}
+	if t.indexed.Load() {
+		t.index(entry)
+	}
+	t.byContent.Add(hash, entry)
 	return entry
 }
 
 // Lookup returns the payload that has the given ID: the first one interned,
-// should two ever collide.
-func (t *Table) Lookup(id ID) (*Interned, bool) { return t.byID.Load(id) }
+// should two ever collide. The first call indexes the table; later ones take no lock.
+func (t *Table) Lookup(id ID) (*Interned, bool) {
+	if !t.indexed.Load() {
+		t.indexAll()
+	}
+	entry := t.findID(id)
+	return entry, entry != nil
+}
+
+func (t *Table) findID(id ID) *Interned {
+	return t.byID.Find(id.Lo, func(entry *Interned) bool { return entry.id == id })
+}
+
+func (t *Table) indexAll() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.indexed.Load() {
+		return
+	}
+	for _, entry := range t.byContent.All() {
+		t.index(entry)
+	}
+	t.indexed.Store(true)
+}
+
+// index needs mu.
+func (t *Table) index(entry *Interned) {
+	if t.findID(entry.id) == nil {
+		t.byID.Add(entry.id.Lo, entry)
+	}
+}

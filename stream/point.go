@@ -16,8 +16,9 @@ type Origin struct {
 	Payload  *payload.Interned
 }
 
-func hashOrigin(o Origin, _ uint64) uint64 {
-	return o.Payload.ID().Lo + (uint64(o.Type)<<24|uint64(o.Kind)<<8|uint64(o.Activity))*0x9e3779b97f4a7c15>>16
+// hash is the same for the begin and the end of a span, which share an entry in Stream.points.
+func (o Origin) hash() uint64 {
+	return o.Payload.ID().Lo + (uint64(o.Type&^1)<<24|uint64(o.Kind)<<8|uint64(o.Activity))*0x9e3779b97f4a7c15>>32
 }
 
 // Point is an [Origin] on a stream, together with a cached answer to who hears
@@ -34,18 +35,53 @@ func (s *Stream) Point(o Origin) *Point {
 	if o.Payload == nil {
 		o.Payload = &noPayload
 	}
-	if p, ok := s.points.Load(o); ok {
+	if p := s.findPoint(o); p != nil {
 		return p
 	}
-	p := &Point{stream: s, origin: o}
-	if o.Type.IsBegin() {
-		p.end = s.Point(Origin{o.Type.End(), o.Kind, o.Activity, o.Payload})
+	return s.addPoint(o)
+}
+
+func (s *Stream) findPoint(o Origin) *Point {
+	p := s.points.Find(o.hash(), func(p *Point) bool { return p.origin == o || p.end != nil && p.end.origin == o })
+	if p != nil && p.origin.Type != o.Type {
+		return p.end
 	}
+	return p
+}
+
+func (s *Stream) addPoint(o Origin) *Point {
 	s.registry.mu.Lock()
 	defer s.registry.mu.Unlock()
-	p.route.Store(s.audience.Load().routeFor(p))
-	p, _ = s.points.LoadOrStore(o, p)
+	if p := s.findPoint(o); p != nil {
+		return p
+	}
+	p := s.newPoint(o)
+	p.reroute(s.audience.Load())
+	s.points.Add(o.hash(), p)
 	return p
+}
+
+// newPoint makes a point and, if it opens a span, its end.
+func (s *Stream) newPoint(o Origin) *Point {
+	if !o.Type.IsBegin() {
+		return &Point{stream: s, origin: o}
+	}
+	closing := o
+	closing.Type = o.Type.End()
+	if end := s.findPoint(closing); end != nil { // it was asked for first
+		return &Point{stream: s, origin: o, end: end}
+	}
+	pair := &[2]Point{{stream: s, origin: o}, {stream: s, origin: closing}} // 80 bytes, where two allocations take 96
+	pair[0].end = &pair[1]
+	return &pair[0]
+}
+
+// reroute works out who hears p and its end. It needs Registry.mu.
+func (p *Point) reroute(a *audience) {
+	if p.end != nil {
+		p.end.route.Store(a.routeFor(p.end))
+	}
+	p.route.Store(a.routeFor(p))
 }
 
 var noPayload payload.Interned

@@ -19,18 +19,19 @@ package stream
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/puzpuzpuz/xsync/v3"
+	"github.com/weft/weft/internal/hashset"
 )
 
 // Registry holds streams and their listeners. It is safe for concurrent use.
 type Registry struct {
-	byName *xsync.MapOf[string, *Stream]
-	off    atomic.Bool // written under mu
+	byName hashset.Set[Stream] // added to under mu
+	off    atomic.Bool         // written under mu
 
 	mu        sync.Mutex
 	streams   []*Stream
@@ -38,7 +39,14 @@ type Registry struct {
 }
 
 // NewRegistry returns an enabled registry with no streams.
-func NewRegistry() *Registry { return &Registry{byName: xsync.NewMapOf[string, *Stream]()} }
+func NewRegistry() *Registry { return new(Registry) }
+
+var seed = maphash.MakeSeed()
+
+// find returns the stream called name, even if it is unregistered, or nil.
+func (r *Registry) find(name string) *Stream {
+	return r.byName.Find(maphash.String(seed, name), func(s *Stream) bool { return s.name == name })
+}
 
 // Register returns the stream called name, adding it if need be. There is no
 // limit on their number. It fails only for an empty name.
@@ -51,20 +59,21 @@ func (r *Registry) Register(name string) (*Stream, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s, ok := r.byName.Load(name)
-	if !ok {
-		s = &Stream{registry: r, name: strings.Clone(name), points: xsync.NewMapOfWithHasher[Origin, *Point](hashOrigin)}
-		r.streams = append(r.streams, s)
+	if s := r.find(name); s != nil {
+		s.unregistered.Store(false)
+		s.reroute()
+		return s, nil
 	}
-	s.unregistered.Store(false)
-	s.reroute()
-	r.byName.Store(s.name, s)
+	s := &Stream{registry: r, name: strings.Clone(name)}
+	s.reroute() // before Lookup can find it
+	r.streams = append(r.streams, s)
+	r.byName.Add(maphash.String(seed, name), s)
 	return s, nil
 }
 
 // Lookup returns the stream called name.
 func (r *Registry) Lookup(name string) (*Stream, bool) {
-	if s, ok := r.byName.Load(name); ok && !s.unregistered.Load() {
+	if s := r.find(name); s != nil && !s.unregistered.Load() {
 		return s, true
 	}
 	return nil, false

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/puzpuzpuz/xsync/v3"
+	"github.com/weft/weft/internal/hashset"
 )
 
 // Stream is a named source of notifications, usually one runtime.
 type Stream struct {
 	registry *Registry
 	name     string
-	points   *xsync.MapOf[Origin, *Point]
+	points   hashset.Set[Point] // added to under registry.mu; an end is found through its begin
 
 	// These are written under registry.mu.
 	audience     atomic.Pointer[audience]
@@ -116,8 +116,7 @@ func (s *Stream) reroute() {
 
 func (s *Stream) reroutePoints() {
 	a := s.audience.Load()
-	s.points.Range(func(_ Origin, p *Point) bool {
-		p.route.Store(a.routeFor(p))
-		return true
-	})
+	for _, p := range s.points.All() {
+		p.reroute(a)
+	}
 }

@@ -3,6 +3,7 @@ package xpti_test
 import (
 	"os/exec"
 	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 	"github.com/weft/weft/xpti"
@@ -56,15 +58,50 @@ func TestTenMillionVisitsLeaveMemoryFlat(t *testing.T) {
 			region.Begin().End()
 			event.Release()
 		}
-		runtime.GC()
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
+		return liveHeap()
 	}
 	before := heapAfter(1000)
 	assert.Less(t, heapAfter(10_000_000)-before, int64(256<<10))
 	assert.Equal(t, 2*10_001_000, heard)
 	runtime.KeepAlive(f)
+}
+
+func liveHeap() int64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// heardStream returns a new framework, and its first stream.
+func heardStream() (*xpti.Framework, *xpti.Stream) {
+	f := xpti.New()
+	f.Subscribe(subscriber.Func(func(stream.Notification) {}), subscriber.Options{})
+	return f, f.NewStream("s", "1")
+}
+
+func TestADistinctNameKeepsUnder240Bytes(t *testing.T) {
+	const names = 100_000 // the tables have just doubled, so this is the worst case
+	f, s := heardStream()
+	before := liveHeap()
+	for i := range names {
+		name := stream.Must(f.Payloads().Intern(payload.Payload{Name: "step " + strconv.Itoa(i)}))
+		require.True(t, s.Point(stream.Origin{Type: stream.Task, Payload: name}).End().Enabled())
+	}
+	assert.Less(t, (liveHeap()-before)/names, int64(240))
+	runtime.KeepAlive(f)
+}
+
+func TestAFrameworkWithOneStreamKeepsUnder8KiB(t *testing.T) {
+	frameworks := make([]*xpti.Framework, 1024)
+	before := liveHeap()
+	for i := range frameworks {
+		f, s := heardStream()
+		s.Tracepoint(stream.Region, "region")
+		frameworks[i] = f
+	}
+	assert.Less(t, (liveHeap()-before)/int64(len(frameworks)), int64(8<<10))
+	runtime.KeepAlive(frameworks)
 }
 
 // Begin is at the very edge of the compiler's budget.

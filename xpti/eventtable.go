@@ -16,7 +16,13 @@ import (
 	"github.com/weft/weft/metadata"
 )
 
-type eventTable struct{ shards [64]eventShard }
+// eventTable makes its shards when they are first used. Reading a job takes a
+// framework for each of thousands of files, and retains no event.
+type eventTable struct {
+	shards atomic.Pointer[[eventShards]eventShard]
+}
+
+const eventShards = 64
 
 // eventShard chains its live slots in a table of its own, because adding to and
 // deleting from a Go map would be half the cost of an event.
@@ -41,7 +47,12 @@ type eventAttrs struct {
 	set metadata.Set
 }
 
-func (t *eventTable) shard(id uint64) *eventShard { return &t.shards[id%uint64(len(t.shards))] }
+func (t *eventTable) shard(id uint64) *eventShard {
+	if t.shards.Load() == nil {
+		t.shards.CompareAndSwap(nil, new([eventShards]eventShard))
+	}
+	return &t.shards.Load()[id%eventShards]
+}
 
 // link returns the pointer to the slot with the given ID, or to the nil that ends its bucket.
 func (s *eventShard) link(id uint64) **eventSlot {
