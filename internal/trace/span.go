@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/trace/traits"
@@ -63,7 +62,11 @@ func (s *Span[T]) CountAs(use traits.Use, selected bool) { s.bin = binOf(use, se
 // It may change begin.
 func MergeAttrs(begin, end metadata.Set) metadata.Set {
 	for _, attr := range end {
-		if i := slices.IndexFunc(begin, func(a metadata.Attr) bool { return a.Key == attr.Key }); i >= 0 {
+		i := len(begin) - 1 // of two with one key, the last counts
+		for i >= 0 && begin[i].Key != attr.Key {
+			i--
+		}
+		if i >= 0 {
 			begin[i] = attr
 		} else {
 			begin = append(begin, attr)
