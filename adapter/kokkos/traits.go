@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/stream"
 )
 
 func init() {
@@ -11,6 +12,11 @@ func init() {
 		Cost:     11 * time.Nanosecond,
 		MayThrow: true,
 		Keys:     traits.Keys{Fenced: KeyFenced, Fill: KeyFill},
+		Marks:    &traits.Marks{Named: []stream.Kind{Mark}},
+		Families: map[string][]string{ // as in Kokkos's own test utilities
+			"profiling":      {"kernels", "fences", "regions", "sections", "marks", "memory", "copies", "dual_views", "metadata"},
+			"infrastructure": {"runtime"},
+		},
 		Remedies: traits.Remedies{
 			Imbalance:    "share the work evenly: try Kokkos::Schedule<Kokkos::Dynamic>, or a TeamPolicy over the uneven dimension",
 			Contention:   "move work out of the lock",

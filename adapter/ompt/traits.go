@@ -14,6 +14,10 @@ func init() {
 		NamedByFunction: true,
 		Kinds:           kindTraits,
 		Keys:            traits.Keys{Sequential: KeySequential},
+		Marks: &traits.Marks{Numbered: &traits.NumberedMarks{
+			Function: "omp_control_tool", Kind: Control, Key: KeyCommand, First: 64,
+			WhyMissing: "libomp drops a mark that comes before the program's first region",
+		}},
 		Remedies: traits.Remedies{
 			Imbalance:    "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
 			Contention:   "move work out of the lock, or use a reduction, an atomic, or a lock for each item",
@@ -40,6 +44,7 @@ var kindTraits = map[stream.Kind]traits.Kind{
 	Single:    {Role: traits.Single},
 	Masked:    {Role: traits.Single},
 	Barrier:   {Role: traits.Barrier},
+	Wait:      {AttrsVary: true}, // with what is waited for
 
 	Task: {
 		Role: traits.Task, InstantRole: traits.Spawn, InstantType: stream.NodeCreate,

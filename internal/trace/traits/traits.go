@@ -25,6 +25,12 @@ type Runtime struct {
 	// MayThrow says that a kernel or a transfer that throws signals no end.
 	MayThrow bool
 
+	// Marks is nil if every signal of the stream is a mark of the program's.
+	Marks *Marks
+	// Families lets a rule listen to several groups of kinds by one name. Neither the names nor
+	// the groups include the stream's.
+	Families map[string][]string
+
 	Kinds    map[stream.Kind]Kind
 	Keys     Keys
 	Remedies Remedies
@@ -47,6 +53,8 @@ type Kind struct {
 	Lifelong bool
 	// Duplicate says that another kind reports the same transfers.
 	Duplicate bool
+	// AttrsVary says that an attribute which one notification lacks, another may have.
+	AttrsVary bool
 
 	// BeginCost, if set, is what the begin of a span costs in place of the runtime's Cost.
 	BeginCost time.Duration
