@@ -13,8 +13,10 @@ import (
 // Format writes a line in two steps, since the part that describes the point is the same
 // each time and takes the most work.
 type Format struct {
-	// Short keeps only the start of long names and values.
+	// Short keeps only the start of long names and values, and pads no column.
 	Short bool
+	// Home is the host that goes unnamed for a process with no rank, since most traces have only one.
+	Home string
 }
 
 func (f *Format) word(text string) string {
@@ -24,12 +26,19 @@ func (f *Format) word(text string) string {
 	return safetext.Word(text)
 }
 
+// columnWidth fits most types and kinds.
+const columnWidth = 13
+
 // Describe returns what the lines of a point share.
 func (f *Format) Describe(p *stream.Point) []byte {
 	origin := p.Origin()
 	place := origin.Payload.Payload()
-	text := fmt.Appendf(nil, "%s %-13s %-13s %s",
-		f.word(p.Stream().Name()), f.word(origin.Type.String()), f.word(origin.Kind.String()), f.word(place.Name))
+	width := columnWidth
+	if f.Short {
+		width = 0
+	}
+	text := fmt.Appendf(nil, "%s %-*s %-*s %s",
+		f.word(p.Stream().Name()), width, f.word(origin.Type.String()), width, f.word(origin.Kind.String()), f.word(place.Name))
 	if where := place.Location(); where != "" && where != place.Name {
 		text = fmt.Appendf(text, " at %s", f.word(where))
 	}
@@ -54,10 +63,32 @@ func (f *Format) Append(line, description []byte, o *stream.Occurrence) []byte {
 	return line
 }
 
-// AppendTrack appends PID/TRACK, after the rank if there is one.
+// AppendTrack appends rRANK:PID/TRACK@HOST, of which the rank and the host may be left out.
 func (f *Format) AppendTrack(line []byte, track stream.Track) []byte {
-	if track.Process.Ranked {
-		line = fmt.Appendf(line, "r%d:", track.Process.Rank)
+	process := track.Process
+	if process.Ranked {
+		line = fmt.Appendf(line, "r%d:", process.Rank)
 	}
-	return fmt.Appendf(line, "%d/%d", track.Process.PID, track.ID)
+	line = fmt.Appendf(line, "%d/%d", process.PID, track.ID)
+	if f.namesHost(process) {
+		line = append(line, '@')
+		line = append(line, f.word(process.Host)...)
+	}
+	return line
+}
+
+// Process says the same of a process in words, such as "process 7 (rank 0) on node1".
+func (f *Format) Process(p *stream.Process) string {
+	text := fmt.Sprint("process ", p.PID)
+	if p.Ranked {
+		text += fmt.Sprintf(" (rank %d)", p.Rank)
+	}
+	if f.namesHost(p) {
+		text += " on " + f.word(p.Host)
+	}
+	return text
+}
+
+func (f *Format) namesHost(p *stream.Process) bool {
+	return p.Host != "" && (p.Ranked || p.Host != f.Home)
 }

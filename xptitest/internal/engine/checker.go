@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 )
@@ -58,7 +58,8 @@ func (c *Checker) SwitchedOff(streamName string) {
 // Notify takes the next event.
 func (c *Checker) Notify(n stream.Notification) {
 	f := c.feed
-	if f.take(n); f.listened == nil {
+	f.take(n)
+	if f.listened == nil {
 		c.meet(f.point)
 	}
 	for _, r := range c.runs {
@@ -75,10 +76,10 @@ func (c *Checker) meet(p *point) {
 	if !slices.Contains(c.streams[p.stream], p.kind) {
 		c.streams[p.stream] = append(c.streams[p.stream], p.kind)
 	}
-	switch p.kind {
-	case ompt.Paused:
-		c.holes = append(c.holes, hole{ompt.Stream, "the program paused the recording of " + ompt.Stream})
-	case recording.SwitchOff:
+	switch {
+	case p.class.Role == traits.Paused:
+		c.holes = append(c.holes, hole{p.stream, "the program paused the recording of " + p.stream})
+	case p.kind == recording.SwitchOff:
 		c.SwitchedOff(p.place.Name)
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/dumpline"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
@@ -14,13 +14,13 @@ import (
 // point is what the events of a stream.Point share.
 type point struct {
 	source         *stream.Point
+	class          *traits.Class
 	stream         string
 	typ            stream.Type
 	kind           stream.Kind
 	place          payload.Payload
 	isBegin, isEnd bool
-	fixed          bool   // its stream's vocabulary is
-	end            *point // of a begin
+	fixed          bool // its stream's vocabulary is
 
 	fitting   []*matcher // those that its events can match
 	listened  []bool     // by the number of the rule
@@ -75,6 +75,8 @@ func (e *event) field(c *Condition) metadata.Value {
 			return metadata.Value{}
 		}
 		return metadata.IntValue(int64(e.track.Process.Rank))
+	case Host:
+		return metadata.StringValue(e.track.Process.Host)
 	case Track:
 		return metadata.UintValue(e.track.ID)
 	case ID:
@@ -94,9 +96,8 @@ func (e *event) field(c *Condition) metadata.Value {
 	return metadata.Value{}
 }
 
-// String returns e as `weft dump` prints it. An end also has the attributes of its begin.
-func (e *event) String() string {
-	format := dumpline.Format{Short: true}
-	o := stream.Occurrence{Time: e.time, Track: e.track, Attrs: trace.MergeAttrs(nil, e.attrs), Inferred: e.inferred, Truncated: e.truncated}
+// line returns e as `weft dump` prints it. An end also has the attributes of its begin.
+func (e *event) line(format *dumpline.Format) string {
+	o := stream.Occurrence{Time: e.time, Track: e.track, Attrs: e.attrs, Inferred: e.inferred, Truncated: e.truncated}
 	return string(format.Append(nil, format.Describe(e.source), &o))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/weft/weft/internal/trace/dumpline"
 	"github.com/weft/weft/metadata"
 )
 
@@ -98,18 +99,18 @@ func (x *excerpt) differences() (all []string) {
 	return all
 }
 
-func (x *excerpt) lines() (lines []string) {
+func (x *excerpt) lines(format *dumpline.Format) (lines []string) {
 	if x.against != nil {
 		if differences := x.differences(); len(differences) > 0 {
 			lines = append(lines, "the nearest event differs: "+strings.Join(differences, "; "))
 		}
 	}
 	for _, e := range x.before {
-		lines = append(lines, "    "+e.String())
+		lines = append(lines, "    "+e.line(format))
 	}
-	lines = append(lines, "  > "+x.String())
+	lines = append(lines, "  > "+x.line(format))
 	for _, e := range x.after {
-		lines = append(lines, "    "+e.String())
+		lines = append(lines, "    "+e.line(format))
 	}
 	return lines
 }

@@ -5,8 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/trace"
+	"github.com/weft/weft/internal/trace/dumpline"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
 )
 
 // matcher is a Matcher with what it made of the current event.
@@ -29,31 +33,28 @@ type feed struct {
 
 	matchers map[*Matcher]*matcher
 	points   map[*stream.Point]*point
-	open     map[spanKey]*span
-	spare    *span
+	classes  traits.Classes
+	tracker  *trace.Tracker[span]
 	history  history
+	format   dumpline.Format // of the events that messages quote
 }
 
 // span is what is kept of a begin until its end.
 type span struct {
-	number    uint64 // of the begin
-	time      time.Duration
-	parent    uint64
-	attrs     metadata.Set
-	truncated bool
-	timed     bool       // its begin fitted a matcher that asks for a duration
-	fitted    []*matcher // all that it fitted
-	shadowed  *span      // an earlier one with the same key, or the next spare
-}
-
-type spanKey struct {
-	process   *stream.Process
-	end       *point
-	id, track uint64 // the track counts only for a span with no ID
+	number uint64 // of the begin
+	time   time.Duration
+	attrs  metadata.Set
+	timed  bool       // its begin fitted a matcher that asks for a duration
+	fitted []*matcher // all that it fitted
 }
 
 func newFeed() *feed {
-	return &feed{matchers: make(map[*Matcher]*matcher), points: make(map[*stream.Point]*point), open: make(map[spanKey]*span)}
+	return &feed{
+		matchers: make(map[*Matcher]*matcher),
+		points:   make(map[*stream.Point]*point),
+		tracker:  trace.NewTracker[span](subscriber.Selection{}),
+		format:   dumpline.Format{Short: true},
+	}
 }
 
 // compile returns the one matcher for m, or nil for nil. All come before the first event.
@@ -71,6 +72,12 @@ func (f *feed) mayMatchLater(m *matcher) bool {
 	return m.Duration != nil && f.isBegin && m.fitAt == f.number
 }
 
+// endsSpan reports whether the current event is the end of a span whose begin was seen.
+func (f *feed) endsSpan() bool { return f.isEnd && f.span != nil }
+
+// beginFitted reports whether the current event ends a span whose begin fitted m.
+func (f *feed) beginFitted(m *matcher) bool { return f.endsSpan() && slices.Contains(f.span.fitted, m) }
+
 // bytes returns the size that the current event gives.
 func (f *feed) bytes() (n uint64, given bool) {
 	v := f.attrs.Get(stream.KeyBytes)
@@ -83,37 +90,40 @@ func (f *feed) bytes() (n uint64, given bool) {
 func (f *feed) pointOf(p *stream.Point) *point {
 	known := f.points[p]
 	if known == nil {
-		o := p.Origin()
-		known = &point{
-			source: p, stream: p.Stream().Name(), typ: o.Type, kind: o.Kind, place: o.Payload.Payload(),
-			isBegin: o.Type.IsBegin(), isEnd: o.Type.IsEnd(), fixed: isFixed(p.Stream().Name()),
-		}
-		for _, m := range f.matchers {
-			e := &event{point: known}
-			if m.witness.meet(m.Matcher, e); m.fitsPoint(e) {
-				known.fitting = append(known.fitting, m)
-			}
-		}
+		known = f.newPoint(p)
 		f.points[p] = known
 	}
 	return known
 }
 
+func (f *feed) newPoint(source *stream.Point) *point {
+	class := f.classes.Of(source)
+	p := &point{
+		source: source, class: class, stream: class.Stream, typ: class.Type, kind: class.Kind,
+		place: source.Origin().Payload.Payload(), isBegin: class.Opens, isEnd: class.Ends, fixed: isFixed(class.Stream),
+	}
+	e := &event{point: p}
+	for _, m := range f.matchers {
+		m.witness.meet(m.Matcher, e)
+		if m.fitsPoint(e) {
+			p.fitting = append(p.fitting, m)
+		}
+	}
+	return p
+}
+
 // take makes n the current event.
 func (f *feed) take(n stream.Notification) {
-	if f.span != nil && f.isEnd {
-		f.span.shadowed, f.spare = f.spare, f.span
-	}
 	f.live, f.span = n, nil
 	f.event = event{
 		point: f.pointOf(n.Point()), number: f.number + 1, time: n.Time(), track: n.Track(), id: n.ID(), parent: n.Parent(),
 		inferred: n.Inferred(), truncated: n.Truncated(), attrs: n.Attrs(),
 	}
+	if f.number == 1 {
+		f.format.Home = f.track.Process.Host
+	}
 	if f.isBegin {
-		if f.end == nil {
-			f.end = f.pointOf(n.Point().End())
-		}
-		f.beginSpan(f.end)
+		f.beginSpan()
 	} else if f.isEnd {
 		f.endSpan()
 	}
@@ -123,62 +133,51 @@ func (f *feed) take(n stream.Notification) {
 	f.history.add(&f.event)
 }
 
-func (f *feed) try(m *matcher) {
-	beginFitted := f.isEnd && f.span != nil && slices.Contains(f.span.fitted, m)
-	m.witness.see(m.Matcher, &f.event)
-	fits := m.fitsEvent(&f.event)
-	switch {
-	case !fits:
-	case !f.isEnd || m.typed && m.Duration == nil:
-		m.declined, m.declinedAt = m.ask(f.live), f.number
-		fits = m.declined == nil && !m.isMadeUp(&f.event)
-	case m.Duration != nil: // a function is asked of the begin, since the notification of an end lacks its attributes
-		fits = beginFitted || len(m.Where) == 0
-	default:
-		fits = !beginFitted && len(m.Where) == 0
-	}
-	if !fits {
+// The tracker only pairs. It is not told the time, since no rule asks for self time.
+func (f *feed) beginSpan() {
+	s := &f.tracker.Begin(f.live, f.class).Data
+	*s = span{number: f.number, time: f.time, attrs: append(s.attrs[:0], f.attrs...), fitted: s.fitted[:0]}
+	f.span = s
+}
+
+func (f *feed) endSpan() {
+	s := f.tracker.End(f.live)
+	if s == nil {
 		return
 	}
-	if m.fitAt = f.number; f.isBegin {
-		f.span.fitted, f.span.timed = append(f.span.fitted, m), f.span.timed || m.Duration != nil
+	f.tracker.Remove(s) // it can be read until the next begin
+	f.span = &s.Data
+	f.span.attrs = trace.MergeAttrs(f.span.attrs, f.attrs)
+	f.attrs = f.span.attrs
+	f.parent = cmp.Or(f.parent, s.Parent)
+	f.length = max(0, f.time-f.span.time)
+	f.cutShort = s.Truncated
+}
+
+func (f *feed) try(m *matcher) {
+	m.witness.see(m.Matcher, &f.event)
+	if !m.fitsEvent(&f.event) || !f.accepts(m) {
+		return
 	}
-	if m.Duration == nil || f.isEnd && f.span != nil && m.fitsDuration(&f.event) {
+	m.fitAt = f.number
+	if f.isBegin {
+		f.span.fitted = append(f.span.fitted, m)
+		f.span.timed = f.span.timed || m.Duration != nil
+	}
+	if m.Duration == nil || f.endsSpan() && m.fitsDuration(&f.event) {
 		m.matchedAt = f.number
 	}
 }
 
-func (f *feed) key(end *point) spanKey {
-	if f.id == 0 {
-		return spanKey{f.track.Process, end, 0, f.track.ID}
+// accepts decides on an event that meets the conditions of m. It asks m's functions, and takes a span only once.
+func (f *feed) accepts(m *matcher) bool {
+	switch {
+	case !f.isEnd || m.typed && m.Duration == nil:
+		m.declined, m.declinedAt = m.ask(f.live), f.number
+		return m.declined == nil && !m.isMadeUp(&f.event)
+	case m.Duration != nil: // a function is asked of the begin, since the notification of an end lacks its attributes
+		return f.beginFitted(m) || len(m.Where) == 0
+	default:
+		return !f.beginFitted(m) && len(m.Where) == 0
 	}
-	return spanKey{f.track.Process, end, f.id, 0}
-}
-
-func (f *feed) beginSpan(end *point) {
-	s, key := f.spare, f.key(end)
-	if s == nil {
-		s = new(span)
-	}
-	f.spare = s.shadowed
-	*s = span{
-		number: f.number, time: f.time, parent: f.parent, attrs: append(s.attrs[:0], f.attrs...),
-		truncated: f.truncated, fitted: s.fitted[:0], shadowed: f.open[key],
-	}
-	f.open[key], f.span = s, s
-}
-
-func (f *feed) endSpan() {
-	key := f.key(f.point)
-	if f.span = f.open[key]; f.span == nil {
-		return
-	}
-	if f.span.shadowed != nil {
-		f.open[key] = f.span.shadowed
-	} else {
-		delete(f.open, key)
-	}
-	f.span.attrs = append(f.span.attrs, f.attrs...) // of two with one key, the last counts
-	f.attrs, f.parent = f.span.attrs, cmp.Or(f.parent, f.span.parent)
-	f.length, f.cutShort = max(0, f.time-f.span.time), f.truncated || f.span.truncated
 }

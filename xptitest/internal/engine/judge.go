@@ -61,7 +61,12 @@ func (t *tally) hear(f *feed, listened bool) {
 		t.sizeless = f.excerpt(nil)
 	}
 	sum, overflow := bits.Add64(t.sum, amount, 0)
-	if t.sum, t.matched = sum|-overflow, true; t.sum > t.Max && t.culprit == nil {
+	if overflow != 0 {
+		sum = Unbounded
+	}
+	t.sum = sum
+	t.matched = true
+	if t.sum > t.Max && t.culprit == nil {
 		t.culprit = f.excerpt(nil)
 	}
 }

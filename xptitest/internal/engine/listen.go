@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/weft/weft/adapter/kokkos"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 )
@@ -19,14 +19,20 @@ func toggleLevels(streamName string, kind stream.Kind) [][]string {
 	levels := [][]string{{everything}, {streamName}}
 	if i := slices.IndexFunc(classes(), func(c recording.Class) bool { return c.Stream == streamName && c.Kind == kind }); i >= 0 {
 		groups := classes()[i].Groups
-		if streamName == kokkos.Stream && groups[0] == "kokkos.runtime" {
-			levels = append(levels, []string{"kokkos.infrastructure"})
-		} else if streamName == kokkos.Stream && groups[0] != "kokkos.tuning" {
-			levels = append(levels, []string{"kokkos.profiling"})
-		}
-		levels = append(levels, groups)
+		levels = append(levels, families(streamName, groups), groups)
 	}
 	return append(levels, []string{streamName + "/" + kind.String()})
+}
+
+// families returns the names of the toggles that stand for several groups, one of these among them.
+func families(streamName string, groups []string) (names []string) {
+	isAmong := func(member string) bool { return slices.Contains(groups, streamName+"."+member) }
+	for family, members := range traits.OfStream(streamName).Families {
+		if slices.ContainsFunc(members, isAmong) {
+			names = append(names, streamName+"."+family)
+		}
+	}
+	return names
 }
 
 // applyToggles applies toggles to a default. The most specific counts, whatever their

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/adapter/kokkos"
-	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 )
@@ -46,6 +45,7 @@ const (
 	Time
 	PID
 	Rank
+	Host
 	Track
 	ID
 	Parent
@@ -57,7 +57,7 @@ const (
 // FieldNames are those of the fields before Attr.
 var FieldNames = []string{
 	"stream", "type", "kind", "name", "file", "line", "module", "offset",
-	"time_ns", "pid", "rank", "track", "id", "parent", "inferred", "truncated",
+	"time_ns", "pid", "rank", "host", "track", "id", "parent", "inferred", "truncated",
 }
 
 // Is returns the condition that a field matches one of the patterns.
@@ -74,11 +74,13 @@ func Mark(name string) *Matcher {
 	return &Matcher{IsMark: true, Conditions: []Condition{Is(Type, stream.Signal.String()), Is(Name, name)}}
 }
 
-// Control returns the matcher of the calls of omp_control_tool with a command.
+// Control returns the matcher of the marks that have a number. Package recording registers the
+// runtime that has those.
 func Control(command int64) *Matcher {
+	streamName, marks := traits.OfNumberedMarks()
 	return &Matcher{Conditions: []Condition{
-		Is(Stream, ompt.Stream), Is(Kind, ompt.Control.String()),
-		{Field: Attr, Attr: ompt.KeyCommand.Name(), Tests: []Test{Equal(metadata.IntValue(command))}},
+		Is(Stream, streamName), Is(Kind, marks.Kind.String()),
+		{Field: Attr, Attr: marks.Key.Name(), Tests: []Test{Equal(metadata.IntValue(command))}},
 	}}
 }
 
@@ -129,11 +131,10 @@ func (m *Matcher) allowsType(t stream.Type) bool {
 }
 
 func (m *Matcher) allowsClass(streamName string, t stream.Type, kind stream.Kind) bool {
-	return m.allows(Stream, streamName) && m.allowsType(t) && m.allows(Kind, kind.String()) && (!m.IsMark || canMark(streamName, kind))
-}
-
-func canMark(streamName string, kind stream.Kind) bool {
-	return streamName != ompt.Stream && (streamName != kokkos.Stream || kind == kokkos.Mark)
+	if m.IsMark && !traits.OfStream(streamName).CanMark(kind) {
+		return false
+	}
+	return m.allows(Stream, streamName) && m.allowsType(t) && m.allows(Kind, kind.String())
 }
 
 // meets reports whether an event meets one condition.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/trace/dumpline"
 	"github.com/weft/weft/stream"
 )
 
@@ -13,6 +14,7 @@ import (
 type run struct {
 	*Rule
 	number           int
+	format           *dumpline.Format
 	from, to, inside *matcher
 	ignored          []*matcher
 	newJudges        func() []judge
@@ -31,7 +33,8 @@ type run struct {
 
 func newRun(f *feed, rule *Rule, number int) *run {
 	r := &run{
-		Rule: rule, number: number, scopes: make(map[stream.Track]*scope), marked: make(map[stream.Track]bool),
+		Rule: rule, number: number, format: &f.format,
+		scopes: make(map[stream.Track]*scope), marked: make(map[stream.Track]bool),
 		from: f.compile(rule.From), to: f.compile(rule.To), inside: f.compile(rule.Inside),
 	}
 	for _, m := range rule.Ignore {
@@ -75,7 +78,7 @@ func (r *run) hear(f *feed) {
 // a span whose begin is ignored is ignored too.
 func (r *run) listens(f *feed) bool {
 	return f.listened[r.number] && !slices.ContainsFunc(r.ignored, func(m *matcher) bool {
-		return f.matches(m) || !m.typed && m.Duration == nil && f.isEnd && f.span != nil && slices.Contains(f.span.fitted, m)
+		return f.matches(m) || !m.typed && m.Duration == nil && f.beginFitted(m)
 	})
 }
 
@@ -83,15 +86,16 @@ func (r *run) listens(f *feed) bool {
 const maxFindings = 3
 
 func (r *run) record(p *problem, where string) {
-	if r.problems[p.sort]++; r.problems[p.sort] > maxFindings {
+	r.problems[p.sort]++
+	if r.problems[p.sort] > maxFindings {
 		return
 	}
 	lines := []string{p.text}
 	if where != "" {
-		lines[0] = strings.TrimSpace(where) + ": " + p.text
+		lines[0] = where + ": " + p.text
 	}
 	if p.at != nil {
-		lines = append(lines, p.at.lines()...)
+		lines = append(lines, p.at.lines(r.format)...)
 	}
 	r.findings[p.sort] = append(r.findings[p.sort], strings.Join(lines, "\n"))
 }

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 )
 
@@ -42,9 +43,11 @@ func (r *run) open(f *feed, owner stream.Track) *scope {
 }
 
 func (r *run) close(f *feed, s *scope) {
-	s.to, s.last, s.tentative = f.time, f.number, false
+	s.to, s.last = f.time, f.number
+	s.tentative = false
 	delete(r.scopes, s.owner)
-	if r.lingering = append(r.lingering, s); len(r.lingering) > maxLingering {
+	r.lingering = append(r.lingering, s)
+	if len(r.lingering) > maxLingering {
 		r.horizon = max(r.horizon, r.lingering[0].to)
 		r.settle(r.lingering[0])
 		r.lingering = r.lingering[1:]
@@ -74,7 +77,8 @@ func (r *run) bound(f *feed, owner stream.Track, s *scope) bool {
 	if f.cutShort {
 		s.doubt = "the region is truncated"
 	}
-	if delete(s.regions, f.span.number); len(s.regions) == 0 {
+	delete(s.regions, f.span.number)
+	if len(s.regions) == 0 {
 		r.close(f, s)
 	}
 	return len(s.regions) == 0
@@ -87,8 +91,8 @@ func (r *run) boundByMarks(f *feed, owner stream.Track, s *scope) bool {
 	}
 	if !isFrom && !r.marked[owner] {
 		text := "a mark closes a scope that none has opened"
-		if f.kind == ompt.Control {
-			text += "; libomp drops a mark that comes before the program's first region"
+		if _, numbered := traits.OfNumberedMarks(); numbered != nil && f.kind == numbered.Kind {
+			text += "; " + numbered.WhyMissing
 		}
 		r.record(&problem{text, f.excerpt(nil), undecided}, "")
 	}
@@ -111,7 +115,7 @@ func (r *run) route(f *feed) {
 	if r.bound(f, owner, s) {
 		return
 	}
-	if f.track.Kind == stream.DeviceTrack || f.isEnd && f.span != nil && f.span.timed {
+	if f.track.Kind == stream.DeviceTrack || f.endsSpan() && f.span.timed {
 		s = r.scopeOfLate(f, owner, s)
 	}
 	if s != nil {
@@ -158,7 +162,8 @@ func (r *run) deliver(f *feed, s *scope) {
 	}
 	judges := s.byThread[f.track]
 	if judges == nil && listened {
-		if judges = r.newJudges(); s.byThread == nil {
+		judges = r.newJudges()
+		if s.byThread == nil {
 			s.byThread = make(map[stream.Track][]judge)
 		}
 		s.byThread[f.track] = judges
@@ -177,12 +182,12 @@ func (r *run) settle(s *scope) {
 				if s.doubt != "" {
 					p.sort = undecided
 				}
-				r.record(p, s.describe(track))
+				r.record(p, r.describe(s, track))
 			}
 		}
 	}
 	if s.doubt != "" {
-		r.record(&problem{text: s.doubt, sort: undecided}, s.describe(stream.Track{}))
+		r.record(&problem{text: s.doubt, sort: undecided}, r.describe(s, stream.Track{}))
 	}
 	if s.byThread == nil {
 		if s.judges == nil {
@@ -197,18 +202,20 @@ func (r *run) settle(s *scope) {
 }
 
 // describe says where a problem is. The track may be zero.
-func (s *scope) describe(track stream.Track) (where string) {
+func (r *run) describe(s *scope, track stream.Track) string {
+	var where []string
 	if track.Process != nil {
-		where = fmt.Sprintf("on track %d/%d ", track.Process.PID, track.ID)
+		where = append(where, "on track "+string(r.format.AppendTrack(nil, track)))
 	}
 	if s.owner.Process != nil {
-		where += fmt.Sprintf("in the scope that opens at %.9f in process %d", s.from.Seconds(), s.owner.Process.PID)
+		where = append(where, fmt.Sprintf("in the scope that opens at %.9f in %s", s.from.Seconds(), r.format.Process(s.owner.Process)))
 	}
-	return where
+	return strings.Join(where, " ")
 }
 
 func compareTracks(a, b stream.Track) int {
-	return cmp.Or(cmp.Compare(a.Process.PID, b.Process.PID), cmp.Compare(a.ID, b.ID))
+	p, q := a.Process, b.Process
+	return cmp.Or(cmp.Compare(p.Rank, q.Rank), cmp.Compare(p.Host, q.Host), cmp.Compare(p.PID, q.PID), cmp.Compare(a.ID, b.ID))
 }
 
 // settleAll is called when the trace has ended.

@@ -24,7 +24,7 @@ func (s *sequence) hear(f *feed, listened bool) {
 	}
 	s.groups.follow(f)
 	stage, awaited := &s.stages[s.at], false
-	if f.isEnd && f.span != nil && len(s.waiting) > 0 {
+	if f.endsSpan() && len(s.waiting) > 0 {
 		_, awaited = s.waiting[f.span.number]
 		delete(s.waiting, f.span.number)
 	}

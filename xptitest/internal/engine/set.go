@@ -56,7 +56,7 @@ func (s *set) hear(f *feed, listened bool) {
 
 func (s *set) place(f *feed, expected []*want) {
 	var atBegin choices
-	if f.isEnd && f.span != nil && len(s.waiting) > 0 {
+	if f.endsSpan() && len(s.waiting) > 0 {
 		atBegin = s.waiting[f.span.number]
 		delete(s.waiting, f.span.number)
 	}

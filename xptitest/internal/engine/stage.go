@@ -145,7 +145,7 @@ func (g groups) follow(f *feed) {
 		if bound.holds && f.id != 0 && !f.isEnd {
 			bound.ids[f.id] = struct{}{}
 		}
-		if f.isEnd && f.span != nil && f.span.number == bound.begin {
+		if f.endsSpan() && f.span.number == bound.begin {
 			bound.begin = 0
 		}
 	}

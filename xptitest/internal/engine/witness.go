@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/metadata"
 )
 
@@ -20,20 +19,26 @@ type witness struct {
 
 // meet takes the first event of a point.
 func (w *witness) meet(m *Matcher, e *event) {
-	isOfPlace := func(c Condition) bool { return c.Field >= File && c.Field <= Offset }
 	if !m.allowsClass(e.stream, e.typ, e.kind) || !m.allows(Name, e.place.Name) {
 		return
 	}
-	lacks := slices.ContainsFunc(m.Conditions, func(c Condition) bool {
+	isLacking := func(c Condition) bool {
+		if c.Field < File || c.Field > Offset { // e has only what its point has, and no process
+			return false
+		}
 		value := e.field(&c).String()
-		return isOfPlace(c) && (value == "" || value == "0") && !m.meets(&c, e)
-	})
-	w.placed, w.unplaced = w.placed || !lacks, w.unplaced || lacks
+		return (value == "" || value == "0") && !m.meets(&c, e)
+	}
+	if slices.ContainsFunc(m.Conditions, isLacking) {
+		w.unplaced = true
+	} else {
+		w.placed = true
+	}
 }
 
 // see takes an event that fits the matcher's point.
 func (w *witness) see(m *Matcher, e *event) {
-	if !e.fixed || e.kind == ompt.Wait { // whose attributes differ with what is waited for
+	if !e.fixed || e.class.Declared.AttrsVary {
 		return
 	}
 	if !w.seen {

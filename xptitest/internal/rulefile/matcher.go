@@ -5,6 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/xptitest/internal/engine"
@@ -35,15 +36,14 @@ func (p *parser) named(node *yaml.Node, byName func(string) *engine.Matcher) *en
 	return m
 }
 
-// mark reads a number as a command of omp_control_tool.
+// mark reads the name of a mark, or its number.
 func (p *parser) mark(node *yaml.Node) *engine.Matcher {
-	const firstCommand = 64
 	if node.ShortTag() != "!!int" {
 		return p.named(node, engine.Mark)
 	}
 	command := p.count(node)
-	if command < firstCommand {
-		p.fail(node, "the commands of omp_control_tool that mark start at 64; put the name of a mark in quotes")
+	if _, marks := traits.OfNumberedMarks(); command < marks.First {
+		p.fail(node, "the commands of %s that mark start at %d; put the name of a mark in quotes", marks.Function, marks.First)
 	}
 	return engine.Control(int64(command))
 }
@@ -74,7 +74,7 @@ func (p *parser) condition(m *engine.Matcher, key, value *yaml.Node) {
 
 func (p *parser) fieldTest(field engine.Field, node *yaml.Node) engine.Test {
 	switch field {
-	case engine.Stream, engine.Type, engine.Kind, engine.Name, engine.File, engine.Module:
+	case engine.Stream, engine.Type, engine.Kind, engine.Name, engine.File, engine.Module, engine.Host:
 		return engine.Pattern(p.text(node))
 	case engine.Inferred, engine.Truncated:
 		return engine.Equal(metadata.BoolValue(p.boolean(node)))
