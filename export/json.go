@@ -9,9 +9,12 @@ import (
 	"github.com/weft/weft/stream"
 )
 
-type jsonFormat struct{}
+type jsonFormat struct {
+	host       string // of the last line
+	quotedHost []byte
+}
 
-func (jsonFormat) describe(n stream.Notification) []byte {
+func (*jsonFormat) describe(n stream.Notification) []byte {
 	p := n.Payload().Payload()
 	text := fmt.Appendf(nil, `,"stream":%s,"type":%s,"kind":%s,"name":%s,"file":%s,"line":%d`,
 		encode.Quote(n.Stream().Name()), encode.Quote(n.Type().String()), encode.Quote(n.Kind().String()), encode.Quote(p.Name), encode.Quote(p.File), p.Line)
@@ -21,13 +24,18 @@ func (jsonFormat) describe(n stream.Notification) []byte {
 	return text
 }
 
-func (jsonFormat) appendLine(line []byte, n stream.Notification, description []byte) []byte {
+func (f *jsonFormat) appendLine(line []byte, n stream.Notification, description []byte) []byte {
 	track := n.Track()
 	line = strconv.AppendInt(append(line, `{"time_ns":`...), int64(n.Time()), 10)
 	line = strconv.AppendInt(append(line, `,"pid":`...), int64(track.Process.PID), 10)
 	if track.Process.Ranked {
 		line = strconv.AppendInt(append(line, `,"rank":`...), int64(track.Process.Rank), 10)
 	}
+	if f.quotedHost == nil || track.Process.Host != f.host {
+		f.host = track.Process.Host
+		f.quotedHost = encode.Quote(f.host)
+	}
+	line = append(append(line, `,"host":`...), f.quotedHost...)
 	line = strconv.AppendUint(append(line, `,"track":`...), track.ID, 10)
 	line = encode.AppendAttrs(append(append(line, description...), `,"attrs":`...), n.Attrs(), math.MaxUint64)
 	if n.ID() != 0 {

@@ -28,7 +28,7 @@ type lineFormat interface {
 func NewTextLines(w io.Writer) *Lines { return newLines(w, new(textFormat)) }
 
 // NewJSONLines returns a subscriber that writes what `weft dump --json` prints.
-func NewJSONLines(w io.Writer) *Lines { return newLines(w, jsonFormat{}) }
+func NewJSONLines(w io.Writer) *Lines { return newLines(w, new(jsonFormat)) }
 
 func newLines(w io.Writer, format lineFormat) *Lines {
 	return &Lines{out: bufio.NewWriterSize(w, 64<<10), format: format, points: make(map[*stream.Point][]byte)}
