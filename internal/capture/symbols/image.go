@@ -74,7 +74,8 @@ func buildID(f *object) []byte {
 	return note[noteHeader:][:min(len(note)-noteHeader, int(binary.LittleEndian.Uint32(note[4:])))]
 }
 
-const debugRoot = "/usr/lib/debug"
+// debugRoot is where distributions install debug files. Only tests change it.
+var debugRoot = "/usr/lib/debug"
 
 // openDebugFile looks where gdb does: by build ID, and by debug link.
 func (img *image) openDebugFile(path string) *object {

@@ -37,7 +37,7 @@ func readLineTable(u *unit) lineTable {
 	t.callFiles = make([]string, len(lines.Files()))
 	for i, file := range lines.Files() {
 		if file != nil {
-			t.callFiles[i] = path.Clean(file.Name)
+			t.callFiles[i] = fullPath(folder, file.Name)
 		}
 	}
 	indexes := make(map[*dwarf.LineFile]uint32)
