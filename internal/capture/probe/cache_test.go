@@ -3,8 +3,11 @@
 package probe
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,4 +46,102 @@ func TestOnlyProbesThatLoadAnywhereServeAnotherCompiler(t *testing.T) {
 			assert.Equal(t, test.isShared, err == nil, "%v", err)
 		})
 	}
+}
+
+func mustFind(t *testing.T, parts []Part) string {
+	dir, err := Cached(parts)
+	require.NoError(t, err)
+	return dir
+}
+
+// fallback returns the cache that is tried after WEFT_CACHE.
+func fallback() string { return filepath.Join(os.TempDir(), fmt.Sprint("weft-", os.Geteuid())) }
+
+func TestManyFirstUsesBuildOnce(t *testing.T) {
+	cc := isolate(t)
+	found := make([]string, 8)
+	var users sync.WaitGroup
+	for i := range found {
+		users.Go(func() {
+			dir, err := Cached(nil)
+			assert.NoError(t, err)
+			found[i] = dir
+		})
+	}
+	users.Wait()
+	assert.Equal(t, 1, cc.builds(t))
+	name := filepath.Base(found[0])
+	assert.Equal(t, []string{name, name + ".lock"}, namesIn(t, os.Getenv("WEFT_CACHE")))
+	for _, dir := range found {
+		assert.Equal(t, found[0], dir)
+	}
+}
+
+func TestTheCacheHasAFolderForEachSourceAndFlags(t *testing.T) {
+	cc := isolate(t)
+	plain := mustFind(t, nil)
+	withParts := mustFind(t, sampleParts())
+	t.Setenv("WEFT_CFLAGS", "-g")
+	withFlags := mustFind(t, nil)
+	assert.Len(t, map[string]bool{plain: true, withParts: true, withFlags: true}, 3)
+
+	t.Setenv("WEFT_CFLAGS", " -g ")
+	assert.Equal(t, withFlags, mustFind(t, nil))
+	t.Setenv("WEFT_CFLAGS", "")
+	assert.Equal(t, plain, mustFind(t, nil))
+	assert.Equal(t, 3, cc.builds(t))
+}
+
+func TestAFolderThatLostALibraryIsBuiltAgain(t *testing.T) {
+	cc := isolate(t)
+	dir := mustFind(t, nil)
+	require.NoError(t, os.Remove(filepath.Join(dir, Name)))
+	assert.Equal(t, dir, mustFind(t, nil))
+	assert.FileExists(t, filepath.Join(dir, Name))
+	assert.Equal(t, 2, cc.builds(t))
+}
+
+func TestAFullCacheIsPassedOverButABadCompilerIsNot(t *testing.T) {
+	isolate(t)
+	cc := useCompiler(t, `exit 1`)
+	_, err := Cached(nil)
+	require.ErrorContains(t, err, "could not build")
+	assert.Equal(t, 1, cc.calls(t, "-c runtime-all.c"))
+
+	useCompiler(t, `case $PWD in "$WEFT_CACHE"/*) echo "Disk quota exceeded"; exit 1;; esac; exec gcc "$@" -O0`)
+	assert.Equal(t, fallback(), filepath.Dir(mustFind(t, nil)))
+}
+
+func TestTheCacheMustBeAFolder(t *testing.T) {
+	isolate(t)
+	t.Setenv("WEFT_CACHE", "cache_test.go")
+	_, err := Cached(nil)
+	assert.EqualError(t, err, "cannot store the probes: cache_test.go is not a folder; set WEFT_CACHE to one")
+}
+
+func TestALibraryForPreloadingHasNoSpaceInItsPath(t *testing.T) {
+	isolate(t)
+	plain := t.TempDir()
+	path, err := ForPreloading(plain, "libearly.so")
+	require.NoError(t, err)
+	assert.Equal(t, filepath.Join(plain, "libearly.so"), path)
+
+	spaced := filepath.Join(plain, "two words")
+	t.Setenv("WEFT_CACHE", spaced)
+	require.NoError(t, os.Mkdir(spaced, 0o700))
+	_, err = ForPreloading(spaced, "libearly.so")
+	require.ErrorIs(t, err, os.ErrNotExist)
+
+	copies := make(map[string]bool)
+	for _, content := range []string{"old", "new", "old"} {
+		require.NoError(t, os.WriteFile(filepath.Join(spaced, "libearly.so"), []byte(content), 0o600))
+		path, err := ForPreloading(spaced, "libearly.so")
+		require.NoError(t, err)
+		assert.True(t, strings.HasPrefix(path, fallback()+"/preload-"), path)
+		copied, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, content, string(copied))
+		copies[path] = true
+	}
+	assert.Len(t, copies, 2)
 }
