@@ -89,6 +89,7 @@ func TestOneProfilerRunsInAllThreePlaces(t *testing.T) {
 }
 
 func TestPlugins(t *testing.T) {
+	native.Slow(t)
 	native.Require(t, "gcc")
 	tasks := native.BuildGo(t, "tasks", "./tasks")
 	counter := native.BuildGo(t, "counter.so", "-buildmode=plugin", "./counter")

@@ -21,8 +21,7 @@ import (
 
 // The program goes on only once the subscriber has heard its first region.
 func TestLiveNotifiesWhileTheProgramRuns(t *testing.T) {
-	native.RequireOpenMP(t)
-	cmd := exec.CommandContext(t.Context(), native.Build(t, native.Clang, "paced", "-fopenmp", "../test/e2e/testdata/paced.c"))
+	cmd := exec.CommandContext(t.Context(), native.Build(t, "gcc", "paced", "-fopenmp", "../test/e2e/testdata/paced.c"))
 	input, err := cmd.StdinPipe()
 	require.NoError(t, err)
 	f, regions, proceed := xpti.New(), 0, sync.OnceValue(input.Close)

@@ -22,7 +22,7 @@ func (s *shell) writeRules(text string) string {
 
 func TestCheckStatuses(t *testing.T) {
 	s := newShell(t)
-	program := s.compile(native.Clang, "graph.c")
+	program := s.compile("gcc", "graph.c")
 	rules := s.writeRules("- name: no locks\n  never: {kind: lock}\n")
 	out := s.weft("check", rules, "--", program)
 	assert.Zero(t, out.status, out.stderr)
@@ -60,7 +60,7 @@ func TestCheckStatuses(t *testing.T) {
 
 func TestCheckCannotPassOnATraceThatLostEvents(t *testing.T) {
 	s := newShell(t)
-	out := s.weft("check", s.writeRules("- never: {kind: lock}\n"), "--on-full=drop", "--buffer=4KiB", "--", s.compile(native.Clang, "spin.c"), "300000")
+	out := s.weft("check", s.writeRules("- never: {kind: lock}\n"), "--on-full=drop", "--buffer=4KiB", "--", s.compile("gcc", "spin.c"), "300000")
 	assert.Equal(t, 2, out.status)
 	assert.Contains(t, out.stdout, "the trace lost")
 }

@@ -166,6 +166,7 @@ func TestWorkInsideAWaitIsNotWaiting(t *testing.T) {
 
 func TestEachOfThe57EventsComesFromARealProgram(t *testing.T) {
 	s := newShell(t)
+	native.RequireOpenMP(t)
 	seen := make(map[ompt.Event]int)
 	for _, compiler := range cCompilers {
 		require.Zero(t, s.record(s.compile(compiler, "constructs.c", "-latomic")).status)

@@ -79,14 +79,19 @@ func TestFiveHundredThreadsAtOnce(t *testing.T) {
 	s := newShell(t)
 	require.Equal(t, well, s.record("--buffer", "8KiB", s.crowd(), "at_once", "500"))
 	assert.Equal(t, map[string]int{"work": 500 * 200}, s.work())
+}
 
-	s.env = append(s.env, "OMP_NUM_THREADS=500")
-	require.Equal(t, outcome{stdout: "500\n"}, s.record(s.faulty(native.Clang, "team", "-fopenmp")))
-	r := s.wholeReport()
-	assert.Equal(t, []int{10, 10 * 500}, []int{r.count("parallel"), r.count("implicit_task")})
+func TestATeamOfFiveHundredThreads(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		s.env = append(s.env, "OMP_NUM_THREADS=500")
+		require.Equal(s, outcome{stdout: "500\n"}, s.record(s.faulty(compiler, "team", "-fopenmp")))
+		r := s.wholeReport()
+		assert.Equal(s, []int{10, 10 * 500}, []int{r.count("parallel"), r.count("implicit_task")})
+	})
 }
 
 func TestFiftyThousandShortThreads(t *testing.T) {
+	native.Slow(t)
 	s := newShell(t)
 	require.Equal(t, well, s.record(s.crowd(), "in_turn", "50000"))
 	assert.Equal(t, map[string]int{"work": 50_000}, s.work())

@@ -44,7 +44,6 @@ func TestDoctorOnTheMachine(t *testing.T) {
 	s.assertDoctor("WEFT_PROBES=tmp", nil, 1, "FAIL +probes .*run `weft probes")
 	s.assertDoctor("WEFT_CLOCK=system LD_DEBUG=unused", nil, 0, `ok +platform .*\nnote +clock +CLOCK_MONOTONIC`)
 	s.assertDoctor("OMP_TOOL=disabled", nil, 1, `FAIL +OpenMP .*OMP_TOOL=disabled.*unset it`)
-	s.assertDoctor("", []string{"--libomp", native.Libomp(s)}, 0, `ok +libomp +/.*\nok +OpenMP `)
 	s.assertDoctor("", []string{"--libomp", "file"}, 1, `FAIL .*cannot use file as libomp`)
 
 	built, err := filepath.Glob(filepath.Join(cachePath, "*", "libweft.so"))
@@ -54,10 +53,16 @@ func TestDoctorOnTheMachine(t *testing.T) {
 	s.write("probes/libweft.so", []byte("damaged"))
 	program := s.compile("gcc", "regions.c")
 	s.assertDoctor("WEFT_PROBES=probes", []string{program}, 1, `FAIL +probes .*libweft.so(?s:.*)ok +OpenMP +runs on .*\nFAIL +probes`)
-	s.assertDoctor("", []string{"--libomp", native.Libomp(s), program}, 0, `note +OpenMP .*can change its speed`)
 	s.assertDoctor("OMP_TOOL=disabled", []string{program}, 1, `ok +program .*\nFAIL +OpenMP +OMP_TOOL=disabled`)
 
 	assert.Equal(t, s.weft("doctor", program).stdout, s.record(weftPath, "doctor", program).stdout, "inside a recording")
+}
+
+func TestDoctorOnTheSwap(t *testing.T) {
+	s := newShell(t)
+	libomp := native.Libomp(t)
+	s.assertDoctor("", []string{"--libomp", libomp}, 0, `ok +libomp +/.*\nok +OpenMP `)
+	s.assertDoctor("", []string{"--libomp", libomp, s.compile("gcc", "regions.c")}, 0, `note +OpenMP .*can change its speed`)
 }
 
 func TestDoctorAgreesWithARecording(t *testing.T) {

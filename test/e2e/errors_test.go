@@ -79,7 +79,7 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 
 func TestTracesAreNotOverwrittenByAccident(t *testing.T) {
 	s := newShell(t)
-	program, precious := s.compile(native.Clang, "regions.c"), []byte(strings.Repeat("precious", 10000))
+	program, precious := s.compile("gcc", "regions.c"), []byte(strings.Repeat("precious", 10000))
 	s.write("regions.weft", precious)
 	assert.Equal(t, "weft: the trace is in regions-2.weft\n", s.weft("record", program).stderr)
 	assert.Equal(t, precious, s.read("regions.weft"))
@@ -106,12 +106,19 @@ func TestARunWithNoEventsSaysWhy(t *testing.T) {
 	assert.Contains(t, why(record("env", "-i", program)...), "cleared the environment")
 	assert.Contains(t, why(record("env", "LD_PRELOAD=", program)...), "set LD_PRELOAD")
 	assert.Contains(t, why(append([]string{"OMP_TOOL=disabled"}, record(program)...)...), "OMP_TOOL=disabled")
-	assert.Contains(t, why(record(s.compile(native.Clang, "regions.c", "testdata/counting_tool.c"))...), "tool of its own")
+}
+
+func TestARunWithAToolOfItsOwnSaysSo(t *testing.T) {
+	s := newShell(t)
+	out := s.record(s.compile(native.Clang, "regions.c", "testdata/counting_tool.c"))
+	require.Zero(t, out.status, out.stderr)
+	assert.Empty(t, s.wholeReport().Spans)
+	assert.Contains(t, out.stderr, "tool of its own")
 }
 
 func TestACutFileIsReadUpToTheCut(t *testing.T) {
 	s := newShell(t)
-	require.Zero(t, s.record(s.compile(native.Clang, "regions.c"), "1000").status)
+	require.Zero(t, s.record(s.compile("gcc", "regions.c"), "1000").status)
 	whole, previous := s.read(trace), 0
 	longestWait := counts(s.wholeReport(), "wait", func(s model.Span) time.Duration { return s.Max })
 	for _, percent := range []int{30, 60, 100} {
@@ -134,7 +141,7 @@ func TestACutFileIsReadUpToTheCut(t *testing.T) {
 
 func TestSeveralFilesAndPipes(t *testing.T) {
 	s := newShell(t)
-	program := s.compile(native.Clang, "regions.c")
+	program := s.compile("gcc", "regions.c")
 	require.Zero(t, s.weft("record", "-o", "other.weft", program, "5").status)
 	require.Zero(t, s.record(program).status)
 	out := s.run("sh", "-c", `cat other.weft | "$0" report trace.weft /dev/stdin`, weftPath)

@@ -21,7 +21,7 @@ var formats = []string{"perfetto", "chrome", "pprof", "parquet"}
 
 func TestAFailedExportHarmsNothing(t *testing.T) {
 	s := newShell(t)
-	require.Zero(t, s.record(s.compile(native.Clang, "spin.c"), "20000").status)
+	require.Zero(t, s.record(s.compile("gcc", "spin.c"), "20000").status)
 	whole, err := os.ReadFile(s.path(trace))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(s.path("twice.weft"), append(whole, whole...), 0o644)) // which fails only at its middle
@@ -70,6 +70,7 @@ func TestAFailedExportHarmsNothing(t *testing.T) {
 
 func TestTenTimesTheTraceIsExportedInTheSameMemory(t *testing.T) {
 	s := newShell(t)
+	native.WithoutRace(t)                                         // whose own memory grows
 	program, regions := s.compile(native.Clang, "spin.c"), 40_000 // of 8 events each
 	native.WithoutRace(t)                                         // whose own memory grows
 	for _, times := range []int{1, 10} {

@@ -17,8 +17,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/weft/weft/internal/native"
 )
 
 // findRecorder starts a script that weft runs, and sets $recorder.
@@ -115,7 +113,7 @@ func shellStatus(state *os.ProcessState) int {
 
 func TestEverySignalToTheGroupLeavesAWholeFile(t *testing.T) {
 	s := newShell(t)
-	program := s.compile(native.Clang, "dies.c")
+	program := s.dies("gcc")
 	const realTime = syscall.Signal(40)
 	for _, signal := range []syscall.Signal{
 		syscall.SIGKILL, syscall.SIGPIPE, syscall.SIGPWR, realTime,
@@ -142,7 +140,7 @@ func TestEverySignalToTheGroupLeavesAWholeFile(t *testing.T) {
 // The recorder is stopped, so whatever it held would stay open.
 func TestTheRecorderHoldsNoneOfTheJobsPipes(t *testing.T) {
 	s := newShell(t)
-	weft := s.command(weftPath, "record", "-o", trace, s.compile(native.Clang, "dies.c"), "wait")
+	weft := s.command(weftPath, "record", "-o", trace, s.dies("gcc"), "wait")
 	launcher, job, err := os.Pipe()
 	require.NoError(t, err)
 	defer launcher.Close()
@@ -189,7 +187,7 @@ func TestATermToEveryProcessDoesNotEndTheRecorder(t *testing.T) {
 
 func TestTheHeadingOfATruncatedFileCountsNoLosses(t *testing.T) {
 	s := newShell(t)
-	weft, _, _ := s.start(s.compile(native.Clang, "dies.c"), "wait")
+	weft, _, _ := s.start(s.dies("gcc"), "wait")
 	s.eventually(func() bool { return strings.Contains(s.weft("dump", trace).stdout, "parallel") })
 	require.NoError(t, s.recorder().Kill())
 	require.NoError(t, syscall.Kill(-weft.Process.Pid, syscall.SIGKILL))
@@ -210,7 +208,7 @@ func (s *shell) startWithMessages(args ...string) (weft *exec.Cmd, stderr *bytes
 func TestARecorderThatRunsOutOfMemoryLeavesTheStatusAlone(t *testing.T) {
 	s := newShell(t)
 	const script = `"$0" 7; until "$1" dump trace.weft 2>&1 | grep -q shutdown; do sleep 0.1; done; kill -KILL $recorder; "$0" 100000; exit 5`
-	out := s.record("sh", "-c", findRecorder+script, s.compile(native.Clang, "regions.c"), weftPath)
+	out := s.record("sh", "-c", findRecorder+script, s.compile("gcc", "regions.c"), weftPath)
 	const message = "weft: the trace in trace.weft is cut short: the recorder died (signal: killed); what it had written can be read\n"
 	assert.Equal(t, outcome{"14\n200000\n", message, 5}, out)
 	assert.Equal(t, 7, s.report().count("parallel"))
@@ -269,6 +267,6 @@ func TestCtrlCStopsALoopAsItDoesUntraced(t *testing.T) {
 		assert.True(t, goesOn(prefix, catches), prefix)
 	}
 	// Here the program has ended, and weft is waiting for a descendant that is traced.
-	late := fmt.Sprintf(`(%s wait >/dev/null & sleep 1; echo ready; sleep 4; kill $!) &`, s.compile(native.Clang, "dies.c"))
+	late := fmt.Sprintf(`(%s wait >/dev/null & sleep 1; echo ready; sleep 4; kill $!) &`, s.dies("gcc"))
 	assert.False(t, goesOn(`"$0" record --`, late))
 }

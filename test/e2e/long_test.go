@@ -66,7 +66,7 @@ func forEveryStream(t *testing.T, test func(s *shell, program steady)) {
 		at := func(comment string) string {
 			return fmt.Sprintf("{kind: parallel, line: %d}", s.lineOf("long/openmp.c", comment))
 		}
-		test(s, steady{[]string{s.longOpenMP(), "steps"}, at("early"), at("step"), at("late")})
+		test(s, steady{[]string{s.longOpenMP(native.Clang), "steps"}, at("early"), at("step"), at("late")})
 	})
 	t.Run("kokkos", func(t *testing.T) { test(newShell(t), named(native.BuildKokkos(t, "app", "testdata/long/kokkos.cpp"))) })
 	t.Run("go", func(t *testing.T) { test(newShell(t), named(native.BuildGo(t, "app", "./testdata/long/goprogram"))) })
@@ -79,8 +79,8 @@ func forEveryStream(t *testing.T, test func(s *shell, program steady)) {
 	})
 }
 
-func (s *shell) longOpenMP() string {
-	return native.Build(s, native.Clang, "app", "-fopenmp", "-O2", "-g", "testdata/long/openmp.c")
+func (s *shell) longOpenMP(compiler string) string {
+	return native.Build(s, compiler, "app", "-fopenmp", "-O2", "-g", "testdata/long/openmp.c")
 }
 
 func TestEveryStreamInPart(t *testing.T) {
@@ -177,7 +177,7 @@ func TestAFullFileAccountsForEveryEvent(t *testing.T) {
 
 func TestLimitsThatAreNotReachedChangeNothing(t *testing.T) {
 	s := newShell(t)
-	program := s.compile(native.Clang, "regions.c")
+	program := s.compile("gcc", "regions.c")
 	for _, flags := range []string{"--max-size 1MiB", "--last 1h", "--last 1h --max-size 1MiB"} {
 		require.Equal(t, outcome{stdout: "20\n"}, s.record(append(strings.Fields(flags), program)...))
 		r := s.wholeReport()
@@ -189,7 +189,7 @@ func TestLimitsThatAreNotReachedChangeNothing(t *testing.T) {
 
 func TestTheEndOfOneLongRegionIsNotSerial(t *testing.T) {
 	s := newShell(t)
-	require.Zero(t, s.record("--last", "200ms", s.longOpenMP(), "one", "1000").status)
+	require.Zero(t, s.record("--last", "200ms", s.longOpenMP(native.Clang), "one", "1000").status)
 	r := s.wholeReport()
 	assert.Greater(t, r.count("loop"), 10)
 	for _, b := range r.Blame {
@@ -198,24 +198,26 @@ func TestTheEndOfOneLongRegionIsNotSerial(t *testing.T) {
 }
 
 func TestAFlightRecorderKeepsACrashAndItsNotes(t *testing.T) {
-	s := newShell(t, "KOKKOS_PROFILE_LIBRARY=a.so", "KOKKOS_TOOLS_LIBS=b.so")
-	out := s.run("sh", "-c", `ulimit -c 0; "$0" record --last 200ms -o /dev/fd/3 "$1" crash 1000 3>&1 | cat > trace.weft`, weftPath, s.longOpenMP())
-	require.Zero(t, out.status, out.stderr)
-	r := s.wholeReport()
-	assert.Equal(t, &recording.Exit{Status: 134, Signal: "SIGABRT"}, r.Exit)
-	assert.Positive(t, r.Skipped)
-	assert.Equal(t, 1, counts(r, "parallel", line)[s.lineOf("long/openmp.c", "late")])
-	assert.Contains(t, strings.Join(r.Notes, "\n"), "KOKKOS_TOOLS_LIBS differ")
-	require.NotNil(t, r.Efficiency)
-	assert.Equal(t, 2, r.Efficiency.Threads)
-	assert.ElementsMatch(t, []string{"initial thread 1", "worker thread 2"}, []string{r.Threads[0].Name, r.Threads[1].Name})
+	forCompilers(t, func(s *shell, compiler string) {
+		s.env = append(s.env, "KOKKOS_PROFILE_LIBRARY=a.so", "KOKKOS_TOOLS_LIBS=b.so")
+		out := s.run("sh", "-c", `ulimit -c 0; "$0" record --last 200ms -o /dev/fd/3 "$1" crash 1000 3>&1 | cat > trace.weft`, weftPath, s.longOpenMP(compiler))
+		require.Zero(s, out.status, out.stderr)
+		r := s.wholeReport()
+		assert.Equal(s, &recording.Exit{Status: 134, Signal: "SIGABRT"}, r.Exit)
+		assert.Positive(s, r.Skipped)
+		assert.Equal(s, 1, counts(r, "parallel", line)[s.lineOf("long/openmp.c", "late")])
+		assert.Contains(s, strings.Join(r.Notes, "\n"), "KOKKOS_TOOLS_LIBS differ")
+		require.NotNil(s, r.Efficiency)
+		assert.Equal(s, 2, r.Efficiency.Threads)
+		assert.ElementsMatch(s, []string{"initial thread 1", "worker thread 2"}, []string{r.Threads[0].Name, r.Threads[1].Name})
+	})
 }
 
 func TestAKilledRecorderLeavesItsLimitedFileReadable(t *testing.T) {
 	for flags, want := range map[string]string{"--last 200ms": "holds only the end of a run", "--max-size 4KiB": "later events are left out"} {
 		t.Run(flags, func(t *testing.T) {
 			s := newShell(t)
-			weft, stdin, stdout := s.start(append(strings.Fields(flags), s.longOpenMP(), "endless", "1000")...)
+			weft, stdin, stdout := s.start(append(strings.Fields(flags), s.longOpenMP("gcc"), "endless", "1000")...)
 			require.Eventually(t, func() bool { return strings.Contains(s.weft("report", trace).stdout, want) }, time.Minute, 50*time.Millisecond)
 			require.NoError(t, s.recorder().Kill())
 			require.NoError(t, stdin.Close())
@@ -232,8 +234,8 @@ func TestAKilledRecorderLeavesItsLimitedFileReadable(t *testing.T) {
 
 func TestARunThatFailedIsNotJudged(t *testing.T) {
 	s := newShell(t)
-	program := s.compile(native.Clang, "dies.c")
-	require.Zero(t, s.weft("record", "-o", "good.weft", s.compile(native.Clang, "regions.c")).status)
+	program := s.dies("gcc")
+	require.Zero(t, s.weft("record", "-o", "good.weft", s.compile("gcc", "regions.c")).status)
 	assert.Zero(t, s.weft("diff", "--fail-over", "10%", "good.weft", "good.weft").status)
 	for how, want := range map[string]recording.Exit{"exit": {Status: 7}, "kill": {Status: 137, Signal: "SIGKILL"}} {
 		require.Equal(t, want.Status, s.record(program, how).status)
@@ -248,7 +250,7 @@ func TestARunThatFailedIsNotJudged(t *testing.T) {
 
 func TestARecordingThatEndsBeforeADescendantIsUnfinished(t *testing.T) {
 	s := newShell(t)
-	weft := s.command(weftPath, "record", "-o", trace, "sh", "-c", `exec 3<&0; "$0" endless 1 <&3 &`, s.longOpenMP())
+	weft := s.command(weftPath, "record", "-o", trace, "sh", "-c", `exec 3<&0; "$0" endless 1 <&3 &`, s.longOpenMP("gcc"))
 	input, feed, err := os.Pipe()
 	require.NoError(t, err)
 	defer feed.Close()

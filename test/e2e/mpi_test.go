@@ -189,6 +189,7 @@ func TestTwoThousandRanks(t *testing.T) {
 }
 
 func TestProbesOnANodeWithNoCompiler(t *testing.T) {
+	native.Slow(t)
 	s := newShell(t)
 	program := s.compile("gcc", "regions.c")
 	s.env = append(s.env, "WEFT_CACHE="+s.path("shared home"))

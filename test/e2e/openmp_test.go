@@ -122,10 +122,12 @@ func TestLAMMPS(t *testing.T) {
 
 func TestProbesAreBuiltIntoAFolder(t *testing.T) {
 	s := newShell(t)
+	native.RequireOpenMP(t)
 	require.Equal(t, outcome{}, s.weft("probes", "new/folder"))
 	entries, err := os.ReadDir(s.path("new/folder"))
 	require.NoError(t, err)
 	assert.Len(t, entries, 7)
+	assert.FileExists(t, s.path("new/folder/libxptifw.so"))
 
 	// With no recorder, the probe declines and the program runs as ever.
 	out := s.run("env", "OMP_TOOL_LIBRARIES="+s.path("new/folder/libweft.so"), "OMP_TOOL_VERBOSE_INIT=stderr",

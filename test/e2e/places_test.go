@@ -98,6 +98,7 @@ func TestAnothersCacheInAContainerWithoutPrivileges(t *testing.T) {
 // The probes are really built, with a umask that would let anyone write them.
 func TestAFirstUseWithAwkwardPaths(t *testing.T) {
 	s := newShell(t)
+	native.RequireOpenMP(t)
 	const folder = "two  words: 'a', $b;"
 	long := s.path(strings.Repeat(strings.Repeat("long ", 40)+"/", 15))
 	require.NoError(t, os.MkdirAll(long, 0o700))

@@ -144,6 +144,8 @@ func TestTheUsersPreloadStays(t *testing.T) {
 
 func TestDescendantsWithoutOpenMPSeeNoChange(t *testing.T) {
 	s := newShell(t)
+	native.RequireOpenMP(t)
+	native.Require(t, "python3")
 	require.NoError(t, os.Mkdir(s.path("near"), 0o777))
 	require.NoError(t, os.Rename(s.compileText("int near;", "-shared"), s.path("near/libnear.so")))
 	require.NoError(t, os.Rename(s.gomp("gcc", "curious.c", "-fno-openmp", "-Wl,-rpath,$ORIGIN/near"), s.path("curious")))

@@ -18,12 +18,13 @@ import (
 )
 
 func TestAFullRingMakesTheThreadWait(t *testing.T) {
-	s := newShell(t)
-	require.Equal(t, outcome{stdout: "ready\ndone\n"}, s.record("--buffer", "4KiB", s.compile(native.Clang, "paced.c")))
-	r := s.wholeReport()
-	assert.Equal(t, 20001, r.count("parallel"))
-	assert.Positive(t, r.Stalled)
-	assert.Zero(t, r.truncated())
+	forCompilers(t, func(s *shell, compiler string) {
+		require.Equal(s, outcome{stdout: "ready\ndone\n"}, s.record("--buffer", "4KiB", s.compile(compiler, "paced.c")))
+		r := s.wholeReport()
+		assert.Equal(s, 20001, r.count("parallel"))
+		assert.Positive(s, r.Stalled)
+		assert.Zero(s, r.truncated())
+	})
 }
 
 // The events of an OpenMP program of one thread: those of its runtime, its thread and its
@@ -161,13 +162,14 @@ func TestTheProgramOutlivesAKilledRecorder(t *testing.T) {
 
 func TestAFullDiskLeavesTheProgramAlone(t *testing.T) {
 	s := newShell(t)
-	out := s.weft("record", "-o", "/dev/full", s.compile(native.Clang, "regions.c"))
+	out := s.weft("record", "-o", "/dev/full", s.compile("gcc", "regions.c"))
 	assert.Equal(t, outcome{stdout: "20\n", stderr: out.stderr}, out)
 	assert.Contains(t, out.stderr, "no space left on device")
 }
 
 func TestADiskThatFillsKeepsWhatFitted(t *testing.T) {
 	s := newShell(t)
+	native.RequireRoot(t)
 	out := s.withMounts(`mkdir small; mount -t tmpfs -o size=64k disk small`, `"$@"; status=$?; cp small/trace.weft .; exit $status`,
 		weftPath, "record", "-o", "small/"+trace, "--buffer", "64KiB", s.crowd(), "floods", "100000")
 	require.Equal(t, 400_000, s.raised(out))
@@ -262,7 +264,7 @@ func TestATightLimitOnWeftsAddressSpaceToo(t *testing.T) {
 
 func TestRingsFitTheLimitOnFileSize(t *testing.T) {
 	s := newShell(t)
-	out := s.record("sh", "-c", fmt.Sprintf(`ulimit -f %d; exec "$0" 500`, 64), s.compile(native.Clang, "regions.c"))
+	out := s.record("sh", "-c", fmt.Sprintf(`ulimit -f %d; exec "$0" 500`, 64), s.compile("gcc", "regions.c"))
 	require.Equal(t, outcome{stdout: "1000\n"}, out)
 	assert.Equal(t, 500, s.wholeReport().count("parallel"))
 }

@@ -14,6 +14,10 @@ import (
 	"github.com/weft/weft/internal/native"
 )
 
+func (s *shell) dies(compiler string) string {
+	return s.compile(compiler, "dies.c", "-Wno-array-bounds")
+}
+
 func (s *shell) assertDiedInLastRegion() {
 	s.Helper()
 	r := s.wholeReport()
@@ -33,7 +37,7 @@ func (s *shell) assertDiedInLastRegion() {
 
 func TestNothingIsLostHoweverTheProgramEnds(t *testing.T) {
 	forCompilers(t, func(s *shell, compiler string) {
-		program := s.compile(compiler, "dies.c", "-Wno-array-bounds")
+		program := s.dies(compiler)
 		killedBy := func(signal string, status int) outcome {
 			return outcome{stderr: "weft: " + program + " was killed by " + signal + "\n", status: status}
 		}
@@ -49,7 +53,7 @@ func TestNothingIsLostHoweverTheProgramEnds(t *testing.T) {
 
 func TestSignalsArePassedOn(t *testing.T) {
 	s := newShell(t)
-	program := s.compile(native.Clang, "dies.c")
+	program := s.dies("gcc")
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGUSR1} {
 		weft, _, _ := s.start(program, "wait")
 		require.NoError(t, weft.Process.Signal(signal))
@@ -76,11 +80,16 @@ func TestAForkedChildIsAProcessOfItsOwn(t *testing.T) {
 
 func TestDescendantsOfScriptsAreTraced(t *testing.T) {
 	forCompilers(t, func(s *shell, compiler string) {
-		native.Require(s, "python3")
 		program := s.compile(compiler, "regions.c")
 		require.Equal(s, outcome{stdout: "6\n8\n"}, s.record("sh", "-c", `"$0" 3; exec "$0" 4`, program))
 		assert.Equal(s, []int{3, 4}, s.regionsByProcess())
+	})
+}
 
+func TestDescendantsOfPythonAreTraced(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		native.Require(s, "python3")
+		program := s.compile(compiler, "regions.c")
 		const script = "import subprocess, sys\nfor n in '56': subprocess.run([sys.argv[1], n], close_fds=True)"
 		require.Equal(s, outcome{stdout: "10\n12\n"}, s.record("python3", "-c", script, program))
 		assert.Equal(s, []int{5, 6}, s.regionsByProcess())
@@ -91,22 +100,23 @@ func TestAChildThatOutlivesTheProgramIsWaitedFor(t *testing.T) {
 	s := newShell(t)
 	// The script ends once the child has begun; the child's input stays open for longer.
 	out := s.record("sh", "-c", `mkfifo started; sleep 2 | "$0" >started & exec 4<started; read ready <&4; cat <&4 &`,
-		s.compile(native.Clang, "paced.c"))
+		s.compile("gcc", "paced.c"))
 	assert.Equal(t, "done\n", out.stdout)
 	assert.Equal(t, 20001, s.wholeReport().count("parallel"))
 }
 
 func TestShortThreadsShareARingAndNotATrack(t *testing.T) {
-	s := newShell(t)
-	require.Equal(t, outcome{}, s.record(s.compile(native.Clang, "threads.c")))
-	tracks := make(map[int]int)
-	for _, e := range s.dump() {
-		if e.Type == "region_begin" {
-			tracks[e.Track]++
+	forCompilers(t, func(s *shell, compiler string) {
+		require.Equal(s, outcome{}, s.record(s.compile(compiler, "threads.c")))
+		tracks := make(map[int]int)
+		for _, e := range s.dump() {
+			if e.Type == "region_begin" {
+				tracks[e.Track]++
+			}
 		}
-	}
-	assert.Len(t, tracks, 301)
-	assert.Equal(t, 301, s.wholeReport().count("parallel"))
+		assert.Len(s, tracks, 301)
+		assert.Equal(s, 301, s.wholeReport().count("parallel"))
+	})
 }
 
 func TestARecordingInsideAnother(t *testing.T) {
@@ -144,18 +154,19 @@ func TestAClosedPipeForMessagesLosesNothing(t *testing.T) {
 }
 
 func TestAProcessEndsWhenItExecutesAnotherProgram(t *testing.T) {
-	s := newShell(t)
-	require.Equal(t, outcome{}, s.record(s.compile(native.Clang, "execs.c")))
-	r := s.wholeReport()
-	assert.Less(t, r.rows("initial_task")[0].Total, r.Wall-time.Second)
+	forCompilers(t, func(s *shell, compiler string) {
+		require.Equal(s, outcome{}, s.record(s.compile(compiler, "execs.c")))
+		r := s.wholeReport()
+		assert.Less(s, r.rows("initial_task")[0].Total, r.Wall-time.Second)
+	})
 }
 
 func TestABackgroundJobIsFollowedFromOneProgramToTheNext(t *testing.T) {
 	s := newShell(t)
-	s.record("sh", "-c", `(for i in 1 2 3 4 5 6 7 8; do "$0"; sleep 0.2; done) &`, s.compile(native.Clang, "regions.c"))
+	s.record("sh", "-c", `(for i in 1 2 3 4 5 6 7 8; do "$0"; sleep 0.2; done) &`, s.compile("gcc", "regions.c"))
 	assert.Equal(t, 80, s.wholeReport().count("parallel"))
 
-	out := s.record("sh", "-c", `sleep 2 & "$0"`, s.compile(native.Clang, "regions.c"))
+	out := s.record("sh", "-c", `sleep 2 & "$0"`, s.compile("gcc", "regions.c"))
 	assert.Contains(t, out.stderr, "descendants were still running")
 }
 

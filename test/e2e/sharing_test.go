@@ -12,8 +12,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/weft/weft/internal/native"
 )
 
 func TestRanksThatMPICHGivesAPort(t *testing.T) {
@@ -27,7 +25,7 @@ func TestRanksThatMPICHGivesAPort(t *testing.T) {
 
 func TestRecordersThatAreGivenOneNameKeepTheirData(t *testing.T) {
 	s := newShell(t)
-	program := s.compile(native.Clang, "regions.c")
+	program := s.compile("gcc", "regions.c")
 	s.write(trace, []byte("of an earlier run"))
 	// Each waits until all have begun.
 	const script = `touch begun.$$; until [ $(ls begun.* | wc -l) = 4 ]; do sleep 0.05; done; "$0" 5`
@@ -54,7 +52,7 @@ func TestRecordersThatAreGivenOneNameKeepTheirData(t *testing.T) {
 
 func TestASilentRankSaysThatItsNameWasTaken(t *testing.T) {
 	s := newShell(t, "PMI_RANK=2", "PMI_SIZE=4")
-	first, stdin, _ := s.start(s.compile(native.Clang, "paced.c"))
+	first, stdin, _ := s.start(s.compile("gcc", "paced.c"))
 	assert.Regexp(t, `^weft: another recorder has trace\.2\.weft, so the trace of rank 2 is in trace\.2\.\S+\.weft\n$`, s.record("true").stderr)
 	require.NoError(t, stdin.Close())
 	require.NoError(t, first.Wait())
@@ -63,7 +61,7 @@ func TestASilentRankSaysThatItsNameWasTaken(t *testing.T) {
 
 func TestAnUnreadableFileInAFolderIsAMissingRank(t *testing.T) {
 	s := newShell(t, "PMI_SIZE=3")
-	program := s.compile(native.Clang, "regions.c")
+	program := s.compile("gcc", "regions.c")
 	for _, rank := range []string{"0", "1", "2"} {
 		require.Zero(t, s.run("env", "PMI_RANK="+rank, weftPath, "record", "-o", "job/%r.weft", program).status)
 	}

@@ -14,8 +14,6 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/weft/weft/internal/native"
 )
 
 // interrupt types Ctrl-C at a program on a terminal, once it is ready.
@@ -41,7 +39,7 @@ func TestCtrlC(t *testing.T) {
 	assert.Equal(t, askedOnce, s.interrupt(s.crowd(), "obliges", "1000"))
 	assert.Equal(t, map[string]int{"work": 1000, "clean up": 60}, s.work())
 
-	assert.Equal(t, outcome{status: 130}, s.interrupt(s.compile(native.Clang, "dies.c"), "wait"))
+	assert.Equal(t, outcome{status: 130}, s.interrupt(s.dies("gcc"), "wait"))
 	s.assertDiedInLastRegion()
 }
 

@@ -83,7 +83,7 @@ func TestTextFromTheProgramStaysText(t *testing.T) {
 	s := newShell(t)
 	const hostile = "a\x1b[2J\"\n\xff"
 	program := s.path(hostile)
-	require.Equal(t, outcome{}, s.run("strip", "-o", program, s.compile(native.Clang, "regions.c")))
+	require.Equal(t, outcome{}, s.run("strip", "-o", program, s.compile("gcc", "regions.c")))
 	require.Zero(t, s.record(program).status)
 	for command, want := range map[string]string{"report": `a\x1b[2J"\n\xff+0x`, "dump": `"a\x1b[2J\"\n\xff+0x`} {
 		out := s.weft(command, trace).stdout
@@ -99,8 +99,11 @@ func TestRegionsThatShareAnAddressStayApart(t *testing.T) {
 	require.Equal(t, outcome{}, s.record(s.compile("gcc", "confusable.c", "-Os")))
 	assert.Equal(t, map[int]int{at("tasks"): 1, at("in a task"): 20, at("outer"): 1, at("inner"): 2, at("then"): 1, at("else"): 2},
 		counts(s.wholeReport(), "parallel", line))
+}
 
-	// clang jumps from the outer body to the runtime, so the inner region has no address.
+// clang jumps from the outer body to the runtime, so the inner region has no address.
+func TestARegionWithNoAddressIsNamedByItsParent(t *testing.T) {
+	s := newShell(t)
 	require.Equal(t, outcome{}, s.record(s.compile(native.Clang, "confusable.c")))
 	byName := counts(s.wholeReport(), "parallel", name)
 	assert.Equal(t, []int{2, 2}, []int{byName["main"], byName["region inside main"]})

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,43 +98,48 @@ func TestAnyXPTIStreamIsRecorded(t *testing.T) {
 	check(want("tool1", "(unknown)"))
 }
 
-func TestTheHeader(t *testing.T) {
-	s := newShell(t)
-	require.Equal(t, outcome{}, s.weft("probes", "made"))
-	require.FileExists(t, s.path("made/libxptifw.so"))
+// withHeader builds a program with the header that is beside the probes.
+func (s *shell) withHeader(compiler string, flags ...string) string {
 	// A second file must not clash with the first.
-	require.NoError(t, os.WriteFile(s.path("second.c"), []byte("#include <weft.h>\nWEFT_STREAM(db, \"mydb\", \"1.0\");\n"), 0o644))
-	build := func(compiler string, flags ...string) string {
-		return native.Build(t, compiler, "with_header",
-			append(flags, "-O2", "-pedantic", "-Wshadow", "-I", s.path("made"), "testdata/with_header.c", s.path("second.c"))...)
-	}
-	var program string
-	for _, how := range []string{"g++ -std=c++11 -xc++", native.Clang + " -std=c++20 -xc++ -fno-exceptions", native.Clang + " -std=c99", "gcc -std=c99"} {
-		words := strings.Fields(how)
-		program = build(words[0], words[1:]...)
-		assert.Equal(t, outcome{stdout: "0\n"}, s.run(program), how)
-		require.Equal(t, outcome{stdout: "2\n"}, s.record("--buffer", "4KiB", program), how)
-		events := s.dump()
-		require.Equal(t, []string{
-			"mydb signal algorithm early",
-			`mydb region_begin algorithm load empty=""`,
-			`mydb region_begin algorithm query table="users" nth=-1`,
-			"mydb region_begin algorithm scan",
-			"cache signal algorithm miss",
-			"mydb region_end algorithm scan",
-			"mydb region_end algorithm query",
-			`mydb region_begin algorithm query table="none" nth=-2`,
-			"mydb region_end algorithm query",
-			"mydb region_end algorithm load bytes=18446744073709551615 ratio=0.25 ok=true",
-		}, outline(events, "table", "nth", "empty", "bytes", "ratio", "ok"), how)
-		assert.Equal(t, []string{"empty"}, slices.Collect(maps.Keys(events[1].Attrs)))
-		assert.Len(t, events[9].Attrs["long"], 5000+len(`""`))
-		assert.Equal(t, []int{s.lineOf("with_header.c", "query"), s.lineOf("with_header.c", "miss")}, []int{events[2].Line, events[4].Line})
-	}
+	s.write("second.c", []byte("#include <weft.h>\nWEFT_STREAM(db, \"mydb\", \"1.0\");\n"))
+	return native.Build(s, compiler, "with_header",
+		append(flags, "-O2", "-pedantic", "-Wshadow", "-I", s.builtProbes(), "testdata/with_header.c", s.path("second.c"))...)
+}
 
-	require.Zero(t, s.record("--exclude", "mydb", program).status)
-	assert.Equal(t, []string{"cache signal algorithm miss"}, outline(s.dump()))
-	assert.Equal(t, "0\n", s.record(build("gcc", "-static")).stdout)
+func TestTheHeader(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"g++ -std=c++11 -xc++", native.Clang + " -std=c++20 -xc++ -fno-exceptions", native.Clang + " -std=c99", "gcc -std=c99"} {
+		t.Run(how, func(t *testing.T) {
+			s, words := newShell(t), strings.Fields(how)
+			program := s.withHeader(words[0], words[1:]...)
+			assert.Equal(t, outcome{stdout: "0\n"}, s.run(program))
+			require.Equal(t, outcome{stdout: "2\n"}, s.record("--buffer", "4KiB", program))
+			events := s.dump()
+			require.Equal(t, []string{
+				"mydb signal algorithm early",
+				`mydb region_begin algorithm load empty=""`,
+				`mydb region_begin algorithm query table="users" nth=-1`,
+				"mydb region_begin algorithm scan",
+				"cache signal algorithm miss",
+				"mydb region_end algorithm scan",
+				"mydb region_end algorithm query",
+				`mydb region_begin algorithm query table="none" nth=-2`,
+				"mydb region_end algorithm query",
+				"mydb region_end algorithm load bytes=18446744073709551615 ratio=0.25 ok=true",
+			}, outline(events, "table", "nth", "empty", "bytes", "ratio", "ok"))
+			assert.Equal(t, []string{"empty"}, slices.Collect(maps.Keys(events[1].Attrs)))
+			assert.Len(t, events[9].Attrs["long"], 5000+len(`""`))
+			assert.Equal(t, []int{s.lineOf("with_header.c", "query"), s.lineOf("with_header.c", "miss")}, []int{events[2].Line, events[4].Line})
+
+			require.Zero(t, s.record("--exclude", "mydb", program).status)
+			assert.Equal(t, []string{"cache signal algorithm miss"}, outline(s.dump()))
+		})
+	}
+}
+
+func TestTheHeaderInAStaticProgram(t *testing.T) {
+	s := newShell(t)
+	assert.Equal(t, "0\n", s.record(s.withHeader("gcc", "-static")).stdout)
 }
 
 func TestTheHeaderAcrossLibraries(t *testing.T) {
