@@ -3,11 +3,11 @@
 package recording
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/weft/weft/internal/replay"
 	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/xpti"
 )
 
@@ -64,21 +64,8 @@ type Summary struct {
 	Notes []string
 }
 
-// Exit is how a command ended.
-type Exit struct {
-	// Status is its exit status, or 128+N if signal N ended it.
-	Status int `json:"status"`
-	// Signal is then the name of that, such as "SIGSEGV".
-	Signal string `json:"signal,omitempty"`
-}
-
-// String returns words such as "status 139 (SIGSEGV)".
-func (e Exit) String() string {
-	if e.Signal == "" {
-		return fmt.Sprint("status ", e.Status)
-	}
-	return fmt.Sprintf("status %d (%s)", e.Status, e.Signal)
-}
+// Exit is how a command ended: its Status, which is 128+N if signal N ended it, and then the name of that Signal.
+type Exit = model.Exit
 
 // RankRange is the ranks from First to Last.
 type RankRange struct{ First, Last int }

@@ -1,16 +1,16 @@
-// Package report says where the time and the memory went, and what to fix. It is an
-// ordinary subscriber:
+// Package report says where the time and the memory went, and what to fix:
 //
-//	f, r := xpti.New(), report.New()
-//	f.Subscribe(r, subscriber.Options{})
-//	summary, err := recording.Replay(f, "app.weft")
+//	r := report.New()
+//	summary, err := r.Replay(recording.ReplayOptions{}, "app.weft")
 //	...
 //	err = r.Result(summary).WriteText(os.Stdout, 10)
 //
+// A [Report] is also an ordinary subscriber, for a running program or a replay of one's own.
 // docs/report.md describes each view, rule and field.
 package report
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"sync"
@@ -20,35 +20,39 @@ import (
 	"github.com/weft/weft/report/internal/page"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
+	"github.com/weft/weft/xpti"
 )
 
 // Report is a subscriber that analyses all that it hears. It is safe for concurrent use.
 type Report struct {
-	mu       sync.Mutex
+	options  options
+	mu       sync.Mutex // guards analysis
 	analysis *analysis.Analysis
 }
 
 // Option changes a report as it is made.
 type Option func(*options)
 
-type options struct {
-	selection subscriber.Selection
-	pictured  bool
-}
+type options struct{ analysis.Options }
 
 // Narrow makes the report one on part of a trace. It must still hear all of it.
-func Narrow(to subscriber.Selection) Option { return func(o *options) { o.selection = to } }
+func Narrow(to subscriber.Selection) Option { return func(o *options) { o.Selection = to } }
 
 // ForHTML has the report keep the timeline and the curves that [Report.WriteHTML] draws.
-func ForHTML() Option { return func(o *options) { o.pictured = true } }
+func ForHTML() Option { return func(o *options) { o.Pictured = true } }
+
+// ForTop says that at most n entries of a list will be shown, or all if n is 0. A result then leaves
+// out the smallest of very many constructs, which saves much memory. Its findings are the same.
+func ForTop(n int) Option { return func(o *options) { o.Rows = max(n, 0) } }
 
 // New returns an empty report.
 func New(with ...Option) *Report {
-	var o options
+	r := new(Report)
 	for _, option := range with {
-		option(&o)
+		option(&r.options)
 	}
-	return &Report{analysis: analysis.New(o.selection, o.pictured)}
+	r.analysis = analysis.New(r.options.Options)
+	return r
 }
 
 // Notify takes in one notification.
@@ -58,21 +62,45 @@ func (r *Report) Notify(n stream.Notification) {
 	r.analysis.Notify(n)
 }
 
+// Replay adds trace files to the report. It is faster than subscribing to [recording.ReplayWith]:
+// files are analysed in parallel, and are not read past the window. The result depends on
+// neither the order of paths nor the number of cores.
+func (r *Report) Replay(options recording.ReplayOptions, paths ...string) (recording.Summary, error) {
+	options.To = cmp.Or(options.To, r.options.Selection.To)
+	return recording.ReplayEach(options, r.analyse, paths...)
+}
+
+func (r *Report) analyse(file *recording.File) (merge func() error, err error) {
+	f, apart := xpti.New(), analysis.New(r.options.Options)
+	subscription := f.Subscribe(apart, subscriber.Options{})
+	if err := cmp.Or(file.Replay(f), subscription.Err()); err != nil {
+		return nil, err
+	}
+	summary := apart.Summary()
+	return func() error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.analysis.Add(summary)
+		return nil
+	}, nil
+}
+
 // Result returns the report on the spans that have ended so far.
 func (r *Report) Result(summary recording.Summary) *Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return (*Result)(r.analysis.Result(summary))
+	return (*Result)(r.analysis.Summary().Result(summary))
 }
 
 // WriteHTML writes the report as one page, of less than 10 MB, that needs no network.
 // Its tables have at most top rows, or as many as fit if top is 0. The report must
 // have been made with [ForHTML].
 func (r *Report) WriteHTML(w io.Writer, title string, summary recording.Summary, top int) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.analysis.Timeline == nil {
+	if !r.options.Pictured {
 		return errors.New("the report was made without ForHTML, so it has no timeline")
 	}
-	return page.Write(w, title, r.analysis.Result(summary), r.analysis, max(top, 0))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	analysed := r.analysis.Summary()
+	return page.Write(w, title, analysed.Result(summary), analysed, max(top, 0))
 }

@@ -27,6 +27,8 @@ type Process struct {
 	Ranked      bool
 	Rank, Ranks int
 
+	// RecordedFrom is when the recording that it is in began. It is 0 except in the later of several files.
+	RecordedFrom time.Duration
 	// Ended is set by a replay after the last notification of the process.
 	Ended bool
 }

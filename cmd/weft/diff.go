@@ -91,7 +91,7 @@ func (f *diffFlags) run(command *cobra.Command, paths []string) error {
 
 func (f *diffFlags) read(path string) (*report.Result, error) {
 	r := report.New(report.Narrow(f.Selection))
-	summary, err := replay(r, f.ranks, []string{path})
+	summary, err := f.replayInto(r, path)
 	if err != nil {
 		return nil, err
 	}

@@ -68,20 +68,33 @@ func checkPage(path string) error {
 	return nil
 }
 
-func (f *reportFlags) rows(otherwise int) int {
-	if f.topGiven {
+// rows returns how many rows of each list are shown, or 0 for all.
+func (f *reportFlags) rows() int {
+	switch {
+	case f.topGiven:
 		return int(min(f.top, math.MaxInt32))
+	case f.json || f.html != "":
+		return 0
+	case len(f.views) > 0:
+		return viewRows
+	default:
+		return summaryRows
 	}
-	return otherwise
+}
+
+func (f *selectionFlags) replayInto(r *report.Report, paths ...string) (recording.Summary, error) {
+	options, done := f.replayOptions()
+	defer done()
+	return r.Replay(options, paths...)
 }
 
 func (f *reportFlags) print(paths ...string) error {
-	options := []report.Option{report.Narrow(f.Selection)}
+	options := []report.Option{report.Narrow(f.Selection), report.ForTop(f.rows())}
 	if f.html != "" {
 		options = append(options, report.ForHTML())
 	}
 	r := report.New(options...)
-	summary, err := replay(r, f.ranks, paths)
+	summary, err := f.replayInto(r, paths...)
 	if err != nil {
 		return err
 	}
@@ -97,13 +110,11 @@ func (f *reportFlags) print(paths ...string) error {
 	}
 	switch {
 	case f.json:
-		return printJSON(result.Top(f.rows(0)))
+		return printJSON(result.Top(f.rows()))
 	case f.html != "":
 		return f.writePage(r, paths, summary)
-	case len(f.views) > 0:
-		return result.WriteText(os.Stdout, f.rows(viewRows), f.views...)
 	default:
-		return result.WriteText(os.Stdout, f.rows(summaryRows))
+		return result.WriteText(os.Stdout, f.rows(), f.views...)
 	}
 }
 
@@ -113,7 +124,7 @@ func (f *reportFlags) writePage(r *report.Report, paths []string, summary record
 		title += fmt.Sprintf(" and %d more", len(paths)-1)
 	}
 	var page bytes.Buffer
-	if err := r.WriteHTML(&page, title, summary, f.rows(0)); err != nil {
+	if err := r.WriteHTML(&page, title, summary, f.rows()); err != nil {
 		return err
 	}
 	if err := checkPage(f.html); err != nil { // `weft run` may have recorded into it since

@@ -1,187 +1,132 @@
-// Package analysis hands each notification to the analyses that it means something
-// to, and gathers their results. They are called directly, by role, because at
-// millions of notifications a second each cannot afford to look at them all.
+// Package analysis makes the report. Each process is analysed apart, into a summary.
+// Summaries merge, and the findings are judged on what has been merged.
+//
+// Sums of fractions and the order of equals follow the order of the merges. So that must
+// depend on nothing but the traces: it is the order in which processes end within a file,
+// and the order that [recording.ReplayEach] gives to files.
 package analysis
 
 import (
+	"slices"
 	"time"
 
-	"github.com/weft/weft/internal/analysis/blame"
-	"github.com/weft/weft/internal/analysis/graph"
-	"github.com/weft/weft/internal/analysis/memory"
-	"github.com/weft/weft/internal/analysis/ranks"
-	"github.com/weft/weft/internal/analysis/spans"
-	"github.com/weft/weft/internal/analysis/teams"
-	"github.com/weft/weft/internal/analysis/timeline"
-	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
 
-// Analysis is a subscriber that is not safe for concurrent use.
-type Analysis struct {
-	Table    *spans.Table
-	Memory   *memory.Memory
-	Timeline *timeline.Timeline // nil unless it was asked for
-
-	selection subscriber.Selection
-	graphs    *graph.Graphs
-	teams     *teams.Teams
-	locks     *blame.Locks
-	pools     *blame.Pools
-	transfers *memory.Transfers
-	ranks     *ranks.Ranks
-	inferred  uint64
-	latest    time.Duration
+// Options say what is analysed and kept.
+type Options struct {
+	Selection subscriber.Selection
+	// Pictured keeps what the page draws.
+	Pictured bool
+	// Rows, unless it is 0, is the most that will be shown of any list.
+	Rows int
 }
 
-// New returns an analysis that has seen nothing. If pictured, it keeps what the page draws.
-func New(selection subscriber.Selection, pictured bool) *Analysis {
-	table := spans.NewTable(selection)
-	a := &Analysis{
-		Table: table, Memory: memory.New(table, pictured), selection: selection,
-		graphs: graph.New(table), pools: blame.NewPools(table), transfers: memory.NewTransfers(table), ranks: ranks.New(table),
-	}
-	a.teams = teams.New(table, a.graphs)
-	a.locks = blame.NewLocks(table, a.teams.Blame)
-	if pictured {
-		a.Timeline = timeline.New(table)
-	}
-	return a
+// Analysis is a subscriber that is not safe for concurrent use.
+type Analysis struct {
+	options Options
+	// recent is the analysis of the last process to have been heard from.
+	recent   *process
+	recentOf *stream.Process
+
+	running   []*process // in order of first appearance; some may have ended
+	byProcess map[*stream.Process]*process
+	sweepAt   int
+	ended     *Summary // nil until there is one
+
+	numbered int
+	led      map[lineage]bool
+}
+
+// lineage is the processes of one rank, or of none, in one recording. The first of
+// them leads: it is taken to be the command that was started.
+type lineage struct {
+	recordedFrom time.Duration
+	ranked       bool
+	rank         int
+}
+
+// New returns an analysis that has seen nothing.
+func New(options Options) *Analysis {
+	return &Analysis{options: options, byProcess: make(map[*stream.Process]*process), led: make(map[lineage]bool)}
 }
 
 // Notify takes in one notification.
 func (a *Analysis) Notify(n stream.Notification) {
-	p, now := a.Table.Point(n), n.Time()
-	a.Table.SetTime(now)
-	if a.latest = max(a.latest, now); n.Inferred() {
-		a.inferred++
+	if of := n.Track().Process; of != a.recentOf {
+		a.recent, a.recentOf = a.processOf(n), of
+	}
+	a.recent.notify(n)
+}
+
+func (a *Analysis) processOf(n stream.Notification) *process {
+	of := n.Track().Process
+	if known := a.byProcess[of]; known != nil {
+		return known
+	}
+	if len(a.running) >= a.sweepAt {
+		a.sweep()
+	}
+	line := lineage{of.RecordedFrom, of.Ranked, of.Rank}
+	p := newProcess(n, a.numbered, !a.led[line], a.options)
+	a.led[line] = true
+	a.numbered++
+	a.byProcess[of] = p
+	a.running = append(a.running, p)
+	return p
+}
+
+// sweep keeps only the summaries of the processes that have ended.
+func (a *Analysis) sweep() {
+	a.running = slices.DeleteFunc(a.running, func(p *process) bool {
+		if p.table.Process.Ended {
+			delete(a.byProcess, p.table.Process)
+			a.take(p.summary())
+		}
+		return p.table.Process.Ended
+	})
+	a.sweepAt = 2 * len(a.running)
+	a.recent, a.recentOf = nil, nil
+}
+
+// take merges a summary that nothing else refers to. The first need not be copied.
+func (a *Analysis) take(s *Summary) {
+	if a.ended == nil {
+		a.ended = s
 	} else {
-		p.Signalled++
-	}
-	switch {
-	case p.Opens:
-		a.begin(n, a.Table.Begin(n, p))
-	case p.Ends:
-		if s := a.Table.End(n); s != nil {
-			a.end(n, s)
-			a.Table.Remove(s)
-		}
-	case p.Role != spans.Plain:
-		a.instant(n, p)
+		a.ended.merge(s)
 	}
 }
 
-func (a *Analysis) begin(n stream.Notification, s *spans.Span) {
-	switch s.Point.Role {
-	case spans.InitialTask:
-		a.teams.BeginInitial(s)
-	case spans.Region:
-		a.teams.BeginRegion(s)
-	case spans.Member:
-		a.teams.BeginMember(s)
-	case spans.Loop, spans.Single:
-		a.teams.BeginWork(s)
-	case spans.Task:
-		a.graphs.BeginTask(s)
-	case spans.Taskgroup:
-		a.graphs.BeginTaskgroup(s, a.teams.Strand(s.Track))
-	case spans.Unit:
-		a.teams.BeginUnit(s)
-		a.graphs.BeginUnit(s)
-	case spans.Wait, spans.Hold:
-		if s.Mutex != 0 {
-			a.locks.Begin(s)
-		}
-	case spans.Transfer:
-		a.transfers.Begin(n, s)
-	case spans.Release:
-		a.Memory.Release(n, s)
-	case spans.Paused:
-		a.Memory.Blind(s.Track.Of)
+// Add takes over the summary of another analysis with the same options, which must not be used again.
+func (a *Analysis) Add(s *Summary) {
+	for i := range s.processes {
+		s.processes[i].number = a.numbered
+		a.numbered++
 	}
-	if !s.Point.OpenMP && a.pools.Needed(s) {
-		a.pools.Update(s.Track, s.Track.Last)
-	}
-	if a.Timeline != nil {
-		a.Timeline.Sample(s)
-	}
+	a.take(s)
 }
 
-func (a *Analysis) end(n stream.Notification, s *spans.Span) {
-	if s.Track.Process.Ranked && !s.Abandoned {
-		a.ranks.End(s)
+// Summary returns what has ended so far. It is valid until the analysis next changes.
+func (a *Analysis) Summary() *Summary {
+	a.sweep()
+	var parts []*Summary
+	if a.ended != nil {
+		parts = append(parts, a.ended)
 	}
-	switch s.Point.Role {
-	case spans.Plain:
-		a.teams.EndPlain(s)
-	case spans.InitialTask:
-		a.teams.EndInitial(s)
-	case spans.Region:
-		a.teams.EndRegion(s)
-	case spans.Member:
-		a.teams.EndMember(s)
-	case spans.Single:
-		a.teams.EndSingle(s)
-	case spans.Barrier:
-		a.teams.EndBarrier(s)
-	case spans.Task:
-		a.graphs.EndTask(s)
-	case spans.Taskwait:
-		a.graphs.EndTaskwait(s, a.teams.Strand(s.Track))
-	case spans.Taskgroup:
-		a.graphs.EndTaskgroup(s, a.teams.Strand(s.Track))
-	case spans.Unit:
-		a.teams.EndUnit(s)
-		a.graphs.EndUnit(s)
-	case spans.Wait, spans.Hold:
-		if s.Mutex != 0 {
-			if a.locks.End(s); s.Point.Role == spans.Wait {
-				a.teams.EndLockWait(s)
-			}
+	for _, p := range a.running {
+		parts = append(parts, p.summary())
+	}
+	var whole *Summary
+	if len(parts) == 1 {
+		whole = parts[0]
+	} else {
+		whole = emptySummary(a.options)
+		for _, part := range parts {
+			whole.merge(part)
 		}
-	case spans.Transfer:
-		a.transfers.End(s)
-	case spans.Alloc:
-		a.Memory.Alloc(n, s)
 	}
-	if s.Headless && a.Table.Resumed && !s.Point.OpenMP && s.Class() == spans.Work && s.Depth >= 0 {
-		a.pools.Miss()
-	}
-	// A transfer that runs alone has findings of its own.
-	if role := s.Point.Role; s.Class() == spans.Work && !s.Fenced && !s.Abandoned && role != spans.Member && role != spans.Transfer && a.teams.HasOpenMP() {
-		a.teams.EndWork(s)
-	}
-	if innermost := s.Track.Last; !s.Point.OpenMP && a.pools.Needed(s) {
-		if innermost == s {
-			innermost = s.Before
-		}
-		a.pools.Update(s.Track, innermost)
-	}
-	if a.Timeline != nil {
-		a.Timeline.End(s)
-	}
-}
-
-func (a *Analysis) instant(n stream.Notification, p *spans.Point) {
-	on := n.Track()
-	switch k := a.Table.Find(on); {
-	case p.Role == spans.Spawn && k != nil:
-		a.graphs.Spawn(n, k, a.teams.Strand(k))
-	case p.Role == spans.Depend && k != nil:
-		a.graphs.Depend(n, k, a.teams.Strand(k))
-	case p.Role == spans.Node:
-		a.graphs.Node(n, p)
-	case p.Role == spans.Edge:
-		a.graphs.Edge(n, p)
-	case p.Role == spans.Finalize:
-		a.Memory.Finalize(n, a.Table.Process(on.Process))
-	case p.Role == spans.Stall && k != nil && a.Table.Inside():
-		k.Stall(a.Table.Now, time.Duration(n.Attrs().Get(recording.KeyDuration).Unsigned()))
-	case p.Role == spans.Resume:
-		a.Table.Resumed = true
-	case p.Role == spans.Loss:
-		a.Memory.Blind(a.Table.Process(on.Process))
-		a.teams.Break(a.Table.Process(on.Process))
-	}
+	whole.sortProcesses()
+	return whole
 }

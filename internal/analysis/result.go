@@ -1,74 +1,169 @@
 package analysis
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
-	"github.com/weft/weft/adapter/kokkos"
-	"github.com/weft/weft/adapter/ompt"
-	"github.com/weft/weft/adapter/sycl"
-	"github.com/weft/weft/internal/analysis/blame"
 	"github.com/weft/weft/internal/analysis/findings"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/ranks"
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/model"
 )
 
-// What one notification costs a traced thread, with OpenMP's own dispatch, as
-// docs/performance.md measures it. Other streams are taken to cost what Go's do.
-var costs = map[string]time.Duration{ompt.Stream: 24, kokkos.Stream: 11, sycl.Stream: 0, recording.Stream: 0}
-
-const (
-	otherCost = 36 * time.Nanosecond
-	// SYCL is measured by the submit, since most of the cost is its runtime's.
-	submitCost = 6 * time.Microsecond
-)
-
-// Result returns the report on what has ended so far.
-func (a *Analysis) Result(summary recording.Summary) *model.Result {
-	a.Table.Resumed = a.Table.Resumed || summary.Skipped > 0
+// Result returns the report, with what the replay says of the trace as a whole.
+func (s *Summary) Result(trace recording.Summary) *model.Result {
 	r := &model.Result{
-		Skipped: summary.Skipped, Discarded: summary.Discarded, Exit: summary.Exit,
-		Complete: summary.Complete, Unfinished: summary.Unfinished, Lost: summary.Lost,
-		Notifications: summary.Notifications, Inferred: a.inferred,
-		Wall: summary.Wall, Stalled: summary.Stalled, Notes: append([]string{}, summary.Notes...),
-		Only: summary.Only, Exclude: summary.Exclude, Selection: a.selection,
-		Spans: a.Table.Spans(), Teams: a.teams.Result(), Graphs: a.graphs.Result(), Efficiency: a.teams.Efficiency(),
-		Memory: a.Memory.Result(), Blame: blame.Merge(append(a.teams.Ledgers(), &a.locks.Ledger, &a.pools.Ledger)...),
+		Skipped: trace.Skipped, Discarded: trace.Discarded, Exit: trace.Exit,
+		Complete: trace.Complete, Unfinished: trace.Unfinished, Lost: trace.Lost,
+		Notifications: trace.Notifications, Inferred: s.inferred,
+		Wall: trace.Wall, Stalled: trace.Stalled, Overhead: s.overhead, Notes: append([]string{}, trace.Notes...),
+		Only: trace.Only, Exclude: trace.Exclude, Selection: s.options.Selection,
+		Teams: s.teams.Result(), Graphs: s.graphs.Result(), Memory: s.Memory.Result(),
+		Transfers: s.transfers.ByLabel(), Routes: s.transfers.ByRoute(), Blame: s.teams.Ledger.Result(),
 	}
-	if r.Job = a.ranks.Result(summary.Ranks); r.Job != nil && r.Job.Missing != "" {
+	from, to := r.Selection.Window()
+	r.Window = max(0, min(to, max(trace.Wall, s.latest))-from)
+	r.Threads = s.threads(r.Window)
+	r.TopDown, r.BottomUp = s.Rows.Views()
+	s.addSpans(r)
+	s.addJob(r, trace.Ranks)
+	r.ProcessTime = s.processTime(r)
+
+	lacksStart := s.resumed || trace.Skipped > 0
+	r.Efficiency = s.efficiency(lacksStart)
+	if lacksStart {
+		r.Blame = slices.DeleteFunc(r.Blame, func(b model.Blame) bool { return b.Cause == model.CauseStartup })
+	}
+	for _, row := range s.Rows.All {
+		if row.Threw && row.Selected {
+			r.Notes = append(r.Notes, row.Place().Label()+" threw or was cut short, so its time may take in what ran next; no finding rests on that")
+		}
+	}
+	active, overlap := s.overlap(r.Window)
+	r.Findings = findings.Judge(r, findings.Evidence{Rows: s.Rows.All, Teams: s.teams, Active: active, Overlap: overlap})
+	return r
+}
+
+// spareRows is how many more are kept of a long list than will be shown. A view may fold
+// some away, and the page names more than its tables show.
+const spareRows = 4096
+
+// rowsToKeep returns 0 for all.
+func (s *Summary) rowsToKeep() int {
+	if s.options.Rows == 0 {
+		return 0
+	}
+	return s.options.Rows + spareRows
+}
+
+// addSpans adds the selected rows that have spans, by self time. If it need not keep all,
+// it keeps those with the most self time or the most in total, by which kernels are ranked.
+func (s *Summary) addSpans(r *model.Result) {
+	shown := slices.DeleteFunc(slices.Clone(s.Rows.All), func(row *rows.Row) bool { return row.Count == 0 || !row.Selected })
+	if keep, all := s.rowsToKeep(), len(shown); keep > 0 && all > 2*keep {
+		bySelf := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Self })
+		byTotal := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Total })
+		shown = append(bySelf, byTotal...)
+		slices.SortFunc(shown, func(a, b *rows.Row) int { return cmp.Compare(a.Index, b.Index) })
+		shown = slices.Compact(shown)
+		r.SpansLeftOut = all - len(shown)
+	}
+	lists.SortBy(shown, func(row *rows.Row) time.Duration { return row.Self })
+	moved := s.transfers.BytesByRow()
+	r.Spans = make([]model.Span, len(shown))
+	for i, row := range shown {
+		r.Spans[i] = row.Span()
+		r.Spans[i].Bytes = moved[row]
+	}
+}
+
+func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange) {
+	var ranges []ranks.Range
+	if chosen != nil {
+		ranges = make([]ranks.Range, len(chosen))
+		for i, c := range chosen {
+			ranges[i] = ranks.Range(c)
+		}
+	}
+	r.Job = s.ranks.Result(s.Rows, ranges, s.rowsToKeep())
+	if r.Job == nil {
+		return
+	}
+	if r.Job.Missing != "" {
 		r.Notes = append(r.Notes, "these traces have no spans of ranks "+r.Job.Missing+" of the job")
 	}
-	if r.Job != nil && r.Discarded > 0 { // the ranks' traces are of different stretches
+	if r.Discarded > 0 { // the ranks' traces are of different stretches
 		r.Job.Slow = nil
 	}
-	for _, row := range a.Table.Rows {
-		if row.Abandoned && row.Selected {
-			r.Notes = append(r.Notes, row.Label()+" threw or was cut short, so its time may take in what ran next; no finding rests on that")
+}
+
+// threads splits the window for each track.
+func (s *Summary) threads(window time.Duration) []model.Thread {
+	all := []model.Thread{}
+	for _, p := range s.processes {
+		for _, t := range p.threads {
+			rest := window - t.Work - t.Wait - t.Overhead
+			if s.Rows.Narrowed() {
+				t.Elsewhere = rest - t.Idle
+			} else {
+				t.Idle = rest
+			}
+			all = append(all, t)
 		}
 	}
-	from, to := a.selection.Window()
-	r.Window = max(0, min(to, max(summary.Wall, a.latest))-from)
-	r.Threads = a.Table.Threads(r.Window)
-	r.TopDown, r.BottomUp = a.Table.Trees()
-	r.Transfers, r.Routes = a.transfers.Result()
-	if r.Efficiency == nil && a.pools.Exist() {
-		r.Efficiency = a.teams.PoolEfficiency(a.pools)
+	if others := s.otherTracks; others.Work+others.Wait+others.Overhead > 0 {
+		others.Name, others.Others = "all other tracks", true
+		all = append(all, others)
 	}
-	if r.Efficiency == nil {
-		r.Efficiency = a.teams.ForkEfficiency()
+	return all
+}
+
+// efficiency returns that of the teams, or else of a pool, or else of forks. It may be nil.
+func (s *Summary) efficiency(lacksStart bool) *model.Efficiency {
+	ofTeams, covered := s.teams.TeamEfficiency(!lacksStart)
+	from, to := s.options.Selection.Window()
+	// Then most of the time was in a region that began before the trace.
+	if lacksStart && !s.Rows.Narrowed() && covered < (min(s.latest, to)-from)/2 {
+		ofTeams = nil
 	}
-	for p := range a.Table.Points {
-		cost, known := costs[p.Row.Stream]
-		if !known {
-			cost = otherCost
+	var ofPool *model.Efficiency
+	if len(s.processes) == 1 {
+		ofPool = s.teams.PoolEfficiency()
+	}
+	return cmp.Or(ofTeams, ofPool, s.teams.ForkEfficiency())
+}
+
+// overlap returns how much of a window is left without the gaps between processes, as
+// between runs in separate files; and how many ran at a time in that, on average and at least 1.
+func (s *Summary) overlap(window time.Duration) (active time.Duration, processes float64) {
+	var lives []spans.Life
+	for _, p := range s.processes {
+		lives = append(lives, p.life)
+	}
+	slices.SortFunc(lives, func(a, b spans.Life) int { return cmp.Compare(a.First, b.First) })
+	active = window
+	var lived, reached time.Duration
+	for i, life := range lives {
+		if i > 0 && life.First > reached {
+			active -= life.First - reached
 		}
-		if p.Row.Origin.Kind == sycl.Submit && p.Opens {
-			cost = submitCost
-		}
-		r.Overhead += cost * time.Duration(p.Signalled)
+		lived += life.Last - life.First
+		reached = max(reached, life.Last)
 	}
-	active, overlap := a.Table.Overlap(r.Window)
-	r.Findings = findings.Judge(r, findings.Evidence{
-		Rows: a.Table.Rows, Phases: a.teams.Phases(), Tiny: a.teams.Tiny(), Active: active, Overlap: overlap,
-	})
-	return r
+	return active, max(1, float64(lived)/float64(max(active, 1)))
+}
+
+// processTime returns the time that the overhead is a share of, or 0 if that is the wall time.
+func (s *Summary) processTime(r *model.Result) (sum time.Duration) {
+	for _, p := range s.processes {
+		sum += p.ownTime
+	}
+	if severalRanks := r.Job != nil && r.Job.Ranks > 1; severalRanks || len(s.processes) > 1 && sum > r.Wall {
+		return sum
+	}
+	return 0
 }

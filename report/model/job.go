@@ -13,6 +13,8 @@ type Job struct {
 	Slow *OverRanks `json:"slow,omitempty"`
 	// Spans are sorted by how far their maximum is above their mean.
 	Spans []OverRanks `json:"spans"`
+	// SpansLeftOut is as in [Result].
+	SpansLeftOut int `json:"-"`
 }
 
 // OverRanks is the total time of a construct on each rank. One that never ran it has none.

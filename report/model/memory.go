@@ -12,6 +12,9 @@ type Space struct {
 	Allocated   uint64        `json:"allocated_bytes"`
 	Live        uint64        `json:"live_bytes"`
 	Labels      []Label       `json:"labels"` // by what was live at the peak
+	// Rank is nil unless the process has one.
+	Rank *int   `json:"rank,omitempty"`
+	Host string `json:"host,omitempty"`
 }
 
 // Label sums up the blocks of one name in a [Space].

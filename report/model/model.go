@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/payload"
-	"github.com/weft/weft/recording"
 	"github.com/weft/weft/subscriber"
 )
 
@@ -20,15 +19,18 @@ type Result struct {
 	Inferred      uint64        `json:"inferred"`
 	Wall          time.Duration `json:"wall_ns"`
 	Stalled       time.Duration `json:"stalled_ns"`
-	// Skipped, Discarded and Exit are as in [recording.Summary].
-	Skipped   time.Duration   `json:"skipped_ns"`
-	Discarded uint64          `json:"discarded"`
-	Exit      *recording.Exit `json:"exit,omitempty"`
+	// Skipped, Discarded and Exit are as in the Summary of package recording.
+	Skipped   time.Duration `json:"skipped_ns"`
+	Discarded uint64        `json:"discarded"`
+	Exit      *Exit         `json:"exit,omitempty"`
 	// Overhead estimates the time that tracing took from all threads together.
 	Overhead time.Duration `json:"overhead_ns"`
-	Notes    []string      `json:"notes"`
-	Only     []string      `json:"only,omitempty"`
-	Exclude  []string      `json:"exclude,omitempty"`
+	// ProcessTime, if it is not 0, is what Overhead is a share of in place of Wall: the time of each
+	// rank, or of each of several processes that ran side by side, added up.
+	ProcessTime time.Duration `json:"process_time_ns,omitempty"`
+	Notes       []string      `json:"notes"`
+	Only        []string      `json:"only,omitempty"`
+	Exclude     []string      `json:"exclude,omitempty"`
 
 	// Selection is what the rest is about, and Window the part of Wall that is in it.
 	Selection subscriber.Selection `json:"selection,omitzero"`
@@ -47,6 +49,9 @@ type Result struct {
 	Transfers  []Transfer  `json:"transfers"`
 	Routes     []Route     `json:"routes"`
 	Job        *Job        `json:"job,omitempty"`
+
+	// SpansLeftOut counts the smallest entries of Spans, if the report was told that they would not be shown.
+	SpansLeftOut int `json:"-"`
 }
 
 // Place is somewhere in a program.
@@ -108,7 +113,7 @@ func (f Finding) Label() string {
 type Span struct {
 	Construct
 	Activity string `json:"activity"`
-	// Inner marks the OpenMP beneath the kernels of another runtime.
+	// Inner marks the OpenMP, or other teams, beneath the kernels of another runtime.
 	Inner bool `json:"beneath_kernel,omitempty"`
 
 	Count uint64 `json:"count"`
@@ -142,6 +147,9 @@ type Instance struct {
 	At    time.Duration `json:"at_ns"`
 	PID   int           `json:"pid"`
 	Track uint64        `json:"track"`
+	// Rank is nil unless the process has one.
+	Rank *int   `json:"rank,omitempty"`
+	Host string `json:"host,omitempty"`
 }
 
 // Call is a node of a call tree. Its times add up those of all threads.

@@ -15,6 +15,9 @@ type Thread struct {
 	Idle     time.Duration `json:"idle_ns"`
 	// Elsewhere is the time outside the selected streams and names.
 	Elsewhere time.Duration `json:"elsewhere_ns,omitempty"`
+	// Rank is nil unless the process has one.
+	Rank *int   `json:"rank,omitempty"`
+	Host string `json:"host,omitempty"`
 }
 
 // Efficiency is the share of the threads' time that went into work.

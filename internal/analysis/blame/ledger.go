@@ -7,23 +7,46 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/lists"
-	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/report/model"
 )
 
 // Key says whom a charge is against, and why. See [model.Blame].
 type Key struct {
 	Cause     string
-	Row, Next *spans.Row
+	Row, Next *rows.Row
+}
+
+// Charge is for how long some code ran while others waited, their time added up, and the
+// wall time that this cost.
+type Charge struct{ Ran, Waited, Cost time.Duration }
+
+// Alone returns the charge for code that ran while so many other threads could have shared it.
+func Alone(ran time.Duration, others int) Charge {
+	waited := ran * time.Duration(others)
+	return Charge{Ran: ran, Waited: waited, Cost: waited / time.Duration(others+1)}
+}
+
+// Add adds another charge to c.
+func (c *Charge) Add(other Charge) {
+	c.Ran += other.Ran
+	c.Waited += other.Waited
+	c.Cost += other.Cost
 }
 
 // Account is the charges against one key.
 type Account struct {
 	Key
-	Ran, Waited, Cost time.Duration
+	Charge
 
-	waiter  *spans.Row // where the longest wait was
-	longest time.Duration
+	longestWait time.Duration
+	waiter      *rows.Row // where that was
+}
+
+func (a *Account) noteWait(waiter *rows.Row, waited time.Duration) {
+	if waited > a.longestWait {
+		a.longestWait, a.waiter = waited, waiter
+	}
 }
 
 // Ledger holds accounts. The zero value is empty.
@@ -34,46 +57,43 @@ type Ledger struct {
 
 // Account returns the account of a key.
 func (l *Ledger) Account(key Key) *Account {
-	a := l.byKey[key]
-	if a == nil {
-		if l.byKey == nil {
-			l.byKey = make(map[Key]*Account)
-		}
-		a = &Account{Key: key}
-		l.byKey[key], l.all = a, append(l.all, a)
+	if known := l.byKey[key]; known != nil {
+		return known
 	}
+	if l.byKey == nil {
+		l.byKey = make(map[Key]*Account)
+	}
+	a := &Account{Key: key}
+	l.byKey[key] = a
+	l.all = append(l.all, a)
 	return a
 }
 
 // Accounts returns the accounts in the order in which they were opened.
 func (l *Ledger) Accounts() []*Account { return l.all }
 
-// Alone charges for code that ran while so many other threads could have shared it.
-func (a *Account) Alone(ran time.Duration, others int) {
-	waited := ran * time.Duration(others)
-	a.Ran, a.Waited, a.Cost = a.Ran+ran, a.Waited+waited, a.Cost+waited/time.Duration(others+1)
+// Add adds the accounts of a ledger that has the same rows.
+func (l *Ledger) Add(other *Ledger) { l.Merge(other, func(row *rows.Row) *rows.Row { return row }) }
+
+// Merge adds the accounts of a ledger whose rows have been merged.
+func (l *Ledger) Merge(other *Ledger, merged func(*rows.Row) *rows.Row) {
+	for _, theirs := range other.all {
+		ours := l.Account(Key{theirs.Cause, merged(theirs.Row), merged(theirs.Next)})
+		ours.Add(theirs.Charge)
+		ours.noteWait(merged(theirs.waiter), theirs.longestWait)
+	}
 }
 
-// Merge returns the selected accounts of the ledgers, by cost.
-func Merge(ledgers ...*Ledger) []model.Blame {
-	var sum Ledger
-	for _, l := range ledgers {
-		for _, a := range l.all {
-			into := sum.Account(a.Key)
-			into.Ran, into.Waited, into.Cost = into.Ran+a.Ran, into.Waited+a.Waited, into.Cost+a.Cost
-			if a.longest > into.longest {
-				into.waiter, into.longest = a.waiter, a.longest
-			}
-		}
-	}
+// Result returns the selected accounts, by cost.
+func (l *Ledger) Result() []model.Blame {
 	all := []model.Blame{}
-	for _, a := range sum.all {
+	for _, a := range l.all {
 		if a.Waited <= 0 || !a.Row.Selected {
 			continue
 		}
-		b := model.Blame{Construct: a.Row.Construct, Cause: a.Cause, Ran: a.Ran, Waited: a.Waited, Cost: a.Cost}
+		b := model.Blame{Construct: a.Row.Construct(), Cause: a.Cause, Ran: a.Ran, Waited: a.Waited, Cost: a.Cost}
 		if other := cmp.Or(a.Next, a.waiter); other != nil {
-			b.Other = new(other.Construct)
+			b.Other = new(other.Construct())
 		}
 		all = append(all, b)
 	}

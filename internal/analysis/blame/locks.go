@@ -4,7 +4,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
 
@@ -15,54 +17,55 @@ type Locks struct {
 	table *spans.Table
 	// inTeam is offered each charge first, and reports whether it will work out the cost.
 	inTeam  func(holder *spans.Track, a *Account, waited time.Duration) bool
-	mutexes map[mutexKey]*mutex
+	mutexes map[uint64]*mutex
 	recent  *mutex
 	sweepAt int
 }
 
-type mutexKey struct {
-	process *spans.Process
-	id      uint64
-}
+// maxUnused is how many mutexes that nobody holds or waits for are always kept.
+const maxUnused = 4096
 
 type mutex struct {
-	key mutexKey
+	id uint64
 	// A release can be signalled after the next acquisition, so holds may overlap.
 	holds, waiters int
-	holder         *spans.Row // nil once nobody holds it or waits
+	holder         *rows.Row // nil while it is unused
 	on             *spans.Track
 	since          time.Duration
 }
 
+func (m *mutex) isUnused() bool { return m.holds+m.waiters == 0 }
+
 // NewLocks returns an analysis that has seen nothing.
 func NewLocks(table *spans.Table, inTeam func(*spans.Track, *Account, time.Duration) bool) *Locks {
-	return &Locks{table: table, inTeam: inTeam, mutexes: make(map[mutexKey]*mutex)}
+	return &Locks{table: table, inTeam: inTeam, mutexes: make(map[uint64]*mutex)}
 }
 
 // Begin takes the begin of a hold, or of a wait for a lock.
 func (l *Locks) Begin(s *spans.Span) {
-	m := l.settle(s)
-	if s.Point.Role == spans.Wait {
+	m := l.settle(s.Data.Mutex)
+	if s.Class.Role == traits.Wait {
 		m.waiters++
 		return
 	}
-	if m.holds == 0 || m.on != s.Track { // else it is a nested hold
-		m.holder, m.on = s.Point.Row, s.Track
+	if isNested := m.holds > 0 && m.on == s.Track; !isNested {
+		m.holder, m.on = s.Data.Row, s.Track
 	}
 	m.holds++
 }
 
 // End takes the end of either.
 func (l *Locks) End(s *spans.Span) {
-	m := l.settle(s)
-	if s.Point.Role == spans.Hold {
+	m := l.settle(s.Data.Mutex)
+	if s.Class.Role == traits.Hold {
 		m.holds--
-	} else if m.waiters--; m.holder != nil {
-		if a, waited := l.account(m), l.table.Now-s.Begin; waited > a.longest {
-			a.waiter, a.longest = s.Point.Row, waited
+	} else {
+		m.waiters--
+		if m.holder != nil {
+			l.account(m).noteWait(s.Data.Row, l.table.Length(s))
 		}
 	}
-	if m.holds+m.waiters == 0 {
+	if m.isUnused() {
 		m.holder, m.on = nil, nil
 	}
 }
@@ -71,35 +74,32 @@ func (l *Locks) account(m *mutex) *Account {
 	return l.Account(Key{Cause: model.CauseLock, Row: m.holder})
 }
 
-// settle makes the charges that are due on a span's mutex, and returns that.
-func (l *Locks) settle(s *spans.Span) *mutex {
-	m, key := l.recent, mutexKey{s.Track.Of, s.Mutex}
-	if m == nil || m.key != key {
-		m = l.find(key)
-		l.recent = m
+// settle makes the charges that are due on a mutex, and returns it.
+func (l *Locks) settle(id uint64) *mutex {
+	if l.recent == nil || l.recent.id != id {
+		l.recent = l.find(id)
 	}
+	m := l.recent
 	if ran := l.table.Now - m.since; ran > 0 && m.waiters > 0 && m.holder != nil {
-		a, waited := l.account(m), ran*time.Duration(m.waiters)
-		if l.inTeam(m.on, a, waited) {
-			a.Ran, a.Waited = a.Ran+ran, a.Waited+waited
-		} else {
-			a.Alone(ran, m.waiters)
+		account, charge := l.account(m), Alone(ran, m.waiters)
+		if l.inTeam(m.on, account, charge.Waited) {
+			charge.Cost = 0
 		}
+		account.Add(charge)
 	}
 	m.since = max(m.since, l.table.Now)
 	return m
 }
 
-// find keeps mutexes that are not in use until there are many.
-func (l *Locks) find(key mutexKey) *mutex {
-	m := l.mutexes[key]
-	if m == nil {
-		if len(l.mutexes) >= l.sweepAt {
-			maps.DeleteFunc(l.mutexes, func(_ mutexKey, m *mutex) bool { return m.holds+m.waiters == 0 })
-			l.sweepAt = 2*len(l.mutexes) + 4096
-		}
-		m = &mutex{key: key}
-		l.mutexes[key] = m
+func (l *Locks) find(id uint64) *mutex {
+	if known := l.mutexes[id]; known != nil {
+		return known
 	}
+	if len(l.mutexes) >= l.sweepAt {
+		maps.DeleteFunc(l.mutexes, func(_ uint64, m *mutex) bool { return m.isUnused() })
+		l.sweepAt = 2*len(l.mutexes) + maxUnused
+	}
+	m := &mutex{id: id}
+	l.mutexes[id] = m
 	return m
 }

@@ -3,18 +3,17 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/weft/weft/adapter/kokkos"
-	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/internal/analysis/lists"
-	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
 
@@ -49,10 +48,8 @@ const (
 
 // Evidence is what the rules need beyond the report.
 type Evidence struct {
-	Rows []*spans.Row
-	// Phases has the times from barrier to barrier, as if they were spans.
-	Phases []*spans.Row
-	Tiny   []teams.Tiny
+	Rows  []*rows.Row
+	Teams *teams.Summary
 	// Active is the window, less the gaps between processes. Shares are of this.
 	Active time.Duration
 	// Overlap is how many processes ran at a time. Their costs were added up.
@@ -61,13 +58,20 @@ type Evidence struct {
 
 type judge struct {
 	*model.Result
-	Evidence
-	found []model.Finding
+	evidence Evidence
+	// doubtful has the constructs that no finding may rest on.
+	doubtful map[model.Construct]bool
+	found    []model.Finding
 }
 
 // Judge returns the findings: those that cost time first, then those that cost bytes.
 func Judge(r *model.Result, e Evidence) []model.Finding {
-	j := judge{r, e, []model.Finding{}}
+	j := judge{Result: r, evidence: e, doubtful: make(map[model.Construct]bool), found: []model.Finding{}}
+	for _, row := range e.Rows {
+		if row.TookLaterTeams {
+			j.doubtful[row.Construct()] = true
+		}
+	}
 	j.imbalance(j.tinyWork())
 	j.slowRank()
 	j.blame()
@@ -81,15 +85,15 @@ func Judge(r *model.Result, e Evidence) []model.Finding {
 
 // wall turns a cost that was summed over processes into wall time.
 func (j *judge) wall(cost time.Duration) time.Duration {
-	return min(time.Duration(float64(cost)/j.Overlap), j.Window)
+	return min(time.Duration(float64(cost)/j.evidence.Overlap), j.Window)
 }
 
 func (j *judge) matters(cost time.Duration, share float64) bool {
-	return cost >= leastCost && float64(cost) >= share*float64(j.Active)
+	return cost >= leastCost && float64(cost) >= share*float64(j.evidence.Active)
 }
 
 func (j *judge) add(kind string, at model.Construct, cost time.Duration, bytes uint64, message, remedy string) {
-	if slices.ContainsFunc(j.Rows, func(row *spans.Row) bool { return row.Misled && row.Construct == at }) {
+	if j.doubtful[at] {
 		return
 	}
 	if at.LaunchOnly {
@@ -98,36 +102,29 @@ func (j *judge) add(kind string, at model.Construct, cost time.Duration, bytes u
 	j.found = append(j.found, model.Finding{Kind: kind, Place: at.Place, Message: message, Remedy: remedy, Cost: cost, Bytes: bytes})
 }
 
-// byStream picks the remedy for a construct's runtime.
-func byStream(at model.Place, inOpenMP, inKokkos, other string) string {
-	switch at.Stream {
-	case ompt.Stream:
-		return inOpenMP
-	case kokkos.Stream:
-		return inKokkos
-	default:
-		return other
-	}
-}
+// remedies returns what a construct's runtime advises, where it has advice of its own.
+func remedies(at model.Place) *traits.Remedies { return &traits.OfStream(at.Stream).Remedies }
 
 // imbalance passes over a construct whose runs were nearly all tiny: the rest are those that were interrupted.
-func (j *judge) imbalance(tiny map[model.Construct]uint64) {
+func (j *judge) imbalance(tinyRuns map[model.Construct]uint64) {
 	for _, t := range j.Teams {
-		cost, most := t.Cost, t.Most
-		if t.Phases >= many {
-			cost, most = cost-t.Worst, most-t.Worst
-		}
 		wall := func(cost time.Duration) time.Duration {
 			return min(j.wall(cost), time.Duration(float64(cost)/t.Overlap))
 		}
-		if !j.matters(wall(cost), leastShare) || float64(cost) < leastImbalance*float64(most) || tiny[t.Construct] > many*t.Phases {
+		cost, most := t.Cost, t.Most
+		if t.Phases >= many {
+			cost -= t.Worst
+			most -= t.Worst
+		}
+		isUneven := float64(cost) >= leastImbalance*float64(most)
+		isMostlyTiny := tinyRuns[t.Construct] > many*t.Phases
+		if !isUneven || isMostlyTiny || !j.matters(wall(cost), leastShare) {
 			continue
 		}
 		j.add(Imbalance, t.Construct, wall(t.Cost), 0,
 			fmt.Sprintf("over %s, the busiest of %d threads worked %s, the mean %s and the idlest %s",
 				units.Count(t.Phases, "run"), t.Threads, units.Duration(t.Most), units.Duration(t.Mean), units.Duration(t.Least)),
-			byStream(t.Place, "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
-				"share the work evenly: try Kokkos::Schedule<Kokkos::Dynamic>, or a TeamPolicy over the uneven dimension",
+			cmp.Or(remedies(t.Place).Imbalance,
 				"share the work evenly: cut it into more pieces than there are workers, and hand them out on demand"))
 	}
 }
@@ -148,35 +145,42 @@ func (j *judge) slowRank() {
 
 func (j *judge) blame() {
 	for _, b := range j.Blame {
-		cost := j.wall(b.Cost)
 		if b.Cause == model.CauseLock {
-			j.contention(b, cost)
-			continue
-		}
-		if !j.matters(cost, leastCommonShare) || b.Cause == model.CauseStartup && cost < leastStartup {
-			continue
-		}
-		side, remedy := "", "run this code in parallel, or beside other work"
-		switch b.Cause {
-		case model.CauseBetween:
-			side = "after"
-		case model.CauseBefore:
-			side = "before"
-		case model.CausePath:
-			remedy = "split these tasks, or drop dependences between them; --view graph lists the path"
-		case model.CauseStartup:
-			side, remedy = "before", "shorten the start-up, or run it in parallel; --from leaves it out"
-		}
-		if b.Cause == model.CauseSerial && strings.HasPrefix(b.Name, "Kokkos::View::initialization") {
-			remedy = "if the View is overwritten anyway, allocate it with Kokkos::WithoutInitializing"
-		}
-		before := len(j.found)
-		j.add(Serial, b.Construct, cost, 0,
-			fmt.Sprintf("%s for %s, while other threads idled for %s", words.Deed(b), units.Duration(b.Ran), units.Duration(b.Waited)), remedy)
-		if len(j.found) > before {
-			j.found[before].Side = side
+			j.contention(b, j.wall(b.Cost))
+		} else {
+			j.serial(b, j.wall(b.Cost))
 		}
 	}
+}
+
+// sides says, for the causes of code that has no span, on which side of the construct that is.
+var sides = map[string]string{model.CauseBetween: "after", model.CauseBefore: "before", model.CauseStartup: "before"}
+
+func (j *judge) serial(b model.Blame, cost time.Duration) {
+	isShortStartup := b.Cause == model.CauseStartup && cost < leastStartup
+	if !j.matters(cost, leastCommonShare) || isShortStartup || j.doubtful[b.Construct] {
+		return
+	}
+	j.add(Serial, b.Construct, cost, 0,
+		fmt.Sprintf("%s for %s, while other threads idled for %s", words.Cause(b), units.Duration(b.Ran), units.Duration(b.Waited)),
+		serialRemedy(b))
+	j.found[len(j.found)-1].Side = sides[b.Cause]
+}
+
+func serialRemedy(b model.Blame) string {
+	switch b.Cause {
+	case model.CausePath:
+		return "split these tasks, or drop dependences between them; --view graph lists the path"
+	case model.CauseStartup:
+		return "shorten the start-up, or run it in parallel; --from leaves it out"
+	case model.CauseSerial:
+		for prefix, remedy := range remedies(b.Place).SerialByPrefix {
+			if strings.HasPrefix(b.Name, prefix) {
+				return remedy
+			}
+		}
+	}
+	return "run this code in parallel, or beside other work"
 }
 
 func (j *judge) contention(b model.Blame, cost time.Duration) {
@@ -188,30 +192,27 @@ func (j *judge) contention(b model.Blame, cost time.Duration) {
 		message += "; the longest wait was in " + b.Other.Label()
 	}
 	j.add(Contention, b.Construct, cost, 0, message,
-		byStream(b.Place, "move work out of the lock, or use a reduction, an atomic, or a lock for each item",
-			"move work out of the lock", "move work out of the lock, or split the data and the lock with it"))
+		cmp.Or(remedies(b.Place).Contention, "move work out of the lock, or split the data and the lock with it"))
 }
 
 // tinyWork returns how many tiny runs each construct that it reports had.
 func (j *judge) tinyWork() map[model.Construct]uint64 {
 	reported := make(map[model.Construct]uint64)
-	for _, t := range j.Tiny {
-		each, cost := t.Each/time.Duration(t.Count), t.Covered
+	for row, t := range j.evidence.Teams.Tiny {
+		each, lost := t.Each/time.Duration(t.Count), t.Covered
 		if each >= launchWork {
-			cost -= t.Work
+			lost -= t.Work
 		}
-		if cost = j.wall(cost); t.Count < leastTiny || t.Covered-t.Work < t.Work/2 || !j.matters(cost, leastCommonShare) {
+		cost := j.wall(lost)
+		launchesAreDear := t.Covered-t.Work >= t.Work/2
+		if t.Count < leastTiny || !launchesAreDear || !j.matters(cost, leastCommonShare) {
 			continue
 		}
-		remedy := byStream(t.Row.Place, "put one region around the loop, fuse loops, add nowait, or run small cases serially",
-			"fuse the kernels, or move the loop that launches them into one", "batch the work into fewer, larger pieces")
-		if t.Row.Origin.Kind == ompt.Task {
-			remedy = "make fewer, larger tasks: stop creating them below some size, or give a grainsize"
-		}
-		j.add(TinyWork, t.Row.Construct, cost, 0,
+		j.add(TinyWork, row.Construct(), cost, 0,
 			fmt.Sprintf("%d runs with %s of work each took %s, with launching and joining them",
-				t.Count, units.Duration(each), units.Duration(t.Covered)), remedy)
-		reported[t.Row.Construct] = t.Count
+				t.Count, units.Duration(each), units.Duration(t.Covered)),
+			cmp.Or(row.Class.Declared.TinyWork, row.Class.Runtime.Remedies.TinyWork, "batch the work into fewer, larger pieces"))
+		reported[row.Construct()] = t.Count
 	}
 	return reported
 }

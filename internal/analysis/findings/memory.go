@@ -1,8 +1,8 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/internal/analysis/words"
@@ -16,46 +16,60 @@ const (
 	leastRepeats, leastRepeatedBytes = 9, 16 << 20
 )
 
-type labelIn struct {
-	model.Label
+type labelKey struct {
+	model.Place
 	space string
 }
 
-// labels adds up the labels of all processes. Only what has leaked is left live.
-func (j *judge) labels() (all []labelIn) {
-	indexes := make(map[labelIn]int)
+// labelSums adds up one label of all processes.
+type labelSums struct {
+	labelKey
+	frees, freed, most   uint64
+	leaked, leakedBlocks uint64
+}
+
+func (j *judge) labels() (all []*labelSums) {
+	byKey := make(map[labelKey]*labelSums)
 	for _, space := range j.Memory {
-		for _, l := range slices.DeleteFunc(slices.Clone(space.Labels), func(l model.Label) bool { return l.Scratch }) {
-			key := labelIn{model.Label{Place: l.Place}, space.Name}
-			if _, known := indexes[key]; !known {
-				indexes[key], all = len(all), append(all, key)
+		for _, l := range space.Labels {
+			if l.Scratch {
+				continue
 			}
-			sum := &all[indexes[key]]
-			sum.Allocations, sum.Frees, sum.Freed, sum.Most = sum.Allocations+l.Allocations, sum.Frees+l.Frees, sum.Freed+l.Freed, sum.Most+l.Most
-			if l.Leaked {
-				sum.Live, sum.LiveBlocks = sum.Live+l.Live, sum.LiveBlocks+l.LiveBlocks
+			key := labelKey{l.Place, space.Name}
+			if byKey[key] == nil {
+				byKey[key] = &labelSums{labelKey: key}
+				all = append(all, byKey[key])
 			}
+			byKey[key].add(&l)
 		}
 	}
 	return all
 }
 
+func (sum *labelSums) add(l *model.Label) {
+	sum.frees += l.Frees
+	sum.freed += l.Freed
+	sum.most += l.Most
+	if l.Leaked {
+		sum.leaked += l.Live
+		sum.leakedBlocks += l.LiveBlocks
+	}
+}
+
 func (j *judge) memory() {
 	for _, l := range j.labels() {
 		at := model.Construct{Place: l.Place}
-		if l.Live > 0 {
-			j.add(Leak, at, 0, l.Live,
+		if l.leaked > 0 {
+			j.add(Leak, at, 0, l.leaked,
 				fmt.Sprintf("%s in %s, in %s, had not been freed when the runtime shut down",
-					units.Bytes(l.Live), l.space, units.Count(l.LiveBlocks, "block")),
-				byStream(l.Place, "pair each target enter data with an exit data, and each omp_target_alloc with a free",
-					"let every copy of the View go out of scope before Kokkos::finalize, or call kokkos_free", "free it"))
+					units.Bytes(l.leaked), l.space, units.Count(l.leakedBlocks, "block")),
+				cmp.Or(remedies(l.Place).Leak, "free it"))
 		}
-		if l.Frees >= leastFrees && l.Freed >= leastChurn && l.Freed/churnFactor >= l.Most {
-			j.add(Churn, at, 0, l.Freed,
+		if l.frees >= leastFrees && l.freed >= leastChurn && l.freed/churnFactor >= l.most {
+			j.add(Churn, at, 0, l.freed,
 				fmt.Sprintf("%d blocks in %s were allocated and freed, %s in all, with at most %s live",
-					l.Frees, l.space, units.Bytes(l.Freed), units.Bytes(l.Most)),
-				byStream(l.Place, "keep the data on the device, with target data around the loop",
-					"make the View once, outside the loop, and use it again", "allocate once, outside the loop, and use it again"))
+					l.frees, l.space, units.Bytes(l.freed), units.Bytes(l.most)),
+				cmp.Or(remedies(l.Place).Churn, "allocate once, outside the loop, and use it again"))
 		}
 	}
 }
@@ -63,14 +77,15 @@ func (j *judge) memory() {
 func (j *judge) repeatedCopies() {
 	for _, t := range j.Transfers {
 		cost := j.wall(t.RepeatedTime)
-		if t.Repeats < leastRepeats || float64(cost) < leastShare*float64(j.Active) || cost < leastCost && t.RepeatedBytes < leastRepeatedBytes {
+		takesItsShare := float64(cost) >= leastShare*float64(j.evidence.Active)
+		isLarge := cost >= leastCost || t.RepeatedBytes >= leastRepeatedBytes
+		if t.Repeats < leastRepeats || !takesItsShare || !isLarge {
 			continue
 		}
 		j.add(RepeatedCopy, t.Construct, cost, t.RepeatedBytes,
 			fmt.Sprintf("%d of %d copies from %s to %s had the source and size of an earlier one, and moved %s",
 				t.Repeats, t.Count, words.Source(t), words.Destination(t), units.Bytes(t.RepeatedBytes)),
-			byStream(t.Place, "keep the data on the device with target data, and update only what changes",
-				"if the source does not change, copy it once; if it does, swap the Views or work in place",
+			cmp.Or(remedies(t.Place).RepeatedCopy,
 				"if the source does not change, copy it once; if it does, swap the buffers or work in place"))
 	}
 }

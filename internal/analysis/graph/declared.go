@@ -1,17 +1,18 @@
 package graph
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
-// declared is the nodes of one stream of a process. Devices report late and in any
-// order, so nothing is concluded before the end.
+// declared is the nodes of one stream. Devices report late and in any order, so nothing
+// is concluded before the end.
 type declared struct {
 	model.Construct
 	nodes []*node
@@ -19,98 +20,116 @@ type declared struct {
 
 type node struct {
 	clock
-	row        *spans.Row // of its span, once it has run
+	row        *rows.Row // of its span, once it has run
 	id         uint64
 	at         time.Duration
 	index      int
 	graph      *declared
 	successors []*node
 
-	inside, launchOnly bool
+	beganInWindow, launchOnly bool
 }
 
+func (n *node) isInWindow() bool { return n.beganInWindow || n.own > 0 }
+
 // Node takes the creation of a node.
-func (g *Graphs) Node(n stream.Notification, p *spans.Point) {
-	of := g.table.Process(n.Track().Process)
-	in := g.processes.At(of.Index)
-	if n.ID() == 0 || in.nodes[n.ID()] != nil {
+func (g *Graphs) Node(n stream.Notification, row *rows.Row) {
+	if n.ID() == 0 || g.nodes[n.ID()] != nil {
 		return
 	}
-	if in.nodes == nil {
-		in.nodes, g.anyNode = make(map[uint64]*node), true
+	d := g.declaredOn(row.Class.Stream)
+	created := &node{row: row, id: n.ID(), index: len(d.nodes), graph: d}
+	d.nodes = append(d.nodes, created)
+	g.nodes[n.ID()] = created
+}
+
+func (g *Graphs) declaredOn(streamName string) *declared {
+	if i := slices.IndexFunc(g.declared, func(d *declared) bool { return d.Stream == streamName }); i >= 0 {
+		return g.declared[i]
 	}
-	i := slices.IndexFunc(in.declared, func(d *declared) bool { return d.Stream == p.Row.Stream })
-	if i < 0 {
-		place := model.Place{Stream: p.Row.Stream, Name: fmt.Sprintf("%s (pid %d)", of.Name, of.PID)}
-		i, in.declared = len(in.declared), append(in.declared, &declared{Construct: model.Construct{Place: place, Kind: "graph"}})
-	}
-	d := in.declared[i]
-	created := &node{row: p.Row, id: n.ID(), index: len(d.nodes), graph: d}
-	d.nodes, in.nodes[n.ID()] = append(d.nodes, created), created
+	of := g.table.Process
+	place := model.Place{Stream: streamName, Name: of.Name + " (" + words.Process(of.PID, words.Rank(of), of.Host) + ")"}
+	d := &declared{Construct: model.Construct{Place: place, Kind: "graph"}}
+	g.declared = append(g.declared, d)
+	return d
 }
 
 // Edge takes the creation of an edge, of either sort of graph.
-func (g *Graphs) Edge(n stream.Notification, p *spans.Point) {
-	in := g.processes.At(g.table.Process(n.Track().Process).Index)
+func (g *Graphs) Edge(n stream.Notification, row *rows.Row) {
 	source, target := n.Attrs().Get(stream.KeySource).Unsigned(), n.Attrs().Get(stream.KeyTarget).Unsigned()
-	if p.OpenMP {
-		in.order(source, target)
-	} else if before, after := in.nodes[source], in.nodes[target]; before != nil && after != nil && before.graph == after.graph {
+	if row.Class.HasTeams {
+		g.order(source, target)
+		return
+	}
+	if before, after := g.nodes[source], g.nodes[target]; before != nil && after != nil && before.graph == after.graph {
 		before.successors = append(before.successors, after)
 	}
 }
 
 // BeginUnit takes the begin of a kernel or task, which is a node's run if it has its ID.
 func (g *Graphs) BeginUnit(s *spans.Span) {
-	if !g.anyNode {
+	if len(g.declared) == 0 {
 		return
 	}
-	run := g.processes.At(s.Track.Of.Index).nodes[s.ID]
+	run := g.nodes[s.ID]
 	if run == nil {
 		return
 	}
-	if !run.inside {
-		run.row, run.at, run.launchOnly, run.inside = s.Point.Row, s.Begin, s.LaunchOnly, g.table.Inside()
+	if !run.beganInWindow {
+		run.row, run.at = s.Data.Row, s.Begin
+		run.launchOnly = s.Data.LaunchOnly
+		run.beganInWindow = g.table.Inside()
 	}
 	g.start(&run.clock, s)
 }
 
 // EndUnit takes the end of a kernel or task.
 func (g *Graphs) EndUnit(s *spans.Span) {
-	if g.anyNode && g.processes.At(s.Track.Of.Index).nodes != nil {
+	if len(g.declared) > 0 {
 		g.stop(s)
 	}
 }
 
-// solve visits the nodes in topological order.
-func (d *declared) solve() *summary {
-	sum := &summary{Graph: model.Graph{Construct: d.Construct, Cyclic: uint64(len(d.nodes))}}
-	waiting, paths := make([]int, len(d.nodes)), make([]*step, len(d.nodes))
+func (d *declared) solve() *sums {
+	sum := &sums{Graph: model.Graph{Construct: d.Construct}}
 	for _, n := range d.nodes {
-		for _, next := range n.successors {
-			waiting[next.index]++
-		}
-		if n.inside || n.own > 0 {
-			sum.Tasks, sum.Edges, sum.Work = sum.Tasks+1, sum.Edges+uint64(len(n.successors)), sum.Work+n.own
+		if n.isInWindow() {
+			sum.Tasks++
+			sum.Edges += uint64(len(n.successors))
+			sum.Work += n.own
 			sum.LaunchOnly = sum.LaunchOnly || n.launchOnly
 		}
 	}
-	ready := slices.DeleteFunc(slices.Clone(d.nodes), func(n *node) bool { return waiting[n.index] > 0 })
-	var longest *step
-	for ; len(ready) > 0; ready = ready[1:] {
-		n := ready[0]
-		path := paths[n.index]
-		if sum.Cyclic--; n.inside || n.own > 0 {
-			path = &step{path, n.row, n.id, n.at, n.own, path.total() + n.own, true}
+	path, reached := d.longestPath()
+	sum.addPath(path)
+	sum.Cyclic = uint64(len(d.nodes) - reached)
+	return sum
+}
+
+// longestPath visits the nodes in topological order. It reaches none that is on a cycle, or after one.
+func (d *declared) longestPath() (longest *step, reached int) {
+	predecessors := make([]int, len(d.nodes)) // those not yet visited
+	for _, n := range d.nodes {
+		for _, next := range n.successors {
+			predecessors[next.index]++
+		}
+	}
+	pathTo := make([]*step, len(d.nodes))
+	ready := slices.DeleteFunc(slices.Clone(d.nodes), func(n *node) bool { return predecessors[n.index] > 0 })
+	for ; reached < len(ready); reached++ {
+		n := ready[reached]
+		path := pathTo[n.index]
+		if n.isInWindow() {
+			path = &step{before: path, row: n.row, id: n.id, at: n.at, time: n.own, length: path.total() + n.own, first: true}
 		}
 		longest = longer(longest, path)
 		for _, next := range n.successors {
-			paths[next.index] = longer(paths[next.index], path)
-			if waiting[next.index]--; waiting[next.index] == 0 {
+			pathTo[next.index] = longer(pathTo[next.index], path)
+			predecessors[next.index]--
+			if predecessors[next.index] == 0 {
 				ready = append(ready, next)
 			}
 		}
 	}
-	sum.add(longest)
-	return sum
+	return longest, reached
 }

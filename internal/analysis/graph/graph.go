@@ -1,42 +1,35 @@
-// Package graph finds the work and the critical path of task graphs. A task weighs
-// the time for which it was busy, without the tasks that ran inside it.
+// Package graph finds the work and the critical path of a process's task graphs. A task
+// weighs the time for which it was busy, without the tasks that ran inside it.
 //
-// OpenMP's graphs end at barriers, and are solved as they run (openmp.go). Those that
+// The graphs of teams end at barriers, and are solved as they run (tasks.go). Those that
 // other runtimes declare are kept whole, and solved at the end (declared.go).
 package graph
 
 import (
-	"slices"
 	"time"
 
-	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
-	"github.com/weft/weft/report/model"
 )
 
-// maxSteps is how much of a path is listed.
-const maxSteps = 1000
-
-// Graphs follows the graphs of all processes.
+// Graphs is not safe for concurrent use.
 type Graphs struct {
-	anyNode   bool // has been declared
-	table     *spans.Table
-	processes spans.Indexed[process]
-	runners   spans.Indexed[runner]
-	byRegion  spans.Indexed[summary]
+	table   *spans.Table
+	runners spans.Indexed[runner]
 
+	tasks      map[uint64]*task // of teams
+	byRegion   spans.Indexed[sums]
 	spareTasks spans.Spares[task]
 	spareSteps spans.Spares[step]
-}
 
-type process struct {
-	tasks    map[uint64]*task // OpenMP's
 	declared []*declared
 	nodes    map[uint64]*node
 }
 
 // New returns an analysis that has seen nothing.
-func New(table *spans.Table) *Graphs { return &Graphs{table: table} }
+func New(table *spans.Table) *Graphs {
+	return &Graphs{table: table, tasks: make(map[uint64]*task), nodes: make(map[uint64]*node)}
+}
 
 // clock times one task.
 type clock struct {
@@ -49,16 +42,17 @@ type clock struct {
 // runner is a track's stack of running tasks.
 type runner struct {
 	current *clock
-	mark    time.Duration
+	// settled is the track's busy time when that clock was last brought up to date.
+	settled time.Duration
 }
 
 // settle brings the clock of a track's current task up to date.
 func (g *Graphs) settle(k *spans.Track) *runner {
 	r, busy := g.runners.At(k.Index), k.Busy()
 	if r.current != nil {
-		r.current.own += busy - r.mark
+		r.current.own += busy - r.settled
 	}
-	r.mark = busy
+	r.settled = busy
 	return r
 }
 
@@ -68,16 +62,18 @@ func (g *Graphs) start(c *clock, s *spans.Span) {
 	}
 	r := g.settle(s.Track)
 	if r.current != nil {
-		r.current.span.Point.Row.Hosts = true
+		r.current.span.Data.Row.HoldsOthers = true
 	}
-	c.span, c.outer, r.current = s, r.current, c
+	c.span, c.outer = s, r.current
+	r.current = c
 }
 
 // stop returns the clock that a span started, or nil.
 func (g *Graphs) stop(s *spans.Span) *clock {
 	for link := &g.settle(s.Track).current; *link != nil; link = &(*link).outer {
 		if c := *link; c.span == s {
-			*link, c.span, c.outer = c.outer, nil, nil
+			*link = c.outer
+			c.span, c.outer = nil, nil
 			return c
 		}
 	}
@@ -88,7 +84,7 @@ func (g *Graphs) stop(s *spans.Span) *clock {
 // steps, and those that no path leads through are garbage.
 type step struct {
 	before       *step
-	row          *spans.Row
+	row          *rows.Row
 	id           uint64
 	at           time.Duration
 	time, length time.Duration // its own, and the path's
@@ -107,85 +103,4 @@ func longer(a, b *step) *step {
 		return b
 	}
 	return a
-}
-
-// summary adds up graphs that run one after another.
-type summary struct {
-	model.Graph
-	shares  []share
-	longest *step
-}
-
-type share struct {
-	row   *spans.Row
-	count uint64
-	time  time.Duration
-}
-
-// add takes a critical path, and returns the construct of its longest step.
-func (sum *summary) add(path *step) (heaviest *spans.Row) {
-	sum.CriticalPath, sum.longest = sum.CriticalPath+path.total(), longer(sum.longest, path)
-	var most time.Duration
-	for s := path; s != nil; s = s.before {
-		i := slices.IndexFunc(sum.shares, func(of share) bool { return of.row == s.row })
-		if i < 0 {
-			i, sum.shares = len(sum.shares), append(sum.shares, share{row: s.row})
-		}
-		if sum.shares[i].time += s.time; s.first {
-			sum.shares[i].count++
-		}
-		if s.time >= most {
-			heaviest, most = s.row, s.time
-		}
-	}
-	return heaviest
-}
-
-// result returns the graph, and whether it is in the selection.
-func (sum *summary) result(whole bool) (model.Graph, bool) {
-	g := sum.Graph
-	g.Parallelism, g.Shares, g.Path = float64(g.Work)/float64(max(g.CriticalPath, 1)), []model.Share{}, []model.Step{}
-	for _, s := range sum.shares {
-		if whole || s.row.Selected {
-			g.Shares = append(g.Shares, model.Share{Construct: s.row.Construct, Count: s.count, Time: s.time})
-		}
-	}
-	lists.SortBy(g.Shares, func(s model.Share) time.Duration { return s.Time })
-
-	var backwards []*step
-	for s := sum.longest; s != nil; s = s.before {
-		if whole || s.row.Selected {
-			backwards = append(backwards, s)
-		}
-	}
-	for i, s := range slices.Backward(backwards) {
-		if i+1 < len(backwards) && backwards[i+1].id == s.id {
-			if g.Steps <= maxSteps {
-				g.Path[g.Steps-1].Time += s.time
-			}
-		} else if g.Steps++; g.Steps <= maxSteps {
-			g.Path = append(g.Path, model.Step{Construct: s.row.Construct, ID: s.id, At: s.at, Time: s.time})
-		}
-	}
-	return g, g.Tasks > 0 && (whole || len(g.Shares) > 0)
-}
-
-// Result returns the graphs, by their work.
-func (g *Graphs) Result() []model.Graph {
-	all := []model.Graph{}
-	for i, sum := range g.byRegion.All {
-		if graph, selected := sum.result(g.table.Rows[i].Selected); selected {
-			graph.Construct = g.table.Rows[i].Construct
-			all = append(all, graph)
-		}
-	}
-	for _, p := range g.processes.All {
-		for _, d := range p.declared {
-			if graph, selected := d.solve().result(!g.table.Narrowed()); selected {
-				all = append(all, graph)
-			}
-		}
-	}
-	lists.SortBy(all, func(g model.Graph) time.Duration { return g.Work })
-	return all
 }

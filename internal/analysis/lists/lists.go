@@ -14,6 +14,27 @@ func SortBy[T any, S cmp.Ordered](list []T, size func(T) S) {
 	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(size(b), size(a)) })
 }
 
+// Largest returns the n largest of a list, or all if n is 0, in the order of [SortBy]. It does not
+// sort the rest, and leaves the list as it is.
+func Largest[T any, S cmp.Ordered](list []T, n int, size func(T) S) []T {
+	var kept []T
+	var least S // of the n largest so far, once trimmed
+	trimmed := false
+	for _, entry := range list {
+		if trimmed && size(entry) <= least {
+			continue
+		}
+		kept = append(kept, entry)
+		if len(kept) == 2*n {
+			SortBy(kept, size)
+			kept = kept[:n]
+			least, trimmed = size(kept[n-1]), true
+		}
+	}
+	SortBy(kept, size)
+	return First(kept, n)
+}
+
 // First returns the first n of list, or all of it if n is 0.
 func First[T any](list []T, n int) []T {
 	if n > 0 && n < len(list) {
@@ -24,11 +45,17 @@ func First[T any](list []T, n int) []T {
 
 // Top returns r with at most n entries in each list, and leaves r as it is.
 func Top(r model.Result, n int) *model.Result {
-	r.Findings, r.Spans, r.Threads = First(r.Findings, n), First(r.Spans, n), First(r.Threads, n)
-	r.Teams, r.Blame = First(r.Teams, n), First(r.Blame, n)
-	r.Transfers, r.Routes = First(r.Transfers, n), First(r.Routes, n)
-	r.TopDown, r.BottomUp = Prune(r.TopDown, n), Prune(r.BottomUp, n)
-	r.Graphs, r.Memory = slices.Clone(First(r.Graphs, n)), slices.Clone(First(r.Memory, n))
+	r.Findings = First(r.Findings, n)
+	r.Spans = First(r.Spans, n)
+	r.TopDown = Prune(r.TopDown, n)
+	r.BottomUp = Prune(r.BottomUp, n)
+	r.Threads = First(r.Threads, n)
+	r.Teams = First(r.Teams, n)
+	r.Blame = First(r.Blame, n)
+	r.Transfers = First(r.Transfers, n)
+	r.Routes = First(r.Routes, n)
+	r.Graphs = slices.Clone(First(r.Graphs, n))
+	r.Memory = slices.Clone(First(r.Memory, n))
 	for i := range r.Graphs {
 		g := &r.Graphs[i]
 		g.Shares, g.Path = First(g.Shares, n), First(g.Path, n)

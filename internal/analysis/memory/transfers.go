@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/weft/weft/adapter/kokkos"
-	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
@@ -15,43 +14,59 @@ import (
 // Copies are remembered so that repeats are seen. The older half is forgotten when the newer is full.
 const maxRemembered = 1 << 15
 
-// Transfers sums up copies.
+// Transfers follows the copies of a process.
 type Transfers struct {
+	Sums        TransferSums
 	table       *spans.Table
-	byKey       map[transferKey]*transfer
-	all         []*transfer
 	open        map[*spans.Span]openCopy
 	seen, older map[copyKey]bool
 }
 
+// TransferSums sums up the copies of one or more processes. The zero value has none.
+type TransferSums struct {
+	byKey map[transferKey]*transfer
+	all   []*transfer
+}
+
 type transferKey struct {
-	row                *spans.Row
+	row                *rows.Row
 	src, dst, from, to string
 	fill               bool
 }
 
+// movesData reports whether these are copies, and are not also reported by another row.
+func (k *transferKey) movesData() bool { return !k.fill && !k.row.Class.Declared.Duplicate }
+
 type transfer struct {
 	transferKey
-	model.Transfer
+	all, repeats volume
+}
+
+type volume struct {
+	count, bytes uint64
+	time         time.Duration
+}
+
+func (v *volume) add(more volume) {
+	v.count += more.count
+	v.bytes += more.bytes
+	v.time += more.time
 }
 
 // copyKey leaves out the destination's address, which changes if that is allocated each time.
 type copyKey struct {
 	*transfer
-	process        *spans.Process
 	address, bytes uint64
 }
 
 type openCopy struct {
 	*transfer
-	repeat bool
+	isRepeat bool
 }
 
 // NewTransfers returns an analysis that has seen nothing.
 func NewTransfers(table *spans.Table) *Transfers {
-	return &Transfers{
-		table: table, byKey: make(map[transferKey]*transfer), open: make(map[*spans.Span]openCopy), seen: make(map[copyKey]bool),
-	}
+	return &Transfers{table: table, open: make(map[*spans.Span]openCopy), seen: make(map[copyKey]bool)}
 }
 
 // Begin takes the begin of a transfer. It counts if that is in the window.
@@ -59,7 +74,7 @@ func (t *Transfers) Begin(n stream.Notification, s *spans.Span) {
 	if !t.table.Inside() {
 		return
 	}
-	key := transferKey{row: s.Point.Row}
+	key := transferKey{row: s.Data.Row}
 	var bytes, src, dst uint64
 	for _, attr := range n.Attrs() {
 		switch v := attr.Value; attr.Key {
@@ -77,84 +92,135 @@ func (t *Transfers) Begin(n stream.Notification, s *spans.Span) {
 			key.from = v.String()
 		case stream.KeyDstSpace:
 			key.to = v.String()
-		case kokkos.KeyFill:
+		case s.Class.Runtime.Keys.Fill:
 			key.fill, _ = v.Bool()
 		}
 	}
-	if src != 0 && src == dst && key.from == key.to { // a copy onto itself moves nothing
+	if isOntoItself := src != 0 && src == dst && key.from == key.to; isOntoItself {
 		return
 	}
-	sum := t.byKey[key]
-	if sum == nil {
-		sum = &transfer{transferKey: key}
-		t.byKey[key], t.all = sum, append(t.all, sum)
+	c := openCopy{transfer: t.Sums.of(key)}
+	c.all.add(volume{count: 1, bytes: bytes})
+	if src != 0 && bytes > 0 && key.movesData() {
+		c.isRepeat = t.remember(copyKey{c.transfer, src, bytes})
 	}
-	sum.Count, sum.Bytes, key.row.Bytes = sum.Count+1, sum.Bytes+bytes, key.row.Bytes+bytes
-	repeat := src != 0 && bytes > 0 && !key.fill && !key.isEcho() && t.remember(copyKey{sum, s.Track.Of, src, bytes})
-	if repeat {
-		sum.Repeats, sum.RepeatedBytes = sum.Repeats+1, sum.RepeatedBytes+bytes
+	if c.isRepeat {
+		c.repeats.add(volume{count: 1, bytes: bytes})
 	}
-	t.open[s] = openCopy{sum, repeat}
+	t.open[s] = c
 }
-
-// isEcho reports whether these are a device's own records of copies that the host has reported.
-func (k transferKey) isEcho() bool { return k.row.Origin.Kind == ompt.DeviceOp }
 
 // remember reports whether a copy has been seen before.
 func (t *Transfers) remember(key copyKey) bool {
 	if t.seen[key] {
 		return true
 	}
-	before := t.older[key]
+	seenBefore := t.older[key]
 	if len(t.seen) >= maxRemembered {
-		t.seen, t.older = make(map[copyKey]bool), t.seen
+		t.older = t.seen
+		t.seen = make(map[copyKey]bool)
 	}
 	t.seen[key] = true
-	return before
+	return seenBefore
 }
 
 // End takes the end of a transfer.
 func (t *Transfers) End(s *spans.Span) {
-	if c, counted := t.open[s]; counted {
-		length := max(0, t.table.Now-s.Begin)
-		if c.Time += length; c.repeat && !s.Abandoned {
-			c.RepeatedTime += length
-		}
-		delete(t.open, s)
+	c, isCounted := t.open[s]
+	if !isCounted {
+		return
+	}
+	delete(t.open, s)
+	c.all.time += t.table.Length(s)
+	if c.isRepeat && !s.Data.Threw {
+		c.repeats.time += t.table.Length(s)
 	}
 }
 
-// Result returns the selected copies by construct and labels, and by pair of spaces.
-func (t *Transfers) Result() (transfers []model.Transfer, routes []model.Route) {
-	transfers, routes = []model.Transfer{}, []model.Route{}
-	indexes := make(map[model.Route]int)
+func (t *TransferSums) of(key transferKey) *transfer {
+	if known := t.byKey[key]; known != nil {
+		return known
+	}
+	if t.byKey == nil {
+		t.byKey = make(map[transferKey]*transfer)
+	}
+	sum := &transfer{transferKey: key}
+	t.byKey[key] = sum
+	t.all = append(t.all, sum)
+	return sum
+}
+
+// Merge adds other sums, whose rows have been merged.
+func (t *TransferSums) Merge(other *TransferSums, merged rows.Mapping) {
+	for _, theirs := range other.all {
+		key := theirs.transferKey
+		key.row = merged.Of(key.row)
+		ours := t.of(key)
+		ours.all.add(theirs.all)
+		ours.repeats.add(theirs.repeats)
+	}
+}
+
+// BytesByRow returns what each row moved.
+func (t *TransferSums) BytesByRow() map[*rows.Row]uint64 {
+	bytes := make(map[*rows.Row]uint64)
 	for _, sum := range t.all {
-		if !sum.row.Selected {
-			continue
-		}
-		one := sum.Transfer
-		one.Construct, one.Src, one.Dst, one.Fill = sum.row.Construct, sum.src, sum.dst, sum.fill
-		one.From, one.To = cmp.Or(sum.from, unknown), cmp.Or(sum.to, unknown)
-		one.Rate = rate(one.Flow, one.LaunchOnly)
-		if transfers = append(transfers, one); sum.fill || sum.isEcho() {
-			continue
-		}
-		key := model.Route{Flow: model.Flow{From: one.From, To: one.To}, LaunchOnly: one.LaunchOnly}
-		if _, known := indexes[key]; !known {
-			indexes[key], routes = len(routes), append(routes, key)
-		}
-		r := &routes[indexes[key]]
-		r.Count, r.Bytes, r.Time = r.Count+one.Count, r.Bytes+one.Bytes, r.Time+one.Time
-		r.Rate = rate(r.Flow, r.LaunchOnly)
+		bytes[sum.row] += sum.all.bytes
 	}
-	lists.SortBy(transfers, func(t model.Transfer) uint64 { return t.Bytes })
-	lists.SortBy(routes, func(r model.Route) uint64 { return r.Bytes })
-	return transfers, routes
+	return bytes
 }
 
-func rate(f model.Flow, launchOnly bool) float64 {
-	if launchOnly || f.Time == 0 {
-		return 0
+// ByLabel returns the selected copies by construct and labels.
+func (t *TransferSums) ByLabel() []model.Transfer {
+	all := []model.Transfer{}
+	for _, sum := range t.all {
+		if sum.row.Selected {
+			all = append(all, model.Transfer{
+				Construct: sum.row.Construct(), Src: sum.src, Dst: sum.dst, Fill: sum.fill, Flow: sum.route().flow(sum.all),
+				Repeats: sum.repeats.count, RepeatedBytes: sum.repeats.bytes, RepeatedTime: sum.repeats.time,
+			})
+		}
 	}
-	return float64(f.Bytes) * float64(time.Second) / float64(f.Time)
+	lists.SortBy(all, func(t model.Transfer) uint64 { return t.Bytes })
+	return all
+}
+
+// ByRoute returns the selected copies by pair of spaces.
+func (t *TransferSums) ByRoute() []model.Route {
+	var order []route
+	volumes := make(map[route]*volume)
+	for _, sum := range t.all {
+		if !sum.row.Selected || !sum.movesData() {
+			continue
+		}
+		r := sum.route()
+		if volumes[r] == nil {
+			volumes[r] = new(volume)
+			order = append(order, r)
+		}
+		volumes[r].add(sum.all)
+	}
+	all := []model.Route{}
+	for _, r := range order {
+		all = append(all, model.Route{Flow: r.flow(*volumes[r]), LaunchOnly: r.launchOnly})
+	}
+	lists.SortBy(all, func(r model.Route) uint64 { return r.Bytes })
+	return all
+}
+
+type route struct {
+	from, to   string
+	launchOnly bool
+}
+
+func (k *transferKey) route() route {
+	return route{cmp.Or(k.from, unknown), cmp.Or(k.to, unknown), k.row.LaunchOnly}
+}
+
+func (r route) flow(v volume) model.Flow {
+	flow := model.Flow{From: r.from, To: r.to, Count: v.count, Bytes: v.bytes, Time: v.time}
+	if !r.launchOnly && v.time != 0 {
+		flow.Rate = float64(v.bytes) * float64(time.Second) / float64(v.time)
+	}
+	return flow
 }

@@ -1,124 +1,179 @@
-// Package ranks compares the ranks of a job. It keeps a number for each rank and construct.
+// Package ranks compares the ranks of a job. It keeps a number for each construct that a rank ran.
 package ranks
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
-	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
-// Ranks is not safe for concurrent use.
-type Ranks struct {
-	table  *spans.Table
-	ranks  map[int]*rank
-	recent *rank
+// Summary is the totals of the processes that have ranks. The zero value has none.
+type Summary struct{ processes []process }
+
+type process struct {
+	*stream.Process
+	totals []total
 }
 
-type rank struct {
-	*stream.Process // its first
-	// totals are by the index of the row. Most rows of a job are on every rank.
-	totals []time.Duration
+type total struct {
+	row  *rows.Row
+	time time.Duration
 }
 
-// New returns an analysis that has seen nothing.
-func New(table *spans.Table) *Ranks { return &Ranks{table: table, ranks: make(map[int]*rank)} }
-
-// End takes a span of a process that has a rank.
-func (r *Ranks) End(s *spans.Span) {
-	if p := s.Track.Process; r.recent == nil || r.recent.Rank != p.Rank {
-		if r.ranks[p.Rank] == nil {
-			r.ranks[p.Rank] = &rank{Process: p}
+// Of returns the summary of one process.
+func Of(table *spans.Table) *Summary {
+	if _, hasSpans := table.Life(); !hasSpans || !table.Process.Ranked {
+		return new(Summary)
+	}
+	p := process{Process: table.Process}
+	for _, row := range table.Rows.All {
+		if row.Selected && row.Count > 0 && row.Class.Activity != stream.Background {
+			p.totals = append(p.totals, total{row, table.KnownTotal(row)})
 		}
-		r.recent = r.ranks[p.Rank]
 	}
-	totals, row := r.recent.totals, s.Point.Row.Index
-	if row >= len(totals) {
-		totals = append(totals, make([]time.Duration, row+1-len(totals))...)
-	}
-	totals[row] += max(0, r.table.Now-s.Begin)
-	r.recent.totals = totals
+	return &Summary{[]process{p}}
 }
 
-// Result returns nil unless there are ranks. chosen, unless it is nil, says which were to be read.
-func (r *Ranks) Result(chosen []recording.RankRange) *model.Job {
-	if len(r.ranks) == 0 {
+// Merge adds another summary, whose rows have been merged.
+func (s *Summary) Merge(other *Summary, merged rows.Mapping) {
+	for _, p := range other.processes {
+		p.totals = slices.Clone(p.totals)
+		for i := range p.totals {
+			p.totals[i].row = merged.Of(p.totals[i].row)
+		}
+		s.processes = append(s.processes, p)
+	}
+}
+
+// Range is the ranks from First to Last.
+type Range struct{ First, Last int }
+
+// Result returns nil unless there are ranks. chosen, unless it is nil, says which were to
+// be read. It lists at most so many constructs, or all for 0.
+func (s *Summary) Result(set *rows.Set, chosen []Range, most int) *model.Job {
+	if len(s.processes) == 0 {
 		return nil
 	}
-	job := &model.Job{Ranks: len(r.ranks), Spans: []model.OverRanks{}}
-	ranks := slices.SortedFunc(maps.Values(r.ranks), func(a, b *rank) int { return cmp.Compare(a.Rank, b.Rank) })
-	for _, k := range ranks {
-		job.Size = max(job.Size, k.Ranks)
+	byRank := make(map[int][]process)
+	job := &model.Job{Spans: []model.OverRanks{}}
+	for _, p := range s.processes {
+		byRank[p.Rank] = append(byRank[p.Rank], p)
+		job.Size = max(job.Size, p.Ranks)
 	}
-	job.Missing = r.missing(max(job.Size, ranks[len(ranks)-1].Rank+1), chosen)
-	for _, row := range r.table.Rows {
-		if row.Selected && row.Count > 0 && row.Origin.Activity != stream.Background {
-			s := compare(row, ranks)
-			job.Spans = append(job.Spans, s)
-			if len(ranks) > 1 && isWork(row) && (job.Slow == nil || s.Max-s.Mean > job.Slow.Max-job.Slow.Mean) {
-				job.Slow = &s
-			}
-		}
+	present := slices.Sorted(maps.Keys(byRank))
+	job.Ranks = len(present)
+	job.Missing = missing(present, max(job.Size, slices.Max(present)+1), chosen)
+
+	c := comparison{byRow: make([]overRanks, len(set.All)), ranks: len(present), lowest: byRank[present[0]][0].Process}
+	for _, rank := range present {
+		c.addRank(byRank[rank])
 	}
-	lists.SortBy(job.Spans, func(s model.OverRanks) time.Duration { return s.Max - s.Mean })
+	compared := slices.DeleteFunc(slices.Clone(set.All), func(row *rows.Row) bool { return c.byRow[row.Index].ranks == 0 })
+	for _, row := range lists.Largest(compared, most, c.excess) {
+		job.Spans = append(job.Spans, c.result(row))
+	}
+	job.SpansLeftOut = len(compared) - len(job.Spans)
+	if work := slices.DeleteFunc(compared, func(row *rows.Row) bool { return !isWork(row) }); len(work) > 0 && job.Ranks > 1 {
+		job.Slow = new(c.result(lists.Largest(work, 1, c.excess)[0]))
+	}
 	return job
 }
 
 // isWork reports whether a row's total is wall time in which a rank worked. weft does not
 // see MPI, so a rank that waits for another does so in its initial task.
-func isWork(row *spans.Row) bool {
-	if row.Stream == ompt.Stream {
-		return !row.Inner && (row.Origin.Kind == ompt.Parallel || row.Origin.Kind == ompt.Target)
-	}
-	return row.Origin.Activity == stream.Active
+func isWork(row *rows.Row) bool { return row.Class.MeasuresWall() && !row.BeneathKernel }
+
+type comparison struct {
+	byRow  []overRanks
+	ranks  int
+	lowest *stream.Process
 }
 
-func compare(row *spans.Row, ranks []*rank) model.OverRanks {
-	s := model.OverRanks{Construct: row.Construct, Max: -1}
-	var sum time.Duration
-	for i, k := range ranks {
-		var total time.Duration
-		if row.Index < len(k.totals) {
-			total = k.totals[row.Index]
-		}
-		if i == 0 || total < s.Min {
-			s.Min = total
-		}
-		if sum += total; total > s.Max {
-			s.Max, s.SlowestRank, s.SlowestHost = total, k.Rank, k.Host
-		}
-	}
-	s.Mean = sum / time.Duration(len(ranks))
-	return s
+// overRanks sums up the ranks that ran a row.
+type overRanks struct {
+	min, max, sum time.Duration
+	slowest       *stream.Process
+	ranks         int
 }
 
-// missing returns the ranks below size that have no span, as in "2, 5-7".
-func (r *Ranks) missing(size int, chosen []recording.RankRange) string {
+// addRank takes the processes of one rank. Ranks come in order.
+func (c *comparison) addRank(processes []process) {
+	totals := processes[0].totals
+	if len(processes) > 1 {
+		totals = addUp(processes)
+	}
+	for _, t := range totals {
+		o := &c.byRow[t.row.Index]
+		if o.ranks == 0 || t.time < o.min {
+			o.min = t.time
+		}
+		if t.time > o.max {
+			o.max, o.slowest = t.time, processes[0].Process
+		}
+		o.sum += t.time
+		o.ranks++
+	}
+}
+
+func addUp(processes []process) (sums []total) {
+	byRow := make(map[*rows.Row]time.Duration)
+	for _, p := range processes {
+		for _, t := range p.totals {
+			byRow[t.row] += t.time
+		}
+	}
+	for row, time := range byRow {
+		sums = append(sums, total{row, time})
+	}
+	return sums
+}
+
+func (c *comparison) mean(row *rows.Row) time.Duration {
+	return c.byRow[row.Index].sum / time.Duration(c.ranks)
+}
+
+func (c *comparison) excess(row *rows.Row) time.Duration { return c.byRow[row.Index].max - c.mean(row) }
+
+func (c *comparison) result(row *rows.Row) model.OverRanks {
+	o := c.byRow[row.Index]
+	if o.ranks < c.ranks {
+		o.min = 0
+	}
+	if o.slowest == nil {
+		o.slowest = c.lowest
+	}
+	return model.OverRanks{
+		Construct: row.Construct(), Min: o.min, Mean: c.mean(row), Max: o.max, SlowestRank: o.slowest.Rank, SlowestHost: o.slowest.Host,
+	}
+}
+
+// missing returns the chosen ranks below size that are not present, as in "2, 5-7".
+func missing(present []int, size int, chosen []Range) string {
 	if chosen == nil {
-		chosen = []recording.RankRange{{First: 0, Last: size - 1}}
+		chosen = []Range{{First: 0, Last: size - 1}}
 	}
-	var ranges []string
-	present := append(slices.Sorted(maps.Keys(r.ranks)), size)
+	var gaps []string
+	present = append(slices.Clip(present), size)
 	for _, wanted := range chosen {
-		for first, end := wanted.First, min(wanted.Last+1, size); first < end; {
+		end := min(wanted.Last+1, size)
+		for first := wanted.First; first < end; {
 			i, _ := slices.BinarySearch(present, first)
 			last := min(present[i], end) - 1
 			if last == first {
-				ranges = append(ranges, fmt.Sprint(first))
+				gaps = append(gaps, fmt.Sprint(first))
 			} else if last > first {
-				ranges = append(ranges, fmt.Sprint(first, "-", last))
+				gaps = append(gaps, fmt.Sprint(first, "-", last))
 			}
-			first = last + 2
+			first = last + 2 // past the rank that is present
 		}
 	}
-	return strings.Join(ranges, ", ")
+	return strings.Join(gaps, ", ")
 }

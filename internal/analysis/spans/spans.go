@@ -1,55 +1,53 @@
-// Package spans pairs begins with ends, and sums the spans up by construct, by call
-// path and by track. The other analyses build on it. Its memory follows the
-// constructs and the open spans, not the length of the trace.
-//
-// A window is applied by holding the clock at its edges: everything is followed,
-// and no time passes outside.
+// Package spans follows the spans of one process for the analyses. To the span layer it adds
+// each span's row and call, what its attributes mean, and which tracks a report shows.
 package spans
 
 import (
 	"time"
 
-	"github.com/weft/weft/adapter/kokkos"
-	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/trace"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
 
-// Table is not safe for concurrent use.
-type Table struct {
-	// Now is the time of the current notification, held within the window. Early
-	// and Late say that it is really before or after that.
-	Now         time.Duration
-	Early, Late bool
-	from, to    time.Duration
-	recent      *Track
-	// Resumed says that the trace holds only the end of a run.
-	Resumed bool
+// Span and Track are those of the span layer, with the analyses' data.
+type (
+	Span  = trace.Span[Data]
+	Track = trace.Track[Data]
+)
 
-	Rows      []*Row // all three in order of first appearance
-	Processes []*Process
-	Kept      []*Track
+// Data is what the analyses know of a span.
+type Data struct {
+	Row  *rows.Row
+	Call *rows.Call
+	// Mutex is the lock that it holds or waits for, or 0.
+	Mutex uint64
+	// BusyBefore is the busy time of its track when a unit began.
+	BusyBefore time.Duration
 
-	selection subscriber.Selection
-	points    map[*stream.Point]*Point
-	byKey     map[rowKey]*Row
-	suspended map[spanKey]parts
-	openSpans
-	tree
-
-	byProcess                map[*stream.Process]*Process
-	tracks                   map[stream.Track]*Track
-	spareTracks              []*Track
-	trackIndexes, goroutines int
-	others                   [2 * classes]time.Duration // what forgotten tracks spent
-
-	nearby [256]*Track
-	cache  [1024]*Point
+	Resumed, Suspended bool
+	LaunchOnly         bool
+	// Fenced and Sequential are as in [traits.Keys].
+	Fenced, Sequential bool
+	// Threw says, at its end, that it signalled none. Its length then takes in what ran afterwards.
+	Threw bool
 }
 
-type spanKey struct {
-	process *stream.Process
-	id      uint64
+// Table is not safe for concurrent use.
+type Table struct {
+	*trace.Tracker[Data]
+	Rows    *rows.Set
+	Process *stream.Process
+	// Resumed says that the trace holds only the end of the process's run.
+	Resumed bool
+
+	points    points
+	tracks    tracks
+	suspended map[uint64]parts // by ID
+	thrown    map[*rows.Row]time.Duration
 }
 
 // parts sums up the spans so far of work that is done in several.
@@ -58,134 +56,157 @@ type parts struct {
 	inside       bool
 }
 
-// NewTable returns an empty table.
-func NewTable(selection subscriber.Selection) *Table {
+// NewTable returns an empty table. If the process leads, its first thread is taken
+// to have run since its recording began.
+func NewTable(process *stream.Process, leads bool, selection subscriber.Selection) *Table {
 	t := &Table{
-		selection: selection, points: make(map[*stream.Point]*Point), byKey: make(map[rowKey]*Row),
-		suspended: make(map[spanKey]parts), byProcess: make(map[*stream.Process]*Process), tracks: make(map[stream.Track]*Track),
-		openSpans: openSpans{index: make(map[indexKey]*Span)},
-		tree:      newTree(len(selection.Streams)+len(selection.Names) == 0),
+		Tracker: trace.NewTracker[Data](selection), Rows: rows.NewSet(selection), Process: process,
+		points: newPoints(), tracks: tracks{leads: leads},
+		suspended: make(map[uint64]parts), thrown: make(map[*rows.Row]time.Duration),
 	}
-	t.from, t.to = selection.Window()
+	t.OnTrack = t.addTrack
 	return t
 }
 
-// SetTime is called first for each notification.
-func (t *Table) SetTime(now time.Duration) {
-	t.Now, t.Early, t.Late = min(max(now, t.from), t.to), now < t.from, now > t.to
-}
-
-// Inside reports whether the current notification is in the window.
-func (t *Table) Inside() bool { return !t.Early && !t.Late }
-
-// From returns the start of the window.
-func (t *Table) From() time.Duration { return t.from }
-
-// Narrowed reports whether only some streams or names are selected.
-func (t *Table) Narrowed() bool { return !t.root.selected }
-
 // Begin opens a span.
 func (t *Table) Begin(n stream.Notification, p *Point) *Span {
-	on := n.Track()
-	k := t.Find(on)
-	if k == nil {
-		k = t.newTrack(on)
-	}
-	t.recent = k
-	k.Advance(t.Now)
-	s := t.push(k, p, n.ID())
-	p.Row.enter(t.Now)
-	s.Parent, s.Begin, s.busyBefore, s.Mutex, s.bin = n.Parent(), t.Now, k.Busy(), p.mutex, p.class
-	s.Headless = n.Truncated()
-	s.Truncated, s.Outside = s.Headless || t.Early, t.Late
-	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
-		switch attr := &attrs[i]; attr.Key {
-		case stream.KeyResumed:
-			s.Resumed, _ = attr.Value.Bool()
-		case ompt.KeyWaitID:
-			s.Mutex = attr.Value.Unsigned()
-		case ompt.KeySequential:
-			s.Sequential, _ = attr.Value.Bool()
-		case kokkos.KeyFenced:
-			s.Fenced, _ = attr.Value.Bool()
-		case stream.KeyLaunchOnly:
-			if s.LaunchOnly, _ = attr.Value.Bool(); s.LaunchOnly {
-				p.Row.LaunchOnly, s.bin = true, Overhead
-			}
-		}
+	s := t.Tracker.Begin(n, p.Class)
+	s.Data = Data{Row: p.Row, Mutex: p.mutex}
+	p.Row.Enter(t.Now)
+	if attrs := n.Attrs(); len(attrs) > 0 {
+		readAttrs(s, attrs)
 	}
 	switch {
-	case p.background:
-		if s.Depth, s.Call, s.bin = -1, t.root, k.bare; p.Type == stream.Thread {
-			k.name = p.Row.Name
-		}
-		if p.standsBy() {
-			s.bin += Idle - s.bin%classes
-		}
-		k.selected = k.selected || p.Row.Selected
-	case s.Before == nil || s.Headless && p.Role == InitialTask: // which began before all that is open
-		t.Place(s, t.root)
+	case p.Class.Background:
+		t.placeInBackground(s)
+	case s.Before == nil || s.IsOutermost():
+		t.Place(s, t.Rows.Root)
 	default:
-		s.Depth = s.Before.Depth + 1
-		t.Place(s, s.Before.Call)
+		t.Place(s, s.Before.Data.Call)
 	}
 	return s
 }
 
-// End returns the span that n closes, which may be on another track, or nil if
-// that began before the table was subscribed. The caller must then [Table.Remove] it.
-func (t *Table) End(n stream.Notification) *Span {
-	on := n.Track()
-	var s *Span
-	if k := t.Find(on); k != nil && k.Last != nil && k.Last.ID == n.ID() && k.Last.Point.Type|1 == n.Type() {
-		s = k.Last
-	} else if s = t.Open(on, n.ID(), n.Type()&^1); s == nil {
-		return nil
-	}
-	s.Track.Advance(t.Now)
-	s.Truncated, s.Outside = s.Truncated || n.Truncated() || t.Late, s.Outside || t.Early
-	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
-		if attrs[i].Key == stream.KeySuspended {
-			s.Suspended, _ = attrs[i].Value.Bool()
+func readAttrs(s *Span, attrs metadata.Set) {
+	own := &s.Class.Runtime.Keys
+	for i := range attrs {
+		switch attr := &attrs[i]; attr.Key {
+		case stream.KeyResumed:
+			s.Data.Resumed, _ = attr.Value.Bool()
+		case stream.KeyLaunchOnly:
+			s.Data.LaunchOnly, _ = attr.Value.Bool()
+		case traits.KeyMutex:
+			s.Data.Mutex = attr.Value.Unsigned()
+		case own.Sequential:
+			s.Data.Sequential, _ = attr.Value.Bool()
+		case own.Fenced:
+			s.Data.Fenced, _ = attr.Value.Bool()
 		}
 	}
-	if n.Truncated() && !s.Headless && s.Point.Row.Stream == kokkos.Stream && (s.Point.Role == Unit || s.Point.Role == Transfer) {
-		s.Abandoned, s.Point.Row.Abandoned = true, true
+	if !s.Data.LaunchOnly {
+		return
 	}
-	if s.Point.standsBy() {
+	s.Data.Row.LaunchOnly = true
+	if !s.Class.Background {
+		s.CountAs(traits.Overhead, true)
+	}
+}
+
+// Place puts a span that has just begun under a call, which may be another track's.
+func (t *Table) Place(s *Span, under *rows.Call) {
+	s.Data.Call = t.Rows.Under(under, s.Data.Row)
+	selected := s.Data.Call.Selected || s.Data.Row.Selected
+	s.CountAs(s.Use(), selected)
+	if selected && !t.Late {
+		t.tracks.byIndex[s.Track.Index].shown = true
+	}
+}
+
+func (t *Table) placeInBackground(s *Span) {
+	s.Data.Call = t.Rows.Root
+	about := &t.tracks.byIndex[s.Track.Index]
+	if s.Class.Type == stream.Thread {
+		about.name = s.Data.Row.Name()
+	}
+	if s.Data.Row.Selected {
+		about.shown = true
+	}
+}
+
+// End returns the span that n closes, and adds it to its row and its call. It returns nil if
+// that began before the table was subscribed. The caller must then [Table.Remove] it.
+func (t *Table) End(n stream.Notification) *Span {
+	s := t.Tracker.End(n)
+	if s == nil {
+		return nil
+	}
+	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
+		if attrs[i].Key == stream.KeySuspended {
+			s.Data.Suspended, _ = attrs[i].Value.Bool()
+		}
+	}
+	length := t.Length(s)
+	if n.Truncated() && t.hasThrown(s) {
+		s.Data.Threw = true
+		s.Data.Row.Threw = true
+		t.thrown[s.Data.Row] += length
+	}
+	if s.Class.StandsBy() {
 		s.Self = 0
 	}
-	s.Point.Row.leave(t.Now)
-	s.Call.self += s.Self
-	length := max(0, t.Now-s.Begin)
-	if s.Resumed || s.Suspended {
+	s.Data.Row.Leave(t.Now)
+	s.Data.Call.Self += s.Self
+
+	switch {
+	case s.Data.Resumed || s.Data.Suspended:
 		t.addPart(s, length)
-	} else if !s.Outside {
-		s.Call.count++
-		s.Point.Row.Add(s.instance(), length, s.Self)
+	case !s.Outside:
+		t.count(s, length, s.Self)
 	}
 	return s
+}
+
+// Length returns the time since a span began.
+func (t *Table) Length(s *Span) time.Duration { return max(0, t.Now-s.Begin) }
+
+// hasThrown is asked of a span with a truncated end. After the window, that may only
+// mean that the reading has stopped.
+func (t *Table) hasThrown(s *Span) bool {
+	canThrow := s.Class.Runtime.MayThrow && (s.Class.Role == traits.Unit || s.Class.Role == traits.Transfer)
+	return canThrow && !s.BeginMissing && !t.Late
 }
 
 // addPart counts work once, when its last part ends.
 func (t *Table) addPart(s *Span, length time.Duration) {
-	key, sum := spanKey{s.Track.Process, s.ID}, parts{length, s.Self, !s.Outside}
-	if s.Resumed {
-		earlier := t.suspended[key]
-		sum = parts{sum.length + earlier.length, sum.self + earlier.self, sum.inside || earlier.inside}
-		delete(t.suspended, key)
+	var sum parts
+	if s.Data.Resumed {
+		sum = t.suspended[s.ID]
+		delete(t.suspended, s.ID)
 	}
-	if s.Suspended {
-		t.suspended[key] = sum
+	sum.length += length
+	sum.self += s.Self
+	sum.inside = sum.inside || !s.Outside
+	if s.Data.Suspended {
+		t.suspended[s.ID] = sum
 	} else if sum.inside {
-		s.Call.count++
-		s.Point.Row.Add(s.instance(), sum.length, sum.self)
+		t.count(s, sum.length, sum.self)
 	}
 }
 
-// Remove takes a span that has ended off its track.
-func (t *Table) Remove(s *Span) {
-	if t.remove(s); s.Track.Last == nil && !s.Track.Kept {
-		t.forget(s.Track)
-	}
+func (t *Table) count(s *Span, length, self time.Duration) {
+	s.Data.Call.Count++
+	s.Data.Row.Self += self
+	s.Data.Row.Add(&rows.Instance{Process: t.Process, Track: s.Track.ID, Begin: s.Begin, Truncated: s.Truncated}, length)
 }
+
+// Remove takes a span that has ended off its track, and reports whether that is now forgotten.
+func (t *Table) Remove(s *Span) (forgotten bool) {
+	forgotten = t.Tracker.Remove(s)
+	if forgotten {
+		t.tracks.forget(s.Track)
+	}
+	return forgotten
+}
+
+// KnownTotal returns a row's total, without the spans that threw.
+func (t *Table) KnownTotal(row *rows.Row) time.Duration { return row.Total - t.thrown[row] }

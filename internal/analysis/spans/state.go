@@ -1,6 +1,6 @@
 package spans
 
-// Indexed holds an analysis's own state for each row, track or process, by its Index.
+// Indexed holds an analysis's own state for each row or track, by its Index.
 type Indexed[T any] []*T
 
 // At returns the state at index i, which begins as the zero value.

@@ -2,71 +2,56 @@ package teams
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/graph"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
 
-// A team's life is cut into phases at its barriers. Judging the whole region would
+// phase is a team's life from one barrier to the next. Judging the whole region would
 // hide a thread that is slow in one loop behind another that is slow in the next.
 // A phase is measured when the first thread leaves the barrier: all have arrived by
 // then, and all its tasks have finished.
 type phase struct {
-	barriers int // how many are behind it
-	start    time.Duration
-	lead     time.Duration // a short gap before the region, which tiny work is charged with
+	start time.Duration
+	// launchGap is a short time before the region, which tiny work is charged with.
+	launchGap time.Duration
 	// The last construct that shared out work, and the last that gave it to one thread.
-	loop, single *spans.Row
-	longest      solo
-	blamed       []charge
-	tiny         *Tiny // what the phase before was added to, if it was tiny
+	loop, single  *rows.Row
+	longestSingle singleRun
+	lockWaits     []lockWait
 }
 
-// solo is the code of a single or masked construct, without the tasks that it ran.
-type solo struct {
-	row   *spans.Row
+// singleRun is the code of a single or masked construct, without the tasks that it ran.
+type singleRun struct {
+	row   *rows.Row
 	track *spans.Track
 	ran   time.Duration
 }
 
-type charge struct {
-	account *blame.Account
-	waited  time.Duration
-}
-
-// progress is a thread's running totals.
-type progress struct{ work, busy, lockWaited time.Duration }
-
-func progressOf(k *spans.Track, th *thread) progress {
-	return progress{k.Spent(spans.Work), k.Busy(), th.lockWaited}
-}
-
-// load is what the threads did in a phase.
-type load struct {
-	busiest                 *spans.Track
-	size                    time.Duration
-	work, mostWork          time.Duration
-	mean, least, most, held time.Duration // of busy times; held is the most with waits for locks
+func (p *phase) begin(start, launchGap time.Duration) {
+	*p = phase{start: start, launchGap: launchGap, lockWaits: p.lockWaits[:0]}
 }
 
 // BeginWork takes the begin of a worksharing construct.
 func (t *Teams) BeginWork(s *spans.Span) {
 	switch tm := t.teamOf(s.Track); {
 	case tm == nil:
-	case s.Point.Role == spans.Loop:
-		tm.loop = s.Point.Row
+	case s.Class.Role == traits.Loop:
+		tm.phase.loop = s.Data.Row
 	default:
-		tm.single = s.Point.Row
+		tm.phase.single = s.Data.Row
 	}
 }
 
 // EndSingle takes the end of a construct that one thread runs.
 func (t *Teams) EndSingle(s *spans.Span) {
-	if tm := t.teamOf(s.Track); tm != nil && s.Self > tm.longest.ran {
-		tm.longest = solo{s.Point.Row, s.Track, s.Self}
+	if tm := t.teamOf(s.Track); tm != nil && s.Self > tm.phase.longestSingle.ran {
+		tm.phase.longestSingle = singleRun{s.Data.Row, s.Track, s.Self}
 	}
 }
 
@@ -77,159 +62,151 @@ func (t *Teams) EndBarrier(s *spans.Span) {
 		return
 	}
 	tm := m.team
-	if m.barriers++; m.barriers > tm.barriers {
-		if tm.barriers++; len(tm.members) > 1 && !tm.broken {
-			t.endPhase(tm, s)
-		}
+	m.barriers++
+	if m.barriers <= tm.barriers {
+		return
+	}
+	tm.barriers++
+	if tm.canBeJudged() {
+		t.endPhase(tm, s.Data.Row, s.Truncated)
 	}
 }
 
-// Break is called when records of a process have been lost.
-func (t *Teams) Break(p *spans.Process) {
-	for _, tm := range t.processes.At(p.Index).open {
-		tm.broken = true
+// endPhaseAtWindow ends the phase that the end of the window is in, if reading has stopped
+// before its barrier.
+func (t *Teams) endPhaseAtWindow(tm *team) {
+	if tm.phase.start < t.table.Now && tm.canBeJudged() {
+		tm.barriers++
+		t.endPhase(tm, tm.region(), true)
 	}
 }
 
-// EndLockWait takes the end of a wait for a lock.
-func (t *Teams) EndLockWait(s *spans.Span) { t.threads.At(s.Track.Index).lockWaited += s.Self }
+func (tm *team) canBeJudged() bool { return len(tm.members) > 1 && !tm.broken }
 
-// Blame takes over a charge against a lock's holder if that is in a team, and reports
-// whether it is. What it cost is known when the phase ends.
-func (t *Teams) Blame(holder *spans.Track, a *blame.Account, waited time.Duration) bool {
-	tm := t.teamOf(holder)
-	if tm == nil || len(tm.members) < 2 {
-		return false
-	}
-	i := slices.IndexFunc(tm.blamed, func(c charge) bool { return c.account == a })
-	if i < 0 {
-		i, tm.blamed = len(tm.blamed), append(tm.blamed, charge{account: a})
-	}
-	tm.blamed[i].waited += waited
-	return true
+// measured is a phase that has just ended.
+type measured struct {
+	load
+	length time.Duration
+	tasks  graph.Closed
+	// construct is what it is put down to.
+	construct *rows.Row
+	// allSerial says that one thread ran a single, and the others did next to nothing.
+	allSerial bool
 }
 
-func (t *Teams) measure(tm *team) load {
-	l := load{size: time.Duration(len(tm.members))}
-	for i, m := range tm.members {
-		now := m.final
-		if m.span != nil {
-			k := m.span.Track
-			k.Advance(t.table.Now)
-			now = progressOf(k, t.threads.At(k.Index))
-		}
-		work, busy := now.work-m.mark.work, now.busy-m.mark.busy
-		if i == 0 || busy < l.least {
-			l.least = busy
-		}
-		if busy > l.most && m.span != nil {
-			l.busiest = m.span.Track
-		}
-		l.work, l.mostWork = l.work+work, max(l.mostWork, work)
-		l.mean, l.most, l.held = l.mean+busy, max(l.most, busy), max(l.held, busy+now.lockWaited-m.mark.lockWaited)
-		m.mark = now
-	}
-	if l.size > 1 {
-		l.mean /= l.size
-	}
-	return l
-}
+// In a phase that is all serial, the others together do less than one part in so many of the one.
+const serialRatio = 10
 
-// endPhase splits the time that a phase lost among its causes, so that none is counted twice.
-func (t *Teams) endPhase(tm *team, barrier *spans.Span) {
-	l, length := t.measure(tm), t.table.Now-tm.start
-	tasks, taskWork, lastTask := tm.scope.Tasks, tm.scope.Work, tm.scope.Last
-	path, heaviest := t.graphs.Close(&tm.scope, tm.span.Point.Row, tm.span.Track.Of)
-	lost := l.held - l.mean - tm.settleLocks(l)
+func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
+	p := &tm.phase
+	m := measured{load: t.measure(tm), length: t.table.Now - p.start, construct: tm.constructOfPhase(barrier)}
+	m.tasks = t.graphs.Close(&tm.scope, tm.region())
+	byOthers := m.forAll(m.mean) - m.most
+	m.allSerial = p.loop == nil && p.single != nil && m.most > 0 && byOthers < m.most/serialRatio
 
-	at := cmp.Or(tm.loop, tm.single, barrier.Point.Row)
-	// A parallel for is one construct to its author, and a kernel's OpenMP is not theirs at all.
-	if region := tm.span.Point.Row; tm.owner != region || at.Place == region.Place {
-		at = tm.owner
+	lost := m.lastArrival - m.mean - p.settleLocks(&m.load)
+	var lostToSingle time.Duration
+	tm.lastTiny = t.takeAsTiny(p, &m)
+	if tm.lastTiny == nil && m.length != 0 {
+		lostToSingle = t.splitLoss(tm, &m, lost)
 	}
-	serial := tm.loop == nil && tm.single != nil && l.most > 0 && l.mean*l.size-l.most < l.most/10
-	var alone time.Duration // what a single cost, in a phase that is not all serial
-	tm.tiny = nil
-	switch {
-	case length == 0:
-	case tasks >= manyTasks && length < time.Duration(tasks)*TinyWork && taskWork < time.Duration(tasks)*TinyWork:
-		tm.tiny = t.addTiny(lastTask, tasks, length, taskWork, l.size)
-	case l.most < TinyWork:
-		tm.tiny = t.addTiny(at, 1, length+tm.lead, l.work/l.size, 1)
-	default:
-		if narrow := min(path, length) - l.mean; narrow > 0 && heaviest != nil {
-			a := t.ledger.Account(blame.Key{Cause: model.CausePath, Row: heaviest})
-			a.Ran, a.Waited, a.Cost, lost = a.Ran+path, a.Waited+narrow*l.size, a.Cost+narrow, lost-narrow
-		}
-		if lost = max(lost, 0); serial {
-			a := t.ledger.Account(blame.Key{Cause: model.CauseSerial, Row: at})
-			a.Ran, a.Waited, a.Cost = a.Ran+l.most, a.Waited+lost*l.size, a.Cost+lost
-		} else {
-			alone = t.chargeSolo(tm, l, lost)
-			t.rows.At(at.Index).addPhase(l, lost-alone, tm.span.Point.Row)
-		}
-	}
+
 	// The owner has spans that tell as much, and a slow single is serial code.
-	if at != tm.owner && at != tm.single && length > 0 {
-		t.rows.At(at.Index).addLength(at, spans.Instance{Track: tm.span.Track, Begin: tm.start, Truncated: barrier.Truncated}, length)
+	if m.construct != tm.owner && m.construct != p.single && m.length > 0 {
+		at := rows.Instance{Process: t.table.Process, Track: tm.span.Track.ID, Begin: p.start, Truncated: truncated}
+		t.sumsOf(m.construct, m.length).phases.Add(&at, m.length)
 	}
-	if tm.loop != nil {
-		tm.loop.AddTeam(int(l.size), l.mean*l.size, l.most)
+	if p.loop != nil {
+		p.loop.AddTeam(m.threads, m.forAll(m.mean), m.most)
 	}
-	if tm.outermost {
-		t.rows.At(tm.owner.Index).use.addPhase(l, length, alone, serial)
+	if tm.outermost && tm.owner.Selected {
+		t.inTeams.addPhase(&m.load, m.length, lostToSingle, m.allSerial)
 	}
-	tm.start, tm.lead, tm.loop, tm.single, tm.longest = t.table.Now, 0, nil, nil, solo{}
+	p.begin(t.table.Now, 0)
 }
 
-// chargeSolo returns how much of a phase's lost time is due to a single that its busiest thread ran.
-func (t *Teams) chargeSolo(tm *team, l load, lost time.Duration) time.Duration {
-	s := tm.longest
-	if s.ran < TinyWork || s.track != l.busiest || tm.owner != tm.span.Point.Row {
+// constructOfPhase returns what the author of the program would call the phase.
+func (tm *team) constructOfPhase(barrier *rows.Row) *rows.Row {
+	construct := cmp.Or(tm.phase.loop, tm.phase.single, barrier)
+	// A kernel's team is not theirs at all, and a parallel for is one construct.
+	if tm.isBeneathKernel() || construct.SamePlace(tm.region()) {
+		return tm.owner
+	}
+	return construct
+}
+
+// manyTasks is how many a phase needs before it is judged by them.
+const manyTasks = 100
+
+// takeAsTiny adds a phase to the tiny work of a construct and returns that, or else returns nil.
+func (t *Teams) takeAsTiny(p *phase, m *measured) *Tiny {
+	tinyForAll := time.Duration(m.tasks.Count) * TinyWork
+	hasTinyTasks := m.tasks.Count >= manyTasks && max(m.length, m.tasks.Work) < tinyForAll
+	switch {
+	case m.length == 0:
+		return nil
+	case hasTinyTasks:
+		return t.addTiny(m.tasks.Last, Tiny{Count: m.tasks.Count, Covered: m.length, Work: m.perThread(m.tasks.Work), Each: m.tasks.Work})
+	case m.most < TinyWork:
+		return t.addTinyRun(m.construct, m.length+p.launchGap, m.perThread(m.work))
+	default:
+		return nil
+	}
+}
+
+// splitLoss charges the time that a phase lost, other than to locks, so that none is counted
+// twice: first to the critical path, then to serial code, and the rest to imbalance. It
+// returns the part that was due to a single, in a phase that is not all serial.
+func (t *Teams) splitLoss(tm *team, m *measured, lost time.Duration) (lostToSingle time.Duration) {
+	if lostToPath := min(m.tasks.Path, m.length) - m.mean; lostToPath > 0 && m.tasks.Heaviest != nil {
+		t.charge(model.CausePath, m.tasks.Heaviest, m.tasks.Path, lostToPath, &m.load)
+		lost -= lostToPath
+	}
+	lost = max(lost, 0)
+	if m.allSerial {
+		t.charge(model.CauseSerial, m.construct, m.most, lost, &m.load)
 		return 0
 	}
-	cost, a := min(lost, s.ran-s.ran/l.size), t.ledger.Account(blame.Key{Cause: model.CauseSerial, Row: s.row})
-	a.Ran, a.Waited, a.Cost = a.Ran+s.ran, a.Waited+cost*l.size, a.Cost+cost
-	return cost
+
+	single := tm.phase.longestSingle
+	if single.ran >= TinyWork && single.track == m.busiest && !tm.isBeneathKernel() {
+		lostToSingle = min(lost, single.ran-m.perThread(single.ran))
+		t.charge(model.CauseSerial, single.row, single.ran, lostToSingle, &m.load)
+	}
+	t.sumsOf(m.construct, m.length).addPhase(&m.load, lost-lostToSingle, tm.region())
+	return lostToSingle
 }
 
-// settleLocks shares the cost of a phase's waits for locks among their holders, and
-// returns it. With an unfair lock, half of that is waited out at the barrier instead.
-func (tm *team) settleLocks(l load) (cost time.Duration) {
-	if len(tm.blamed) == 0 {
-		return 0
-	}
-	var waited time.Duration
-	for _, c := range tm.blamed {
-		waited += c.waited
-	}
-	cost = max(l.held-l.most, waited/l.size)
-	for _, c := range tm.blamed {
-		c.account.Cost += time.Duration(float64(cost) * float64(c.waited) / float64(waited))
-	}
-	tm.blamed = tm.blamed[:0]
-	return cost
+func (t *Teams) charge(cause string, row *rows.Row, ran, cost time.Duration, l *load) {
+	key := blame.Key{Cause: cause, Row: t.table.Rows.ToCharge(row, ran)}
+	t.ledger.Account(key).Add(blame.Charge{Ran: ran, Waited: l.forAll(cost), Cost: cost})
 }
 
-// finish takes what is left of a region after its last barrier. For a team of one,
+// endLastPhase takes what is left of a region after its last barrier. For a team of one,
 // that is all of it.
-func (t *Teams) finish(tm *team) {
-	rest := t.table.Now - tm.start
-	t.graphs.Close(&tm.scope, tm.span.Point.Row, tm.span.Track.Of)
-	tm.settleLocks(load{size: time.Duration(len(tm.members))})
+func (t *Teams) endLastPhase(tm *team) {
+	rest := t.table.Now - tm.phase.start
+	nothing := load{threads: len(tm.members)}
+	t.graphs.Close(&tm.scope, tm.region())
+	tm.phase.settleLocks(&nothing)
 	switch {
 	case len(tm.members) == 1 && rest > 0:
-		if l := t.measure(tm); l.most < TinyWork {
-			t.addTiny(tm.owner, 1, rest+tm.lead, l.work, 1)
-		} else if tm.outermost {
-			t.processes.At(tm.span.Track.Of.Index).serial.Account(blame.Key{Cause: model.CauseSerial, Row: tm.owner}).Ran += l.most
-		}
+		t.endTeamOfOne(tm, rest)
 	case tm.barriers > 0 && !tm.broken:
-		if tm.tiny != nil {
-			tm.tiny.Covered += rest
+		if tm.lastTiny != nil {
+			tm.lastTiny.Covered += rest
 		}
-		if tm.outermost {
-			t.rows.At(tm.owner.Index).use.addPhase(load{size: time.Duration(len(tm.members))}, rest, 0, false)
+		if tm.outermost && tm.owner.Selected {
+			t.inTeams.addPhase(&nothing, rest, 0, false)
 		}
+	}
+}
+
+func (t *Teams) endTeamOfOne(tm *team, length time.Duration) {
+	l := t.measure(tm)
+	if l.most < TinyWork {
+		t.addTinyRun(tm.owner, length+tm.phase.launchGap, l.work)
+	} else if tm.outermost {
+		t.chargeSerial(model.CauseSerial, tm.owner, l.most)
 	}
 }

@@ -1,88 +1,128 @@
 package teams
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/report/model"
 )
 
-// Serial code is what an initial thread does outside its regions. It keeps the rest
-// of the process's widest team idle, whether or not those threads exist yet. Unless
-// the program put a span around it, it is known by the regions on either side.
+// serialCode is what initial threads do outside their regions. It keeps the rest of the
+// process's widest team idle, whether or not those threads exist yet. Unless the program
+// put a span around it, it is known by the regions on either side.
+type serialCode struct {
+	// ran has only the times that it ran: how many threads it kept idle is known last.
+	ran        blame.Ledger
+	widestTeam int
+	// doubtful says that the teams may be inside one that began before the trace, and still works.
+	doubtful bool
+}
+
+// initialThread is what is kept of a thread that runs an initial task.
+type initialThread struct {
+	initial *spans.Span
+	// charged is how much of that task's self time is accounted for.
+	charged    time.Duration
+	lastRegion *rows.Row      // of the outermost ones
+	lastGap    *blame.Account // saves looking up the account of the same gap again
+}
 
 // BeginInitial takes the begin of an initial task.
 func (t *Teams) BeginInitial(s *spans.Span) {
-	th := t.threads.At(s.Track.Index)
-	th.initial, th.mark, th.previous, th.gap = s, 0, nil, nil
-	p := t.processes.At(s.Track.Of.Index)
-	t.initials, p.first = t.initials+1, cmp.Or(p.first, s.Track)
-	if before := s.Track.First - t.table.From(); s.Track.Index == 0 && before > 0 {
-		p.serial.Account(blame.Key{Cause: model.CauseStartup, Row: s.Point.Row}).Ran += before
-	}
-}
-
-// placeRegion takes a region that is in no known one, in a trace that holds only the end of a run.
-func (t *Teams) placeRegion(tm *team, th *thread, p *process) {
-	switch {
-	case !tm.span.Headless:
-		p.nested = p.nested || th.initial == nil
-	case th.initial != nil && th.initial.Headless: // all that has seemed serial was inside it
-		p.serial, tm.outermost = blame.Ledger{}, false
-		th.mark, th.previous, th.gap = th.initial.Self, nil, nil
+	t.sawTeams, t.sawInitial = true, true
+	t.threads.At(s.Track.Index).initialThread = initialThread{initial: s}
+	if startup := t.table.Startup(s.Track); startup > 0 {
+		t.chargeSerial(model.CauseStartup, s.Data.Row, startup)
 	}
 }
 
 // EndInitial takes the end of one.
 func (t *Teams) EndInitial(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
-	if th.initial == s && th.previous != nil {
-		t.processes.At(s.Track.Of.Index).serial.Account(blame.Key{Cause: model.CauseBetween, Row: th.previous}).Ran += s.Self - th.mark
+	if th.initial == s && th.lastRegion != nil {
+		t.chargeSerial(model.CauseBetween, th.lastRegion, s.Self-th.charged)
 	}
 	th.initial = nil
-	t.graphs.Close(&th.scope, s.Point.Row, s.Track.Of)
+	t.graphs.Close(&th.scope, s.Data.Row)
 }
 
-// HasOpenMP reports whether EndWork has anything to do.
-func (t *Teams) HasOpenMP() bool { return t.initials > 0 }
+// HasInitial reports whether EndWork has anything to do.
+func (t *Teams) HasInitial() bool { return t.sawInitial }
 
 // EndWork takes the end of any span that is the program's own work.
 func (t *Teams) EndWork(s *spans.Span) {
-	if th := t.threads.At(s.Track.Index); th.member == nil && th.initial != nil && s.Depth >= 0 {
-		t.processes.At(s.Track.Of.Index).serial.Account(blame.Key{Cause: model.CauseSerial, Row: s.Point.Row}).Ran += s.Self
+	if th := t.threads.At(s.Track.Index); th.member == nil && th.initial != nil {
+		t.chargeSerial(model.CauseSerial, s.Data.Row, s.Self)
+	}
+}
+
+func (t *Teams) chargeSerial(cause string, row *rows.Row, ran time.Duration) {
+	t.serial.ran.Account(blame.Key{Cause: cause, Row: t.table.Rows.ToCharge(row, ran)}).Ran += ran
+}
+
+// leaveSerialCode takes a team that has just begun, and finds whether it is an outermost one.
+func (t *Teams) leaveSerialCode(tm *team, th *thread) {
+	tm.outermost = th.member == nil && th.initial != nil
+	tm.serialBefore = 0
+	if t.table.Resumed && th.member == nil {
+		t.placeInResumedTrace(tm, th)
+	}
+	if tm.outermost {
+		tm.serialBefore = th.initial.Self - th.charged
+		th.charged = th.initial.Self
+	}
+}
+
+// placeInResumedTrace takes a region that is in no known one, in a trace that holds only the end of a run.
+func (t *Teams) placeInResumedTrace(tm *team, th *thread) {
+	switch {
+	case !tm.span.BeginMissing && th.initial == nil:
+		t.serial.doubtful = true
+	case tm.span.BeginMissing && th.initial != nil && th.initial.BeginMissing:
+		// All that has seemed serial was inside this region.
+		t.serial.ran = blame.Ledger{}
+		tm.outermost = false
+		th.initialThread = initialThread{initial: th.initial, charged: th.initial.Self}
 	}
 }
 
 // chargeGap takes the code before an outermost region that has ended.
-func (t *Teams) chargeGap(tm *team, th *thread, p *process) {
-	if p.widest = max(p.widest, len(tm.members)); tm.serial > 0 {
-		key := blame.Key{Cause: model.CauseBetween, Row: th.previous, Next: tm.owner}
-		if th.previous == nil {
-			key = blame.Key{Cause: model.CauseBefore, Row: tm.owner}
-		}
-		if th.gap == nil || th.gap.Key != key {
-			th.gap = p.serial.Account(key)
-		}
-		th.gap.Ran += tm.serial
+func (t *Teams) chargeGap(tm *team, th *thread) {
+	t.serial.widestTeam = max(t.serial.widestTeam, len(tm.members))
+	before, after := th.lastRegion, tm.owner
+	th.lastRegion = tm.owner
+	ran := tm.serialBefore
+	if ran <= 0 {
+		return
 	}
-	th.previous = tm.owner
+	set := t.table.Rows
+	key := blame.Key{Cause: model.CauseBetween, Row: set.ToCharge(before, ran), Next: set.ToCharge(after, ran)}
+	if before == nil {
+		key = blame.Key{Cause: model.CauseBefore, Row: key.Next}
+	}
+	if th.lastGap == nil || th.lastGap.Key != key {
+		th.lastGap = t.serial.ran.Account(key)
+	}
+	th.lastGap.Ran += ran
 }
 
-// Ledgers returns the charges for the time that teams were idle.
-func (t *Teams) Ledgers() []*blame.Ledger {
-	serial := new(blame.Ledger)
-	t.eachSerial(func(key blame.Key, ran time.Duration, threads int) { serial.Account(key).Alone(ran, threads-1) })
-	return []*blame.Ledger{&t.ledger, serial}
-}
-
-func (t *Teams) eachSerial(take func(key blame.Key, ran time.Duration, threads int)) {
-	for _, p := range t.processes.All {
-		for _, a := range p.serial.Accounts() {
-			if p.widest > 1 && a.Row.Selected && !p.nested && (a.Cause != model.CauseStartup || !t.table.Resumed) {
-				take(a.Key, a.Ran, p.widest)
-			}
+// addSerialCode puts the selected serial code into a summary, now that the widest team is known.
+func (t *Teams) addSerialCode(into *Summary) {
+	code := &t.serial
+	if code.widestTeam < 2 || code.doubtful {
+		return
+	}
+	for _, a := range code.ran.Accounts() {
+		if !a.Row.Selected {
+			continue
+		}
+		into.Ledger.Account(a.Key).Add(blame.Alone(a.Ran, code.widestTeam-1))
+		if a.Cause == model.CauseStartup {
+			into.inStartup.addSerial(a.Ran)
+		} else {
+			into.inTeams.addSerial(a.Ran)
 		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package teams follows threads that share work: how evenly they share it, how much
-// of it is too small to be worth sharing, and what runs on one thread alone.
+// Package teams follows the threads of a process that share work: how evenly they share it,
+// how much of it is too small to be worth sharing, and what runs on one thread alone.
 package teams
 
 import (
@@ -8,77 +8,90 @@ import (
 
 	"github.com/weft/weft/internal/analysis/blame"
 	"github.com/weft/weft/internal/analysis/graph"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/traits"
 )
 
-// Teams follows the teams of all processes.
+// Teams is not safe for concurrent use.
 type Teams struct {
-	table     *spans.Table
-	graphs    *graph.Graphs
-	ledger    blame.Ledger
-	processes spans.Indexed[process]
-	threads   spans.Indexed[thread]
-	rows      spans.Indexed[sums]
-	initials  int // tasks so far
-	forks     map[*spans.Span]*fork
-	forked    usage // by all of those
-	spare     spans.Spares[team]
-}
+	table   *spans.Table
+	graphs  *graph.Graphs
+	threads spans.Indexed[thread]
+	open    []*team
+	spare   spans.Spares[team]
+	forks   map[*spans.Span]*fork
 
-type process struct {
-	open   []*team
-	widest int
-	first  *spans.Track // of its initial threads
-	serial blame.Ledger // only Ran is set: how many threads it kept idle is known last
-	// nested says that its teams may be inside one that began before the trace, and still works.
-	nested bool
+	byRow  spans.Indexed[sums]
+	ledger blame.Ledger // of the time lost inside teams
+	serial serialCode
+	// These are of the selected outermost teams, and of the selected forks.
+	inTeams, inForks usage
+
+	sawTeams, sawInitial, lostRecords bool
 }
 
 type thread struct {
-	member *member // in its innermost team
-	// lastTeam is when the last team that it began ended.
-	lastTeam   time.Duration
+	member     *member // in its innermost team
 	lockWaited time.Duration
-	// leaders are the open kernels that have had a team right beneath them, innermost
-	// last. cut says that the last team had no real end.
-	leaders []*spans.Span
-	cut     bool
 
-	initial  *spans.Span
-	mark     time.Duration  // of the initial task's self time
-	previous *spans.Row     // the last outermost region
-	gap      *blame.Account // the last that was charged for the code between two
-	scope    graph.Scope    // of the tasks outside any region
-	strand   graph.Strand
+	// lastTeam is when the last team that it began ended, and lastTeamCut says that this was no real end.
+	lastTeam    time.Duration
+	lastTeamCut bool
+	// kernels are the open ones that have had a team right beneath them.
+	kernels []*spans.Span
+	// lastUnit is when its last region, kernel or task ended, if hasUnit.
+	lastUnit time.Duration
+	hasUnit  bool
+
+	initialThread
+	scope  graph.Scope // of the tasks outside any region
+	strand graph.Strand
 }
 
-// team is an OpenMP region that has not ended.
+// team is a region that has not ended.
 type team struct {
 	span *spans.Span
 	// owner is the kernel that it is beneath, or else the region.
-	owner     *spans.Row
+	owner     *rows.Row
 	members   []*member
 	outermost bool
-	serial    time.Duration // what ran alone just before it
-	phase
+	// serialBefore is how long its thread ran alone just before it.
+	serialBefore time.Duration
 	// broken says that it cannot be judged, as when its members' barriers no longer match.
 	broken bool
-	scope  graph.Scope
+
+	barriers int // how many are behind it
+	phase    phase
+	// lastTiny is what the phase before was added to, if that was tiny.
+	lastTiny *Tiny
+	scope    graph.Scope
 }
 
+func (tm *team) region() *rows.Row { return tm.span.Data.Row }
+
+func (tm *team) isBeneathKernel() bool { return tm.owner != tm.region() }
+
 type member struct {
-	team        *team
-	outer       *member
-	span        *spans.Span // nil once it has ended
-	barriers    int
-	mark, final progress
-	busy        time.Duration // in the whole region, once it has ended
-	strand      graph.Strand
+	team     *team       // nil if it has outlived that
+	outer    *member     // the same thread's, in the team around this one
+	span     *spans.Span // nil once it has ended
+	barriers int
+	// These are its thread's totals when it began, when the phase began, and when it ended.
+	first, mark, final progress
+	strand             graph.Strand
 }
 
 // New returns an analysis that has seen nothing.
 func New(table *spans.Table, graphs *graph.Graphs) *Teams {
-	return &Teams{table: table, graphs: graphs, forks: make(map[*spans.Span]*fork)}
+	return &Teams{table: table, graphs: graphs}
+}
+
+// Forget is told of a track whose index will pass to another.
+func (t *Teams) Forget(k *spans.Track) {
+	if k.Index < len(t.threads) && t.threads[k.Index] != nil {
+		t.threads[k.Index].hasUnit = false
+	}
 }
 
 // Strand returns a track's share of its innermost team.
@@ -93,101 +106,137 @@ func (t *Teams) Strand(k *spans.Track) *graph.Strand {
 	return &th.strand
 }
 
-// BeginRegion starts a team. A league that runs on one thread is none: the regions inside it are.
-func (t *Teams) BeginRegion(s *spans.Span) {
-	if s.Sequential {
-		return
-	}
-	th, p, tm := t.threads.At(s.Track.Index), t.processes.At(s.Track.Of.Index), t.spare.Get()
-	p.open = append(p.open, tm)
-	tm.span, tm.owner, tm.members = s, s.Point.Row, tm.members[:0]
-	tm.outermost, tm.broken, tm.serial = th.member == nil && th.initial != nil, false, 0
-	tm.phase = phase{start: s.Begin, lead: lead(s), blamed: tm.blamed[:0]}
-	if s.Before != nil && s.Before.Point.Role == spans.Unit {
-		if tm.owner = s.Before.Point.Row; !slices.Contains(th.leaders, s.Before) {
-			th.leaders = append(th.leaders, s.Before)
-		}
-	}
-	if t.table.Resumed && th.member == nil {
-		t.placeRegion(tm, th, p)
-	}
-	if tm.outermost {
-		tm.serial, th.mark = th.initial.Self-th.mark, th.initial.Self
-	}
-}
-
-// BeginMember takes the begin of a thread's share of a region.
-func (t *Teams) BeginMember(s *spans.Span) {
-	th, open := t.threads.At(s.Track.Index), t.processes.At(s.Track.Of.Index).open
-	i := len(open) - 1
-	for i >= 0 && open[i].span.ID != s.Parent {
-		i--
-	}
-	if i < 0 {
-		return
-	}
-	tm := open[i]
-	tm.members = slices.Grow(tm.members, 1)[:len(tm.members)+1]
-	last := &tm.members[len(tm.members)-1] // an earlier team's, if there was one
-	if *last == nil {
-		*last = new(member)
-	}
-	m := *last
-	m.team, m.outer, m.span, m.barriers, m.mark = tm, th.member, s, 0, progressOf(s.Track, th)
-	th.member = m
-	m.strand.Enter(&tm.scope)
-	if tm.span != s.Before {
-		t.table.Place(s, tm.span.Call)
-	}
-}
-
-// EndMember takes the end of a thread's share.
-func (t *Teams) EndMember(s *spans.Span) {
-	if th := t.threads.At(s.Track.Index); th.member != nil && th.member.span == s {
-		m := th.member
-		if th.member, m.span, m.busy, m.final = m.outer, nil, s.Busy(), progressOf(s.Track, th); m.team != nil {
-			m.team.broken = m.team.broken || m.barriers != m.team.barriers
-		}
-	}
-}
-
-// EndRegion ends a team.
-func (t *Teams) EndRegion(s *spans.Span) {
-	if s.Sequential {
-		return
-	}
-	th, p := t.threads.At(s.Track.Index), t.processes.At(s.Track.Of.Index)
-	i := len(p.open) - 1
-	for i >= 0 && p.open[i].span != s {
-		i--
-	}
-	tm := p.open[i]
-	p.open = append(p.open[:i], p.open[i+1:]...)
-	t.finish(tm)
-
-	var total, most time.Duration
-	size := 0
-	for i, m := range tm.members {
-		if m.span != nil { // it outlives the region, and so cannot be used again
-			m.team, tm.members[i] = nil, nil
-		} else {
-			size, total, most = size+1, total+m.busy, max(most, m.busy)
-		}
-	}
-	if s.Point.Row.AddTeam(size, total, most); tm.owner != s.Point.Row {
-		tm.owner.AddTeam(size, total, most)
-	}
-	if tm.outermost {
-		t.chargeGap(tm, th, p)
-	}
-	th.lastTeam, th.cut, s.Track.UnitEnded = t.table.Now, s.Truncated, t.table.Now
-	t.spare.Put(tm)
-}
-
 // teamOf returns a track's innermost team, or nil.
 func (t *Teams) teamOf(k *spans.Track) *team {
 	if m := t.threads.At(k.Index).member; m != nil {
 		return m.team
 	}
 	return nil
+}
+
+// Break is called when records have been lost.
+func (t *Teams) Break() {
+	t.lostRecords = true
+	for _, tm := range t.open {
+		tm.broken = true
+	}
+}
+
+// BeginRegion starts a team. A league that runs on one thread is none: the regions inside it are.
+func (t *Teams) BeginRegion(s *spans.Span) {
+	if s.Data.Sequential {
+		return
+	}
+	th, tm := t.threads.At(s.Track.Index), t.spare.Get()
+	t.sawTeams = true
+	t.open = append(t.open, tm)
+	tm.span, tm.owner = s, s.Data.Row
+	tm.members = tm.members[:0]
+	tm.broken = false
+	tm.barriers = 0
+	tm.lastTiny = nil
+	tm.phase.begin(s.Begin, th.launchGap(s))
+
+	if kernel := s.Before; kernel != nil && kernel.Class.Role == traits.Unit {
+		tm.owner = kernel.Data.Row
+		if !slices.Contains(th.kernels, kernel) {
+			th.kernels = append(th.kernels, kernel)
+		}
+	}
+	t.leaveSerialCode(tm, th)
+}
+
+// BeginMember takes the begin of a thread's share of a region.
+func (t *Teams) BeginMember(s *spans.Span) {
+	t.sawTeams = true
+	i := len(t.open) - 1
+	for i >= 0 && t.open[i].span.ID != s.Parent {
+		i--
+	}
+	if i < 0 {
+		return
+	}
+	tm, th := t.open[i], t.threads.At(s.Track.Index)
+	m := tm.addMember()
+	m.team, m.span = tm, s
+	m.barriers = 0
+	m.first = th.progress(s.Track)
+	m.mark = m.first
+	m.strand.Enter(&tm.scope)
+	m.outer = th.member
+	th.member = m
+	if tm.span != s.Before {
+		t.table.Place(s, tm.span.Data.Call)
+	}
+}
+
+// addMember uses the member of an earlier team again, if one is left in the slice.
+func (tm *team) addMember() *member {
+	tm.members = slices.Grow(tm.members, 1)[:len(tm.members)+1]
+	last := &tm.members[len(tm.members)-1]
+	if *last == nil {
+		*last = new(member)
+	}
+	return *last
+}
+
+// EndMember takes the end of a thread's share. isReal is false if that only stands in for one.
+func (t *Teams) EndMember(s *spans.Span, isReal bool) {
+	th := t.threads.At(s.Track.Index)
+	m := th.member
+	if m == nil || m.span != s {
+		return
+	}
+	if tm := m.team; tm != nil {
+		if !isReal && t.table.Late {
+			t.endPhaseAtWindow(tm)
+		} else if m.barriers != tm.barriers {
+			tm.broken = true
+		}
+	}
+	m.span = nil
+	m.final = th.progress(s.Track)
+	th.member = m.outer
+}
+
+// EndRegion ends a team.
+func (t *Teams) EndRegion(s *spans.Span) {
+	if s.Data.Sequential {
+		return
+	}
+	i := len(t.open) - 1
+	for t.open[i].span != s {
+		i--
+	}
+	tm, th := t.open[i], t.threads.At(s.Track.Index)
+	t.open = append(t.open[:i], t.open[i+1:]...)
+	t.endLastPhase(tm)
+	tm.dismiss()
+	if tm.outermost {
+		t.chargeGap(tm, th)
+	}
+	th.lastTeam, th.lastTeamCut = t.table.Now, s.Truncated
+	th.endUnit(t.table.Now)
+	t.spare.Put(tm)
+}
+
+// dismiss adds the members' busy times to the rows of the region and its kernel.
+func (tm *team) dismiss() {
+	var ended int
+	var total, most time.Duration
+	for i, m := range tm.members {
+		if m.span != nil { // it outlives the region, and so cannot be used again
+			m.team = nil
+			tm.members[i] = nil
+			continue
+		}
+		busy := m.final.busy - m.first.busy
+		ended++
+		total += busy
+		most = max(most, busy)
+	}
+	tm.region().AddTeam(ended, total, most)
+	if tm.isBeneathKernel() {
+		tm.owner.AddTeam(ended, total, most)
+	}
 }

@@ -1,170 +1,112 @@
-// Package timeline keeps a picture of each track that is of bounded size. It holds
-// every span until there are too many. From then on, neighbours that together last
-// no longer than the resolution are one block, and the resolution doubles as needed.
 package timeline
 
 import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 )
 
-// The limits of a timeline.
-const (
-	MaxTracks = 512
-	MaxDepth  = 24
-	maxBlocks = 150_000
-)
-
-// Block is one span or several, or a stretch of a track's activity.
-type Block struct {
-	Begin, End time.Duration
-	// Row is that of most of the time, if any has most. It is nil in an activity lane.
-	Row   *spans.Row
-	Count uint64
-	// Spent is the time of each class but idle. For spans, all their time is in the first.
-	Spent [spans.Idle]time.Duration
-	lead  time.Duration // by how much Row is ahead of the others
-}
-
-// Lanes are the blocks of one track.
-type Lanes struct {
-	// Activity says how the track's time counted.
-	Activity []Block
-	// Spans has the lane of the background, and then one for each depth.
-	Spans [][]Block
-
-	since time.Duration
-	spent [spans.Idle]time.Duration
-}
-
-// Timeline is the lanes of all tracks.
+// Timeline draws the picture of one process.
 type Timeline struct {
-	// Resolution is zero as long as every span is a block.
-	Resolution time.Duration
-	// TooDeep counts the spans that are left out for their depth.
-	TooDeep uint64
+	picture Picture
+	table   *spans.Table
+	drawn   []*drawnTrack // by the index of the track; nil if it is not drawn
+}
 
-	table  *spans.Table
-	tracks spans.Indexed[Lanes]
-	drawn  int
-	blocks int
+type drawnTrack struct {
+	Track
+	// These are as they were at the last sample.
+	since time.Duration
+	spent [traits.Idle]time.Duration
 }
 
 // New returns an empty timeline.
 func New(table *spans.Table) *Timeline { return &Timeline{table: table} }
 
-// Of returns the lanes of a track, or nil if it has none.
-func (t *Timeline) Of(k *spans.Track) *Lanes {
-	if k.Index < len(t.tracks) && k.Kept {
-		return t.tracks[k.Index]
+func (t *Timeline) of(k *spans.Track) *drawnTrack {
+	if k.Kept && k.Index < len(t.drawn) {
+		return t.drawn[k.Index]
 	}
 	return nil
 }
 
+// start begins to draw the track of a span, or returns nil.
+func (t *Timeline) start(s *spans.Span) *drawnTrack {
+	hasRoom := s.Track.Kept && len(t.picture.Tracks) < maxTracks
+	if !hasRoom || !s.Selected() || t.table.Late {
+		return nil
+	}
+	d := &drawnTrack{Track: Track{Process: t.table.Process}, since: t.table.From}
+	for len(t.drawn) <= s.Track.Index {
+		t.drawn = append(t.drawn, nil)
+	}
+	t.drawn[s.Track.Index] = d
+	t.picture.Tracks = append(t.picture.Tracks, &d.Track)
+	return d
+}
+
 // Sample is called at each begin and end of a span.
 func (t *Timeline) Sample(s *spans.Span) {
-	k := s.Track
-	l := t.Of(k)
-	if l == nil {
-		if !k.Kept || t.drawn >= MaxTracks || !s.Selected() || t.table.Late {
-			return
-		}
-		l, t.drawn = t.tracks.At(k.Index), t.drawn+1
-		l.since = t.table.From()
+	d := t.of(s.Track)
+	if d == nil {
+		d = t.start(s)
+	}
+	if d == nil {
+		return
 	}
 	b := Block{End: t.table.Now}
 	var busy time.Duration
-	for c := range spans.Idle {
-		spent := k.SpentInSelection(c)
-		b.Spent[c], l.spent[c], busy = spent-l.spent[c], spent, busy+spent-l.spent[c]
+	for use := range traits.Idle {
+		spent := s.Track.SpentInSelection(use)
+		b.Spent[use] = spent - d.spent[use]
+		busy += b.Spent[use]
+		d.spent[use] = spent
 	}
-	if b.Begin, l.since = max(l.since, b.End-busy), b.End; busy > 0 {
-		t.add(&l.Activity, &b)
+	b.Begin = max(d.since, b.End-busy)
+	d.since = b.End
+	if busy > 0 {
+		t.picture.add(&d.Activity, &b)
 	}
 }
 
 // End takes a span that has ended.
 func (t *Timeline) End(s *spans.Span) {
 	t.Sample(s)
-	l := t.Of(s.Track)
-	if l == nil || s.Outside || !s.Selected() || s.Point.Type == stream.Thread && s.Depth < 0 {
+	d := t.of(s.Track)
+	isTheThread := s.Class.Type == stream.Thread && s.Class.Background
+	if d == nil || isTheThread {
 		return
 	}
-	if s.Depth >= MaxDepth {
-		t.TooDeep++
+	if s.Outside || !s.Selected() {
 		return
 	}
-	for len(l.Spans) <= int(s.Depth)+1 {
-		l.Spans = append(l.Spans, nil)
-	}
-	length := max(0, t.table.Now-s.Begin)
-	t.add(&l.Spans[s.Depth+1], &Block{s.Begin, s.Begin + length, s.Point.Row, 1, [spans.Idle]time.Duration{length}, length})
-}
-
-func (t *Timeline) add(lane *[]Block, b *Block) {
-	if last := len(*lane) - 1; last >= 0 && t.absorb(&(*lane)[last], b) {
+	if s.Depth >= maxDepth {
+		t.picture.TooDeep++
 		return
 	}
-	*lane = append(*lane, *b)
-	if t.blocks++; t.blocks > maxBlocks {
-		for t.blocks > maxBlocks*3/4 {
-			t.coarsen()
-		}
+	lane := int(s.Depth) + 1
+	for len(d.Spans) <= lane {
+		d.Spans = append(d.Spans, nil)
 	}
+	length := t.table.Length(s)
+	b := Block{Begin: s.Begin, End: s.Begin + length, Row: s.Data.Row, Count: 1, lead: length}
+	b.Spent[0] = length
+	t.picture.add(&d.Spans[lane], &b)
 }
 
-// absorb adds b to a, if the two are short enough.
-func (t *Timeline) absorb(a, b *Block) bool {
-	begin, end := min(a.Begin, b.Begin), max(a.End, b.End)
-	// Activity that goes on unchanged is one block at any resolution.
-	unchanged := a.Row == nil && a.End == b.Begin && a.class() == b.class() && a.class() != spans.Idle
-	if end-begin >= t.Resolution && !unchanged {
-		return false
-	}
-	a.Begin, a.End, a.Count = begin, end, a.Count+b.Count
-	for c := range a.Spent {
-		a.Spent[c] += b.Spent[c]
-	}
-	// A weighted majority vote needs no memory of the losers.
-	switch {
-	case a.Row == b.Row:
-		a.lead += b.lead
-	case a.lead >= b.lead:
-		a.lead -= b.lead
-	default:
-		a.Row, a.lead = b.Row, b.lead-a.lead
-	}
-	return true
-}
-
-// class returns the class that fills a block, or Idle if none does.
-func (b *Block) class() spans.Class {
-	for c := range spans.Idle {
-		if b.Spent[c] == b.End-b.Begin {
-			return c
+// Picture returns the tracks that a report shows, by number. It shares their blocks with the timeline.
+func (t *Timeline) Picture() *Picture {
+	picture := t.picture
+	picture.Tracks = nil
+	shown := t.table.Shown()
+	for _, k := range shown {
+		if d := t.of(k); d != nil {
+			d.Name = t.table.Name(k)
+			picture.Tracks = append(picture.Tracks, &d.Track)
 		}
 	}
-	return spans.Idle
-}
-
-func (t *Timeline) coarsen() {
-	t.Resolution, t.blocks = max(2*t.Resolution, 64), 0
-	for _, l := range t.tracks.All {
-		t.compact(&l.Activity)
-		for depth := range l.Spans {
-			t.compact(&l.Spans[depth])
-		}
-	}
-}
-
-func (t *Timeline) compact(lane *[]Block) {
-	kept := (*lane)[:0]
-	for i := range *lane {
-		if b := &(*lane)[i]; len(kept) == 0 || !t.absorb(&kept[len(kept)-1], b) {
-			kept = append(kept, *b)
-		}
-	}
-	*lane, t.blocks = kept, t.blocks+len(kept)
+	picture.LacksTracks = len(shown) > maxTracks || t.table.HasForgotten()
+	return &picture
 }

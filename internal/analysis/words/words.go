@@ -1,7 +1,32 @@
 // Package words has the phrases that the text, the page and the findings share.
 package words
 
-import "github.com/weft/weft/report/model"
+import (
+	"fmt"
+
+	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/stream"
+)
+
+// Rank returns the rank of a process, or nil if it has none.
+func Rank(p *stream.Process) *int {
+	if !p.Ranked {
+		return nil
+	}
+	return new(p.Rank)
+}
+
+// Process says which process is meant, as in "rank 3 on node7, pid 412". rank may be nil.
+func Process(pid int, rank *int, host string) string {
+	switch {
+	case rank == nil:
+		return fmt.Sprint("pid ", pid)
+	case host == "":
+		return fmt.Sprintf("rank %d, pid %d", *rank, pid)
+	default:
+		return fmt.Sprintf("rank %d on %s, pid %d", *rank, host, pid)
+	}
+}
 
 // Sort returns "stream/kind", with a warning if times are not those of execution.
 func Sort(c model.Construct) string {
@@ -11,8 +36,8 @@ func Sort(c model.Construct) string {
 	return c.Stream + "/" + c.Kind
 }
 
-// Deed says what the code did, as the start of a sentence.
-func Deed(b model.Blame) string {
+// Cause says what the code did, as the start of a sentence.
+func Cause(b model.Blame) string {
 	switch {
 	case b.Cause == model.CauseLock:
 		return "held a lock"
@@ -31,8 +56,8 @@ func Deed(b model.Blame) string {
 	}
 }
 
-// Fate says what to make of the blocks that are still live, or returns "".
-func Fate(l model.Label) string {
+// StillLive says what to make of the blocks that are still live, or returns "".
+func StillLive(l model.Label) string {
 	switch {
 	case l.Scratch:
 		return "the runtime's scratch"

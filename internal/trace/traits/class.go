@@ -64,7 +64,7 @@ func (c *Classes) Of(p *stream.Point) *Class {
 
 func newClass(streamName string, o stream.Origin) *Class {
 	runtime := OfStream(streamName)
-	declared := runtime.Kinds[o.Kind]
+	declared := runtime.kind(o.Kind)
 	c := &Class{
 		Role:       roleOf(o.Type, o.Kind, declared),
 		Use:        useOf(o.Activity, o.Kind, declared),

@@ -89,10 +89,28 @@ var undeclared = &Runtime{Cost: DefaultCost}
 // DefaultCost is that of a notification from Go or through weft.h.
 const DefaultCost = 36 * time.Nanosecond
 
-var declared = make(map[string]*Runtime)
+var (
+	declared    = make(map[string]*Runtime)
+	vendorKinds = make(map[stream.Kind]Kind)
+)
 
 // Declare gives a stream its traits. It may only be called while packages are initialised.
-func Declare(streamName string, r Runtime) { declared[streamName] = &r }
+func Declare(streamName string, r Runtime) {
+	declared[streamName] = &r
+	for kind, traits := range r.Kinds {
+		if kind.Vendor() != nil {
+			vendorKinds[kind] = traits
+		}
+	}
+}
+
+// kind returns what is declared of a kind. One that an adapter defines means the same on any stream.
+func (r *Runtime) kind(kind stream.Kind) Kind {
+	if traits, isOwn := r.Kinds[kind]; isOwn {
+		return traits
+	}
+	return vendorKinds[kind]
+}
 
 // OfStream returns the traits of a stream, which must not be changed. It never returns nil.
 func OfStream(name string) *Runtime {

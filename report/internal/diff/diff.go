@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
@@ -27,8 +27,9 @@ func Compare(before, after *model.Result) *model.Difference {
 	floor := max(least, time.Duration(leastShare*float64(min(before.Window, after.Window))))
 	for _, p := range match(before.Spans, after.Spans) {
 		c := change(p, floor)
+		d.Spans = append(d.Spans, c)
 		// A run is one sample. It varies at least as much as any work in it does.
-		if d.Spans = append(d.Spans, c); measuresWall(c) {
+		if measuresWall(c) {
 			d.Wall.Spread = max(d.Wall.Spread, c.Spread)
 		}
 	}
@@ -65,17 +66,14 @@ func withhold(d *model.Difference, oldIsPartial, newIsPartial bool) {
 	}
 }
 
-// measuresWall leaves out OpenMP's spans for each thread, which differ between threads in the same way in every run.
+func kindOf(c model.Construct) traits.Kind { return traits.OfStream(c.Stream).KindNamed(c.Kind) }
+
+// measuresWall leaves out a team's spans for each thread, which differ between threads in the same way in every run.
 func measuresWall(c model.SpanChange) bool {
-	if c.Stream == ompt.Stream {
-		return c.Kind == ompt.Parallel.String() || c.Kind == ompt.Target.String()
-	}
-	return c.Activity == stream.Active.String()
+	return traits.OfStream(c.Stream).MeasuresWall(kindOf(c.Construct), c.Activity == stream.Active.String())
 }
 
-func spansTheRun(c *model.SpanChange) bool {
-	return c.Stream == ompt.Stream && (c.Kind == ompt.InitialTask.String() || c.Kind == ompt.Thread.String())
-}
+func spansTheRun(c *model.SpanChange) bool { return kindOf(c.Construct).Lifelong }
 
 func change(p pair, floor time.Duration) model.SpanChange {
 	a, b := p.before, p.after
@@ -94,7 +92,8 @@ func change(p pair, floor time.Duration) model.SpanChange {
 	if a.Count == 1 || b.Count == 1 {
 		floor = max(floor, leastUnknown)
 	}
-	if c.Verdict = verdict(c.Change, floor, mediansAgree(a, b, c.Growth())); a.LaunchOnly != b.LaunchOnly {
+	c.Verdict = verdict(c.Change, floor, mediansAgree(a, b, c.Growth()))
+	if a.LaunchOnly != b.LaunchOnly {
 		c.Verdict = model.Incomparable
 	}
 	return c
@@ -133,7 +132,7 @@ func verdict(c model.Change, floor time.Duration, confirmed bool) string {
 // grows as well when other threads get faster.
 func Regressions(d *model.Difference, limit float64) (names []string) {
 	for _, c := range d.Spans {
-		counts := c.Activity != stream.Sleep.String() && c.Activity != stream.Background.String() && !isWaiting(c) && !spansTheRun(&c)
+		counts := !isWaiting(c) && !spansTheRun(&c)
 		if counts && c.Verdict == model.Slower && c.Growth() > limit {
 			names = append(names, c.Label()+" ["+words.Sort(c.Construct)+"]")
 		}
@@ -144,7 +143,12 @@ func Regressions(d *model.Difference, limit float64) (names []string) {
 	return names
 }
 
-// isWaiting includes an implicit task, which lasts until the slowest thread is done.
+// isWaiting includes a thread's share of a region, which lasts until the slowest thread is done.
 func isWaiting(c model.SpanChange) bool {
-	return c.Stream == ompt.Stream && (c.Kind == ompt.Barrier.String() || c.Kind == ompt.Taskwait.String() || c.Kind == ompt.ImplicitTask.String())
+	switch kindOf(c.Construct).Role {
+	case traits.Barrier, traits.Taskwait, traits.Member:
+		return true
+	default:
+		return c.Activity == stream.Sleep.String() || c.Activity == stream.Background.String()
+	}
 }

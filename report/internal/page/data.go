@@ -2,22 +2,23 @@ package page
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/analysis"
 	"github.com/weft/weft/internal/analysis/lists"
-	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/internal/trace/safetext"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/internal/text"
 	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/stream"
 )
 
 const (
 	maxEntries = 4000
-	maxCurves  = 8
 	maxText    = 300 // letters of any one text
 )
 
@@ -82,18 +83,18 @@ type curve struct {
 
 // shorten also escapes: a browser would hide control characters, or reorder the line by them.
 func shorten(raw string) string {
-	escaped := text.Escape(raw)
+	escaped := safetext.Escape(raw)
 	if letters := []rune(escaped); len(letters) > maxText {
 		return string(letters[:maxText]) + "..."
 	}
 	return escaped
 }
 
-func newData(r *model.Result, a *analysis.Analysis, top int) *data {
+func newData(r *model.Result, a *analysis.Summary, top int) *data {
 	d := &data{
 		From: r.Selection.From, Window: r.Window, Findings: []finding{}, Tables: tables(r, top),
 		Constructs: []construct{{Label: "(other)"}}, Tracks: []track{}, LeftOut: []string{}, Curves: []curve{},
-		Resolution: a.Timeline.Resolution, indexes: make(map[model.Construct]int),
+		Resolution: a.Picture.Resolution, indexes: make(map[model.Construct]int),
 	}
 	for _, line := range lists.First(text.Heading(r), maxEntries/10) {
 		d.Heading = append(d.Heading, shorten(line))
@@ -106,25 +107,25 @@ func newData(r *model.Result, a *analysis.Analysis, top int) *data {
 			finding{f.Kind, shorten(f.Label()), text.Price(f, r), float64(f.Cost) / float64(max(r.Window, 1)), shorten(f.Message), f.Remedy})
 	}
 	// Those with the most time come first, in case not all fit.
-	rows := slices.Clone(a.Table.Rows)
-	lists.SortBy(rows, func(row *spans.Row) time.Duration { return row.Total })
-	for _, row := range lists.First(rows, max(top, maxEntries/10)) {
-		d.indexes[row.Construct] = len(d.Constructs)
-		d.Constructs = append(d.Constructs, construct{shorten(row.Label()), shorten(words.Sort(row.Construct)), row.Origin.Activity.String()})
+	for _, row := range lists.Largest(a.Rows.All, max(top, maxEntries/10), func(row *rows.Row) time.Duration { return row.Total }) {
+		c := row.Construct()
+		d.indexes[c] = len(d.Constructs)
+		d.Constructs = append(d.Constructs, construct{shorten(c.Label()), shorten(words.Sort(c)), row.Class.Activity.String()})
 	}
-	d.TopDown, d.BottomUp = d.calls(lists.Prune(r.TopDown, maxEntries)), d.calls(lists.Prune(r.BottomUp, maxEntries))
+	d.TopDown = d.calls(lists.Prune(r.TopDown, maxEntries))
+	d.BottomUp = d.calls(lists.Prune(r.BottomUp, maxEntries))
 	d.addTracks(a)
-	for _, c := range a.Memory.Curves(maxCurves, r.Window) {
-		d.Curves = append(d.Curves, curve{shorten(inProcess(c.Name, c.PID, a)), c.Step, c.Levels})
+	for _, c := range a.Memory.Curves(r.Window) {
+		d.Curves = append(d.Curves, curve{shorten(inProcess(c.Name, c.Process, a)), c.Step, c.Levels})
 	}
 	return d
 }
 
-func inProcess(name string, pid int, a *analysis.Analysis) string {
-	if len(a.Table.Processes) == 1 {
+func inProcess(name string, of *stream.Process, a *analysis.Summary) string {
+	if a.Processes() == 1 {
 		return name
 	}
-	return fmt.Sprintf("%s (pid %d)", name, pid)
+	return name + " (" + words.Process(of.PID, words.Rank(of), of.Host) + ")"
 }
 
 func (d *data) calls(forest []*model.Call) []call {
@@ -135,37 +136,33 @@ func (d *data) calls(forest []*model.Call) []call {
 	return calls
 }
 
-func (d *data) addTracks(a *analysis.Analysis) {
-	shown := a.Table.Shown()
-	for _, k := range shown {
-		lanes := a.Timeline.Of(k)
-		if lanes == nil {
-			continue
-		}
-		t := track{Name: shorten(inProcess(k.Name(), k.Process.PID, a)), Activity: d.blocks(lanes.Activity), Lanes: [][]int64{}}
-		for _, lane := range lanes.Spans {
+func (d *data) addTracks(a *analysis.Summary) {
+	for _, k := range a.Picture.Tracks {
+		t := track{Name: shorten(inProcess(k.Name, k.Process, a)), Activity: d.blocks(k.Activity), Lanes: [][]int64{}}
+		for _, lane := range k.Spans {
 			if len(lane) > 0 {
 				t.Lanes = append(t.Lanes, d.blocks(lane))
 			}
 		}
 		d.Tracks = append(d.Tracks, t)
 	}
-	if len(shown) > timeline.MaxTracks || a.Table.Forgetful() {
+	if a.Picture.LacksTracks {
 		d.LeftOut = append(d.LeftOut, fmt.Sprintf("Only the first %d tracks are drawn.", len(d.Tracks)))
 	}
-	if a.Timeline.TooDeep > 0 {
-		d.LeftOut = append(d.LeftOut, fmt.Sprintf("%d spans are nested too deeply to be drawn.", a.Timeline.TooDeep))
+	if a.Picture.TooDeep > 0 {
+		d.LeftOut = append(d.LeftOut, fmt.Sprintf("%d spans are nested too deeply to be drawn.", a.Picture.TooDeep))
 	}
 }
 
 func (d *data) blocks(lane []timeline.Block) []int64 {
 	numbers, previous := []int64{}, d.From
 	for _, b := range lane {
-		numbers, previous = append(numbers, int64(b.Begin-previous), int64(b.End-b.Begin)), b.Begin
+		numbers = append(numbers, int64(b.Begin-previous), int64(b.End-b.Begin))
+		previous = b.Begin
 		if b.Row == nil {
-			numbers = append(numbers, int64(b.Spent[spans.Work]), int64(b.Spent[spans.Waiting]), int64(b.Spent[spans.Overhead]))
+			numbers = append(numbers, int64(b.Spent[traits.Work]), int64(b.Spent[traits.Waiting]), int64(b.Spent[traits.Overhead]))
 		} else {
-			numbers = append(numbers, int64(d.indexes[b.Row.Construct]), int64(b.Count), int64(b.Spent[0]))
+			numbers = append(numbers, int64(d.indexes[b.Row.Construct()]), int64(b.Count), int64(b.Spent[0]))
 		}
 	}
 	return numbers

@@ -23,7 +23,7 @@ var files embed.FS
 const maxData = 9_000_000
 
 // Write writes the page. Lists have at most top entries, or as many as fit if that is 0.
-func Write(w io.Writer, title string, r *model.Result, a *analysis.Analysis, top int) error {
+func Write(w io.Writer, title string, r *model.Result, a *analysis.Summary, top int) error {
 	if top == 0 || top > maxEntries {
 		top = maxEntries
 	}

@@ -74,7 +74,7 @@ func tables(r *model.Result, top int) []table {
 }
 
 func spanTable(r *model.Result, top int) table {
-	return newTable("Spans", r.Spans, top,
+	spans := newTable("Spans", r.Spans, top,
 		slices.Concat(columns("time", "Self", "Total", "Median", "P99", "Max"), columns("moment", "Slowest at"),
 			columns("count", "Count", "Truncated"), columns("share", "Imbalance")), constructTitles(),
 		func(s model.Span) row {
@@ -85,17 +85,46 @@ func spanTable(r *model.Result, top int) table {
 			numbers := append(floats(s.Self, s.Total, s.P50, s.P99, s.Max, s.Slowest.At), float64(s.Count), float64(s.Truncated), imbalance)
 			return row{numbers, constructTexts(s.Construct)}
 		})
+	spans.More += r.SpansLeftOut
+	return spans
 }
 
 func rankTables(r *model.Result, top int) []table {
 	if r.Job == nil {
 		return nil
 	}
-	return []table{newTable("Ranks", r.Job.Spans, top,
+	ranks := newTable("Ranks", r.Job.Spans, top,
 		slices.Concat(columns("time", "Min", "Mean", "Max"), columns("count", "Slowest rank")), constructTitles("Its host"),
 		func(s model.OverRanks) row {
 			return row{append(floats(s.Min, s.Mean, s.Max), float64(s.SlowestRank)), constructTexts(s.Construct, s.SlowestHost)}
-		})}
+		})
+	ranks.More += r.Job.SpansLeftOut
+	return []table{ranks}
+}
+
+// newProcessTable is [newTable] for entries of processes. It adds their PIDs, and in a job their ranks and hosts.
+func newProcessTable[T any](r *model.Result, title string, list []T, top int, numbers []column, texts []string, of func(T) (row, process)) table {
+	numbers = append(numbers, column{"PID", "id"})
+	if r.Job != nil {
+		numbers = append(numbers, column{"Rank", "id"})
+		texts = append(texts, "Host")
+	}
+	return newTable(title, list, top, numbers, texts, func(entry T) row {
+		cells, p := of(entry)
+		cells.Numbers = append(cells.Numbers, float64(p.pid))
+		if r.Job != nil {
+			rank := *cmp.Or(p.rank, new(blank))
+			cells.Numbers = append(cells.Numbers, float64(rank))
+			cells.Texts = append(cells.Texts, p.host)
+		}
+		return cells
+	})
+}
+
+type process struct {
+	pid  int
+	rank *int
+	host string
 }
 
 func threadTables(r *model.Result, top int) []table {
@@ -104,9 +133,9 @@ func threadTables(r *model.Result, top int) []table {
 		times = append(times, "Elsewhere")
 	}
 	return []table{
-		newTable("Threads", r.Threads, top, append(columns("time", times...), column{"PID", "id"}), []string{"Thread"},
-			func(t model.Thread) row {
-				return row{append(floats(t.Work, t.Wait, t.Overhead, t.Idle, t.Elsewhere)[:len(times)], float64(t.PID)), []string{t.Name}}
+		newProcessTable(r, "Threads", r.Threads, top, columns("time", times...), []string{"Thread"},
+			func(t model.Thread) (row, process) {
+				return row{floats(t.Work, t.Wait, t.Overhead, t.Idle, t.Elsewhere)[:len(times)], []string{t.Name}}, process{t.PID, t.Rank, t.Host}
 			}),
 		newTable("Imbalance", r.Teams, top,
 			slices.Concat(columns("time", "Cost", "Idlest", "Mean", "Busiest"), columns("share", "Imbalance"), columns("count", "Threads", "Runs")),
@@ -116,7 +145,7 @@ func threadTables(r *model.Result, top int) []table {
 			}),
 		newTable("Blame", r.Blame, top, columns("time", "Cost", "Others waited", "Ran"), constructTitles("Cause"),
 			func(b model.Blame) row {
-				return row{floats(b.Cost, b.Waited, b.Ran), constructTexts(b.Construct, words.Deed(b))}
+				return row{floats(b.Cost, b.Waited, b.Ran), constructTexts(b.Construct, words.Cause(b))}
 			}),
 	}
 }
@@ -161,11 +190,13 @@ func memoryTables(r *model.Result, top int) []table {
 		return []float64{float64(f.Bytes), float64(f.Time), cmp.Or(f.Rate, blank), float64(f.Count)}
 	}
 	return []table{
-		newTable("Allocations", labels, top,
-			slices.Concat(columns("bytes", "At the peak", "Most", "Allocated", "At the end"), columns("count", "Allocations", "Frees"), columns("id", "PID")),
+		newProcessTable(r, "Allocations", labels, top,
+			slices.Concat(columns("bytes", "At the peak", "Most", "Allocated", "At the end"), columns("count", "Allocations", "Frees")),
 			[]string{"Name", "Where", "Space", "Note"},
-			func(l labelIn) row {
-				return row{floats(l.AtPeak, l.Most, l.Allocated, l.Live, l.Allocations, l.Frees, uint64(l.space.PID)), []string{l.Name, l.Location(), l.space.Name, words.Fate(l.Label)}}
+			func(l labelIn) (row, process) {
+				numbers := floats(l.AtPeak, l.Most, l.Allocated, l.Live, l.Allocations, l.Frees)
+				texts := []string{l.Name, l.Location(), l.space.Name, words.StillLive(l.Label)}
+				return row{numbers, texts}, process{l.space.PID, l.space.Rank, l.space.Host}
 			}),
 		newTable("Transfers", r.Transfers, top, append(columns("count", "Repeats"), flowColumns...), constructTitles("From", "To"),
 			func(t model.Transfer) row {

@@ -16,12 +16,13 @@ func (p *printer) memory(r *model.Result) {
 		if i > 0 {
 			p.line()
 		}
-		p.line("Memory in ", s.Name, " (pid ", number(s.PID), "): a peak of ", units.Bytes(s.Peak), " at ", units.Moment(s.PeakAt), "; ",
+		p.line("Memory in ", s.Name, " (", words.Process(s.PID, s.Rank, s.Host), "): a peak of ", units.Bytes(s.Peak),
+			" at ", units.Moment(s.PeakAt), "; ",
 			units.Count(s.Allocations, "allocation"), " of ", units.Bytes(s.Allocated), " in all")
 		table(p, "AT-PEAK MOST ALLOCATED ALLOCS FREES AT-END | WHERE NAME", s.Labels, func(l model.Label) []string {
 			name := l.Name
-			if fate := words.Fate(l); fate != "" {
-				name += " (" + fate + ")"
+			if remark := words.StillLive(l); remark != "" {
+				name += " (" + remark + ")"
 			}
 			return []string{
 				units.Bytes(l.AtPeak), units.Bytes(l.Most), units.Bytes(l.Allocated), number(l.Allocations), number(l.Frees), units.Bytes(l.Live),

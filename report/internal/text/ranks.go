@@ -22,7 +22,7 @@ func (p *printer) ranks(r *model.Result) {
 		p.line("no process has a rank")
 		return
 	}
-	table(p, "MIN MEAN MAX RANK | KIND WHERE NAME", r.Job.Spans, func(s model.OverRanks) []string {
+	shortenedTable(p, "MIN MEAN MAX RANK | KIND WHERE NAME", r.Job.Spans, r.Job.SpansLeftOut, func(s model.OverRanks) []string {
 		return append([]string{units.Duration(s.Min), units.Duration(s.Mean), units.Duration(s.Max), number(s.SlowestRank)}, p.construct(s.Construct)...)
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/report/model"
 )
 
@@ -21,13 +22,9 @@ type printer struct {
 	brief bool
 }
 
-// Escape spells out what is not a visible character, as Go would.
-func Escape(text string) string {
-	quoted := strconv.QuoteToGraphic(text)
-	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+func (p *printer) line(parts ...string) {
+	fmt.Fprintln(p.out, safetext.Escape(strings.Join(parts, "")))
 }
-
-func (p *printer) line(parts ...string) { fmt.Fprintln(p.out, Escape(strings.Join(parts, ""))) }
 
 const briefName = 60
 
@@ -46,6 +43,11 @@ func (p *printer) construct(c model.Construct) []string {
 // table prints the first rows of a list. Columns of numbers come before the "|" in
 // the header, and are set to the right.
 func table[T any](p *printer, header string, list []T, cells func(T) []string) {
+	shortenedTable(p, header, list, 0, cells)
+}
+
+// shortenedTable is [table] for a list that already lacks some rows.
+func shortenedTable[T any](p *printer, header string, list []T, leftOut int, cells func(T) []string) {
 	numbers, _, _ := strings.Cut(header, "|")
 	rows := [][]string{strings.Fields(strings.ReplaceAll(header, "|", " "))}
 	for _, entry := range lists.First(list, p.top) {
@@ -54,7 +56,7 @@ func table[T any](p *printer, header string, list []T, cells func(T) []string) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i := range row {
-			row[i] = Escape(row[i])
+			row[i] = safetext.Escape(row[i])
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
 		}
 	}
@@ -69,7 +71,7 @@ func table[T any](p *printer, header string, list []T, cells func(T) []string) {
 		}
 		fmt.Fprintln(p.out, strings.TrimRight(line.String(), " "))
 	}
-	p.more(len(list) - (len(rows) - 1))
+	p.more(leftOut + len(list) - (len(rows) - 1))
 }
 
 func (p *printer) more(left int) {

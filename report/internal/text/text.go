@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
 
@@ -61,8 +61,7 @@ func Write(w io.Writer, r *model.Result, top int, names []string) error {
 func Heading(r *model.Result) []string {
 	lines := []string{
 		fmt.Sprintf("%s wall time, %d notifications, %s", units.Duration(r.Wall), r.Notifications, losses(r)),
-		fmt.Sprintf("weft inferred %d of them; tracing took an estimated %s from the threads (%.2f%% of the wall time)",
-			r.Inferred, units.Duration(r.Overhead), 100*float64(r.Overhead)/float64(max(r.Wall, 1))),
+		fmt.Sprintf("weft inferred %d of them; tracing took an estimated %s from the threads (%s)", r.Inferred, units.Duration(r.Overhead), overheadShare(r)),
 	}
 	note := func(parts ...string) { lines = append(lines, "note: "+strings.Join(parts, "")) }
 	if r.Exit != nil && r.Exit.Status != 0 {
@@ -98,6 +97,17 @@ func Heading(r *model.Result) []string {
 	return lines
 }
 
+func overheadShare(r *model.Result) string {
+	whole, name := r.ProcessTime, "each rank's own time, on average"
+	switch {
+	case r.ProcessTime == 0:
+		whole, name = r.Wall, "the wall time"
+	case r.Job == nil:
+		name = "each process's own time, on average"
+	}
+	return fmt.Sprintf("%.2f%% of %s", 100*float64(r.Overhead)/float64(max(whole, 1)), name)
+}
+
 // losses gives a number only where it is known. What a limit left out is counted, in a note.
 func losses(r *model.Result) string {
 	isCounted := r.Complete && (!r.Unfinished || r.Discarded > 0)
@@ -129,7 +139,7 @@ func (p *printer) summary(r *model.Result) {
 	if p.brief {
 		rows = foldKernels(rows)
 	}
-	table(p, "SELF TOTAL COUNT MEDIAN MAX IMBAL | KIND WHERE NAME", rows, func(s model.Span) []string {
+	shortenedTable(p, "SELF TOTAL COUNT MEDIAN MAX IMBAL | KIND WHERE NAME", rows, r.SpansLeftOut, func(s model.Span) []string {
 		return append([]string{
 			units.Duration(s.Self), units.Duration(s.Total), count(s), units.Duration(s.P50), units.Duration(s.Max), imbalance(s),
 		}, p.construct(s.Construct)...)
@@ -142,10 +152,10 @@ func (p *printer) summary(r *model.Result) {
 	p.line("more: --view ", strings.Join(Views(), "|"), ", or --html FILE")
 }
 
-// foldKernels leaves out the OpenMP that only implements kernels, whose names mean
+// foldKernels leaves out the teams that only implement kernels, whose names mean
 // nothing to the user, and ranks those kernels by their total time instead.
 func foldKernels(spans []model.Span) []model.Span {
-	isKernel := func(s model.Span) bool { return s.Imbalance != nil && s.Stream != ompt.Stream }
+	isKernel := func(s model.Span) bool { return s.Imbalance != nil && !traits.OfStream(s.Stream).HasTeams }
 	inner := make(map[model.Place]bool)
 	for _, s := range spans {
 		inner[s.Place] = inner[s.Place] || s.Inner

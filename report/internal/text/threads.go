@@ -10,13 +10,16 @@ import (
 	"github.com/weft/weft/report/model"
 )
 
-func (p *printer) threads(r *model.Result) {
-	p.line("Threads: each row adds up to ", units.Duration(r.Window))
-	header, narrowed := "WORK WAIT OVERHEAD IDLE PID | THREAD", len(r.Selection.Streams)+len(r.Selection.Names) > 0
+func (p *printer) threadTable(r *model.Result) {
+	narrowed := len(r.Selection.Streams)+len(r.Selection.Names) > 0
+	timeTitles, otherTitles := "WORK WAIT OVERHEAD IDLE", "PID | THREAD"
 	if narrowed {
-		header = "WORK WAIT OVERHEAD IDLE ELSEWHERE PID | THREAD"
+		timeTitles += " ELSEWHERE"
 	}
-	table(p, header, r.Threads, func(t model.Thread) (cells []string) {
+	if r.Job != nil {
+		otherTitles = "PID RANK | HOST THREAD"
+	}
+	table(p, timeTitles+" "+otherTitles, r.Threads, func(t model.Thread) (cells []string) {
 		times := []time.Duration{t.Work, t.Wait, t.Overhead, t.Idle}
 		if narrowed {
 			times = append(times, t.Elsewhere)
@@ -24,11 +27,23 @@ func (p *printer) threads(r *model.Result) {
 		for _, d := range times {
 			cells = append(cells, fmt.Sprintf("%s %4s", units.Duration(d), units.Share(d, r.Window)))
 		}
+		pid, rank, name := number(t.PID), "", t.Name
 		if t.Others {
-			return append(cells, "", t.Name+", added up")
+			pid, name = "", t.Name+", added up"
 		}
-		return append(cells, number(t.PID), t.Name)
+		if t.Rank != nil {
+			rank = number(*t.Rank)
+		}
+		if r.Job != nil {
+			return append(cells, pid, rank, t.Host, name)
+		}
+		return append(cells, pid, name)
 	})
+}
+
+func (p *printer) threads(r *model.Result) {
+	p.line("Threads: each row adds up to ", units.Duration(r.Window))
+	p.threadTable(r)
 	if e := r.Efficiency; e != nil {
 		p.line()
 		p.line(Efficiency(e))
@@ -58,7 +73,7 @@ func (p *printer) blame(r *model.Result) {
 	}
 	p.line("Blame: waiting and idle time, charged to the code that caused it")
 	table(p, "COST WAITED RAN | KIND WHERE NAME", r.Blame, func(b model.Blame) []string {
-		b.Name += ": " + words.Deed(b)
+		b.Name += ": " + words.Cause(b)
 		return append([]string{units.Duration(b.Cost), units.Duration(b.Waited), units.Duration(b.Ran)}, p.construct(b.Construct)...)
 	})
 }

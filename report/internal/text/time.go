@@ -38,7 +38,7 @@ func (p *printer) footnote(r *model.Result) {
 
 func (p *printer) flat(r *model.Result) {
 	p.line("Time by construct; AT is when the slowest began")
-	table(p, "SELF TOTAL COUNT MIN MEDIAN P99 MAX AT IMBAL | KIND WHERE NAME", r.Spans, func(s model.Span) []string {
+	shortenedTable(p, "SELF TOTAL COUNT MIN MEDIAN P99 MAX AT IMBAL | KIND WHERE NAME", r.Spans, r.SpansLeftOut, func(s model.Span) []string {
 		return append([]string{
 			units.Duration(s.Self), units.Duration(s.Total), count(s), units.Duration(s.Min), units.Duration(s.P50),
 			units.Duration(s.P99), units.Duration(s.Max), units.Moment(s.Slowest.At), imbalance(s),

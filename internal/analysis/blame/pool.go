@@ -1,0 +1,124 @@
+package blame
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/stream"
+)
+
+// Pool serves runtimes that have no teams. While some tracks of the process wait for
+// work and just one has any, it charges that one's innermost span.
+type Pool struct {
+	Ledger
+	table   *spans.Table
+	workers spans.Indexed[worker]
+	// started says that some track has waited for work. Until then nothing is followed.
+	started bool
+	resets  int
+
+	// These are running totals, so that a change on one track touches no other.
+	busy, idle int
+	since      time.Duration
+	lone       Charge
+}
+
+type worker struct {
+	busyIn *rows.Row
+	idle   bool
+	alone  time.Duration
+	// These were the pool's when it became busy.
+	lone   Charge
+	resets int
+}
+
+// NewPool returns an analysis that has seen nothing.
+func NewPool(table *spans.Table) *Pool { return &Pool{table: table} }
+
+// Exists reports whether any track has waited for work, and all work is known.
+func (p *Pool) Exists() bool { return p.started && p.resets == 0 }
+
+// Reset is told that a track has been at work, unseen, since the trace began. So none has been alone.
+func (p *Pool) Reset() {
+	p.Ledger = Ledger{}
+	p.resets++
+}
+
+// Begin takes the begin of any span of a runtime that has no teams.
+func (p *Pool) Begin(s *spans.Span) {
+	if p.started || s.Use() == traits.Idle {
+		p.update(s.Track, s.Track.Last)
+	}
+}
+
+// End takes the end of one.
+func (p *Pool) End(s *spans.Span) {
+	if p.started || s.Use() == traits.Idle {
+		p.leave(s)
+	}
+}
+
+func (p *Pool) leave(s *spans.Span) {
+	innermost := s.Track.Last
+	if innermost == s {
+		innermost = s.Before
+	}
+	p.update(s.Track, innermost)
+}
+
+// update is told a track's innermost span, which may be nil, whenever that changes.
+func (p *Pool) update(k *spans.Track, innermost *spans.Span) {
+	if !p.started {
+		p.started = true
+		for other := range p.table.Tracks() {
+			p.update(other, other.Last)
+		}
+	}
+	if k.Kind == stream.DeviceTrack {
+		return
+	}
+	if ran := p.table.Now - p.since; ran > 0 && p.idle > 0 && p.busy == 1 {
+		p.lone.Add(Alone(ran, p.idle))
+	}
+	p.since = max(p.since, p.table.Now)
+
+	w := p.workers.At(k.Index)
+	p.stop(w)
+	if innermost == nil || innermost.Class.Background || innermost.Class.HasTeams {
+		return
+	}
+	switch innermost.Use() {
+	case traits.Waiting:
+	case traits.Idle:
+		w.idle = true
+		p.idle++
+	default:
+		w.busyIn = innermost.Data.Row
+		w.lone, w.resets = p.lone, p.resets
+		p.busy++
+	}
+}
+
+// stop ends what a worker was doing, and charges it for the time in which it was alone.
+func (p *Pool) stop(w *worker) {
+	if w.idle {
+		w.idle = false
+		p.idle--
+	}
+	if w.busyIn == nil {
+		return
+	}
+	charge := Charge{Ran: p.lone.Ran - w.lone.Ran, Waited: p.lone.Waited - w.lone.Waited, Cost: p.lone.Cost - w.lone.Cost}
+	if charge.Ran != 0 && w.resets == p.resets {
+		p.Account(Key{Cause: model.CauseSerial, Row: p.table.Rows.ToCharge(w.busyIn, charge.Ran)}).Add(charge)
+		w.alone += charge.Ran
+	}
+	w.busyIn = nil
+	p.busy--
+}
+
+// Alone returns for how long a kept track was the only one with work.
+func (p *Pool) Alone(k *spans.Track) time.Duration { return p.workers.At(k.Index).alone }

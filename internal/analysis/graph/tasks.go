@@ -1,0 +1,272 @@
+package graph
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/stream"
+)
+
+// Each task carries the longest path that leads to where it has got to. A child
+// starts from its creator's, and a wait takes the longest of those that it waited
+// for. A team's own code weighs nothing, but orders the tasks that it creates.
+
+type task struct {
+	clock
+	path       *step
+	children   *step // the longest path through those that have finished
+	creator    *task
+	unfinished int    // children
+	group      *group // the innermost that it is in or has open
+	scope      *Scope
+
+	row        *rows.Row // nil until it runs
+	call       *rows.Call
+	id         uint64
+	at         time.Duration // when the stretch that clock.own measures began
+	hasStep    bool
+	awaitsSome bool // its taskwait has dependences
+	ordered    bool // it has some itself, so it may yet get successors
+	done       bool
+	successors []*task
+}
+
+type group struct {
+	outer *group
+	path  *step
+}
+
+// Scope is the tasks of a team since its last barrier.
+type Scope struct {
+	tasks, edges uint64
+	work         time.Duration
+	last         *rows.Row // of the task that finished last
+	path         *step
+	ordered      []uint64 // the IDs of finished tasks that may yet get successors
+	unfinished   int
+	barriers     int // how often it has been closed
+}
+
+// Strand is one thread's share of a team, as a creator of tasks.
+type Strand struct {
+	Scope    *Scope
+	barriers int // those of its scope, when it last created a task or waited
+	task     task
+}
+
+// Enter makes a strand a share of another team.
+func (s *Strand) Enter(scope *Scope) {
+	s.Scope = scope
+	s.barriers = -1
+	s.task.group = nil
+}
+
+// current returns the task that a thread is running in its innermost team.
+func (g *Graphs) current(k *spans.Track, in *Strand) *task {
+	if c := g.settle(k).current; c != nil && c.task != nil && c.task.scope == in.Scope {
+		g.endStretch(c.task)
+		return c.task
+	}
+	t := &in.task
+	if in.barriers != in.Scope.barriers { // its paths have been summed up
+		in.barriers = in.Scope.barriers
+		t.path, t.children = nil, nil
+		for open := t.group; open != nil; open = open.outer {
+			open.path = nil
+		}
+	}
+	return t
+}
+
+// endStretch adds what a task has done since its last step to its path.
+func (g *Graphs) endStretch(t *task) {
+	if t.own <= 0 && t.hasStep {
+		return
+	}
+	s := g.spareSteps.Get()
+	*s = step{before: t.path, row: t.row, id: t.id, at: t.at, time: t.own, length: t.path.total() + t.own, first: !t.hasStep}
+	t.scope.work += t.own
+	t.path, t.hasStep = s, true
+	t.own, t.at = 0, g.table.Now
+}
+
+// Spawn takes the creation of a task.
+func (g *Graphs) Spawn(n stream.Notification, k *spans.Track, in *Strand) {
+	k.Advance(g.table.Now)
+	creator := g.current(k, in)
+	creator.unfinished++
+	in.Scope.unfinished++
+
+	t := g.spareTasks.Get()
+	*t = task{id: n.ID(), creator: creator, path: creator.path, group: creator.group, scope: in.Scope}
+	t.task = t
+	if k.Last != nil {
+		t.call = k.Last.Data.Call
+	}
+	g.tasks[t.id] = t
+}
+
+// Depend takes an item of a depend clause.
+func (g *Graphs) Depend(n stream.Notification, k *spans.Track, in *Strand) {
+	if t := g.tasks[n.ID()]; t != nil {
+		t.ordered = true
+	} else if k.Last != nil && k.Last.Class.Role == traits.Wait {
+		g.current(k, in).awaitsSome = true
+	}
+}
+
+func (g *Graphs) order(source, target uint64) {
+	before, after := g.tasks[source], g.tasks[target]
+	if before == nil || after == nil {
+		return
+	}
+	if hasRun := after.row != nil; hasRun || before.scope != after.scope {
+		return
+	}
+	before.ordered, after.ordered = true, true
+	after.scope.edges++
+	if before.done {
+		after.path = longer(after.path, before.path)
+	} else {
+		before.successors = append(before.successors, after)
+	}
+}
+
+// BeginTask takes the begin of a task, or of a part of one. It is put under its
+// creator in the call tree, and not under whatever wait it interrupts.
+func (g *Graphs) BeginTask(s *spans.Span) {
+	t := g.tasks[s.ID]
+	if t == nil || t.done {
+		return
+	}
+	if t.row == nil {
+		t.row, t.at = s.Data.Row, s.Begin
+	}
+	g.start(&t.clock, s)
+	if t.call != nil {
+		g.table.Place(s, t.call)
+	}
+}
+
+// EndTask takes the end of a task, or of a part of one.
+func (g *Graphs) EndTask(s *spans.Span) {
+	c := g.stop(s)
+	if c == nil || s.Data.Suspended {
+		return
+	}
+	t := c.task
+	if s.Outside {
+		t.hasStep = true // so that it gets none
+	} else {
+		t.scope.tasks++
+	}
+	earlier := t.path
+	g.endStretch(t)
+	t.finish()
+	if t.ordered {
+		t.scope.ordered = append(t.scope.ordered, t.id)
+		t.creator, t.successors = nil, nil
+		return
+	}
+
+	delete(g.tasks, t.id)
+	if t.path != earlier && !t.isOnLongerPath() {
+		g.spareSteps.Put(t.path)
+	}
+	t.creator = nil
+	if t.unfinished == 0 {
+		g.spareTasks.Put(t)
+	}
+}
+
+// finish hands a task's path to all that may wait for it.
+func (t *task) finish() {
+	t.done = true
+	t.scope.path = longer(t.scope.path, t.path)
+	t.scope.last = t.row
+	t.scope.unfinished--
+	t.creator.children = longer(t.creator.children, t.path)
+	t.creator.unfinished--
+	if t.group != nil {
+		t.group.path = longer(t.group.path, t.path)
+	}
+	for _, next := range t.successors {
+		next.path = longer(next.path, t.path)
+	}
+}
+
+// isOnLongerPath reports whether any of those has kept the path of a task with no successors.
+func (t *task) isOnLongerPath() bool {
+	return t.path == t.scope.path || t.path == t.creator.children || t.group != nil && t.path == t.group.path
+}
+
+// EndTaskwait orders what follows after the children that were waited for.
+func (g *Graphs) EndTaskwait(s *spans.Span, in *Strand) {
+	if s.Data.Suspended {
+		return
+	}
+	t := g.current(s.Track, in)
+	if !t.awaitsSome {
+		t.path = longer(t.path, t.children)
+	}
+	t.awaitsSome = false
+}
+
+// BeginTaskgroup opens a group in the current task.
+func (g *Graphs) BeginTaskgroup(s *spans.Span, in *Strand) {
+	if !s.Data.Resumed {
+		t := g.current(s.Track, in)
+		t.group = &group{outer: t.group}
+	}
+}
+
+// EndTaskgroup orders what follows after all the tasks of the group.
+func (g *Graphs) EndTaskgroup(s *spans.Span, in *Strand) {
+	if t := g.current(s.Track, in); !s.Data.Suspended && t.group != nil {
+		t.path = longer(t.path, t.group.path)
+		t.group = t.group.outer
+	}
+}
+
+// Closed sums up the tasks between two barriers.
+type Closed struct {
+	Count uint64
+	// Work adds up their times, and Path is the length of the critical one.
+	Work, Path time.Duration
+	// Last is the construct of the task that finished last, and Heaviest that of the
+	// longest step on the path. Either may be nil.
+	Last, Heaviest *rows.Row
+}
+
+// Close is called at a barrier, when all the tasks of a scope have finished. It adds
+// them to their region's graph.
+func (g *Graphs) Close(scope *Scope, region *rows.Row) Closed {
+	if scope.last == nil {
+		return Closed{}
+	}
+	return g.close(scope, region)
+}
+
+func (g *Graphs) close(scope *Scope, region *rows.Row) Closed {
+	closed := Closed{Count: scope.tasks, Work: scope.work, Last: scope.last}
+	if scope.tasks > 0 {
+		sum := g.byRegion.At(int(region.Index))
+		sum.Tasks += scope.tasks
+		sum.Edges += scope.edges
+		sum.Work += scope.work
+		closed.Path = scope.path.total()
+		closed.Heaviest = sum.addPath(scope.path)
+		if isStillUsed := sum.longest == scope.path || scope.unfinished > 0; !isStillUsed {
+			for s := scope.path; s != nil; s = s.before {
+				g.spareSteps.Put(s)
+			}
+		}
+	}
+	for _, id := range scope.ordered {
+		delete(g.tasks, id)
+	}
+	*scope = Scope{ordered: scope.ordered[:0], unfinished: scope.unfinished, barriers: scope.barriers + 1}
+	return closed
+}

@@ -1,0 +1,215 @@
+package analysis
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/graph"
+	"github.com/weft/weft/internal/analysis/memory"
+	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/teams"
+	"github.com/weft/weft/internal/analysis/timeline"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/stream"
+)
+
+// process hands each notification of one process to the analyses that it means something
+// to. They are called directly, by role, because at millions of notifications a second
+// each cannot afford to look at them all.
+type process struct {
+	table     *spans.Table
+	teams     *teams.Teams
+	graphs    *graph.Graphs
+	locks     *blame.Locks
+	pool      *blame.Pool
+	memory    *memory.Memory
+	transfers *memory.Transfers
+	timeline  *timeline.Timeline // nil unless it was asked for
+
+	options       Options
+	number        int // in order of first appearance
+	inferred      uint64
+	overhead      time.Duration
+	start, latest time.Duration
+}
+
+// newProcess takes the first notification of a process.
+func newProcess(first stream.Notification, number int, leads bool, options Options) *process {
+	of := first.Track().Process
+	table := spans.NewTable(of, leads, options.Selection)
+	p := &process{
+		table: table, options: options, number: number, graphs: graph.New(table), pool: blame.NewPool(table),
+		memory: memory.New(table, options.Pictured), transfers: memory.NewTransfers(table),
+	}
+	p.start = first.Time()
+	if leads {
+		p.start = min(p.start, of.RecordedFrom)
+	}
+	p.teams = teams.New(table, p.graphs)
+	p.locks = blame.NewLocks(table, p.teams.Blame)
+	if options.Pictured {
+		p.timeline = timeline.New(table)
+	}
+	return p
+}
+
+func (p *process) notify(n stream.Notification) {
+	point, now := p.table.Point(n.Point()), n.Time()
+	p.table.SetTime(now)
+	p.latest = max(p.latest, now)
+	if n.Inferred() {
+		p.inferred++
+	} else {
+		p.overhead += point.Class.Cost
+	}
+	switch class := point.Class; {
+	case class.Opens:
+		p.begin(n, p.table.Begin(n, point))
+	case class.Ends:
+		if s := p.table.End(n); s != nil {
+			p.end(n, s)
+		}
+	case class.Role != traits.Plain:
+		p.instant(n, point)
+	}
+}
+
+func (p *process) begin(n stream.Notification, s *spans.Span) {
+	switch s.Class.Role {
+	case traits.InitialTask:
+		p.teams.BeginInitial(s)
+	case traits.Region:
+		p.teams.BeginRegion(s)
+	case traits.Member:
+		p.teams.BeginMember(s)
+	case traits.Loop, traits.Single:
+		p.teams.BeginWork(s)
+	case traits.Task:
+		p.graphs.BeginTask(s)
+	case traits.Taskgroup:
+		p.graphs.BeginTaskgroup(s, p.teams.Strand(s.Track))
+	case traits.Unit:
+		p.teams.BeginUnit(s)
+		p.graphs.BeginUnit(s)
+	case traits.Wait, traits.Hold:
+		if s.Data.Mutex != 0 {
+			p.locks.Begin(s)
+		}
+	case traits.Transfer:
+		p.transfers.Begin(n, s)
+	case traits.Release:
+		p.memory.Release(n)
+	case traits.Paused:
+		p.memory.MissEvents()
+	}
+	if !s.Class.HasTeams {
+		p.pool.Begin(s)
+	}
+	if p.timeline != nil {
+		p.timeline.Sample(s)
+	}
+}
+
+func (p *process) end(n stream.Notification, s *spans.Span) {
+	p.endByRole(n, s)
+	if s.Use() == traits.Work && !s.Class.Background {
+		p.endWork(s)
+	}
+	if !s.Class.HasTeams {
+		p.pool.End(s)
+	}
+	if p.timeline != nil {
+		p.timeline.End(s)
+	}
+	if forgotten := p.table.Remove(s); forgotten {
+		p.teams.Forget(s.Track)
+	}
+}
+
+func (p *process) endByRole(n stream.Notification, s *spans.Span) {
+	switch s.Class.Role {
+	case traits.Plain:
+		p.teams.EndPlain(s)
+	case traits.InitialTask:
+		p.teams.EndInitial(s)
+	case traits.Region:
+		p.teams.EndRegion(s)
+	case traits.Member:
+		p.teams.EndMember(s, !n.Truncated())
+	case traits.Single:
+		p.teams.EndSingle(s)
+	case traits.Barrier:
+		p.teams.EndBarrier(s)
+	case traits.Task:
+		p.graphs.EndTask(s)
+	case traits.Taskwait:
+		p.graphs.EndTaskwait(s, p.teams.Strand(s.Track))
+	case traits.Taskgroup:
+		p.graphs.EndTaskgroup(s, p.teams.Strand(s.Track))
+	case traits.Unit:
+		p.teams.EndUnit(s)
+		p.graphs.EndUnit(s)
+	case traits.Wait:
+		if s.Data.Mutex != 0 {
+			p.locks.End(s)
+			p.teams.EndLockWait(s)
+		}
+	case traits.Hold:
+		if s.Data.Mutex != 0 {
+			p.locks.End(s)
+		}
+	case traits.Transfer:
+		p.transfers.End(s)
+	case traits.Alloc:
+		p.memory.Alloc(n, s)
+	}
+}
+
+func (p *process) endWork(s *spans.Span) {
+	if s.BeginMissing && p.table.Resumed && !s.Class.HasTeams {
+		p.pool.Reset()
+	}
+	if p.teams.HasInitial() && mayBeSerialCode(s) {
+		p.teams.EndWork(s)
+	}
+}
+
+// mayBeSerialCode leaves out transfers, which have findings of their own.
+func mayBeSerialCode(s *spans.Span) bool {
+	if role := s.Class.Role; role == traits.Member || role == traits.Transfer {
+		return false
+	}
+	return !s.Data.Fenced && !s.Data.Threw
+}
+
+func (p *process) instant(n stream.Notification, point *spans.Point) {
+	switch point.Class.Role {
+	case traits.Node:
+		p.graphs.Node(n, point.Row)
+	case traits.Edge:
+		p.graphs.Edge(n, point.Row)
+	case traits.Finalize:
+		p.memory.Finalize(n)
+	case traits.Resume:
+		p.table.Resumed = true
+	case traits.Loss:
+		p.memory.MissEvents()
+		p.teams.Break()
+	default:
+		if k := p.table.Find(n.Track()); k != nil {
+			p.instantOnTrack(n, point.Class.Role, k)
+		}
+	}
+}
+
+func (p *process) instantOnTrack(n stream.Notification, role traits.Role, k *spans.Track) {
+	switch {
+	case role == traits.Spawn:
+		p.graphs.Spawn(n, k, p.teams.Strand(k))
+	case role == traits.Depend:
+		p.graphs.Depend(n, k, p.teams.Strand(k))
+	case role == traits.Stall && p.table.Inside():
+		k.Stall(p.table.Now, time.Duration(n.Attrs().Get(recording.KeyDuration).Unsigned()))
+	}
+}

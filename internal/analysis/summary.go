@@ -1,0 +1,114 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/internal/analysis/graph"
+	"github.com/weft/weft/internal/analysis/memory"
+	"github.com/weft/weft/internal/analysis/ranks"
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/teams"
+	"github.com/weft/weft/internal/analysis/timeline"
+	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/stream"
+)
+
+// Summary is all that the report needs of one or more processes.
+type Summary struct {
+	Rows    *rows.Set
+	Memory  *memory.Summary
+	Picture *timeline.Picture // nil unless it was asked for
+
+	options   Options
+	processes []processSummary // those that have spans
+	teams     *teams.Summary   // its ledger has all the blame
+	graphs    *graph.Summary
+	transfers *memory.TransferSums
+	ranks     *ranks.Summary
+
+	otherTracks model.Thread // adds up those that were forgotten
+	inferred    uint64
+	overhead    time.Duration
+	latest      time.Duration
+	resumed     bool
+}
+
+type processSummary struct {
+	*stream.Process
+	number  int
+	life    spans.Life    // within the window
+	ownTime time.Duration // from its start to its last notification, whatever the window
+	threads []model.Thread
+}
+
+func emptySummary(options Options) *Summary {
+	s := &Summary{
+		options: options, Rows: rows.NewSet(options.Selection), Memory: new(memory.Summary),
+		teams: new(teams.Summary), graphs: new(graph.Summary), transfers: new(memory.TransferSums), ranks: new(ranks.Summary),
+	}
+	if options.Pictured {
+		s.Picture = new(timeline.Picture)
+	}
+	return s
+}
+
+// summary shares the rows, the transfers and the picture with the process, and does not change it.
+func (p *process) summary() *Summary {
+	s := &Summary{
+		options: p.options, Rows: p.table.Rows, Memory: p.memory.Summary(),
+		teams: p.teams.Summary(p.pool), graphs: p.graphs.Summary(), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table),
+		inferred: p.inferred, overhead: p.overhead, latest: p.latest, resumed: p.table.Resumed,
+	}
+	s.teams.Ledger.Add(&p.locks.Ledger)
+	s.teams.Ledger.Add(&p.pool.Ledger)
+	if p.timeline != nil {
+		s.Picture = p.timeline.Picture()
+	}
+	if life, hasSpans := p.table.Life(); hasSpans {
+		threads, others := p.table.Threads()
+		s.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, threads}}
+		s.otherTracks = others
+	}
+	return s
+}
+
+// merge adds other, which it does not change.
+func (s *Summary) merge(other *Summary) {
+	merged := s.Rows.Merge(other.Rows)
+	s.teams.Merge(other.teams, merged)
+	s.graphs.Merge(other.graphs, merged)
+	s.transfers.Merge(other.transfers, merged)
+	s.ranks.Merge(other.ranks, merged)
+	s.Memory.Merge(other.Memory)
+	if s.Picture != nil {
+		s.Picture.Merge(other.Picture, merged)
+	}
+	s.processes = append(s.processes, other.processes...)
+
+	s.otherTracks.Work += other.otherTracks.Work
+	s.otherTracks.Wait += other.otherTracks.Wait
+	s.otherTracks.Overhead += other.otherTracks.Overhead
+	s.inferred += other.inferred
+	s.overhead += other.overhead
+	s.latest = max(s.latest, other.latest)
+	s.resumed = s.resumed || other.resumed
+}
+
+// sortProcesses puts the processes, and their tracks in the picture, in order of first appearance.
+func (s *Summary) sortProcesses() {
+	slices.SortFunc(s.processes, func(a, b processSummary) int { return cmp.Compare(a.number, b.number) })
+	if s.Picture == nil {
+		return
+	}
+	numbers := make(map[*stream.Process]int)
+	for _, p := range s.processes {
+		numbers[p.Process] = p.number
+	}
+	slices.SortStableFunc(s.Picture.Tracks, func(a, b *timeline.Track) int { return cmp.Compare(numbers[a.Process], numbers[b.Process]) })
+}
+
+// Processes returns how many processes have spans.
+func (s *Summary) Processes() int { return len(s.processes) }

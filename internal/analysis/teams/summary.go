@@ -1,0 +1,140 @@
+package teams
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/report/model"
+)
+
+// sums is what is kept for a row.
+type sums struct {
+	row  *rows.Row
+	team model.Team // without its construct
+	// region has a span for each of those teams.
+	region *rows.Row
+	tiny   Tiny
+	// phases has the lengths of the phases that were put down to a loop or a barrier.
+	phases rows.Lengths
+}
+
+// sumsOf returns where some time of a row's is to be added.
+func (t *Teams) sumsOf(row *rows.Row, charged time.Duration) *sums {
+	row = t.table.Rows.ToCharge(row, charged)
+	s := t.byRow.At(int(row.Index))
+	s.row = row
+	return s
+}
+
+func (s *sums) addPhase(l *load, lost time.Duration, region *rows.Row) {
+	s.region = region
+	s.addTeam(&model.Team{Threads: l.threads, Phases: 1, Least: l.least, Mean: l.mean, Most: l.most, Cost: lost, Worst: lost})
+}
+
+func (s *sums) addTeam(more *model.Team) {
+	t := &s.team
+	t.Threads = max(t.Threads, more.Threads)
+	t.Phases += more.Phases
+	t.Least += more.Least
+	t.Mean += more.Mean
+	t.Most += more.Most
+	t.Cost += more.Cost
+	t.Worst = max(t.Worst, more.Worst)
+}
+
+// Summary is what the teams of one or more processes did in the selected constructs.
+type Summary struct {
+	// Ledger has the charges for the time that teams were idle.
+	Ledger blame.Ledger
+
+	byRow spans.Indexed[sums]
+	// inTeams has the serial code too, but for start-up, which a trace may turn out to lack.
+	inTeams, inStartup, inForks, inPool usage
+}
+
+// Summary returns what has ended so far.
+func (t *Teams) Summary(pool *blame.Pool) *Summary {
+	s := &Summary{inTeams: t.inTeams, inForks: t.inForks, inPool: t.poolUsage(pool)}
+	s.Ledger.Add(&t.ledger)
+	t.addSerialCode(s)
+	launches := t.launches()
+	for i, theirs := range t.byRow.All {
+		if theirs.row.Selected {
+			ours := s.byRow.At(i)
+			*ours = *theirs
+			ours.tiny.finish(launches[theirs.row.Place()])
+		}
+	}
+	return s
+}
+
+// Merge adds another summary, whose rows have been merged.
+func (s *Summary) Merge(other *Summary, merged rows.Mapping) {
+	s.Ledger.Merge(&other.Ledger, merged.Of)
+	s.inTeams.add(other.inTeams)
+	s.inStartup.add(other.inStartup)
+	s.inForks.add(other.inForks)
+	s.inPool.add(other.inPool)
+	for _, theirs := range other.byRow.All {
+		row := merged.Of(theirs.row)
+		ours := s.byRow.At(int(row.Index))
+		ours.row = row
+		ours.addTeam(&theirs.team)
+		ours.tiny.add(theirs.tiny)
+		ours.phases.Merge(&theirs.phases)
+		if theirs.region != nil {
+			ours.region = merged.Of(theirs.region)
+		}
+	}
+}
+
+// TeamEfficiency returns that of the regions and the serial code, or nil, and the wall time that
+// it is about, added up over the processes.
+func (s *Summary) TeamEfficiency(withStartup bool) (_ *model.Efficiency, covered time.Duration) {
+	u := s.inTeams
+	if withStartup {
+		u.add(s.inStartup)
+	}
+	return u.efficiency(), time.Duration(u.wall)
+}
+
+// PoolEfficiency returns that of the tracks that waited for work, or nil.
+func (s *Summary) PoolEfficiency() *model.Efficiency { return s.inPool.efficiency() }
+
+// ForkEfficiency returns that of the regions whose units ran as a team, or nil.
+func (s *Summary) ForkEfficiency() *model.Efficiency { return s.inForks.efficiency() }
+
+// Phases yields loops and barriers, with the lengths of the phases that were put down to them.
+func (s *Summary) Phases(yield func(*rows.Row, *rows.Lengths) bool) {
+	for _, of := range s.byRow.All {
+		if of.phases.Count > 0 && !yield(of.row, &of.phases) {
+			return
+		}
+	}
+}
+
+// Tiny yields the constructs that had tiny work.
+func (s *Summary) Tiny(yield func(*rows.Row, Tiny) bool) {
+	for _, of := range s.byRow.All {
+		if of.tiny.Count > 0 && !yield(of.row, of.tiny) {
+			return
+		}
+	}
+}
+
+// Result returns the constructs that teams ran, by cost.
+func (s *Summary) Result() []model.Team {
+	all := []model.Team{}
+	for _, of := range s.byRow.All {
+		if team := of.team; team.Phases > 0 {
+			team.Construct = of.row.Construct()
+			team.Overlap = of.region.Overlap()
+			all = append(all, team)
+		}
+	}
+	lists.SortBy(all, func(t model.Team) time.Duration { return t.Cost })
+	return all
+}
