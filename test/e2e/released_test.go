@@ -121,7 +121,7 @@ func jsonFields(path string, of reflect.Type, within ...reflect.Type) (names []s
 	}
 	for field := range of.Fields() {
 		inner := path
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			inner += "." + name
 			names = append(names, inner)
 		}
