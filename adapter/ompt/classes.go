@@ -48,6 +48,7 @@ const (
 	deviceOpSpan
 	nodeInstant
 	edgeInstant
+	joinInstant
 	dependInstant
 	fulfillInstant
 	dispatchInstant
@@ -115,6 +116,7 @@ var origins = [classes]stream.Origin{
 	deviceOpSpan:            {Type: stream.Region, Kind: DeviceOp, Activity: stream.Overhead},
 	nodeInstant:             {Type: stream.NodeCreate, Kind: Task, Activity: stream.Active},
 	edgeInstant:             {Type: stream.EdgeCreate, Kind: Dependence, Activity: stream.Active},
+	joinInstant:             {Type: stream.NodeCreate, Kind: Dependence, Activity: stream.Active},
 	dependInstant:           {Type: stream.Metadata, Kind: Dependence, Activity: stream.Active},
 	fulfillInstant:          {Type: stream.Signal, Kind: Fulfill, Activity: stream.Active},
 	dispatchInstant:         {Type: stream.Signal, Kind: Dispatch, Activity: stream.Overhead},

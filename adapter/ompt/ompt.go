@@ -51,6 +51,7 @@ var (
 	// Task is a node of the task graph, and the spans in which it runs. They share an ID.
 	Task = kind("task")
 	// Dependence is an item of a depend clause, or an edge that follows from those.
+	// As a node it is a join, which stands between two large sets of tasks and never runs.
 	Dependence = kind("dependence")
 	// Fulfill is the instant at which a detachable task's event is fulfilled.
 	Fulfill = kind("fulfill")

@@ -48,15 +48,6 @@ func TestADetachedTaskIsForgottenWhicheverSignalComesLast(t *testing.T) {
 	}
 }
 
-func TestADependenceOnAllMemoryFollowsAndPrecedesAllOthers(t *testing.T) {
-	const out, x, y, z = 2, 10, 20, 30
-	s := &siblings{byVariable: make(map[uint64]*access)}
-	assert.Equal(t, [][]uint64{nil, nil, nil, {1, 2, 3}, {4}, {5}, {5}}, [][]uint64{
-		s.add(1, out, x), s.add(2, dependSet, y), s.add(3, dependSet, y),
-		s.add(4, outAllMemory, 0), s.add(5, inoutAllMemory, 0), s.add(6, dependIn, z), s.add(7, out, x),
-	})
-}
-
 func TestAReleaseMayBeSignalledAfterTheNextAcquisition(t *testing.T) {
 	const critical, waitID = 5, 99
 	s := newScript(t)

@@ -209,6 +209,8 @@ func (p *process) instantOnTrack(n stream.Notification, role traits.Role, k *spa
 		p.graphs.Spawn(n, k, p.teams.Strand(k))
 	case role == traits.Depend:
 		p.graphs.Depend(n, k, p.teams.Strand(k))
+	case role == traits.Join:
+		p.graphs.Join(n, p.teams.Strand(k))
 	case role == traits.Stall && p.table.Inside():
 		k.Stall(p.table.Now, time.Duration(n.Attrs().Get(recording.KeyDuration).Unsigned()))
 	}

@@ -30,7 +30,9 @@ type task struct {
 	awaitsSome bool // its taskwait has dependences
 	ordered    bool // it has some itself, so it may yet get successors
 	done       bool
+	isJoin     bool
 	successors []*task
+	joins      []*task // those before it, until it runs
 }
 
 type group struct {
@@ -117,6 +119,13 @@ func (g *Graphs) Depend(n stream.Notification, k *spans.Track, in *Strand) {
 	}
 }
 
+// Join takes the creation of a join. It gathers the paths of the tasks before it as
+// they finish. Those after it cannot run until all have, and take its path then.
+func (g *Graphs) Join(n stream.Notification, in *Strand) {
+	g.tasks[n.ID()] = &task{scope: in.Scope, isJoin: true, done: true}
+	in.Scope.ordered = append(in.Scope.ordered, n.ID())
+}
+
 func (g *Graphs) order(source, target uint64) {
 	before, after := g.tasks[source], g.tasks[target]
 	if before == nil || after == nil {
@@ -127,9 +136,12 @@ func (g *Graphs) order(source, target uint64) {
 	}
 	before.ordered, after.ordered = true, true
 	after.scope.edges++
-	if before.done {
+	switch {
+	case before.isJoin:
+		after.joins = append(after.joins, before)
+	case before.done:
 		after.path = longer(after.path, before.path)
-	} else {
+	default:
 		before.successors = append(before.successors, after)
 	}
 }
@@ -143,6 +155,10 @@ func (g *Graphs) BeginTask(s *spans.Span) {
 	}
 	if t.row == nil {
 		t.row, t.at = s.Data.Row, s.Begin
+		for _, join := range t.joins {
+			t.path = longer(t.path, join.path)
+		}
+		t.joins = nil
 	}
 	g.start(&t.clock, s)
 	if t.call != nil {

@@ -30,6 +30,7 @@ const (
 const (
 	Spawn  Role = iota + Paused + 1 // the creation of a Task
 	Depend                          // one of its dependences
+	Join                            // a node of the same kind as those. It never runs, and only passes on the order of its edges
 	Node
 	Edge
 	Finalize // a runtime has shut down in good order
@@ -51,6 +52,8 @@ func roleOf(t stream.Type, kind stream.Kind, declared Kind) Role {
 		return rolesByType[t]
 	case t == declared.InstantType && declared.InstantRole != Plain:
 		return declared.InstantRole
+	case t == stream.NodeCreate && declared.InstantRole == Depend:
+		return Join
 	case kind.String() == "finalize" || kind.String() == "shutdown":
 		return Finalize
 	default:
