@@ -26,6 +26,26 @@ linters:
               desc: subscribers see only notifications
             - pkg: github.com/weft/weft/internal/source
               desc: subscribers see only notifications
+            - pkg: github.com/weft/weft/internal/replay
+              desc: subscribers see only notifications
+        no-runtime-by-name:
+          files: ["$all", "!**/adapter/**", "!**/recording/adapters.go", "!**/examples/**", "!**/bench/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/weft/weft/adapter
+              desc: ask internal/trace/traits or the registry in internal/source/adapter
+        contract:
+          files: ["**/internal/source/adapter/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/weft/weft/adapter
+              desc: the contract knows none of those that keep it
+        model:
+          files: ["**/report/model/**", "**/internal/trace/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/weft/weft/recording
+              desc: it would pull in the recorder
         quantity:
           files: ["**/internal/quantity/**", "!$test"]
           list-mode: strict
@@ -43,6 +63,7 @@ linters:
             - "**/internal/capture/sched/**"
             - "**/internal/format/record/**"
             - "**/internal/hashset/**"
+            - "**/internal/trace/**"
             - "**/internal/capture/ring/**"
             - "**/internal/capture/goprobe/**"
             - "**/internal/capture/job/**"

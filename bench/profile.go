@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"os"
 	"path"
 	"runtime/pprof"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
-	"github.com/weft/weft/subscriber"
-	"github.com/weft/weft/xpti"
 )
 
 // writeProfile records and reads the traces of the reading rows, and writes where the CPU
@@ -52,10 +49,7 @@ func (s *suite) recordAndRead() error {
 			return err
 		}
 		for _, trace := range traces {
-			f := xpti.New()
-			subscription := f.Subscribe(report.New(), subscriber.Options{})
-			_, err := recording.Replay(f, trace.path)
-			if err = cmp.Or(err, subscription.Err()); err != nil {
+			if _, err := report.New().Replay(recording.ReplayOptions{}, trace.path); err != nil {
 				return err
 			}
 		}

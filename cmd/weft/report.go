@@ -83,6 +83,7 @@ func (f *reportFlags) rows() int {
 }
 
 func (f *selectionFlags) replayInto(r *report.Report, paths ...string) (recording.Summary, error) {
+	keepHeapSmall()
 	options, done := f.replayOptions()
 	defer done()
 	return r.Replay(options, paths...)

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
+	"github.com/weft/weft/subscriber/span"
 )
 
 func init() {
@@ -19,37 +19,27 @@ func init() {
 	}
 }
 
-type span struct {
-	process *stream.Process
-	id      uint64
-	end     stream.Type
-}
-
 type profiler struct {
-	mu     sync.Mutex // inside a program, goroutines notify at the same time
-	begun  map[span]time.Duration
+	subscriber.Subscriber // pairs begins with ends
+
+	mu     sync.Mutex // inside a program, a span may still end during Close
 	counts map[string]int
 	totals map[string]time.Duration
 }
 
 // New is a [subscriber.Factory].
 func New(string) (subscriber.Subscriber, subscriber.Options, error) {
-	p := &profiler{begun: map[span]time.Duration{}, counts: map[string]int{}, totals: map[string]time.Duration{}}
+	p := &profiler{counts: map[string]int{}, totals: map[string]time.Duration{}}
+	p.Subscriber = span.OnEnd(subscriber.Selection{}, p.add)
 	return p, subscriber.Options{Timed: true}, nil
 }
 
-func (p *profiler) Notify(n stream.Notification) {
+func (p *profiler) add(s *span.Span) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	key := span{n.Track().Process, n.ID(), n.Type().End()}
-	if begin, open := p.begun[key]; n.Type().IsBegin() {
-		p.begun[key] = n.Time()
-	} else if open {
-		row := fmt.Sprint(n.Kind(), " ", n.Name())
-		p.counts[row]++
-		p.totals[row] += n.Time() - begin
-		delete(p.begun, key)
-	}
+	row := fmt.Sprint(s.Point.Origin().Kind, " ", s.Name())
+	p.counts[row]++
+	p.totals[row] += s.Duration()
 }
 
 func (p *profiler) Close() error {

@@ -24,7 +24,7 @@ type Row struct {
 	// Class is that of its first begin, or else of its first notification.
 	Class   *traits.Class
 	payload *payload.Interned
-	next    *Row // with the same hash
+	next    *Row // on its chain
 	// These add up the mean and the most of the threads' busy times, for what teams ran.
 	meanBusy, maxBusy float64
 

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/trace/traits"
@@ -17,13 +18,17 @@ type Set struct {
 	Tree
 
 	selection subscriber.Selection
-	byHash    map[uint32]*Row // chains
+	// chains holds the rows by hash, in a third of the memory of a map. There are at least as
+	// many as rows, and their number is a power of two.
+	chains []*Row
 }
+
+const leastChains = 64
 
 // NewSet returns a set with no rows.
 func NewSet(selection subscriber.Selection) *Set {
 	takesAll := len(selection.Streams)+len(selection.Names) == 0
-	return &Set{Tree: newTree(takesAll), selection: selection, byHash: make(map[uint32]*Row)}
+	return &Set{Tree: newTree(takesAll), selection: selection, chains: make([]*Row, leastChains)}
 }
 
 // Narrowed reports whether only some streams or names are selected.
@@ -31,8 +36,7 @@ func (s *Set) Narrowed() bool { return !s.Root.Selected }
 
 // Of returns the row of a class and a payload, adding it if need be.
 func (s *Set) Of(class *traits.Class, at *payload.Interned) *Row {
-	hash := uint32(at.ID().Lo)
-	for r := s.byHash[hash]; r != nil; r = r.next {
+	for r := *s.chain(at); r != nil; r = r.next {
 		if r.is(class, at) {
 			if class.Opens && !r.Class.Opens {
 				r.Class = class
@@ -40,13 +44,29 @@ func (s *Set) Of(class *traits.Class, at *payload.Interned) *Row {
 			return r
 		}
 	}
-	r := &Row{
-		Index: int32(len(s.All)), Class: class, payload: at, next: s.byHash[hash],
-		Selected: s.selection.Includes(class.Stream, at.Name()),
+	if len(s.All) == len(s.chains) {
+		s.grow()
 	}
-	s.byHash[hash] = r
+	r := &Row{Index: int32(len(s.All)), Class: class, payload: at, Selected: s.selection.Includes(class.Stream, at.Name())}
 	s.All = append(s.All, r)
+	s.link(r)
 	return r
+}
+
+func (s *Set) chain(at *payload.Interned) **Row { return &s.chains[at.ID().Lo&uint64(len(s.chains)-1)] }
+
+func (s *Set) link(r *Row) {
+	chain := s.chain(r.payload)
+	r.next = *chain
+	*chain = r
+}
+
+func (s *Set) grow() {
+	s.chains = make([]*Row, 2*len(s.chains))
+	s.All = slices.Grow(s.All, len(s.All)) // at once, since append's small steps leave more garbage
+	for _, r := range s.All {
+		s.link(r)
+	}
 }
 
 func (r *Row) is(class *traits.Class, at *payload.Interned) bool {

@@ -13,7 +13,8 @@ const smallestCall = 10_000
 
 // Views returns the selected calls from the top down, and from the bottom up.
 func (t *Tree) Views() (topDown, bottomUp []*model.Call) {
-	var outermost, all []strand
+	var outermost []strand
+	all := make([]strand, 0, len(t.calls))
 	var whole time.Duration
 	t.Root.walk(func(c *Call) {
 		if !c.Selected || c.row == nil {
