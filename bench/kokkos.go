@@ -9,13 +9,13 @@ import (
 	"strconv"
 )
 
-func (s *suite) compileKernels() (string, error) {
-	return s.compile("g++", "kernels", "-isystem/usr/include/trilinos", "native/kernels.cpp", "-ltrilinos_kokkoscore", "-ldl", "-pthread")
+func (s *suite) compileKokkos(name string) (string, error) {
+	return s.compile("g++", name, "-isystem/usr/include/trilinos", "native/"+name+".cpp", "-ltrilinos_kokkoscore", "-ldl", "-pthread")
 }
 
 // kokkos measures a kernel's begin and end, less what they cost with a tool that does nothing.
 func (s *suite) kokkos() error {
-	program, err := s.compileKernels()
+	program, err := s.compileKokkos("kernels")
 	if err != nil {
 		return err
 	}

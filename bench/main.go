@@ -39,6 +39,7 @@ var groups = []struct {
 	{"long", (*suite).long},
 	{"memory", (*suite).memory},
 	{"reading", (*suite).reading},
+	{"jobs", (*suite).jobs},
 	{"findings", (*suite).findings},
 }
 

@@ -11,22 +11,38 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/weft/weft/recording"
 )
 
-const readingTarget = 200 // ns, for five million notifications a second
+const (
+	// firstRelease is the commit of v1.0.0. Reading may take this share of the time that it takes.
+	firstRelease, readingTarget = "7a34c51", 0.6
+	// A window of the first windowShare of a trace may take this share of the time of the whole.
+	windowShare, windowTarget = 0.02, 0.15
+)
 
 // buildWeft returns the path of the command.
-func (s *suite) buildWeft() (string, error) {
-	path := filepath.Join(s.scratch, "weft")
+func (s *suite) buildWeft() (string, error) { return buildIn("..", filepath.Join(s.scratch, "weft")) }
+
+func buildIn(checkout, path string) (string, error) {
 	build := exec.Command("go", "build", "-o", path, "./cmd/weft")
-	build.Dir = ".."
+	build.Dir = checkout
 	_, err := runPlain(build)
 	return path, err
+}
+
+// buildFirstRelease returns the path of the command as it was then.
+func (s *suite) buildFirstRelease() (string, error) {
+	checkout := filepath.Join(s.scratch, "release")
+	unpack := exec.Command("sh", "-ec", `mkdir "$1"; git -C .. archive -o "$1.tar" "$2"; tar -xf "$1.tar" -C "$1"`, "sh", checkout, firstRelease)
+	if _, err := runPlain(unpack); err != nil {
+		return "", err
+	}
+	return buildIn(checkout, filepath.Join(checkout, "weft"))
 }
 
 // keep records a command into a file in the scratch folder, with room for no thread to wait.
@@ -41,12 +57,12 @@ func (s *suite) keep(name string, cmd *exec.Cmd) (string, error) {
 	return command.Path(), err
 }
 
-// read is one run of `weft report --json`, on one core.
-type read struct{ ns, notifications, peakKiB float64 }
+// read is one run of `weft report --json`. Its times are in nanoseconds.
+type read struct{ cpu, wall, traceWall, notifications, peakKiB float64 }
 
-func readTrace(weft, trace string) (r read, err error) {
-	cmd := exec.Command(weft, "report", "--json", trace)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "GOMAXPROCS=1"), os.Stderr
+func readTrace(weft string, cores int, args ...string) (r read, err error) {
+	cmd := exec.Command(weft, append([]string{"report", "--json"}, args...)...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", cores)), os.Stderr
 	// A child's rusage includes the memory that this process had when it started it. So a
 	// full pipe holds it at its output, when its work is done, while its own peak is read.
 	out, in, err := os.Pipe()
@@ -59,8 +75,10 @@ func readTrace(weft, trace string) (r read, err error) {
 		return r, errno
 	}
 	cmd.Stdout = in
+	start := time.Now()
 	err = cmd.Start()
-	if in.Close(); err != nil {
+	in.Close()
+	if err != nil {
 		return r, err
 	}
 	text := bufio.NewReaderSize(out, 16)
@@ -69,12 +87,16 @@ func readTrace(weft, trace string) (r read, err error) {
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	_, _ = fmt.Sscan(peak, &r.peakKiB) // a report that fits the pipe leaves it at 0
 
-	var report struct{ Notifications float64 }
+	var report struct {
+		Notifications float64
+		Wall          float64 `json:"wall_ns"`
+	}
 	decoding := json.NewDecoder(text).Decode(&report)
 	if err := cmp.Or(cmd.Wait(), decoding); err != nil {
 		return r, fmt.Errorf("%s: %w", cmd, err)
 	}
-	r.ns, r.notifications = cpuOf(cmd.ProcessState), report.Notifications
+	r.cpu, r.wall = cpuOf(cmd.ProcessState), float64(time.Since(start))
+	r.notifications, r.traceWall = report.Notifications, report.Wall
 	return r, nil
 }
 
@@ -89,7 +111,7 @@ func (s *suite) tracesToRead() (traces []kept, err error) {
 	if o.program, err = s.compile("clang-19", "regions", "-fopenmp", "native/regions.c"); err != nil {
 		return nil, err
 	}
-	kernels, err := s.compileKernels()
+	kernels, err := s.compileKokkos("kernels")
 	if err != nil {
 		return nil, err
 	}
@@ -117,19 +139,23 @@ func (s *suite) reading() error {
 	if err != nil {
 		return err
 	}
-	each := make([][]float64, len(traces))
-	for range s.rounds {
-		for i, trace := range traces {
-			r, err := readTrace(weft, trace.path)
-			if err != nil {
-				return err
-			}
-			each[i] = append(each[i], r.ns/r.notifications)
-		}
+	released, err := s.buildFirstRelease()
+	if err != nil {
+		return err
 	}
-	for i, trace := range traces {
-		work := fmt.Sprintf("Reading a notification: %s (%.0f to %.0f)", trace.name, slices.Min(each[i]), slices.Max(each[i]))
-		s.table = append(s.table, row{work, "1", "ns", median(each[i]), "5 M a second", readingTarget, 1, ""})
+	for _, trace := range traces {
+		with := func(command string) measurement {
+			return func(int) (sample, error) {
+				r, err := readTrace(command, 1, trace.path)
+				return sample{ns: r.cpu / r.notifications}, err
+			}
+		}
+		all, err := s.takeTurns(1, with(weft), with(released))
+		if err != nil {
+			return err
+		}
+		now, then := medianRound(all[0], all[1])
+		s.table = append(s.table, row{"Reading a notification: " + trace.name, "1", "ns", now.ns, "weft 1.0", then.ns, readingTarget, ""})
 	}
 	mixed, longer := traces[1], shapes[1]
 	longer.regions *= 10
@@ -137,7 +163,28 @@ func (s *suite) reading() error {
 	if err != nil {
 		return err
 	}
+	if err := s.readingWindow(weft, long); err != nil {
+		return err
+	}
 	return s.readingScale(weft, mixed.path, long)
+}
+
+func (s *suite) readingWindow(weft, long string) error {
+	var windows, wholes series
+	for range min(s.rounds, 5) {
+		whole, err := readTrace(weft, 1, long)
+		if err != nil {
+			return err
+		}
+		window, err := readTrace(weft, 1, "--to", fmt.Sprintf("%.0fns", windowShare*whole.traceWall), long)
+		if err != nil {
+			return err
+		}
+		windows, wholes = append(windows, sample{ns: window.cpu}), append(wholes, sample{ns: whole.cpu})
+	}
+	window, whole := medianRound(windows, wholes)
+	s.table = append(s.table, row{"Reading the first 2% of a trace", "1", "s", window.ns / 1e9, "all of it", whole.ns / 1e9, windowTarget, ""})
+	return nil
 }
 
 // readingScale sets one reading of the long trace beside ten of the short, half before and half after.
@@ -151,14 +198,14 @@ func (s *suite) readingScale(weft, short, long string) error {
 			if i == 5 {
 				trace = long
 			}
-			r, err := readTrace(weft, trace)
+			r, err := readTrace(weft, 1, trace)
 			if err != nil {
 				return err
 			}
 			if trace == long {
-				longTimes, longPeaks = append(longTimes, sample{ns: r.ns}), append(longPeaks, r.peakKiB)
+				longTimes, longPeaks = append(longTimes, sample{ns: r.cpu}), append(longPeaks, r.peakKiB)
 			} else {
-				mean, shortPeaks = mean+r.ns/10, append(shortPeaks, r.peakKiB)
+				mean, shortPeaks = mean+r.cpu/10, append(shortPeaks, r.peakKiB)
 			}
 		}
 		shortTimes = append(shortTimes, sample{ns: mean})
