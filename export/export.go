@@ -7,6 +7,8 @@
 //	...
 //	notes, err := e.Finish(summary)
 //
+// [Export.Replay] takes the place of the framework, and reads many files in parallel.
+//
 // They write as they go, in memory that does not grow with the length of the trace.
 // docs/exports.md describes the formats.
 package export
@@ -20,6 +22,8 @@ import (
 	"github.com/weft/weft/export/internal/parquet"
 	"github.com/weft/weft/export/internal/perfetto"
 	"github.com/weft/weft/export/internal/pprof"
+	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/export/internal/spool"
 	"github.com/weft/weft/export/internal/timeline"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -32,21 +36,24 @@ type Export struct {
 	mu      sync.Mutex
 	format  format // nil once it is over
 	finish  func(recording.Summary) ([]string, error)
-	abandon func()
+	cleanUp func() // may be nil
+	used    bool   // it has been notified, or has replayed
 }
 
 type format interface {
 	subscriber.Subscriber
 	IsEmpty() bool
+	// NewPart returns the share of a file after the first. It may be called on any goroutine.
+	NewPart(number int) spans.Part
 }
 
 const bufferSize = 64 << 10
 
 // NewPerfetto returns an export of Perfetto's protobuf.
 func NewPerfetto(w io.Writer, selection subscriber.Selection) *Export {
-	out := bufio.NewWriterSize(w, bufferSize)
-	t := timeline.New(perfetto.NewWriter(out), selection)
-	return &Export{format: t, finish: func(summary recording.Summary) ([]string, error) {
+	out, spools := bufio.NewWriterSize(w, bufferSize), spool.Beside(w)
+	t := timeline.New(perfetto.NewWriter(out), selection, spools)
+	return &Export{format: t, cleanUp: spools.Close, finish: func(summary recording.Summary) ([]string, error) {
 		notes := t.Finish(summary)
 		return notes, out.Flush()
 	}}
@@ -54,10 +61,10 @@ func NewPerfetto(w io.Writer, selection subscriber.Selection) *Export {
 
 // NewChrome returns an export of the JSON of Chrome's trace viewer.
 func NewChrome(w io.Writer, selection subscriber.Selection) *Export {
-	out := bufio.NewWriterSize(w, bufferSize)
+	out, spools := bufio.NewWriterSize(w, bufferSize), spool.Beside(w)
 	writer := chrome.NewWriter(out)
-	t := timeline.New(writer, selection)
-	return &Export{format: t, finish: func(summary recording.Summary) ([]string, error) {
+	t := timeline.New(writer, selection, spools)
+	return &Export{format: t, cleanUp: spools.Close, finish: func(summary recording.Summary) ([]string, error) {
 		notes := t.Finish(summary)
 		writer.Finish()
 		return notes, out.Flush()
@@ -77,7 +84,7 @@ func NewParquet(dir string, selection subscriber.Selection) (*Export, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Export{format: f, abandon: f.Abandon, finish: func(summary recording.Summary) ([]string, error) { return nil, f.Finish(summary) }}, nil
+	return &Export{format: f, cleanUp: f.Abandon, finish: func(summary recording.Summary) ([]string, error) { return nil, f.Finish(summary) }}, nil
 }
 
 // Notify takes in one notification.
@@ -85,6 +92,7 @@ func (e *Export) Notify(n stream.Notification) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.format != nil {
+		e.used = true
 		e.format.Notify(n)
 	}
 }
@@ -100,7 +108,7 @@ func (e *Export) Finish(summary recording.Summary) (notes []string, err error) {
 	if e.format.IsEmpty() {
 		notes = append(notes, "the export is empty: the trace has nothing of what was asked for")
 	}
-	e.format = nil
+	defer e.end()
 	more, err := e.finish(summary)
 	return append(notes, more...), err
 }
@@ -109,8 +117,14 @@ func (e *Export) Finish(summary recording.Summary) (notes []string, err error) {
 func (e *Export) Abandon() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.format != nil && e.abandon != nil {
-		e.abandon()
+	if e.format != nil {
+		e.end()
 	}
+}
+
+func (e *Export) end() {
 	e.format = nil
+	if e.cleanUp != nil {
+		e.cleanUp()
+	}
 }

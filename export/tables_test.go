@@ -18,12 +18,13 @@ import (
 
 	"github.com/weft/weft/export"
 	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
 
 func TestProfileInPprof(t *testing.T) {
 	t.Parallel()
-	profile, result := exported(t, export.NewPprof, subscriber.Selection{}, traces(t)...)
+	profile, result := exported(t, inParallel, export.NewPprof, subscriber.Selection{}, traces(t)...)
 	path := filepath.Join(t.TempDir(), "profile")
 	require.NoError(t, os.WriteFile(path, profile, 0o644))
 	pprof := func(flags ...string) string {
@@ -42,7 +43,7 @@ func TestProfileInPprof(t *testing.T) {
 	for _, s := range result.Spans {
 		name := strings.Replace(s.Name+" ["+s.Kind+"]", " [algorithm]", "", 1)
 		if name == awkward {
-			name = `say \"hi\",\n<b>` + "\ufffd\ufffd" + `\x1b[1m`
+			name = `say "hi",\n<b>` + "\ufffd\ufffd" + `\x1b[1m`
 		}
 		if s.Self > 0 {
 			self[name] += int64(s.Self)
@@ -53,6 +54,35 @@ func TestProfileInPprof(t *testing.T) {
 	assert.Equal(t, counts, flat("-sample_index=spans"))
 	assert.Equal(t, map[string]int64{"buffer": 200, "buffer [alloc]": 4096, "everything [alloc]": 16384, "grid [allocate]": 32768, "copy [allocate]": 32768}, flat("-sample_index=alloc_space", "-unit=B"))
 	assert.Regexp(t, `200B +buffer \S*traces_test.go:\d+\n +request `, pprof("-traces", "-lines", "-sample_index=alloc_space"))
+}
+
+func TestPprofChoosesRanksAndHosts(t *testing.T) {
+	profile, _ := exported(t, inParallel, export.NewPprof, subscriber.Selection{Names: []string{"step"}},
+		traceOn(t, "a", "0", 1), traceOn(t, "a", "1", 2), traceOn(t, "b", "2", 4), traceOn(t, "b", "", 8))
+	path := filepath.Join(t.TempDir(), "profile")
+	require.NoError(t, os.WriteFile(path, profile, 0o644))
+	for tag, steps := range map[string]int{"rank=0": 1, "rank=1:2": 6, "host=b": 12} {
+		output, err := exec.Command("go", "tool", "pprof", "-top", "-sample_index=spans", "-tagfocus", tag, path).CombinedOutput()
+		require.NoError(t, err, string(output))
+		assert.Contains(t, string(output), fmt.Sprintf("accounting for %d,", steps), tag)
+	}
+}
+
+func TestEveryTableHasRanksAndHosts(t *testing.T) {
+	dir := t.TempDir()
+	run(t, inParallel, stream.Must(export.NewParquet(dir, subscriber.Selection{})), subscriber.Selection{},
+		traceOn(t, "a", "0", 1), traceOn(t, "b", "1", 300), traceOn(t, "c", "1", 600))
+	type row struct{ Text string }
+	assert.Equal(t, []row{{"0|a|rank-0-0|2"}, {"1|b|rank-1-0|301"}, {"1|c|rank-1-1|601"}}, duckDB[row](t, dir, `
+		select concat_ws('|', rank, host, process, count(*)) as text
+		from 'spans/*.parquet' join 'processes/*.parquet' using (rank, host, process) group by rank, host, process order by 1`))
+
+	dir = t.TempDir()
+	run(t, inParallel, stream.Must(export.NewParquet(dir, subscriber.Selection{})), subscriber.Selection{}, "../test/e2e/testdata/released/v1.0.0/sycl.weft")
+	for _, table := range []string{"instants", "edges"} {
+		assert.Equal(t, []row{{"true"}}, duckDB[row](t, dir, `select distinct (e.host = p.host and e.host != '')::varchar as text
+			from '`+table+`/*.parquet' e join 'processes/*.parquet' p using (process)`))
+	}
 }
 
 func duckDB[Row any](t *testing.T, dir, query string) (rows []Row) {
@@ -73,11 +103,11 @@ func TestTablesInDuckDB(t *testing.T) {
 		return e
 	}
 	paths := traces(t)
-	run(t, newExport(), subscriber.Selection{Streams: []string{"app"}}, paths...) // which the next ones replace
+	run(t, inParallel, newExport(), subscriber.Selection{Streams: []string{"app"}}, paths...) // which the next ones replace
 	for _, path := range paths {
-		run(t, newExport(), subscriber.Selection{}, path)
+		run(t, subscribed, newExport(), subscriber.Selection{}, path)
 	}
-	_, result := exported(t, export.NewPprof, subscriber.Selection{}, paths...)
+	_, result := exported(t, inParallel, export.NewPprof, subscriber.Selection{}, paths...)
 	newExport().Abandon()
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)

@@ -48,10 +48,12 @@ const (
 
 var timelines = map[string]struct {
 	format
+	read                  reading
 	arguments, file, line string
 }{
-	"perfetto": {export.NewPerfetto, "debug", "source.file_name", "source.line_number"},
-	"chrome":   {export.NewChrome, "args", "args.file", "args.line"},
+	"perfetto":             {export.NewPerfetto, subscribed, "debug", "source.file_name", "source.line_number"},
+	"perfetto in parallel": {export.NewPerfetto, inParallel, "debug", "source.file_name", "source.line_number"},
+	"chrome":               {export.NewChrome, inParallel, "args", "args.file", "args.line"},
 }
 
 func TestTimelinesInPerfetto(t *testing.T) {
@@ -66,7 +68,7 @@ func TestTimelinesInPerfetto(t *testing.T) {
 				return askPerfetto(t, trace, queries...)
 			}
 			paths := traces(t)
-			trace, result := exported(t, f.format, subscriber.Selection{}, paths...)
+			trace, result := exported(t, f.read, f.format, subscriber.Selection{}, paths...)
 			got := ask(trace, errorsQuery, totalsQuery, lanesQuery, flowsQuery,
 				`select distinct extract_arg(arg_set_id, 'ARGS.text'), extract_arg(arg_set_id, 'ARGS.big'), extract_arg(arg_set_id, 'ARGS.less'),
 					extract_arg(arg_set_id, 'ARGS.half'), extract_arg(arg_set_id, 'ARGS.yes') from slice where name like 'say%'`,
@@ -101,7 +103,7 @@ func TestTimelinesInPerfetto(t *testing.T) {
 			cut := filepath.Join(t.TempDir(), "cut.weft")
 			require.NoError(t, os.WriteFile(cut, whole[:len(whole)-1], 0o644))
 			window := subscriber.Selection{From: 15 * time.Millisecond, To: 40 * time.Millisecond, Streams: []string{"ompt"}, Names: []string{"ma*"}}
-			trace, result = exported(t, f.format, window, cut)
+			trace, result = exported(t, f.read, f.format, window, cut)
 			got = ask(trace, errorsQuery, totalsQuery+" having category != 'weft/note'",
 				`select min(ts), max(ts + dur) from slice`, `select name like '%cut%' from slice where category = 'weft/note' and name like '%.weft%'`)
 			assert.Empty(t, got[0])
@@ -109,4 +111,22 @@ func TestTimelinesInPerfetto(t *testing.T) {
 			assert.Equal(t, [][]string{{"15000000|40000000"}, {"1"}}, got[2:])
 		})
 	}
+}
+
+// The same file twice has the same PID, and the same IDs for its threads and flows.
+func TestPartsShareNoIDInPerfetto(t *testing.T) {
+	t.Parallel()
+	const graph = "../adapter/ompt/testdata/graph.weft"
+	const query = `select count(distinct upid), count(distinct tid), count(*), (select count(*) from flow)
+		from slice join thread_track on thread_track.id = track_id join thread using (utid) where category != 'weft/note'`
+	once, _ := exported(t, inParallel, export.NewPerfetto, subscriber.Selection{}, graph)
+	var threads, spans, flows int
+	_, err := fmt.Sscanf(askPerfetto(t, once, query)[0][0], "1|%d|%d|%d", &threads, &spans, &flows)
+	require.NoError(t, err)
+	require.Positive(t, flows)
+
+	thrice, _ := exported(t, inParallel, export.NewPerfetto, subscriber.Selection{}, graph, graph, graph)
+	got := askPerfetto(t, thrice, errorsQuery, query)
+	assert.Empty(t, got[0])
+	assert.Equal(t, []string{fmt.Sprintf("3|%d|%d|%d", 3*threads, 3*spans, 3*flows)}, got[1])
 }

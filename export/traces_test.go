@@ -63,25 +63,42 @@ func traces(t *testing.T) []string {
 	}
 }
 
-// run replays traces into an export and a report.
-func run(t *testing.T, e *export.Export, selection subscriber.Selection, paths ...string) *report.Result {
-	f, r := xpti.New(), report.New(report.Narrow(selection))
-	subscription := f.Subscribe(e, subscriber.Options{})
-	f.Subscribe(r, subscriber.Options{})
+// reading is a way to give traces to an export.
+type reading func(t *testing.T, e *export.Export, paths []string) recording.Summary
+
+func subscribed(t *testing.T, e *export.Export, paths []string) recording.Summary {
+	return replay(t, e, paths)
+}
+
+func inParallel(t *testing.T, e *export.Export, paths []string) recording.Summary {
+	summary, err := e.Replay(recording.ReplayOptions{}, paths...)
+	require.NoError(t, err)
+	return summary
+}
+
+func replay(t *testing.T, into subscriber.Subscriber, paths []string) recording.Summary {
+	f := xpti.New()
+	subscription := f.Subscribe(into, subscriber.Options{})
 	summary, err := recording.Replay(f, paths...)
 	require.NoError(t, err)
 	require.NoError(t, subscription.Err())
-	_, err = e.Finish(summary)
+	return summary
+}
+
+// run replays traces into an export and a report.
+func run(t *testing.T, read reading, e *export.Export, selection subscriber.Selection, paths ...string) *report.Result {
+	_, err := e.Finish(read(t, e, paths))
 	require.NoError(t, err)
-	result := r.Result(summary)
+	r := report.New(report.Narrow(selection))
+	result := r.Result(replay(t, r, paths))
 	require.NotEmpty(t, result.Spans)
 	return result
 }
 
 type format func(io.Writer, subscriber.Selection) *export.Export
 
-func exported(t *testing.T, as format, selection subscriber.Selection, paths ...string) ([]byte, *report.Result) {
+func exported(t *testing.T, read reading, as format, selection subscriber.Selection, paths ...string) ([]byte, *report.Result) {
 	var out bytes.Buffer
-	result := run(t, as(&out, selection), selection, paths...)
+	result := run(t, read, as(&out, selection), selection, paths...)
 	return out.Bytes(), result
 }

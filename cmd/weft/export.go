@@ -124,7 +124,7 @@ func cleanUpAtLast(cleanUp func()) func() {
 
 func (f *exportFlags) write(e *export.Export, paths []string) error {
 	options, done := f.replayOptions()
-	summary, err := replayWith(e, options, paths)
+	summary, err := e.Replay(options, paths...)
 	done()
 	if err = cmp.Or(err, f.checkAgainst(summary.Wall)); err != nil {
 		return err

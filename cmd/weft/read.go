@@ -17,9 +17,11 @@ import (
 	"github.com/weft/weft/xpti"
 )
 
-// replayOptions reads the chosen ranks, and shows its progress. done erases that.
+// replayOptions reads the chosen ranks up to the end of the window, and shows its progress. done erases that.
 func (f *selectionFlags) replayOptions() (options recording.ReplayOptions, done func()) {
-	return withMeter(f.ranks.options())
+	options = f.ranks.options()
+	options.To = f.To
+	return withMeter(options)
 }
 
 // withMeter shows the progress of a replay that takes long, if standard error is a terminal.

@@ -2,13 +2,14 @@
 package chrome
 
 import (
-	"bufio"
-	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"time"
 
 	"github.com/weft/weft/export/internal/encode"
+	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/export/internal/spool"
 	"github.com/weft/weft/export/internal/timeline"
 	"github.com/weft/weft/metadata"
 )
@@ -20,52 +21,101 @@ var keyFile, keyLine = metadata.NewKey("file"), metadata.NewKey("line")
 
 // Writer is a timeline.Writer. It leaves errors to its output, which keeps the first.
 type Writer struct {
-	out       *bufio.Writer
+	io.Writer
+	spool     *spool.Spool // the output, if this writes a part
 	separator string
+	points    map[*spans.Point]*names
+
+	event     fields // room to put one together in
+	arguments metadata.Set
 }
 
+// names are those of a point, as JSON.
+type names struct{ title, category []byte }
+
 // NewWriter starts a trace.
-func NewWriter(out *bufio.Writer) *Writer {
-	fmt.Fprint(out, `{"displayTimeUnit":"ns","traceEvents":[`)
-	return &Writer{out: out, separator: "\n"}
+func NewWriter(out io.Writer) *Writer {
+	_, _ = io.WriteString(out, `{"displayTimeUnit":"ns","traceEvents":[`)
+	return &Writer{Writer: out, separator: "\n", points: make(map[*spans.Point]*names)}
+}
+
+// NewPart returns the writer of a part. The name of a process comes before its first event.
+func (*Writer) NewPart(_ int, out *spool.Spool) timeline.Writer {
+	return &Writer{Writer: out, spool: out, separator: ",\n", points: make(map[*spans.Point]*names)}
 }
 
 // Finish ends the trace.
-func (w *Writer) Finish() { fmt.Fprint(w.out, "\n]}\n") }
+func (w *Writer) Finish() { _, _ = io.WriteString(w.Writer, "\n]}\n") }
 
-func micros(d time.Duration) string {
+// fields is JSON that is being put together.
+type fields []byte
+
+func (f fields) text(json string) fields { return append(f, json...) }
+func (f fields) raw(json []byte) fields  { return append(f, json...) }
+func (f fields) number(n int64) fields   { return strconv.AppendInt(f, n, 10) }
+
+func (f fields) micros(d time.Duration) fields {
 	d = max(d, 0)
-	return fmt.Sprintf("%d.%03d", d/time.Microsecond, d%time.Microsecond)
+	nanos := d % time.Microsecond
+	f = f.number(int64(d / time.Microsecond))
+	return append(f, '.', byte('0'+nanos/100), byte('0'+nanos/10%10), byte('0'+nanos%10))
 }
 
 // length is micros for a duration, which Perfetto multiplies as a float and then rounds down.
-func length(d time.Duration) string {
+func (f fields) length(d time.Duration) fields {
 	if value := float64(d) / 1000; time.Duration(value*1000) < d {
-		return strconv.FormatFloat(math.Nextafter(value, math.Inf(1)), 'f', -1, 64)
+		return strconv.AppendFloat(f, math.Nextafter(value, math.Inf(1)), 'f', -1, 64)
 	}
-	return micros(d)
+	return f.micros(d)
 }
 
-// event writes one, whose other fields each follow a comma.
-func (w *Writer) event(phase, name string, pid, tid int, at time.Duration, others string) {
-	fmt.Fprintf(w.out, `%s{"ph":%q,"name":%s,"pid":%d,"tid":%d,"ts":%s%s}`, w.separator, phase, encode.Quote(name), pid, tid, micros(at), others)
-	w.separator = ",\n"
+func (w *Writer) write(f fields) {
+	w.event = f
+	_, _ = w.Write(f)
 }
+
+// start writes the start of an event, and returns what follows, to be added to and given to end.
+func (w *Writer) start(phase string, name []byte, thread spool.Thread, at time.Duration) fields {
+	w.write(w.event[:0].text(w.separator).text(`{"ph":"`).text(phase).text(`","name":`).raw(name))
+	w.separator = ",\n"
+	w.Thread(thread)
+	return w.event[:0].text(`,"ts":`).micros(at)
+}
+
+func (w *Writer) end(event fields) { w.write(event.text("}")) }
+
+// Thread writes the fields that say whose an event is.
+func (w *Writer) Thread(t spool.Thread) {
+	if w.spool != nil {
+		w.spool.Thread(t)
+		return
+	}
+	w.write(w.event[:0].text(`,"pid":`).number(int64(t.PID)).text(`,"tid":`).number(int64(t.ID)))
+}
+
+func wholeProcess(p *timeline.Process) spool.Thread { return spool.Thread{PID: p.PID, ID: p.PID} }
+func threadOf(l *timeline.Lane) spool.Thread        { return spool.Thread{PID: l.Process.PID, ID: l.ID} }
 
 // Process names a process.
-func (w *Writer) Process(p *timeline.Process) {
-	w.event("M", "process_name", p.PID, p.PID, 0, fmt.Sprintf(`,"args":{"name":%s}`, encode.Quote(p.Name)))
-}
+func (w *Writer) Process(p *timeline.Process) { w.name("process_name", wholeProcess(p), p.Name) }
 
 // Lane names a thread.
 func (w *Writer) Lane(l *timeline.Lane) {
 	if !l.IsCounter {
-		w.event("M", "thread_name", l.Process.PID, l.ID, 0, fmt.Sprintf(`,"args":{"name":%s}`, encode.Quote(l.Name)))
+		w.name("thread_name", threadOf(l), l.Name)
 	}
 }
 
+func (w *Writer) name(what string, thread spool.Thread, name string) {
+	w.end(w.start("M", encode.Quote(what), thread, 0).text(`,"args":{"name":`).raw(encode.Quote(name)).text("}"))
+}
+
 // Begin writes a whole span.
-func (w *Writer) Begin(s *timeline.Slice) { w.slice("X", s, `,"dur":`+length(s.End-s.Begin)) }
+func (w *Writer) Begin(s *timeline.Slice) {
+	names := w.namesOf(s.Point)
+	event := w.start("X", names.title, threadOf(s.Lane), s.Begin).text(`,"dur":`).length(s.End - s.Begin)
+	w.endSlice(event, names, s)
+}
 
 // End has nothing left to write.
 func (w *Writer) End(*timeline.Slice) {}
@@ -74,32 +124,48 @@ func (w *Writer) End(*timeline.Slice) {}
 func (w *Writer) Instant(s *timeline.Slice) {
 	if len(s.Out) > 0 {
 		w.Begin(s)
-	} else {
-		w.slice("i", s, `,"s":"t"`)
+		return
+	}
+	names := w.namesOf(s.Point)
+	w.endSlice(w.start("i", names.title, threadOf(s.Lane), s.Begin).text(`,"s":"t"`), names, s)
+}
+
+func (w *Writer) namesOf(p *spans.Point) *names {
+	known := w.points[p]
+	if known == nil {
+		known = &names{encode.Quote(p.Title()), encode.Quote(p.Category())}
+		w.points[p] = known
+	}
+	return known
+}
+
+var flowName = []byte(`"flow"`)
+
+func (w *Writer) endSlice(event fields, names *names, s *timeline.Slice) {
+	w.arguments = s.AppendArguments(w.arguments[:0])
+	if s.File != "" {
+		w.arguments = append(w.arguments, keyFile.String(s.File), keyLine.Int(int64(s.Line)))
+	}
+	event = event.text(`,"cat":`).raw(names.category).text(`,"args":`)
+	w.end(encode.AppendAttrs(event, w.arguments, maxExact))
+	for _, id := range s.In { // "bp" binds it to this span, and not the next
+		w.end(w.startFlow("f", s, id).text(`,"bp":"e"`))
+	}
+	for _, id := range s.Out {
+		w.end(w.startFlow("s", s, id))
 	}
 }
 
-func (w *Writer) slice(phase string, s *timeline.Slice, others string) {
-	arguments, pid := s.Arguments(), s.Lane.Process.PID
-	if s.File != "" {
-		arguments = append(arguments, keyFile.String(s.File), keyLine.Int(int64(s.Line)))
-	}
-	w.event(phase, s.Title(), pid, s.Lane.ID, s.Begin,
-		fmt.Sprintf(`%s,"cat":%s,"args":%s`, others, encode.Quote(s.Category()), encode.AppendAttrs(nil, arguments, maxExact)))
-	for _, id := range s.In { // "bp" binds it to this span, and not the next
-		w.event("f", "flow", pid, s.Lane.ID, s.Begin, fmt.Sprintf(`,"cat":"flow","id":%d,"bp":"e"`, id))
-	}
-	for _, id := range s.Out {
-		w.event("s", "flow", pid, s.Lane.ID, s.Begin, fmt.Sprintf(`,"cat":"flow","id":%d`, id))
-	}
+func (w *Writer) startFlow(phase string, s *timeline.Slice, id uint64) fields {
+	return w.start(phase, flowName, threadOf(s.Lane), s.Begin).text(`,"cat":"flow","id":`).number(int64(id))
 }
 
 // Counter writes a sample.
 func (w *Writer) Counter(l *timeline.Lane, at time.Duration, bytes int64) {
-	w.event("C", l.Name, l.Process.PID, l.Process.PID, at, fmt.Sprintf(`,"args":{"bytes":%d}`, bytes))
+	w.end(w.start("C", encode.Quote(l.Name), wholeProcess(l.Process), at).text(`,"args":{"bytes":`).number(bytes).text("}"))
 }
 
 // Note writes a global instant.
 func (w *Writer) Note(at time.Duration, text string) {
-	w.event("i", text, 0, 0, at, `,"s":"g","cat":"weft/note"`)
+	w.end(w.start("i", encode.Quote(text), spool.Thread{}, at).text(`,"s":"g","cat":"weft/note"`))
 }

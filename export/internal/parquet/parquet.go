@@ -5,43 +5,35 @@ package parquet
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
-	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/export/internal/spans"
-	"github.com/weft/weft/internal/trace/safetext"
-	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
 
-var tableNames = []string{"spans", "instants", "edges", "processes"}
+const spansTable, instantsTable, edgesTable, processesTable = "spans", "instants", "edges", "processes"
 
 // Folder is a subscriber that is not safe for concurrent use.
 type Folder struct {
-	*spans.Pairer[struct{}]
-	dir, scratch string
-	all, live    []*process
-	byIdentity   map[*stream.Process]*process // of the live ones
-	counts       map[string]int               // of processes, by the prefix of their files' names
-	err          error
-}
+	*spans.Reader[struct{}]
+	selection subscriber.Selection
+	dir       string
+	scratch   *scratch
+	part      int // its number, or 0 for the whole
 
-type process struct {
-	identity    *stream.Process
-	of          Of
-	first, last time.Duration
-	spans       table[spanRow]
-	instants    table[instantRow]
-	edges       table[edgeRow]
+	all, live  []*process
+	byIdentity map[*stream.Process]*process // of the live ones
+	counts     map[string]int               // of processes, by the prefix of their names
+	attrs      []byte                       // room to encode them in
+	err        error
 }
 
 // New makes dir if need be. Until Finish, files are in a hidden folder in it.
@@ -49,14 +41,22 @@ func New(dir string, selection subscriber.Selection) (*Folder, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp(dir, ".partial-")
-	f := &Folder{dir: dir, scratch: scratch, byIdentity: make(map[*stream.Process]*process), counts: make(map[string]int)}
-	f.Pairer = spans.NewPairer(f, selection)
-	return f, err
+	hidden, err := os.MkdirTemp(dir, ".partial-")
+	if err != nil {
+		return nil, err
+	}
+	f := newFolder(&scratch{dir: hidden}, selection, 0)
+	f.dir = dir
+	return f, nil
 }
 
-func (f *Folder) scratchFile(table string, p *process) appender {
-	return appender(filepath.Join(f.scratch, table+"-"+p.of.Process))
+func newFolder(scratch *scratch, selection subscriber.Selection, part int) *Folder {
+	f := &Folder{
+		selection: selection, scratch: scratch, part: part,
+		byIdentity: make(map[*stream.Process]*process), counts: make(map[string]int),
+	}
+	f.Reader = spans.NewReader(f, selection)
+	return f
 }
 
 // Notify takes in one notification.
@@ -65,25 +65,21 @@ func (f *Folder) Notify(n stream.Notification) {
 		f.closeProcesses(func(p *process) bool { return p.identity.Ended })
 		f.addProcess(identity, n.Time())
 	}
-	f.Pairer.Notify(n)
+	f.Reader.Notify(n)
 }
 
 func (f *Folder) addProcess(identity *stream.Process, first time.Duration) {
-	p := &process{identity: identity, of: Of{PID: int64(identity.PID)}, first: first, last: first}
-	prefix := fmt.Sprintf("process-%s-%d-", url.QueryEscape(identity.Host), identity.PID)
-	if identity.Ranked {
-		prefix, p.of.Rank = fmt.Sprintf("rank-%d-", identity.Rank), new(int32(identity.Rank))
-	}
-	p.of.Process = fmt.Sprint(prefix, f.counts[prefix])
-	f.counts[prefix]++
-	p.spans.path, p.instants.path, p.edges.path = f.scratchFile("spans", p), f.scratchFile("instants", p), f.scratchFile("edges", p)
-	f.all, f.live, f.byIdentity[identity] = append(f.all, p), append(f.live, p), p
+	p := newProcess(identity, first, f.scratch, fmt.Sprint(f.part, "-", len(f.all)))
+	p.of.Process = f.nextName(p)
+	f.all = append(f.all, p)
+	f.live = append(f.live, p)
+	f.byIdentity[identity] = p
 }
 
-func (f *Folder) process(e *spans.Event) *process {
-	p := f.byIdentity[e.Track.Process]
-	p.last = max(p.last, e.End)
-	return p
+func (f *Folder) nextName(p *process) string {
+	name := fmt.Sprint(p.prefix, f.counts[p.prefix])
+	f.counts[p.prefix]++
+	return name
 }
 
 func (f *Folder) closeProcesses(chosen func(*process) bool) {
@@ -91,75 +87,103 @@ func (f *Folder) closeProcesses(chosen func(*process) bool) {
 		if !chosen(p) {
 			return false
 		}
-		f.err = cmp.Or(f.err, p.spans.close(), p.instants.close(), p.edges.close())
+		f.err = cmp.Or(f.err, p.close())
 		delete(f.byIdentity, p.identity)
 		return true
 	})
 }
 
-func what(e *spans.Event) What {
-	place := e.Payload.Payload()
-	return What{
-		Track: int64(e.Track.ID), Stream: e.Stream, Type: e.TypeName, Kind: e.KindName, Name: e.Name,
-		File: e.File, Line: int64(e.Line), Module: safetext.Valid(place.Module), Offset: int64(place.Address),
-		ID: int64(e.ID), Parent: int64(e.Parent), Inferred: e.Inferred, Attrs: string(encode.AppendAttrs(nil, e.Attrs, math.MaxUint64)),
-	}
+func (f *Folder) closeAll() { f.closeProcesses(func(*process) bool { return true }) }
+
+// processOf returns the process of an event, which has lasted at least until that.
+func (f *Folder) processOf(e *spans.Event) *process {
+	p := f.byIdentity[e.Track.Process]
+	p.last = max(p.last, e.End)
+	return p
 }
 
-// Begin is for the pairer.
-func (f *Folder) Begin(*spans.Span[struct{}]) {}
+// Begin is for the reader.
+func (f *Folder) Begin(_, _ *spans.Span[struct{}]) {}
 
-// End is for the pairer.
+// End is for the reader.
 func (f *Folder) End(s *spans.Span[struct{}]) {
-	p := f.process(&s.Event)
-	if !s.Shown {
-		return
+	p := f.processOf(&s.Event)
+	if s.Shown {
+		p.spans.add(newSpanRow(p, f.what(&s.Event), &s.Event))
 	}
-	row := spanRow{
-		Of: p.of, What: what(&s.Event), Start: int64(s.Begin), Duration: int64(s.End - s.Begin), Self: int64(s.Self),
-		Activity: s.Activity.String(), Truncated: s.Truncated, Resumed: spans.IsSet(s.Attrs, stream.KeyResumed),
-		Suspended: spans.IsSet(s.Attrs, stream.KeySuspended), LaunchOnly: spans.IsSet(s.Attrs, stream.KeyLaunchOnly),
-	}
-	row.Type = strings.TrimSuffix(row.Type, "_begin")
-	if bytes := s.Attrs.Get(stream.KeyBytes); bytes.Kind() != metadata.KindNone {
-		row.Bytes = new(int64(bytes.Unsigned()))
-	}
-	p.spans.add(row)
 }
 
-// Instant is for the pairer.
+// Instant is for the reader.
 func (f *Folder) Instant(e *spans.Event) {
-	switch p := f.process(e); {
+	p := f.processOf(e)
+	switch {
 	case !e.Shown:
 	case e.Type == stream.EdgeCreate:
 		source, target := e.Attrs.Get(stream.KeySource).Unsigned(), e.Attrs.Get(stream.KeyTarget).Unsigned()
-		p.edges.add(edgeRow{p.of, what(e), int64(e.Begin), int64(source), int64(target)})
+		p.edges.add(edgeRow{p.of, f.what(e), int64(e.Begin), int64(source), int64(target), p.host})
 	default:
-		p.instants.add(instantRow{p.of, what(e), int64(e.Begin)})
+		p.instants.add(instantRow{p.of, f.what(e), int64(e.Begin), p.host})
 	}
 }
 
-// Finish puts the files in place of those that the folder has for the same ranks, or the same processes.
+// NewPart returns the share of a file after the first, which has a number from 1.
+func (f *Folder) NewPart(number int) spans.Part {
+	part := newFolder(f.scratch, f.selection, number)
+	return spans.Part{Subscriber: part, Close: func() func() error {
+		part.closeAll()
+		processes, anyShown, err := part.all, part.AnyShown, part.err
+		return func() error {
+			f.AnyShown = f.AnyShown || anyShown
+			f.err = cmp.Or(f.err, err)
+			f.adopt(processes)
+			return nil // Finish reports it
+		}
+	}}
+}
+
+// adopt takes the processes of a part. Their names are right unless an earlier file had the
+// same rank, or the same host and PID.
+func (f *Folder) adopt(processes []*process) {
+	f.closeAll()
+	for _, p := range processes {
+		if name := f.nextName(p); name != p.of.Process && f.err == nil {
+			f.err = p.rename(name)
+		}
+	}
+	f.all = append(f.all, processes...)
+}
+
+// Finish puts the files in place of those that the folder has for the same ranks, or the same
+// processes. Abandon must follow.
 func (f *Folder) Finish(summary recording.Summary) error {
-	defer f.Abandon()
-	f.closeProcesses(func(*process) bool { return true })
-	for _, p := range f.all {
-		row := processRow{
-			Of: p.of, Name: safetext.Valid(p.identity.Name), Host: safetext.Valid(p.identity.Host), Origin: summary.Start.UnixNano(),
-			First: int64(p.first), Last: int64(p.last), Complete: summary.Complete && summary.Lost == 0 && summary.Discarded == 0,
-		}
-		if p.identity.Ranks > 0 {
-			row.Ranks = new(int32(p.identity.Ranks))
-		}
-		t := table[processRow]{path: f.scratchFile("processes", p), batch: []processRow{row}}
-		f.err = cmp.Or(f.err, t.close())
+	f.closeAll()
+	if f.err != nil {
+		return f.err
 	}
-	for _, table := range tableNames {
-		if f.err == nil {
-			f.err = f.publish(table, summary.Start)
+	if err := f.describeAll(summary); err != nil {
+		return err
+	}
+	for _, table := range []string{spansTable, instantsTable, edgesTable, processesTable} {
+		if err := f.publish(table, summary.Start); err != nil {
+			return err
 		}
 	}
-	return f.err
+	return nil
+}
+
+// describeAll shares out the files of the table of processes, since a job has thousands.
+func (f *Folder) describeAll(summary recording.Summary) error {
+	errs := make([]error, runtime.GOMAXPROCS(0))
+	var workers sync.WaitGroup
+	for worker := range errs {
+		workers.Go(func() {
+			for i := worker; i < len(f.all) && errs[worker] == nil; i += len(errs) {
+				errs[worker] = f.all[i].describe(summary)
+			}
+		})
+	}
+	workers.Wait()
+	return cmp.Or(errs...)
 }
 
 var fileOfRank = regexp.MustCompile(`^(rank-\d+-)\d+\.parquet$`)
@@ -170,22 +194,23 @@ func (f *Folder) publish(table string, origin time.Time) error {
 		return err
 	}
 	earlier, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
 	for _, entry := range earlier {
 		if match := fileOfRank.FindStringSubmatch(entry.Name()); match != nil && f.counts[match[1]] > 0 {
-			err = cmp.Or(err, os.Remove(filepath.Join(dir, entry.Name())))
+			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
+				return err
+			}
 		}
 	}
 	for _, p := range f.all {
-		name := p.of.Process
-		if !p.identity.Ranked { // only the same process of the same run has this name
-			name += fmt.Sprint("-", origin.Add(p.first).UnixNano())
-		}
-		if err == nil {
-			err = os.Rename(string(f.scratchFile(table, p)), filepath.Join(dir, name+".parquet"))
+		if err := os.Rename(p.file(table).path(), filepath.Join(dir, p.fileName(origin))); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// Abandon removes what has not been put in place.
-func (f *Folder) Abandon() { _ = os.RemoveAll(f.scratch) } // it is hidden, should it stay
+// Abandon removes what has not been put in place. Parts may still be running.
+func (f *Folder) Abandon() { f.scratch.remove() }

@@ -1,7 +1,18 @@
 package parquet
 
+import (
+	"math"
+	"strings"
+
+	"github.com/weft/weft/export/internal/encode"
+	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/internal/trace/safetext"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+)
+
 // The rows of the tables, which docs/exports.md describes. Spark has no unsigned
-// integers, so IDs keep their bits as signed ones. Columns are only ever added.
+// integers, so IDs keep their bits as signed ones. Columns are only ever added, at the end.
 
 // Of says which process a row is of.
 type Of struct {
@@ -39,20 +50,23 @@ type spanRow struct {
 	Resumed    bool   `parquet:"resumed"`
 	Truncated  bool   `parquet:"truncated"`
 	LaunchOnly bool   `parquet:"launch_only"`
+	Host       string `parquet:"host,dict"`
 }
 
 type instantRow struct {
 	Of
 	What
-	Time int64 `parquet:"time_ns"`
+	Time int64  `parquet:"time_ns"`
+	Host string `parquet:"host,dict"`
 }
 
 type edgeRow struct {
 	Of
 	What
-	Time   int64 `parquet:"time_ns"`
-	Source int64 `parquet:"source"`
-	Target int64 `parquet:"target"`
+	Time   int64  `parquet:"time_ns"`
+	Source int64  `parquet:"source"`
+	Target int64  `parquet:"target"`
+	Host   string `parquet:"host,dict"`
 }
 
 type processRow struct {
@@ -64,4 +78,27 @@ type processRow struct {
 	First    int64  `parquet:"first_ns"`
 	Last     int64  `parquet:"last_ns"`
 	Complete bool   `parquet:"complete"`
+}
+
+func (f *Folder) what(e *spans.Event) What {
+	place := e.Payload.Payload()
+	f.attrs = encode.AppendAttrs(f.attrs[:0], e.Attrs, math.MaxUint64)
+	return What{
+		Track: int64(e.Track.ID), Stream: e.Stream, Type: e.TypeName, Kind: e.KindName, Name: e.Name,
+		File: e.File, Line: int64(e.Line), Module: safetext.Valid(place.Module), Offset: int64(place.Address),
+		ID: int64(e.ID), Parent: int64(e.Parent), Inferred: e.Inferred, Attrs: string(f.attrs),
+	}
+}
+
+func newSpanRow(p *process, what What, e *spans.Event) spanRow {
+	row := spanRow{
+		Of: p.of, What: what, Start: int64(e.Begin), Duration: int64(e.End - e.Begin), Self: int64(e.Self),
+		Activity: e.Activity.String(), Truncated: e.Truncated, Resumed: spans.IsSet(e.Attrs, stream.KeyResumed),
+		Suspended: spans.IsSet(e.Attrs, stream.KeySuspended), LaunchOnly: spans.IsSet(e.Attrs, stream.KeyLaunchOnly), Host: p.host,
+	}
+	row.Type = strings.TrimSuffix(row.Type, "_begin")
+	if bytes := e.Attrs.Get(stream.KeyBytes); bytes.Kind() != metadata.KindNone {
+		row.Bytes = new(int64(bytes.Unsigned()))
+	}
+	return row
 }

@@ -2,6 +2,8 @@ package parquet
 
 import (
 	"cmp"
+	"errors"
+	"io"
 	"os"
 
 	"github.com/parquet-go/parquet-go"
@@ -10,7 +12,7 @@ import (
 
 // table is one file of rows. It keeps its first error.
 type table[Row any] struct {
-	path   appender
+	file   scratchFile
 	writer *parquet.GenericWriter[Row]
 	batch  []Row
 	err    error
@@ -23,27 +25,16 @@ const (
 
 var codec = &zstd.Codec{Level: zstd.SpeedFastest}
 
-// appender holds no descriptor between writes, since hundreds of processes may be live at once.
-type appender string
-
-func (path appender) Write(data []byte) (int, error) {
-	file, err := os.OpenFile(string(path), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return 0, err
-	}
-	n, err := file.Write(data)
-	return n, cmp.Or(err, file.Close())
-}
-
 func (t *table[Row]) add(row Row) {
-	if t.batch = append(t.batch, row); len(t.batch) == batchRows {
+	t.batch = append(t.batch, row)
+	if len(t.batch) == batchRows {
 		t.flush()
 	}
 }
 
 func (t *table[Row]) flush() {
 	if t.writer == nil {
-		t.writer = parquet.NewGenericWriter[Row](t.path, parquet.Compression(codec), parquet.MaxRowsPerRowGroup(groupRows), parquet.PageBufferSize(64<<10))
+		t.writer = parquet.NewGenericWriter[Row](t.file, parquet.Compression(codec), parquet.MaxRowsPerRowGroup(groupRows), parquet.PageBufferSize(64<<10))
 	}
 	if t.err == nil {
 		_, t.err = t.writer.Write(t.batch)
@@ -55,6 +46,42 @@ func (t *table[Row]) flush() {
 func (t *table[Row]) close() error {
 	t.flush()
 	err := cmp.Or(t.err, t.writer.Close())
-	*t = table[Row]{}
+	*t = table[Row]{file: t.file}
 	return err
+}
+
+// rewrite moves the rows of a closed table to another file, and changes each.
+func (t *table[Row]) rewrite(to scratchFile, change func(*Row)) error {
+	from, err := os.Open(t.file.path())
+	if err != nil {
+		return err
+	}
+	defer os.Remove(from.Name())
+	defer from.Close()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	content, err := parquet.OpenFile(from, info.Size())
+	if err != nil {
+		return err
+	}
+	reader := parquet.NewGenericReader[Row](content)
+	defer reader.Close()
+
+	t.file = to
+	for {
+		rows := make([]Row, batchRows) // a reader would use again what earlier rows point to
+		n, err := reader.Read(rows)
+		for i := range n {
+			change(&rows[i])
+			t.add(rows[i])
+		}
+		if errors.Is(err, io.EOF) {
+			return t.close()
+		}
+		if err != nil {
+			return err
+		}
+	}
 }

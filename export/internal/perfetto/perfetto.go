@@ -1,15 +1,16 @@
-// Package perfetto writes Perfetto's protobuf, as one sequence of track events.
+// Package perfetto writes Perfetto's protobuf, as a sequence of track events for each file.
 // Its makers publish no Go types, so the few messages are put together here.
 package perfetto
 
 import (
-	"bufio"
+	"io"
 	"math"
 	"time"
 
 	wire "google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/export/internal/spool"
 	"github.com/weft/weft/export/internal/timeline"
 	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/metadata"
@@ -42,7 +43,7 @@ const (
 	unitBytes                                    = 3
 )
 
-// notesTrack is no PID, and no ID of a lane.
+// notesTrack is the key of no process or lane.
 const notesTrack = 1 << 40
 
 // message is one that is being put together.
@@ -66,13 +67,16 @@ func (m message) nested(field wire.Number, inner message) message {
 
 // Writer is a timeline.Writer. It leaves errors to its output, which keeps the first.
 type Writer struct {
-	out    *bufio.Writer
-	points map[*spans.Point]message // the fields that name one
-	texts  map[interned]uint64
-	lastID uint64
-	noted  bool
+	io.Writer
+	spool    *spool.Spool             // the output, if this writes a part
+	sequence uint64                   // within which the IDs of names count
+	points   map[*spans.Point]message // the fields that name one
+	texts    map[interned]uint64
+	lastID   uint64
+	noted    bool
 
-	packet, event, argument, interned message // room to put them together in
+	framed, packet, event, argument, interned message // room to put them together in
+	arguments                                 metadata.Set
 }
 
 type interned struct {
@@ -81,25 +85,38 @@ type interned struct {
 }
 
 // NewWriter starts a trace.
-func NewWriter(out *bufio.Writer) *Writer {
-	w := &Writer{out: out, points: make(map[*spans.Point]message), texts: make(map[interned]uint64)}
+func NewWriter(out io.Writer) *Writer { return startSequence(out, 1) }
+
+// NewPart returns the writer of a part, which has a sequence of its own.
+func (*Writer) NewPart(number int, out *spool.Spool) timeline.Writer {
+	w := startSequence(out, 1+uint64(number))
+	w.spool = out
+	return w
+}
+
+func startSequence(out io.Writer, sequence uint64) *Writer {
+	w := &Writer{Writer: out, sequence: sequence, points: make(map[*spans.Point]message), texts: make(map[interned]uint64)}
 	w.write(message{}.number(packetFlags, stateCleared)) // without which readers silently drop every event
 	return w
 }
 
 func (w *Writer) write(packet message) {
-	_, _ = w.out.Write(message(w.out.AvailableBuffer()).nested(tracePacket, packet.number(packetSequence, 1)))
+	w.packet = packet.number(packetSequence, w.sequence)
+	w.framed = w.framed[:0].nested(tracePacket, w.packet)
+	_, _ = w.Write(w.framed)
 }
 
 func (w *Writer) writeEvent(at time.Duration, event message) {
-	w.event, w.packet = event, w.packet[:0].number(packetTime, uint64(max(at, 0))).number(packetFlags, needsState).nested(packetEvent, event)
+	w.event = event
+	packet := w.packet[:0].number(packetTime, uint64(max(at, 0))).number(packetFlags, needsState).nested(packetEvent, event)
 	if len(w.interned) > 0 {
-		w.packet, w.interned = w.packet.nested(packetInterned, w.interned), w.interned[:0]
+		packet = packet.nested(packetInterned, w.interned)
+		w.interned = w.interned[:0]
 	}
-	w.write(w.packet)
+	w.write(packet)
 }
 
-func (w *Writer) writeTrack(track message) { w.write(message{}.nested(packetTrack, track)) }
+func (w *Writer) writeTrack(track message) { w.write(w.packet[:0].nested(packetTrack, track)) }
 
 // define adds an entry to a table, with the next event.
 func (w *Writer) define(table wire.Number, entry message) uint64 {
@@ -110,30 +127,41 @@ func (w *Writer) define(table wire.Number, entry message) uint64 {
 
 func (w *Writer) intern(table wire.Number, text string) uint64 {
 	key := interned{table, text}
-	if w.texts[key] == 0 {
-		w.texts[key] = w.define(table, message{}.text(entryText, safetext.Valid(text)))
+	id := w.texts[key]
+	if id == 0 {
+		id = w.define(table, message{}.text(entryText, safetext.Valid(text)))
+		w.texts[key] = id
 	}
-	return w.texts[key]
+	return id
 }
 
 // Process writes a track for the process.
 func (w *Writer) Process(p *timeline.Process) {
-	w.writeTrack(message{}.number(trackUUID, uint64(p.PID)).nested(trackProcess, message{}.number(processPID, uint64(p.PID)).text(processName, p.Name)))
+	process := message{}.number(processPID, uint64(p.PID)).text(processName, p.Name)
+	w.writeTrack(message{}.number(trackUUID, p.Key).nested(trackProcess, process))
 }
 
 // Lane writes its track.
 func (w *Writer) Lane(l *timeline.Lane) {
-	track, pid := message{}.number(trackUUID, uint64(l.ID)), uint64(l.Process.PID)
-	switch {
-	case l.IsThread:
-		track = track.nested(trackThread, message{}.number(threadPID, pid).number(threadTID, uint64(l.ID)).text(threadName, l.Name))
-	case l.IsCounter:
-		track = track.nested(trackCounter, message{}.number(counterUnit, unitBytes))
-		fallthrough
-	default:
-		track = track.number(trackParent, pid).text(trackName, l.Name)
+	if l.IsThread {
+		w.Thread(spool.Thread{PID: l.Process.PID, ID: l.ID, Key: l.Key, Name: l.Name})
+		return
 	}
-	w.writeTrack(track)
+	track := message{}.number(trackUUID, l.Key)
+	if l.IsCounter {
+		track = track.nested(trackCounter, message{}.number(counterUnit, unitBytes))
+	}
+	w.writeTrack(track.number(trackParent, l.Process.Key).text(trackName, l.Name))
+}
+
+// Thread writes the track of a thread.
+func (w *Writer) Thread(t spool.Thread) {
+	if w.spool != nil {
+		w.spool.Thread(t)
+		return
+	}
+	thread := message{}.number(threadPID, uint64(t.PID)).number(threadTID, uint64(t.ID)).text(threadName, t.Name)
+	w.writeTrack(message{}.number(trackUUID, t.Key).nested(trackThread, thread))
 }
 
 func (w *Writer) start(typ, track uint64) message {
@@ -147,11 +175,11 @@ func (w *Writer) Begin(s *timeline.Slice) { w.writeSlice(typeBegin, s) }
 func (w *Writer) Instant(s *timeline.Slice) { w.writeSlice(typeInstant, s) }
 
 // End writes the end of the innermost span on a lane.
-func (w *Writer) End(s *timeline.Slice) { w.writeEvent(s.End, w.start(typeEnd, uint64(s.Lane.ID))) }
+func (w *Writer) End(s *timeline.Slice) { w.writeEvent(s.End, w.start(typeEnd, s.Lane.Key)) }
 
 // Counter writes a sample.
 func (w *Writer) Counter(l *timeline.Lane, at time.Duration, bytes int64) {
-	w.writeEvent(at, w.start(typeCounter, uint64(l.ID)).number(eventCounter, uint64(bytes)))
+	w.writeEvent(at, w.start(typeCounter, l.Key).number(eventCounter, uint64(bytes)))
 }
 
 // Note writes an instant on a track of weft's own.
@@ -163,17 +191,24 @@ func (w *Writer) Note(at time.Duration, text string) {
 	w.writeEvent(at, w.start(typeInstant, notesTrack).number(eventCategoryID, w.intern(internedCategory, "weft/note")).text(eventName, safetext.Valid(text)))
 }
 
-func (w *Writer) writeSlice(typ uint64, s *timeline.Slice) {
-	if w.points[s.Point] == nil {
-		fields := message{}.number(eventCategoryID, w.intern(internedCategory, s.Category())).number(eventNameID, w.intern(internedName, s.Title()))
-		if s.File != "" {
-			source := message{}.text(entryText, s.File).text(sourceFunction, s.Name).number(sourceLine, uint64(s.Line))
-			fields = fields.number(eventSourceID, w.define(internedSource, source))
-		}
-		w.points[s.Point] = fields
+// fieldsOf returns those that name a point.
+func (w *Writer) fieldsOf(p *spans.Point) message {
+	if known := w.points[p]; known != nil {
+		return known
 	}
-	event := append(w.start(typ, uint64(s.Lane.ID)), w.points[s.Point]...)
-	for _, attr := range s.Arguments() {
+	fields := message{}.number(eventCategoryID, w.intern(internedCategory, p.Category())).number(eventNameID, w.intern(internedName, p.Title()))
+	if p.File != "" {
+		source := message{}.text(entryText, p.File).text(sourceFunction, p.Name).number(sourceLine, uint64(p.Line))
+		fields = fields.number(eventSourceID, w.define(internedSource, source))
+	}
+	w.points[p] = fields
+	return fields
+}
+
+func (w *Writer) writeSlice(typ uint64, s *timeline.Slice) {
+	event := append(w.start(typ, s.Lane.Key), w.fieldsOf(s.Point)...)
+	w.arguments = s.AppendArguments(w.arguments[:0])
+	for _, attr := range w.arguments {
 		w.argument = appendValue(w.argument[:0].number(argumentNameID, w.intern(internedArgumentName, attr.Key.Name())), attr.Value)
 		event = event.nested(eventArgument, w.argument)
 	}

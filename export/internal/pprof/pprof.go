@@ -1,16 +1,11 @@
 // Package pprof sums time and allocations by the stack of spans that they were in.
-// Its memory follows the number of different stacks.
+// Its memory follows the number of different stacks in each rank.
 package pprof
 
 import (
-	"io"
-	"strconv"
-
-	"github.com/google/pprof/profile"
-
 	"github.com/weft/weft/export/internal/spans"
-	"github.com/weft/weft/internal/trace/safetext"
-	"github.com/weft/weft/recording"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
@@ -24,8 +19,16 @@ const (
 	values
 )
 
-// frame is the top of a stack.
+// owner is whose a stack is. The processes of one rank, or of a host's that have none, are added up.
+type owner struct {
+	host   string
+	ranked bool
+	rank   int
+}
+
+// frame is the top of a stack. At the bottom of each is a root, which has only an owner.
 type frame struct {
+	owner  *owner
 	outer  *frame
 	point  *spans.Point
 	values [values]int64
@@ -38,27 +41,46 @@ type frameKey struct {
 
 // Profile is a subscriber that is not safe for concurrent use.
 type Profile struct {
-	*spans.Pairer[*frame]
+	*spans.Reader[*frame]
 	selection subscriber.Selection
+	roots     map[owner]*frame
 	byKey     map[frameKey]*frame
-	frames    []*frame
+	frames    []*frame // but the roots, each after the one around it
+
+	points   map[pointKey]*spans.Point // those of frames[:interned]
+	interned int
 }
 
 // New returns an empty profile.
 func New(selection subscriber.Selection) *Profile {
-	p := &Profile{selection: selection, byKey: make(map[frameKey]*frame)}
-	p.Pairer = spans.NewPairer(p, selection)
+	p := &Profile{
+		selection: selection,
+		roots:     make(map[owner]*frame), byKey: make(map[frameKey]*frame), points: make(map[pointKey]*spans.Point),
+	}
+	p.Reader = spans.NewReader(p, selection)
 	return p
 }
 
-// Begin is for the pairer. A span that is not selected has the frame of the one around it.
-func (p *Profile) Begin(s *spans.Span[*frame]) {
-	if outer := s.Outer(); outer != nil {
+// Begin is for the reader. A span that is not selected has the frame of the one around it.
+func (p *Profile) Begin(s, outer *spans.Span[*frame]) {
+	if outer != nil {
 		s.Data = outer.Data
+	} else {
+		process := s.Track.Process
+		s.Data = p.root(owner{process.Host, process.Ranked, process.Rank})
 	}
 	if s.Selected {
 		s.Data = p.frame(s.Data, s.Point)
 	}
+}
+
+func (p *Profile) root(of owner) *frame {
+	root := p.roots[of]
+	if root == nil {
+		root = &frame{owner: new(of)}
+		p.roots[of] = root
+	}
+	return root
 }
 
 // frame folds recursion, as of tasks that run inside each other: the number of stacks
@@ -73,77 +95,79 @@ func (p *Profile) frame(outer *frame, point *spans.Point) *frame {
 		f = f.outer
 	}
 	if f == nil {
-		f = &frame{outer: outer, point: point}
+		f = &frame{owner: outer.owner, outer: outer, point: point}
 		p.frames = append(p.frames, f)
 	}
 	p.byKey[key] = f
 	return f
 }
 
-// End is for the pairer.
+// End is for the reader.
 func (p *Profile) End(s *spans.Span[*frame]) {
 	if !s.Shown {
 		return
 	}
 	sums := &s.Data.values
-	if sums[selfTime] += int64(s.Self); !spans.IsSet(s.Attrs, stream.KeySuspended) {
+	sums[selfTime] += int64(s.Self)
+	if !spans.IsSet(s.Attrs, stream.KeySuspended) {
 		sums[count]++
 	}
-	if s.Type == stream.MemAllocBegin {
+	if s.Class.Role == traits.Alloc {
 		sums[allocations]++
 		sums[allocated] += int64(s.Attrs.Get(stream.KeyBytes).Unsigned())
 	}
 }
 
-// Instant is for the pairer.
+// Instant is for the reader.
 func (p *Profile) Instant(*spans.Event) {}
 
-// Write writes the profile, compressed.
-func (p *Profile) Write(w io.Writer, summary recording.Summary) error {
-	from, to := p.selection.Window()
-	out := &profile.Profile{
-		SampleType: []*profile.ValueType{
-			count: {Type: "spans", Unit: "count"}, allocations: {Type: "alloc_objects", Unit: "count"},
-			allocated: {Type: "alloc_space", Unit: "bytes"}, selfTime: {Type: "time", Unit: "nanoseconds"},
-		},
-		DefaultSampleType: "time", DurationNanos: int64(max(0, min(to, summary.Wall)-from)),
-		Mapping: []*profile.Mapping{{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true}}, // or pprof looks for a binary
-	}
-	if summary.Lost > 0 {
-		out.Comments = append(out.Comments, strconv.FormatUint(summary.Lost, 10)+" events were lost")
-	}
-	for _, note := range summary.Notes {
-		out.Comments = append(out.Comments, safetext.Printable(note))
-	}
-	locations := make(map[*spans.Point]*profile.Location)
-	for _, f := range p.frames { // each after the one around it
-		if locations[f.point] == nil {
-			locations[f.point] = addLocation(out, f.point)
+// NewPart returns the share of a file after the first.
+func (p *Profile) NewPart(int) spans.Part {
+	part := New(p.selection)
+	return spans.Part{Subscriber: part, Close: func() func() error {
+		frames, anyShown := part.frames, part.AnyShown
+		return func() error {
+			p.AnyShown = p.AnyShown || anyShown
+			p.merge(frames)
+			return nil
 		}
-		sample := &profile.Sample{Value: f.values[:], Label: map[string][]string{
-			"stream": {safetext.Printable(f.point.Stream)}, "activity": {f.point.Activity.String()},
-		}}
-		for up := f; up != nil && len(sample.Location) < maxDepth; up = up.outer {
-			sample.Location = append(sample.Location, locations[up.point])
-		}
-		if f.values != [values]int64{} {
-			out.Sample = append(out.Sample, sample)
-		}
-	}
-	return out.Write(w)
+	}}
 }
 
-// maxDepth is how many of a stack's innermost frames are written.
-const maxDepth = 256
-
-// addLocation names a function after the kind too, since one construct has spans of several.
-func addLocation(out *profile.Profile, point *spans.Point) *profile.Location {
-	id, name := uint64(len(out.Location)+1), point.Name
-	if point.Kind != stream.KindAlgorithm {
-		name += " [" + point.KindName + "]"
+// merge adds the frames of another profile.
+func (p *Profile) merge(frames []*frame) {
+	for _, f := range p.frames[p.interned:] {
+		p.intern(f.point)
 	}
-	function := &profile.Function{ID: id, Name: safetext.Printable(name), Filename: safetext.Printable(point.File), StartLine: int64(point.Line)}
-	location := &profile.Location{ID: id, Mapping: out.Mapping[0], Line: []profile.Line{{Function: function, Line: int64(point.Line)}}}
-	out.Function, out.Location = append(out.Function, function), append(out.Location, location)
-	return location
+	ours := make(map[*frame]*frame, len(frames))
+	for _, f := range frames {
+		outer := ours[f.outer]
+		if outer == nil {
+			outer = p.root(*f.owner)
+		}
+		into := p.frame(outer, p.intern(f.point))
+		for i, value := range f.values {
+			into.values[i] += value
+		}
+		ours[f] = into
+	}
+	p.interned = len(p.frames)
+}
+
+// pointKey is the same for a point in every file.
+type pointKey struct {
+	stream string
+	origin stream.Origin // with no payload
+	place  payload.Payload
+}
+
+// intern returns the first point that is like this one.
+func (p *Profile) intern(point *spans.Point) *spans.Point {
+	key := pointKey{point.Class.Stream, point.Origin, point.Payload.Payload()}
+	key.origin.Payload = nil
+	if known := p.points[key]; known != nil {
+		return known
+	}
+	p.points[key] = point
+	return point
 }

@@ -3,8 +3,8 @@ package spans
 import (
 	"strconv"
 
-	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/internal/trace/safetext"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -14,24 +14,27 @@ import (
 // Point is what the notifications of a stream.Point share. Its text is valid UTF-8.
 type Point struct {
 	stream.Origin
+	Class                      *traits.Class
 	Stream, KindName, TypeName string
 	Name, File                 string
 	Line                       int
 
 	// Selected is also true of what marks a gap, which no selection hides.
-	Selected       bool
-	isBegin, isEnd bool
-	background     bool
+	Selected bool
 }
 
-func newPoint(p *stream.Point, selection subscriber.Selection) *Point {
-	o, streamName := p.Origin(), p.Stream().Name()
-	place := o.Payload.Payload()
+func newPoint(origin stream.Origin, class *traits.Class, selection subscriber.Selection) *Point {
+	place := origin.Payload.Payload()
 	return &Point{
-		Origin: o, Stream: safetext.Valid(streamName), KindName: safetext.Valid(o.Kind.String()), TypeName: safetext.Valid(o.Type.String()),
-		Name: safetext.Valid(place.Name), File: safetext.Valid(place.File), Line: place.Line,
-		Selected: streamName == recording.Stream || selection.Includes(streamName, place.Name),
-		isBegin:  o.Type.IsBegin(), isEnd: o.Type.IsEnd(), background: o.Activity == stream.Background && o.Kind != ompt.Paused,
+		Origin:   origin,
+		Class:    class,
+		Stream:   safetext.Valid(class.Stream),
+		KindName: safetext.Valid(origin.Kind.String()),
+		TypeName: safetext.Valid(origin.Type.String()),
+		Name:     safetext.Valid(place.Name),
+		File:     safetext.Valid(place.File),
+		Line:     place.Line,
+		Selected: class.Stream == recording.Stream || selection.Includes(class.Stream, place.Name),
 	}
 }
 
@@ -44,10 +47,10 @@ func (p *Point) Category() string {
 	return p.Stream + "/" + p.KindName
 }
 
-// Title is what a timeline calls it. OpenMP's spans are named after their function,
-// which would give work, waiting and idleness one name and one colour.
+// Title is what a timeline calls it. The name of a function alone would give work,
+// waiting and idleness one title and one colour.
 func (p *Point) Title() string {
-	if p.Stream != ompt.Stream || p.Kind == ompt.Thread || p.Kind == ompt.InitialTask {
+	if !p.Class.Runtime.NamedByFunction || p.Class.Declared.Lifelong {
 		return p.Name
 	}
 	if p.Line == 0 {

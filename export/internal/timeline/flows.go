@@ -1,31 +1,63 @@
 package timeline
 
 import (
-	"github.com/weft/weft/adapter/ompt"
+	"maps"
+
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 )
 
-// maxFlows is how many may leave one span, and maxWaiting how many nodes that have
-// not run may have edges. Some never run.
-const maxFlows, maxWaiting = 1 << 12, 1 << 20
-
-type spanKey struct {
-	process *stream.Process
-	id      uint64
-}
+const (
+	// maxFlows is how many may leave one span.
+	maxFlows = 1 << 12
+	// maxWaiting is how many nodes of a process may have edges and not have run. Some never run.
+	maxWaiting = 1 << 20
+)
 
 // flows ties spans together: along the edges of a graph, from the creation of a node
 // to its run, and from a parent on another track.
 type flows struct {
-	unwritten    map[spanKey]*Slice   // the last of each ID that can still take a flow
-	predecessors map[spanKey][]uint64 // of the nodes that have not run
-	lastFlow     uint64
-	unlinked     int
+	graphs   map[*stream.Process]*graph
+	sweepAt  int // how many graphs there may be before those of ended processes are dropped
+	lastFlow uint64
+	unlinked int
 }
 
-func newFlows() flows {
-	return flows{unwritten: make(map[spanKey]*Slice), predecessors: make(map[spanKey][]uint64)}
+// graph is what is kept of one process, by the IDs of its spans.
+type graph struct {
+	unwritten    map[uint64]*Slice   // the last of each ID that can still take a flow
+	predecessors map[uint64][]uint64 // of the nodes that have not run
+}
+
+func newFlows(firstKey uint64) flows {
+	return flows{graphs: make(map[*stream.Process]*graph), lastFlow: firstKey}
+}
+
+func (f *flows) graphOf(process *stream.Process) *graph {
+	if known := f.graphs[process]; known != nil {
+		return known
+	}
+	if len(f.graphs) >= f.sweepAt {
+		f.drop(func(p *stream.Process) bool { return p.Ended })
+		f.sweepAt = 2 * len(f.graphs)
+	}
+	g := &graph{unwritten: make(map[uint64]*Slice), predecessors: make(map[uint64][]uint64)}
+	f.graphs[process] = g
+	return g
+}
+
+// drop forgets processes, and counts the edges to their nodes that never ran.
+func (f *flows) drop(isOver func(*stream.Process) bool) {
+	maps.DeleteFunc(f.graphs, func(process *stream.Process, g *graph) bool {
+		if !isOver(process) {
+			return false
+		}
+		for _, sources := range g.predecessors {
+			f.unlinked += len(sources)
+		}
+		return true
+	})
 }
 
 func (f *flows) link(from, to *Slice) {
@@ -34,16 +66,18 @@ func (f *flows) link(from, to *Slice) {
 		return
 	}
 	f.lastFlow++
-	from.Out, to.In = append(from.Out, f.lastFlow), append(to.In, f.lastFlow)
+	from.Out = append(from.Out, f.lastFlow)
+	to.In = append(to.In, f.lastFlow)
 }
 
 func (f *flows) edge(e *spans.Event) {
-	source, target := e.Attrs.Get(stream.KeySource).Unsigned(), spanKey{e.Track.Process, e.Attrs.Get(stream.KeyTarget).Unsigned()}
-	switch running := f.unwritten[target]; {
+	g := f.graphOf(e.Track.Process)
+	source, target := e.Attrs.Get(stream.KeySource).Unsigned(), e.Attrs.Get(stream.KeyTarget).Unsigned()
+	switch running := g.unwritten[target]; {
 	case running != nil && running.Type != stream.NodeCreate:
-		f.link(f.unwritten[spanKey{target.process, source}], running)
-	case len(f.predecessors) < maxWaiting:
-		f.predecessors[target] = append(f.predecessors[target], source)
+		f.link(g.unwritten[source], running)
+	case len(g.predecessors) < maxWaiting:
+		g.predecessors[target] = append(g.predecessors[target], source)
 	default:
 		f.unlinked++
 	}
@@ -51,34 +85,49 @@ func (f *flows) edge(e *spans.Event) {
 
 func (f *flows) instant(s *Slice) {
 	if s.Type == stream.NodeCreate && s.ID != 0 {
-		f.unwritten[spanKey{s.Track.Process, s.ID}] = s
+		s.graph = f.graphOf(s.Track.Process)
+		s.graph.unwritten[s.ID] = s
 	}
 }
 
 // begin takes a span, and its slice unless it is not shown.
 func (f *flows) begin(e *spans.Event, s *Slice) {
-	key := spanKey{e.Track.Process, e.ID}
-	sources := f.predecessors[key]
-	delete(f.predecessors, key)
+	g := f.graphOf(e.Track.Process)
+	sources := g.predecessors[e.ID]
+	delete(g.predecessors, e.ID)
 	if s == nil || e.ID == 0 {
 		return
 	}
 	for _, source := range sources {
-		f.link(f.unwritten[spanKey{key.process, source}], s)
+		f.link(g.unwritten[source], s)
 	}
-	created, parent := f.unwritten[key], f.unwritten[spanKey{key.process, e.Parent}]
-	switch isOnDevice := e.Track.Kind == stream.DeviceTrack; {
-	case created != nil && created.Type == stream.NodeCreate && (!isOnDevice || parent == nil):
-		f.link(created, s)
-	case e.Parent == 0 || e.Kind == ompt.ImplicitTask: // an arrow to each thread of each region would hide the others
-	case parent != nil && parent.Track != e.Track && !spans.IsSet(e.Attrs, stream.KeyResumed) || parent == nil && isOnDevice:
-		f.link(parent, s)
+	if cause, hasFlow := g.causeOf(e); hasFlow {
+		f.link(cause, s)
 	}
-	f.unwritten[key] = s
+	s.graph = g
+	g.unwritten[e.ID] = s
 }
 
-func (f *flows) forget(s *Slice) {
-	if key := (spanKey{s.Track.Process, s.ID}); f.unwritten[key] == s {
-		delete(f.unwritten, key)
+// causeOf returns where a flow to a span should come from, which is nil if that is no longer known.
+func (g *graph) causeOf(e *spans.Event) (cause *Slice, hasFlow bool) {
+	created, parent := g.unwritten[e.ID], g.unwritten[e.Parent]
+	isOnDevice := e.Track.Kind == stream.DeviceTrack
+	wasCreated := created != nil && created.Type == stream.NodeCreate
+	switch {
+	case wasCreated && (!isOnDevice || parent == nil):
+		return created, true
+	case e.Parent == 0, e.Class.Role == traits.Member: // an arrow to each thread of each region would hide the others
+		return nil, false
+	case parent == nil:
+		return nil, isOnDevice
+	default:
+		return parent, parent.Track != e.Track && !spans.IsSet(e.Attrs, stream.KeyResumed)
+	}
+}
+
+// refuseFlows is for a slice that is being written, or never will be.
+func (s *Slice) refuseFlows() {
+	if s.graph != nil && s.graph.unwritten[s.ID] == s {
+		delete(s.graph.unwritten, s.ID)
 	}
 }

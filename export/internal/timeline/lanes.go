@@ -6,23 +6,16 @@ import (
 	"maps"
 	"time"
 
-	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/stream"
 )
-
-// Process is a process as a viewer shows it.
-type Process struct {
-	// PID is its own, unless an earlier process, or a thread, may have that.
-	PID       int
-	Name      string
-	described bool
-}
 
 // Lane holds spans that nest, or a counter.
 type Lane struct {
 	Process *Process
 	// ID is unique among lanes, and no PID. Viewers take it for that of a thread.
-	ID        int
+	ID int
+	// Key is unique among the processes and lanes of all parts.
+	Key       uint64
 	Name      string
 	IsThread  bool
 	IsCounter bool
@@ -32,44 +25,36 @@ type Lane struct {
 	described bool
 }
 
-// firstMadeUpID is above every PID that Linux gives.
-const firstMadeUpID = 10_000_000
-
 // lanes holds the tracks. Goroutines signal no exit, so idle tracks are forgotten when there are many.
 type lanes struct {
+	ids
 	processes map[*stream.Process]*Process
-	pids      map[int]bool
+	inOrder   []*Process // of their first events
 	tracks    map[stream.Track]*track
 	sweepAt   int
-	lastID    int
 }
 
 const minSweep = 1 << 14
 
-func newLanes() lanes {
-	return lanes{
-		processes: make(map[*stream.Process]*Process), pids: make(map[int]bool), tracks: make(map[stream.Track]*track),
-		sweepAt: minSweep, lastID: firstMadeUpID,
-	}
-}
-
-func (l *lanes) newID() int {
-	l.lastID++
-	return l.lastID
+func newLanes(part int) lanes {
+	return lanes{ids: newIDs(part), processes: make(map[*stream.Process]*Process), tracks: make(map[stream.Track]*track), sweepAt: minSweep}
 }
 
 func (l *lanes) process(of *stream.Process) *Process {
-	if l.processes[of] == nil {
-		p := &Process{PID: of.PID, Name: safetext.Valid(of.Name)}
-		if of.Ranked {
-			p.Name = fmt.Sprintf("rank %d: %s on %s", of.Rank, p.Name, safetext.Valid(of.Host))
-		}
-		if l.pids[p.PID] || p.PID <= 0 {
-			p.PID, p.Name = l.newID(), fmt.Sprintf("%s (pid %d)", p.Name, of.PID)
-		}
-		l.pids[p.PID], l.processes[of] = true, p
+	if known := l.processes[of]; known != nil {
+		return known
 	}
-	return l.processes[of]
+	p := &Process{identity: *of}
+	l.identify(p)
+	p.Key = l.keyOf(p.PID)
+	l.processes[of] = p
+	l.inOrder = append(l.inOrder, p)
+	return p
+}
+
+func (l *lanes) newLane(process *Process, name string) *Lane {
+	id := l.newID()
+	return &Lane{Process: process, ID: id, Key: l.keyOf(id), Name: name}
 }
 
 type track struct {
@@ -79,21 +64,25 @@ type track struct {
 	others laneHeap
 }
 
+var trackNames = map[stream.TrackKind]string{stream.ThreadTrack: "thread", stream.GoroutineTrack: "goroutine", stream.DeviceTrack: "device track"}
+
 func (l *lanes) track(id stream.Track) *track {
-	if l.tracks[id] != nil {
-		return l.tracks[id]
+	if known := l.tracks[id]; known != nil {
+		return known
 	}
 	if len(l.tracks) >= l.sweepAt {
 		maps.DeleteFunc(l.tracks, func(_ stream.Track, k *track) bool { return k.open == 0 })
 		l.sweepAt = max(minSweep, 2*len(l.tracks))
 	}
-	name := map[stream.TrackKind]string{stream.ThreadTrack: "thread", stream.GoroutineTrack: "goroutine", stream.DeviceTrack: "device track"}[id.Kind]
-	l.tracks[id] = &track{own: &Lane{Process: l.process(id.Process), ID: l.newID(), Name: fmt.Sprint(name, " ", id.ID), IsThread: id.Kind == stream.ThreadTrack}}
-	return l.tracks[id]
+	k := &track{own: l.newLane(l.process(id.Process), fmt.Sprint(trackNames[id.Kind], " ", id.ID))}
+	k.own.IsThread = id.Kind == stream.ThreadTrack
+	l.tracks[id] = k
+	return k
 }
 
 func (k *track) push(s *Slice) {
-	if s.before = k.last; k.last != nil {
+	s.before = k.last
+	if k.last != nil {
 		k.last.after = s
 	}
 	k.last = s
@@ -103,17 +92,13 @@ func (k *track) push(s *Slice) {
 // lift takes an open span off the track's own lane. The begins that waited for it
 // then wait for the span around it, or no longer.
 func (t *Timeline) lift(s *Slice, withOwnBegin bool) {
-	held, outer := s.held, s.before
 	if withOwnBegin {
-		held = append([]*Slice{s}, held...)
+		t.passOn(s, s)
 	}
-	if outer != nil && outer.Begin == s.Begin {
-		outer.held = append(outer.held, held...)
-	} else {
-		for _, waiting := range held {
-			t.enqueue(write{slice: waiting, is: begin})
-		}
+	for _, waiting := range s.held {
+		t.passOn(waiting, s)
 	}
+	outer := s.before
 	if outer != nil {
 		outer.after = s.after
 	}
@@ -122,15 +107,31 @@ func (t *Timeline) lift(s *Slice, withOwnBegin bool) {
 	} else {
 		s.track.last = outer
 	}
-	s.before, s.after, s.held = nil, nil, nil
+	s.before, s.after = nil, nil
+	s.held = nil
+}
+
+// passOn takes a begin that waited for a span.
+func (t *Timeline) passOn(waiting, from *Slice) {
+	if outer := from.before; outer != nil && outer.Begin == from.Begin {
+		outer.held = append(outer.held, waiting)
+	} else {
+		t.enqueue(write{slice: waiting, is: begin})
+	}
+}
+
+// mayOverlap reports whether s is of a sort that is not expected to nest.
+func (s *Slice) mayOverlap() bool {
+	return s.Type == stream.Lock || s.Activity == stream.Background && s.Type != stream.Thread
 }
 
 // place writes a span that has ended. If spans that began in it are still open, either
-// it or they go aside: it, if it is of a sort that is not expected to nest.
+// it or they go aside: it, if it may overlap.
 func (t *Timeline) place(s *Slice) {
 	k := s.track
 	k.open--
-	if !s.aside && (!s.Shown || s.after != nil && (s.Type == stream.Lock || s.Activity == stream.Background && s.Type != stream.Thread)) {
+	givesWay := !s.Shown || s.after != nil && s.mayOverlap()
+	if !s.aside && givesWay {
 		s.aside = true
 		t.lift(s, false)
 	}
@@ -138,9 +139,10 @@ func (t *Timeline) place(s *Slice) {
 		k.last.aside = true
 		t.lift(k.last, false)
 	}
-	switch s.Lane = k.own; {
+	s.Lane = k.own
+	switch {
 	case !s.Shown:
-		t.flows.forget(s)
+		s.refuseFlows()
 		return
 	case s.aside:
 		s.Lane = t.laneBeside(k, s)
@@ -156,7 +158,9 @@ func (t *Timeline) place(s *Slice) {
 
 func (l *lanes) laneBeside(k *track, s *Slice) *Lane {
 	if len(k.others) == 0 || k.others[0].busyUntil > s.Begin {
-		lane := &Lane{Process: k.own.Process, ID: l.newID(), Name: k.own.Name + ", overlapping", Beside: k.own, busyUntil: s.End}
+		lane := l.newLane(k.own.Process, k.own.Name+", overlapping")
+		lane.Beside = k.own
+		lane.busyUntil = s.End
 		heap.Push(&k.others, lane)
 		return lane
 	}

@@ -1,12 +1,15 @@
 package timeline
 
 import (
+	"time"
+
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/stream"
 )
 
-// memory follows the bytes that are live in each space.
+// memory has a counter of the bytes that are live in each space.
 type memory struct {
 	spaces map[spaceKey]*space
 	early  []*space // those that changed only before the window
@@ -18,59 +21,61 @@ type spaceKey struct {
 }
 
 type space struct {
-	lane    *Lane
-	blocks  map[uint64]int64
-	live    int64
-	isEarly bool
+	trace.Space[struct{}]
+	lane        *Lane
+	isEarly     bool
+	liveAtStart uint64 // of the window
 }
 
 func newMemory() memory { return memory{spaces: make(map[spaceKey]*space)} }
 
-func (t *Timeline) space(e *spans.Event) *space {
-	key := spaceKey{e.Track.Process, e.Attrs.Get(stream.KeySpace).String()}
-	if t.spaces[key] == nil {
-		name := "memory"
-		if key.name != "" {
-			name += " in " + safetext.Valid(key.name)
-		}
-		lane := &Lane{Process: t.process(key.process), ID: t.newID(), Name: name, IsCounter: true}
-		t.spaces[key] = &space{lane: lane, blocks: make(map[uint64]int64)}
+func (t *Timeline) space(process *stream.Process, name string) *space {
+	key := spaceKey{process, name}
+	if known := t.spaces[key]; known != nil {
+		return known
 	}
-	return t.spaces[key]
+	title := "memory"
+	if name != "" {
+		title += " in " + safetext.Valid(name)
+	}
+	s := &space{lane: t.newLane(t.process(process), title)}
+	s.lane.IsCounter = true
+	t.spaces[key] = s
+	return s
 }
 
-// allocate takes a span that has ended.
+// allocate takes an allocation that has ended.
 func (t *Timeline) allocate(e *spans.Event) {
-	if address := e.Attrs.Get(stream.KeyAddress).Unsigned(); e.Type == stream.MemAllocBegin && e.Selected && address != 0 {
-		s, bytes := t.space(e), int64(e.Attrs.Get(stream.KeyBytes).Unsigned())
-		t.change(s, e, bytes-s.blocks[address]) // the release of an earlier block there may be missing
-		s.blocks[address] = bytes
-	}
-}
-
-// release takes a span that has begun.
-func (t *Timeline) release(e *spans.Event) {
-	if e.Type != stream.MemReleaseBegin {
+	extent := trace.ExtentOf(e.Attrs)
+	if !e.Selected || extent.Address == 0 {
 		return
 	}
-	s, address := t.space(e), e.Attrs.Get(stream.KeyAddress).Unsigned()
-	if bytes, isLive := s.blocks[address]; isLive {
-		delete(s.blocks, address)
-		t.change(s, e, -bytes)
+	s := t.space(e.Track.Process, extent.Space)
+	s.Add(extent.Address, trace.Block[struct{}]{Bytes: extent.Bytes})
+	t.showChange(s, e.End)
+}
+
+// release takes a release that has begun.
+func (t *Timeline) release(e *spans.Event) {
+	extent := trace.ExtentOf(e.Attrs)
+	s := t.space(e.Track.Process, extent.Space)
+	if _, wasLive := s.Release(extent.Address); wasLive {
+		t.showChange(s, e.Begin)
 	}
 }
 
-func (t *Timeline) change(s *space, e *spans.Event, bytes int64) {
+func (t *Timeline) showChange(s *space, at time.Duration) {
 	from, to := t.selection.Window()
 	switch {
-	case e.End == from && from > 0:
-		if s.live += bytes; !s.isEarly {
-			s.isEarly, t.early = true, append(t.early, s)
+	case at == from && from > 0:
+		s.liveAtStart = s.Live
+		if !s.isEarly {
+			s.isEarly = true
+			t.early = append(t.early, s)
 		}
-	case e.End < to:
+	case at < to:
 		t.showEarlierMemory()
-		s.live += bytes
-		t.enqueue(write{is: counter, lane: s.lane, at: e.End, bytes: s.live})
+		t.enqueue(write{is: counter, lane: s.lane, at: at, bytes: int64(s.Live)})
 	}
 }
 
@@ -78,7 +83,7 @@ func (t *Timeline) change(s *space, e *spans.Event, bytes int64) {
 func (t *Timeline) showEarlierMemory() {
 	for _, s := range t.early {
 		s.isEarly = false
-		t.enqueue(write{is: counter, lane: s.lane, at: t.selection.From, bytes: s.live})
+		t.enqueue(write{is: counter, lane: s.lane, at: t.selection.From, bytes: int64(s.liveAtStart)})
 	}
 	t.early = nil
 }

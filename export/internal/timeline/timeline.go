@@ -5,13 +5,19 @@
 // nests. Viewers sort by time, and keep the order of the file where times are equal.
 // So the begin of a span is held back while one around it that began at the same
 // time is still open.
+//
+// Files after the first may be laid out in parallel. Each is then a part, with a timeline
+// and a writer of its own, whose output waits in a spool.
 package timeline
 
 import (
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/export/internal/spool"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -29,15 +35,23 @@ type Writer interface {
 	Counter(l *Lane, at time.Duration, bytes int64)
 	// Note is about the whole trace.
 	Note(at time.Duration, text string)
+
+	// NewPart returns a writer to a spool, and may be called on any goroutine. That is told
+	// of no process or note, and leaves all that has a PID or a thread's ID to the spool.
+	NewPart(number int, out *spool.Spool) Writer
+	// Write and Thread take the content of such a spool.
+	io.Writer
+	Thread(t spool.Thread)
 }
 
 // Slice is a span or an instant on a lane.
 type Slice struct {
-	*spans.Event
+	spans.Event
 	Lane    *Lane
 	In, Out []uint64 // the IDs of its flows
 
 	track         *track
+	graph         *graph   // nil unless flows can find it
 	before, after *Slice   // of the open ones on the track's own lane
 	aside         bool     // it goes on another
 	held          []*Slice // those whose begins wait for this one's
@@ -48,9 +62,9 @@ var (
 	keyTruncated = metadata.NewKey("truncated")
 )
 
-// Arguments returns the attributes of s, and what weft knows of it.
-func (s *Slice) Arguments() metadata.Set {
-	all := s.Attrs
+// AppendArguments appends the attributes of s, and what weft knows of it.
+func (s *Slice) AppendArguments(all metadata.Set) metadata.Set {
+	all = append(all, s.Attrs...)
 	if s.Inferred {
 		all = append(all, keyInferred.Bool(true))
 	}
@@ -75,8 +89,7 @@ type write struct {
 type writeKind uint8
 
 const (
-	nothing writeKind = iota
-	begin
+	begin writeKind = iota
 	end
 	instant
 	counter
@@ -84,105 +97,136 @@ const (
 
 // Timeline is a subscriber that is not safe for concurrent use.
 type Timeline struct {
-	*spans.Pairer[*Slice]
+	*spans.Reader[*Slice]
 	writer    Writer
 	selection subscriber.Selection
-	queue     []write
-	next      int // in the queue, which is a ring
+	spools    *spool.Set // nil in a part
+	isPart    bool
+
+	queue  []write // grows to delay, and is then a ring
+	oldest int     // in the queue
 	lanes
 	flows flows
 	memory
 }
 
-// New returns a timeline that writes to w.
-func New(w Writer, selection subscriber.Selection) *Timeline {
-	t := &Timeline{writer: w, selection: selection, queue: make([]write, delay), lanes: newLanes(), flows: newFlows(), memory: newMemory()}
-	t.Pairer = spans.NewPairer(t, selection)
+// New returns a timeline that writes to w. Its parts wait in spools.
+func New(w Writer, selection subscriber.Selection, spools *spool.Set) *Timeline {
+	t := newTimeline(w, selection, 0)
+	t.spools = spools
+	return t
+}
+
+func newTimeline(w Writer, selection subscriber.Selection, part int) *Timeline {
+	t := &Timeline{writer: w, selection: selection, isPart: part > 0, lanes: newLanes(part), memory: newMemory()}
+	t.flows = newFlows(t.firstKey)
+	t.Reader = spans.NewReader(t, selection)
 	return t
 }
 
 func (t *Timeline) enqueue(w write) {
-	oldest := t.queue[t.next]
-	t.queue[t.next], t.next = w, (t.next+1)%delay
-	if oldest.is == nothing {
+	if len(t.queue) < delay {
+		t.queue = append(t.queue, w)
 		return
 	}
-	if oldest.slice != nil {
-		oldest.lane = oldest.slice.Lane
+	t.perform(t.queue[t.oldest])
+	t.queue[t.oldest] = w
+	t.oldest = (t.oldest + 1) % delay
+}
+
+// flush writes all that waits. No span of the processes so far may follow.
+func (t *Timeline) flush() {
+	t.showEarlierMemory()
+	for i := range t.queue {
+		t.perform(t.queue[(t.oldest+i)%len(t.queue)])
 	}
-	t.describe(oldest.lane)
-	switch oldest.is {
+	t.queue, t.oldest = nil, 0
+	t.flows.drop(func(*stream.Process) bool { return true })
+}
+
+func (t *Timeline) perform(w write) {
+	if w.is == counter {
+		t.describe(w.lane)
+		t.writer.Counter(w.lane, w.at, w.bytes)
+		return
+	}
+	t.describe(w.slice.Lane)
+	switch w.is {
 	case begin:
-		t.flows.forget(oldest.slice)
-		t.writer.Begin(oldest.slice)
+		w.slice.refuseFlows()
+		t.writer.Begin(w.slice)
 	case end:
-		t.writer.End(oldest.slice)
-	case instant:
-		t.flows.forget(oldest.slice)
-		t.writer.Instant(oldest.slice)
+		t.writer.End(w.slice)
 	default:
-		t.writer.Counter(oldest.lane, oldest.at, oldest.bytes)
+		w.slice.refuseFlows()
+		t.writer.Instant(w.slice)
 	}
 }
 
 func (t *Timeline) describe(l *Lane) {
-	if !l.Process.described {
-		l.Process.described = true
+	if l.described {
+		return
+	}
+	l.described = true
+	if !l.Process.described && !t.isPart { // those of a part are written when it is merged
 		t.writer.Process(l.Process)
 	}
+	l.Process.described = true
 	if l.Beside != nil {
 		t.describe(l.Beside)
 	}
-	if !l.described {
-		l.described = true
-		t.writer.Lane(l)
-	}
+	t.writer.Lane(l)
 }
 
-// Begin is for the pairer.
-func (t *Timeline) Begin(s *spans.Span[*Slice]) {
-	t.release(&s.Event)
+// Begin is for the reader.
+func (t *Timeline) Begin(s, _ *spans.Span[*Slice]) {
+	if s.Class.Role == traits.Release {
+		t.release(&s.Event)
+	}
 	if s.Type == stream.Thread {
 		t.track(s.Track).own.Name = fmt.Sprint(s.Name, " ", s.Track.ID)
 	}
 	if s.Shown {
-		s.Data = &Slice{Event: &s.Event, track: t.track(s.Track)}
+		s.Data = &Slice{Event: s.Event, track: t.track(s.Track)}
 		s.Data.track.push(s.Data)
 	}
 	t.flows.begin(&s.Event, s.Data)
 }
 
-// End is for the pairer.
+// End is for the reader.
 func (t *Timeline) End(s *spans.Span[*Slice]) {
-	t.allocate(&s.Event)
+	if s.Class.Role == traits.Alloc {
+		t.allocate(&s.Event)
+	}
 	if s.Data != nil {
+		s.Data.Event = kept(&s.Event)
 		t.place(s.Data)
 	}
 }
 
-// Instant is for the pairer. An edge is shown as a flow.
+// Instant is for the reader. An edge is shown as a flow.
 func (t *Timeline) Instant(e *spans.Event) {
 	if e.Type == stream.EdgeCreate {
 		t.flows.edge(e)
 	} else if e.Shown {
-		s := &Slice{Event: e, Lane: t.track(e.Track).own}
+		s := &Slice{Event: kept(e), Lane: t.track(e.Track).own}
 		t.flows.instant(s)
 		t.enqueue(write{slice: s, is: instant})
 	}
 }
 
+// kept returns a copy of e that stays valid.
+func kept(e *spans.Event) spans.Event {
+	c := *e
+	c.Attrs = append(metadata.Set(nil), e.Attrs...)
+	return c
+}
+
 // Finish writes what is left, and returns what the user should know of the export.
 func (t *Timeline) Finish(summary recording.Summary) (notes []string) {
-	t.showEarlierMemory()
-	for range delay {
-		t.enqueue(write{})
-	}
-	unlinked := t.flows.unlinked
-	for _, sources := range t.flows.predecessors {
-		unlinked += len(sources)
-	}
-	if unlinked > 0 {
-		notes = append(notes, fmt.Sprintf("%d flows are not drawn: one of their ends has no span here, or ended long before the other", unlinked))
+	t.flush()
+	if t.flows.unlinked > 0 {
+		notes = append(notes, fmt.Sprintf("%d flows are not drawn: one of their ends has no span here, or ended long before the other", t.flows.unlinked))
 	}
 	from, to := t.selection.Window()
 	t.writer.Note(from, fmt.Sprint("the export starts at ", from)) // viewers count from their first event

@@ -57,7 +57,7 @@ func TestAViewerGetsEverySpanRightHoweverTheyOverlapOrTie(t *testing.T) {
 		from := time.Duration(rapid.IntRange(0, 3).Draw(t, "from"))
 		selection := subscriber.Selection{From: from, To: from + time.Duration(rapid.IntRange(1, 20).Draw(t, "length")), Names: []string{"shown"}}
 		f, v := xpti.New(), new(viewer)
-		timeline := New(v, selection)
+		timeline := New(v, selection, nil)
 		subscription := f.Subscribe(timeline, subscriber.Options{})
 		s, track := stream.Must(f.Streams().Register("made up")), stream.Track{Process: &stream.Process{PID: 1}, ID: 1, Kind: stream.ThreadTrack}
 

@@ -1,0 +1,82 @@
+package parquet
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/weft/weft/internal/trace/safetext"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/stream"
+)
+
+// process has a file in each table.
+type process struct {
+	identity    *stream.Process
+	prefix      string // of its name, which ends in a count of those with the same
+	of          Of
+	host        string
+	first, last time.Duration
+
+	scratch  *scratch
+	tag      string // tells its files from the others there
+	spans    table[spanRow]
+	instants table[instantRow]
+	edges    table[edgeRow]
+}
+
+func newProcess(identity *stream.Process, first time.Duration, scratch *scratch, tag string) *process {
+	p := &process{
+		identity: identity, of: Of{PID: int64(identity.PID)}, host: safetext.Valid(identity.Host),
+		first: first, last: first, scratch: scratch, tag: tag,
+	}
+	if identity.Ranked {
+		p.prefix = fmt.Sprintf("rank-%d-", identity.Rank)
+		p.of.Rank = new(int32(identity.Rank))
+	} else {
+		p.prefix = fmt.Sprintf("process-%s-%d-", url.QueryEscape(identity.Host), identity.PID)
+	}
+	p.spans.file = p.file(spansTable)
+	p.instants.file = p.file(instantsTable)
+	p.edges.file = p.file(edgesTable)
+	return p
+}
+
+func (p *process) file(table string) scratchFile { return scratchFile{p.scratch, table + "-" + p.tag} }
+
+// fileName is that of its files once they are in place.
+func (p *process) fileName(origin time.Time) string {
+	if p.identity.Ranked {
+		return p.of.Process + ".parquet"
+	}
+	// Only the same process of the same run has this name.
+	return fmt.Sprint(p.of.Process, "-", origin.Add(p.first).UnixNano(), ".parquet")
+}
+
+func (p *process) close() error { return cmp.Or(p.spans.close(), p.instants.close(), p.edges.close()) }
+
+// rename writes the files of a closed process again, with another name in their rows.
+func (p *process) rename(name string) error {
+	p.of.Process = name
+	p.tag += "-renamed"
+	return cmp.Or(
+		p.spans.rewrite(p.file(spansTable), func(row *spanRow) { row.Of = p.of }),
+		p.instants.rewrite(p.file(instantsTable), func(row *instantRow) { row.Of = p.of }),
+		p.edges.rewrite(p.file(edgesTable), func(row *edgeRow) { row.Of = p.of }),
+	)
+}
+
+// describe writes its file in the table of processes.
+func (p *process) describe(summary recording.Summary) error {
+	row := processRow{
+		Of: p.of, Name: safetext.Valid(p.identity.Name), Host: p.host, Origin: summary.Start.UnixNano(),
+		First: int64(p.first), Last: int64(p.last), Complete: summary.Complete && summary.Lost == 0 && summary.Discarded == 0,
+	}
+	if p.identity.Ranks > 0 {
+		row.Ranks = new(int32(p.identity.Ranks))
+	}
+	t := table[processRow]{file: p.file(processesTable)}
+	t.add(row)
+	return t.close()
+}

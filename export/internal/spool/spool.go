@@ -1,0 +1,128 @@
+// Package spool holds the part of a timeline that one file makes, until the parts before it
+// have been written. That is in memory while it is small, and then in a temporary file.
+//
+// The IDs of processes and threads are not known until then, so a spool holds bytes that are
+// ready, and between them the threads that are still to be written.
+package spool
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
+)
+
+// maxInMemory is small, since hundreds of spools may wait for a large file.
+const maxInMemory = 128 << 10
+
+// Thread is what a format needs to refer to a thread, or to describe one.
+type Thread struct {
+	PID, ID int
+	Key     uint64
+	Name    string
+}
+
+// A spool is a series of frames. Each has a kind, a length and then its content.
+const (
+	bytesFrame byte = iota
+	threadFrame
+
+	headerSize = 1 + 4
+	threadSize = 4 + 4 + 8 // before the name
+)
+
+var order = binary.LittleEndian
+
+// Spool keeps its first error for Drain. It is not safe for concurrent use.
+type Spool struct {
+	set    *Set
+	buffer []byte
+	open   int      // where the last frame starts in buffer if that is one of bytes, or else -1
+	file   *os.File // nil until the buffer has been full
+	err    error
+}
+
+// Write adds bytes that are ready. It never fails.
+func (s *Spool) Write(data []byte) (int, error) {
+	if s.open < 0 {
+		s.open = len(s.buffer)
+		s.buffer = order.AppendUint32(append(s.buffer, bytesFrame), 0)
+	}
+	s.buffer = append(s.buffer, data...)
+	order.PutUint32(s.buffer[s.open+1:], uint32(len(s.buffer)-s.open-headerSize))
+	s.spillIfFull()
+	return len(data), nil
+}
+
+// Thread adds a thread.
+func (s *Spool) Thread(t Thread) {
+	s.open = -1
+	s.buffer = order.AppendUint32(append(s.buffer, threadFrame), uint32(threadSize+len(t.Name)))
+	s.buffer = order.AppendUint32(s.buffer, uint32(t.PID))
+	s.buffer = order.AppendUint32(s.buffer, uint32(t.ID))
+	s.buffer = order.AppendUint64(s.buffer, t.Key)
+	s.buffer = append(s.buffer, t.Name...)
+	s.spillIfFull()
+}
+
+func decodeThread(content []byte) Thread {
+	return Thread{
+		PID: int(order.Uint32(content)), ID: int(order.Uint32(content[4:])),
+		Key: order.Uint64(content[8:]), Name: string(content[threadSize:]),
+	}
+}
+
+func (s *Spool) spillIfFull() {
+	if len(s.buffer) < maxInMemory {
+		return
+	}
+	if s.file == nil && s.err == nil {
+		s.file, s.err = s.set.create()
+	}
+	if s.err == nil {
+		_, s.err = s.file.Write(s.buffer)
+	}
+	s.buffer, s.open = s.buffer[:0], -1
+}
+
+// Drain gives out the content in order, and ends the spool. It leaves errors of w to that, and
+// returns only its own.
+func (s *Spool) Drain(w io.Writer, thread func(Thread)) error {
+	if s.file != nil {
+		defer s.set.discard(s.file)
+	}
+	if s.err != nil {
+		return s.err
+	}
+	var from io.Reader = bytes.NewReader(s.buffer)
+	if s.file != nil {
+		if _, err := s.file.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+		from = bufio.NewReaderSize(io.MultiReader(s.file, from), maxInMemory)
+	}
+	var header [headerSize]byte
+	var room []byte
+	for {
+		if _, err := io.ReadFull(from, header[:]); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		size := int(order.Uint32(header[1:]))
+		if size > len(room) {
+			room = make([]byte, size)
+		}
+		content := room[:size]
+		if _, err := io.ReadFull(from, content); err != nil {
+			return err
+		}
+		if header[0] == threadFrame {
+			thread(decodeThread(content))
+		} else {
+			_, _ = w.Write(content)
+		}
+	}
+}
