@@ -111,6 +111,8 @@ func replayCrafted(t *testing.T, f *xpti.Framework, files ...[]byte) (summary re
 
 func TestWhatIsPastALimitIsRefused(t *testing.T) {
 	defer func(open, depth adapter.Limit) { adapter.OpenSpans, adapter.Depth = open, depth }(adapter.OpenSpans, adapter.Depth)
+	defer func(holds adapter.Limit) { adapter.Holds = holds }(adapter.Holds)
+	adapter.Holds.Most = 500                                // a hold is also an open span
 	adapter.OpenSpans.Most, adapter.Depth.Most = 1000, 1000 // millions would take seconds
 	region := string([]byte{byte(stream.RegionBegin), 0, 0, 0, 0, 0, 0, 1, 'a'})
 	for _, test := range []struct {

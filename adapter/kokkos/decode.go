@@ -1,8 +1,6 @@
 package kokkos
 
 import (
-	"slices"
-
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
@@ -13,15 +11,13 @@ import (
 // them arrive in order of time.
 type process struct {
 	*adapter.Process
-	stream         *stream.Stream
-	places, copies adapter.Table[*place] // by their names' IDs and, but for copies, the kind of record
+	stream *stream.Stream
+	places []adapter.ByID[place]        // by the kind of record, counted from the first, and then by its name
+	copies adapter.Table[*stream.Point] // by the IDs of both labels
 
-	threads     []*thread // those that run, and those that left spans for others to end
-	spans       int       // that are open
-	running     int
-	open        adapter.Table[*span] // the last of each key
-	closedEarly map[spanKey]int      // how many ends are to be passed over
-	spare       *span
+	threads []*thread // those that run, and those that left spans for others to end
+	running int
+	spans   adapter.Spans
 
 	sections  map[uint64]string
 	variables map[uint64]variable
@@ -34,18 +30,18 @@ type process struct {
 type thread struct {
 	*process
 	track *adapter.Track
-	last  *span // of those that it began
+	stack adapter.Stack
 	ended bool
 }
 
 func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared := &process{
 		Process: p, stream: p.Stream(Stream, "1"),
-		closedEarly: make(map[spanKey]int), deviceOf: make(map[instance]int64),
+		deviceOf: make(map[instance]int64),
 		sections: make(map[uint64]string), variables: make(map[uint64]variable),
 	}
 	return func(track *adapter.Track) adapter.Decoder {
-		t := &thread{process: shared, track: track}
+		t := &thread{process: shared, track: track, stack: adapter.Stack{Track: track}}
 		shared.threads = append(shared.threads, t)
 		shared.running++
 		return t
@@ -92,35 +88,13 @@ func (t *thread) instant(point *stream.Point, attrs ...metadata.Attr) {
 	t.track.Notify(point, 0, 0, adapter.Signalled, attrs...)
 }
 
-func keepNone(record.Kind) bool { return false }
-
-// Gap closes whatever may have ended in it.
-func (t *thread) Gap() { t.abandon(nil, keepNone) }
-
-// End leaves open what another thread may yet end, until no thread is left.
-func (t *thread) End() {
-	t.ended = true
-	if t.running--; t.running > 0 {
-		t.abandon(nil, func(begin record.Kind) bool { return begin == copyBegin || overlaps(begin) })
-	} else {
-		t.abandonAll()
-	}
-	t.threads = slices.DeleteFunc(t.threads, func(other *thread) bool { return other.ended && other.last == nil })
-}
-
-func (p *process) abandonAll() {
-	for _, t := range p.threads {
-		t.abandon(nil, keepNone)
-	}
-}
-
 func (t *thread) runtime(r *record.Record) {
 	notify := func(attrs ...metadata.Attr) { t.instant(t.point(r.Kind(), "Kokkos"), attrs...) }
 	switch r.Kind() {
 	case initialize:
 		notify(KeyVersion.Int(int64(r.Arg(1))), KeyPosition.Int(int64(r.Arg(0))), KeyCount.Int(int64(r.Arg(2))))
 	case finalize: // Kokkos calls no tool after this
-		t.abandonAll()
+		t.truncateAll()
 		notify()
 	case settings:
 		if r.Arg(1) != 0 {
@@ -153,8 +127,8 @@ func (t *thread) section(kind record.Kind, r *record.Record) {
 	case sectionStop:
 		t.finish(key, name)
 	case sectionDestroy:
-		for t.open.Get(key) != nil {
-			t.end(t.open.Get(key), adapter.Inferred)
+		for s := t.spans.Find(key); s != nil; s = t.spans.Find(key) {
+			t.spans.End(s, adapter.Inferred)
 		}
 		delete(t.sections, id)
 		fallthrough

@@ -22,6 +22,12 @@ func (e enumeration) attr(number uint64) metadata.Attr {
 // typesNamed is that of Kokkos 4.5, which names a kernel with no label readably where it can.
 const typesNamed = 20240906
 
+// The second argument of a launch has the device ID, then 2 bits of timing, then the interface version.
+const (
+	timingShift  = 32
+	versionShift = 34
+)
+
 // device holds the attributes of the last launch, since the next has mostly the same.
 type device struct {
 	word    uint64
@@ -32,24 +38,25 @@ type device struct {
 func (t *thread) launch(r *record.Record) {
 	key, at := keyOf(r.Kind(), r.Arg(0)), t.place(r)
 	if at.toolFence { // it is no part of the program, and would take its kernel's time
-		t.closedEarly[key]++
+		t.spans.ExpectLateEnd(key)
 		return
 	}
 	d, ofFence := &t.device, r.Kind() == fenceBegin
 	if d.attrs == nil || d.word != r.Arg(1) || d.ofFence != ofFence {
 		t.describeLaunch(r.Arg(1), ofFence)
 	}
-	if at.mangled == "" {
-		t.begin(key, at.point, d.attrs...)
-	} else {
-		t.attrs = append(append(t.attrs[:0], d.attrs...), KeyMangled.String(at.mangled))
-		t.begin(key, at.point, t.attrs...)
+	attrs := d.attrs
+	if at.demangled {
+		t.attrs = append(t.attrs[:0], d.attrs...)
+		t.attrs = append(t.attrs, KeyMangled.String(t.text(uint64(r.Site()))))
+		attrs = t.attrs
 	}
+	t.begin(key, at.point, attrs...)
 }
 
 // describeLaunch renews p.device from the second argument of a launch.
 func (p *process) describeLaunch(word uint64, ofFence bool) {
-	id, timing := readDeviceID(uint32(word), word>>34), word>>32
+	id, timing := readDeviceID(uint32(word), word>>versionShift), word>>timingShift
 	if !ofFence && id.backendShifted && !id.backend.isSynchronous() { // the probe of weft 1.0 took these for Serial
 		timing |= asynchronous
 	}

@@ -28,5 +28,5 @@ func (t *thread) beginCopy(r *record.Record) {
 		t.attrs = append(t.attrs, KeyFill.Bool(true))
 	}
 	t.attrs = t.appendTiming(t.attrs, r.Arg(6), "copies")
-	t.begin(t.ownKey(copyBegin), t.place(r).point, t.attrs...)
+	t.begin(t.ownKey(copyBegin), t.copyPoint(r), t.attrs...)
 }

@@ -17,9 +17,9 @@ const unnamed = "(unnamed)"
 // place is what the records of one kind and name have in common.
 type place struct {
 	point     *stream.Point
-	mangled   string // what Kokkos called a kernel, if the point's name differs
-	scratch   bool   // it is memory that Kokkos keeps for itself
-	toolFence bool   // it is a fence that a tool caused
+	demangled bool // the point's name is not what Kokkos called the kernel
+	scratch   bool // it is memory that Kokkos keeps for itself
+	toolFence bool // it is a fence that a tool caused
 }
 
 // text returns a string that a record refers to.
@@ -38,33 +38,53 @@ func (p *process) point(kind record.Kind, name string) *stream.Point {
 }
 
 // place returns the place of a record that a string names.
-func (p *process) place(r *record.Record) *place {
-	kind, known, key := r.Kind(), &p.places, uint64(r.Site())|uint64(r.Kind())<<32
-	if kind == copyBegin {
-		known, key = &p.copies, uint64(r.Site())|r.Arg(0)<<32
+func (p *process) place(r *record.Record) place {
+	kind := int(r.Kind() - initialize)
+	for len(p.places) <= kind {
+		p.places = append(p.places, adapter.ByID[place]{})
 	}
-	if at := known.Get(key); at != nil {
+	known := &p.places[kind]
+	if at := known.Get(r.Site()); at.point != nil {
 		return at
 	}
-	name, at := p.text(key), new(place)
-	if name != adapter.Unknown { // a later generation may yet define it
-		known.Set(key, at)
+	at := p.newPlace(r)
+	if _, defined := p.Strings.Lookup(r.Site()); defined { // otherwise a later generation may yet define it
+		known.Set(r.Site(), at)
+		p.Strings.Share(r.Site(), at.point.Origin().Payload)
 	}
-	switch kind {
+	return at
+}
+
+func (p *process) newPlace(r *record.Record) (at place) {
+	name := p.text(uint64(r.Site()))
+	switch r.Kind() {
 	case forBegin, reduceBegin, scanBegin:
-		if readable, ok := demangleKernel(name, r.Arg(1)>>34); ok {
-			at.mangled, name = name, readable
+		if readable, ok := demangleKernel(name, r.Arg(1)>>versionShift); ok {
+			name = readable
+			at.demangled = true
 		}
 	case fenceBegin:
 		at.toolFence = strings.HasPrefix(name, "Kokkos::Tools::") &&
 			(strings.HasSuffix(name, "Kokkos Profile Tool Fence") || strings.HasSuffix(name, "Tool Requested Fence"))
 	case allocate, deallocate:
 		at.scratch = strings.HasPrefix(name, "Kokkos::") && strings.Contains(strings.ToLower(name), "scratch")
-	case copyBegin:
-		name = cmp.Or(name, unnamed) + " = " + cmp.Or(p.text(r.Arg(0)), unnamed)
 	}
-	at.point = p.point(kind, name)
+	at.point = p.point(r.Kind(), name)
 	return at
+}
+
+// copyPoint names a copy "destination = source".
+func (p *process) copyPoint(r *record.Record) *stream.Point {
+	dst, src := uint64(r.Site()), r.Arg(0)
+	key := dst | src<<32
+	if known := p.copies.Get(key); known != nil {
+		return known
+	}
+	point := p.point(copyBegin, cmp.Or(p.text(dst), unnamed)+" = "+cmp.Or(p.text(src), unnamed))
+	if _, defined := p.Strings.Lookup(r.Site()); defined {
+		p.copies.Set(key, point)
+	}
+	return point
 }
 
 // demangleKernel reads the name that Kokkos makes up for a kernel with no label:
@@ -74,7 +94,10 @@ func demangleKernel(name string, version uint64) (string, bool) {
 	// one reads like the label "1D", so it does only where Kokkos still gives such.
 	initials := "NZ"
 	if version < typesNamed {
-		initials += "123456789"
+		initials = "NZ123456789"
+	}
+	if name == "" || !strings.Contains(initials, name[:1]) {
+		return "", false
 	}
 	types := strings.SplitN(name, "/", 2)
 	for i, mangled := range types {

@@ -104,11 +104,11 @@ func (t *thread) declare(r *record.Record) {
 // of two contexts twice, and the outer, whose number is one less, never.
 func (t *thread) endContext(id uint64, attrs ...metadata.Attr) {
 	key := keyOf(contextBegin, id)
-	if s := t.open.Get(key); s != nil {
-		t.end(s, adapter.Signalled, attrs...)
-	} else if outer := t.open.Get(keyOf(contextBegin, id-1)); outer != nil && t.closedEarly[key] == 0 {
-		t.end(outer, adapter.Inferred, attrs...)
-	} else {
-		t.endUnmatched(key, contextName, attrs...)
+	if t.spans.Find(key) == nil && !t.spans.ExpectsLateEnd(key) {
+		if outer := t.spans.Find(keyOf(contextBegin, id-1)); outer != nil {
+			t.spans.End(outer, adapter.Inferred, attrs...)
+			return
+		}
 	}
+	t.finish(key, contextName, attrs...)
 }

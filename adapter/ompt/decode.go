@@ -17,7 +17,7 @@ type process struct {
 	threads []*thread
 	regions adapter.Table[*region] // the open ones, by the probe's ID
 	tasks   adapter.Table[*task]   // likewise, from creation to completion
-	holds   adapter.Table[[]hold]  // by wait ID
+	holds   adapter.Spans          // of mutexes
 	spares
 	devices
 	gompState
@@ -29,7 +29,6 @@ type process struct {
 type spares struct {
 	spareRegions []*region
 	spareTasks   []*task
-	spareHolds   [][]hold
 }
 
 // take removes the last of a list and returns it, or the zero value.
@@ -45,13 +44,13 @@ type thread struct {
 	*process
 	track        *adapter.Track
 	worker       bool
-	guest        bool   // a second runtime has announced it, whose account of its life is ignored
-	ended        bool   // libgomp's tracer has seen it end
-	unplaced     bool   // the trace lacks its start, and nothing has yet shown what sort of thread it is
-	open         []span // the innermost last
-	closedEarly  int    // how many ends are still to come for spans that were closed
-	acquiring    *place // the last attempt on a mutex
-	holding      int
+	guest        bool                // a second runtime has announced it, whose account of its life is ignored
+	ended        bool                // libgomp's tracer has seen it end
+	unplaced     bool                // the trace lacks its start, and nothing has yet shown what sort of thread it is
+	open         []span              // the innermost last
+	closedEarly  int                 // how many ends are still to come for spans that were closed
+	acquiring    *place              // the last attempt on a mutex
+	held         adapter.Stack       // its holds of mutexes
 	targetID     uint64              // of the last target that began
 	awaitedAt    *place              // the last taskwait with dependences
 	awaitedItems []item              // and those, until a task is created
@@ -62,6 +61,7 @@ func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared := &process{Process: p, places: newPlaces(p), devices: newDevices()}
 	return func(track *adapter.Track) adapter.Decoder {
 		t := &thread{process: shared, track: track, unplaced: track.LacksStart, edges: make(map[uint64]struct{})}
+		t.held.Track = track
 		shared.traced = shared.traced || p.Resumed // its devices may be
 		shared.threads = append(shared.threads, t)
 		return t

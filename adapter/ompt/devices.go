@@ -2,7 +2,6 @@ package ompt
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/format/record"
@@ -19,8 +18,8 @@ type devices struct {
 	// Operations whose records from a device are still to come, by the runtime's
 	// ID. Not all get one, so the older half is forgotten when the newer is full.
 	awaited, older map[operationKey]operation
-	lanes          map[uint64][]time.Duration // by device, until when each is busy
-	holdsRecords   map[uint64]bool            // by device: it has taken a buffer since it last delivered one
+	lanes          adapter.Devices
+	holdsRecords   map[uint64]bool // by device: it has taken a buffer since it last delivered one
 }
 
 // operation is the host's side of something that a device does.
@@ -44,25 +43,23 @@ const (
 
 	// untimed is an age or a duration that the device did not give.
 	untimed = math.MaxUint64
-
-	// Lane L of device D is the track (D+1)*lanesPerDevice + L.
-	lanesPerDevice = 1_000_000
 )
 
 func newDevices() devices {
-	return devices{
-		host: -1, allocations: make(map[deviceAddress]uint64), awaited: make(map[operationKey]operation), lanes: make(map[uint64][]time.Duration),
-	}
+	return devices{host: -1, allocations: make(map[deviceAddress]uint64), awaited: make(map[operationKey]operation)}
 }
 
-func (d *devices) expect(key operationKey, op operation) {
-	if !d.traced {
+// expect keeps the host's side of an operation until the device tells of its own.
+func (p *process) expect(key operationKey, op operation) {
+	if !p.traced {
 		return
 	}
-	if len(d.awaited) >= maxAwaited {
-		d.awaited, d.older = make(map[operationKey]operation), d.awaited
+	p.ReportsLate = true
+	if len(p.awaited) >= maxAwaited {
+		p.older = p.awaited
+		p.awaited = make(map[operationKey]operation)
 	}
-	d.awaited[key] = op
+	p.awaited[key] = op
 }
 
 func (t *thread) device(number uint64) (*place, metadata.Attr) {
@@ -73,8 +70,12 @@ func (t *thread) deviceLife(r *record.Record) {
 	switch r.Kind() {
 	case deviceInitialize:
 		at, device := t.device(r.Arg(1))
-		t.traced = t.traced || r.Arg(2) != 0
-		t.instant(deviceInitializeInstant, at, device, t.text(r), KeyTraced.Bool(r.Arg(2) != 0))
+		traced := r.Arg(2) != 0
+		if traced {
+			t.traced = true
+			t.ReportsLate = true
+		}
+		t.instant(deviceInitializeInstant, at, device, t.text(r), KeyTraced.Bool(traced))
 	case deviceLoad:
 		at, device := t.device(r.Arg(1))
 		t.instant(deviceLoadInstant, at, device, t.text(r), KeyModuleID.Uint(r.Arg(2)), stream.KeyBytes.Uint(r.Arg(3)),
@@ -89,6 +90,7 @@ func (t *thread) deviceLife(r *record.Record) {
 }
 
 func (t *thread) deviceTrace(r *record.Record) {
+	t.ReportsLate = true
 	at, device := t.device(r.Arg(0))
 	target := KeyTargetID.Uint(r.Arg(3))
 	switch r.Kind() {
@@ -169,28 +171,13 @@ func (t *thread) timesOf(r *record.Record, cause operation) (begin, end moment) 
 	return begin, end
 }
 
-// onDevice replays a record at the time at which it happened. It goes on the first
-// lane of its device that is free by then, which keeps each lane in order even
-// though records overlap and arrive in any order.
+// onDevice replays a record at the time at which it happened, on a lane of its device.
 func (t *thread) onDevice(r *record.Record, c class, cause operation, attrs ...metadata.Attr) {
-	device, arrived := r.Arg(0), t.Now
 	begin, end := t.timesOf(r, cause)
-	lane := slices.IndexFunc(t.lanes[device], func(busy time.Duration) bool { return busy <= begin.time })
-	if lane < 0 {
-		adapter.Lanes.Admit(len(t.lanes[device]))
-		lane, t.lanes[device] = len(t.lanes[device]), append(t.lanes[device], 0)
-	}
-	t.lanes[device][lane] = end.time
-
-	track := adapter.Track{Process: t.Process, Track: stream.Track{
-		Process: t.Identity, ID: (device+1)*lanesPerDevice + uint64(lane), Kind: stream.DeviceTrack,
-	}}
+	lane := t.lanes.Reserve(t.Process, adapter.FirstOpenMPDevice+r.Arg(0), begin.time, end.time)
 	point, id := t.point(c, cause.at), t.NewID()
-	t.Now = begin.time
-	track.Notify(point, id, cause.id, begin.certainty, attrs...)
+	lane.NotifyAt(begin.time, point, id, cause.id, begin.certainty, attrs...)
 	if point.End() != nil {
-		t.Now = end.time
-		track.Notify(point.End(), id, 0, end.certainty)
+		lane.NotifyAt(end.time, point.End(), id, 0, end.certainty)
 	}
-	t.Now = arrived
 }

@@ -1,23 +1,18 @@
 package ompt
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
-	"github.com/weft/weft/stream"
 )
 
-// hold is a mutex that a thread has. Holds are kept apart from the thread's spans,
-// because locks can be released in any order. One mutex can have several: a nest
+// A hold is the span in which a thread has a mutex. Holds are kept apart from the thread's
+// other spans, because locks can be released in any order. One mutex can have several: a nest
 // lock's, or because a release is signalled after the next thread has acquired it.
-type hold struct {
-	owner  *thread
-	point  *stream.Point
-	id     uint64
-	nested bool
-}
+
+func holdKey(waitID uint64) adapter.SpanKey { return adapter.SpanKey{ID: waitID} }
+
+// nestedHold is the tag of a hold on a nest lock that its thread had already.
+const nestedHold = 1
 
 func (t *thread) mutex(r *record.Record) {
 	kind, waitID := r.Arg(0), r.Arg(1)
@@ -47,67 +42,64 @@ func (t *thread) mutex(r *record.Record) {
 }
 
 func (t *thread) holdsMutex(waitID uint64) bool {
-	return slices.ContainsFunc(t.holds.Get(waitID), func(h hold) bool { return h.owner == t })
+	hold := t.holdToRelease(waitID)
+	return hold != nil && hold.Stack() == &t.held
+}
+
+// holdToRelease returns the thread's latest hold on a mutex, or else the oldest of any
+// thread, since an untied task may have changed threads. It returns nil if there is none.
+func (t *thread) holdToRelease(waitID uint64) (oldest *adapter.Span) {
+	for hold := range t.holds.WithKey(holdKey(waitID)) {
+		if hold.Stack() == &t.held {
+			return hold
+		}
+		oldest = hold
+	}
+	return oldest
 }
 
 func (t *thread) acquired(kind, waitID uint64, nested bool) {
-	if top := t.top(); top != nil && top.class == mutexWaitSpan {
-		t.closeTo(len(t.open)-1, adapter.Signalled)
+	if t.topIs(mutexWaitSpan) {
+		t.closeTop(adapter.Signalled)
 	}
-	h := hold{t, t.point(mutexes.class(kind), t.orEnclosing(t.acquiring)), t.NewID(), nested}
+	t.admitHold(waitID)
+	point := t.point(mutexes.class(kind), t.orEnclosing(t.acquiring))
 	t.acquiring = nil
-	holds := t.holds.Get(waitID)
-	if holds == nil {
-		holds = take(&t.spareHolds)
+	hold := t.holds.Begin(&t.held, holdKey(waitID), point, t.NewID(), 0, mutexes.attr(kind), KeyWaitID.Uint(waitID), KeyNested.Bool(nested))
+	if nested {
+		hold.Tag = nestedHold
 	}
-	t.holds.Set(waitID, append(holds, h))
-	t.holding++
-	adapter.Holds.Admit(len(holds))
-	t.track.Notify(h.point, h.id, 0, adapter.Signalled, mutexes.attr(kind), KeyWaitID.Uint(waitID), KeyNested.Bool(nested))
+}
+
+// admitHold counts the holds on a mutex only if there can be too many.
+func (p *process) admitHold(waitID uint64) {
+	if p.holds.Len() < adapter.Holds.Most {
+		return
+	}
+	count := 0
+	for range p.holds.WithKey(holdKey(waitID)) {
+		count++
+	}
+	adapter.Holds.Admit(count)
 }
 
 func (t *thread) released(kind, waitID uint64) {
-	holds := t.holds.Get(waitID)
-	if len(holds) == 0 {
+	if hold := t.holdToRelease(waitID); hold != nil {
+		t.endHold(hold, adapter.Signalled)
+	} else {
 		t.endUnmatched(mutexes.class(kind))
-		return
 	}
-	// Its own latest, or else the oldest: an untied task may have changed threads.
-	i := len(holds) - 1
-	for i > 0 && holds[i].owner != t {
-		i--
-	}
-	t.endHold(waitID, i, adapter.Signalled)
 }
 
-func (t *thread) endHold(waitID uint64, i int, certainty adapter.Certainty) {
-	holds := t.holds.Get(waitID)
-	h := holds[i]
-	if h.owner.holding--; len(holds) == 1 {
-		t.holds.Delete(waitID)
-		t.spareHolds = append(t.spareHolds, holds[:0])
-	} else {
-		t.holds.Set(waitID, slices.Delete(holds, i, i+1))
-	}
-	t.track.Notify(h.point.End(), h.id, 0, certainty, KeyWaitID.Uint(waitID), KeyNested.Bool(h.nested))
+// endHold ends a hold on this thread, which need not be the one that began it.
+func (t *thread) endHold(hold *adapter.Span, certainty adapter.Certainty) {
+	t.track.Notify(hold.End, hold.ID, 0, certainty, KeyWaitID.Uint(hold.Key.ID), KeyNested.Bool(hold.Tag == nestedHold))
+	t.holds.Remove(hold)
 }
 
 // releaseAll ends the thread's holds, the latest first.
 func (t *thread) releaseAll() {
-	if t.holding == 0 {
-		return
-	}
-	type owned struct{ waitID, id uint64 }
-	var all []owned
-	for waitID := range t.holds.Keys() {
-		for _, h := range t.holds.Get(waitID) {
-			if h.owner == t {
-				all = append(all, owned{waitID, h.id})
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b owned) int { return cmp.Compare(b.id, a.id) })
-	for _, o := range all {
-		t.endHold(o.waitID, slices.IndexFunc(t.holds.Get(o.waitID), func(h hold) bool { return h.id == o.id }), adapter.Truncated)
+	for hold := range t.held.All() {
+		t.endHold(hold, adapter.Truncated)
 	}
 }

@@ -77,6 +77,12 @@ func (t *thread) top() *span {
 	return &t.open[len(t.open)-1]
 }
 
+// topIs reports whether the innermost open span is of a class.
+func (t *thread) topIs(c class) bool { return len(t.open) > 0 && t.open[len(t.open)-1].class == c }
+
+// closeTop ends the innermost open span.
+func (t *thread) closeTop(certainty adapter.Certainty) { t.closeTo(len(t.open)-1, certainty) }
+
 // reach returns how far out a search of the open spans goes. What a runtime refers to is
 // among the innermost few, and a file that nests deeply must not make each record slow.
 func (t *thread) reach() int { return max(0, len(t.open)-searched) }
@@ -141,8 +147,6 @@ func (t *thread) endUnmatched(c class) {
 	case t.hasPaused: // the pause is marked, and explains it
 	case t.ended: // by one runtime, and this is the other's
 	default:
-		id, point := t.NewID(), t.point(c, t.name(adapter.Unknown))
-		t.track.Notify(point, id, 0, adapter.Truncated)
-		t.track.Notify(point.End(), id, 0, adapter.Truncated)
+		t.track.NotifyUnmatched(t.point(c, t.name(adapter.Unknown)), t.NewID(), 0)
 	}
 }

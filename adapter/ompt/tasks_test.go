@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/metadata"
 )
@@ -57,9 +58,10 @@ func TestAReleaseMayBeSignalledAfterTheNextAcquisition(t *testing.T) {
 		s.at(2, thread, mutexAcquired, 0, critical, waitID)
 	}
 	s.at(3, 0, mutexReleased, 0, critical, waitID)
-	assert.Same(t, s.threads[1], s.state().holds.Get(waitID)[0].owner)
+	require.Equal(t, 1, s.state().holds.Len())
+	assert.True(t, s.threads[1].(*thread).holdsMutex(waitID))
 	s.at(4, 1, mutexReleased, 0, critical, waitID)
-	assert.Empty(t, slices.Collect(s.state().holds.Keys()))
+	assert.Zero(t, s.state().holds.Len())
 }
 
 func TestAFailedTestOnAnOldRuntimeIsClosedAndHoldsNothing(t *testing.T) {

@@ -219,7 +219,7 @@ func (t *thread) endSubmit(n *forward.Notice) {
 			t.forgetEvents() // its event has some handle, which may have been another's
 		}
 		if c.copying != nil && !t.watched {
-			t.transfer(t.Track, c.at, t.Now, adapter.Inferred, c.submit, append(c.copying.attrs(), stream.KeyLaunchOnly.Bool(true)))
+			t.transfer(t.Track, c.at, t.Now, t.Now, adapter.Inferred, c.submit, append(c.copying.attrs(), stream.KeyLaunchOnly.Bool(true)))
 		}
 	}
 	t.Replay(n, t.point(stream.RegionEnd, Submit, stream.Overhead, c.at), 0, 0)

@@ -115,7 +115,9 @@ func (s *script) finish() []string {
 
 func TestKernelsThatOverlapTakeLanesAndStayWithinWhatIsKnown(t *testing.T) {
 	s := newScript(t)
+	assert.False(t, s.ReportsLate)
 	s.launch(10, 1, "a")
+	assert.True(t, s.ReportsLate)
 	s.launch(20, 2, "b")
 	s.launch(30, 3, "c", 101, 102, 101, 999)
 	s.launch(40, 4, "d")

@@ -19,7 +19,8 @@ type devices struct {
 	byHandle   map[uint64]*device
 	ofQueue    map[uint64]deviceQueue // by the queue's handle
 	operations map[uint64]*operation  // by token, until their times come
-	watched    bool                   // enqueues are recorded
+	lanes      adapter.Devices
+	watched    bool // enqueues are recorded
 }
 
 type deviceQueue struct {
@@ -27,17 +28,7 @@ type deviceQueue struct {
 	turn   *turn // if it is in order
 }
 
-type device struct {
-	number int
-	lanes  []time.Duration // until when each is busy
-}
-
-// Lane L of device D is the track (D+firstDevice)*lanesPerDevice + L. The tracks
-// below are for OpenMP's devices.
-const (
-	firstDevice    = 101
-	lanesPerDevice = 1_000_000
-)
+type device struct{ number int }
 
 // operation is something that a device has been given to do.
 type operation struct {
@@ -85,9 +76,11 @@ func (t *thread) enqueue(r *record.Record) {
 	} else if token == 0 && on.turn != nil { // this is how a host task is made to wait for its turn
 		t.marked = on.turn.node
 	}
-	if t.awaited = t.awaited[:0]; token == 0 {
+	t.awaited = t.awaited[:0]
+	if token == 0 {
 		return
 	}
+	t.shared.ReportsLate = true
 	if c == nil {
 		c = &command{at: t.rename(t.Named(adapter.Unknown), function)}
 	}
@@ -99,7 +92,8 @@ func (t *thread) enqueue(r *record.Record) {
 	if op.kind == Copy && !strings.Contains(function, "Image") { // an image's region is not in bytes
 		op.moved = t.readCopying(r)
 	}
-	c.enqueued, t.operations[token] = true, op
+	c.enqueued = true
+	t.operations[token] = op
 }
 
 func (t *thread) readCopying(r *record.Record) *copying {
@@ -160,41 +154,26 @@ func (p *process) abandonOperations() {
 	}
 }
 
-// onDevice replays an operation at the time at which it happened, on the first lane
-// of its device that is free by then.
+// onDevice replays an operation at the time at which it happened, on a lane of its device.
 func (p *process) onDevice(op *operation, begin, end time.Duration, certainty adapter.Certainty) {
-	d := op.device
-	if d == nil {
-		d = p.device(0)
+	on := op.device
+	if on == nil {
+		on = p.device(0)
 	}
-	lane := slices.IndexFunc(d.lanes, func(busy time.Duration) bool { return busy <= begin })
-	if lane < 0 {
-		adapter.Lanes.Admit(len(d.lanes))
-		lane, d.lanes = len(d.lanes), append(d.lanes, 0)
-	}
-	d.lanes[lane] = end
-
-	shared := p.shared.Process
-	track := &adapter.Track{Process: shared, Track: stream.Track{
-		Process: shared.Identity, ID: uint64(d.number+firstDevice)*lanesPerDevice + uint64(lane), Kind: stream.DeviceTrack,
-	}}
-	point, arrived := p.point(stream.TaskBegin, op.kind, stream.Active, op.at), shared.Now
-	shared.Now = begin
-	track.Notify(point, op.task, op.submit, certainty, op.appendAttrs(make([]metadata.Attr, 0, 2))...)
+	lane := p.lanes.Reserve(p.shared.Process, adapter.FirstSYCLDevice+uint64(on.number), begin, end)
+	point := p.point(stream.TaskBegin, op.kind, stream.Active, op.at)
+	lane.NotifyAt(begin, point, op.task, op.submit, certainty, op.appendAttrs(make([]metadata.Attr, 0, 2))...)
 	if op.moved != nil {
-		p.transfer(track, op.at, end, certainty, op.task, op.moved.attrs())
+		p.transfer(lane, op.at, begin, end, certainty, op.task, op.moved.attrs())
 	}
-	shared.Now = end
-	track.Notify(point.End(), op.task, 0, certainty)
-	shared.Now = arrived
+	lane.NotifyAt(end, point.End(), op.task, 0, certainty)
 }
 
-// transfer replays one that lasts from now until end.
-func (p *process) transfer(on *adapter.Track, at *payload.Interned, end time.Duration, certainty adapter.Certainty,
+// transfer replays the whole span of one.
+func (p *process) transfer(on *adapter.Track, at *payload.Interned, begin, end time.Duration, certainty adapter.Certainty,
 	parent uint64, attrs []metadata.Attr,
 ) {
 	point, id := p.point(stream.TransferBegin, Transfer, stream.Active, at), on.NewID()
-	on.Notify(point, id, parent, certainty, attrs...)
-	on.Now = end
-	on.Notify(point.End(), id, 0, certainty)
+	on.NotifyAt(begin, point, id, parent, certainty, attrs...)
+	on.NotifyAt(end, point.End(), id, 0, certainty)
 }

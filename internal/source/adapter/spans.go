@@ -207,7 +207,8 @@ func (t *Spans) DiscardLateEnd(key SpanKey) bool {
 }
 
 func (t *Spans) addLateEnds(key SpanKey, count int) {
-	if t.lateEnds == nil {
+	// Many never come, so all are forgotten if there are too many. One that then comes has no begin.
+	if t.lateEnds == nil || count > 0 && len(t.lateEnds) >= OpenSpans.Most {
 		t.lateEnds = make(map[SpanKey]int)
 	}
 	t.lateEnds[key] += count
@@ -291,4 +292,11 @@ func (st *Stack) remove(s *Span) {
 func (t *Track) NotifyUnmatched(begin *stream.Point, id, parent uint64, attrs ...metadata.Attr) {
 	t.Notify(begin, id, parent, Truncated)
 	t.Notify(begin.End(), id, 0, Truncated, attrs...)
+}
+
+// BeginOf returns the point that opens what end closes.
+func BeginOf(end *stream.Point) *stream.Point {
+	origin := end.Origin()
+	origin.Type &^= 1
+	return end.Stream().Point(origin)
 }

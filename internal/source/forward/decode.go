@@ -24,17 +24,18 @@ type Notice struct {
 }
 
 // Process is the state that the threads of a process share. Its size follows the
-// places in the program, and the spans that are open.
+// keys of attributes, and the spans that are open.
 type Process struct {
 	*adapter.Process
-	places map[placeKey]*Place
-	keys   map[uint32]metadata.Key
-	spans
+	places  placeCache
+	keys    adapter.ByID[metadata.Key]
+	spans   adapter.Spans
+	streams []*stream.Stream // those that have had spans
+	claimed map[spanID]bool  // by an open span
 }
 
-// NewProcess starts on a process.
-func NewProcess(shared *adapter.Process) *Process {
-	p := &Process{Process: shared, places: make(map[placeKey]*Place), keys: make(map[uint32]metadata.Key), spans: newSpans()}
+func newProcess(shared *adapter.Process) *Process {
+	p := &Process{Process: shared, claimed: make(map[spanID]bool)}
 	shared.AtEnd = append(shared.AtEnd, p.closeAll)
 	return p
 }
@@ -43,38 +44,58 @@ func NewProcess(shared *adapter.Process) *Process {
 type Thread struct {
 	*Process
 	Track  *adapter.Track
-	attrs  metadata.Set
+	stack  adapter.Stack
+	attrs  metadata.Set // of the next notification
 	notice Notice
-	heard  bool  // it has had a notification
-	last   *span // of those that began here and are open
+	heard  bool // it has had a notification
 }
 
-// Read takes in a record. If that completes a notification it returns it, to be
-// used before the next call.
-func (t *Thread) Read(r *record.Record) *Notice {
+func newThread(p *Process, track *adapter.Track) *Thread {
+	return &Thread{Process: p, Track: track, stack: adapter.Stack{Track: track}}
+}
+
+// read takes in a record. If that completes a notification it returns it, to be
+// used before the next record of the process.
+func (t *Thread) read(r *record.Record) *Notice {
 	switch kind := r.Kind(); {
-	case kind >= binaryAttr && kind <= booleanAttr && len(t.attrs) >= adapter.MaxAttrs:
-		t.NoteAttrs()
-	case kind >= binaryAttr && kind <= booleanAttr:
-		t.attrs = append(t.attrs, metadata.Attr{Key: t.key(r.Site()), Value: t.value(r)})
-	case kind == Notification && !t.heard && t.mayLackAttrs():
-		t.heard, t.attrs = true, t.attrs[:0]
 	case kind == Notification:
-		t.heard = true
-		t.notice = Notice{
-			Place: t.place(r), Instance: r.Arg(argInstance), Event: eventID(r.Arg(argEvent)), Parent: eventID(r.Arg(argParent)),
-			Source: eventID(r.Arg(argSource)), Target: eventID(r.Arg(argTarget)), Attrs: t.attrs, visit: r.Arg(argVisit),
-		}
-		t.attrs = t.attrs[:0]
-		return &t.notice
+		return t.readNotice(r)
+	case kind >= binaryAttr && kind <= booleanAttr:
+		t.readAttr(r)
 	}
 	return nil
+}
+
+func (t *Thread) readAttr(r *record.Record) {
+	if len(t.attrs) >= adapter.MaxAttrs {
+		t.NoteAttrs()
+		return
+	}
+	t.attrs = append(t.attrs, metadata.Attr{Key: t.key(r.Site()), Value: t.value(r)})
+}
+
+func (t *Thread) readNotice(r *record.Record) *Notice {
+	n := &t.notice
+	n.Attrs = t.attrs
+	t.attrs = t.attrs[:0]
+	if !t.heard {
+		t.heard = true
+		if t.mayLackAttrs() {
+			return nil
+		}
+	}
+	n.Place = t.place(r)
+	n.Instance, n.visit = r.Arg(argInstance), r.Arg(argVisit)
+	n.Event, n.Parent = eventID(r.Arg(argEvent)), eventID(r.Arg(argParent))
+	n.Source, n.Target = eventID(r.Arg(argSource)), eventID(r.Arg(argTarget))
+	return n
 }
 
 // mayLackAttrs reports whether a trace that holds only the end of a run may have begun
 // between the records of the track's first notification.
 func (t *Thread) mayLackAttrs() bool {
-	return t.Track.LacksStart && t.Now-t.Began < 100*time.Microsecond
+	const longestNotification = 100 * time.Microsecond
+	return t.Track.LacksStart && t.Now-t.Began < longestNotification
 }
 
 // eventID keeps XPTI's IDs apart from those that the process counts out. Those of
@@ -87,12 +108,13 @@ func eventID(id uint64) uint64 {
 }
 
 func (p *Process) key(id uint32) metadata.Key {
-	key, known := p.keys[id]
-	if !known {
-		name, defined := p.Strings.Lookup(id)
-		if key = metadata.NewKey(cmp.Or(name, adapter.Unknown)); defined {
-			p.keys[id] = key
-		}
+	if key, known := p.keys.Lookup(id); known {
+		return key
+	}
+	name, defined := p.Strings.Lookup(id)
+	key := metadata.NewKey(cmp.Or(name, adapter.Unknown))
+	if defined {
+		p.keys.Set(id, key)
 	}
 	return key
 }
@@ -139,5 +161,7 @@ func (t *Thread) Forward(n *Notice) {
 // belong to a notification that was lost.
 func (t *Thread) Gap() {
 	t.attrs = t.attrs[:0]
-	t.closeOwn()
+	for s := range t.stack.All() {
+		t.closeEarly(s, adapter.Truncated)
+	}
 }

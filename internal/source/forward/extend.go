@@ -42,13 +42,13 @@ type decoder struct {
 }
 
 func newDecoder(shared *adapter.Process) func(*adapter.Track) adapter.Decoder {
-	process := NewProcess(shared)
+	process := newProcess(shared)
 	var newHandlers []func(*Thread) Handler
 	for _, extension := range extensions {
 		newHandlers = append(newHandlers, extension.NewHandler(process))
 	}
 	return func(track *adapter.Track) adapter.Decoder {
-		d := &decoder{Thread: &Thread{Process: process, Track: track}}
+		d := &decoder{Thread: newThread(process, track)}
 		for _, newHandler := range newHandlers {
 			d.handlers = append(d.handlers, newHandler(d.Thread))
 		}
@@ -57,7 +57,7 @@ func newDecoder(shared *adapter.Process) func(*adapter.Track) adapter.Decoder {
 }
 
 func (d *decoder) Record(r *record.Record) {
-	n := d.Read(r)
+	n := d.read(r)
 	if n == nil {
 		for _, handler := range d.handlers {
 			handler.Record(r)

@@ -19,50 +19,58 @@ type Place struct {
 	point *stream.Point
 }
 
-// placeKey is the record's stream, and its arguments up to argPosition.
-type placeKey [1 + argInstance]uint64
-
+// place returns that of a notification. It is valid until the next call.
 func (p *Process) place(r *record.Record) *Place {
-	key := placeKey{uint64(r.Site())}
-	copy(key[1:], r.Args)
-	if known := p.places[key]; known != nil {
+	key := keyOfPlace(r)
+	if known := p.places.find(&key); known != nil {
 		return known
 	}
-	identity, defined := p.Strings.Lookup(r.Site())
+	identity, defined := p.Strings.Lookup(key.stream)
+	place := p.newPlace(identity, &key)
+	if !defined { // a later generation may yet define it
+		uncached := place
+		return &uncached
+	}
+	return p.places.add(&key, place)
+}
+
+// newPlace takes the identity of the stream: its name, a zero byte and its version.
+func (p *Process) newPlace(identity string, key *placeKey) Place {
 	name, version, _ := strings.Cut(identity, "\x00")
-	place := &Place{Stream: cmp.Or(name, adapter.Unknown), Version: version}
-	place.Payload, place.Activity = p.payload(r), stream.Activity(r.Arg(argNumbers)>>32)
-	var typeErr, kindErr error
-	place.Type, typeErr = localType(uint16(r.Arg(argNumbers)), p.Text(r.Arg(argTypeVendor)))
-	place.Kind, kindErr = localKind(uint16(r.Arg(argNumbers)>>16), p.Text(r.Arg(argKindVendor)))
+	typ, typeErr := localType(uint16(key.numbers), p.Strings.Get(key.typeVendor))
+	kind, kindErr := localKind(uint16(key.numbers>>16), p.Strings.Get(key.kindVendor))
 	if err := cmp.Or(typeErr, kindErr); err != nil {
 		p.Note("some user-defined types or kinds are shown as 0 or unknown: " + err.Error())
 	}
-	if defined { // otherwise a later generation may yet define it
-		p.places[key] = place
-	}
-	return place
+	origin := stream.Origin{Type: typ, Kind: kind, Activity: stream.Activity(key.numbers >> 32), Payload: p.payload(key)}
+	return Place{Stream: cmp.Or(name, adapter.Unknown), Version: version, Origin: origin}
 }
 
 // Text returns the string that an argument refers to, or "".
 func (p *Process) Text(id uint64) string { return p.Strings.Get(uint32(id)) }
 
-func (p *Process) payload(r *record.Record) *payload.Interned {
-	if site, ok := p.Sites.Lookup(uint32(r.Arg(argName))); ok {
+func (p *Process) payload(key *placeKey) *payload.Interned {
+	if site, ok := p.Sites.Lookup(key.name); ok {
 		return site.Payload
 	}
-	number := func(n uint32) int {
-		if n > math.MaxInt32 { // XPTI's "none" is the largest
-			return 0
-		}
-		return int(n)
-	}
 	place := payload.Payload{
-		Name: p.Text(r.Arg(argName)), File: p.Text(r.Arg(argFile)),
-		Line: number(uint32(r.Arg(argPosition))), Column: number(uint32(r.Arg(argPosition) >> 32)),
+		Name: p.Strings.Get(key.name), File: p.Strings.Get(key.file),
+		Line: position(uint32(key.position)), Column: position(uint32(key.position >> 32)),
 	}
-	place.Name = cmp.Or(place.Name, place.Location(), adapter.Unknown)
-	return stream.Must(p.Payloads.Intern(place))
+	if place.Name == "" {
+		place.Name = cmp.Or(place.Location(), adapter.Unknown)
+	}
+	interned := stream.Must(p.Payloads.Intern(place))
+	p.Strings.Share(key.name, interned)
+	return interned
+}
+
+// position returns a line or a column, or 0 for XPTI's "none", which is the largest number.
+func position(n uint32) int {
+	if n > math.MaxInt32 {
+		return 0
+	}
+	return int(n)
 }
 
 // A user-defined number is vendor<<8 | userDefined | index. XPTI has no names for

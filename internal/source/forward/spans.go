@@ -1,7 +1,6 @@
 package forward
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/weft/weft/internal/source/adapter"
@@ -9,157 +8,121 @@ import (
 	"github.com/weft/weft/stream"
 )
 
-// spans pairs ends with begins. A span may end on another thread, even after its
-// own has gone, so what is left open is closed only with the process.
-type spans struct {
-	open  map[spanKey]*span // the latest with each key
-	taken map[idKey]bool    // by an open span
-	begun uint64
-	count int // of those in open
+// A span may end on another thread, even after its own has gone, so what is left open is
+// closed only with the process. An end is replayed on the thread that signals it.
+
+// Replay notifies of n as point, and returns the ID of what that begins. A span gets a new
+// one if id is zero or in use. An end gets the point and the ID of its begin.
+func (t *Thread) Replay(n *Notice, point *stream.Point, id, parent uint64, attrs ...metadata.Attr) uint64 {
+	switch {
+	case point.End() != nil:
+		id = t.claimID(point.End(), id)
+		t.spans.Begin(&t.stack, t.keyOf(n, point.End()), point, id, parent, attrs...)
+	case point.Origin().Type.IsEnd():
+		t.end(n, point, id, parent, attrs)
+	default:
+		t.Track.Notify(point, id, parent, adapter.Signalled, attrs...)
+	}
+	return id
 }
 
-// spanKey is what XPTI has a begin and its end share.
-type spanKey struct {
-	stream          *stream.Stream
-	end             stream.Type
-	event, instance uint64
-	thread          *Thread // only if there is no instance
+// The Class of a span's key is the type of its end, with these above it.
+const (
+	pairedByThread = 1 << 16
+	streamShift    = 17
+)
+
+// keyOf returns what XPTI has a begin and its end share: the stream, the type, the event and
+// the instance. Spans with neither an event nor an instance nest on their thread.
+func (t *Thread) keyOf(n *Notice, end *stream.Point) adapter.SpanKey {
+	class := t.numberOf(end.Stream())<<streamShift | uint64(end.Origin().Type)
+	if n.Event == 0 && n.Instance == 0 {
+		return adapter.SpanKey{Class: class | pairedByThread, ID: t.Track.Track.ID}
+	}
+	return adapter.SpanKey{Class: class, ID: n.Event, Instance: n.Instance}
 }
 
-type idKey struct {
+func (p *Process) numberOf(s *stream.Stream) uint64 {
+	if i := slices.Index(p.streams, s); i >= 0 {
+		return uint64(i)
+	}
+	p.streams = append(p.streams, s)
+	return uint64(len(p.streams) - 1)
+}
+
+// spanID is an ID that the program gave, which no two open spans of a type may have.
+type spanID struct {
 	end stream.Type
 	id  uint64
 }
 
-type span struct {
-	key           spanKey
-	end           *stream.Point // nil once it has been closed at a gap; its real end is then discarded
-	id, order     uint64
-	thread        *Thread
-	before, after *span // on that thread
-	older, newer  *span // with the same key
+// claimID returns the ID for a new span: the wanted one if it is free.
+func (p *Process) claimID(end *stream.Point, wanted uint64) uint64 {
+	key := spanID{end.Origin().Type, wanted}
+	if wanted == 0 || p.claimed[key] {
+		return p.NewID()
+	}
+	p.claimed[key] = true
+	return wanted
 }
 
-func newSpans() spans { return spans{open: make(map[spanKey]*span), taken: make(map[idKey]bool)} }
-
-// Replay notifies of n as point, and returns the ID that it got. A span gets a new
-// one if id is zero or in use. An end gets the point and the ID of its begin.
-func (t *Thread) Replay(n *Notice, point *stream.Point, id, parent uint64, attrs ...metadata.Attr) uint64 {
-	origin := point.Origin()
-	key := spanKey{stream: point.Stream(), end: origin.Type | 1, event: n.Event, instance: n.Instance}
-	if n.Instance == 0 && n.Event == 0 {
-		key.thread = t
-	}
-	switch {
-	case point.End() != nil:
-		s := t.begin(key, point.End(), id)
-		t.Track.Notify(point, s.id, parent, adapter.Signalled, attrs...)
-		return s.id
-	case !origin.Type.IsEnd():
-		t.Track.Notify(point, id, parent, adapter.Signalled, attrs...)
-		return id
-	}
-	s, certainty := t.find(key), adapter.Signalled
-	if s == nil {
-		origin.Type &^= 1
-		s, certainty = t.begin(key, point, id), adapter.Truncated
-		t.Track.Notify(point.Stream().Point(origin), s.id, parent, certainty)
-	}
-	t.forget(s)
-	t.close(s, certainty, attrs...)
-	return s.id
-}
-
-func (p *spans) forget(s *span) {
-	p.count--
-	if s.older != nil {
-		s.older.newer = s.newer
-	}
-	switch {
-	case s.newer != nil:
-		s.newer.older = s.older
-	case s.older != nil:
-		p.open[s.key] = s.older
-	default:
-		delete(p.open, s.key)
+func (p *Process) releaseID(end *stream.Point, id uint64) {
+	if len(p.claimed) > 0 {
+		delete(p.claimed, spanID{end.Origin().Type, id})
 	}
 }
 
-func (t *Thread) begin(key spanKey, end *stream.Point, id uint64) *span {
-	if id == 0 || t.taken[idKey{key.end, id}] {
-		id = t.NewID()
-	} else {
-		t.taken[idKey{key.end, id}] = true
-	}
-	adapter.OpenSpans.Admit(t.count)
-	t.begun++
-	t.count++
-	s := &span{key: key, end: end, id: id, order: t.begun, thread: t, before: t.last, older: t.open[key]}
-	if s.older != nil {
-		s.older.newer = s
-	}
-	if t.last != nil {
-		t.last.after = s
-	}
-	t.open[key], t.last = s, s
-	return s
-}
+func (t *Thread) end(n *Notice, point *stream.Point, id, parent uint64, attrs []metadata.Attr) {
+	key := t.keyOf(n, point)
 
-// find prefers the thread's innermost span, since the threads of a team may all give the same
-// event and instance. It allows for XPTI's own helpers, which give each notification a new instance.
-func (t *Thread) find(key spanKey) *span {
-	if t.last != nil && t.last.key == key {
-		return t.last
-	}
-	if s := t.open[key]; s != nil || key.event == 0 || t.last == nil {
-		return s
-	}
-	if key.instance = t.last.key.instance; key == t.last.key {
-		return t.last
-	}
-	return nil
-}
-
-func (t *Thread) close(s *span, certainty adapter.Certainty, attrs ...metadata.Attr) {
-	if s.end == nil {
+	// The thread's innermost span comes first, since the threads of a team may all give the same key.
+	innermost := t.stack.Innermost()
+	if innermost != nil && innermost.Key == key {
+		t.close(innermost, attrs)
 		return
 	}
-	t.Track.Notify(s.end, s.id, 0, certainty, attrs...)
-	delete(t.taken, idKey{s.key.end, s.id})
-	if s.before != nil {
-		s.before.after = s.after
+	if t.spans.DiscardLateEnd(key) {
+		return
 	}
-	if s.after != nil {
-		s.after.before = s.before
-	} else {
-		s.thread.last = s.before
+	if s := t.spans.Find(key); s != nil {
+		t.close(s, attrs)
+		return
 	}
-	s.end, s.before, s.after = nil, nil, nil
+	// XPTI's own helpers give each notification of an event a new instance.
+	if n.Event != 0 && innermost != nil && innermost.Key.Class == key.Class && innermost.Key.ID == key.ID {
+		t.close(innermost, attrs)
+		return
+	}
+	id = t.claimID(point, id)
+	t.Track.NotifyUnmatched(adapter.BeginOf(point), id, parent, attrs...)
+	t.releaseID(point, id)
+}
+
+func (t *Thread) close(s *adapter.Span, attrs []metadata.Attr) {
+	t.Track.Notify(s.End, s.ID, 0, adapter.Signalled, attrs...)
+	t.releaseID(s.End, s.ID)
+	t.spans.Remove(s)
+}
+
+// closeEarly discards the span's real end, if that comes.
+func (p *Process) closeEarly(s *adapter.Span, certainty adapter.Certainty) {
+	p.releaseID(s.End, s.ID)
+	p.spans.EndEarly(s, certainty)
 }
 
 // Unwind closes the thread's innermost spans, as far as they are of one stream. Their
 // real ends are discarded, if those come.
 func (t *Thread) Unwind(of *stream.Stream) {
-	for t.last != nil && t.last.key.stream == of {
-		t.close(t.last, adapter.Inferred)
-	}
-}
-
-func (t *Thread) closeOwn() {
-	for t.last != nil {
-		t.close(t.last, adapter.Truncated)
+	for s := range t.stack.All() {
+		if s.End.Stream() != of {
+			return
+		}
+		t.closeEarly(s, adapter.Inferred)
 	}
 }
 
 func (p *Process) closeAll() {
-	var left []*span
-	for _, s := range p.open {
-		for ; s != nil; s = s.older {
-			left = append(left, s)
-		}
-	}
-	slices.SortFunc(left, func(a, b *span) int { return cmp.Compare(b.order, a.order) })
-	for _, s := range left {
-		s.thread.close(s, adapter.Truncated)
+	for _, s := range p.spans.All() {
+		p.spans.End(s, adapter.Truncated)
 	}
 }

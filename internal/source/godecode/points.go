@@ -8,14 +8,8 @@ import (
 	"github.com/weft/weft/stream"
 )
 
-// point is a recorded point in this process's terms. begin and end are nil
-// unless self is one of them.
-type point struct{ self, begin, end *stream.Point }
-
-func (d *decoder) point(site uint32) *point {
-	if known := d.points.Get(uint64(site)); known != nil {
-		return known
-	}
+// addPoint makes the point that a definition describes.
+func (d *decoder) addPoint(site uint32) *stream.Point {
 	replay := d.goroutine.Replay
 	definition, defined := d.goroutine.Strings.Lookup(site)
 	recorded := goprobe.DecodePoint(definition)
@@ -31,17 +25,15 @@ func (d *decoder) point(site uint32) *point {
 		replay.Note("some user-defined types or kinds are shown as 0 or unknown: " + err.Error())
 	}
 
-	s := replay.Stream(cmp.Or(recorded.Stream, adapter.Unknown), recorded.Version)
-	p := &point{self: s.Point(origin)}
-	if t := origin.Type; t.IsBegin() || t.IsEnd() {
-		origin.Type = t &^ 1
-		p.begin = s.Point(origin)
-		p.end = p.begin.End()
+	point := replay.Stream(cmp.Or(recorded.Stream, adapter.Unknown), recorded.Version).Point(origin)
+	if !defined { // a later generation may yet define it
+		return point
 	}
-	if defined { // otherwise a later generation may yet define it
-		d.points.Set(uint64(site), p)
+	d.points.Set(site, point)
+	if origin.Payload != nil { // one with none may also name what is switched off
+		d.goroutine.Strings.Release(site)
 	}
-	return p
+	return point
 }
 
 func localType(p goprobe.Point) (stream.Type, error) {
