@@ -42,9 +42,8 @@ type command struct {
 	ordered      bool  // the program submitted it, and it has yet to take its turn
 	predecessors map[uint64]bool
 
-	submit     uint64   // the ID of that span
-	outer      *command // what the thread was submitting before
-	bypass     bool     // the runtime will not signal its event
+	submit     uint64 // the ID of that span
+	bypass     bool   // the runtime will not signal its event
 	enqueued   bool
 	handedOver bool // it was held back, so the runtime made another node to do its work
 }
@@ -103,7 +102,8 @@ func (t *thread) createNode(n *forward.Notice) {
 	c.turn = t.inOrder[c.queue]
 	held := t.submitting
 	if held != nil && held.bypass && c.ordered {
-		c.at, c.copying, held.handedOver, held.ordered = held.at, held.copying, true, false
+		c.at, c.copying = held.at, held.copying
+		held.handedOver, held.ordered = true, false
 		defer t.edge(held.id, c.id, adapter.Inferred)
 	}
 	if handle := number(n, rawDevice); handle != 0 {
@@ -177,7 +177,8 @@ func (t *thread) signalled(handle uint64) {
 	if len(t.events) >= maxEvents {
 		t.events, t.olderEvents = make(map[uint64]uint64), t.events
 	}
-	if t.events[handle] = t.marked; t.submitting != nil {
+	t.events[handle] = t.marked
+	if t.submitting != nil {
 		t.events[handle] = t.submitting.id
 	}
 }
@@ -203,7 +204,15 @@ func (t *thread) beginSubmit(n *forward.Notice) {
 	c := t.commandOf(n)
 	attrs := c.appendAttrs(append(make([]metadata.Attr, 0, 3), stream.KeyLaunchOnly.Bool(true)))
 	c.submit = t.Replay(n, t.point(stream.RegionBegin, Submit, stream.Overhead, c.at), 0, c.id, attrs...)
-	c.outer, t.submitting = t.submitting, c
+	t.outer = append(t.outer, t.submitting)
+	t.submitting = c
+}
+
+// leaveSubmit goes back to what the thread was submitting before.
+func (t *thread) leaveSubmit() {
+	last := len(t.outer) - 1
+	t.submitting = t.outer[last]
+	t.outer = t.outer[:last]
 }
 
 func (t *thread) endSubmit(n *forward.Notice) {
@@ -211,7 +220,7 @@ func (t *thread) endSubmit(n *forward.Notice) {
 	if c == nil || c.id != n.Event {
 		c = t.commandOf(n)
 	} else {
-		t.submitting, c.outer = c.outer, nil
+		t.leaveSubmit()
 	}
 	if !c.enqueued && !c.handedOver {
 		t.takeTurn(c)

@@ -27,6 +27,7 @@ type thread struct {
 	*forward.Thread
 	*process
 	submitting *command          // the innermost
+	outer      []*command        // what it was submitting at the begin of each submit that is open
 	awaited    []uint64          // handles, until the enqueue that waits for them
 	marked     uint64            // the node that the event of the enqueue under way stands for, outside a submit
 	standIn    uint64            // the last node that only stands for an event
@@ -122,8 +123,10 @@ func (t *thread) fail(n *forward.Notice) {
 	point := t.point(n.Type, Error, stream.Overhead, n.Payload)
 	t.Replay(n, point, 0, 0, n.Attrs...)
 	t.Unwind(point.Stream())
-	for t.waits = 0; t.submitting != nil; t.submitting = t.submitting.outer {
+	t.waits = 0
+	for t.submitting != nil {
 		delete(t.commands, t.submitting.id)
+		t.leaveSubmit()
 	}
 }
 
@@ -151,11 +154,13 @@ func (p *process) point(t stream.Type, kind stream.Kind, activity stream.Activit
 func (t *thread) queue(n *forward.Notice) {
 	id := number(n, rawQueue)
 	inOrder, _ := n.Attrs.Get(rawInOrder).Bool()
-	if delete(t.inOrder, id); inOrder && n.Type == stream.QueueCreate {
-		t.inOrder[id] = new(turn)
-	}
 	on, handle := t.device(number(n, rawDevice)), number(n, rawQueueHandle)
-	if delete(t.ofQueue, handle); n.Type == stream.QueueCreate {
+	delete(t.inOrder, id)
+	delete(t.ofQueue, handle)
+	if n.Type == stream.QueueCreate {
+		if inOrder {
+			t.inOrder[id] = new(turn)
+		}
 		t.ofQueue[handle] = deviceQueue{on, t.inOrder[id]}
 	}
 	attrs := []metadata.Attr{
@@ -168,6 +173,6 @@ func (t *thread) queue(n *forward.Notice) {
 // Gap forgets what the thread was in the middle of. A handle may have been given
 // to another command in it, so no edge is inferred across it.
 func (t *thread) Gap() {
-	t.submitting, t.awaited, t.caller, t.marked, t.waits, t.allocating = nil, nil, nil, 0, 0, allocation{}
+	*t = thread{Thread: t.Thread, process: t.process, standIn: t.standIn}
 	t.forgetEvents()
 }

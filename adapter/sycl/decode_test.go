@@ -156,6 +156,16 @@ func TestThreadsThatShareAnEventEndTheirOwnSpans(t *testing.T) {
 	assert.Equal(t, []string{"unknown team 1-3 on 0", "unknown team 2-9 on 1"}, s.finish())
 }
 
+func TestAnErrorEndsACommandThatWasBegunTwice(t *testing.T) {
+	s := newScript(t)
+	s.text("role", "command_group_node")
+	s.notify(1, 0, Stream, stream.NodeCreate, "a", 1, 7)
+	s.notify(2, 0, Stream, stream.TaskBegin, "a", 1, 7)
+	s.notify(3, 0, Stream, stream.TaskBegin, "a", 1, 7)
+	s.notify(4, 0, Stream, stream.Diagnostics, "failed")
+	assert.Equal(t, []string{"submit a 3-4 on 0", "submit a 2-4 on 0"}, s.lines)
+}
+
 func TestSpansOfAnyStreamArePaired(t *testing.T) {
 	s := newScript(t)
 	s.notify(1, 0, "s", stream.TaskBegin, "moves", 1, 7)
