@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/internal/source/adapter/adaptertest"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
@@ -139,4 +140,13 @@ func TestAnyRecordsGiveBalancedSpans(t *testing.T) {
 		require.NotEmpty(t, s.spans)
 		require.Empty(t, s.open, "seed %d", seed)
 	}
+}
+
+func TestANameCostsTheDecoderLittle(t *testing.T) {
+	cost := adaptertest.BytesPerName(t, newDecoder, func(p *adapter.Process, d adapter.Decoder, number uint32, name string) {
+		p.Strings.Define(number, []byte(name))
+		d.Record(&record.Record{Header: record.NewHeader(forBegin, 1, number), Args: []uint64{7}})
+		d.Record(&record.Record{Header: record.NewHeader(launchEnd, 2, 0), Args: []uint64{7, uint64(forBegin)}})
+	})
+	assert.Less(t, cost, 40)
 }

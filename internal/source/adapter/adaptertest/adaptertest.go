@@ -3,6 +3,7 @@ package adaptertest
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -70,4 +71,36 @@ func line(n stream.Notification) string {
 		b.WriteString(" inferred")
 	}
 	return b.String()
+}
+
+// BytesPerName returns how much memory a decoder and its process's definitions keep for each
+// distinct name, beside the name's payload and points. The function use defines a name and
+// writes a span with it. The names are numbered from 1.
+func BytesPerName(t testing.TB, newDecoder func(*adapter.Process) func(*adapter.Track) adapter.Decoder,
+	use func(p *adapter.Process, d adapter.Decoder, number uint32, name string),
+) int {
+	const names = 100_000
+	f := xpti.New()
+	replay := &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads(), Note: func(text string) { t.Error(text) }}
+	p := &adapter.Process{Replay: replay, Identity: new(stream.Process)}
+	d := newDecoder(p)(&adapter.Track{Process: p, Track: stream.Track{Process: p.Identity, ID: 1, Kind: stream.ThreadTrack}})
+	for number := uint32(1); number <= names; number++ {
+		use(p, d, number, fmt.Sprintf("a name that is long enough to be noticed if it is kept twice, %d", number))
+	}
+	if replay.Notifications != 2*names {
+		t.Errorf("%d names made %d notifications", names, replay.Notifications)
+	}
+	with := liveBytes()
+	runtime.KeepAlive(d)
+	runtime.KeepAlive(p)
+	without := liveBytes()
+	runtime.KeepAlive(f)
+	return (with - without) / names
+}
+
+func liveBytes() int {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
 }
