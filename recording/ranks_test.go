@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,4 +33,48 @@ func TestAProcessIsLeftOutOnceItsRankIsKnown(t *testing.T) {
 	summary, err := recording.ReplayWith(xpti.New(), recording.ReplayOptions{Ranks: func(r int) bool { return r != rank }}, path)
 	require.NoError(t, err)
 	assert.Equal(t, uint64(1), summary.Notifications)
+}
+
+func only(rank int) recording.ReplayOptions {
+	return recording.ReplayOptions{Ranks: func(r int) bool { return r == rank }}
+}
+
+func TestTheFilesOfOtherRanksAreNotReplayed(t *testing.T) {
+	paths := writeJob(t)
+	var replayed []string
+	summary, err := recording.ReplayEach(only(0), func(file *recording.File) (func() error, error) {
+		return func() error { replayed = append(replayed, file.Path); return nil }, file.Replay(xpti.New())
+	}, paths...)
+	require.NoError(t, err)
+	assert.Equal(t, paths[:1], replayed)
+	assert.Equal(t, time.Unix(1, 0), summary.Start, "times are those of the whole job")
+	assert.Equal(t, []string{"a note of {0 90 z 19}", "rank 0 was killed by SIGTERM"}, summary.Notes)
+
+	_, inOrder := hear(t, only(0), paths...)
+	assert.Equal(t, summary, inOrder)
+
+	_, err = recording.ReplayEach(only(3), replayUnheard, paths...)
+	require.ErrorContains(t, err, "no process in these traces has a rank that was asked for")
+}
+
+func TestARankThatStartsLateInASharedFileIsFound(t *testing.T) {
+	heard, summary := hear(t, only(1), writeFiles(t, longRun())...)
+	assert.Len(t, heard, 5*1000)
+	assert.True(t, summary.Complete)
+}
+
+func TestTheBlocksOfOtherRanksAreNotDecoded(t *testing.T) {
+	paths := writeFiles(t, craft(func(c *crafted) {
+		c.startProcess(1, 0)
+		c.startProcess(2, 1)
+		c.signal(2, 10)
+		c.flush()
+		c.file = (&tracefile.Block{Type: tracefile.Records, Process: 1, Track: 1, Body: []byte("\x01no records")}).Append(c.file)
+		c.blocks++
+	}))
+	_, summary := hear(t, only(0), paths...)
+	assert.False(t, summary.Complete)
+	heard, summary := hear(t, only(1), paths...)
+	assert.True(t, summary.Complete)
+	assert.Len(t, heard, 10)
 }

@@ -41,7 +41,7 @@ type Summary struct {
 	// Skipped is how much of the run came before Start, if the trace holds only its end, as
 	// with Options.Last. Of several files, it is the most.
 	Skipped time.Duration
-	// Discarded counts the events that Options.MaxSize or Options.Last kept out of the trace.
+	// Discarded counts the events that Options.MaxSize, Options.Last or `weft cut` kept out of the trace.
 	Discarded uint64
 	// Exit is how the recorded command ended, or nil if the trace does not say. Of
 	// several files, it is the first that is a failure, if any is.
@@ -91,7 +91,12 @@ type ReplayOptions struct {
 	// Progress, if set, is told from time to time, on the calling goroutine, how many
 	// bytes have been read, and how many there are, or -1 if one of the files is a pipe.
 	Progress func(read, size int64)
-	// To, unless it is 0, is the last time that the subscribers need.
+	// To, unless it is 0, is the last time that the subscribers need. They hear all up to it, and
+	// a little of each process after it. What is open then ends as truncated, and the rest is
+	// skipped. A process with a device, whose records come late, is replayed to its end.
+	//
+	// Lost, Stalled, Notifications and the adapters' notes are then of what was replayed, and
+	// Complete does not cover the contents of skipped blocks. The rest of the summary is of the whole trace.
 	To time.Duration
 }
 

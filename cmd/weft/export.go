@@ -6,17 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"path/filepath"
 	"strings"
-	"syscall"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/export"
 	"github.com/weft/weft/internal/capture/job"
-	"github.com/weft/weft/recording"
 	"github.com/weft/weft/subscriber"
 )
 
@@ -61,65 +56,18 @@ func (f *exportFlags) check(command *cobra.Command) error {
 
 func (f *exportFlags) export(paths []string) error {
 	f.output = job.Find(os.Getenv).Fill(f.output)
-	info, err := os.Stat(f.output)
-	exists := err == nil
-	for _, path := range paths {
-		if input, err := os.Stat(path); exists && err == nil && !info.IsDir() && os.SameFile(info, input) {
-			return fmt.Errorf("-o names %s, which is to be read", path)
-		}
+	if err := checkOutput(f.output, paths); err != nil {
+		return err
 	}
-	switch newExport := fileFormats[f.format]; {
-	case exists && info.Mode().IsRegular() && recording.IsTrace(f.output):
-		return fmt.Errorf("-o takes the file to write, but %s is a trace", f.output)
-	case f.format == folderFormat:
+	if f.format == folderFormat {
 		e, err := export.NewParquet(f.output, f.Selection)
 		if err != nil {
 			return fmt.Errorf("cannot make the folder %s: %w", f.output, err)
 		}
 		defer cleanUpAtLast(e.Abandon)()
 		return f.write(e, paths)
-	case f.output == "-":
-		return f.write(newExport(os.Stdout, f.Selection), paths)
-	case exists && !info.Mode().IsRegular(): // a pipe or a device cannot be replaced
-		file, err := os.OpenFile(f.output, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(f.write(newExport(file, f.Selection), paths), file.Close())
-	default:
-		target, _ := filepath.EvalSymlinks(f.output) // it is empty for a file that is not there yet
-		target = cmp.Or(target, f.output)
-		file, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-		if err != nil {
-			return fmt.Errorf("cannot write %s: %w", f.output, cmp.Or(errors.Unwrap(err), err))
-		}
-		defer cleanUpAtLast(func() { _ = file.Cleanup() })() // at worst a hidden file stays
-		if err := f.write(newExport(file, f.Selection), paths); err != nil {
-			return err
-		}
-		return file.CloseAtomicallyReplace()
 	}
-}
-
-// cleanUpAtLast calls cleanUp if the user interrupts, or else when the result is called.
-func cleanUpAtLast(cleanUp func()) func() {
-	interrupted := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(interrupted, s)
-		}
-	}
-	go func() {
-		if received, ok := (<-interrupted).(syscall.Signal); ok {
-			cleanUp()
-			os.Exit(128 + int(received))
-		}
-	}()
-	return func() {
-		signal.Stop(interrupted)
-		close(interrupted)
-		cleanUp()
-	}
+	return writeOutput(f.output, func(out io.Writer) error { return f.write(fileFormats[f.format](out, f.Selection), paths) })
 }
 
 func (f *exportFlags) write(e *export.Export, paths []string) error {

@@ -22,7 +22,7 @@ func (p *player) Define(number uint32, r *record.Record) {
 	case record.Exit:
 		p.tally.Exit = &Exit{Status: int(int32(id)), Signal: string(r.Blob)}
 	case record.Stopped:
-		p.full = &fullFile{limit: r.Arg(0), missed: r.Arg(1), counted: len(r.Args) > 1}
+		p.stopped = stop{limit: r.Arg(0), missed: r.Arg(1), counted: len(r.Args) > 1}
 	case record.Process:
 		p.identify(p.process(number), identityOf(r))
 	case record.String:

@@ -7,9 +7,9 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// fullFile is what a file says if its recording stopped at a limit on its size.
-type fullFile struct {
-	limit   uint64
+// stop is what a file says if it lacks the end of its run.
+type stop struct {
+	limit   uint64 // on its size; 0 if the file was cut from a longer one
 	missed  uint64 // the events after that
 	counted bool   // missed is known
 }
@@ -21,15 +21,19 @@ func (p *player) tallyEnding(name string, result outcome) {
 	t.Discarded = result.discarded
 	if result.skipped > 0 {
 		t.Skipped = result.skipped
-		t.note(fmt.Sprintf("%s holds only the end of a run, from %v on; the %d events before that are left out, with what they began and allocated",
-			name, rounded(result.skipped), result.discarded))
+		part := "the end"
+		if p.stopped.counted {
+			part = "a part"
+		}
+		t.note(fmt.Sprintf("%s holds only %s of a run, from %v on; the %d events before that are left out, with what they began and allocated",
+			name, part, rounded(result.skipped), result.discarded))
 	}
-	if full := p.full; full != nil && full.limit > 0 {
+	t.Discarded += p.stopped.missed
+	if full := p.stopped; full.limit > 0 {
 		rest := "later events are left out"
 		if full.counted {
 			rest = fmt.Sprintf("the %d events after that are left out", full.missed)
 		}
-		t.Discarded += full.missed
 		t.Unfinished = true
 		t.note(fmt.Sprintf("%s reached its limit of %s, so recording stopped at %v; %s", name, humanize.IBytes(full.limit), rounded(t.Wall), rest))
 	}

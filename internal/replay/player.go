@@ -3,6 +3,7 @@ package replay
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -22,9 +23,10 @@ type player struct {
 	options   Options
 	tally     *tally
 	offset    time.Duration // of this file's start, from the earliest file's
+	until     int64         // the last time that is needed, as the file counts
 	processes map[uint32]*process
 	tracks    int // of all of those
-	full      *fullFile
+	stopped   stop
 
 	progress func() // may be nil
 	untold   int    // records since it was last called
@@ -38,6 +40,10 @@ func newPlayer(into *xpti.Framework, options Options, origin, start time.Time) *
 	p := &player{options: options, tally: newTally(origin), processes: make(map[uint32]*process)}
 	if !start.IsZero() {
 		p.offset = start.Sub(origin)
+	}
+	p.until = math.MaxInt64
+	if options.To > 0 {
+		p.until = int64(options.To - p.offset)
 	}
 	p.shared = &adapter.Replay{Streams: into.Streams(), Payloads: into.Payloads(), Note: p.tally.note, Began: p.offset}
 	return p
@@ -62,8 +68,11 @@ type recentTrack struct {
 type process struct {
 	adapter.Process
 	tracks     map[uint32]*track
-	leftOut    bool
 	newDecoder [record.Sources]func(*adapter.Track) adapter.Decoder
+
+	leftOut     bool // its rank is not chosen, or it has been retired
+	beganInTime bool // it has a record that is not after the player's until
+	pastEnd     int  // its records after that
 }
 
 type track struct {
@@ -102,34 +111,53 @@ func (p *player) track(of *process, number uint32) *track {
 }
 
 func (p *player) Records(processNumber, trackNumber uint32, run []record.Record) {
-	recent := &p.recent[trackNumber%uint32(len(p.recent))]
-	if recent.track == nil || recent.processNumber != processNumber || recent.trackNumber != trackNumber {
+	on := &p.recent[trackNumber%uint32(len(p.recent))]
+	if on.track == nil || on.processNumber != processNumber || on.trackNumber != trackNumber {
 		process := p.process(processNumber)
-		*recent = recentTrack{processNumber, trackNumber, process, p.track(process, trackNumber)}
+		*on = recentTrack{processNumber, trackNumber, process, p.track(process, trackNumber)}
 	}
 	p.untold += len(run)
 	if p.untold >= recordsPerProgress && p.progress != nil {
 		p.untold = 0
 		p.progress()
 	}
-	t, wanted := recent.track, !recent.process.leftOut
+	if run[len(run)-1].Time > p.until {
+		p.playPastEnd(on, run)
+		return
+	}
+	on.process.beganInTime = true
+	p.playRun(on, run)
+}
+
+func (p *player) playRun(on *recentTrack, run []record.Record) {
+	if on.process.leftOut {
+		p.passOver(on, &run[len(run)-1])
+		return
+	}
+	shared, t := p.shared, on.track
 	for i := range run {
 		r := &run[i]
-		p.shared.Now = p.offset + time.Duration(r.Time)
-		if source := r.Kind().Source(); source < record.Sources && t.decoders[source] != nil && wanted {
+		shared.Now = p.offset + time.Duration(r.Time)
+		if source := r.Kind().Source(); source < record.Sources && t.decoders[source] != nil {
 			t.decoders[source].Record(r)
 		} else {
-			p.withoutDecoder(recent, r)
+			p.withoutDecoder(on, r)
 		}
 	}
 }
 
-// withoutDecoder takes a record of the transport's, the first of its source on a track, or
-// any of a process that is left out.
+// passOver takes the last record of a run of a process that is left out.
+func (p *player) passOver(on *recentTrack, r *record.Record) {
+	p.shared.Now = p.offset + time.Duration(r.Time)
+	if r.Kind() == record.ProcessEnd {
+		p.transport(on, r)
+	}
+}
+
+// withoutDecoder takes a record of the transport's, or the first of its source on a track.
 func (p *player) withoutDecoder(on *recentTrack, r *record.Record) {
 	process, t := on.process, on.track
 	switch source := r.Kind().Source(); {
-	case process.leftOut && r.Kind() != record.ProcessEnd && r.Kind() != record.TrackEnd:
 	case source == record.Transport:
 		p.transport(on, r)
 	case source >= record.Sources || adapter.DecoderOf(source) == nil:
@@ -197,15 +225,20 @@ func (p *player) endTrack(of *process, number uint32) {
 }
 
 func (p *player) endProcess(number uint32) {
-	process := p.processes[number]
+	p.endDecoders(p.processes[number])
+	delete(p.processes, number)
+}
+
+// endDecoders may be called again.
+func (p *player) endDecoders(process *process) {
 	for _, end := range process.AtEnd {
 		end()
 	}
+	process.AtEnd = nil
 	for _, track := range slices.Sorted(maps.Keys(process.tracks)) {
 		p.endTrack(process, track)
 	}
 	process.Identity.Ended = true
-	delete(p.processes, number)
 }
 
 // finish closes what a cut left open.

@@ -110,11 +110,15 @@ func (set *fileSet) surveyOne(s *source, deadline time.Time) error {
 	if err != nil {
 		return err
 	}
-	tracefile.AwaitKilledJob(file, deadline)
 	var content io.Reader
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		defer file.Close()
-		s.size = info.Size()
+		// Only here: to ask a pipe for its locks would keep closePipe from ending a read.
+		tracefile.AwaitKilledJob(file, deadline)
+		s.size, err = file.Seek(0, io.SeekEnd)
+		if err != nil {
+			return err
+		}
 		content = io.NewSectionReader(file, 0, s.size)
 	} else {
 		s.pipe = file

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/weft/weft/internal/format/record"
 )
 
 // Version is the newest format that this package reads, and the one it writes.
@@ -66,6 +68,21 @@ type Block struct {
 	Sequence    uint32 // counts the blocks of a track from 0
 	First, Last int64  // the time range
 	Body        []byte
+}
+
+func (b *Block) isSeal() bool { return b.Type == Seal || b.Type == FinalSeal }
+
+func (b *Block) isWithinLimits() bool {
+	if b.First < 0 || b.First > b.Last || b.Last > maxTime {
+		return false
+	}
+	if b.Type != Definitions && b.Type != Records {
+		return true
+	}
+	body := record.Cursor{Data: b.Body}
+	body.Bytes() // the times
+	unpackedSize := body.Uvarint()
+	return unpackedSize <= maxRatio*uint64(len(b.Body))
 }
 
 // Append appends b as it is stored.

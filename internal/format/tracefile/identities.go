@@ -21,7 +21,7 @@ func (r *Reader) Identities(found func(*record.Record) bool) (all bool) {
 		if s.skipped > 0 || b.Type == Records && !known[b.Process] {
 			all = false
 		}
-		if !needsBody(b) || !r.admit(&b) {
+		if !needsBody(b) || !b.isWithinLimits() {
 			continue
 		}
 		if identity := d.find(&b, record.Process); identity != nil {

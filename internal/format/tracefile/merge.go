@@ -11,12 +11,51 @@ import (
 
 // merger interleaves the tracks of one generation after another by time.
 type merger struct {
-	now       int64
-	malformed bool
-	resumed   bool                         // the file holds only the end of a run
-	sequences map[uint32]map[uint32]uint32 // the block expected next, by process and track
-	unbroken  map[uint64]struct{}          // the tracks that have not ended, nor been given a gap at their end
-	spare     []*decoder
+	*workspace
+	visitor Visitor
+	skipper Skipper // nil if the visitor needs everything
+
+	now          int64
+	skippedUntil int64 // the last time of the blocks that were not decoded
+	malformed    bool
+	resumed      bool                         // the file holds only the end of a run
+	sequences    map[uint32]map[uint32]uint32 // the block expected next, by process and track
+	unbroken     map[uint64]struct{}          // the tracks that have not ended, nor been given a gap at their end
+}
+
+func (m *merger) start(v Visitor) {
+	m.workspace = workspaces.Get().(*workspace)
+	m.visitor = v
+	m.skipper, _ = v.(Skipper)
+	m.sequences = make(map[uint32]map[uint32]uint32)
+	m.unbroken = make(map[uint64]struct{})
+}
+
+func (m *merger) release() {
+	m.workspace.forgetBlocks()
+	workspaces.Put(m.workspace)
+	m.workspace = nil
+}
+
+// needs reports whether the visitor has use for the body of b.
+func (m *merger) needs(b Block) bool {
+	isOfThreads := b.Type == Definitions || b.Type == Records && b.Track != 0
+	return m.skipper == nil || !isOfThreads || !m.skipper.Skips(b.Process)
+}
+
+// add takes a block of the generation that is being gathered.
+func (m *merger) add(b Block) {
+	if m.needs(b) {
+		m.keep(b)
+	} else {
+		m.skip(&b)
+	}
+}
+
+func (m *merger) skip(b *Block) {
+	if b.Type == Records {
+		m.skippedUntil = max(m.skippedUntil, b.Last)
+	}
 }
 
 func trackKey(process, track uint32) uint64 { return uint64(process)<<32 | uint64(track) }
@@ -31,46 +70,23 @@ type cursor struct {
 	decoder        *decoder // nil between blocks, so that waiting tracks cost little
 }
 
-// run takes the blocks of a generation. If that is not whole, any track may lack
+// run plays the generation that has been gathered. If that is not whole, any track may lack
 // its last blocks, so each gets a gap where its records run out.
-func (m *merger) run(blocks []Block, v Visitor, whole bool) {
-	var queue cursorHeap
-	byTrack := make(map[[2]uint32]*cursor)
-	cursorOf := func(process, track uint32) *cursor {
-		c := byTrack[[2]uint32{process, track}]
-		if c == nil {
-			c = &cursor{process: process, track: track, time: m.now, endsInGap: !whole && track != 0}
-			byTrack[[2]uint32{process, track}] = c
-			queue = append(queue, c)
-		}
-		return c
-	}
+func (m *merger) run(whole bool) {
 	if !whole {
-		for _, key := range slices.Sorted(maps.Keys(m.unbroken)) {
-			cursorOf(uint32(key>>32), uint32(key))
-		}
-		defer func() { m.unbroken = make(map[uint64]struct{}) }()
+		m.dropRepeatedBlocks()
 	}
-	for i := range blocks {
-		switch b := &blocks[i]; b.Type {
-		case Definitions:
-			d := m.open(b)
-			for run := d.next(); len(run) > 0; run = d.next() {
-				for i := range run {
-					v.Define(b.Process, &run[i])
-				}
-			}
-			m.close(d)
-		case Records:
-			c := cursorOf(b.Process, b.Track)
-			c.blocks = append(c.blocks, b)
+	for i := range m.blocks {
+		if b := &m.blocks[i]; b.Type == Definitions && m.needs(*b) {
+			m.define(b)
 		}
 	}
+	queue := m.cursors(whole)
 	heap.Init(&queue)
 	for len(queue) > 0 {
 		c := queue[0]
 		if len(c.records) > 0 {
-			m.visit(c, queue.turn(), v)
+			m.visit(c, queue.turn())
 		}
 		if len(c.records) > 0 || m.advance(c) {
 			queue.sink()
@@ -78,10 +94,64 @@ func (m *merger) run(blocks []Block, v Visitor, whole bool) {
 			heap.Pop(&queue)
 		}
 	}
+	if !whole {
+		m.unbroken = make(map[uint64]struct{})
+	}
+	m.forgetBlocks()
 }
 
-// visit gives v the first of a cursor's records, and those after it up to a time.
-func (m *merger) visit(c *cursor, until int64, v Visitor) {
+// dropRepeatedBlocks is for a file whose copying was interrupted.
+func (m *merger) dropRepeatedBlocks() {
+	seen := make(map[[3]uint32]bool)
+	m.blocks = slices.DeleteFunc(m.blocks, func(b Block) bool {
+		if b.Type != Records {
+			return false
+		}
+		key := [3]uint32{b.Process, b.Track, b.Sequence}
+		again := seen[key]
+		seen[key] = true
+		return again
+	})
+}
+
+func (m *merger) define(b *Block) {
+	d := m.open(b)
+	for run := d.next(); len(run) > 0; run = d.next() {
+		for i := range run {
+			m.visitor.Define(b.Process, &run[i])
+		}
+	}
+	m.close(d)
+}
+
+// cursors returns one for each track that has blocks in the generation, or may have lost some.
+func (m *merger) cursors(whole bool) (all cursorHeap) {
+	byTrack := make(map[uint64]*cursor)
+	cursorOf := func(process, track uint32) *cursor {
+		c := byTrack[trackKey(process, track)]
+		if c == nil {
+			c = &cursor{process: process, track: track, time: m.now, endsInGap: !whole && track != 0}
+			byTrack[trackKey(process, track)] = c
+			all = append(all, c)
+		}
+		return c
+	}
+	if !whole {
+		for _, key := range slices.Sorted(maps.Keys(m.unbroken)) {
+			cursorOf(uint32(key>>32), uint32(key))
+		}
+	}
+	for i := range m.blocks {
+		if b := &m.blocks[i]; b.Type == Records {
+			c := cursorOf(b.Process, b.Track)
+			c.blocks = append(c.blocks, b)
+		}
+	}
+	return all
+}
+
+// visit gives the visitor the first of a cursor's records, and those after it up to a time.
+func (m *merger) visit(c *cursor, until int64) {
 	run := c.records
 	n := len(run)
 	if run[n-1].Time > until {
@@ -89,14 +159,15 @@ func (m *merger) visit(c *cursor, until int64, v Visitor) {
 			n++
 		}
 	}
-	if run, c.records = run[:n], run[n:]; len(c.records) > 0 {
+	run, c.records = run[:n], run[n:]
+	if len(c.records) > 0 {
 		c.time = c.records[0].Time
 	}
 	for i := 0; i < n && run[i].Time < m.now; i++ {
 		run[i].Time = m.now
 	}
 	m.now = run[n-1].Time
-	v.Records(c.process, c.track, run)
+	m.visitor.Records(c.process, c.track, run)
 	switch run[n-1].Kind() {
 	case record.TrackEnd:
 		c.endsInGap = false
@@ -114,14 +185,22 @@ func (m *merger) visit(c *cursor, until int64, v Visitor) {
 func (m *merger) advance(c *cursor) bool {
 	for {
 		if d := c.decoder; d != nil {
-			if c.records = d.next(); len(c.records) > 0 {
+			c.records = d.next()
+			if len(c.records) > 0 {
 				c.time = c.records[0].Time
 				return true
 			}
 			c.decoder = nil
-			if m.close(d); d.bad {
+			m.close(d)
+			if d.bad {
 				return c.mark(record.Gap)
 			}
+		}
+		if !m.needs(Block{Type: Records, Process: c.process, Track: c.track}) {
+			for _, b := range c.blocks {
+				m.skip(b)
+			}
+			return false
 		}
 		if len(c.blocks) == 0 {
 			gap := c.endsInGap
@@ -134,7 +213,8 @@ func (m *merger) advance(c *cursor) bool {
 		}
 		expected := m.sequences[c.process]
 		if next, seen := expected[c.track]; next != b.Sequence {
-			if expected[c.track] = b.Sequence; m.resumed && !seen {
+			expected[c.track] = b.Sequence
+			if m.resumed && !seen {
 				return c.mark(record.Resume)
 			}
 			return c.mark(record.Gap)

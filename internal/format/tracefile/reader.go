@@ -3,7 +3,6 @@ package tracefile
 import (
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/format/record"
@@ -16,6 +15,15 @@ type Visitor interface {
 	// Records is called, in order of time, with consecutive records of one track. Only
 	// the last can be one of the transport's.
 	Records(process, track uint32, run []record.Record)
+}
+
+// Skipper is a Visitor that does not need every process.
+type Skipper interface {
+	Visitor
+	// Skips reports whether the visitor is done with a process. It is asked before each block.
+	// The definitions and threads of such a process are not decoded, nor even read and checked
+	// if the file can seek. Its track 0, which says how it ends, still is.
+	Skips(process uint32) bool
 }
 
 // Reader reads a file one generation at a time, so its memory does not grow
@@ -31,9 +39,9 @@ type Reader struct {
 
 	scanner *scanner
 	merger  merger
-	blocks  []Block // of the generation being gathered
-	size    int
 	next    uint32 // the generation expected next
+	count   int    // of its blocks so far
+	size    int    // of those, as stored
 	missing bool   // whole blocks are absent or ill-formed
 	sealed  bool   // the last block was a FinalSeal
 }
@@ -44,9 +52,11 @@ func NewReader(r io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := &Reader{Start: start, scanner: s, merger: merger{sequences: map[uint32]map[uint32]uint32{}, unbroken: map[uint64]struct{}{}}}
+	reader := &Reader{Start: start, scanner: s}
 	if resumed, ok := s.resumption(); ok {
-		reader.Skipped, reader.Discarded, reader.next = time.Duration(resumed.From), resumed.Events, resumed.Generation
+		reader.Skipped = time.Duration(resumed.From)
+		reader.Discarded = resumed.Events
+		reader.next = resumed.Generation
 		reader.merger.resumed = true
 		if !start.IsZero() {
 			reader.Start = start.Add(reader.Skipped)
@@ -58,77 +68,88 @@ func NewReader(r io.Reader) (*Reader, error) {
 // Read gives v everything in the file that is whole. Damage is no error:
 // [Reader.Damage] describes it.
 func (r *Reader) Read(v Visitor) error {
+	m := &r.merger
+	m.start(v)
+	defer m.release()
+	return r.walk(m.needs, generationVisitor{
+		block: func(b Block) { m.add(r.fromStart(b)) },
+		end: func(seal *Block, whole bool) {
+			m.run(whole)
+			if seal != nil {
+				m.now = max(m.now, r.fromStart(*seal).Last)
+			}
+		},
+	})
+}
+
+// generationVisitor receives the blocks of a file as they are stored.
+type generationVisitor struct {
+	// block takes any but a seal. Its body is valid during the call.
+	block func(Block)
+	// end follows the blocks of each generation. seal is nil if that is missing.
+	end func(seal *Block, whole bool)
+}
+
+// walk goes through the blocks that are whole and in their place, and keeps track of those that are not.
+func (r *Reader) walk(needsBody func(Block) bool, v generationVisitor) error {
+	end := func(seal *Block, whole bool) {
+		v.end(seal, whole)
+		r.count, r.size = 0, 0
+	}
 	for {
-		b, ok := r.scanner.next()
+		before := r.scanner.offset - r.scanner.skipped
+		b, ok := r.scanner.skim(needsBody)
 		if !ok {
-			r.flush(v, r.sealed)
+			if !r.sealed {
+				end(nil, false)
+			}
 			return r.scanner.err
 		}
 		if r.sealed && r.Skipped == 0 {
 			return fmt.Errorf("another trace follows the end of this one, before byte %d; name the files separately", r.scanner.offset)
 		}
-		if r.sealed || b.Generation < r.next || !r.admit(&b) {
+		if r.sealed || b.Generation < r.next || !b.isWithinLimits() {
 			r.missing = true
 			continue
 		}
-		if len(r.blocks) > 0 && b.Generation != r.blocks[0].Generation {
-			r.flush(v, false)
+		if b.Generation != r.next {
+			r.missing = true
+			r.next = b.Generation
+			if r.count > 0 {
+				end(nil, false)
+			}
 		}
-		r.missing = r.missing || b.Generation != r.next
-		r.next = b.Generation
-		if b.Type == Seal || b.Type == FinalSeal {
-			whole := len(r.blocks) == int(b.Sequence)
+		if b.isSeal() {
+			seal, whole := b, r.count == int(b.Sequence)
+			end(&seal, whole)
 			r.missing = r.missing || !whole
-			r.flush(v, whole)
-			r.next, r.sealed = b.Generation+1, b.Type == FinalSeal
-			r.merger.now = max(r.merger.now, b.Last)
+			r.sealed = b.Type == FinalSeal
+			r.next++
 			continue
 		}
-		b.Body = slices.Clone(b.Body)
-		r.blocks = append(r.blocks, b)
-		if r.size += blockHeaderSize + len(b.Body); r.size > maxGenerationSize {
+		r.count++
+		r.size += int(r.scanner.offset - r.scanner.skipped - before)
+		if r.size > maxGenerationSize {
 			return fmt.Errorf("generation %d is over the limit of %d MiB", b.Generation, maxGenerationSize>>20)
 		}
+		v.block(b)
 	}
 }
 
-// admit has the times of b count from Start, and reports whether b is within the limits.
-func (r *Reader) admit(b *Block) bool {
-	if b.First < 0 || b.First > b.Last || b.Last > maxTime {
-		return false
-	}
+// fromStart has the times of b count from Start.
+func (r *Reader) fromStart(b Block) Block {
 	if b.Type != Definitions {
-		from := int64(r.Skipped)
-		b.First, b.Last = max(b.First-from, 0), max(b.Last-from, 0)
+		b.First = max(b.First-int64(r.Skipped), 0)
+		b.Last = max(b.Last-int64(r.Skipped), 0)
 	}
-	if b.Type != Definitions && b.Type != Records {
-		return true
-	}
-	body := record.Cursor{Data: b.Body}
-	body.Bytes()
-	return body.Uvarint() <= maxRatio*uint64(len(b.Body))
-}
-
-func (r *Reader) flush(v Visitor, whole bool) {
-	if !whole { // a copy that was interrupted may have left a block twice
-		seen := make(map[[3]uint32]bool)
-		r.blocks = slices.DeleteFunc(r.blocks, func(b Block) bool {
-			key := [3]uint32{b.Process, b.Track, b.Sequence}
-			again := seen[key] && b.Type == Records
-			seen[key] = seen[key] || b.Type == Records
-			return again
-		})
-	}
-	r.merger.run(r.blocks, v, whole)
-	clear(r.blocks)
-	r.blocks, r.size = r.blocks[:0], 0
+	return b
 }
 
 // Release passes the reader's buffers on to other readers. Nothing more can be read.
 func (r *Reader) Release() { r.scanner.release() }
 
-// End returns the latest time that has been read.
-func (r *Reader) End() int64 { return r.merger.now }
+// End returns the latest time in the blocks that have been read or skipped.
+func (r *Reader) End() int64 { return max(r.merger.now, r.merger.skippedUntil) }
 
 // Damage says, after Read, what keeps the file from being whole, or returns "".
 func (r *Reader) Damage() string {

@@ -1,0 +1,53 @@
+package replay
+
+// A replay with a last time retires each process soon after that: it ends what the process has
+// open, and has the reader skip its blocks. Each process is judged alone, so its notifications
+// are the same whatever else is in the file. One that begins after the last time is still met,
+// so subscribers know every rank, and its decoders can say that it reports late.
+
+import (
+	"github.com/weft/weft/internal/format/record"
+)
+
+// How many records of a process are played after the last time. The first lets most spans
+// that are open then have their real ends. The second is for a process that begins later.
+const (
+	recordsPastEnd      = 4096
+	recordsOfLateComers = 256
+)
+
+// Skips makes the player a tracefile.Skipper.
+func (p *player) Skips(number uint32) bool {
+	known := p.processes[number]
+	return known != nil && known.leftOut
+}
+
+// playPastEnd takes a run whose last record is after the last time.
+func (p *player) playPastEnd(on *recentTrack, run []record.Record) {
+	process := on.process
+	for i := range run {
+		isPast := run[i].Time > p.until
+		process.beganInTime = process.beganInTime || !isPast
+		if isPast && !process.leftOut {
+			process.pastEnd++
+			if process.isDone() {
+				p.retire(process)
+			}
+		}
+		p.playRun(on, run[i:i+1])
+	}
+}
+
+func (p *process) isDone() bool {
+	most := recordsOfLateComers
+	if p.beganInTime {
+		most = recordsPastEnd
+	}
+	return p.pastEnd > most && !p.ReportsLate
+}
+
+// retire ends a process, but remembers it until its real end, so that its blocks are skipped.
+func (p *player) retire(process *process) {
+	p.endDecoders(process)
+	process.leftOut = true
+}
