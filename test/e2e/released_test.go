@@ -170,7 +170,7 @@ func (s *shell) symbolNames() (names []string) {
 }
 
 func (s *shell) attributeNames() (names []string) {
-	for _, pkg := range []string{"stream", "recording", "adapter/ompt", "adapter/kokkos", "adapter/sycl"} {
+	for _, pkg := range []string{"stream", "recording", "adapter/ompt", "adapter/kokkos", "adapter/sycl", "adapter/nvtx"} {
 		text, err := exec.Command("go", "doc", "-all", "../../"+pkg).Output()
 		require.NoError(s, err)
 		for _, found := range regexp.MustCompile(`(Key\w+) += metadata.NewKey\("(.*)"\)`).FindAllSubmatch(text, -1) {

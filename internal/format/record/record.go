@@ -13,6 +13,7 @@ const (
 	Go
 	Kokkos
 	XPTI
+	NVTX
 
 	Sources // how many there are
 )
