@@ -166,6 +166,7 @@ func FuzzOpenMP(f *testing.F) { fuzzDecoder(f, record.OMPT) }
 func FuzzGo(f *testing.F)     { fuzzDecoder(f, record.Go) }
 func FuzzKokkos(f *testing.F) { fuzzDecoder(f, record.Kokkos) }
 func FuzzXPTI(f *testing.F)   { fuzzDecoder(f, record.XPTI) }
+func FuzzNVTX(f *testing.F)   { fuzzDecoder(f, record.NVTX) }
 
 // FuzzMixed has the runtimes share their tracks.
 func FuzzMixed(f *testing.F) { fuzzDecoder(f, record.Sources) }

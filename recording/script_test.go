@@ -98,7 +98,7 @@ func (s *script) goPoint() int {
 
 func (s *script) record(source record.Source) *record.Record {
 	if source == record.Sources {
-		source = record.Source(1 + s.below(4))
+		source = record.Source(1 + s.below(int(record.Sources)-1))
 	}
 	r, kind, site := &record.Record{Time: s.now}, record.Kind(source)<<8, s.below(len(words)+1)
 	switch n := s.below(256); {
@@ -118,6 +118,8 @@ func (s *script) record(source record.Source) *record.Record {
 			key := words[streamWords+keyWords-1-s.below(7)]
 			r.Blob = binary.AppendUvarint(append(append(append(r.Blob, byte(len(key))), key...), byte(s.below(8))), s.number())
 		}
+	case source != record.XPTI: // an adapter whose records need no help
+		kind, r.Args = kind+record.Kind(n%16), s.numbers(1+s.below(7))
 	case n < 100:
 		what, of := s.typeAndKind()
 		site, r.Args = 1+site%(2*streamWords)%(streamWords+3)%streamWords, append([]uint64{s.number(), 0, 0, 0, what | of<<16 | uint64(n%6)<<32, 1}, s.numbers(6)...)
