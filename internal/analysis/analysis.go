@@ -54,10 +54,11 @@ func New(options Options) *Analysis {
 
 // Notify takes in one notification.
 func (a *Analysis) Notify(n stream.Notification) {
-	if of := n.Track().Process; of != a.recentOf {
-		a.recent, a.recentOf = a.processOf(n), of
+	on := n.Track()
+	if on.Process != a.recentOf {
+		a.recent, a.recentOf = a.processOf(n), on.Process
 	}
-	a.recent.notify(n)
+	a.recent.notify(n, on)
 }
 
 func (a *Analysis) processOf(n stream.Notification) *process {

@@ -54,24 +54,37 @@ func newProcess(first stream.Notification, number int, leads bool, options Optio
 	return p
 }
 
-func (p *process) notify(n stream.Notification) {
-	point, now := p.table.Point(n.Point()), n.Time()
+// notify takes a notification and its track.
+func (p *process) notify(n stream.Notification, on stream.Track) {
+	now := n.Time()
 	p.table.SetTime(now)
 	p.latest = max(p.latest, now)
-	if n.Inferred() {
-		p.inferred++
-	} else {
-		p.overhead += point.Class.Cost
+	k := p.table.Find(on)
+	if s := k.LastEndedBy(n); s != nil { // nearly every end, which so needs no look-up
+		p.count(n, s.Class.Runtime.Cost)
+		p.end(n, s)
+		return
 	}
+
+	point := p.table.Point(n.Point())
+	p.count(n, point.Class.Cost)
 	switch class := point.Class; {
 	case class.Opens:
-		p.begin(n, p.table.Begin(n, point))
+		p.begin(n, p.table.Begin(k, n, point))
 	case class.Ends:
-		if s := p.table.End(n); s != nil {
+		if s := p.table.Search(n); s != nil { // or else it began before the report was subscribed
 			p.end(n, s)
 		}
 	case class.Role != traits.Plain:
-		p.instant(n, point)
+		p.instant(n, point, k)
+	}
+}
+
+func (p *process) count(n stream.Notification, cost time.Duration) {
+	if n.Inferred() {
+		p.inferred++
+	} else {
+		p.overhead += cost
 	}
 }
 
@@ -112,6 +125,7 @@ func (p *process) begin(n stream.Notification, s *spans.Span) {
 }
 
 func (p *process) end(n stream.Notification, s *spans.Span) {
+	p.table.End(s, n)
 	p.endByRole(n, s)
 	if s.Use() == traits.Work && !s.Class.Background {
 		p.endWork(s)
@@ -183,7 +197,8 @@ func mayBeSerialCode(s *spans.Span) bool {
 	return !s.Data.Fenced && !s.Data.Threw
 }
 
-func (p *process) instant(n stream.Notification, point *spans.Point) {
+// instant takes a track that is nil if it is not known.
+func (p *process) instant(n stream.Notification, point *spans.Point, k *spans.Track) {
 	switch point.Class.Role {
 	case traits.Node:
 		p.graphs.Node(n, point.Row)
@@ -197,7 +212,7 @@ func (p *process) instant(n stream.Notification, point *spans.Point) {
 		p.memory.MissEvents()
 		p.teams.Break()
 	default:
-		if k := p.table.Find(n.Track()); k != nil {
+		if k != nil {
 			p.instantOnTrack(n, point.Class.Role, k)
 		}
 	}

@@ -16,6 +16,8 @@ type Track[T any] struct {
 	Index int
 	// Kept, if the reader sets it, keeps the track from being forgotten when nothing is open on it.
 	Kept bool
+	// Shown is for the reader to set, once the track has run a selected span.
+	Shown bool
 
 	unindexed bool // it may have spans that are not in the index
 	bare      bin  // of the time outside any span
@@ -75,6 +77,16 @@ func (k *Track[T]) Stall(now, length time.Duration) {
 	k.Advance(now)
 	k.spent[from] -= stalled
 	k.spent[binOf(traits.Waiting, from.selected())] += stalled
+}
+
+// LastEndedBy returns the last span of k if n is its end, or else nil. k may be nil.
+func (k *Track[T]) LastEndedBy(n stream.Notification) *Span[T] {
+	if k != nil {
+		if s := k.Last; s != nil && s.end == n.Point() && s.ID == n.ID() {
+			return s
+		}
+	}
+	return nil
 }
 
 // Latest returns the time of the last advance.

@@ -46,10 +46,13 @@ func NewTracker[T any](selection subscriber.Selection) *Tracker[T] {
 
 // Begin opens a span.
 func (t *Tracker[T]) Begin(n stream.Notification, class *traits.Class) *Span[T] {
-	on := n.Track()
-	k := t.Find(on)
+	return t.BeginOn(t.Find(n.Track()), n, class)
+}
+
+// BeginOn is Begin for a reader that has already tried to [Tracker.Find] the track.
+func (t *Tracker[T]) BeginOn(k *Track[T], n stream.Notification, class *traits.Class) *Span[T] {
 	if k == nil {
-		k = t.newTrack(on)
+		k = t.newTrack(n.Track())
 	}
 	k.Advance(t.Now)
 
@@ -73,10 +76,14 @@ func (t *Tracker[T]) Begin(n stream.Notification, class *traits.Class) *Span[T] 
 
 	s.bin = bin(class.Use)
 	s.Depth = 0
-	if k.Last != nil && !s.IsOutermost() {
-		s.Depth = k.Last.Depth + 1
+	s.Before, s.after = k.Last, nil
+	k.Last = s
+	if before := s.Before; before != nil {
+		before.after = s
+		if !s.IsOutermost() {
+			s.Depth = before.Depth + 1
+		}
 	}
-	k.insert(s, k.Last, nil)
 	t.index.postpone(k)
 	return s
 }
@@ -102,25 +109,30 @@ func (t *Tracker[T]) putBeneath(s *Span[T]) {
 // End returns the span that n closes, which may be on another track, or nil if that began
 // before the reader subscribed. It stays on its track until it is given to [Tracker.Remove].
 func (t *Tracker[T]) End(n stream.Notification) *Span[T] {
-	on := n.Track()
-	var s *Span[T]
-	if k := t.Find(on); k != nil {
-		s = k.Last
+	s := t.Find(n.Track()).LastEndedBy(n)
+	if s == nil {
+		s = t.Search(n)
 	}
-	if s == nil || s.ID != n.ID() || s.end != n.Point() {
-		s = t.index.findEnded(keyOf(on, n.ID(), beginOf(n.Type())), n.Point())
-		if s == nil {
-			return nil
-		}
+	if s != nil {
+		t.EndSpan(s, n.Truncated())
 	}
+	return s
+}
+
+// Search returns the open span that n closes, or nil. [Track.LastEndedBy] is the quick way to most.
+func (t *Tracker[T]) Search(n stream.Notification) *Span[T] {
+	return t.index.findEnded(keyOf(n.Track(), n.ID(), beginOf(n.Type())), n.Point())
+}
+
+// EndSpan is End for a reader that has already found the span.
+func (t *Tracker[T]) EndSpan(s *Span[T], truncated bool) {
 	s.Track.Advance(t.Now)
-	if n.Truncated() || t.Late {
+	if truncated || t.Late {
 		s.Truncated = true
 	}
 	if t.Early {
 		s.Outside = true
 	}
-	return s
 }
 
 // beginOf returns the type that an end closes. The two differ in their lowest bit.

@@ -24,9 +24,14 @@ func WindowOf(selection subscriber.Selection) Window {
 
 // SetTime is called first for each notification.
 func (w *Window) SetTime(now time.Duration) {
-	w.Now = min(max(now, w.From), w.To)
-	w.Early = now < w.From
-	w.Late = now > w.To
+	w.Now = now
+	w.Early, w.Late = false, false
+	if now < w.From {
+		w.Now, w.Early = w.From, true
+	}
+	if now > w.To {
+		w.Now, w.Late = w.To, true
+	}
 }
 
 // Inside reports whether the current notification is in the window.

@@ -26,9 +26,9 @@ const (
 type bucket uint16
 
 func bucketOf(length time.Duration) bucket {
-	octave := max(bits.Len64(uint64(length))-precision, 0)
-	within := (length >> max(octave-1, 0)) % bucketsPerOctave
-	return bucket(octave*bucketsPerOctave) + bucket(within)
+	// Shifted, a length of octave 1 or above has 7 bits. The highest of them adds the one octave that the shift lacks.
+	shift := uint(bits.Len64(uint64(length)|bucketsPerOctave) - precision - 1)
+	return bucket(shift*bucketsPerOctave) + bucket(length>>(shift%64))
 }
 
 func (b bucket) middle() time.Duration {

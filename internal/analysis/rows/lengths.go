@@ -35,30 +35,38 @@ type spread struct {
 	histogram     histogram
 }
 
-// Add counts a span.
-func (l *Lengths) Add(span *Instance, length time.Duration) {
-	if l.Count == 0 {
-		*l = Lengths{Count: 1, Total: length, Slowest: *span}
-		l.Slowest.First = true
-		return
-	}
+// Add counts a span. If it is the slowest so far, the caller must then say which it was.
+func (l *Lengths) Add(length time.Duration, truncated bool) (isSlowest bool) {
 	if l.spread == nil {
+		if l.Count == 0 {
+			l.Count, l.Total = 1, length
+			return true
+		}
 		l.spread = l.spreadOfOne()
 	}
 	s := l.spread
 	l.Count++
 	l.Total += length
-	if length > s.max {
-		s.max = length
-		l.Slowest = *span
-	}
-	s.min = min(s.min, length)
-	if span.Truncated {
+	if truncated {
 		s.truncated++
 	}
 	difference := float64(length) - s.base
 	s.squares += difference * difference
+	if length < s.min {
+		s.min = length
+	}
+	isSlowest = length > s.max
+	if isSlowest {
+		s.max = length
+	}
 	s.histogram.add(bucketOf(length), 1)
+	return isSlowest
+}
+
+// SetSlowest takes the span that has just been added.
+func (l *Lengths) SetSlowest(span Instance) {
+	l.Slowest = span
+	l.Slowest.First = l.Count == 1
 }
 
 func (l *Lengths) spreadOfOne() *spread {

@@ -18,6 +18,7 @@ type Set struct {
 	Tree
 
 	selection subscriber.Selection
+	narrowed  bool
 	// chains holds the rows by hash, in a third of the memory of a map. There are at least as
 	// many as rows, and their number is a power of two.
 	chains []*Row
@@ -27,12 +28,12 @@ const leastChains = 64
 
 // NewSet returns a set with no rows.
 func NewSet(selection subscriber.Selection) *Set {
-	takesAll := len(selection.Streams)+len(selection.Names) == 0
-	return &Set{Tree: newTree(takesAll), selection: selection, chains: make([]*Row, leastChains)}
+	narrowed := len(selection.Streams)+len(selection.Names) > 0
+	return &Set{Tree: newTree(!narrowed), selection: selection, narrowed: narrowed, chains: make([]*Row, leastChains)}
 }
 
 // Narrowed reports whether only some streams or names are selected.
-func (s *Set) Narrowed() bool { return !s.Root.Selected }
+func (s *Set) Narrowed() bool { return s.narrowed }
 
 // Of returns the row of a class and a payload, adding it if need be.
 func (s *Set) Of(class *traits.Class, at *payload.Interned) *Row {

@@ -68,78 +68,74 @@ func NewTable(process *stream.Process, leads bool, selection subscriber.Selectio
 	return t
 }
 
-// Begin opens a span.
-func (t *Table) Begin(n stream.Notification, p *Point) *Span {
-	s := t.Tracker.Begin(n, p.Class)
+// Begin opens a span on a track, which is nil if it is not known.
+func (t *Table) Begin(k *Track, n stream.Notification, p *Point) *Span {
+	s := t.BeginOn(k, n, p.Class)
 	s.Data = Data{Row: p.Row, Mutex: p.mutex}
 	p.Row.Enter(t.Now)
-	if attrs := n.Attrs(); len(attrs) > 0 {
-		readAttrs(s, attrs)
+	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
+		if attr := &attrs[i]; attr.Value.Kind() == metadata.KindBool {
+			readFlag(s, attr)
+		} else if attr.Key == traits.KeyMutex {
+			s.Data.Mutex = attr.Value.Unsigned()
+		}
 	}
-	switch {
-	case p.Class.Background:
+	if p.Class.Background {
 		t.placeInBackground(s)
-	case s.Before == nil || s.IsOutermost():
-		t.Place(s, t.Rows.Root)
-	default:
-		t.Place(s, s.Before.Data.Call)
+		return s
 	}
+	under := t.Rows.Root
+	if s.Depth > 0 {
+		under = s.Before.Data.Call
+	}
+	t.Place(s, under)
 	return s
 }
 
-func readAttrs(s *Span, attrs metadata.Set) {
-	own := &s.Class.Runtime.Keys
-	for i := range attrs {
-		switch attr := &attrs[i]; attr.Key {
-		case stream.KeyResumed:
-			s.Data.Resumed, _ = attr.Value.Bool()
-		case stream.KeyLaunchOnly:
-			s.Data.LaunchOnly, _ = attr.Value.Bool()
-		case traits.KeyMutex:
-			s.Data.Mutex = attr.Value.Unsigned()
-		case own.Sequential:
-			s.Data.Sequential, _ = attr.Value.Bool()
-		case own.Fenced:
-			s.Data.Fenced, _ = attr.Value.Bool()
-		}
-	}
-	if !s.Data.LaunchOnly {
+func readFlag(s *Span, attr *metadata.Attr) {
+	if isSet, _ := attr.Value.Bool(); !isSet {
 		return
 	}
-	s.Data.Row.LaunchOnly = true
-	if !s.Class.Background {
-		s.CountAs(traits.Overhead, true)
+	switch own := &s.Class.Runtime.Keys; attr.Key {
+	case stream.KeyResumed:
+		s.Data.Resumed = true
+	case own.Sequential:
+		s.Data.Sequential = true
+	case own.Fenced:
+		s.Data.Fenced = true
+	case stream.KeyLaunchOnly:
+		s.Data.LaunchOnly = true
+		s.Data.Row.LaunchOnly = true
+		if !s.Class.Background {
+			s.CountAs(traits.Overhead, true)
+		}
 	}
 }
 
 // Place puts a span that has just begun under a call, which may be another track's.
 func (t *Table) Place(s *Span, under *rows.Call) {
 	s.Data.Call = t.Rows.Under(under, s.Data.Row)
-	selected := s.Data.Call.Selected || s.Data.Row.Selected
-	s.CountAs(s.Use(), selected)
-	if selected && !t.Late {
-		t.tracks.byIndex[s.Track.Index].shown = true
+	if t.Rows.Narrowed() {
+		s.CountAs(s.Use(), s.Data.Call.Selected || s.Data.Row.Selected)
+	}
+	if !s.Track.Shown && s.Selected() && !t.Late {
+		s.Track.Shown = true
 	}
 }
 
 func (t *Table) placeInBackground(s *Span) {
 	s.Data.Call = t.Rows.Root
-	about := &t.tracks.byIndex[s.Track.Index]
 	if s.Class.Type == stream.Thread {
-		about.name = s.Data.Row.Name()
+		t.tracks.byIndex[s.Track.Index].name = s.Data.Row.Name()
 	}
 	if s.Data.Row.Selected {
-		about.shown = true
+		s.Track.Shown = true
 	}
 }
 
-// End returns the span that n closes, and adds it to its row and its call. It returns nil if
-// that began before the table was subscribed. The caller must then [Table.Remove] it.
-func (t *Table) End(n stream.Notification) *Span {
-	s := t.Tracker.End(n)
-	if s == nil {
-		return nil
-	}
+// End adds the span that n closes to its row and its call. The caller must then [Table.Remove] it.
+func (t *Table) End(s *Span, n stream.Notification) {
+	t.EndSpan(s, n.Truncated())
 	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
 		if attrs[i].Key == stream.KeySuspended {
 			s.Data.Suspended, _ = attrs[i].Value.Bool()
@@ -163,7 +159,6 @@ func (t *Table) End(n stream.Notification) *Span {
 	case !s.Outside:
 		t.count(s, length, s.Self)
 	}
-	return s
 }
 
 // Length returns the time since a span began.
@@ -196,7 +191,9 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 func (t *Table) count(s *Span, length, self time.Duration) {
 	s.Data.Call.Count++
 	s.Data.Row.Self += self
-	s.Data.Row.Add(&rows.Instance{Process: t.Process, Track: s.Track.ID, Begin: s.Begin, Truncated: s.Truncated}, length)
+	if isSlowest := s.Data.Row.Add(length, s.Truncated); isSlowest {
+		s.Data.Row.SetSlowest(rows.Instance{Process: t.Process, Track: s.Track.ID, Begin: s.Begin, Truncated: s.Truncated})
+	}
 }
 
 // Remove takes a span that has ended off its track, and reports whether that is now forgotten.

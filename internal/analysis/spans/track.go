@@ -29,7 +29,6 @@ type tracks struct {
 
 type track struct {
 	first time.Duration
-	shown bool // it has run a selected span
 	name  string
 }
 
@@ -105,7 +104,7 @@ func (t *Table) HasForgotten() bool { return len(t.tracks.byIndex) > len(t.track
 
 // Shown returns the kept tracks that ran a selected span, by number.
 func (t *Table) Shown() []*Track {
-	shown := slices.DeleteFunc(slices.Clone(t.tracks.kept), func(k *Track) bool { return !t.tracks.byIndex[k.Index].shown })
+	shown := slices.DeleteFunc(slices.Clone(t.tracks.kept), func(k *Track) bool { return !k.Shown })
 	slices.SortStableFunc(shown, func(a, b *Track) int { return cmp.Compare(a.ID, b.ID) })
 	return shown
 }

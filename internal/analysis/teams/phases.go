@@ -113,8 +113,10 @@ func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
 
 	// The owner has spans that tell as much, and a slow single is serial code.
 	if m.construct != tm.owner && m.construct != p.single && m.length > 0 {
-		at := rows.Instance{Process: t.table.Process, Track: tm.span.Track.ID, Begin: p.start, Truncated: truncated}
-		t.sumsOf(m.construct, m.length).phases.Add(&at, m.length)
+		phases := &t.sumsOf(m.construct, m.length).phases
+		if isSlowest := phases.Add(m.length, truncated); isSlowest {
+			phases.SetSlowest(rows.Instance{Process: t.table.Process, Track: tm.span.Track.ID, Begin: p.start, Truncated: truncated})
+		}
 	}
 	if p.loop != nil {
 		p.loop.AddTeam(m.threads, m.forAll(m.mean), m.most)

@@ -17,7 +17,7 @@ type Class struct {
 	Background bool
 	// HasTeams repeats the runtime's, since every span is asked.
 	HasTeams bool
-	// Cost is that of one notification.
+	// Cost is that of one notification. That of a span's end is always its runtime's.
 	Cost time.Duration
 
 	Stream   string
