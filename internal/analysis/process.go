@@ -206,6 +206,8 @@ func (p *process) instant(n stream.Notification, point *spans.Point, k *spans.Tr
 		p.graphs.Edge(n, point.Row)
 	case traits.Finalize:
 		p.memory.Finalize(n)
+	case traits.TrackName:
+		p.table.SetName(n.Track(), n.Name())
 	case traits.Resume:
 		p.table.Resumed = true
 	case traits.Loss:

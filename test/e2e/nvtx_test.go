@@ -271,7 +271,61 @@ func TestTheEndOfAnNVTXRunHasItsNames(t *testing.T) {
 		"1/1 end range step",
 		"1/1 begin range (unknown) truncated",
 		"1/1 end range (unknown) domain=solver truncated",
-	}, got[len(got)-4:])
+		"1/1 thread_name named late",
+	}, got[len(got)-5:])
+}
+
+func TestNVTXNamesTheThreadsOfReportsAndTimelines(t *testing.T) {
+	s := newShell(t)
+	program := s.compileNVTX("annotated.c")
+	for way, want := range map[string]struct{ threads, lanes []string }{
+		"handover": {[]string{"starter 2"}, []string{"thread 1", "starter 2", "helper 3"}},
+		"steps":    {[]string{"named late 1"}, []string{"named late 1"}}, // when its lane has long been written
+	} {
+		require.Equal(t, outcome{}, s.record(program, way, "40000"))
+		var threads []string
+		for _, thread := range s.wholeReport().Threads {
+			threads = append(threads, thread.Name)
+		}
+		assert.Equal(t, want.threads, threads, way)
+		assert.ElementsMatch(t, want.lanes, s.laneNames(), way)
+	}
+}
+
+// laneNames returns the last name that Chrome's JSON gives each thread.
+func (s *shell) laneNames() []string {
+	require.Zero(s, s.weft("export", "--format", "chrome", "-o", "timeline.json", trace).status)
+	text, err := os.ReadFile(s.path("timeline.json"))
+	require.NoError(s, err)
+	var timeline struct {
+		TraceEvents []struct {
+			Name string
+			TID  int
+			Args struct{ Name string }
+		}
+	}
+	require.NoError(s, json.Unmarshal(text, &timeline))
+	names := make(map[int]string)
+	for _, e := range timeline.TraceEvents {
+		if e.Name == "thread_name" {
+			names[e.TID] = e.Args.Name
+		}
+	}
+	return slices.Collect(maps.Values(names))
+}
+
+func TestRulesOnNVTX(t *testing.T) {
+	s := newShell(t)
+	program := s.compileNVTX("annotated.c")
+	s.write("rules.yaml", []byte(`
+- name: a mark is in its domain
+  exists: [{stream: nvtx, kind: mark, name: registered, attrs: {domain: io}}]
+- name: no range has a payload
+  never: [{stream: nvtx, kind: range, attrs: {payload: 1}}]
+`))
+	out := s.weft("check", "rules.yaml", "--", program, "forms")
+	assert.Zero(t, out.status, out.stdout+out.stderr)
+	assert.Equal(t, 1, s.weft("check", "rules.yaml", "--", program, "payloads").status)
 }
 
 func TestAUsersOwnNVTXToolIsLeftAlone(t *testing.T) {

@@ -24,7 +24,8 @@ import (
 	"github.com/weft/weft/subscriber"
 )
 
-// Writer is a format. It is told of each process and lane before anything on it.
+// Writer is a format. It is told of each process and lane before anything on it,
+// and of a lane again if that gets another name.
 type Writer interface {
 	Process(p *Process)
 	Lane(l *Lane)
@@ -184,7 +185,7 @@ func (t *Timeline) Begin(s, _ *spans.Span[*Slice]) {
 		t.release(&s.Event)
 	}
 	if s.Type == stream.Thread {
-		t.track(s.Track).own.Name = fmt.Sprint(s.Name, " ", s.Track.ID)
+		t.rename(s.Track, s.Name)
 	}
 	if s.Shown {
 		s.Data = &Slice{Event: s.Event, track: t.track(s.Track)}
@@ -206,6 +207,9 @@ func (t *Timeline) End(s *spans.Span[*Slice]) {
 
 // Instant is for the reader. An edge is shown as a flow.
 func (t *Timeline) Instant(e *spans.Event) {
+	if e.Class.Role == traits.TrackName {
+		t.rename(e.Track, e.Name)
+	}
 	if e.Type == stream.EdgeCreate {
 		t.flows.edge(e)
 	} else if e.Shown {
@@ -213,6 +217,13 @@ func (t *Timeline) Instant(e *spans.Event) {
 		t.flows.instant(s)
 		t.enqueue(write{slice: s, is: instant})
 	}
+}
+
+// rename has a lane that has been described already described again, with what is next written on it.
+func (t *Timeline) rename(track stream.Track, name string) {
+	lane := t.track(track).own
+	lane.Name = fmt.Sprint(name, " ", track.ID)
+	lane.described = false
 }
 
 // kept returns a copy of e that stays valid.

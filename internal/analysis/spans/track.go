@@ -21,6 +21,7 @@ type tracks struct {
 	kept       []*Track // in order of first appearance
 	goroutines int      // of those
 	leads      bool
+	names      map[uint64]string // that the program gave its threads, by their IDs
 
 	// These are of the tracks that have been forgotten.
 	spentByOthers [traits.Uses]time.Duration
@@ -87,6 +88,17 @@ func (t *Table) Startup(k *Track) time.Duration {
 	return t.First(k) - t.start(t.First(k))
 }
 
+// SetName takes the name that the program gave a thread, which may have had no span yet.
+func (t *Table) SetName(thread stream.Track, name string) {
+	all := &t.tracks
+	if all.names == nil {
+		all.names = make(map[uint64]string)
+	}
+	if _, isNamed := all.names[thread.ID]; isNamed || len(all.names) < maxTracks {
+		all.names[thread.ID] = name
+	}
+}
+
 // Name returns what a track is called.
 func (t *Table) Name(k *Track) string {
 	switch k.Kind {
@@ -95,7 +107,7 @@ func (t *Table) Name(k *Track) string {
 	case stream.DeviceTrack:
 		return fmt.Sprint("device track ", k.ID)
 	default:
-		return fmt.Sprint(cmp.Or(t.tracks.byIndex[k.Index].name, "thread"), " ", k.ID)
+		return fmt.Sprint(cmp.Or(t.tracks.names[k.ID], t.tracks.byIndex[k.Index].name, "thread"), " ", k.ID)
 	}
 }
 

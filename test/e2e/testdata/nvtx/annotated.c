@@ -246,7 +246,7 @@ static void library(void) {
     }
 }
 
-/* Its names are all given at the start. */
+/* Its names are given at the start, but for that of its thread. */
 static void steps(void) {
     nvtxDomainHandle_t solver = nvtxDomainCreateA("solver");
     nvtxEventAttributes_t a = registered(nvtxDomainRegisterStringA(solver, "step"));
@@ -258,6 +258,7 @@ static void steps(void) {
         nvtxDomainRangePop(solver);
     }
     nvtxDomainRangePop(solver);
+    nvtxNameOsThreadA(getpid(), "named late");
 }
 
 #define WAY(function) {#function, function}
