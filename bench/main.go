@@ -33,6 +33,7 @@ var groups = []struct {
 	{"openmp", (*suite).openMP},
 	{"libgomp", (*suite).libgomp},
 	{"kokkos", (*suite).kokkos},
+	{"nvtx", (*suite).nvtx},
 	{"dispatcher", (*suite).dispatcher},
 	{"sycl", (*suite).sycl},
 	{"slowdown", (*suite).slowdown},
