@@ -35,6 +35,7 @@ type desk struct {
 }
 
 func newDesk(t *testing.T) *desk {
+	native.Slow(t)
 	native.Require(t, "gcc")
 	native.DependOnCheckout()
 	d := &desk{T: t, dir: t.TempDir()}
@@ -106,6 +107,9 @@ func (d *desk) furnish(p *page) {
 	}
 	if strings.Contains(commands, "duckdb") {
 		d.addPath(native.Tool(d, "duckdb/bin"))
+	}
+	if strings.Contains(commands, "--libomp") {
+		native.RequireOpenMP(d)
 	}
 	if strings.Contains(commands, "jq") {
 		native.Require(d, "jq")

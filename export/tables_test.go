@@ -23,6 +23,7 @@ import (
 )
 
 func TestProfileInPprof(t *testing.T) {
+	native.Slow(t) // the first use compiles pprof
 	t.Parallel()
 	profile, result := exported(t, inParallel, export.NewPprof, subscriber.Selection{}, traces(t)...)
 	path := filepath.Join(t.TempDir(), "profile")

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/examples/runtimetrace"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
@@ -20,6 +21,7 @@ import (
 )
 
 func TestGosOwnToolReadsWhatWasBridged(t *testing.T) {
+	native.Slow(t) // the first use compiles Go's trace tool
 	f := xpti.New()
 	f.Subscribe(new(runtimetrace.Bridge), subscriber.Options{})
 	db := f.NewStream("db", "1")
