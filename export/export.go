@@ -74,7 +74,7 @@ func NewChrome(w io.Writer, selection subscriber.Selection) *Export {
 // NewPprof returns an export of a profile for pprof.
 func NewPprof(w io.Writer, selection subscriber.Selection) *Export {
 	p := pprof.New(selection)
-	return &Export{format: p, finish: func(summary recording.Summary) ([]string, error) { return nil, p.Write(w, summary) }}
+	return &Export{format: p, finish: func(summary recording.Summary) ([]string, error) { return p.Notes(), p.Write(w, summary) }}
 }
 
 // NewParquet returns an export of Parquet tables into a folder, which it makes if

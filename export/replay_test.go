@@ -219,3 +219,30 @@ func TestAbandoningAReplayLeavesNoFile(t *testing.T) {
 	require.ErrorContains(t, err, "is over")
 	assert.Empty(t, stream.Must(os.ReadDir(dir)))
 }
+
+func TestAReplayThatStopsAfterTheWindowGivesTheSameExport(t *testing.T) {
+	path := traceOn(t, "a", "", manySteps)
+	var window subscriber.Selection
+	steps := 0
+	replay(t, subscriber.Func(func(n stream.Notification) {
+		if n.Type() == stream.TaskBegin && steps < 10 {
+			steps++
+			window.To = n.Time()
+		}
+	}), []string{path})
+
+	exportWith := func(options recording.ReplayOptions) (trace string, replayed uint64) {
+		var out bytes.Buffer
+		e := export.NewChrome(&out, window)
+		summary, err := e.Replay(options, path)
+		require.NoError(t, err)
+		_, err = e.Finish(summary)
+		require.NoError(t, err)
+		return out.String(), summary.Notifications
+	}
+	want, all := exportWith(recording.ReplayOptions{})
+	got, fewer := exportWith(recording.ReplayOptions{To: window.To})
+	assert.Less(t, fewer, all)
+	assert.Contains(t, got, `"truncated":true`)
+	assert.Equal(t, want, got)
+}

@@ -1,5 +1,5 @@
 // Package pprof sums time and allocations by the stack of spans that they were in.
-// Its memory follows the number of different stacks in each rank.
+// Its memory follows the number of different stacks.
 package pprof
 
 import (
@@ -24,7 +24,12 @@ type owner struct {
 	host   string
 	ranked bool
 	rank   int
+	isRest bool // it stands for all those that came too late for stacks of their own
 }
+
+// maxOwnedStacks keeps a profile from growing with the ranks of a large job. A stack takes
+// about 1 kB here, and more in pprof.
+const maxOwnedStacks = 1 << 16
 
 // frame is the top of a stack. At the bottom of each is a root, which has only an owner.
 type frame struct {
@@ -67,7 +72,7 @@ func (p *Profile) Begin(s, outer *spans.Span[*frame]) {
 		s.Data = outer.Data
 	} else {
 		process := s.Track.Process
-		s.Data = p.root(owner{process.Host, process.Ranked, process.Rank})
+		s.Data = p.root(owner{host: process.Host, ranked: process.Ranked, rank: process.Rank})
 	}
 	if s.Selected {
 		s.Data = p.frame(s.Data, s.Point)
@@ -75,12 +80,15 @@ func (p *Profile) Begin(s, outer *spans.Span[*frame]) {
 }
 
 func (p *Profile) root(of owner) *frame {
-	root := p.roots[of]
-	if root == nil {
-		root = &frame{owner: new(of)}
-		p.roots[of] = root
+	if known := p.roots[of]; known != nil {
+		return known
 	}
-	return root
+	if len(p.frames) >= maxOwnedStacks && !of.isRest {
+		p.roots[of] = p.root(owner{isRest: true})
+	} else {
+		p.roots[of] = &frame{owner: new(of)}
+	}
+	return p.roots[of]
 }
 
 // frame folds recursion, as of tasks that run inside each other: the number of stacks

@@ -2,6 +2,7 @@ package pprof
 
 import (
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/google/pprof/profile"
@@ -53,16 +54,26 @@ func (p *Profile) header(summary recording.Summary) *profile.Profile {
 	if summary.Lost > 0 {
 		out.Comments = append(out.Comments, strconv.FormatUint(summary.Lost, 10)+" events were lost")
 	}
-	for _, note := range summary.Notes {
+	for _, note := range slices.Concat(summary.Notes, p.Notes()) {
 		out.Comments = append(out.Comments, safetext.Printable(note))
 	}
 	return out
 }
 
+// Notes returns what the user should know of the profile.
+func (p *Profile) Notes() []string {
+	if p.roots[owner{isRest: true}] == nil {
+		return nil
+	}
+	return []string{"the profile is large, so the later ranks and hosts are added up, with no labels; export fewer to tell them apart"}
+}
+
 func (p *Profile) hasManyHosts() bool {
 	hosts := make(map[string]bool)
 	for of := range p.roots {
-		hosts[of.host] = true
+		if !of.isRest {
+			hosts[of.host] = true
+		}
 	}
 	return len(hosts) > 1
 }
@@ -103,7 +114,7 @@ func (l *labeller) newSample(f *frame) *profile.Sample {
 		return &sample
 	}
 	sample.Label = map[string][]string{"stream": {safetext.Printable(key.stream)}, "activity": {key.activity.String()}}
-	if f.owner.ranked || l.manyHosts {
+	if f.owner.host != "" && (f.owner.ranked || l.manyHosts) {
 		sample.Label["host"] = []string{safetext.Printable(f.owner.host)}
 	}
 	if f.owner.ranked {
