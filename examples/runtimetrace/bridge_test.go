@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/examples/runtimetrace"
+	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"

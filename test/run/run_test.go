@@ -48,7 +48,7 @@ func TestTwoRunsShareTheTests(t *testing.T) {
 func TestABadListIsAnError(t *testing.T) {
 	t.Chdir("testdata/sample")
 	list := filepath.Join(t.TempDir(), "list")
-	assert.ErrorIs(t, run(options{only: list}, t.Output()), os.ErrNotExist)
+	require.ErrorIs(t, run(options{only: list}, t.Output()), os.ErrNotExist)
 	for text, want := range map[string]string{
 		"sample/b TestRenamed\n": "sample/b TestRenamed is listed in " + list + ", but did not run",
 		"TestSharedName\n":       "is not a package and a test",

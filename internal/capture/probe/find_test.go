@@ -52,7 +52,7 @@ func TestProbesThatTheUserNames(t *testing.T) {
 		assert.Regexp(t, "WEFT_PROBES.*"+want, err, spoil)
 	}
 	_, err = find("a:b", "")
-	assert.ErrorContains(t, err, "cannot hold the ':'")
+	require.ErrorContains(t, err, "cannot hold the ':'")
 	assert.Equal(t, 1, cc.builds(t), "no cache stands in for them")
 }
 

@@ -3,6 +3,7 @@ package symbols
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -44,7 +45,7 @@ func TestWhereDebugFilesAreFound(t *testing.T) {
 	objcopy(t, "--strip-all", "--add-gnu-debuglink="+debugFile, stripped.path)
 	debug, err := os.ReadFile(debugFile)
 	require.NoError(t, err)
-	ofAnotherBuild := append(debug[:len(debug):len(debug)], 0)
+	ofAnotherBuild := slices.Concat(debug, []byte{0})
 
 	systems := debugRoot
 	t.Cleanup(func() { debugRoot = systems })
