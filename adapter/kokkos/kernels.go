@@ -2,6 +2,7 @@ package kokkos
 
 import (
 	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 )
@@ -51,7 +52,8 @@ func (t *thread) launch(r *record.Record) {
 		t.attrs = append(t.attrs, KeyMangled.String(t.text(uint64(r.Site()))))
 		attrs = t.attrs
 	}
-	t.begin(key, at.point, attrs...)
+	s := t.spans.Add(&t.stack, key, at.point, t.NewID())
+	t.track.NotifyWith(at.point, s.ID, 0, adapter.Signalled, attrs)
 }
 
 // describeLaunch renews p.device from the second argument of a launch.

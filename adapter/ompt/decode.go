@@ -31,12 +31,15 @@ type spares struct {
 	spareTasks   []*task
 }
 
-// take removes the last of a list and returns it, or the zero value.
-func take[T any](list *[]T) (last T) {
-	if n := len(*list); n > 0 {
-		last, *list = (*list)[n-1], (*list)[:n-1]
+// reuse takes the last of a list of spares, as it was left, or else makes a new one.
+func reuse[T any](spares *[]*T) *T {
+	last := len(*spares) - 1
+	if last < 0 {
+		return new(T)
 	}
-	return last
+	spare := (*spares)[last]
+	*spares = (*spares)[:last]
+	return spare
 }
 
 // thread decodes one track.
@@ -70,8 +73,8 @@ func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 
 func (t *thread) Record(r *record.Record) {
 	// Some runtimes signal a test of a lock that fails like a wait that never ends.
-	if top := t.top(); top != nil && top.class == mutexWaitSpan && r.Kind() != mutexAcquired && r.Kind() != nestLockBegin {
-		t.closeTo(len(t.open)-1, adapter.Inferred)
+	if t.topIs(mutexWaitSpan) && r.Kind() != mutexAcquired && r.Kind() != nestLockBegin {
+		t.closeTop(adapter.Inferred)
 	}
 	if t.paused && !isFrame(r.Kind()) { // what another thread raised just as a pause began is left out with the rest
 		return
@@ -179,7 +182,8 @@ func (t *thread) Gap() {
 func (t *thread) End() {
 	t.releaseAll()
 	t.closeTo(0, adapter.Truncated)
-	if t.threads = slices.DeleteFunc(t.threads, func(other *thread) bool { return other == t }); len(t.threads) == 0 {
+	t.threads = slices.DeleteFunc(t.threads, func(other *thread) bool { return other == t })
+	if len(t.threads) == 0 {
 		t.abandonTasks()
 	}
 }

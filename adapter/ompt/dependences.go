@@ -89,7 +89,8 @@ type item struct{ kind, variable uint64 }
 
 func (t *thread) depend(key, kind, variable uint64) {
 	if k := t.tasks.Get(key); k != nil && !k.started {
-		t.track.Notify(t.point(dependInstant, k.at), k.id, 0, adapter.Signalled, dependenceTypes.attr(kind), KeyVariable.Uint(variable))
+		attrs := t.attrsFrom(dependenceVariants.of(kind)).WithUint(KeyVariable, variable)
+		t.track.NotifyWith(t.point(dependInstant, k.at), k.id, 0, adapter.Signalled, attrs)
 		t.link(k, kind, variable)
 		return
 	}

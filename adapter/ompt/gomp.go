@@ -107,7 +107,8 @@ func (t *thread) beginGompTeams(r *record.Record) {
 	if hasBody := r.Arg(0) != 0; hasBody {
 		at = t.gccSite(r)
 	}
-	t.openRegion(teamsSpan, t.orEnclosing(at), r.Arg(1), KeyRequested.Int(int64(r.Arg(2))), KeyFlags.Uint(r.Arg(3)), KeySequential.Bool(true))
+	s := t.pushRegion(teamsSpan, t.orEnclosing(at), r.Arg(1))
+	t.track.Notify(s.point, s.id, 0, adapter.Signalled, KeyRequested.Int(int64(r.Arg(2))), KeyFlags.Uint(r.Arg(3)), KeySequential.Bool(true))
 }
 
 // finishShare takes a thread whose body has returned to be waiting in the closing barrier.
@@ -119,10 +120,10 @@ func (t *thread) finishShare(withBarrier bool) {
 	if !withBarrier {
 		return
 	}
-	at, attr := t.orEnclosing(nil), syncs.attr(parallelBarrier)
-	barrier := t.begin(barrierSpan, at, 0, adapter.Inferred, attr)
-	barrier.variant[0], barrier.closing = attr, true
-	t.begin(waitSpan, at, 0, adapter.Inferred, attr).variant[0] = attr
+	at, sync := t.orEnclosing(nil), syncVariants.of(parallelBarrier)
+	barrier := t.beginVariant(barrierSpan, at, adapter.Inferred, sync, sync)
+	barrier.closing = true
+	t.beginVariant(waitSpan, at, adapter.Inferred, sync, sync)
 }
 
 func (t *thread) leaveClosingBarrier() {
@@ -135,7 +136,7 @@ func (t *thread) leaveClosingBarrier() {
 func (t *thread) abandonShare(certainty adapter.Certainty) {
 	t.leaveClosingBarrier()
 	if top := t.top(); top != nil && top.closing {
-		t.closeTo(len(t.open)-1, certainty)
+		t.closeTop(certainty)
 	}
 }
 

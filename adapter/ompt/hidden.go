@@ -27,7 +27,7 @@ func (t *thread) hideRegion(r *record.Record) bool {
 		top.hidden = r.Arg(0)
 	case top.class == initialTaskSpan && r.Site() != 0 && t != t.threads[0]:
 		t.helpers = r.Arg(0)
-		t.closeTo(len(t.open)-1, adapter.Inferred)
+		t.closeTop(adapter.Inferred)
 		t.standBy()
 	default:
 		return false

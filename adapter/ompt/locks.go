@@ -27,8 +27,9 @@ func (t *thread) mutex(r *record.Record) {
 		if kind == testLock || kind == testNestLock {
 			t.instant(lockTestInstant, t.acquiring, mutexes.attr(kind), KeyWaitID.Uint(waitID))
 		} else {
-			t.beginVariant(mutexWaitSpan, t.acquiring, mutexes.attr(kind), KeyWaitID.Uint(waitID),
-				KeyHint.Int(int64(r.Arg(2))), KeyImplementation.Int(int64(r.Arg(3))))
+			mutex := mutexVariants.of(kind)
+			attrs := t.attrsFrom(mutex).WithUint(KeyWaitID, waitID).WithInt(KeyHint, r.Arg(2)).WithInt(KeyImplementation, r.Arg(3))
+			t.beginVariant(mutexWaitSpan, t.acquiring, adapter.Signalled, mutex, attrs)
 		}
 	case mutexAcquired:
 		t.acquired(kind, waitID, mutexes.class(kind) == nestLockSpan && t.holdsMutex(waitID))
@@ -65,10 +66,12 @@ func (t *thread) acquired(kind, waitID uint64, nested bool) {
 	t.admitHold(waitID)
 	point := t.point(mutexes.class(kind), t.orEnclosing(t.acquiring))
 	t.acquiring = nil
-	hold := t.holds.Begin(&t.held, holdKey(waitID), point, t.NewID(), 0, mutexes.attr(kind), KeyWaitID.Uint(waitID), KeyNested.Bool(nested))
+	hold := t.holds.Add(&t.held, holdKey(waitID), point, t.NewID())
 	if nested {
 		hold.Tag = nestedHold
 	}
+	attrs := t.attrsFrom(mutexVariants.of(kind)).WithUint(KeyWaitID, waitID).WithBool(KeyNested, nested)
+	t.track.NotifyWith(point, hold.ID, 0, adapter.Signalled, attrs)
 }
 
 // admitHold counts the holds on a mutex only if there can be too many.
@@ -93,7 +96,8 @@ func (t *thread) released(kind, waitID uint64) {
 
 // endHold ends a hold on this thread, which need not be the one that began it.
 func (t *thread) endHold(hold *adapter.Span, certainty adapter.Certainty) {
-	t.track.Notify(hold.End, hold.ID, 0, certainty, KeyWaitID.Uint(hold.Key.ID), KeyNested.Bool(hold.Tag == nestedHold))
+	attrs := t.NewAttrs().WithUint(KeyWaitID, hold.Key.ID).WithBool(KeyNested, hold.Tag == nestedHold)
+	t.track.NotifyWith(hold.End, hold.ID, 0, certainty, attrs)
 	t.holds.Remove(hold)
 }
 

@@ -19,16 +19,12 @@ type place struct {
 // places are those of one process.
 type places struct {
 	stream *stream.Stream
-	bySite map[uint32]*place // nil for one that names no construct
+	bySite adapter.ByID[*place] // nil for one that names no construct
 	byName map[string]*place
-	recent [64]struct { // in front of bySite
-		id uint32
-		at *place
-	}
 }
 
 func newPlaces(p *adapter.Process) places {
-	return places{stream: p.Stream(Stream, "5.2"), bySite: make(map[uint32]*place), byName: make(map[string]*place)}
+	return places{stream: p.Stream(Stream, "5.2"), byName: make(map[string]*place)}
 }
 
 // site returns the place of a site, or nil if the runtime gave no address or
@@ -37,24 +33,19 @@ func (p *process) site(id uint32) *place {
 	if id == 0 {
 		return nil
 	}
-	recent := &p.recent[id%uint32(len(p.recent))]
-	if recent.id == id {
-		return recent.at
-	}
-	known, ok := p.bySite[id]
-	if ok {
-		recent.id, recent.at = id, known
+	if known, ok := p.bySite.Lookup(id); ok {
 		return known
 	}
 	site, defined := p.Sites.Lookup(id)
 	if !defined { // a later generation may yet define it
 		return p.name(adapter.Unknown)
 	}
+	var at *place
 	if !isRuntime(site.Module) {
-		known = &place{payload: site.Payload}
+		at = &place{payload: site.Payload}
 	}
-	p.bySite[id] = known
-	return known
+	p.bySite.Set(id, at)
+	return at
 }
 
 // gccSite prefers the body of a region or task to its caller. But in a stripped
@@ -124,14 +115,15 @@ func (p *process) text(r *record.Record) metadata.Attr {
 }
 
 func (p *process) point(c class, at *place) *stream.Point {
-	if at.points[c] == nil {
-		p.addPoint(c, at)
+	if point := at.points[c]; point != nil {
+		return point
 	}
-	return at.points[c]
+	return p.addPoint(c, at)
 }
 
-func (p *process) addPoint(c class, at *place) {
+func (p *process) addPoint(c class, at *place) *stream.Point {
 	origin := origins[c]
 	origin.Payload = at.payload
 	at.points[c] = p.stream.Point(origin)
+	return at.points[c]
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
-	"github.com/weft/weft/metadata"
 )
 
 // region is a parallel or teams region that has not ended.
@@ -29,7 +28,8 @@ func (t *thread) beginThread(threadType uint64) {
 	attr := threadTypes.attr(threadType)
 	at := t.name(attr.Value.String() + " thread")
 	t.begin(threadSpan, at, 0, adapter.Signalled, attr, KeyTID.Int(int64(t.track.ThreadID)))
-	if t.worker = threadType == workerThread; t.worker {
+	t.worker = threadType == workerThread
+	if t.worker {
 		t.markPause()
 		t.rest(at)
 	}
@@ -40,7 +40,8 @@ func (t *thread) beginThread(threadType uint64) {
 func (t *thread) resume(threadType uint64) {
 	attr := threadTypes.attr(threadType)
 	t.unplaced, t.worker = false, threadType == workerThread
-	if t.begin(threadSpan, t.name(attr.Value.String()+" thread"), 0, adapter.Truncated, attr); !t.worker {
+	t.begin(threadSpan, t.name(attr.Value.String()+" thread"), 0, adapter.Truncated, attr)
+	if !t.worker {
 		t.begin(initialTaskSpan, t.name("initial task"), 0, adapter.Truncated)
 	}
 }
@@ -73,7 +74,8 @@ func (t *thread) beginRegion(at *place, key, requested, flags uint64) {
 		t.prepareForRegion()
 		at = t.inside(t.orEnclosing(nil))
 	}
-	t.openRegion(c, at, key, KeyRequested.Int(int64(requested)), KeyFlags.Uint(flags))
+	s := t.pushRegion(c, at, key)
+	t.track.NotifyWith(s.point, s.id, 0, adapter.Signalled, t.NewAttrs().WithInt(KeyRequested, requested).WithUint(KeyFlags, flags))
 }
 
 func (t *thread) prepareForRegion() {
@@ -83,14 +85,20 @@ func (t *thread) prepareForRegion() {
 	}
 }
 
-func (t *thread) openRegion(c class, at *place, key uint64, attrs ...metadata.Attr) {
+// pushRegion is push for a region that this thread starts.
+func (t *thread) pushRegion(c class, at *place, key uint64) *span {
 	t.prepareForRegion()
-	s := t.begin(c, at, 0, adapter.Signalled, attrs...)
-	if s.region = take(&t.spareRegions); s.region == nil {
-		s.region = new(region)
-	}
-	*s.region = region{key: key, at: at, id: s.id, starter: t, workers: s.region.workers[:0], isLeague: c == teamsSpan}
-	t.regions.Set(key, s.region)
+	s := t.push(c, at, t.NewID())
+	r := reuse(&t.spareRegions)
+	r.key = key
+	r.at = at
+	r.id = s.id
+	r.starter = t
+	r.workers = r.workers[:0]
+	r.isLeague = c == teamsSpan
+	t.regions.Set(key, r)
+	s.region = r
+	return s
 }
 
 func (t *thread) endRegion(key uint64) {
@@ -124,20 +132,22 @@ func (p *process) releaseStrays() {
 func (t *thread) mayBeWorker() bool { return t.worker || t.unplaced && t.track.Track.ID != 1 }
 
 func (t *thread) beginImplicitTask(rec *record.Record) {
-	key, initial := rec.Arg(0), rec.Arg(3)&initialFlag != 0
+	key, teamSize, index := rec.Arg(0), rec.Arg(1), rec.Arg(2)
+	initial, isWorker := rec.Arg(3)&initialFlag != 0, index != 0
 	// An initial task in a region is that of a team.
 	if t.paused && (!initial || t.worker || t.find(initialTaskSpan) >= 0) {
 		return
 	}
-	if isWorker := rec.Arg(2) != 0; isWorker {
+	if isWorker {
 		t.abandonShare(adapter.Truncated) // if the end of its last region was lost
 	}
-	if t.wake(); t.unplaced && len(t.open) == 0 && !initial && rec.Arg(2) != 0 {
+	t.wake()
+	if firstSeen := t.unplaced && len(t.open) == 0; firstSeen && isWorker && !initial {
 		t.resume(workerThread)
 	}
 	r := t.regions.Get(key)
-	if top := t.top(); r == nil && top != nil && top.class == teamsSpan {
-		r = top.region // for a league of one team, libomp passes other data
+	if r == nil && t.topIs(teamsSpan) {
+		r = t.top().region // for a league of one team, libomp passes other data
 	}
 	if r == nil && initial && t.guest {
 		return
@@ -150,22 +160,24 @@ func (t *thread) beginImplicitTask(rec *record.Record) {
 		r = &region{key: key, at: t.name(adapter.Unknown)}
 		t.regions.Set(key, r)
 	}
-	if r.starter != t && (r.starter != nil || rec.Arg(2) != 0) {
+	if r.starter != t && (r.starter != nil || isWorker) {
 		r.workers = append(r.workers, t)
 	}
-	s := t.begin(implicitTaskSpan, r.at, r.id, adapter.Signalled,
-		KeyTeamSize.Int(int64(rec.Arg(1))), KeyIndex.Int(int64(rec.Arg(2))))
+	s := t.push(implicitTaskSpan, r.at, t.NewID())
 	s.region = r
+	s.group = r.id
 	if r.starter == nil { // its end may be missing too, and then these ends come late
 		s.floor = adapter.Truncated
 	}
+	t.track.NotifyWith(s.point, s.id, r.id, adapter.Signalled, t.NewAttrs().WithInt(KeyTeamSize, teamSize).WithInt(KeyIndex, index))
 }
 
 func (t *thread) endImplicitTask(flags uint64) {
 	switch i := t.find(implicitTaskSpan); {
 	case i >= 0:
 		at := t.open[i].at
-		if t.closeTo(i, adapter.Signalled); t.worker {
+		t.closeTo(i, adapter.Signalled)
+		if t.worker {
 			t.rest(at)
 		}
 	case flags&initialFlag != 0 && t.guest:
@@ -189,15 +201,26 @@ func (p *process) release(r *region, certainty adapter.Certainty) {
 	workers := r.workers
 	r.workers = workers[:0]
 	for _, worker := range workers {
-		i := slices.IndexFunc(worker.open, func(s span) bool { return s.class == implicitTaskSpan && s.region == r })
+		i := worker.findShare(r)
 		if i < 0 {
 			continue
 		}
 		worker.closedEarly += len(worker.open) - i
-		if worker.closeTo(i, certainty); certainty != adapter.Truncated {
+		worker.closeTo(i, certainty)
+		if certainty != adapter.Truncated {
 			worker.rest(r.at)
 		}
 	}
+}
+
+// findShare returns the index of the thread's outermost implicit task in a region, or -1.
+func (t *thread) findShare(of *region) int {
+	for i := range t.open {
+		if s := &t.open[i]; s.class == implicitTaskSpan && s.region == of {
+			return i
+		}
+	}
+	return -1
 }
 
 // rest makes a worker that has nothing to do idle.
@@ -209,8 +232,8 @@ func (t *thread) rest(after *place) {
 
 // wake ends idleness. All late ends have arrived by now.
 func (t *thread) wake() {
-	if top := t.top(); top != nil && top.class == idleSpan {
-		t.closeTo(len(t.open)-1, adapter.Inferred)
+	if t.topIs(idleSpan) {
+		t.closeTop(adapter.Inferred)
 		t.closedEarly = 0
 	}
 }

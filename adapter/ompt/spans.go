@@ -6,6 +6,11 @@ import (
 	"github.com/weft/weft/stream"
 )
 
+// OpenMP's spans are not in an [adapter.Spans]. They nest strictly and have no keys: an end
+// names only a class, and closes all that is inside the innermost span of that class. A task
+// that is suspended takes the spans inside it along, perhaps to another thread. So each
+// thread has a plain stack, which is searched and cut by depth.
+
 // span is open on a thread.
 type span struct {
 	class   class
@@ -15,11 +20,11 @@ type span struct {
 	at      *place
 	point   *stream.Point
 	id      uint64
-	group   uint64           // the ID of the taskgroup or region that outlasts the tasks created here
-	variant [1]metadata.Attr // which sort of synchronisation or work it is; its end says so too
-	hidden  uint64           // of a team: the key of the region in which libomp runs it
-	region  *region          // of a parallel region or an implicit task
-	task    *task            // of an explicit task, or an implicit one that has needed it
+	group   uint64        // the ID of the taskgroup or region that outlasts the tasks created here
+	variant adapter.Attrs // its end repeats this
+	hidden  uint64        // of a team: the key of the region in which libomp runs it
+	region  *region       // of a parallel region or an implicit task
+	task    *task         // of an explicit task, or an implicit one that has needed it
 }
 
 func (s *span) isImplicit() bool { return s.class == implicitTaskSpan || s.class == initialTaskSpan }
@@ -31,38 +36,45 @@ func (s *span) isFrame() bool {
 
 func (s *span) isTask() bool { return s.isImplicit() || s.class == taskSpan }
 
-// begin opens a span. The result is valid until the next one is opened.
-func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
-	return t.beginWithID(t.NewID(), c, at, parent, certainty, attrs...)
-}
-
-func (t *thread) beginWithID(id uint64, c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
-	adapter.Depth.Admit(len(t.open))
-	point, floor, inTask, group := t.point(c, at), adapter.Signalled, int32(0), uint64(0)
-	if top := t.top(); top != nil {
-		floor, inTask, group = top.floor, top.inTask, top.group
-	}
-	switch c {
-	case taskgroupSpan:
-		group = id
-	case implicitTaskSpan:
-		group = parent
-	}
-	t.track.Notify(point, id, parent, certainty, attrs...)
+// push opens a span, of which the caller is to notify. The result is valid until the next one is opened.
+func (t *thread) push(c class, at *place, id uint64) *span {
+	depth := len(t.open)
+	adapter.Depth.Admit(depth)
 	t.open = append(t.open, span{})
-	s := &t.open[len(t.open)-1]
-	s.class, s.floor, s.at, s.point, s.id = c, floor, at, point, id
-	s.group = group
-	if s.inTask = inTask; s.isTask() {
-		s.inTask = int32(len(t.open))
+	open := t.open
+	s := &open[depth]
+	s.class = c
+	s.id = id
+	s.at = at
+	if depth > 0 {
+		outer := &open[depth-1]
+		s.floor = outer.floor
+		s.inTask = outer.inTask
+		s.group = outer.group
 	}
+	if s.isTask() {
+		s.inTask = int32(depth + 1)
+	}
+	if c == taskgroupSpan {
+		s.group = id
+	}
+	s.point = t.point(c, at)
 	return s
 }
 
-// beginVariant opens a span whose end repeats its first attribute.
-func (t *thread) beginVariant(c class, at *place, attrs ...metadata.Attr) {
-	variant := &t.begin(c, at, 0, adapter.Signalled, attrs...).variant[0]
-	variant.Key, variant.Value = attrs[0].Key, attrs[0].Value // a wider load of what was just stored would stall
+// begin is push with a new ID, and notifies.
+func (t *thread) begin(c class, at *place, parent uint64, certainty adapter.Certainty, attrs ...metadata.Attr) *span {
+	s := t.push(c, at, t.NewID())
+	t.track.Notify(s.point, s.id, parent, certainty, attrs...)
+	return s
+}
+
+// beginVariant is begin for a span whose attributes start with a variant.
+func (t *thread) beginVariant(c class, at *place, certainty adapter.Certainty, variant, attrs adapter.Attrs) *span {
+	s := t.push(c, at, t.NewID())
+	s.variant = variant
+	t.track.NotifyWith(s.point, s.id, 0, certainty, attrs)
+	return s
 }
 
 func (t *thread) instant(c class, at *place, attrs ...metadata.Attr) {
@@ -96,9 +108,11 @@ const searched = 256
 // further out than the implicit task.
 func (t *thread) find(c class) int {
 	for i, end := len(t.open)-1, t.reach(); i >= end; i-- {
-		if s := &t.open[i]; s.class == c {
+		s := &t.open[i]
+		if s.class == c {
 			return i
-		} else if s.isImplicit() {
+		}
+		if s.isImplicit() {
 			break
 		}
 	}
@@ -119,13 +133,11 @@ func (t *thread) closeTo(depth int, certainty adapter.Certainty, attrs ...metada
 			t.endPart(s, sure)
 		case len(t.open) == depth && len(attrs) > 0:
 			t.track.Notify(s.point.End(), s.id, 0, sure, attrs...)
-		case s.variant[0].Key != (metadata.Key{}):
-			t.track.Notify(s.point.End(), s.id, 0, sure, s.variant[:]...)
 		default:
 			if s.region != nil && s.class != implicitTaskSpan {
 				t.release(s.region, max(certainty, adapter.Inferred))
 			}
-			t.track.Notify(s.point.End(), s.id, 0, sure)
+			t.track.NotifyWith(s.point.End(), s.id, 0, sure, s.variant)
 		}
 	}
 }

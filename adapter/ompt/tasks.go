@@ -38,11 +38,11 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 		t.beginWait()
 		return
 	}
-	created := take(&t.spareTasks)
-	if created == nil {
-		created = new(task)
-	}
-	*created = task{key: key, id: t.NewID(), at: t.orEnclosing(at)}
+	created := reuse(&t.spareTasks)
+	*created = task{}
+	created.key = key
+	created.id = t.NewID()
+	created.at = t.orEnclosing(at)
 	if current := t.currentTask(); current != nil {
 		created.parent, created.group = current.id, t.top().group
 	}
@@ -51,14 +51,15 @@ func (t *thread) createTask(at *place, key, flags uint64) {
 	if len(t.edges) > 0 {
 		t.edges = make(map[uint64]struct{}) // clearing would cost what the largest ever did
 	}
-	t.track.Notify(t.point(nodeInstant, created.at), created.id, created.parent, adapter.Signalled,
-		KeyUntied.Bool(flags&untiedFlag != 0), KeyUndeferred.Bool(flags&undeferredFlag != 0), KeyFlags.Uint(flags))
+	untied, undeferred := flags&untiedFlag != 0, flags&undeferredFlag != 0
+	attrs := t.NewAttrs().WithBool(KeyUntied, untied).WithBool(KeyUndeferred, undeferred).WithUint(KeyFlags, flags)
+	t.track.NotifyWith(t.point(nodeInstant, created.at), created.id, created.parent, adapter.Signalled, attrs)
 
 	// The clauses of a task with if(0) arrive as those of a taskwait just before
 	// it, which has the task's line or no address.
 	items := t.awaitedItems
 	t.awaitedItems = nil
-	if flags&undeferredFlag != 0 && (t.awaitedAt == nil || t.awaitedAt.payload == created.at.payload) {
+	if undeferred && (t.awaitedAt == nil || t.awaitedAt.payload == created.at.payload) {
 		for _, item := range items {
 			t.link(created, item.kind, item.variable)
 		}
@@ -75,17 +76,28 @@ func (t *thread) schedule(prior, status, next uint64) {
 		t.endInnermost(waitSpan, adapter.Signalled)
 		t.endInnermost(taskwaitSpan, adapter.Signalled)
 	default:
-		// To switch to a task that is open here is to suspend those above it.
-		if next == 0 || next != prior && t.tasks.Get(next) != nil && t.tasks.Get(next).runsOn == t {
-			t.suspendAbove(next, adapter.Signalled)
-			return
-		}
-		// An untied task's last part on a thread may end with no signal there.
-		if prior == 0 || t.tasks.Get(prior) != nil && t.tasks.Get(prior).runsOn == t {
-			t.suspendAbove(prior, adapter.Inferred)
-		}
-		t.startTask(next)
+		t.switchTask(prior, next)
 	}
+}
+
+// switchTask takes the keys of two tasks, where 0 stands for the implicit one.
+func (t *thread) switchTask(prior, next uint64) {
+	// To switch to a task that is open here is to suspend those above it.
+	if next == 0 || next != prior && t.isRunning(next) {
+		t.suspendAbove(next, adapter.Signalled)
+		return
+	}
+	// An untied task's last part on a thread may end with no signal there.
+	if prior == 0 || t.isRunning(prior) {
+		t.suspendAbove(prior, adapter.Inferred)
+	}
+	t.startTask(next)
+}
+
+// isRunning reports whether a task has a part open on this thread.
+func (t *thread) isRunning(key uint64) bool {
+	k := t.tasks.Get(key)
+	return k != nil && k.runsOn == t
 }
 
 // suspendAbove closes the parts of the tasks that run inside the given one.
@@ -113,16 +125,22 @@ func (t *thread) startTask(key uint64) {
 }
 
 func (t *thread) beginPart(of *task, certainty adapter.Certainty) {
+	part := t.push(taskSpan, of.at, of.id)
+	part.task = of
+	part.group = of.group
+	attrs := t.NewAttrs()
 	if of.started {
-		t.beginWithID(of.id, taskSpan, of.at, of.parent, certainty, stream.KeyResumed.Bool(true)).task = of
-	} else {
-		t.beginWithID(of.id, taskSpan, of.at, of.parent, certainty).task = of
+		attrs = attrs.WithBool(stream.KeyResumed, true)
 	}
-	t.top().group = of.group
-	for _, s := range of.inner {
-		t.beginWithID(s.id, s.class, s.at, 0, max(certainty, adapter.Inferred), stream.KeyResumed.Bool(true)).variant = s.variant
+	t.track.NotifyWith(part.point, part.id, of.parent, certainty, attrs)
+	for _, was := range of.inner {
+		s := t.push(was.class, was.at, was.id)
+		s.variant = was.variant
+		t.track.Notify(s.point, s.id, 0, max(certainty, adapter.Inferred), stream.KeyResumed.Bool(true))
 	}
-	of.runsOn, of.started, of.inner = t, true, nil
+	of.runsOn = t
+	of.started = true
+	of.inner = nil
 }
 
 // partIndex returns where the task's open part is on its thread.
@@ -147,7 +165,7 @@ func (t *thread) endPart(s *span, certainty adapter.Certainty) {
 	k.runsOn = nil
 	switch {
 	case k.status != 0:
-		t.track.Notify(s.point.End(), s.id, 0, certainty, statuses.attr(k.status))
+		t.track.NotifyWith(s.point.End(), s.id, 0, certainty, statusVariants.of(k.status))
 	case certainty == adapter.Truncated:
 		t.track.Notify(s.point.End(), s.id, 0, certainty)
 		t.forget(k)
@@ -195,7 +213,8 @@ func (t *thread) fulfill(key, status uint64) {
 	}
 	t.track.Notify(t.point(fulfillInstant, k.at), k.id, 0, adapter.Signalled, statuses.attr(status))
 	// The detachment can be signalled just after a fulfilment that it made late.
-	if k.fulfilled = true; k.status != 0 {
+	k.fulfilled = true
+	if k.status != 0 {
 		t.forget(k)
 	}
 }

@@ -7,7 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/xpti"
 )
 
 // team puts threads 0 and 1 into a region.
@@ -111,4 +115,37 @@ func TestWhatHasFinishedUnheardOrInAGroupIsForgotten(t *testing.T) {
 		s.at(2, 0, control, 0, startCommand)
 		assert.Len(t, slices.Collect(s.state().tasks.Keys()), left)
 	}
+}
+
+func TestRegionsTasksAndLocksAllocateNothing(t *testing.T) {
+	const region, task, critical, waitID, barrier = 7, 8, 5, 99, 3
+	f := xpti.New()
+	p := &adapter.Process{Replay: &adapter.Replay{Streams: f.Streams(), Payloads: f.Payloads()}, Identity: new(stream.Process)}
+	decoder := newDecoder(p)(&adapter.Track{Process: p})
+	var records []record.Record
+	add := func(kind record.Kind, args ...uint64) {
+		records = append(records, record.Record{Header: record.NewHeader(kind, len(args), 0), Args: args})
+	}
+	add(parallelBegin, region, 1)
+	add(implicitTaskBegin, region, 1)
+	add(mutexAcquire, critical, waitID)
+	add(mutexAcquired, critical, waitID)
+	add(mutexReleased, critical, waitID)
+	add(taskCreate, task)
+	add(syncBegin, barrier)
+	add(waitBegin)
+	add(taskSchedule, 0, taskSwitch, task)
+	add(taskSchedule, task, taskComplete, 0)
+	add(waitEnd)
+	add(syncEnd, barrier)
+	add(implicitTaskEnd)
+	add(parallelEnd, region)
+
+	const runs, notifications = 100, 15
+	assert.Zero(t, testing.AllocsPerRun(runs, func() {
+		for i := range records {
+			decoder.Record(&records[i])
+		}
+	}))
+	assert.EqualValues(t, (runs+1)*notifications, p.Notifications)
 }

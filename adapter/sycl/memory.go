@@ -106,14 +106,16 @@ func (t *thread) allocation(n *forward.Notice) {
 	case stream.MemAllocBegin:
 		t.allocating = allocation{}
 	case stream.MemAllocEnd:
-		if b.address = cmp.Or(b.address, handle); b.address != 0 { // otherwise it failed
+		b.address = cmp.Or(b.address, handle)
+		if b.address != 0 { // otherwise it failed
 			b.space = t.spaceOf(n)
 			t.add(b, isUSM, handle)
 			attrs = b.attrs()
 		}
 	case stream.MemReleaseBegin:
 		if known, ok := t.remove(b.address, isUSM, handle); ok {
-			if attrs = known.attrs(); !isUSM {
+			attrs = known.attrs()
+			if !isUSM {
 				b.at = known.at
 			}
 		}
@@ -145,7 +147,8 @@ func (t *thread) isMapping(what stream.Type, handle, address uint64) bool {
 		t.mappings[key]++
 	case what == stream.MemReleaseBegin:
 		t.allocating.mapping = t.mappings[key] > 0
-		if t.mappings[key]--; t.mappings[key] <= 0 {
+		t.mappings[key]--
+		if t.mappings[key] <= 0 {
 			delete(t.mappings, key)
 		}
 	}
@@ -183,7 +186,8 @@ func (t *thread) object(n *forward.Notice, kind stream.Kind) {
 	switch n.Type {
 	case stream.MemObjectConstruct:
 		at = t.rename(n.Payload, kind.String())
-		if t.objects[handle] = at; kind == Buffer {
+		t.objects[handle] = at
+		if kind == Buffer {
 			attrs = append(attrs, stream.KeyBytes.Uint(number(n, rawSize)))
 		}
 	case stream.MemObjectDestruct:

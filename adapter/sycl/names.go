@@ -94,11 +94,13 @@ func templateArguments(name string) (args []string) {
 		}
 		switch c {
 		case '<', '(':
-			if depth++; depth == 1 && c == '<' {
+			depth++
+			if depth == 1 && c == '<' {
 				start = i + 1
 			}
 		case '>', ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				start = -1
 			}
 		}

@@ -27,6 +27,8 @@ type Replay struct {
 
 	opened     []*stream.Stream
 	occurrence stream.Occurrence
+	copied     metadata.Set                 // room for the attributes of Notify
+	built      [maxBuiltAttrs]metadata.Attr // and for those of NotifyWith
 }
 
 // Stream returns an initialised stream.
@@ -87,38 +89,4 @@ type Track struct {
 	Track      stream.Track
 	ThreadID   uint64 // the system's, or 0 if unknown
 	LacksStart bool   // it began before a trace that holds only the end of the run
-}
-
-// Certainty says how a notification came about.
-type Certainty uint8
-
-// The certainties, from most to least sure.
-const (
-	Signalled Certainty = iota
-	Inferred
-	Truncated
-)
-
-// Notify replays point on t, at the current time.
-func (t *Track) Notify(point *stream.Point, id, parent uint64, certainty Certainty, attrs ...metadata.Attr) {
-	t.Notifications++
-	o := &t.occurrence
-	o.ID, o.Parent, o.Time, o.Track = id, parent, t.Now, t.Track
-	o.Inferred, o.Truncated = certainty >= Inferred, certainty == Truncated
-	if cap(o.Attrs) < len(attrs) {
-		o.Attrs = make(metadata.Set, len(attrs))
-	}
-	o.Attrs = o.Attrs[:len(attrs)]
-	for i, to := 0, o.Attrs; i < len(attrs); i++ { // by field: a wider load of what was just stored would stall
-		to[i].Key, to[i].Value = attrs[i].Key, attrs[i].Value
-	}
-	point.Replay(o)
-}
-
-// NotifyAt is [Track.Notify] for something that happened earlier, as on a device.
-func (t *Track) NotifyAt(at time.Duration, point *stream.Point, id, parent uint64, certainty Certainty, attrs ...metadata.Attr) {
-	now := t.Now
-	t.Now = at
-	t.Notify(point, id, parent, certainty, attrs...)
-	t.Now = now
 }

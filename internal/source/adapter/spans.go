@@ -93,6 +93,13 @@ func (t *Spans) Len() int { return t.count }
 
 // Begin opens a span, and notifies of its begin. It ends the replay if that exceeds [OpenSpans].
 func (t *Spans) Begin(on *Stack, key SpanKey, begin *stream.Point, id, parent uint64, attrs ...metadata.Attr) *Span {
+	s := t.Add(on, key, begin, id)
+	on.Track.Notify(begin, id, parent, Signalled, attrs...)
+	return s
+}
+
+// Add is [Spans.Begin] for a decoder that notifies of the begin itself.
+func (t *Spans) Add(on *Stack, key SpanKey, begin *stream.Point, id uint64) *Span {
 	OpenSpans.Admit(t.count)
 	t.count++
 	t.begun++
@@ -113,7 +120,6 @@ func (t *Spans) Begin(on *Stack, key SpanKey, begin *stream.Point, id, parent ui
 		t.indexRecent()
 	}
 	t.recent = append(t.recent, s)
-	on.Track.Notify(begin, id, parent, Signalled, attrs...)
 	return s
 }
 

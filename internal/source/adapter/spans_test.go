@@ -1,6 +1,7 @@
 package adapter_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -179,4 +180,27 @@ func TestNotifyingOfThePastLeavesTheClock(t *testing.T) {
 	p.NewTrack(1).NotifyAt(4, region(p, "a"), 1, 0, adapter.Signalled)
 	assert.Equal(t, []string{"4 on 1: s region_begin a #1"}, p.Take())
 	assert.Equal(t, time.Duration(9), p.Now)
+}
+
+func TestAttributesThatAreBuiltInPlaceOutlastAnotherNotification(t *testing.T) {
+	p := adaptertest.New(t)
+	track := p.NewTrack(1)
+	attrs := p.NewAttrs().WithInt(stream.KeySource, math.MaxUint64).WithUint(stream.KeyBytes, 2).WithBool(stream.KeyResumed, true)
+	track.Notify(region(p, "a"), 1, 0, adapter.Signalled, stream.KeyBytes.Uint(9))
+	track.NotifyWith(region(p, "b"), 2, 1, adapter.Inferred, attrs)
+	assert.Equal(t, []string{
+		"0 on 1: s region_begin a #1 bytes=9",
+		"0 on 1: s region_begin b #2 parent=1 source=-1 bytes=2 resumed=true inferred",
+	}, p.Take())
+}
+
+func TestLateEndsThatNeverComeAreForgotten(t *testing.T) {
+	defer func(most int) { adapter.OpenSpans.Most = most }(adapter.OpenSpans.Most)
+	adapter.OpenSpans.Most = 3
+	var spans adapter.Spans
+	for id := range uint64(4) {
+		spans.ExpectLateEnd(adapter.SpanKey{ID: id})
+	}
+	assert.False(t, spans.DiscardLateEnd(adapter.SpanKey{ID: 0}))
+	assert.True(t, spans.DiscardLateEnd(adapter.SpanKey{ID: 3}))
 }

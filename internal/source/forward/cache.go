@@ -29,12 +29,19 @@ type placeKey struct {
 	numbers, position      uint64
 }
 
-func keyOfPlace(r *record.Record) placeKey {
-	return placeKey{
-		stream: r.Site(), name: uint32(r.Arg(argName)), file: uint32(r.Arg(argFile)),
-		typeVendor: uint32(r.Arg(argTypeVendor)), kindVendor: uint32(r.Arg(argKindVendor)),
-		numbers: r.Arg(argNumbers), position: r.Arg(argPosition),
-	}
+// A key is written and compared by field, since a wider load of what was just stored would stall.
+
+func (k *placeKey) read(r *record.Record) {
+	k.stream = r.Site()
+	k.name, k.file = uint32(r.Arg(argName)), uint32(r.Arg(argFile))
+	k.typeVendor, k.kindVendor = uint32(r.Arg(argTypeVendor)), uint32(r.Arg(argKindVendor))
+	k.numbers, k.position = r.Arg(argNumbers), r.Arg(argPosition)
+}
+
+func (k *placeKey) equal(other *placeKey) bool {
+	samePayload := k.name == other.name && k.position == other.position && k.file == other.file
+	sameNumbers := k.typeVendor == other.typeVendor && k.numbers == other.numbers && k.kindVendor == other.kindVendor
+	return samePayload && sameNumbers && k.stream == other.stream
 }
 
 func (c *placeCache) slot(key *placeKey) *placeSlot {
@@ -50,7 +57,7 @@ func (c *placeCache) find(key *placeKey) *Place {
 	if len(c.slots) == 0 {
 		return nil
 	}
-	if s := c.slot(key); s.filled && s.key == *key {
+	if s := c.slot(key); s.filled && s.key.equal(key) {
 		return &s.place
 	}
 	return nil

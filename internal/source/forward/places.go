@@ -21,7 +21,8 @@ type Place struct {
 
 // place returns that of a notification. It is valid until the next call.
 func (p *Process) place(r *record.Record) *Place {
-	key := keyOfPlace(r)
+	var key placeKey
+	key.read(r)
 	if known := p.places.find(&key); known != nil {
 		return known
 	}

@@ -37,7 +37,7 @@ type decoder struct {
 	goroutine adapter.Track // takes the ID of each in turn
 	stack     adapter.Stack // of all goroutines
 	spans     adapter.Spans
-	points    adapter.ByID[*stream.Point]
+	points    adapter.ByID[point]
 	attrs     []metadata.Attr // room to decode them in
 }
 
@@ -82,21 +82,22 @@ func (d *decoder) switchOff(off goprobe.Point) {
 }
 
 func (d *decoder) notify(r *record.Record) {
-	point := d.points.Get(r.Site())
-	if point == nil {
-		point = d.addPoint(r.Site())
+	p := d.points.Get(r.Site())
+	if p.Point == nil {
+		p = d.addPoint(r.Site())
 	}
-	d.goroutine.Track.ID = r.Arg(0)
-	id, parent := r.Arg(1), r.Arg(2)
-	if end := point.End(); end != nil {
-		d.spans.Begin(&d.stack, d.key(end, id), point, id, parent, d.attrsOf(r)...)
-		return
-	}
+	goroutine, id, parent := r.Arg(0), r.Arg(1), r.Arg(2)
+	d.goroutine.Track.ID = goroutine
 
-	// An end has its own point and goroutine, which need not be its begin's.
+	// Spans of a type pair by their ID or, if they have none, by nesting on their goroutine.
+	key := adapter.SpanKey{Class: uint64(p.endType), ID: id}
+	if id == 0 {
+		key.Instance = goroutine
+	}
 	certainty := adapter.Signalled
-	if point.Origin().Type.IsEnd() {
-		key := d.key(point, id)
+	if p.isBegin {
+		d.spans.Add(&d.stack, key, p.Point, id)
+	} else if p.isEnd { // it keeps its own point and goroutine, which need not be its begin's
 		switch s := d.spans.Find(key); {
 		case s != nil:
 			d.spans.Remove(s)
@@ -104,19 +105,10 @@ func (d *decoder) notify(r *record.Record) {
 			return
 		default:
 			certainty = adapter.Truncated
-			d.goroutine.Notify(adapter.BeginOf(point), id, 0, certainty)
+			d.goroutine.Notify(adapter.BeginOf(p.Point), id, 0, certainty)
 		}
 	}
-	d.goroutine.Notify(point, id, parent, certainty, d.attrsOf(r)...)
-}
-
-// key pairs spans of a type by their ID or, if they have none, by nesting on their goroutine.
-func (d *decoder) key(end *stream.Point, id uint64) adapter.SpanKey {
-	key := adapter.SpanKey{Class: uint64(end.Origin().Type), ID: id}
-	if id == 0 {
-		key.Instance = d.goroutine.Track.ID
-	}
-	return key
+	d.goroutine.NotifyWith(p.Point, id, parent, certainty, d.attrsOf(r))
 }
 
 // attrsOf returns a record's attributes, which are valid until the next call.

@@ -8,8 +8,15 @@ import (
 	"github.com/weft/weft/stream"
 )
 
+// point is a recorded point in this process's terms.
+type point struct {
+	*stream.Point
+	isBegin, isEnd bool
+	endType        stream.Type // of the span, if it is either
+}
+
 // addPoint makes the point that a definition describes.
-func (d *decoder) addPoint(site uint32) *stream.Point {
+func (d *decoder) addPoint(site uint32) point {
 	replay := d.goroutine.Replay
 	definition, defined := d.goroutine.Strings.Lookup(site)
 	recorded := goprobe.DecodePoint(definition)
@@ -25,15 +32,18 @@ func (d *decoder) addPoint(site uint32) *stream.Point {
 		replay.Note("some user-defined types or kinds are shown as 0 or unknown: " + err.Error())
 	}
 
-	point := replay.Stream(cmp.Or(recorded.Stream, adapter.Unknown), recorded.Version).Point(origin)
-	if !defined { // a later generation may yet define it
-		return point
+	p := point{
+		Point:   replay.Stream(cmp.Or(recorded.Stream, adapter.Unknown), recorded.Version).Point(origin),
+		isBegin: origin.Type.IsBegin(), isEnd: origin.Type.IsEnd(), endType: origin.Type.End(),
 	}
-	d.points.Set(site, point)
+	if !defined { // a later generation may yet define it
+		return p
+	}
+	d.points.Set(site, p)
 	if origin.Payload != nil { // one with none may also name what is switched off
 		d.goroutine.Strings.Release(site)
 	}
-	return point
+	return p
 }
 
 func localType(p goprobe.Point) (stream.Type, error) {
