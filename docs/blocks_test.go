@@ -105,6 +105,9 @@ func (d *desk) furnish(p *page) {
 	} else if strings.Contains(commands, "traces/") {
 		d.must(`for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 weft record -o traces/%r.weft -- ./app; done`)
 	}
+	if strings.Contains(commands, "python phases.py") {
+		d.addPath(native.Tool(d, "nvtx/bin"))
+	}
 	if strings.Contains(commands, "duckdb") {
 		d.addPath(native.Tool(d, "duckdb/bin"))
 	}
@@ -151,6 +154,8 @@ func (d *desk) tryFile(b block) (err error) {
 		_, err = d.bash("go build -o /dev/null ./" + filepath.Dir(b.mode))
 	case "c":
 		_, err = d.bash(`gcc -Wall -Wextra -Werror -fsyntax-only -I"$CHECKOUT"/include ` + b.mode)
+	case "py":
+		_, err = d.bash("python -m py_compile " + b.mode)
 	case "yaml":
 		_, err = xptitest.ReadRules(path)
 	default:
