@@ -12,8 +12,8 @@ import (
 type process struct {
 	*adapter.Process
 	stream *stream.Stream
-	places []adapter.ByID[place]        // by the kind of record, counted from the first, and then by its name
-	copies adapter.Table[*stream.Point] // by the IDs of both labels
+	places []adapter.ByID[place]    // by the kind of record, counted from the first, and then by its name
+	copies map[uint64]*stream.Point // by the IDs of both labels
 
 	threads []*thread // those that run, and those that left spans for others to end
 	running int
@@ -37,7 +37,7 @@ type thread struct {
 func newDecoder(p *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared := &process{
 		Process: p, stream: p.Stream(Stream, "1"),
-		deviceOf: make(map[instance]int64),
+		copies: make(map[uint64]*stream.Point), deviceOf: make(map[instance]int64),
 		sections: make(map[uint64]string), variables: make(map[uint64]variable),
 	}
 	return func(track *adapter.Track) adapter.Decoder {

@@ -77,12 +77,12 @@ func (p *process) newPlace(r *record.Record) (at place) {
 func (p *process) copyPoint(r *record.Record) *stream.Point {
 	dst, src := uint64(r.Site()), r.Arg(0)
 	key := dst | src<<32
-	if known := p.copies.Get(key); known != nil {
+	if known := p.copies[key]; known != nil {
 		return known
 	}
 	point := p.point(copyBegin, cmp.Or(p.text(dst), unnamed)+" = "+cmp.Or(p.text(src), unnamed))
 	if _, defined := p.Strings.Lookup(r.Site()); defined {
-		p.copies.Set(key, point)
+		p.copies[key] = point
 	}
 	return point
 }
