@@ -58,6 +58,7 @@ func TestProfileInPprof(t *testing.T) {
 }
 
 func TestPprofChoosesRanksAndHosts(t *testing.T) {
+	native.Slow(t) // the first use compiles pprof
 	profile, _ := exported(t, inParallel, export.NewPprof, subscriber.Selection{Names: []string{"step"}},
 		traceOn(t, "a", "0", 1), traceOn(t, "a", "1", 2), traceOn(t, "b", "2", 4), traceOn(t, "b", "", 8))
 	path := filepath.Join(t.TempDir(), "profile")
