@@ -12,7 +12,9 @@ package report
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"runtime/debug"
 	"sync"
 
 	"github.com/weft/weft/internal/analysis"
@@ -71,9 +73,14 @@ func (r *Report) Replay(options recording.ReplayOptions, paths ...string) (recor
 }
 
 func (r *Report) analyse(file *recording.File) (merge func() error, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the analysis of %s panicked: %v\n%s", file.Path, cause, debug.Stack())
+		}
+	}()
 	f, apart := xpti.New(), analysis.New(r.options.Options)
-	subscription := f.Subscribe(apart, subscriber.Options{})
-	if err := cmp.Or(file.Replay(f), subscription.Err()); err != nil {
+	f.Subscribe(apart, subscriber.Options{})
+	if err := file.Replay(f); err != nil {
 		return nil, err
 	}
 	summary := apart.Summary()

@@ -156,7 +156,20 @@ func (p *Point) Replay(o *Occurrence) {
 	if r == nil {
 		return
 	}
-	n := Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)}
+	if r.onlyReader != nil {
+		r.onlyReader.ReadOccurrence(p, o)
+	} else {
+		r.replay(Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)})
+	}
+}
+
+// reader is a Handler of weft's own that takes a replay as it is given. That saves a tenth of the
+// time of a report. It is not detached if it panics, so whoever replays to it must recover.
+type reader interface {
+	ReadOccurrence(p *Point, o *Occurrence)
+}
+
+func (r *route) replay(n Notification) {
 	if r.onlyHandler == nil {
 		r.deliver(n)
 		return

@@ -22,6 +22,7 @@ func (a *audience) hears(l *listener, t Type) bool {
 type route struct {
 	onlySite    *goprobe.Site // if that is all
 	onlyHandler Handler       // likewise
+	onlyReader  reader        // that handler, if it is one
 	listeners   []*listener
 	recorded    []*goprobe.Site // recorders are written to directly, with no Notification in between
 	timed       bool
@@ -53,6 +54,7 @@ func (a *audience) routeFor(p *Point) *route {
 		r.onlySite = recorded[0]
 	} else if len(recorded) == 0 && len(hearers) == 1 {
 		r.onlyHandler = hearers[0].Handler
+		r.onlyReader, _ = r.onlyHandler.(reader)
 	}
 	if recorded == nil {
 		a.routes = append(a.routes, r)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
@@ -54,15 +55,21 @@ func New(options Options) *Analysis {
 
 // Notify takes in one notification.
 func (a *Analysis) Notify(n stream.Notification) {
-	on := n.Track()
-	if on.Process != a.recentOf {
-		a.recent, a.recentOf = a.processOf(n), on.Process
-	}
-	a.recent.notify(n, on)
+	o := trace.OccurrenceOf(n)
+	o.Time = n.Time()
+	a.ReadOccurrence(n.Point(), &o)
 }
 
-func (a *Analysis) processOf(n stream.Notification) *process {
-	of := n.Track().Process
+// ReadOccurrence is Notify, as a replay calls it on its only subscriber. A panic then reaches the caller of the replay.
+func (a *Analysis) ReadOccurrence(point *stream.Point, o *stream.Occurrence) {
+	if o.Track.Process != a.recentOf {
+		a.recent, a.recentOf = a.processOf(o), o.Track.Process
+	}
+	a.recent.notify(point, o)
+}
+
+func (a *Analysis) processOf(o *stream.Occurrence) *process {
+	of := o.Track.Process
 	if known := a.byProcess[of]; known != nil {
 		return known
 	}
@@ -70,7 +77,7 @@ func (a *Analysis) processOf(n stream.Notification) *process {
 		a.sweep()
 	}
 	line := lineage{of.RecordedFrom, of.Ranked, of.Rank}
-	p := newProcess(n, a.numbered, !a.led[line], a.options)
+	p := newProcess(o, a.numbered, !a.led[line], a.options)
 	a.led[line] = true
 	a.numbered++
 	a.byProcess[of] = p

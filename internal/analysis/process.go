@@ -35,14 +35,14 @@ type process struct {
 }
 
 // newProcess takes the first notification of a process.
-func newProcess(first stream.Notification, number int, leads bool, options Options) *process {
-	of := first.Track().Process
+func newProcess(first *stream.Occurrence, number int, leads bool, options Options) *process {
+	of := first.Track.Process
 	table := spans.NewTable(of, leads, options.Selection)
 	p := &process{
 		table: table, options: options, number: number, graphs: graph.New(table), pool: blame.NewPool(table),
 		memory: memory.New(table, options.Pictured), transfers: memory.NewTransfers(table),
 	}
-	p.start = first.Time()
+	p.start = first.Time
 	if leads {
 		p.start = min(p.start, of.RecordedFrom)
 	}
@@ -54,41 +54,39 @@ func newProcess(first stream.Notification, number int, leads bool, options Optio
 	return p
 }
 
-// notify takes a notification and its track.
-func (p *process) notify(n stream.Notification, on stream.Track) {
-	now := n.Time()
-	p.table.SetTime(now)
-	p.latest = max(p.latest, now)
-	k := p.table.Find(on)
-	if s := k.LastEndedBy(n); s != nil { // nearly every end, which so needs no look-up
-		p.count(n, s.Class.Runtime.Cost)
-		p.end(n, s)
+func (p *process) notify(source *stream.Point, o *stream.Occurrence) {
+	p.table.SetTime(o.Time)
+	p.latest = max(p.latest, o.Time)
+	k := p.table.Find(o.Track)
+	if s := k.LastEndedBy(source, o.ID); s != nil { // nearly every end, which so needs no look-up
+		p.count(o, s.Class.Runtime.Cost)
+		p.end(o, s)
 		return
 	}
 
-	point := p.table.Point(n.Point())
-	p.count(n, point.Class.Cost)
+	point := p.table.Point(source)
+	p.count(o, point.Class.Cost)
 	switch class := point.Class; {
 	case class.Opens:
-		p.begin(n, p.table.Begin(k, n, point))
+		p.begin(o, p.table.Begin(k, o, point))
 	case class.Ends:
-		if s := p.table.Search(n); s != nil { // or else it began before the report was subscribed
-			p.end(n, s)
+		if s := p.table.Search(o.Track, source, o.ID); s != nil { // or else it began before the report was subscribed
+			p.end(o, s)
 		}
 	case class.Role != traits.Plain:
-		p.instant(n, point, k)
+		p.instant(o, point, k)
 	}
 }
 
-func (p *process) count(n stream.Notification, cost time.Duration) {
-	if n.Inferred() {
+func (p *process) count(o *stream.Occurrence, cost time.Duration) {
+	if o.Inferred {
 		p.inferred++
 	} else {
 		p.overhead += cost
 	}
 }
 
-func (p *process) begin(n stream.Notification, s *spans.Span) {
+func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 	switch s.Class.Role {
 	case traits.InitialTask:
 		p.teams.BeginInitial(s)
@@ -110,9 +108,9 @@ func (p *process) begin(n stream.Notification, s *spans.Span) {
 			p.locks.Begin(s)
 		}
 	case traits.Transfer:
-		p.transfers.Begin(n, s)
+		p.transfers.Begin(o, s)
 	case traits.Release:
-		p.memory.Release(n)
+		p.memory.Release(o)
 	case traits.Paused:
 		p.memory.MissEvents()
 	}
@@ -124,9 +122,9 @@ func (p *process) begin(n stream.Notification, s *spans.Span) {
 	}
 }
 
-func (p *process) end(n stream.Notification, s *spans.Span) {
-	p.table.End(s, n)
-	p.endByRole(n, s)
+func (p *process) end(o *stream.Occurrence, s *spans.Span) {
+	p.table.End(s, o)
+	p.endByRole(o, s)
 	if s.Use() == traits.Work && !s.Class.Background {
 		p.endWork(s)
 	}
@@ -141,7 +139,7 @@ func (p *process) end(n stream.Notification, s *spans.Span) {
 	}
 }
 
-func (p *process) endByRole(n stream.Notification, s *spans.Span) {
+func (p *process) endByRole(o *stream.Occurrence, s *spans.Span) {
 	switch s.Class.Role {
 	case traits.Plain:
 		p.teams.EndPlain(s)
@@ -150,7 +148,7 @@ func (p *process) endByRole(n stream.Notification, s *spans.Span) {
 	case traits.Region:
 		p.teams.EndRegion(s)
 	case traits.Member:
-		p.teams.EndMember(s, !n.Truncated())
+		p.teams.EndMember(s, !o.Truncated)
 	case traits.Single:
 		p.teams.EndSingle(s)
 	case traits.Barrier:
@@ -176,7 +174,7 @@ func (p *process) endByRole(n stream.Notification, s *spans.Span) {
 	case traits.Transfer:
 		p.transfers.End(s)
 	case traits.Alloc:
-		p.memory.Alloc(n, s)
+		p.memory.Alloc(o, s)
 	}
 }
 
@@ -198,16 +196,16 @@ func mayBeSerialCode(s *spans.Span) bool {
 }
 
 // instant takes a track that is nil if it is not known.
-func (p *process) instant(n stream.Notification, point *spans.Point, k *spans.Track) {
+func (p *process) instant(o *stream.Occurrence, point *spans.Point, k *spans.Track) {
 	switch point.Class.Role {
 	case traits.Node:
-		p.graphs.Node(n, point.Row)
+		p.graphs.Node(o, point.Row)
 	case traits.Edge:
-		p.graphs.Edge(n, point.Row)
+		p.graphs.Edge(o, point.Row)
 	case traits.Finalize:
-		p.memory.Finalize(n)
+		p.memory.Finalize(point.Class.Stream, o)
 	case traits.TrackName:
-		p.table.SetName(n.Track(), n.Name())
+		p.table.SetName(o.Track, point.Row.Name())
 	case traits.Resume:
 		p.table.Resumed = true
 	case traits.Loss:
@@ -215,20 +213,20 @@ func (p *process) instant(n stream.Notification, point *spans.Point, k *spans.Tr
 		p.teams.Break()
 	default:
 		if k != nil {
-			p.instantOnTrack(n, point.Class.Role, k)
+			p.instantOnTrack(o, point.Class.Role, k)
 		}
 	}
 }
 
-func (p *process) instantOnTrack(n stream.Notification, role traits.Role, k *spans.Track) {
+func (p *process) instantOnTrack(o *stream.Occurrence, role traits.Role, k *spans.Track) {
 	switch {
 	case role == traits.Spawn:
-		p.graphs.Spawn(n, k, p.teams.Strand(k))
+		p.graphs.Spawn(o, k, p.teams.Strand(k))
 	case role == traits.Depend:
-		p.graphs.Depend(n, k, p.teams.Strand(k))
+		p.graphs.Depend(o, k, p.teams.Strand(k))
 	case role == traits.Join:
-		p.graphs.Join(n, p.teams.Strand(k))
+		p.graphs.Join(o, p.teams.Strand(k))
 	case role == traits.Stall && p.table.Inside():
-		k.Stall(p.table.Now, time.Duration(n.Attrs().Get(recording.KeyDuration).Unsigned()))
+		k.Stall(p.table.Now, time.Duration(o.Attrs.Get(recording.KeyDuration).Unsigned()))
 	}
 }

@@ -79,10 +79,10 @@ func (k *Track[T]) Stall(now, length time.Duration) {
 	k.spent[binOf(traits.Waiting, from.selected())] += stalled
 }
 
-// LastEndedBy returns the last span of k if n is its end, or else nil. k may be nil.
-func (k *Track[T]) LastEndedBy(n stream.Notification) *Span[T] {
+// LastEndedBy returns the last span of k if that is its end, or else nil. k may be nil.
+func (k *Track[T]) LastEndedBy(end *stream.Point, id uint64) *Span[T] {
 	if k != nil {
-		if s := k.Last; s != nil && s.end == n.Point() && s.ID == n.ID() {
+		if s := k.Last; s != nil && s.end == end && s.ID == id {
 			return s
 		}
 	}

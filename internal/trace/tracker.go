@@ -44,15 +44,24 @@ func NewTracker[T any](selection subscriber.Selection) *Tracker[T] {
 	return &Tracker[T]{Window: WindowOf(selection), tracks: make(map[stream.Track]*Track[T])}
 }
 
+// OccurrenceOf returns what differs from one notification of a point to the next, but for the time,
+// which may take a reading of the clock. It shares the attributes.
+func OccurrenceOf(n stream.Notification) stream.Occurrence {
+	return stream.Occurrence{
+		ID: n.ID(), Parent: n.Parent(), Track: n.Track(), Attrs: n.Attrs(), Inferred: n.Inferred(), Truncated: n.Truncated(),
+	}
+}
+
 // Begin opens a span.
 func (t *Tracker[T]) Begin(n stream.Notification, class *traits.Class) *Span[T] {
-	return t.BeginOn(t.Find(n.Track()), n, class)
+	o := OccurrenceOf(n)
+	return t.BeginOn(t.Find(o.Track), n.Point(), &o, class)
 }
 
 // BeginOn is Begin for a reader that has already tried to [Tracker.Find] the track.
-func (t *Tracker[T]) BeginOn(k *Track[T], n stream.Notification, class *traits.Class) *Span[T] {
+func (t *Tracker[T]) BeginOn(k *Track[T], point *stream.Point, o *stream.Occurrence, class *traits.Class) *Span[T] {
 	if k == nil {
-		k = t.newTrack(n.Track())
+		k = t.newTrack(o.Track)
 	}
 	k.Advance(t.Now)
 
@@ -63,10 +72,10 @@ func (t *Tracker[T]) BeginOn(k *Track[T], n stream.Notification, class *traits.C
 	t.spare = s.Before
 	s.Class = class
 	s.Track = k
-	s.end = n.Point().End()
-	s.ID, s.Parent = n.ID(), n.Parent()
+	s.end = point.End()
+	s.ID, s.Parent = o.ID, o.Parent
 	s.Begin, s.Self = t.Now, 0
-	s.BeginMissing = n.Truncated()
+	s.BeginMissing = o.Truncated
 	s.Truncated = s.BeginMissing || t.Early
 	s.Outside = t.Late
 	if class.Background {
@@ -109,9 +118,10 @@ func (t *Tracker[T]) putBeneath(s *Span[T]) {
 // End returns the span that n closes, which may be on another track, or nil if that began
 // before the reader subscribed. It stays on its track until it is given to [Tracker.Remove].
 func (t *Tracker[T]) End(n stream.Notification) *Span[T] {
-	s := t.Find(n.Track()).LastEndedBy(n)
+	on := n.Track()
+	s := t.Find(on).LastEndedBy(n.Point(), n.ID())
 	if s == nil {
-		s = t.Search(n)
+		s = t.Search(on, n.Point(), n.ID())
 	}
 	if s != nil {
 		t.EndSpan(s, n.Truncated())
@@ -119,9 +129,9 @@ func (t *Tracker[T]) End(n stream.Notification) *Span[T] {
 	return s
 }
 
-// Search returns the open span that n closes, or nil. [Track.LastEndedBy] is the quick way to most.
-func (t *Tracker[T]) Search(n stream.Notification) *Span[T] {
-	return t.index.findEnded(keyOf(n.Track(), n.ID(), beginOf(n.Type())), n.Point())
+// Search returns the open span that an end closes, or nil. [Track.LastEndedBy] is the quick way to most.
+func (t *Tracker[T]) Search(on stream.Track, end *stream.Point, id uint64) *Span[T] {
+	return t.index.findEnded(keyOf(on, id, beginOf(end.Origin().Type)), end)
 }
 
 // EndSpan is End for a reader that has already found the span.

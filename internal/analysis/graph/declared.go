@@ -33,14 +33,14 @@ type node struct {
 func (n *node) isInWindow() bool { return n.beganInWindow || n.own > 0 }
 
 // Node takes the creation of a node.
-func (g *Graphs) Node(n stream.Notification, row *rows.Row) {
-	if n.ID() == 0 || g.nodes[n.ID()] != nil {
+func (g *Graphs) Node(o *stream.Occurrence, row *rows.Row) {
+	if o.ID == 0 || g.nodes[o.ID] != nil {
 		return
 	}
 	d := g.declaredOn(row.Class.Stream)
-	created := &node{row: row, id: n.ID(), index: len(d.nodes), graph: d}
+	created := &node{row: row, id: o.ID, index: len(d.nodes), graph: d}
 	d.nodes = append(d.nodes, created)
-	g.nodes[n.ID()] = created
+	g.nodes[o.ID] = created
 }
 
 func (g *Graphs) declaredOn(streamName string) *declared {
@@ -55,8 +55,8 @@ func (g *Graphs) declaredOn(streamName string) *declared {
 }
 
 // Edge takes the creation of an edge, of either sort of graph.
-func (g *Graphs) Edge(n stream.Notification, row *rows.Row) {
-	source, target := n.Attrs().Get(stream.KeySource).Unsigned(), n.Attrs().Get(stream.KeyTarget).Unsigned()
+func (g *Graphs) Edge(o *stream.Occurrence, row *rows.Row) {
+	source, target := o.Attrs.Get(stream.KeySource).Unsigned(), o.Attrs.Get(stream.KeyTarget).Unsigned()
 	if row.Class.HasTeams {
 		g.order(source, target)
 		return

@@ -95,14 +95,14 @@ func (g *Graphs) endStretch(t *task) {
 }
 
 // Spawn takes the creation of a task.
-func (g *Graphs) Spawn(n stream.Notification, k *spans.Track, in *Strand) {
+func (g *Graphs) Spawn(o *stream.Occurrence, k *spans.Track, in *Strand) {
 	k.Advance(g.table.Now)
 	creator := g.current(k, in)
 	creator.unfinished++
 	in.Scope.unfinished++
 
 	t := g.spareTasks.Get()
-	*t = task{id: n.ID(), creator: creator, path: creator.path, group: creator.group, scope: in.Scope}
+	*t = task{id: o.ID, creator: creator, path: creator.path, group: creator.group, scope: in.Scope}
 	t.task = t
 	if k.Last != nil {
 		t.call = k.Last.Data.Call
@@ -111,8 +111,8 @@ func (g *Graphs) Spawn(n stream.Notification, k *spans.Track, in *Strand) {
 }
 
 // Depend takes an item of a depend clause.
-func (g *Graphs) Depend(n stream.Notification, k *spans.Track, in *Strand) {
-	if t := g.tasks[n.ID()]; t != nil {
+func (g *Graphs) Depend(o *stream.Occurrence, k *spans.Track, in *Strand) {
+	if t := g.tasks[o.ID]; t != nil {
 		t.ordered = true
 	} else if k.Last != nil && k.Last.Class.Role == traits.Wait {
 		g.current(k, in).awaitsSome = true
@@ -121,9 +121,9 @@ func (g *Graphs) Depend(n stream.Notification, k *spans.Track, in *Strand) {
 
 // Join takes the creation of a join. It gathers the paths of the tasks before it as
 // they finish. Those after it cannot run until all have, and take its path then.
-func (g *Graphs) Join(n stream.Notification, in *Strand) {
-	g.tasks[n.ID()] = &task{scope: in.Scope, isJoin: true, done: true}
-	in.Scope.ordered = append(in.Scope.ordered, n.ID())
+func (g *Graphs) Join(o *stream.Occurrence, in *Strand) {
+	g.tasks[o.ID] = &task{scope: in.Scope, isJoin: true, done: true}
+	in.Scope.ordered = append(in.Scope.ordered, o.ID)
 }
 
 func (g *Graphs) order(source, target uint64) {

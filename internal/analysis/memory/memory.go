@@ -80,8 +80,8 @@ func (in *space) label(row *rows.Row) *label {
 }
 
 // Alloc takes the end of an allocation.
-func (m *Memory) Alloc(n stream.Notification, s *spans.Span) {
-	extent := trace.ExtentOf(n.Attrs())
+func (m *Memory) Alloc(o *stream.Occurrence, s *spans.Span) {
+	extent := trace.ExtentOf(o.Attrs)
 	if extent.Address == 0 || m.table.Late {
 		return
 	}
@@ -91,7 +91,7 @@ func (m *Memory) Alloc(n stream.Notification, s *spans.Span) {
 		return
 	}
 	l := in.label(s.Data.Row)
-	if scratch, _ := n.Attrs().Get(stream.KeyScratch).Bool(); scratch {
+	if scratch, _ := o.Attrs.Get(stream.KeyScratch).Bool(); scratch {
 		l.scratch = true
 	}
 	if m.table.Inside() {
@@ -104,8 +104,8 @@ func (m *Memory) Alloc(n stream.Notification, s *spans.Span) {
 }
 
 // Release takes the begin of a free. One whose allocation was not seen is ignored.
-func (m *Memory) Release(n stream.Notification) {
-	if extent := trace.ExtentOf(n.Attrs()); extent.Address != 0 && !m.table.Late {
+func (m *Memory) Release(o *stream.Occurrence) {
+	if extent := trace.ExtentOf(o.Attrs); extent.Address != 0 && !m.table.Late {
 		m.free(m.space(extent.Space), extent.Address)
 	}
 }
@@ -147,10 +147,10 @@ func (l *label) liveAt(latest peak) uint64 {
 	return l.live
 }
 
-// Finalize takes a runtime's word that it has shut down. Only then is what is still
+// Finalize takes the word of a stream's runtime that it has shut down. Only then is what is still
 // live a leak: a program that was killed might yet have freed it.
-func (m *Memory) Finalize(n stream.Notification) {
-	if name := n.Stream().Name(); !n.Truncated() && !m.table.Late && !slices.Contains(m.finalized, name) {
+func (m *Memory) Finalize(name string, o *stream.Occurrence) {
+	if !o.Truncated && !m.table.Late && !slices.Contains(m.finalized, name) {
 		m.finalized = append(m.finalized, name)
 	}
 }

@@ -70,13 +70,13 @@ func NewTransfers(table *spans.Table) *Transfers {
 }
 
 // Begin takes the begin of a transfer. It counts if that is in the window.
-func (t *Transfers) Begin(n stream.Notification, s *spans.Span) {
+func (t *Transfers) Begin(o *stream.Occurrence, s *spans.Span) {
 	if !t.table.Inside() {
 		return
 	}
 	key := transferKey{row: s.Data.Row}
 	var bytes, src, dst uint64
-	for _, attr := range n.Attrs() {
+	for _, attr := range o.Attrs {
 		switch v := attr.Value; attr.Key {
 		case stream.KeyBytes:
 			bytes = v.Unsigned()

@@ -69,11 +69,11 @@ func NewTable(process *stream.Process, leads bool, selection subscriber.Selectio
 }
 
 // Begin opens a span on a track, which is nil if it is not known.
-func (t *Table) Begin(k *Track, n stream.Notification, p *Point) *Span {
-	s := t.BeginOn(k, n, p.Class)
+func (t *Table) Begin(k *Track, o *stream.Occurrence, p *Point) *Span {
+	s := t.BeginOn(k, p.source, o, p.Class)
 	s.Data = Data{Row: p.Row, Mutex: p.mutex}
 	p.Row.Enter(t.Now)
-	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
+	for i, attrs := 0, o.Attrs; i < len(attrs); i++ {
 		if attr := &attrs[i]; attr.Value.Kind() == metadata.KindBool {
 			readFlag(s, attr)
 		} else if attr.Key == traits.KeyMutex {
@@ -133,16 +133,16 @@ func (t *Table) placeInBackground(s *Span) {
 	}
 }
 
-// End adds the span that n closes to its row and its call. The caller must then [Table.Remove] it.
-func (t *Table) End(s *Span, n stream.Notification) {
-	t.EndSpan(s, n.Truncated())
-	for i, attrs := 0, n.Attrs(); i < len(attrs); i++ {
+// End adds a span that has ended to its row and its call. The caller must then [Table.Remove] it.
+func (t *Table) End(s *Span, o *stream.Occurrence) {
+	t.EndSpan(s, o.Truncated)
+	for i, attrs := 0, o.Attrs; i < len(attrs); i++ {
 		if attrs[i].Key == stream.KeySuspended {
 			s.Data.Suspended, _ = attrs[i].Value.Bool()
 		}
 	}
 	length := t.Length(s)
-	if n.Truncated() && t.hasThrown(s) {
+	if o.Truncated && t.hasThrown(s) {
 		s.Data.Threw = true
 		s.Data.Row.Threw = true
 		t.thrown[s.Data.Row] += length
