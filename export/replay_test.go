@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -100,7 +101,7 @@ func TestOutputDependsOnNeitherCoresNorOrder(t *testing.T) {
 	for name, files := range map[string]int{"perfetto": 1, "chrome": 1, "pprof": 1, "parquet": 4 * len(paths)} {
 		runtime.GOMAXPROCS(1)
 		want := written(t, name, inParallel, paths)
-		require.Equal(t, files, len(want), name)
+		require.Len(t, slices.Sorted(maps.Keys(want)), files, name)
 		runtime.GOMAXPROCS(5)
 		assertSameFiles(t, want, written(t, name, inParallel, reversed))
 	}
@@ -154,7 +155,7 @@ func TestATimelineIsAsFromASubscriberButForItsIDs(t *testing.T) {
 	processes, got := chromeEvents(t, written(t, "chrome", inParallel, paths)["out"])
 	assert.Len(t, processes, len(paths))
 	assert.Equal(t, wantProcesses, processes)
-	require.Equal(t, len(want), len(got))
+	require.Len(t, got, len(want))
 	for i := range want {
 		require.Equal(t, want[i], got[i])
 	}

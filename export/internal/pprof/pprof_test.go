@@ -45,7 +45,7 @@ func TestALargeJobStopsGrowingAndLosesNoSpan(t *testing.T) {
 	require.NoError(t, err)
 
 	assert.Len(t, written.Function, names)
-	assert.Equal(t, (labelled+1)*names, len(written.Sample))
+	assert.Len(t, written.Sample, (labelled+1)*names)
 	assert.Equal(t, p.Notes(), written.Comments)
 	spans := make(map[string]int64)
 	for _, s := range written.Sample {

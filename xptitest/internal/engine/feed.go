@@ -48,11 +48,17 @@ type span struct {
 	fitted []*matcher // all that it fitted
 }
 
+// keptTracks is how many the tracker keeps while nothing is open on them. Making one anew
+// for each outermost span takes a tenth of a check's time.
+const keptTracks = 1024
+
 func newFeed() *feed {
+	tracker := trace.NewTracker[span](subscriber.Selection{})
+	tracker.OnTrack = func(k *trace.Track[span]) { k.Kept = k.Index < keptTracks }
 	return &feed{
 		matchers: make(map[*Matcher]*matcher),
 		points:   make(map[*stream.Point]*point),
-		tracker:  trace.NewTracker[span](subscriber.Selection{}),
+		tracker:  tracker,
 		format:   dumpline.Format{Short: true},
 	}
 }
