@@ -37,15 +37,10 @@ type File struct {
 	Index int
 	// Start is what all times count from: the start of the earliest file.
 	Start time.Time
-	// Summary is that of this file alone, once it has been replayed.
-	Summary Summary
 
 	file *replay.File
 }
 
 // Replay notifies the subscribers of a framework of what is in the file, on the calling
 // goroutine. It may be called once, before the function that was given f returns.
-func (f *File) Replay(into *xpti.Framework) (err error) {
-	f.Summary, err = published(f.file.Replay(into))
-	return err
-}
+func (f *File) Replay(into *xpti.Framework) error { return f.file.Replay(into) }

@@ -39,3 +39,23 @@ func ExampleSelf() {
 	// region_end query
 	// true 0 <nil>
 }
+
+// Each file has a subscriber of its own, so nothing needs a lock.
+func ExampleReplayEach() {
+	var regions int
+	_, err := recording.ReplayEach(recording.ReplayOptions{}, func(file *recording.File) (merge func() error, err error) {
+		var inFile int
+		f := xpti.New()
+		f.Subscribe(subscriber.Func(func(n stream.Notification) {
+			if n.Type() == stream.RegionBegin {
+				inFile++
+			}
+		}), subscriber.Options{})
+		merge = func() error {
+			regions += inFile
+			return nil
+		}
+		return merge, file.Replay(f)
+	}, "traces")
+	fmt.Println(regions, err)
+}

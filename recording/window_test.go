@@ -113,3 +113,17 @@ func TestARankHasTheSameWindowAloneAsInItsJob(t *testing.T) {
 		assert.Equal(t, describeAll(ofRank(rank, job)), describeAll(alone))
 	}
 }
+
+func TestAProcessWithADeviceIsReplayedToItsEnd(t *testing.T) {
+	const withDevice, without, signals = 0, 1, 3 * pastEnd
+	paths := writeFiles(t, craft(func(c *crafted) {
+		c.startProcess(1, withDevice)
+		c.startProcess(2, without)
+		c.signal(2, signals)
+		c.put(1, 1, ompKernel, 0, 0, 1, 1) // its first record is long after the last time
+		c.signal(1, signals)
+	}))
+	heard, _ := hear(t, recording.ReplayOptions{To: 4}, paths...)
+	assert.Len(t, ofRank(withDevice, heard), signals)
+	assert.Len(t, ofRank(without, heard), ofLateComers)
+}

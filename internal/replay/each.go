@@ -20,16 +20,16 @@ type File struct {
 	err     error
 }
 
-// Replay plays the file on the calling goroutine, and returns the summary of that file alone.
-func (f *File) Replay(into *xpti.Framework) (Summary, error) {
+// Replay plays the file on the calling goroutine.
+func (f *File) Replay(into *xpti.Framework) error {
 	if f.tally != nil {
-		return f.tally.summary(nil), errors.New(f.Path + " has been replayed already")
+		return errors.New(f.Path + " has been replayed already")
 	}
 	p := newPlayer(into, f.options, f.Start, f.source.start)
 	f.tally = p.tally
 	f.err = f.source.failure(p.play(f.Path, f.source.read))
 	p.shared.Finish()
-	return f.tally.summary(nil), f.err
+	return f.err
 }
 
 // Each calls each for every file on a worker, and then what that returns on the calling

@@ -32,7 +32,7 @@ func (m *merger) start(v Visitor) {
 }
 
 func (m *merger) release() {
-	m.workspace.forgetBlocks()
+	m.forgetBlocks()
 	workspaces.Put(m.workspace)
 	m.workspace = nil
 }

@@ -24,9 +24,9 @@ func (w *workspace) keep(b Block) {
 	if w.full == len(w.chunks) {
 		w.chunks = append(w.chunks, make([]byte, 0, max(size, chunkSize)))
 	}
-	chunk := append(w.chunks[w.full], b.Body...)
-	w.chunks[w.full] = chunk
-	b.Body = chunk[len(chunk)-size:]
+	at := len(w.chunks[w.full])
+	w.chunks[w.full] = append(w.chunks[w.full], b.Body...)
+	b.Body = w.chunks[w.full][at:]
 	w.blocks = append(w.blocks, b)
 }
 
