@@ -70,21 +70,15 @@ func TestPprofChoosesRanksAndHosts(t *testing.T) {
 	}
 }
 
-func TestEveryTableHasRanksAndHosts(t *testing.T) {
+// A query that is written against 1.0 need not say which table has the host.
+func TestAJoinGivesRanksAndHosts(t *testing.T) {
 	dir := t.TempDir()
 	run(t, inParallel, stream.Must(export.NewParquet(dir, subscriber.Selection{})), subscriber.Selection{},
 		traceOn(t, "a", "0", 1), traceOn(t, "b", "1", 300), traceOn(t, "c", "1", 600))
 	type row struct{ Text string }
 	assert.Equal(t, []row{{"0|a|rank-0-0|2"}, {"1|b|rank-1-0|301"}, {"1|c|rank-1-1|601"}}, duckDB[row](t, dir, `
 		select concat_ws('|', rank, host, process, count(*)) as text
-		from 'spans/*.parquet' join 'processes/*.parquet' using (rank, host, process) group by rank, host, process order by 1`))
-
-	dir = t.TempDir()
-	run(t, inParallel, stream.Must(export.NewParquet(dir, subscriber.Selection{})), subscriber.Selection{}, "../test/e2e/testdata/released/v1.0.0/sycl.weft")
-	for _, table := range []string{"instants", "edges"} {
-		assert.Equal(t, []row{{"true"}}, duckDB[row](t, dir, `select distinct (e.host = p.host and e.host != '')::varchar as text
-			from '`+table+`/*.parquet' e join 'processes/*.parquet' p using (process)`))
-	}
+		from 'spans/*.parquet' join 'processes/*.parquet' using (rank, process) group by rank, host, process order by 1`))
 }
 
 func duckDB[Row any](t *testing.T, dir, query string) (rows []Row) {

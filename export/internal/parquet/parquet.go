@@ -120,9 +120,9 @@ func (f *Folder) Instant(e *spans.Event) {
 	case !e.Shown:
 	case e.Type == stream.EdgeCreate:
 		source, target := e.Attrs.Get(stream.KeySource).Unsigned(), e.Attrs.Get(stream.KeyTarget).Unsigned()
-		p.edges.add(edgeRow{p.of, f.what(e), int64(e.Begin), int64(source), int64(target), p.host})
+		p.edges.add(edgeRow{p.of, f.what(e), int64(e.Begin), int64(source), int64(target)})
 	default:
-		p.instants.add(instantRow{p.of, f.what(e), int64(e.Begin), p.host})
+		p.instants.add(instantRow{p.of, f.what(e), int64(e.Begin)})
 	}
 }
 

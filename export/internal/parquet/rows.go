@@ -12,7 +12,8 @@ import (
 )
 
 // The rows of the tables, which docs/exports.md describes. Spark has no unsigned
-// integers, so IDs keep their bits as signed ones. Columns are only ever added, at the end.
+// integers, so IDs keep their bits as signed ones. Columns are only ever added, and
+// none with a name that a joined table has: that would make users' queries ambiguous.
 
 // Of says which process a row is of.
 type Of struct {
@@ -50,23 +51,20 @@ type spanRow struct {
 	Resumed    bool   `parquet:"resumed"`
 	Truncated  bool   `parquet:"truncated"`
 	LaunchOnly bool   `parquet:"launch_only"`
-	Host       string `parquet:"host,dict"`
 }
 
 type instantRow struct {
 	Of
 	What
-	Time int64  `parquet:"time_ns"`
-	Host string `parquet:"host,dict"`
+	Time int64 `parquet:"time_ns"`
 }
 
 type edgeRow struct {
 	Of
 	What
-	Time   int64  `parquet:"time_ns"`
-	Source int64  `parquet:"source"`
-	Target int64  `parquet:"target"`
-	Host   string `parquet:"host,dict"`
+	Time   int64 `parquet:"time_ns"`
+	Source int64 `parquet:"source"`
+	Target int64 `parquet:"target"`
 }
 
 type processRow struct {
@@ -94,7 +92,7 @@ func newSpanRow(p *process, what What, e *spans.Event) spanRow {
 	row := spanRow{
 		Of: p.of, What: what, Start: int64(e.Begin), Duration: int64(e.End - e.Begin), Self: int64(e.Self),
 		Activity: e.Activity.String(), Truncated: e.Truncated, Resumed: spans.IsSet(e.Attrs, stream.KeyResumed),
-		Suspended: spans.IsSet(e.Attrs, stream.KeySuspended), LaunchOnly: spans.IsSet(e.Attrs, stream.KeyLaunchOnly), Host: p.host,
+		Suspended: spans.IsSet(e.Attrs, stream.KeySuspended), LaunchOnly: spans.IsSet(e.Attrs, stream.KeyLaunchOnly),
 	}
 	row.Type = strings.TrimSuffix(row.Type, "_begin")
 	if bytes := e.Attrs.Get(stream.KeyBytes); bytes.Kind() != metadata.KindNone {
