@@ -38,6 +38,8 @@ type Summary struct {
 	Complete bool
 	// Unfinished is true if a recording ended while a traced process still ran, as at Options.MaxSize.
 	Unfinished bool
+	// StoppedEarly is true if the replay left out events after the To of [ReplayOptions].
+	StoppedEarly bool
 	// Skipped is how much of the run came before Start, if the trace holds only its end, as
 	// with Options.Last. Of several files, it is the most.
 	Skipped time.Duration
@@ -111,7 +113,7 @@ func IsTrace(path string) bool { return replay.IsTrace(path) }
 // published gives the result of a replay the types of this package.
 func published(s replay.Summary, err error) (Summary, error) {
 	summary := Summary{
-		Complete: s.Complete, Unfinished: s.Unfinished, Exit: (*Exit)(s.Exit),
+		Complete: s.Complete, Unfinished: s.Unfinished, StoppedEarly: s.StoppedEarly, Exit: (*Exit)(s.Exit),
 		Start: s.Start, Wall: s.Wall, Skipped: s.Skipped, Stalled: s.Stalled,
 		Notifications: s.Notifications, Discarded: s.Discarded, Lost: s.Lost,
 		Only: s.Only, Exclude: s.Exclude, Notes: s.Notes,

@@ -80,7 +80,8 @@ func TestAReplayStopsSoonAfterItsLastTime(t *testing.T) {
 		assert.Len(t, ofRank(1, heard), ofLateComers, "a rank that starts later is not missing")
 
 		assert.Equal(t, uint64(len(heard)), summary.Notifications)
-		summary.Notifications = whole.Notifications
+		assert.True(t, summary.StoppedEarly)
+		summary.Notifications, summary.StoppedEarly = whole.Notifications, false
 		assert.Equal(t, whole, summary)
 	}
 	heard, _ := hear(t, recording.ReplayOptions{To: time.Hour}, paths...)

@@ -27,7 +27,7 @@ import (
 
 // Report is a subscriber that analyses all that it hears. It is safe for concurrent use.
 type Report struct {
-	options  options
+	options  *options
 	mu       sync.Mutex // guards analysis
 	analysis *analysis.Analysis
 }
@@ -49,9 +49,9 @@ func ForTop(n int) Option { return func(o *options) { o.Rows = max(n, 0) } }
 
 // New returns an empty report.
 func New(with ...Option) *Report {
-	r := new(Report)
+	r := &Report{options: new(options)}
 	for _, option := range with {
-		option(&r.options)
+		option(r.options)
 	}
 	r.analysis = analysis.New(r.options.Options)
 	return r

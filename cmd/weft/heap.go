@@ -8,16 +8,15 @@ import (
 	"sync"
 )
 
-// The collector lets garbage pile up to so many bytes, or to this share of what is live if that is more.
-// It never allows more than Go's default, which is as much again as is live.
+// The collector lets garbage pile up to so many bytes, within these percentages of what is live.
 const (
-	garbageBytes                     = 48 << 20
-	leastGCPercent, defaultGCPercent = 15, 100
+	garbageBytes                  = 48 << 20
+	leastGCPercent, mostGCPercent = 15, 400
 )
 
-// keepHeapSmall is for commands whose heap is nearly all live, and can be large. It
-// sets the collector anew after each cycle, unless the user has set GOGC.
-var keepHeapSmall = sync.OnceFunc(func() {
+// paceCollector keeps a large heap from doubling, and a small one from being collected all
+// the time. It sets the collector anew after each cycle, unless the user has set GOGC.
+var paceCollector = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		afterNextCollection()
 	}
@@ -29,7 +28,7 @@ func afterNextCollection() {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
 		percent := 100 * garbageBytes / max(live[0].Value.Uint64(), 1)
-		debug.SetGCPercent(int(min(max(percent, leastGCPercent), defaultGCPercent)))
+		debug.SetGCPercent(int(min(max(percent, leastGCPercent), mostGCPercent)))
 		afterNextCollection()
 	}, struct{}{})
 }

@@ -83,7 +83,7 @@ func (f *reportFlags) rows() int {
 }
 
 func (f *selectionFlags) replayInto(r *report.Report, paths ...string) (recording.Summary, error) {
-	keepHeapSmall()
+	paceCollector()
 	options, done := f.replayOptions()
 	defer done()
 	return r.Replay(options, paths...)

@@ -31,7 +31,10 @@ func (s *Summary) Result(trace recording.Summary) *model.Result {
 	r.TopDown, r.BottomUp = s.Rows.Views()
 	s.addSpans(r)
 	s.addJob(r, trace.Ranks)
-	r.ProcessTime = s.processTime(r)
+	r.ProcessTime = s.processTime(r, trace.StoppedEarly)
+	if trace.StoppedEarly {
+		r.Notes = append(r.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
+	}
 
 	lacksStart := s.resumed || trace.Skipped > 0
 	r.Efficiency = s.efficiency(lacksStart)
@@ -67,7 +70,7 @@ func (s *Summary) addSpans(r *model.Result) {
 	if keep, all := s.rowsToKeep(), len(shown); keep > 0 && all > 2*keep {
 		bySelf := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Self })
 		byTotal := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Total })
-		shown = append(bySelf, byTotal...)
+		shown = slices.Concat(bySelf, byTotal)
 		slices.SortFunc(shown, func(a, b *rows.Row) int { return cmp.Compare(a.Index, b.Index) })
 		shown = slices.Compact(shown)
 		r.SpansLeftOut = all - len(shown)
@@ -158,11 +161,13 @@ func (s *Summary) overlap(window time.Duration) (active time.Duration, processes
 }
 
 // processTime returns the time that the overhead is a share of, or 0 if that is the wall time.
-func (s *Summary) processTime(r *model.Result) (sum time.Duration) {
+func (s *Summary) processTime(r *model.Result, stoppedEarly bool) (sum time.Duration) {
 	for _, p := range s.processes {
 		sum += p.ownTime
 	}
-	if severalRanks := r.Job != nil && r.Job.Ranks > 1; severalRanks || len(s.processes) > 1 && sum > r.Wall {
+	severalRanks := r.Job != nil && r.Job.Ranks > 1
+	sideBySide := len(s.processes) > 1 && sum > r.Wall
+	if severalRanks || sideBySide || stoppedEarly {
 		return sum
 	}
 	return 0

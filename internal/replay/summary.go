@@ -8,13 +8,13 @@ import (
 
 // Summary is what a replay learns of its files. recording.Summary describes the fields.
 type Summary struct {
-	Complete, Unfinished           bool
-	Start                          time.Time
-	Wall, Skipped, Stalled         time.Duration
-	Notifications, Discarded, Lost uint64
-	Exit                           *Exit
-	Only, Exclude, Notes           []string
-	Ranks                          []RankRange
+	Complete, Unfinished, StoppedEarly bool
+	Start                              time.Time
+	Wall, Skipped, Stalled             time.Duration
+	Notifications, Discarded, Lost     uint64
+	Exit                               *Exit
+	Only, Exclude, Notes               []string
+	Ranks                              []RankRange
 }
 
 // Exit is how a command ended.
@@ -81,6 +81,7 @@ func (t *tally) merge(file *tally) {
 	t.anyChosen = t.anyChosen || file.anyChosen
 	t.Complete = t.Complete && file.Complete
 	t.Unfinished = t.Unfinished || file.Unfinished
+	t.StoppedEarly = t.StoppedEarly || file.StoppedEarly
 	t.Wall = max(t.Wall, file.Wall)
 	t.Skipped = max(t.Skipped, file.Skipped)
 	t.Stalled += file.Stalled

@@ -50,4 +50,5 @@ func (p *process) isDone() bool {
 func (p *player) retire(process *process) {
 	p.endDecoders(process)
 	process.leftOut = true
+	p.tally.StoppedEarly = true
 }

@@ -25,8 +25,8 @@ type Result struct {
 	Exit      *Exit         `json:"exit,omitempty"`
 	// Overhead estimates the time that tracing took from all threads together.
 	Overhead time.Duration `json:"overhead_ns"`
-	// ProcessTime, if it is not 0, is what Overhead is a share of in place of Wall: the time of each
-	// rank, or of each of several processes that ran side by side, added up.
+	// ProcessTime, if it is not 0, is what Overhead is a share of in place of Wall: the processes' own
+	// times added up. That is for several ranks, for processes that ran side by side, and where reading stopped early.
 	ProcessTime time.Duration `json:"process_time_ns,omitempty"`
 	Notes       []string      `json:"notes"`
 	Only        []string      `json:"only,omitempty"`

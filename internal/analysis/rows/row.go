@@ -101,7 +101,7 @@ func (r *Row) merge(other *Row) {
 	}
 	r.covered += other.covered - r.coveredByBoth(other)
 	r.coveredUntil = max(r.coveredUntil, other.coveredUntil)
-	r.Lengths.Merge(&other.Lengths)
+	r.Merge(&other.Lengths)
 	r.Self += other.Self
 	r.meanBusy += other.meanBusy
 	r.maxBusy += other.maxBusy

@@ -13,11 +13,11 @@ import (
 	"github.com/weft/weft/subscriber"
 )
 
-// Span and Track are those of the span layer, with the analyses' data.
-type (
-	Span  = trace.Span[Data]
-	Track = trace.Track[Data]
-)
+// Span is one of the span layer's, with the analyses' data.
+type Span = trace.Span[Data]
+
+// Track is one of the span layer's, with such spans.
+type Track = trace.Track[Data]
 
 // Data is what the analyses know of a span.
 type Data struct {
