@@ -109,28 +109,32 @@ func resolveCheaply(t *testing.T, program string, address uint64) Place {
 
 func TestDamagedInformationLeavesTheSymbol(t *testing.T) {
 	for _, command := range []string{"g++ -O2", "g++ -O2 -gdwarf-4 -gz", "clang++-19 -O2"} {
-		original := build(t, command)
-		address := inMain(t, original)
-		random := rand.New(rand.NewPCG(1, 2))
-		for _, section := range openELF(t, original).Sections {
-			if !strings.HasPrefix(section.Name, ".debug_") {
-				continue
-			}
-			t.Run(command+section.Name, func(t *testing.T) {
-				for round := range 24 {
-					program := copyOf(t, original)
-					reach := section.FileSize
-					if round%2 == 0 { // headers are at the start
-						reach = min(reach, 64)
-					}
-					offset := random.Uint64N(reach)
-					length := min(section.FileSize-offset, 1<<random.IntN(14))
-					filling := []byte{0, 1, 0x7f, 0x80, 0xff, byte(random.Uint32())}[round/2%6]
-					overwrite(t, program, section.Offset+offset, bytes.Repeat([]byte{filling}, int(length)))
-					require.Equal(t, "main", resolveCheaply(t, program, address).Function, "%d of %#x at %d", length, filling, offset)
-				}
-			})
+		t.Run(command, func(t *testing.T) { damageEachSection(t, command) })
+	}
+}
+
+func damageEachSection(t *testing.T, command string) {
+	original := build(t, command)
+	address := inMain(t, original)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, section := range openELF(t, original).Sections {
+		if !strings.HasPrefix(section.Name, ".debug_") {
+			continue
 		}
+		t.Run(section.Name, func(t *testing.T) {
+			for round := range 24 {
+				program := copyOf(t, original)
+				reach := section.FileSize
+				if round%2 == 0 { // headers are at the start
+					reach = min(reach, 64)
+				}
+				offset := random.Uint64N(reach)
+				length := min(section.FileSize-offset, 1<<random.IntN(14))
+				filling := []byte{0, 1, 0x7f, 0x80, 0xff, byte(random.Uint32())}[round/2%6]
+				overwrite(t, program, section.Offset+offset, bytes.Repeat([]byte{filling}, int(length)))
+				require.Equal(t, "main", resolveCheaply(t, program, address).Function, "%d of %#x at %d", length, filling, offset)
+			}
+		})
 	}
 }
 
