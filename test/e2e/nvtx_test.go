@@ -122,6 +122,20 @@ func TestNVTXFromC(t *testing.T) {
 			1/1 end async_range (unknown) truncated
 			1/1 begin range never popped
 			1/1 end range never popped truncated`},
+		"sizes": {annotations: `
+			1/1 mark (unnamed)
+			1/1 mark (unnamed) category=8
+			1/1 mark (unnamed) category=28
+			1/1 mark (unnamed) category=32 payload=7
+			1/1 mark (unnamed) category=44 payload=7
+			1/1 mark message category=48 payload=7
+			1/1 mark message category=64 payload=7
+			1/1 mark message payload=7`},
+		"destructor": {levels: "0 0 ", annotations: `
+			1/1 begin range outer
+			1/1 begin range inner domain=io
+			1/1 end range inner
+			1/1 end range outer`},
 		"levels": {levels: "0 0 1 0 0 0 0 1 0 0 ", popsTooMany: true, annotations: `
 			1/1 begin range outer
 			1/1 begin range crossing domain=io
@@ -173,6 +187,28 @@ func TestNVTXFromC(t *testing.T) {
 		assert.Equal(t, want.popsTooMany, strings.Contains(fmt.Sprint(s.wholeReport().Notes), "no range to end"), way)
 		s.assertAnnotations(want.annotations)
 	}
+}
+
+func TestNVTXCallsWithStructuredPayloadsPairWithPlainOnes(t *testing.T) {
+	s := newShell(t)
+	program := s.compileNVTX("extended.c")
+	require.Equal(t, outcome{stdout: "1 0 1 1 0 "}, s.record(program))
+	s.assertAnnotations(`
+		1/1 begin range plain domain=io
+		1/1 begin range (unnamed) domain=io
+		1/1 end range (unnamed)
+		1/1 mark (unnamed) domain=io
+		1/1 end range plain
+		1/1 begin async_range plain domain=io
+		1/1 end async_range plain
+		1/1 begin async_range (unnamed) domain=io
+		1/1 end async_range (unnamed)`)
+
+	require.Equal(t, outcome{stdout: "1 -2 -2 -2 -2 "}, s.record("--exclude=nvtx.ranges", program))
+	s.assertAnnotations(`1/1 mark (unnamed) domain=io`)
+
+	nested := s.weft("record", "-o", "outer.weft", weftPath, "record", "-o", trace, "--exclude=nvtx", program)
+	assert.Equal(t, s.run(program).stdout, nested.stdout, "a probe that declines is as no tool")
 }
 
 // Codes in Fortran, and older ones in C, are linked with libnvToolsExt.so.

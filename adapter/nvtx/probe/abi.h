@@ -72,6 +72,32 @@ struct nvtx_callbacks {
 
 typedef const void *nvtx_get_export_table(uint32_t number);
 
+/* An extension announces itself to the tool, and has slots of its own. */
+struct nvtx_segment {
+    size_t id, count;
+    nvtx_function *slots;
+};
+
+struct nvtx_extension {
+    uint16_t version, size, id, layout;
+    size_t segment_count;
+    struct nvtx_segment *segments;
+};
+
+/* The extension for structured payloads, and the one layout of its slots that is known. */
+enum { NVTX_PAYLOADS = 2, NVTX_PAYLOADS_LAYOUT = 0x0104 };
+
+enum nvtx_payload_slot {
+    NVTX_PAYLOAD_MARK = 2,
+    NVTX_PAYLOAD_PUSH,
+    NVTX_PAYLOAD_POP,
+    NVTX_PAYLOAD_START,
+    NVTX_PAYLOAD_END,
+};
+
+/* Only the schema that a program has registered says what one holds. */
+struct nvtx_payload;
+
 /* What a push or a pop returns if it fails. */
 enum { NVTX_NO_LEVEL = -1 };
 

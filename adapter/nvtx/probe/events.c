@@ -32,12 +32,27 @@ WEFT_INLINE uint32_t define_message(const struct nvtx_attributes *a) {
     return weft_name("");
 }
 
+/* Returns attributes of which every field can be read: those given, or as much as they have in *spare. */
+WEFT_INLINE const struct nvtx_attributes *complete(const struct nvtx_attributes *given, struct nvtx_attributes *spare) {
+    enum {
+        SIZE_END = offsetof(struct nvtx_attributes, category),
+        CATEGORY_END = offsetof(struct nvtx_attributes, color_type),
+        PAYLOAD_END = offsetof(struct nvtx_attributes, message_type),
+    };
+    /* Some programs never set the size, and then it is too small to cover even itself. */
+    if (WEFT_LIKELY(given && (given->size >= sizeof *given || given->size < SIZE_END)))
+        return given;
+    *spare = (struct nvtx_attributes){0};
+    if (given && given->size >= CATEGORY_END)
+        memcpy(spare, given, given->size >= PAYLOAD_END ? PAYLOAD_END : CATEGORY_END);
+    return spare;
+}
+
 /* Records a mark, a push or a start. */
-static void emit_annotation(unsigned kind, const struct nvtx_name *domain, const struct nvtx_attributes *a, uint64_t range) {
+static void emit_annotation(unsigned kind, const struct nvtx_name *domain, const struct nvtx_attributes *given, uint64_t range) {
     enum { REFS = 2, PLAIN_ARGS = 3, ALL_ARGS = 6 };
-    static const struct nvtx_attributes no_attributes;
-    if (!a)
-        a = &no_attributes;
+    struct nvtx_attributes spare;
+    const struct nvtx_attributes *a = complete(given, &spare);
     if (!weft_enter())
         return;
     uint32_t message = define_message(a);

@@ -1,4 +1,4 @@
-/* The entry point that NVTX calls, and the forms of its functions that only convert their arguments. */
+/* The entry points that NVTX calls, and the forms of its functions that only convert their arguments. */
 #include "tool.h"
 
 #include <dlfcn.h>
@@ -50,6 +50,16 @@ static const struct nvtx_name *create_domain_w(const wchar_t *name) {
     return handle;
 }
 
+/* A program may open a range with one of these and close it with a plain call, or the other way
+ * round. So they must count, although their payloads, which have any message, are not read. */
+#define UNREAD_PAYLOADS __attribute__((unused)) const struct nvtx_payload *payloads, __attribute__((unused)) size_t count
+
+static void payload_mark(const struct nvtx_name *domain, UNREAD_PAYLOADS) { nvtx_mark(domain, NULL); }
+static int payload_push(const struct nvtx_name *domain, UNREAD_PAYLOADS) { return nvtx_push(domain, NULL); }
+static int payload_pop(const struct nvtx_name *domain, UNREAD_PAYLOADS) { return nvtx_pop(domain); }
+static uint64_t payload_start(const struct nvtx_name *domain, UNREAD_PAYLOADS) { return nvtx_start(domain, NULL); }
+static void payload_end(const struct nvtx_name *domain, uint64_t id, UNREAD_PAYLOADS) { nvtx_end(domain, id); }
+
 /* The groups, in the order of launch.go. */
 enum { ALWAYS = 0, RANGES = 1 << 0, MARKS = 1 << 1 };
 
@@ -88,6 +98,18 @@ static const struct filling {
     {NVTX_DOMAINS, NVTX_CREATE_DOMAIN_W, (nvtx_function)create_domain_w, ALWAYS},
 };
 
+static const struct payload_filling {
+    enum nvtx_payload_slot slot;
+    nvtx_function function;
+    unsigned group;
+} payload_fillings[] = {
+    {NVTX_PAYLOAD_MARK, (nvtx_function)payload_mark, MARKS},
+    {NVTX_PAYLOAD_PUSH, (nvtx_function)payload_push, RANGES},
+    {NVTX_PAYLOAD_POP, (nvtx_function)payload_pop, RANGES},
+    {NVTX_PAYLOAD_START, (nvtx_function)payload_start, RANGES},
+    {NVTX_PAYLOAD_END, (nvtx_function)payload_end, RANGES},
+};
+
 static void fill_slot(const struct nvtx_callbacks *callbacks, const struct filling *filling) {
     nvtx_function **slots;
     unsigned count;
@@ -115,6 +137,9 @@ static bool is_in_static_program(nvtx_get_export_table *code) {
     return !dladdr((const void *)code, &module);
 }
 
+/* Whether the probe has become the tool of any library. */
+static _Atomic bool is_tool;
+
 /* Each library that embeds NVTX calls this once, at its first annotation. Several may do so at once. */
 WEFT_EXPORT int InitializeInjectionNvtx2(nvtx_get_export_table *get_export_table) {
     if (!is_wanted || is_in_static_program(get_export_table) || !weft_start())
@@ -131,5 +156,24 @@ WEFT_EXPORT int InitializeInjectionNvtx2(nvtx_get_export_table *get_export_table
     for (size_t i = 0; i < sizeof fillings / sizeof *fillings; i++)
         if (!(fillings[i].group & excluded_groups))
             fill_slot(callbacks, &fillings[i]);
+    is_tool = true;
+    return 1;
+}
+
+static void fill_payload_slots(const struct nvtx_segment *segment) {
+    for (size_t i = 0; i < sizeof payload_fillings / sizeof *payload_fillings; i++) {
+        const struct payload_filling *filling = &payload_fillings[i];
+        if (!(filling->group & excluded_groups) && filling->slot < segment->count)
+            segment->slots[filling->slot] = filling->function;
+    }
+}
+
+/* A library calls this once for each extension that it uses, after InitializeInjectionNvtx2. */
+WEFT_EXPORT int InitializeInjectionNvtxExtension(const struct nvtx_extension *extension) {
+    if (!is_tool)
+        return 0;
+    bool is_known = extension->id == NVTX_PAYLOADS && extension->layout == NVTX_PAYLOADS_LAYOUT;
+    if (is_known && extension->segment_count > 0)
+        fill_payload_slots(&extension->segments[0]);
     return 1;
 }

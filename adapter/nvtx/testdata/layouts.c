@@ -1,5 +1,6 @@
 /* Compiles only if the probe's declarations agree with NVIDIA's header. */
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 
 #include "../probe/abi.h"
 
@@ -66,3 +67,19 @@ EQUAL(NVTX_REGISTER_STRING_A, NVTX_CBID_CORE2_DomainRegisterStringA);
 EQUAL(NVTX_REGISTER_STRING_W, NVTX_CBID_CORE2_DomainRegisterStringW);
 EQUAL(NVTX_CREATE_DOMAIN_A, NVTX_CBID_CORE2_DomainCreateA);
 EQUAL(NVTX_CREATE_DOMAIN_W, NVTX_CBID_CORE2_DomainCreateW);
+
+EQUAL(sizeof(struct nvtx_segment), sizeof(nvtxExtModuleSegment_t));
+FIELD(struct nvtx_segment, count, nvtxExtModuleSegment_t, slotCount);
+FIELD(struct nvtx_segment, slots, nvtxExtModuleSegment_t, functionSlots);
+FIELD(struct nvtx_extension, id, nvtxExtModuleInfo_t, moduleId);
+FIELD(struct nvtx_extension, layout, nvtxExtModuleInfo_t, compatId);
+FIELD(struct nvtx_extension, segment_count, nvtxExtModuleInfo_t, segmentsCount);
+FIELD(struct nvtx_extension, segments, nvtxExtModuleInfo_t, segments);
+
+EQUAL(NVTX_PAYLOADS, NVTX_EXT_PAYLOAD_MODULEID);
+EQUAL(NVTX_PAYLOADS_LAYOUT, NVTX_EXT_PAYLOAD_COMPATID);
+EQUAL(NVTX_PAYLOAD_MARK, NVTX3EXT_CBID_nvtxMarkPayload);
+EQUAL(NVTX_PAYLOAD_PUSH, NVTX3EXT_CBID_nvtxRangePushPayload);
+EQUAL(NVTX_PAYLOAD_POP, NVTX3EXT_CBID_nvtxRangePopPayload);
+EQUAL(NVTX_PAYLOAD_START, NVTX3EXT_CBID_nvtxRangeStartPayload);
+EQUAL(NVTX_PAYLOAD_END, NVTX3EXT_CBID_nvtxRangeEndPayload);

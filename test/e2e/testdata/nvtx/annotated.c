@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -119,6 +120,40 @@ static void mistakes(void) {
     nvtxRangeEnd(12345);
     nvtxRangePushA("never popped");
 }
+
+/* Each block ends where the readable memory does. */
+static void sizes(void) {
+    size_t page = (size_t)getpagesize();
+    char *memory = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(memory + page, page, PROT_NONE);
+    static const struct {
+        uint16_t stated, real;
+    } blocks[] = {{4, 4}, {8, 8}, {28, 28}, {32, 32}, {44, 44}, {48, 48}, {64, 64}, {0, 48}};
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+        nvtxEventAttributes_t a[2] = {saying("message")};
+        a->size = blocks[i].stated;
+        a->category = blocks[i].stated;
+        a->payloadType = NVTX_PAYLOAD_TYPE_INT64;
+        a->payload.llValue = 7;
+        nvtxMarkEx(memcpy(memory + page - blocks[i].real, a, blocks[i].real));
+    }
+}
+
+static void pop_at_exit(void *domain) {
+    show(nvtxDomainRangePop(domain));
+    show(nvtxRangePop());
+}
+
+static void *push_for_life(void *domain) {
+    pthread_key_t key; /* its destructor runs after the probe's */
+    pthread_key_create(&key, pop_at_exit);
+    pthread_setspecific(key, domain);
+    nvtxRangePushA("outer");
+    push_in(domain, "inner");
+    return NULL;
+}
+
+static void destructor(void) { on_thread(push_for_life, nvtxDomainCreateA("io")); }
 
 static void *push_elsewhere(void *domain) {
     show(nvtxRangePushA("thread's"));
@@ -270,6 +305,7 @@ int main(int count, char **arguments) {
     } ways[] = {
         WAY(forms), WAY(payloads), WAY(mistakes), WAY(levels), WAY(handover),
         WAY(crowd), WAY(forks), WAY(killed), WAY(library), WAY(steps),
+        WAY(sizes), WAY(destructor),
     };
     setbuf(stdout, NULL);
     argument = arguments[count - 1];
