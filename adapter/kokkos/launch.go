@@ -1,7 +1,6 @@
 package kokkos
 
 import (
-	"bytes"
 	"cmp"
 	"debug/elf"
 	"embed"
@@ -107,16 +106,13 @@ func inspect(path string) usage {
 		return noKokkos
 	}
 	defer program.Close()
-	// What is absent or cannot be read shows nothing.
-	libraries, _ := program.ImportedLibraries()
-	var constants []byte
-	if section := program.Section(".rodata"); section != nil && program.Section(".go.buildinfo") == nil {
-		constants, _ = section.Data()
-	}
+	libraries, _ := program.ImportedLibraries() // what cannot be read shows nothing
+	isGo := program.Section(".go.buildinfo") != nil
+	mentions := func(text string) bool { return !isGo && adapter.Mentions(text)(path) } // weft itself has these texts
 	switch {
-	case slices.ContainsFunc(libraries, newLibrary.MatchString) || bytes.Contains(constants, []byte("' and '"+newVariable+"=")):
+	case slices.ContainsFunc(libraries, newLibrary.MatchString) || mentions("' and '"+newVariable+"="):
 		return newKokkos
-	case slices.ContainsFunc(libraries, anyLibrary.MatchString) || bytes.Contains(constants, []byte("Kokkos::initialize")):
+	case slices.ContainsFunc(libraries, anyLibrary.MatchString) || mentions("Kokkos::initialize"):
 		return someKokkos
 	default:
 		return noKokkos

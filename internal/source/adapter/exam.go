@@ -1,10 +1,12 @@
 package adapter
 
 import (
+	"bufio"
 	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -93,10 +95,24 @@ func Mentions(text string) func(path string) bool {
 		}
 		defer file.Close()
 		section := file.Section(".rodata")
-		if section == nil {
+		return section != nil && contains(section.Open(), []byte(text))
+	}
+}
+
+// searchWindow is how many bytes are searched at a time. A program may have gigabytes of constants.
+const searchWindow = 64 << 10
+
+// contains searches as far as r can be read, for a text that is shorter than searchWindow.
+func contains(r io.Reader, text []byte) bool {
+	buffered := bufio.NewReaderSize(r, searchWindow)
+	for {
+		window, err := buffered.Peek(searchWindow)
+		if bytes.Contains(window, text) {
+			return true
+		}
+		if err != nil {
 			return false
 		}
-		constants, _ := section.Data() // what cannot be read shows nothing
-		return bytes.Contains(constants, []byte(text))
+		_, _ = buffered.Discard(len(window) - len(text)) // the text may lie across the window's end
 	}
 }
