@@ -54,7 +54,9 @@ func (g *Groups) check(only, exclude []string) error {
 func (g *Groups) Excluded(only, exclude []string) (bits int, wanted bool) {
 	whole := len(only) == 0 || slices.Contains(only, g.Stream)
 	for i, group := range g.Optional {
-		if name := g.Stream + "." + group.Name; slices.Contains(exclude, name) || !whole && !slices.Contains(only, name) {
+		name := g.Stream + "." + group.Name
+		included := whole || slices.Contains(only, name)
+		if !included || slices.Contains(exclude, name) {
 			bits |= 1 << i
 		}
 	}

@@ -87,10 +87,12 @@ WEFT_INLINE uint32_t forward_define_text(const char *text, bool *whole) {
 WEFT_INLINE void forward_write(const struct forward_notice *n) {
     enum { REFS = 4, WITHOUT_EVENT = 7 };
     bool whole = true;
-    uint32_t stream = forward_define(n->stream, n->stream_length, &whole), name = forward_define(n->name, n->name_length, &whole);
-    /* Sites are return addresses, so the byte before one is looked up. */
-    if (!n->name && n->code && !(name = weft_site((const char *)n->code + 1)))
-        whole = false;
+    uint32_t stream = forward_define(n->stream, n->stream_length, &whole);
+    uint32_t name = forward_define(n->name, n->name_length, &whole);
+    if (!n->name && n->code) {
+        name = weft_site((const char *)n->code + 1); /* sites are return addresses, so the byte before one is looked up */
+        whole &= name != 0;
+    }
     uint64_t args[] = {
         name, forward_define_text(n->file, &whole), forward_define_text(n->type_vendor, &whole),
         forward_define_text(n->kind_vendor, &whole), n->type | (uint64_t)n->kind << 16 | (uint64_t)n->activity << 32,

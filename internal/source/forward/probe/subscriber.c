@@ -59,19 +59,26 @@ struct forward_notice forward_describe(const struct forward_stream *stream, cons
     const struct xpti_event *event = call->event;
     if (!event)
         return notice;
-    notice.event = event->unique_id, notice.visit = event->instance_id;
-    notice.source = event->source_id, notice.target = event->target_id;
-    notice.kind = event->event_type, notice.activity = event->activity_type;
+    notice.event = event->unique_id;
+    notice.visit = event->instance_id;
+    notice.source = event->source_id;
+    notice.target = event->target_id;
+    notice.kind = event->event_type;
+    notice.activity = event->activity_type;
     notice.kind_vendor = vendor_of(stream, notice.kind);
     const struct xpti_payload *payload = event->payload;
     if (!payload)
         return notice;
-    if ((notice.name = unless(payload->name, XPTI_NO_NAME)))
+    notice.name = unless(payload->name, XPTI_NO_NAME);
+    if (notice.name)
         notice.name_length = strlen(notice.name);
-    if ((notice.file = unless(payload->source_file, XPTI_NO_FILE)))
-        notice.line = payload->line_no, notice.column = payload->column_no;
-    else
+    notice.file = unless(payload->source_file, XPTI_NO_FILE);
+    if (notice.file) {
+        notice.line = payload->line_no;
+        notice.column = payload->column_no;
+    } else {
         notice.code = payload->code_ptr_va;
+    }
     return notice;
 }
 
@@ -144,7 +151,8 @@ static void subscribe(const struct forward_stream *stream, uint8_t id, xpti_call
         d->register_for_all(id, callback);
         return;
     }
-    for (int vendor = 0; vendor <= (stream->plan.handle == forward ? VENDORS_TRIED : 0); vendor++)
+    int last_vendor = stream->plan.handle == forward ? VENDORS_TRIED : 0; /* 0 stands for the predefined types */
+    for (int vendor = 0; vendor <= last_vendor; vendor++)
         for (int i = 0; i < XPTI_USER_DEFINED; i++)
             d->register_callback(id, (uint16_t)(vendor ? vendor << 8 | XPTI_USER_DEFINED | i : i), callback);
 }

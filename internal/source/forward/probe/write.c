@@ -25,7 +25,8 @@ void forward_text(const char *key, const char *text, size_t length) {
 /* Widens a number to 64 bits, or returns false if it has a size that no number has. */
 static bool widen(struct xpti_object object, uint64_t *bits) {
     size_t size = object.size;
-    if (size != 8 && size != 4 && (object.type == XPTI_FLOATING || (size != 2 && size != 1)))
+    bool is_small_integer = object.type != XPTI_FLOATING && (size == 1 || size == 2);
+    if (size != 8 && size != 4 && !is_small_integer)
         return false;
     union {
         uint64_t bits;
@@ -50,19 +51,29 @@ void forward_object(const char *key, struct xpti_object object) {
 }
 
 static bool lists(const char *list, const char *name) {
-    for (size_t length; list && *list; list += length + (list[length] == ','))
-        if ((length = strcspn(list, ",")) == strlen(name) && memcmp(list, name, length) == 0)
+    while (list && *list) {
+        size_t length = strcspn(list, ",");
+        if (length == strlen(name) && memcmp(list, name, length) == 0)
             return true;
+        list += length;
+        if (*list == ',')
+            list++;
+    }
     return false;
 }
 
 /* Copies, since a stream may first be used after the program has changed its environment, or while it does. */
 static char *only, *excluded;
 
+/* Returns NULL for a variable that is unset or empty. */
+static char *copy_variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? strdup(value) : NULL;
+}
+
 __attribute__((constructor)) static void read_filters(void) {
-    only = getenv("WEFT_ONLY"), excluded = getenv("WEFT_EXCLUDE");
-    only = only && *only ? strdup(only) : NULL;
-    excluded = excluded && *excluded ? strdup(excluded) : NULL;
+    only = copy_variable("WEFT_ONLY");
+    excluded = copy_variable("WEFT_EXCLUDE");
 }
 
 bool forward_wanted(const char *stream) { return (!only || lists(only, stream)) && !lists(excluded, stream); }
