@@ -129,6 +129,59 @@ func TestARankHasTheSameRowsAloneAsInItsJob(t *testing.T) {
 	assert.Contains(t, text, "(rank 2 on node2, pid 102)")
 }
 
+func TestRanksThatStartUpSideBySideCostThatOnce(t *testing.T) {
+	job := newScript(stream.ThreadTrack)
+	for rank := range 3 {
+		job.addRank(rank, 0)
+	}
+	i := slices.IndexFunc(findingsOf(job.result()), func(f found) bool { return f.kind == "serial" })
+	// Alone it is 100 ms. On average 2.4 of the ranks are alive.
+	assert.Equal(t, found{"serial", "initial task", 125 * ms}, findingsOf(job.result())[i])
+}
+
+func TestAnEarlierStepOfAScriptIsNoStartUp(t *testing.T) {
+	for _, endIsKnown := range []bool{false, true} {
+		s := newScript(stream.ThreadTrack)
+		s.process.Ended = endIsKnown
+		s.span(region, "prepare", 1, 0, 190*ms)
+		r := s.addRank(0, 0).addRank(1, 0).result()
+		i := slices.IndexFunc(r.Blame, func(b model.Blame) bool { return b.Cause == model.CauseStartup })
+		assert.Equal(t, 2*10*ms, r.Blame[i].Ran)
+	}
+}
+
+func TestOnlyTheSpacesThatAreShownKeepTheirLabels(t *testing.T) {
+	s := newScript(stream.ThreadTrack)
+	for rank := range 3 {
+		s.addRank(rank, 0).add(finalize, "finalize", 1, time.Second, 0, 0)
+	}
+	whole := s.result()
+	r, summary := s.replay(report.ForTop(2))
+	top := r.Result(summary)
+	assert.Equal(t, whole.Memory[:2], top.Memory[:2])
+	assert.Empty(t, top.Memory[2].Labels)
+	assert.Equal(t, whole.Findings, top.Findings)
+	assert.Contains(t, findingsOf(top), found{"leak", "field", 6 * mib})
+}
+
+func TestAKernelThatThrewAfterTheWindowHasNoFinding(t *testing.T) {
+	for _, readingStopped := range []bool{false, true} {
+		s := newScript(stream.ThreadTrack)
+		s.openMP(func() time.Duration {
+			end := s.open(kernel, "throws", 1, 0, s.newID(), 0)
+			s.share("later", 0, 200*ms, 10*ms)
+			end(400 * ms)
+			last := &s.events[len(s.events)-1]
+			last.Inferred, last.Truncated = true, true
+			return 400 * ms
+		})
+		s.process.Stopped = readingStopped
+		r := s.result(subscriber.Selection{To: 300 * ms})
+		assert.False(t, slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return f.Name == "throws" }), readingStopped)
+		assert.Equal(t, readingStopped, len(r.Notes) == 0)
+	}
+}
+
 func TestLimitsAreForEachProcess(t *testing.T) {
 	const processes, goroutines = 5, 200
 	s := newScript(stream.GoroutineTrack)

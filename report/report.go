@@ -37,14 +37,15 @@ type Option func(*options)
 
 type options struct{ analysis.Options }
 
-// Narrow makes the report one on part of a trace. It must still hear all of it.
+// Narrow makes the report one on part of a trace. As a subscriber, it must still hear all of it.
 func Narrow(to subscriber.Selection) Option { return func(o *options) { o.Selection = to } }
 
 // ForHTML has the report keep the timeline and the curves that [Report.WriteHTML] draws.
 func ForHTML() Option { return func(o *options) { o.Pictured = true } }
 
-// ForTop says that at most n entries of a list will be shown, or all if n is 0. A result then leaves
-// out the smallest of very many constructs, which saves much memory. Its findings are the same.
+// ForTop says that at most n entries of a list will be shown, or all if n is 0. A result then leaves out
+// the smallest of very many constructs, and the lists inside the spaces and graphs that come after
+// the first n. That saves much memory, and changes no finding.
 func ForTop(n int) Option { return func(o *options) { o.Rows = max(n, 0) } }
 
 // New returns an empty report.

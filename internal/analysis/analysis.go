@@ -24,6 +24,15 @@ type Options struct {
 	Rows int
 }
 
+// detailed returns for how many of the processes' spaces and graphs the lists inside them are kept, or 0 for all.
+// The page joins those lists into one table.
+func (o Options) detailed() int {
+	if o.Pictured {
+		return 0
+	}
+	return o.Rows
+}
+
 // Analysis is a subscriber that is not safe for concurrent use.
 type Analysis struct {
 	options Options
@@ -36,21 +45,19 @@ type Analysis struct {
 	sweepAt   int
 	ended     *Summary // nil until there is one
 
-	numbered int
-	led      map[lineage]bool
+	numbered   int
+	recordings map[time.Duration]*history // by their start
 }
 
-// lineage is the processes of one rank, or of none, in one recording. The first of
-// them leads: it is taken to be the command that was started.
-type lineage struct {
-	recordedFrom time.Duration
-	ranked       bool
-	rank         int
+// history is what has been heard of one recording.
+type history struct {
+	ranks   map[int]bool
+	lastEnd time.Duration // of its processes that have been swept
 }
 
 // New returns an analysis that has seen nothing.
 func New(options Options) *Analysis {
-	return &Analysis{options: options, byProcess: make(map[*stream.Process]*process), led: make(map[lineage]bool)}
+	return &Analysis{options: options, byProcess: make(map[*stream.Process]*process), recordings: make(map[time.Duration]*history)}
 }
 
 // Notify takes in one notification.
@@ -76,20 +83,47 @@ func (a *Analysis) processOf(o *stream.Occurrence) *process {
 	if len(a.running) >= a.sweepAt {
 		a.sweep()
 	}
-	line := lineage{of.RecordedFrom, of.Ranked, of.Rank}
-	p := newProcess(o, a.numbered, !a.led[line], a.options)
-	a.led[line] = true
+	p := newProcess(of, a.numbered, a.startOf(o), a.options)
 	a.numbered++
 	a.byProcess[of] = p
 	a.running = append(a.running, p)
 	return p
 }
 
+// startOf returns when a process is taken to have started, given its first notification. A trace does
+// not say. The first process of a recording, and of each rank in it, is taken to be what was launched:
+// at the start of the recording, or when the last process before it ended. Any other starts when it is heard.
+func (a *Analysis) startOf(first *stream.Occurrence) time.Duration {
+	of := first.Track.Process
+	past := a.recordings[of.RecordedFrom]
+	wasLaunched := past == nil || of.Ranked && !past.ranks[of.Rank]
+	if past == nil {
+		past = &history{ranks: make(map[int]bool), lastEnd: of.RecordedFrom}
+		a.recordings[of.RecordedFrom] = past
+	}
+	if !wasLaunched {
+		return first.Time
+	}
+	past.ranks[of.Rank] = of.Ranked
+	a.sweep()
+	start := past.lastEnd
+	for _, p := range a.running { // an end is noticed late, so an earlier step of a script may still be here
+		if other := p.table.Process; other.RecordedFrom == of.RecordedFrom && !inSameJob(other, of) {
+			start = max(start, p.latest)
+		}
+	}
+	return min(start, first.Time)
+}
+
+func inSameJob(a, b *stream.Process) bool { return a.Ranked && b.Ranked && a.Ranks == b.Ranks }
+
 // sweep keeps only the summaries of the processes that have ended.
 func (a *Analysis) sweep() {
 	a.running = slices.DeleteFunc(a.running, func(p *process) bool {
 		if p.table.Process.Ended {
 			delete(a.byProcess, p.table.Process)
+			past := a.recordings[p.table.Process.RecordedFrom]
+			past.lastEnd = max(past.lastEnd, p.latest)
 			a.take(p.summary())
 		}
 		return p.table.Process.Ended

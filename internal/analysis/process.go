@@ -29,22 +29,17 @@ type process struct {
 
 	options       Options
 	number        int // in order of first appearance
+	stopped       bool
 	inferred      uint64
 	overhead      time.Duration
 	start, latest time.Duration
 }
 
-// newProcess takes the first notification of a process.
-func newProcess(first *stream.Occurrence, number int, leads bool, options Options) *process {
-	of := first.Track.Process
-	table := spans.NewTable(of, leads, options.Selection)
+func newProcess(of *stream.Process, number int, start time.Duration, options Options) *process {
+	table := spans.NewTable(of, start, options.Selection)
 	p := &process{
-		table: table, options: options, number: number, graphs: graph.New(table), pool: blame.NewPool(table),
+		table: table, options: options, number: number, start: start, graphs: graph.New(table), pool: blame.NewPool(table),
 		memory: memory.New(table, options.Pictured), transfers: memory.NewTransfers(table),
-	}
-	p.start = first.Time
-	if leads {
-		p.start = min(p.start, of.RecordedFrom)
 	}
 	p.teams = teams.New(table, p.graphs)
 	p.locks = blame.NewLocks(table, p.teams.Blame)
@@ -79,11 +74,22 @@ func (p *process) notify(source *stream.Point, o *stream.Occurrence) {
 }
 
 func (p *process) count(o *stream.Occurrence, cost time.Duration) {
-	if o.Inferred {
-		p.inferred++
-	} else {
+	if !o.Inferred {
 		p.overhead += cost
+		return
 	}
+	p.inferred++
+	if p.table.Process.Stopped && !p.stopped {
+		p.stop()
+	}
+}
+
+// stop is called when reading stops after the window. The replay will end what is open one track
+// after another, but tasks and phases must be closed on all tracks at once.
+func (p *process) stop() {
+	p.stopped = true
+	p.graphs.FinishAll()
+	p.teams.Stop()
 }
 
 func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
@@ -148,7 +154,7 @@ func (p *process) endByRole(o *stream.Occurrence, s *spans.Span) {
 	case traits.Region:
 		p.teams.EndRegion(s)
 	case traits.Member:
-		p.teams.EndMember(s, !o.Truncated)
+		p.teams.EndMember(s)
 	case traits.Single:
 		p.teams.EndSingle(s)
 	case traits.Barrier:

@@ -47,7 +47,7 @@ func (s *Summary) Result(trace recording.Summary) *model.Result {
 		}
 	}
 	active, overlap := s.overlap(r.Window)
-	r.Findings = findings.Judge(r, findings.Evidence{Rows: s.Rows.All, Teams: s.teams, Active: active, Overlap: overlap})
+	r.Findings = findings.Judge(r, findings.Evidence{Rows: s.Rows.All, Teams: s.teams, Labels: s.Memory.Labels, Active: active, Overlap: overlap})
 	return r
 }
 

@@ -46,8 +46,8 @@ type processSummary struct {
 
 func emptySummary(options Options) *Summary {
 	s := &Summary{
-		options: options, Rows: rows.NewSet(options.Selection), Memory: new(memory.Summary),
-		teams: new(teams.Summary), graphs: new(graph.Summary), transfers: new(memory.TransferSums), ranks: new(ranks.Summary),
+		options: options, Rows: rows.NewSet(options.Selection), Memory: memory.NewSummary(options.detailed()),
+		teams: new(teams.Summary), graphs: graph.NewSummary(options.detailed()), transfers: new(memory.TransferSums), ranks: new(ranks.Summary),
 	}
 	if options.Pictured {
 		s.Picture = new(timeline.Picture)
@@ -58,8 +58,8 @@ func emptySummary(options Options) *Summary {
 // summary shares the rows, the transfers and the picture with the process, and does not change it.
 func (p *process) summary() *Summary {
 	s := &Summary{
-		options: p.options, Rows: p.table.Rows, Memory: p.memory.Summary(),
-		teams: p.teams.Summary(p.pool), graphs: p.graphs.Summary(), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table),
+		options: p.options, Rows: p.table.Rows, Memory: p.memory.Summary(p.options.detailed()),
+		teams: p.teams.Summary(p.pool), graphs: p.graphs.Summary(p.options.detailed()), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table),
 		inferred: p.inferred, overhead: p.overhead, latest: p.latest, resumed: p.table.Resumed,
 	}
 	s.teams.Ledger.Add(&p.locks.Ledger)

@@ -48,6 +48,7 @@ func (p *process) isDone() bool {
 
 // retire ends a process, but remembers it until its real end, so that its blocks are skipped.
 func (p *player) retire(process *process) {
+	process.Identity.Stopped = true
 	p.endDecoders(process)
 	process.leftOut = true
 	p.tally.StoppedEarly = true

@@ -41,7 +41,7 @@ type Tracker[T any] struct {
 
 // NewTracker returns a tracker with the window of a selection.
 func NewTracker[T any](selection subscriber.Selection) *Tracker[T] {
-	return &Tracker[T]{Window: WindowOf(selection), tracks: make(map[stream.Track]*Track[T])}
+	return &Tracker[T]{Window: windowOf(selection), tracks: make(map[stream.Track]*Track[T])}
 }
 
 // OccurrenceOf returns what differs from one notification of a point to the next, but for the time,

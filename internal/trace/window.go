@@ -16,8 +16,8 @@ type Window struct {
 	Early, Late bool
 }
 
-// WindowOf returns the window of a selection.
-func WindowOf(selection subscriber.Selection) Window {
+// windowOf returns the window of a selection.
+func windowOf(selection subscriber.Selection) Window {
 	from, to := selection.Window()
 	return Window{From: from, To: to, Now: from}
 }

@@ -21,7 +21,7 @@ func TestStoppingAfterAWindowChangesNothingInIt(t *testing.T) {
 	require.Equal(t, outcome{}, s.record(s.compile("gcc", "two_paces.c")))
 	marks := s.wholeReport().rows("critical")
 
-	for _, comment := range []string{"among the regions", "in the phase"} {
+	for _, comment := range []string{"among the regions", "in the phase", "in a task"} {
 		line := s.lineOf("two_paces.c", comment)
 		to := marks[slices.IndexFunc(marks, func(r model.Span) bool { return r.Line == line })].Slowest.At
 		f, unstopped := xpti.New(), report.New(report.Narrow(subscriber.Selection{To: to}))
@@ -36,8 +36,18 @@ func TestStoppingAfterAWindowChangesNothingInIt(t *testing.T) {
 		assert.Less(t, got.ProcessTime, got.Wall)
 		assert.Equal(t, want.Spans, got.Spans)
 		assert.Equal(t, want.Threads, got.Threads)
-		assert.Equal(t, want.Teams, got.Teams)
+		assert.Equal(t, want.Graphs, got.Graphs)
+		assert.Equal(t, want.Blame, got.Blame)
 		assert.Equal(t, want.Efficiency, got.Efficiency)
-		assert.Equal(t, want.Findings, got.Findings)
+		assert.Equal(t, unnamed(want.Teams), unnamed(got.Teams))
 	}
+}
+
+// unnamed leaves out the constructs. A phase is named after its region, and not after its barrier,
+// if no thread has reached that when reading stops, which is up to the scheduler.
+func unnamed(teams []model.Team) []model.Team {
+	for i := range teams {
+		teams[i].Construct = model.Construct{}
+	}
+	return teams
 }

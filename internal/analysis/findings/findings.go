@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/memory"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/units"
@@ -48,8 +49,9 @@ const (
 
 // Evidence is what the rules need beyond the report.
 type Evidence struct {
-	Rows  []*rows.Row
-	Teams *teams.Summary
+	Rows   []*rows.Row
+	Teams  *teams.Summary
+	Labels []*memory.LabelSums
 	// Active is the window, less the gaps between processes. Shares are of this.
 	Active time.Duration
 	// Overlap is how many processes ran at a time. Their costs were added up.

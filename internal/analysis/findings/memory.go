@@ -16,59 +16,19 @@ const (
 	leastRepeats, leastRepeatedBytes = 9, 16 << 20
 )
 
-type labelKey struct {
-	model.Place
-	space string
-}
-
-// labelSums adds up one label of all processes.
-type labelSums struct {
-	labelKey
-	frees, freed, most   uint64
-	leaked, leakedBlocks uint64
-}
-
-func (j *judge) labels() (all []*labelSums) {
-	byKey := make(map[labelKey]*labelSums)
-	for _, space := range j.Memory {
-		for _, l := range space.Labels {
-			if l.Scratch {
-				continue
-			}
-			key := labelKey{l.Place, space.Name}
-			if byKey[key] == nil {
-				byKey[key] = &labelSums{labelKey: key}
-				all = append(all, byKey[key])
-			}
-			byKey[key].add(&l)
-		}
-	}
-	return all
-}
-
-func (sum *labelSums) add(l *model.Label) {
-	sum.frees += l.Frees
-	sum.freed += l.Freed
-	sum.most += l.Most
-	if l.Leaked {
-		sum.leaked += l.Live
-		sum.leakedBlocks += l.LiveBlocks
-	}
-}
-
 func (j *judge) memory() {
-	for _, l := range j.labels() {
+	for _, l := range j.evidence.Labels {
 		at := model.Construct{Place: l.Place}
-		if l.leaked > 0 {
-			j.add(Leak, at, 0, l.leaked,
+		if l.Leaked > 0 {
+			j.add(Leak, at, 0, l.Leaked,
 				fmt.Sprintf("%s in %s, in %s, had not been freed when the runtime shut down",
-					units.Bytes(l.leaked), l.space, units.Count(l.leakedBlocks, "block")),
+					units.Bytes(l.Leaked), l.Space, units.Count(l.LeakedBlocks, "block")),
 				cmp.Or(remedies(l.Place).Leak, "free it"))
 		}
-		if l.frees >= leastFrees && l.freed >= leastChurn && l.freed/churnFactor >= l.most {
-			j.add(Churn, at, 0, l.freed,
+		if l.Frees >= leastFrees && l.Freed >= leastChurn && l.Freed/churnFactor >= l.Most {
+			j.add(Churn, at, 0, l.Freed,
 				fmt.Sprintf("%d blocks in %s were allocated and freed, %s in all, with at most %s live",
-					l.frees, l.space, units.Bytes(l.freed), units.Bytes(l.most)),
+					l.Frees, l.Space, units.Bytes(l.Freed), units.Bytes(l.Most)),
 				cmp.Or(remedies(l.Place).Churn, "allocate once, outside the loop, and use it again"))
 		}
 	}

@@ -118,11 +118,17 @@ func listPath(backwards []*step) (listed []model.Step, steps int) {
 type Summary struct {
 	all      []*summed
 	byRegion map[*rows.Row]*summed
+	shown    lists.Shown[summed] // of those that were declared, only these keep their paths and shares
 }
 
-// Summary returns the graphs so far.
-func (g *Graphs) Summary() *Summary {
-	s := &Summary{byRegion: make(map[*rows.Row]*summed)}
+// NewSummary returns a summary of nothing. Unless shown is 0, only so many of its largest graphs are sure to have their lists.
+func NewSummary(shown int) *Summary {
+	return &Summary{byRegion: make(map[*rows.Row]*summed), shown: lists.Shown[summed]{N: shown}}
+}
+
+// Summary returns the graphs so far. shown is as in [NewSummary].
+func (g *Graphs) Summary(shown int) *Summary {
+	s := NewSummary(shown)
 	for i, sum := range g.byRegion.All {
 		region := g.table.Rows.All[i]
 		if part := sum.selected(region.Selected); part != nil {
@@ -141,10 +147,9 @@ func (g *Graphs) Summary() *Summary {
 func (s *Summary) add(graph *summed) {
 	s.all = append(s.all, graph)
 	if graph.region != nil {
-		if s.byRegion == nil {
-			s.byRegion = make(map[*rows.Row]*summed)
-		}
 		s.byRegion[graph.region] = graph
+	} else if hidden := s.shown.Add(graph, func(a, b *summed) bool { return a.Work > b.Work }); hidden != nil {
+		hidden.Path, hidden.shares, hidden.shareOf = nil, nil, nil
 	}
 }
 
@@ -152,18 +157,22 @@ func (s *Summary) add(graph *summed) {
 func (s *Summary) Merge(other *Summary, merged rows.Mapping) {
 	for _, theirs := range other.all {
 		region := merged.Of(theirs.region)
-		ours := s.byRegion[region]
-		if ours == nil {
-			ours = &summed{sums: sums{Graph: theirs.Graph}, region: region, pathLength: theirs.pathLength}
-			s.add(ours)
-		} else {
+		if ours := s.byRegion[region]; ours != nil {
 			ours.addTotals(theirs)
+			ours.addShares(theirs, merged)
+			continue
 		}
-		for _, more := range theirs.shares {
-			of := ours.share(merged.Of(more.row))
-			of.count += more.count
-			of.time += more.time
-		}
+		ours := &summed{sums: sums{Graph: theirs.Graph}, region: region, pathLength: theirs.pathLength}
+		ours.addShares(theirs, merged)
+		s.add(ours)
+	}
+}
+
+func (g *summed) addShares(more *summed, merged rows.Mapping) {
+	for _, theirs := range more.shares {
+		ours := g.share(merged.Of(theirs.row))
+		ours.count += theirs.count
+		ours.time += theirs.time
 	}
 }
 

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/rows"
@@ -173,14 +175,8 @@ func (g *Graphs) EndTask(s *spans.Span) {
 		return
 	}
 	t := c.task
-	if s.Outside {
-		t.hasStep = true // so that it gets none
-	} else {
-		t.scope.tasks++
-	}
 	earlier := t.path
-	g.endStretch(t)
-	t.finish()
+	g.finish(t, !s.Outside)
 	if t.ordered {
 		t.scope.ordered = append(t.scope.ordered, t.id)
 		t.creator, t.successors = nil, nil
@@ -197,8 +193,31 @@ func (g *Graphs) EndTask(s *spans.Span) {
 	}
 }
 
-// finish hands a task's path to all that may wait for it.
-func (t *task) finish() {
+// FinishAll ends every task that has begun where it has got to, as when reading stops.
+func (g *Graphs) FinishAll() {
+	for _, id := range slices.Sorted(maps.Keys(g.tasks)) {
+		t := g.tasks[id]
+		if t.row == nil || t.done {
+			continue
+		}
+		running := t.span
+		if running != nil {
+			running.Track.Advance(g.table.Now)
+			g.stop(running)
+		}
+		g.finish(t, running != nil && !running.Outside)
+	}
+}
+
+// finish ends a task's last stretch, and hands its path to all that may wait for it. It is counted
+// if its last part is in the window.
+func (g *Graphs) finish(t *task, inWindow bool) {
+	if inWindow {
+		t.scope.tasks++
+	} else {
+		t.hasStep = true // so that it gets no empty one
+	}
+	g.endStretch(t)
 	t.done = true
 	t.scope.path = longer(t.scope.path, t.path)
 	t.scope.last = t.row

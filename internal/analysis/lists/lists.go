@@ -4,6 +4,7 @@ package lists
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/weft/weft/report/model"
@@ -33,6 +34,27 @@ func Largest[T any, S cmp.Ordered](list []T, n int, size func(T) S) []T {
 	}
 	SortBy(kept, size)
 	return First(kept, n)
+}
+
+// Shown keeps track of the n largest of the entries that it is given, in the order of [SortBy].
+// The zero value, or one with an N of 0, takes all to be shown.
+type Shown[T any] struct {
+	N       int
+	entries []*T
+}
+
+// Add takes an entry, and returns one that is now known not to be shown, or nil.
+func (s *Shown[T]) Add(entry *T, isLarger func(a, b *T) bool) (hidden *T) {
+	if s.N == 0 {
+		return nil
+	}
+	place := sort.Search(len(s.entries), func(i int) bool { return isLarger(entry, s.entries[i]) })
+	s.entries = slices.Insert(s.entries, place, entry)
+	if len(s.entries) > s.N {
+		hidden = s.entries[s.N]
+		s.entries = s.entries[:s.N]
+	}
+	return hidden
 }
 
 // First returns the first n of list, or all of it if n is 0.

@@ -15,7 +15,12 @@ const maxCurves = 8
 
 // Summary is the spaces of one or more processes.
 type Summary struct {
-	spaces  []model.Space
+	// Labels adds up the labels of all the spaces by name, but for scratch.
+	Labels []*LabelSums
+	byKey  map[LabelKey]*LabelSums
+
+	spaces  []*model.Space
+	shown   lists.Shown[model.Space] // only these keep their labels
 	charted []chartedSpace
 }
 
@@ -26,12 +31,31 @@ type chartedSpace struct {
 	curve   curve
 }
 
-// Summary returns the spaces as they are now.
-func (m *Memory) Summary() *Summary {
-	s := new(Summary)
+// LabelKey is a label in the spaces of one name.
+type LabelKey struct {
+	model.Place
+	Space string
+}
+
+// LabelSums is what a label did in all processes.
+type LabelSums struct {
+	LabelKey
+	Frees, Freed, Most   uint64
+	Leaked, LeakedBlocks uint64
+}
+
+// NewSummary returns a summary of nothing. Unless shown is 0, only so many of its fullest spaces will list their labels.
+func NewSummary(shown int) *Summary {
+	return &Summary{byKey: make(map[LabelKey]*LabelSums), shown: lists.Shown[model.Space]{N: shown}}
+}
+
+// Summary returns the spaces as they are now. shown is as in [NewSummary].
+func (m *Memory) Summary(shown int) *Summary {
+	s := NewSummary(shown)
 	for _, in := range m.spaces {
 		if result := m.result(in); len(result.Labels) > 0 {
-			s.spaces = append(s.spaces, result)
+			s.addLabelsOf(&result)
+			s.addSpace(result)
 		}
 		if m.charted && in.peak.bytes > 0 {
 			s.chart(chartedSpace{m.table.Process, in.name, in.peak.bytes, in.curve})
@@ -61,6 +85,40 @@ func (m *Memory) result(in *space) model.Space {
 	return result
 }
 
+func (s *Summary) addSpace(space model.Space) {
+	s.spaces = append(s.spaces, &space)
+	if hidden := s.shown.Add(&space, func(a, b *model.Space) bool { return a.Peak > b.Peak }); hidden != nil {
+		hidden.Labels = nil
+	}
+}
+
+func (s *Summary) addLabelsOf(space *model.Space) {
+	for _, l := range space.Labels {
+		if l.Scratch {
+			continue
+		}
+		sums := LabelSums{LabelKey: LabelKey{l.Place, space.Name}, Frees: l.Frees, Freed: l.Freed, Most: l.Most}
+		if l.Leaked {
+			sums.Leaked, sums.LeakedBlocks = l.Live, l.LiveBlocks
+		}
+		s.addLabel(&sums)
+	}
+}
+
+func (s *Summary) addLabel(more *LabelSums) {
+	sums := s.byKey[more.LabelKey]
+	if sums == nil {
+		sums = &LabelSums{LabelKey: more.LabelKey}
+		s.byKey[more.LabelKey] = sums
+		s.Labels = append(s.Labels, sums)
+	}
+	sums.Frees += more.Frees
+	sums.Freed += more.Freed
+	sums.Most += more.Most
+	sums.Leaked += more.Leaked
+	sums.LeakedBlocks += more.LeakedBlocks
+}
+
 func (s *Summary) chart(more ...chartedSpace) {
 	s.charted = append(s.charted, more...)
 	lists.SortBy(s.charted, func(c chartedSpace) uint64 { return c.peak })
@@ -69,13 +127,21 @@ func (s *Summary) chart(more ...chartedSpace) {
 
 // Merge adds another summary.
 func (s *Summary) Merge(other *Summary) {
-	s.spaces = append(s.spaces, other.spaces...)
+	for _, space := range other.spaces {
+		s.addSpace(*space)
+	}
+	for _, sums := range other.Labels {
+		s.addLabel(sums)
+	}
 	s.chart(other.charted...)
 }
 
 // Result returns the spaces, by their peaks.
 func (s *Summary) Result() []model.Space {
-	all := append([]model.Space{}, s.spaces...)
+	all := make([]model.Space, len(s.spaces))
+	for i, space := range s.spaces {
+		all[i] = *space
+	}
 	lists.SortBy(all, func(s model.Space) uint64 { return s.Peak })
 	return all
 }

@@ -56,12 +56,12 @@ type parts struct {
 	inside       bool
 }
 
-// NewTable returns an empty table. If the process leads, its first thread is taken
-// to have run since its recording began.
-func NewTable(process *stream.Process, leads bool, selection subscriber.Selection) *Table {
+// NewTable returns an empty table. The first thread of the process is taken to have run since
+// start, or since its first span if that is earlier.
+func NewTable(process *stream.Process, start time.Duration, selection subscriber.Selection) *Table {
 	t := &Table{
 		Tracker: trace.NewTracker[Data](selection), Rows: rows.NewSet(selection), Process: process,
-		points: newPoints(), tracks: tracks{leads: leads},
+		points: newPoints(), tracks: tracks{start: start},
 		suspended: make(map[uint64]parts), thrown: make(map[*rows.Row]time.Duration),
 	}
 	t.OnTrack = t.addTrack
@@ -164,11 +164,12 @@ func (t *Table) End(s *Span, o *stream.Occurrence) {
 // Length returns the time since a span began.
 func (t *Table) Length(s *Span) time.Duration { return max(0, t.Now-s.Begin) }
 
-// hasThrown is asked of a span with a truncated end. After the window, that may only
-// mean that the reading has stopped.
-func (t *Table) hasThrown(s *Span) bool {
-	canThrow := s.Class.Runtime.MayThrow && (s.Class.Role == traits.Unit || s.Class.Role == traits.Transfer)
-	return canThrow && !s.BeginMissing && !t.Late
+// hasThrown is asked of a span with a truncated end.
+func (t *Table) hasThrown(s *Span) bool { return CanThrow(s) && !s.BeginMissing && !t.Process.Stopped }
+
+// CanThrow reports whether a span would signal no end if it threw.
+func CanThrow(s *Span) bool {
+	return s.Class.Runtime.MayThrow && (s.Class.Role == traits.Unit || s.Class.Role == traits.Transfer)
 }
 
 // addPart counts work once, when its last part ends.

@@ -18,9 +18,9 @@ const maxTracks, maxGoroutines = 4096, 256
 
 type tracks struct {
 	byIndex    []track
-	kept       []*Track // in order of first appearance
-	goroutines int      // of those
-	leads      bool
+	kept       []*Track          // in order of first appearance
+	goroutines int               // of those
+	start      time.Duration     // of the first of those
 	names      map[uint64]string // that the program gave its threads, by their IDs
 
 	// These are of the tracks that have been forgotten.
@@ -45,9 +45,12 @@ func (t *Table) addTrack(k *Track) {
 	gaps, since := traits.Idle, t.Now
 	if k.Kind == stream.ThreadTrack {
 		gaps = traits.Work
-		if len(all.kept) == 0 && !t.Resumed {
-			since = t.start(t.Now)
+	}
+	if len(all.kept) == 0 {
+		if k.Kind == stream.ThreadTrack && !t.Resumed {
+			since = min(max(all.start, t.From), t.Now)
 		}
+		all.start = since
 	}
 	k.CountGapsAs(gaps, !t.Rows.Narrowed(), since)
 
@@ -60,14 +63,6 @@ func (t *Table) addTrack(k *Track) {
 	if isGoroutine {
 		all.goroutines++
 	}
-}
-
-// start returns when the process is taken to have started, given the time of its first span.
-func (t *Table) start(first time.Duration) time.Duration {
-	if !t.tracks.leads {
-		return first
-	}
-	return min(max(t.Process.RecordedFrom, t.From), first)
 }
 
 func (all *tracks) forget(k *Track) {
@@ -85,7 +80,7 @@ func (t *Table) Startup(k *Track) time.Duration {
 	if k != t.tracks.kept[0] {
 		return 0
 	}
-	return t.First(k) - t.start(t.First(k))
+	return t.First(k) - t.tracks.start
 }
 
 // SetName takes the name that the program gave a thread, which may have had no span yet.
@@ -134,7 +129,7 @@ func (t *Table) Threads() (shown []model.Thread, others model.Thread) {
 	return shown, model.Thread{Work: spent[traits.Work], Wait: spent[traits.Waiting], Overhead: spent[traits.Overhead]}
 }
 
-// Life is the time from a process's first span to its last.
+// Life is the time from a process's start to its last span.
 type Life struct{ First, Last time.Duration }
 
 // Life returns false if the process has had no span.
@@ -142,7 +137,7 @@ func (t *Table) Life() (life Life, hasSpans bool) {
 	if len(t.tracks.kept) == 0 {
 		return Life{}, false
 	}
-	life.First = t.First(t.tracks.kept[0])
+	life.First = t.tracks.start
 	life.Last = max(life.First, t.tracks.lastOfOthers)
 	for k := range t.Tracks() {
 		life.Last = max(life.Last, k.Latest())

@@ -2,6 +2,7 @@ package teams
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/blame"
@@ -72,13 +73,43 @@ func (t *Teams) EndBarrier(s *spans.Span) {
 	}
 }
 
-// endPhaseAtWindow ends the phase that the end of the window is in, if reading has stopped
-// before its barrier.
-func (t *Teams) endPhaseAtWindow(tm *team) {
-	if tm.phase.start < t.table.Now && tm.canBeJudged() {
-		tm.barriers++
-		t.endPhase(tm, tm.region(), true)
+// Stop ends the phases that the end of the window is in, when reading stops before their barriers.
+func (t *Teams) Stop() {
+	for _, tm := range slices.Backward(t.open) {
+		if tm.phase.start < t.table.Now && tm.canBeJudged() {
+			t.endPhase(tm, cmp.Or(tm.awaitedBarrier(), tm.region()), true)
+		}
 	}
+	for _, th := range t.threads.All {
+		for _, kernel := range th.kernels {
+			// It has outlasted all that was read after the window, as one that threw would.
+			if spans.CanThrow(kernel) && !kernel.Outside {
+				kernel.Data.Row.TookLaterTeams = true
+			}
+		}
+	}
+}
+
+// awaitedBarrier returns the barrier that some member has arrived at, or nil.
+func (tm *team) awaitedBarrier() (barrier *rows.Row) {
+	for _, m := range tm.members {
+		if isBehind := m.barriers < tm.barriers; isBehind || m.span == nil {
+			continue
+		}
+		// One of a nested team is above that team's Member.
+		for s := m.span.Track.Last; s != nil && s != m.span; s = s.Before {
+			switch s.Class.Role {
+			case traits.Barrier:
+				barrier = s.Data.Row
+			case traits.Member:
+				barrier = nil
+			}
+		}
+		if barrier != nil {
+			return barrier
+		}
+	}
+	return nil
 }
 
 func (tm *team) canBeJudged() bool { return len(tm.members) > 1 && !tm.broken }

@@ -180,19 +180,15 @@ func (tm *team) addMember() *member {
 	return *last
 }
 
-// EndMember takes the end of a thread's share. isReal is false if that only stands in for one.
-func (t *Teams) EndMember(s *spans.Span, isReal bool) {
+// EndMember takes the end of a thread's share.
+func (t *Teams) EndMember(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
 	m := th.member
 	if m == nil || m.span != s {
 		return
 	}
-	if tm := m.team; tm != nil {
-		if !isReal && t.table.Late {
-			t.endPhaseAtWindow(tm)
-		} else if m.barriers != tm.barriers {
-			tm.broken = true
-		}
+	if m.team != nil && m.barriers != m.team.barriers {
+		m.team.broken = true
 	}
 	m.span = nil
 	m.final = th.progress(s.Track)

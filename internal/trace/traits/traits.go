@@ -84,10 +84,10 @@ type Remedies struct {
 }
 
 // undeclared takes a stream to cost what Go's do.
-var undeclared = &Runtime{Cost: DefaultCost}
+var undeclared = &Runtime{Cost: defaultCost}
 
-// DefaultCost is that of a notification from Go or through weft.h.
-const DefaultCost = 36 * time.Nanosecond
+// defaultCost is that of a notification from Go or through weft.h.
+const defaultCost = 36 * time.Nanosecond
 
 var (
 	declared    = make(map[string]*Runtime)

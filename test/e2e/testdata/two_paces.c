@@ -1,4 +1,4 @@
-// Many short regions, and then one with a phase that has more events than a window reads on.
+// Many short regions, and then one with phases that have more events than a window reads on.
 #include <omp.h>
 
 static void spin(int steps) {
@@ -24,6 +24,18 @@ int main(void) {
             if (i == 1000) {
 #pragma omp critical(mark) // in the phase
                 spin(1);
+            }
+        }
+#pragma omp barrier
+        if (omp_get_thread_num() == 1) {
+#pragma omp task if (0)
+            for (int i = 0; i < 10000; i++) {
+#pragma omp task if (0)
+                spin(4000);
+                if (i == 1000) {
+#pragma omp critical(task) // in a task
+                    spin(1);
+                }
             }
         }
     }
