@@ -19,9 +19,9 @@ func TestTextIsFoundAcrossTheEdgesOfWindows(t *testing.T) {
 }
 
 func TestASearchTakesTheSameMemoryForAnySize(t *testing.T) {
-	allocations := func(size int) float64 {
+	allocations := func(size int) int {
 		constants := make([]byte, size)
-		return testing.AllocsPerRun(1, func() { contains(bytes.NewReader(constants), []byte("absent")) })
+		return int(testing.AllocsPerRun(1, func() { contains(bytes.NewReader(constants), []byte("absent")) }))
 	}
 	assert.Equal(t, allocations(1), allocations(100*searchWindow))
 }
