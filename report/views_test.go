@@ -204,3 +204,22 @@ func TestTheSummaryFitsAScreen(t *testing.T) {
 		assert.LessOrEqual(t, len(line), 140)
 	}
 }
+
+// OpenMP starts at its first use, which is often inside a range of the program's own.
+func TestAnInitialTaskLiesBeneathWhatIsOpenWhenItBegins(t *testing.T) {
+	s := newScript(stream.ThreadTrack)
+	endFirst := s.open(region, "first", 1, 0, s.newID(), 0)
+	endInitial := s.open(initialTask, "initial task", 1, 10*ms, s.newID(), 0)
+	endFirst(s.share("solve", 20*ms, 30*ms, 30*ms) + 5*ms)
+	s.span(region, "second", 1, 60*ms, 100*ms)
+	endInitial(100 * ms)
+
+	r := s.result()
+	assert.Equal(t, 25*ms, rowOf(t, r, stream.Kind(0).String(), "first").Self)
+	assert.Equal(t, 5*ms, rowOf(t, r, "initial_task", "initial task").Self)
+	require.Len(t, r.TopDown, 2)
+	for i, want := range [][2]string{{"first", "solve"}, {"initial task", "second"}} {
+		require.Len(t, r.TopDown[i].Children, 1)
+		assert.Equal(t, want, [2]string{r.TopDown[i].Name, r.TopDown[i].Children[0].Name})
+	}
+}

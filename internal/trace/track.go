@@ -103,6 +103,16 @@ func (k *Track[T]) SpentInSelection(use traits.Use) time.Duration { return k.spe
 // Busy returns the time in which it was neither waiting nor idle.
 func (k *Track[T]) Busy() time.Duration { return k.Spent(traits.Work) + k.Spent(traits.Overhead) }
 
+// isInTeamRuntime reports whether a span of a runtime that has teams is open, other than in the background.
+func (k *Track[T]) isInTeamRuntime() bool {
+	for s := k.Last; s != nil && !s.Class.Background; s = s.Before {
+		if s.Class.HasTeams {
+			return true
+		}
+	}
+	return false
+}
+
 // insert puts s between two neighbours, either of which may be nil.
 func (k *Track[T]) insert(s, before, after *Span[T]) {
 	s.Before, s.after = before, after

@@ -85,6 +85,10 @@ func (t *Tracker[T]) BeginOn(k *Track[T], point *stream.Point, o *stream.Occurre
 
 	s.bin = bin(class.Use)
 	s.Depth = 0
+	if class.Role == traits.InitialTask && k.Last != nil && !k.isInTeamRuntime() {
+		t.putOutermost(s)
+		return s
+	}
 	s.Before, s.after = k.Last, nil
 	k.Last = s
 	if before := s.Before; before != nil {
@@ -106,6 +110,21 @@ func (t *Tracker[T]) putBeneath(s *Span[T]) {
 	if s.Class.StandsBy() {
 		s.CountAs(traits.Idle, k.bare.selected())
 	}
+	t.insertAtBottom(s)
+}
+
+// putOutermost puts an initial task beneath the spans that were open when its runtime started. It
+// will outlast them, and must neither take their time nor put all that follows inside them.
+func (t *Tracker[T]) putOutermost(s *Span[T]) {
+	t.insertAtBottom(s)
+	for inner := s.after; inner != nil; inner = inner.after {
+		inner.Depth++
+	}
+}
+
+// insertAtBottom puts a span right above the background.
+func (t *Tracker[T]) insertAtBottom(s *Span[T]) {
+	k := s.Track
 	t.index.enterAll() // those that are not entered must stay on top
 	before, after := k.Last, (*Span[T])(nil)
 	for before != nil && !before.Class.Background {
