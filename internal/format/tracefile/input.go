@@ -91,13 +91,19 @@ func (in *input) jump(n int) bool {
 	}
 	if n <= len(in.unread) {
 		in.discard(n)
-		return true
-	}
-	in.offset += int64(n)
-	in.unread = (*in.buffer)[:0]
-	in.readSize = leastRead
-	if _, err := file.Seek(in.offset, io.SeekStart); err != nil {
-		in.fail(err)
+	} else {
+		in.seek(in.offset + int64(n))
 	}
 	return true
+}
+
+// seek is only for a file that can.
+func (in *input) seek(offset int64) {
+	in.offset = offset
+	in.unread = (*in.buffer)[:0]
+	in.readSize = leastRead
+	in.atEnd = in.err != nil
+	if _, err := in.from.(Seekable).Seek(offset, io.SeekStart); err != nil {
+		in.fail(err)
+	}
 }

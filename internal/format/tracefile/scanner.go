@@ -102,8 +102,19 @@ func (s *scanner) next() (Block, bool) {
 
 // skim is like next, but may give a block whose body is not needed without that body, unchecked.
 func (s *scanner) skim(needsBody func(Block) bool) (Block, bool) {
-	if b, size, _, ok := s.peekHeader(); ok && !needsBody(b) && s.jump(blockHeaderSize+size) {
-		return b, true
+	start := s.offset
+	b, size, _, ok := s.peekHeader()
+	if !ok || needsBody(b) || !s.jump(blockHeaderSize+size) {
+		return s.next()
 	}
-	return s.next()
+	if !s.isBetweenBlocks() { // the body may lack bytes, and then the jump has passed whole blocks
+		s.seek(start)
+		return s.next()
+	}
+	return b, true
+}
+
+func (s *scanner) isBetweenBlocks() bool {
+	_, _, _, isAtHeader := s.peekHeader()
+	return isAtHeader || len(s.peek(1)) == 0
 }

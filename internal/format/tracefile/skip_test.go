@@ -3,6 +3,7 @@ package tracefile
 import (
 	"bytes"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,4 +86,42 @@ func TestIdentitiesSaysWhetherItFoundAll(t *testing.T) {
 	assert.False(t, all)
 	_, all = identities(encodeGeneration([]Block{define(1, "a"), records(2)}, Block{Type: FinalSeal}))
 	assert.False(t, all)
+}
+
+// skipsOthers needs only one process.
+type skipsOthers struct {
+	collector
+	chosen uint32
+}
+
+func (v *skipsOthers) Skips(process uint32) bool { return process != v.chosen }
+
+func TestASkippedBlockThatLacksBytesHidesNoOther(t *testing.T) {
+	const other, chosen = 1, 2
+	var e Encoder
+	records := func(process uint32, count int64) Block {
+		for i := range count {
+			e.Add(&record.Record{Header: record.NewHeader(0x100, 1, 0), Time: i * i, Args: []uint64{uint64(i * i)}})
+		}
+		return e.Finish(Block{Type: Records, Process: process, Track: 1})
+	}
+	skipped := records(other, 500)
+	file := append(AppendHeader(nil, steadyStart), encodeGeneration([]Block{skipped, records(chosen, 500)}, Block{Type: FinalSeal})...)
+	readChosen := func(in io.Reader) (collector, string) {
+		r, err := NewReader(in)
+		require.NoError(t, err)
+		v := skipsOthers{chosen: chosen}
+		require.NoError(t, r.Read(&v))
+		return v.collector, r.Damage()
+	}
+
+	const body = HeaderSize + blockHeaderSize
+	for lacking := 1; lacking < len(skipped.Body); lacking += 97 {
+		damaged := slices.Concat(file[:body], file[body+lacking:])
+		want, wantDamage := readChosen(io.MultiReader(bytes.NewReader(damaged))) // which cannot seek
+		require.NotZero(t, want)
+		got, damage := readChosen(bytes.NewReader(damaged))
+		require.Equal(t, wantDamage, damage)
+		require.Equal(t, want, got)
+	}
 }
