@@ -78,3 +78,22 @@ func TestTheBlocksOfOtherRanksAreNotDecoded(t *testing.T) {
 	assert.True(t, summary.Complete)
 	assert.Len(t, heard, 10)
 }
+
+func TestARankThatIsNotFoundMayBeThatOfADamagedFile(t *testing.T) {
+	const notFound = "no process in these traces has a rank that was asked for"
+	other := member{rank: 0, pid: 1}.file()
+	paths := writeFiles(t, other, nil, other[:tracefile.HeaderSize])
+	folder := filepath.Dir(paths[0])
+
+	_, err := recording.ReplayEach(only(1), replayUnheard, folder)
+	require.ErrorContains(t, err, notFound+", but not all could be read ("+paths[1]+": the file is empty) ("+paths[2]+": the file is cut short")
+	_, inOrder := recording.ReplayWith(xpti.New(), only(1), folder)
+	assert.Equal(t, err, inOrder)
+
+	many := writeFiles(t, other, nil, nil, nil, nil, nil)
+	_, err = recording.ReplayEach(only(1), replayUnheard, filepath.Dir(many[0]))
+	require.ErrorContains(t, err, "the file is empty), and 2 more")
+
+	_, err = recording.ReplayEach(only(1), replayUnheard, paths[0])
+	require.EqualError(t, err, notFound)
+}

@@ -2,7 +2,9 @@ package replay
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -49,6 +51,7 @@ func (t *texts) add(more ...string) {
 type tally struct {
 	Summary              // without its lists
 	only, exclude, notes texts
+	damage               texts // those of the notes that make the trace incomplete
 
 	ranks                 map[int]int // the chosen ones, each with the size of its job
 	anyChosen, anyLeftOut bool        // of the processes, by rank
@@ -66,6 +69,7 @@ func (t *tally) note(text string) { t.notes.add(text) }
 func (t *tally) noteDamage(text string) {
 	t.Complete = false
 	t.note(text)
+	t.damage.add(text)
 }
 
 // allLeftOut reports whether there are processes, and none has a chosen rank.
@@ -93,6 +97,7 @@ func (t *tally) merge(file *tally) {
 	t.only.add(file.only.list...)
 	t.exclude.add(file.exclude.list...)
 	t.notes.add(file.notes.list...)
+	t.damage.add(file.damage.list...)
 	t.mergeRanks(file.ranks)
 	t.deaths.add(file.Exit, file.ranks)
 }
@@ -120,12 +125,20 @@ func (t *tally) summary(chosen func(rank int) bool) Summary {
 	return s
 }
 
-// checkChoice is for when all files have been merged.
+// checkChoice is for when all files have been merged. A rank that is not found may be that of a damaged file.
 func (t *tally) checkChoice() error {
-	if t.allLeftOut() {
-		return errors.New("no process in these traces has a rank that was asked for")
+	const notFound = "no process in these traces has a rank that was asked for"
+	const mostQuoted = 3
+	switch damage := t.damage.list; {
+	case !t.allLeftOut():
+		return nil
+	case len(damage) == 0:
+		return errors.New(notFound)
+	case len(damage) <= mostQuoted:
+		return fmt.Errorf("%s, but not all could be read (%s)", notFound, strings.Join(damage, ") ("))
+	default:
+		return fmt.Errorf("%s, but not all could be read (%s), and %d more", notFound, strings.Join(damage[:mostQuoted], ") ("), len(damage)-mostQuoted)
 	}
-	return nil
 }
 
 // chosenRanks includes those that the job has and the files lack.
