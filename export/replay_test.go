@@ -29,20 +29,13 @@ const manySteps = 6000
 func traceOn(t *testing.T, host, rank string, steps int) string {
 	t.Setenv("SLURMD_NODENAME", host)
 	t.Setenv("PMI_RANK", rank)
-	file, err := os.Create(filepath.Join(t.TempDir(), "job.weft"))
-	require.NoError(t, err)
-	defer file.Close()
-	f := xpti.New()
-	stop, err := recording.Self(f, file, recording.Options{})
-	require.NoError(t, err)
-	s := f.NewStream("app", "1")
-	solve, step := s.Tracepoint(stream.Region, "solve").Begin(), s.Tracepoint(stream.Task, "step")
-	for i := range steps {
-		step.Begin(stream.KeyBytes.Int(int64(i))).End()
-	}
-	solve.End()
-	require.NoError(t, stop())
-	return file.Name()
+	return traceOf(t, "job.weft", func(s *xpti.Stream) {
+		solve, step := s.Tracepoint(stream.Region, "solve").Begin(), s.Tracepoint(stream.Task, "step")
+		for i := range steps {
+			step.Begin(stream.KeyBytes.Int(int64(i))).End()
+		}
+		solve.End()
+	})
 }
 
 // job has a rank twice, two processes with one host and PID, and stored traces with threads

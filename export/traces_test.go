@@ -21,16 +21,23 @@ import (
 
 const awkward, awkwardAsText = "say \"hi\",\n<b>\xff\xfe\x1b[1m", "say \"hi\",\n<b>\ufffd\ufffd\x1b[1m"
 
-// goTrace records goroutines, spans that overlap, memory, and awkward text.
-func goTrace(t *testing.T) string {
-	file, err := os.Create(filepath.Join(t.TempDir(), "go.weft"))
+// traceOf records what a program does on the stream "app", in a file of that name.
+func traceOf(t *testing.T, name string, program func(*xpti.Stream)) string {
+	file, err := os.Create(filepath.Join(t.TempDir(), name))
 	require.NoError(t, err)
 	defer file.Close()
 	f := xpti.New()
 	stop, err := recording.Self(f, file, recording.Options{})
 	require.NoError(t, err)
+	program(f.NewStream("app", "1"))
+	require.NoError(t, stop())
+	return file.Name()
+}
 
-	s := f.NewStream("app", "1")
+// goTrace records goroutines, spans that overlap, memory, and awkward text.
+func goTrace(t *testing.T) string { return traceOf(t, "go.weft", goProgram) }
+
+func goProgram(s *xpti.Stream) {
 	request, odd := s.Tracepoint(stream.Region, "request"), s.Tracepoint(stream.Task, awkward)
 	allocate, release := s.Tracepoint(stream.MemAllocBegin, "buffer"), s.Tracepoint(stream.MemReleaseBegin, "buffer")
 	var group sync.WaitGroup
@@ -50,8 +57,6 @@ func goTrace(t *testing.T) string {
 	}
 	release.Begin(stream.KeySpace.String("heap"), stream.KeyAddress.Uint(1)).End()
 	outer.End()
-	require.NoError(t, stop())
-	return file.Name()
 }
 
 // traces returns one of each sort. All but the first were recorded from real runtimes, or a fake device.
