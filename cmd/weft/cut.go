@@ -75,7 +75,7 @@ func (f *cutFlags) cut(path string) error {
 	var piece tracefile.Piece
 	err = writeOutput(f.output, func(out io.Writer) (err error) {
 		piece, err = reader.Cut(out, f.window.From, f.window.To)
-		return f.explain(path, err)
+		return f.explain(path, reader, err)
 	})
 	if err != nil {
 		return err
@@ -88,9 +88,13 @@ func (f *cutFlags) cut(path string) error {
 }
 
 // explain puts an error of cutting in the user's words.
-func (f *cutFlags) explain(path string, err error) error {
+func (f *cutFlags) explain(path string, reader *tracefile.Reader, err error) error {
 	if outside, ok := errors.AsType[*tracefile.OutsideError](err); ok {
-		return f.window.checkAgainst(outside.Length)
+		tooLate := f.window.checkAgainst(outside.Length)
+		if damage := reader.Damage(); damage != "" {
+			return fmt.Errorf("%w; %s", tooLate, damage)
+		}
+		return tooLate
 	}
 	if writing, ok := errors.AsType[*tracefile.WriteError](err); ok {
 		return cannotWrite(f.output, writing.Unwrap())

@@ -59,23 +59,43 @@ func (f *exportFlags) export(paths []string) error {
 	if err := checkOutput(f.output, paths); err != nil {
 		return err
 	}
+	write := f.writeFile
 	if f.format == folderFormat {
-		e, err := export.NewParquet(f.output, f.Selection)
-		if err != nil {
-			return fmt.Errorf("cannot make the folder %s: %w", f.output, err)
-		}
-		defer cleanUpAtLast(e.Abandon)()
-		return f.write(e, paths)
+		write = f.writeFolder
 	}
-	return writeOutput(f.output, func(out io.Writer) error { return f.write(fileFormats[f.format](out, f.Selection), paths) })
+	notes, err := write(paths)
+	if err != nil {
+		return err
+	}
+	for _, note := range notes { // only now: a standard error that nobody reads ends weft
+		say(note)
+	}
+	return nil
 }
 
-func (f *exportFlags) write(e *export.Export, paths []string) error {
+func (f *exportFlags) writeFile(paths []string) (notes []string, err error) {
+	err = writeOutput(f.output, func(out io.Writer) (err error) {
+		notes, err = f.write(fileFormats[f.format](out, f.Selection), paths)
+		return err
+	})
+	return notes, err
+}
+
+func (f *exportFlags) writeFolder(paths []string) (notes []string, err error) {
+	e, err := export.NewParquet(f.output, f.Selection)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the folder %s: %w", f.output, err)
+	}
+	defer cleanUpAtLast(e.Abandon)()
+	return f.write(e, paths)
+}
+
+func (f *exportFlags) write(e *export.Export, paths []string) (notes []string, err error) {
 	options, done := f.replayOptions()
 	summary, err := e.Replay(options, paths...)
 	done()
-	if err = cmp.Or(err, f.checkAgainst(summary.Wall)); err != nil {
-		return err
+	if err := cmp.Or(err, f.checkAgainst(summary.Wall)); err != nil {
+		return nil, err
 	}
 	if len(summary.Only) > 0 {
 		summary.Notes = append(summary.Notes, "recorded only "+strings.Join(summary.Only, ", "))
@@ -83,14 +103,12 @@ func (f *exportFlags) write(e *export.Export, paths []string) error {
 	if len(summary.Exclude) > 0 {
 		summary.Notes = append(summary.Notes, "recorded without "+strings.Join(summary.Exclude, ", "))
 	}
-	notes, err := e.Finish(summary)
+	notes, err = e.Finish(summary)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", f.output, err)
+		return nil, cannotWrite(f.output, err)
 	}
 	if summary.Lost > 0 {
 		notes = append(notes, fmt.Sprintf("the trace lost %d events; the export marks where", summary.Lost))
 	}
-	summary.Notes = append(summary.Notes, notes...)
-	sayNotes(summary)
-	return nil
+	return append(summary.Notes, notes...), nil
 }

@@ -33,7 +33,11 @@ func checkOutput(output string, inputs []string) error {
 			return fmt.Errorf("-o names %s, which is to be read", path)
 		}
 	}
-	if output != standardOutput && info.Mode().IsRegular() && recording.IsTrace(output) {
+	switch {
+	case !info.Mode().IsRegular():
+	case output == standardOutput && recording.IsTrace(os.Stdout.Name()): // as after >>
+		return errors.New("standard output is a trace, which this would damage")
+	case output != standardOutput && recording.IsTrace(output):
 		return fmt.Errorf("-o takes the file to write, but %s is a trace", output)
 	}
 	return nil
@@ -50,10 +54,12 @@ func writeOutput(output string, write func(io.Writer) error) error {
 		if err != nil {
 			return cannotWrite(output, err)
 		}
-		return cmp.Or(write(file), file.Close())
+		return cmp.Or(write(file), cannotWrite(output, file.Close()))
 	}
-	target, _ := filepath.EvalSymlinks(output) // it is empty for a file that is not there yet
-	target = cmp.Or(target, output)
+	target, err := followLinks(output)
+	if err != nil {
+		return cannotWrite(output, err)
+	}
 	file, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
 		return cannotWrite(output, err)
@@ -62,12 +68,40 @@ func writeOutput(output string, write func(io.Writer) error) error {
 	if err := write(file); err != nil {
 		return err
 	}
-	return file.CloseAtomicallyReplace()
+	return cannotWrite(output, file.CloseAtomicallyReplace())
 }
 
-// cannotWrite takes an error of package os, and leaves out the path in that, which may be a temporary one.
+// followLinks returns the file that a path leads to, which need not be there yet.
+func followLinks(path string) (string, error) {
+	const mostLinks = 40
+	for range mostLinks {
+		folder, name := filepath.Split(path)
+		folder, err := filepath.EvalSymlinks(cmp.Or(folder, "."))
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(folder, name)
+		target, err := os.Readlink(path)
+		if isLink := err == nil; !isLink {
+			return path, nil
+		}
+		path = target
+		if !filepath.IsAbs(target) { // not Join, which would undo a .. after a link
+			path = folder + string(filepath.Separator) + target
+		}
+	}
+	return "", syscall.ELOOP
+}
+
+// cannotWrite leaves out the path in an error of package os, which may be a temporary one. It keeps nil.
 func cannotWrite(output string, err error) error {
-	return fmt.Errorf("cannot write %s: %w", output, cmp.Or(errors.Unwrap(err), err))
+	if err == nil {
+		return nil
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno
+	}
+	return fmt.Errorf("cannot write %s: %w", output, err)
 }
 
 // cleanUpAtLast calls cleanUp if the user interrupts, or else when the result is called.

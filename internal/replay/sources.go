@@ -180,6 +180,5 @@ func IsTrace(path string) bool {
 		return false
 	}
 	defer file.Close()
-	_, err = tracefile.NewReader(file)
-	return err == nil
+	return tracefile.BeginsAsTrace(file)
 }

@@ -143,4 +143,6 @@ func TestACutOfAnUnfinishedTraceSaysSo(t *testing.T) {
 	part := s.reportOf("part.weft")
 	assert.False(t, part.Complete)
 	assert.Equal(t, s.report().Spans, part.Spans)
+
+	assert.Regexp(t, "is after the end of the trace, .*; the file is cut short", s.cut("--from", "1h", "-o", "late.weft", trace).stderr)
 }

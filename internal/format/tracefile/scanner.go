@@ -31,7 +31,7 @@ func newScanner(r io.Reader) (s *scanner, start time.Time, err error) {
 		return nil, start, s.err
 	case len(h) == 0:
 		return nil, start, ErrEmpty
-	case !strings.HasPrefix(magic, string(h[:min(len(h), len(magic))])):
+	case !fitsMagic(h):
 		return nil, start, ErrNotTrace
 	case len(h) < HeaderSize:
 		s.discard(len(h))
@@ -44,6 +44,17 @@ func newScanner(r io.Reader) (s *scanner, start time.Time, err error) {
 		s.discard(HeaderSize)
 	}
 	return s, start, nil
+}
+
+// BeginsAsTrace reports whether r does, even as one that is cut short or of a newer format.
+func BeginsAsTrace(r io.Reader) bool {
+	start := make([]byte, len(magic))
+	n, _ := io.ReadFull(r, start) // what could be read decides
+	return n > 0 && fitsMagic(start[:n])
+}
+
+func fitsMagic(start []byte) bool {
+	return strings.HasPrefix(magic, string(start[:min(len(start), len(magic))]))
 }
 
 func (s *scanner) skip(n int) {
