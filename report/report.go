@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime/debug"
 	"sync"
 
@@ -46,7 +47,7 @@ func ForHTML() Option { return func(o *options) { o.Pictured = true } }
 // ForTop says that at most n entries of a list will be shown, or all if n is 0. A result then leaves out
 // the smallest of very many constructs, and the lists inside the spaces and graphs that come after
 // the first n. That saves much memory, and changes no finding.
-func ForTop(n int) Option { return func(o *options) { o.Rows = max(n, 0) } }
+func ForTop(n int) Option { return func(o *options) { o.Rows = min(max(n, 0), math.MaxInt32) } }
 
 // New returns an empty report.
 func New(with ...Option) *Report {
@@ -97,7 +98,7 @@ func (r *Report) analyse(file *recording.File) (merge func() error, err error) {
 func (r *Report) Result(summary recording.Summary) *Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return (*Result)(r.analysis.Summary().Result(summary))
+	return (*Result)(r.analysis.Summary().Result(summary, r.options.Rows))
 }
 
 // WriteHTML writes the report as one page, of less than 10 MB, that needs no network.
@@ -109,6 +110,5 @@ func (r *Report) WriteHTML(w io.Writer, title string, summary recording.Summary,
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	analysed := r.analysis.Summary()
-	return page.Write(w, title, analysed.Result(summary), analysed, max(top, 0))
+	return page.Write(w, title, r.analysis.Summary(), summary, max(top, 0))
 }

@@ -10,7 +10,7 @@ import (
 func init() {
 	annotation := traits.Kind{AttrsVary: true} // each has what the program gave it
 	traits.Declare(Stream, traits.Runtime{
-		Cost: 16 * time.Nanosecond,
+		Cost: 18 * time.Nanosecond,
 		Kinds: map[stream.Kind]traits.Kind{
 			Range:      annotation,
 			AsyncRange: annotation,

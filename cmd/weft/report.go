@@ -90,9 +90,11 @@ func (f *selectionFlags) replayInto(r *report.Report, paths ...string) (recordin
 }
 
 func (f *reportFlags) print(paths ...string) error {
-	options := []report.Option{report.Narrow(f.Selection), report.ForTop(f.rows())}
-	if f.html != "" {
-		options = append(options, report.ForHTML())
+	options := []report.Option{report.Narrow(f.Selection)}
+	if f.html == "" {
+		options = append(options, report.ForTop(f.rows()))
+	} else { // the page makes a result of its own, so the one below need only show whether there are spans
+		options = append(options, report.ForHTML(), report.ForTop(1))
 	}
 	r := report.New(options...)
 	summary, err := f.replayInto(r, paths...)

@@ -14,8 +14,9 @@ import (
 	"github.com/weft/weft/report/model"
 )
 
-// Result returns the report, with what the replay says of the trace as a whole.
-func (s *Summary) Result(trace recording.Summary) *model.Result {
+// Result returns the report, with what the replay says of the trace as a whole. Unless
+// top is 0, no more of a list will be shown.
+func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	r := &model.Result{
 		Skipped: trace.Skipped, Discarded: trace.Discarded, Exit: trace.Exit,
 		Complete: trace.Complete, Unfinished: trace.Unfinished, Lost: trace.Lost,
@@ -29,8 +30,8 @@ func (s *Summary) Result(trace recording.Summary) *model.Result {
 	r.Window = max(0, min(to, max(trace.Wall, s.latest))-from)
 	r.Threads = s.threads(r.Window)
 	r.TopDown, r.BottomUp = s.Rows.Views()
-	s.addSpans(r)
-	s.addJob(r, trace.Ranks)
+	s.addSpans(r, rowsToKeep(top))
+	s.addJob(r, trace.Ranks, rowsToKeep(top))
 	r.ProcessTime = s.processTime(r, trace.StoppedEarly)
 	if trace.StoppedEarly {
 		r.Notes = append(r.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
@@ -51,23 +52,22 @@ func (s *Summary) Result(trace recording.Summary) *model.Result {
 	return r
 }
 
-// spareRows is how many more are kept of a long list than will be shown. A view may fold
-// some away, and the page names more than its tables show.
+// spareRows is how many more are kept of a long list than will be shown. A view may fold some away.
 const spareRows = 4096
 
 // rowsToKeep returns 0 for all.
-func (s *Summary) rowsToKeep() int {
-	if s.options.Rows == 0 {
+func rowsToKeep(top int) int {
+	if top == 0 {
 		return 0
 	}
-	return s.options.Rows + spareRows
+	return top + spareRows
 }
 
 // addSpans adds the selected rows that have spans, by self time. If it need not keep all,
 // it keeps those with the most self time or the most in total, by which kernels are ranked.
-func (s *Summary) addSpans(r *model.Result) {
+func (s *Summary) addSpans(r *model.Result, keep int) {
 	shown := slices.DeleteFunc(slices.Clone(s.Rows.All), func(row *rows.Row) bool { return row.Count == 0 || !row.Selected })
-	if keep, all := s.rowsToKeep(), len(shown); keep > 0 && all > 2*keep {
+	if all := len(shown); keep > 0 && all/2 > keep {
 		bySelf := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Self })
 		byTotal := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Total })
 		shown = slices.Concat(bySelf, byTotal)
@@ -84,7 +84,7 @@ func (s *Summary) addSpans(r *model.Result) {
 	}
 }
 
-func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange) {
+func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange, keep int) {
 	var ranges []ranks.Range
 	if chosen != nil {
 		ranges = make([]ranks.Range, len(chosen))
@@ -92,7 +92,7 @@ func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange) {
 			ranges[i] = ranks.Range(c)
 		}
 	}
-	r.Job = s.ranks.Result(s.Rows, ranges, s.rowsToKeep())
+	r.Job = s.ranks.Result(s.Rows, ranges, keep)
 	if r.Job == nil {
 		return
 	}

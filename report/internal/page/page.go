@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/analysis"
-	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/recording"
 )
 
 //go:embed web/*.js web/*.css web/*.html uplot/*.js uplot/*.css uplot/LICENSE
@@ -23,10 +23,11 @@ var files embed.FS
 const maxData = 9_000_000
 
 // Write writes the page. Lists have at most top entries, or as many as fit if that is 0.
-func Write(w io.Writer, title string, r *model.Result, a *analysis.Summary, top int) error {
+func Write(w io.Writer, title string, a *analysis.Summary, trace recording.Summary, top int) error {
 	if top == 0 || top > maxEntries {
 		top = maxEntries
 	}
+	r := a.Result(trace, top)
 	var data []byte
 	for ; data == nil || len(data) > maxData && top > 0; top /= 2 {
 		var err error
