@@ -1,9 +1,7 @@
 package capture
 
 import (
-	"bytes"
 	"context"
-	"os"
 	"path/filepath"
 	"time"
 )
@@ -42,14 +40,25 @@ func (s *local) awaitDescendants(ctx context.Context) (left bool) {
 	}
 }
 
+// maxListings bounds the search on a machine where processes start all the time.
+const maxListings = 3
+
 // hasDescendants looks for processes that could still find the recorder. Orphans
 // have lost their ancestry, but not their environment.
 func (s *local) hasDescendants() bool {
-	folders, _ := filepath.Glob("/proc/[0-9]*") // the pattern is a constant
-	for _, folder := range folders {
-		// Other users' processes cannot be read, and cannot attach either.
-		if environment, _ := os.ReadFile(folder + "/environ"); bytes.Contains(environment, []byte(s.server.Variable())) {
-			return true
+	search, seen := newSearch(s.server.Variable()), make(map[string]bool)
+	// A process may start another and end, between a listing and the look at it.
+	for range maxListings {
+		known := len(seen)
+		folders, _ := filepath.Glob("/proc/[0-9]*") // the pattern is a constant
+		for _, folder := range folders {
+			if !seen[folder] && search.mayFindIn(folder) {
+				return true
+			}
+			seen[folder] = true
+		}
+		if len(seen) == known {
+			break
 		}
 	}
 	return false
