@@ -19,7 +19,7 @@ func (s *local) awaitDescendants(ctx context.Context) (left bool) {
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		if total := s.server.Admitted(); s.server.Attached() > 0 || total != admitted {
 			lastTraced, admitted = time.Now(), total
-		} else if !s.hasDescendants() {
+		} else if !s.hasDescendants() && s.server.Admitted() == admitted { // one that came during the search may be exiting
 			return false
 		}
 		if time.Since(lastTraced) > grace {
