@@ -36,18 +36,20 @@ type Report struct {
 // Option changes a report as it is made.
 type Option func(*options)
 
-type options struct{ analysis.Options }
+type options struct{ analysis analysis.Options }
 
 // Narrow makes the report one on part of a trace. As a subscriber, it must still hear all of it.
-func Narrow(to subscriber.Selection) Option { return func(o *options) { o.Selection = to } }
+func Narrow(to subscriber.Selection) Option { return func(o *options) { o.analysis.Selection = to } }
 
 // ForHTML has the report keep the timeline and the curves that [Report.WriteHTML] draws.
-func ForHTML() Option { return func(o *options) { o.Pictured = true } }
+func ForHTML() Option { return func(o *options) { o.analysis.Pictured = true } }
 
 // ForTop says that at most n entries of a list will be shown, or all if n is 0. A result then leaves out
 // the smallest of very many constructs, and the lists inside the spaces and graphs that come after
 // the first n. That saves much memory, and changes no finding.
-func ForTop(n int) Option { return func(o *options) { o.Rows = min(max(n, 0), math.MaxInt32) } }
+func ForTop(n int) Option {
+	return func(o *options) { o.analysis.Rows = min(max(n, 0), math.MaxInt32) }
+}
 
 // New returns an empty report.
 func New(with ...Option) *Report {
@@ -55,7 +57,7 @@ func New(with ...Option) *Report {
 	for _, option := range with {
 		option(r.options)
 	}
-	r.analysis = analysis.New(r.options.Options)
+	r.analysis = analysis.New(r.options.analysis)
 	return r
 }
 
@@ -70,7 +72,7 @@ func (r *Report) Notify(n stream.Notification) {
 // files are analysed in parallel, and are not read past the window. The result depends on
 // neither the order of paths nor the number of cores.
 func (r *Report) Replay(options recording.ReplayOptions, paths ...string) (recording.Summary, error) {
-	options.To = cmp.Or(options.To, r.options.Selection.To)
+	options.To = cmp.Or(options.To, r.options.analysis.Selection.To)
 	return recording.ReplayEach(options, r.analyse, paths...)
 }
 
@@ -80,7 +82,7 @@ func (r *Report) analyse(file *recording.File) (merge func() error, err error) {
 			err = fmt.Errorf("the analysis of %s panicked: %v\n%s", file.Path, cause, debug.Stack())
 		}
 	}()
-	f, apart := xpti.New(), analysis.New(r.options.Options)
+	f, apart := xpti.New(), analysis.New(r.options.analysis)
 	f.Subscribe(apart, subscriber.Options{})
 	if err := file.Replay(f); err != nil {
 		return nil, err
@@ -98,14 +100,14 @@ func (r *Report) analyse(file *recording.File) (merge func() error, err error) {
 func (r *Report) Result(summary recording.Summary) *Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return (*Result)(r.analysis.Summary().Result(summary, r.options.Rows))
+	return (*Result)(r.analysis.Summary().Result(summary, r.options.analysis.Rows))
 }
 
 // WriteHTML writes the report as one page, of less than 10 MB, that needs no network.
 // Its tables have at most top rows, or as many as fit if top is 0. The report must
 // have been made with [ForHTML].
 func (r *Report) WriteHTML(w io.Writer, title string, summary recording.Summary, top int) error {
-	if !r.options.Pictured {
+	if !r.options.analysis.Pictured {
 		return errors.New("the report was made without ForHTML, so it has no timeline")
 	}
 	r.mu.Lock()
