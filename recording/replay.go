@@ -113,7 +113,7 @@ func IsTrace(path string) bool { return replay.IsTrace(path) }
 // published gives the result of a replay the types of this package.
 func published(s replay.Summary, err error) (Summary, error) {
 	summary := Summary{
-		Complete: s.Complete, Unfinished: s.Unfinished, StoppedEarly: s.StoppedEarly, Exit: (*Exit)(s.Exit),
+		Complete: s.Complete, Unfinished: s.Unfinished, StoppedEarly: s.StoppedEarly, Exit: s.Exit,
 		Start: s.Start, Wall: s.Wall, Skipped: s.Skipped, Stalled: s.Stalled,
 		Notifications: s.Notifications, Discarded: s.Discarded, Lost: s.Lost,
 		Only: s.Only, Exclude: s.Exclude, Notes: s.Notes,

@@ -7,7 +7,6 @@ import (
 
 	"github.com/weft/weft/internal/analysis/findings"
 	"github.com/weft/weft/internal/analysis/lists"
-	"github.com/weft/weft/internal/analysis/ranks"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/recording"
@@ -85,14 +84,7 @@ func (s *Summary) addSpans(r *model.Result, keep int) {
 }
 
 func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange, keep int) {
-	var ranges []ranks.Range
-	if chosen != nil {
-		ranges = make([]ranks.Range, len(chosen))
-		for i, c := range chosen {
-			ranges[i] = ranks.Range(c)
-		}
-	}
-	r.Job = s.ranks.Result(s.Rows, ranges, keep)
+	r.Job = s.ranks.Result(s.Rows, chosen, keep)
 	if r.Job == nil {
 		return
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/weft/weft/report/model"
 )
 
 // deaths has, for each signal, the ranks whose commands it killed. The summary's Exit tells
@@ -11,14 +13,14 @@ import (
 type deaths map[string][]int
 
 // add takes a file's exit, which is a rank's only if the file has no other.
-func (d deaths) add(exit *Exit, ranks map[int]int) {
+func (d deaths) add(exit *model.Exit, ranks map[int]int) {
 	if exit != nil && exit.Signal != "" && len(ranks) == 1 {
 		d[exit.Signal] = slices.AppendSeq(d[exit.Signal], maps.Keys(ranks))
 	}
 }
 
 // significance orders the exits of a job's ranks. Once one rank fails, a launcher ends the rest.
-func significance(exit *Exit) int {
+func significance(exit *model.Exit) int {
 	const unknown, succeeded, wasEnded, failed = 0, 1, 2, 3
 	switch {
 	case exit == nil:

@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/payload"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -20,7 +21,7 @@ func (p *player) Define(number uint32, r *record.Record) {
 	case record.Exclude:
 		addFilter(&p.tally.exclude, string(r.Blob))
 	case record.Exit:
-		p.tally.Exit = &Exit{Status: int(int32(id)), Signal: string(r.Blob)}
+		p.tally.Exit = &model.Exit{Status: int(int32(id)), Signal: string(r.Blob)}
 	case record.Stopped:
 		p.stopped = stop{limit: r.Arg(0), missed: r.Arg(1), counted: len(r.Args) > 1}
 	case record.Process:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/weft/weft/report/model"
 )
 
 // Summary is what a replay learns of its files. recording.Summary describes the fields.
@@ -14,15 +16,9 @@ type Summary struct {
 	Start                              time.Time
 	Wall, Skipped, Stalled             time.Duration
 	Notifications, Discarded, Lost     uint64
-	Exit                               *Exit
+	Exit                               *model.Exit
 	Only, Exclude, Notes               []string
 	Ranks                              []RankRange
-}
-
-// Exit is how a command ended.
-type Exit struct {
-	Status int
-	Signal string
 }
 
 // RankRange is the ranks from First to Last.

@@ -16,7 +16,6 @@ type process struct {
 	identity    *stream.Process
 	prefix      string // of its name, which ends in a count of those with the same
 	of          Of
-	host        string
 	first, last time.Duration
 
 	scratch  *scratch
@@ -28,7 +27,7 @@ type process struct {
 
 func newProcess(identity *stream.Process, first time.Duration, scratch *scratch, tag string) *process {
 	p := &process{
-		identity: identity, of: Of{PID: int64(identity.PID)}, host: safetext.Valid(identity.Host),
+		identity: identity, of: Of{PID: int64(identity.PID)},
 		first: first, last: first, scratch: scratch, tag: tag,
 	}
 	if identity.Ranked {
@@ -70,7 +69,7 @@ func (p *process) rename(name string) error {
 // describe writes its file in the table of processes.
 func (p *process) describe(summary recording.Summary) error {
 	row := processRow{
-		Of: p.of, Name: safetext.Valid(p.identity.Name), Host: p.host, Origin: summary.Start.UnixNano(),
+		Of: p.of, Name: safetext.Valid(p.identity.Name), Host: safetext.Valid(p.identity.Host), Origin: summary.Start.UnixNano(),
 		First: int64(p.first), Last: int64(p.last), Complete: summary.Complete && summary.Lost == 0 && summary.Discarded == 0,
 	}
 	if p.identity.Ranks > 0 {

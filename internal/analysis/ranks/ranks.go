@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
@@ -53,12 +54,9 @@ func (s *Summary) Merge(other *Summary, merged rows.Mapping) {
 	}
 }
 
-// Range is the ranks from First to Last.
-type Range struct{ First, Last int }
-
 // Result returns nil unless there are ranks. chosen, unless it is nil, says which were to
 // be read. It lists at most so many constructs, or all for 0.
-func (s *Summary) Result(set *rows.Set, chosen []Range, most int) *model.Job {
+func (s *Summary) Result(set *rows.Set, chosen []recording.RankRange, most int) *model.Job {
 	if len(s.processes) == 0 {
 		return nil
 	}
@@ -156,9 +154,9 @@ func (c *comparison) result(row *rows.Row) model.OverRanks {
 }
 
 // missing returns the chosen ranks below size that are not present, as in "2, 5-7".
-func missing(present []int, size int, chosen []Range) string {
+func missing(present []int, size int, chosen []recording.RankRange) string {
 	if chosen == nil {
-		chosen = []Range{{First: 0, Last: size - 1}}
+		chosen = []recording.RankRange{{First: 0, Last: size - 1}}
 	}
 	var gaps []string
 	present = append(slices.Clip(present), size)
