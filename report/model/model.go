@@ -49,6 +49,9 @@ type Result struct {
 	Transfers  []Transfer  `json:"transfers"`
 	Routes     []Route     `json:"routes"`
 	Job        *Job        `json:"job,omitempty"`
+	// Messages and Communication are absent unless the processes called a library that passes messages.
+	Messages      []Traffic      `json:"messages,omitzero"`
+	Communication *Communication `json:"communication,omitempty"`
 
 	// SpansLeftOut counts the smallest entries of Spans, if the report was told that they would not be shown.
 	SpansLeftOut int `json:"-"`
@@ -99,6 +102,8 @@ type Finding struct {
 	// Cost is the wall time that a perfect fix would save.
 	Cost  time.Duration `json:"cost_ns,omitempty"`
 	Bytes uint64        `json:"bytes,omitempty"`
+	// Rank is the one that caused it, or nil if that is no single rank.
+	Rank *int `json:"rank,omitempty"`
 }
 
 // Label says where the fault is.

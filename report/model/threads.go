@@ -23,13 +23,15 @@ type Thread struct {
 // Efficiency is the share of the threads' time that went into work.
 type Efficiency struct {
 	Threads int `json:"threads"`
-	// Parallel is the product of the next three.
+	// Parallel is the product of the next three, and of that of MPI if there is one.
 	Parallel        float64 `json:"parallel"`
 	LoadBalance     float64 `json:"load_balance"`
 	Serial          float64 `json:"serial"`
 	Synchronisation float64 `json:"synchronisation"`
 	// SerialFraction is the share of the time in which only one thread had work.
 	SerialFraction float64 `json:"serial_fraction"`
+	// MPI is nil unless ranks passed messages. The figures of threads are then of the time outside those calls.
+	MPI *RankEfficiency `json:"mpi,omitempty"`
 }
 
 // Team sums up the phases of one construct. A phase lasts until a team's next barrier.

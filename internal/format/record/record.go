@@ -14,6 +14,7 @@ const (
 	Kokkos
 	XPTI
 	NVTX
+	MPI
 
 	Sources // how many there are
 )

@@ -23,8 +23,15 @@ const (
 	Transfer
 	Alloc
 	Release
-	Paused // the program has stopped the recording of the stream
+	Communication // a call that passes messages, or that starts, waits for or tests what does
+	FileAccess    // a call of the same library that reads or writes a file
+	JoinJob       // the call that connects a rank to the others
+	LeaveJob      // and the one that disconnects it
+	Paused        // the program has stopped the recording of the stream
 )
+
+// IsLibraryCall reports whether spans of the role are calls of a library that passes messages.
+func (r Role) IsLibraryCall() bool { return Communication <= r && r <= LeaveJob }
 
 // The roles of instants.
 const (
@@ -38,7 +45,22 @@ const (
 	Stall     // the end of a wait for the recorder
 	Resume    // the trace takes up a track that began before it
 	TrackName // the program gives its track the instant's name
+
+	// These are instants inside a library call. Package messages reads them.
+
+	Communicator // describes one, before its first use
+	MessageSent
+	ReceivePosted
+	MessageFound // by a probe, which does not receive it
+	MessageReceived
+	CollectiveEntered
+	RequestCompleted // a send or a collective that an earlier call started
+	RequestCancelled
+	RequestAwaited // by a call that never returned
 )
+
+// IsMessaging reports whether instants of the role tell of messages.
+func (r Role) IsMessaging() bool { return Communicator <= r && r <= RequestAwaited }
 
 var rolesByType = map[stream.Type]Role{
 	stream.Task: Unit, stream.Wait: Wait, stream.Lock: Hold, stream.Transfer: Transfer,

@@ -1,0 +1,44 @@
+package mpi
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/stream"
+)
+
+func init() {
+	traits.Declare(Stream, traits.Runtime{Cost: 16 * time.Nanosecond, Kinds: kindTraits, Marks: new(traits.Marks)})
+}
+
+var kindTraits = map[stream.Kind]traits.Kind{
+	Init:         spanOf(traits.JoinJob),
+	Finalize:     spanOf(traits.LeaveJob),
+	Send:         spanOf(traits.Communication),
+	Receive:      spanOf(traits.Communication),
+	Sendrecv:     spanOf(traits.Communication),
+	Probe:        spanOf(traits.Communication),
+	Wait:         spanOf(traits.Communication),
+	Test:         spanOf(traits.Communication),
+	Request:      spanOf(traits.Communication),
+	Collective:   spanOf(traits.Communication),
+	Communicator: spanOf(traits.Communication),
+	OneSided:     spanOf(traits.Communication),
+	IO:           spanOf(traits.FileAccess),
+
+	CommunicatorDefined: instantOf(stream.Metadata, traits.Communicator),
+	MessageSent:         instantOf(stream.Signal, traits.MessageSent),
+	ReceivePosted:       instantOf(stream.Signal, traits.ReceivePosted),
+	MessageFound:        instantOf(stream.Signal, traits.MessageFound),
+	MessageReceived:     instantOf(stream.Signal, traits.MessageReceived),
+	CollectiveEntered:   instantOf(stream.Signal, traits.CollectiveEntered),
+	RequestCompleted:    instantOf(stream.Signal, traits.RequestCompleted),
+	RequestCancelled:    instantOf(stream.Signal, traits.RequestCancelled),
+	RequestAwaited:      instantOf(stream.Signal, traits.RequestAwaited),
+}
+
+func spanOf(role traits.Role) traits.Kind { return traits.Kind{Role: role, AttrsVary: true} }
+
+func instantOf(t stream.Type, role traits.Role) traits.Kind {
+	return traits.Kind{InstantType: t, InstantRole: role, AttrsVary: true}
+}
