@@ -99,9 +99,8 @@ func (d *desk) furnish(p *page) {
 	if strings.Contains(commands, " app.weft") {
 		d.must(`weft record -o app.weft -- ./app; cp app.weft old.weft; cp app.weft new.weft`)
 	}
-	if strings.Contains(commands, "mpirun") {
-		d.addPath(native.Tool(d, "mpich/bin"))
-		d.env = append(d.env, "HYDRA_IFACE=lo")
+	if strings.Contains(commands, "mpirun") || strings.Contains(commands, "ring-traces") {
+		d.furnishMPI(commands)
 	} else if strings.Contains(commands, "traces/") {
 		d.must(`for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 weft record -o traces/%r.weft -- ./app; done`)
 	}
@@ -116,6 +115,16 @@ func (d *desk) furnish(p *page) {
 	}
 	if strings.Contains(commands, "jq") {
 		native.Require(d, "jq")
+	}
+}
+
+func (d *desk) furnishMPI(commands string) {
+	d.addPath(native.Tool(d, "mpich/bin"))
+	d.env = append(d.env, "MPICH_CC=gcc -Wl,-rpath,"+native.Tool(d, "mpich/lib"))
+	d.env = append(d.env, "HYDRA_IFACE=lo", "UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=shm")
+	d.must(`mpicc -O2 -g examples/mpi/ring.c -o ring`)
+	if strings.Contains(commands, "ring-traces") {
+		d.must(`mpirun -n 2 weft record -o ring-traces/%r.weft -- ./ring`)
 	}
 }
 
