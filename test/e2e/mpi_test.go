@@ -20,24 +20,6 @@ import (
 	"github.com/weft/weft/report/model"
 )
 
-// mpiSettings keep each MPI on this machine, and let it run more ranks than there are cores.
-var mpiSettings = map[string][]string{
-	"mpich": {"UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=shm", "HYDRA_IFACE=lo"},
-	"openmpi": {
-		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
-		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,sm", "PRTE_MCA_plm=^ssh",
-	},
-}
-
-// withMPI returns a program that uses an MPI and OpenMP, and its launcher.
-func (s *shell) withMPI(mpi, source string) (program, mpirun string) {
-	home := native.Tool(s, mpi)
-	s.env = append(s.env, mpiSettings[mpi]...)
-	program = s.compile(native.Clang, source, "-isystem", home+"/include", home+"/lib/libmpi.so", "-I../../include",
-		"-Wl,--allow-shlib-undefined", "-Wl,-rpath,/usr/lib/llvm-19/lib:"+home+"/lib")
-	return program, home + "/bin/mpirun"
-}
-
 func (s *shell) hybrid() (program, mpirun string) { return s.withMPI("mpich", "hybrid.c") }
 
 func (s *shell) files(pattern string) (names []string) {
