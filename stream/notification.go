@@ -29,6 +29,8 @@ type Process struct {
 
 	// RecordedFrom is when the recording that it is in began. It is 0 except in the later of several files.
 	RecordedFrom time.Duration
+	// RecordedUntil is when that recording ended. It is 0 until a replay has played all of its file.
+	RecordedUntil time.Duration
 	// Stopped is set by a replay that leaves out the rest of the process, before it ends what is open.
 	Stopped bool
 	// Ended is set by a replay after the last notification of the process.

@@ -51,8 +51,19 @@ type Analysis struct {
 
 // history is what has been heard of one recording.
 type history struct {
-	ranks   map[int]bool
-	lastEnd time.Duration // of its processes that have been swept
+	ranks    map[int]bool
+	lastEnds map[int]time.Duration // of its processes that have been swept, by their jobs
+}
+
+// noJob is the job of a process that has no rank.
+const noJob = -1
+
+// jobOf tells the jobs of a recording apart, as far as their sizes do.
+func jobOf(p *stream.Process) int {
+	if !p.Ranked {
+		return noJob
+	}
+	return p.Ranks
 }
 
 // New returns an analysis that has seen nothing.
@@ -92,13 +103,13 @@ func (a *Analysis) processOf(o *stream.Occurrence) *process {
 
 // startOf returns when a process is taken to have started, given its first notification. A trace does
 // not say. The first process of a recording, and of each rank in it, is taken to be what was launched:
-// at the start of the recording, or when the last process before it ended. Any other starts when it is heard.
+// at the start of the recording, or when the last process of another job ended. Any other starts when it is heard.
 func (a *Analysis) startOf(first *stream.Occurrence) time.Duration {
 	of := first.Track.Process
 	past := a.recordings[of.RecordedFrom]
 	wasLaunched := past == nil || of.Ranked && !past.ranks[of.Rank]
 	if past == nil {
-		past = &history{ranks: make(map[int]bool), lastEnd: of.RecordedFrom}
+		past = &history{ranks: make(map[int]bool), lastEnds: make(map[int]time.Duration)}
 		a.recordings[of.RecordedFrom] = past
 	}
 	if !wasLaunched {
@@ -106,24 +117,28 @@ func (a *Analysis) startOf(first *stream.Occurrence) time.Duration {
 	}
 	past.ranks[of.Rank] = of.Ranked
 	a.sweep()
-	start := past.lastEnd
+	start := of.RecordedFrom
+	isAnotherStep := func(job int) bool { return job == noJob || job != jobOf(of) }
+	for job, end := range past.lastEnds {
+		if isAnotherStep(job) {
+			start = max(start, end)
+		}
+	}
 	for _, p := range a.running { // an end is noticed late, so an earlier step of a script may still be here
-		if other := p.table.Process; other.RecordedFrom == of.RecordedFrom && !inSameJob(other, of) {
+		if other := p.table.Process; other.RecordedFrom == of.RecordedFrom && isAnotherStep(jobOf(other)) {
 			start = max(start, p.latest)
 		}
 	}
 	return min(start, first.Time)
 }
 
-func inSameJob(a, b *stream.Process) bool { return a.Ranked && b.Ranked && a.Ranks == b.Ranks }
-
 // sweep keeps only the summaries of the processes that have ended.
 func (a *Analysis) sweep() {
 	a.running = slices.DeleteFunc(a.running, func(p *process) bool {
 		if p.table.Process.Ended {
 			delete(a.byProcess, p.table.Process)
-			past := a.recordings[p.table.Process.RecordedFrom]
-			past.lastEnd = max(past.lastEnd, p.latest)
+			ends, job := a.recordings[p.table.Process.RecordedFrom].lastEnds, jobOf(p.table.Process)
+			ends[job] = max(ends[job], p.latest)
 			a.take(p.summary())
 		}
 		return p.table.Process.Ended

@@ -27,7 +27,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	}
 	from, to := r.Selection.Window()
 	r.Window = max(0, min(to, max(trace.Wall, s.latest))-from)
-	r.Threads = s.threads(r.Window)
+	r.Threads = s.threads(from, from+r.Window)
 	r.TopDown, r.BottomUp = s.Rows.Views()
 	s.addSpans(r, rowsToKeep(top))
 	s.addJob(r, trace.Ranks, rowsToKeep(top))
@@ -96,12 +96,19 @@ func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange, keep int
 	}
 }
 
-// threads splits the window for each track.
-func (s *Summary) threads(window time.Duration) []model.Thread {
+// threads splits, for each track, the part of the window that its own recording covers.
+// So other files do not change its row.
+func (s *Summary) threads(from, to time.Duration) []model.Thread {
+	ends := make(map[[2]time.Duration]time.Duration) // a device's spans may pass the end of a recording
+	recordingOf := func(p processSummary) [2]time.Duration { return [2]time.Duration{p.RecordedFrom, p.RecordedUntil} }
+	for _, p := range s.processes {
+		ends[recordingOf(p)] = max(ends[recordingOf(p)], cmp.Or(p.RecordedUntil, to), p.latest)
+	}
 	all := []model.Thread{}
 	for _, p := range s.processes {
+		covered := max(0, min(to, ends[recordingOf(p)])-max(from, p.RecordedFrom))
 		for _, t := range p.threads {
-			rest := window - t.Work - t.Wait - t.Overhead
+			rest := covered - t.Work - t.Wait - t.Overhead
 			if s.Rows.Narrowed() {
 				t.Elsewhere = rest - t.Idle
 			} else {

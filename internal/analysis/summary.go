@@ -41,6 +41,7 @@ type processSummary struct {
 	number  int
 	life    spans.Life    // within the window
 	ownTime time.Duration // from its start to its last notification, whatever the window
+	latest  time.Duration
 	threads []model.Thread
 }
 
@@ -69,7 +70,7 @@ func (p *process) summary() *Summary {
 	}
 	if life, hasSpans := p.table.Life(); hasSpans {
 		threads, others := p.table.Threads()
-		s.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, threads}}
+		s.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, p.latest, threads}}
 		s.otherTracks = others
 	}
 	return s

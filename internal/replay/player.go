@@ -27,6 +27,7 @@ type player struct {
 	processes map[uint32]*process
 	tracks    int // of all of those
 	stopped   stop
+	ended     []*stream.Process // which have yet to learn when the file ends
 
 	progress func() // may be nil
 	untold   int    // records since it was last called
@@ -226,6 +227,7 @@ func (p *player) endTrack(of *process, number uint32) {
 
 func (p *player) endProcess(number uint32) {
 	p.endDecoders(p.processes[number])
+	p.ended = append(p.ended, p.processes[number].Identity)
 	delete(p.processes, number)
 }
 
@@ -249,5 +251,8 @@ func (p *player) finish(end int64) {
 	p.shared.Now = p.offset + time.Duration(end)
 	for _, number := range slices.Sorted(maps.Keys(p.processes)) {
 		p.endProcess(number)
+	}
+	for _, identity := range p.ended {
+		identity.RecordedUntil = p.shared.Now
 	}
 }

@@ -2,7 +2,7 @@ package model
 
 import "time"
 
-// Thread splits the window for one track: its times add up to that.
+// Thread splits the window for one track. Its times add up to as much of that as its own file covers.
 type Thread struct {
 	PID   int    `json:"pid"`
 	Track uint64 `json:"track"`

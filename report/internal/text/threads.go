@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/lists"
@@ -9,6 +10,11 @@ import (
 	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 )
+
+// covered returns what a thread's row adds up to.
+func covered(t model.Thread) time.Duration {
+	return t.Work + t.Wait + t.Overhead + t.Idle + t.Elsewhere
+}
 
 func (p *printer) threadTable(r *model.Result) {
 	narrowed := len(r.Selection.Streams)+len(r.Selection.Names) > 0
@@ -24,8 +30,12 @@ func (p *printer) threadTable(r *model.Result) {
 		if narrowed {
 			times = append(times, t.Elsewhere)
 		}
+		whole := covered(t)
+		if t.Others {
+			whole = r.Window
+		}
 		for _, d := range times {
-			cells = append(cells, fmt.Sprintf("%s %4s", units.Duration(d), units.Share(d, r.Window)))
+			cells = append(cells, fmt.Sprintf("%s %4s", units.Duration(d), units.Share(d, whole)))
 		}
 		pid, rank, name := number(t.PID), "", t.Name
 		if t.Others {
@@ -42,7 +52,11 @@ func (p *printer) threadTable(r *model.Result) {
 }
 
 func (p *printer) threads(r *model.Result) {
-	p.line("Threads: each row adds up to ", units.Duration(r.Window))
+	if slices.ContainsFunc(r.Threads, func(t model.Thread) bool { return !t.Others && covered(t) != r.Window }) {
+		p.line("Threads: each row adds up to the time that its own file covers")
+	} else {
+		p.line("Threads: each row adds up to ", units.Duration(r.Window))
+	}
 	p.threadTable(r)
 	if e := r.Efficiency; e != nil {
 		p.line()
