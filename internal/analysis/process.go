@@ -30,6 +30,7 @@ type process struct {
 	options       Options
 	number        int // in order of first appearance
 	stopped       bool
+	hasCalled     bool // a library that passes messages
 	inferred      uint64
 	overhead      time.Duration
 	start, latest time.Duration
@@ -119,6 +120,8 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 		p.memory.Release(o)
 	case traits.Paused:
 		p.memory.MissEvents()
+	case traits.Communication, traits.FileAccess, traits.JoinJob, traits.LeaveJob:
+		p.beginCall(o, s)
 	}
 	if !s.Class.HasTeams {
 		p.pool.Begin(s)
@@ -129,6 +132,9 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 }
 
 func (p *process) end(o *stream.Occurrence, s *spans.Span) {
+	if p.hasCalled && s.Class.Role == traits.Region {
+		p.teams.ChargeCalls(s)
+	}
 	p.table.End(s, o)
 	p.endByRole(o, s)
 	if s.Use() == traits.Work && !s.Class.Background {
@@ -181,7 +187,22 @@ func (p *process) endByRole(o *stream.Occurrence, s *spans.Span) {
 		p.transfers.End(s)
 	case traits.Alloc:
 		p.memory.Alloc(o, s)
+	case traits.Communication, traits.FileAccess, traits.JoinJob, traits.LeaveJob:
+		p.endCall(o, s)
 	}
+}
+
+func (p *process) beginCall(o *stream.Occurrence, s *spans.Span) {
+	p.hasCalled = true
+	p.table.BeginCall(s, o)
+	if s.Class.Role == traits.JoinJob {
+		p.teams.BeginJoin(s)
+	}
+}
+
+func (p *process) endCall(o *stream.Occurrence, s *spans.Span) {
+	p.table.EndCall(s, o)
+	p.teams.EndCall(s)
 }
 
 func (p *process) endWork(s *spans.Span) {

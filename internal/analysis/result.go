@@ -79,7 +79,7 @@ func (s *Summary) addSpans(r *model.Result, keep int) {
 	r.Spans = make([]model.Span, len(shown))
 	for i, row := range shown {
 		r.Spans[i] = row.Span()
-		r.Spans[i].Bytes = moved[row]
+		r.Spans[i].Bytes += moved[row]
 	}
 }
 

@@ -18,6 +18,9 @@ type Track[T any] struct {
 	Kept bool
 	// Shown is for the reader to set, once the track has run a selected span.
 	Shown bool
+	// InCalls, if the reader adds to it, is the time in calls of a library that passes messages.
+	// BusyInCalls is the part of that which was not waiting.
+	InCalls, BusyInCalls time.Duration
 
 	unindexed bool // it may have spans that are not in the index
 	bare      bin  // of the time outside any span
@@ -100,8 +103,10 @@ func (k *Track[T]) Spent(use traits.Use) time.Duration {
 // SpentInSelection is like Spent, within the selected spans.
 func (k *Track[T]) SpentInSelection(use traits.Use) time.Duration { return k.spent[use] }
 
-// Busy returns the time in which it was neither waiting nor idle.
-func (k *Track[T]) Busy() time.Duration { return k.Spent(traits.Work) + k.Spent(traits.Overhead) }
+// Busy returns the time in which it was not waiting, idle or in calls.
+func (k *Track[T]) Busy() time.Duration {
+	return k.Spent(traits.Work) + k.Spent(traits.Overhead) - k.BusyInCalls
+}
 
 // isInTeamRuntime reports whether a span of a runtime that has teams is open, other than in the background.
 func (k *Track[T]) isInTeamRuntime() bool {

@@ -41,4 +41,7 @@ type SpanChange struct {
 	OldCount uint64 `json:"old_count"`
 	NewCount uint64 `json:"new_count"`
 	Change
+	// OldInMPI and NewInMPI are as InMPI in a [Span].
+	OldInMPI time.Duration `json:"old_in_mpi_ns,omitempty"`
+	NewInMPI time.Duration `json:"new_in_mpi_ns,omitempty"`
 }

@@ -91,8 +91,8 @@ type Construct struct {
 
 // Finding is something to fix.
 type Finding struct {
-	// Kind is "imbalance", "contention", "serial", "tiny_work", "outlier", "leak", "churn"
-	// or "repeated_copy". More may be added.
+	// Kind is "imbalance", "contention", "serial", "tiny_work", "outlier", "leak", "churn",
+	// "repeated_copy", or that of a [Wait]. More may be added.
 	Kind string `json:"kind"`
 	Place
 	// Side is "before" or "after" if the code at fault has no span, and is next to the place.
@@ -140,8 +140,10 @@ type Span struct {
 	Deviation time.Duration `json:"stddev_ns"`
 	Slowest   Instance      `json:"slowest"`
 
-	// Bytes is what transfers moved.
+	// Bytes is what transfers moved, or the size of MPI calls.
 	Bytes uint64 `json:"bytes,omitempty"`
+	// InMPI is the part of Total that is due to MPI calls inside them.
+	InMPI time.Duration `json:"in_mpi_ns,omitempty"`
 	// Imbalance, for what teams of threads ran, is 1 - mean/max of the threads'
 	// busy times, each summed over the spans.
 	Imbalance *float64 `json:"imbalance,omitempty"`

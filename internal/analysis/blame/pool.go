@@ -21,15 +21,17 @@ type Pool struct {
 	resets  int
 
 	// These are running totals, so that a change on one track touches no other.
-	busy, idle int
-	since      time.Duration
-	lone       Charge
+	busy, idle, calling int
+	since               time.Duration
+	lone                Charge
+	heldUp              time.Duration
 }
 
 type worker struct {
-	busyIn *rows.Row
-	idle   bool
-	alone  time.Duration
+	busyIn  *rows.Row
+	idle    bool
+	calling bool // a library that passes messages
+	alone   time.Duration
 	// These were the pool's when it became busy.
 	lone   Charge
 	resets int
@@ -80,14 +82,23 @@ func (p *Pool) update(k *spans.Track, innermost *spans.Span) {
 	if k.Kind == stream.DeviceTrack {
 		return
 	}
-	if ran := p.table.Now - p.since; ran > 0 && p.idle > 0 && p.busy == 1 {
+	switch ran := p.table.Now - p.since; {
+	case ran <= 0:
+	case p.busy == 1 && p.idle > 0:
 		p.lone.Add(Alone(ran, p.idle))
+	case p.busy == 0 && p.calling > 0:
+		p.heldUp += ran
 	}
 	p.since = max(p.since, p.table.Now)
 
 	w := p.workers.At(k.Index)
 	p.stop(w)
 	if innermost == nil || innermost.Class.Background || innermost.Class.HasTeams {
+		return
+	}
+	if innermost.Class.Role.IsLibraryCall() {
+		w.calling = true
+		p.calling++
 		return
 	}
 	switch innermost.Use() {
@@ -108,6 +119,10 @@ func (p *Pool) stop(w *worker) {
 		w.idle = false
 		p.idle--
 	}
+	if w.calling {
+		w.calling = false
+		p.calling--
+	}
 	if w.busyIn == nil {
 		return
 	}
@@ -122,3 +137,6 @@ func (p *Pool) stop(w *worker) {
 
 // Alone returns for how long a kept track was the only one with work.
 func (p *Pool) Alone(k *spans.Track) time.Duration { return p.workers.At(k.Index).alone }
+
+// HeldUp returns for how long no track had work while one was in a library call.
+func (p *Pool) HeldUp() time.Duration { return p.heldUp }

@@ -45,7 +45,7 @@ func (j *judge) outliers() {
 	}
 	for _, row := range j.evidence.Rows {
 		if row.Selected && hasAlikeSpans(row) {
-			consider(series{Lengths: &row.Lengths, row: row, overlap: row.Overlap(), onlySlowestIsReal: row.Threw})
+			consider(series{Lengths: row.OutsideCalls(), row: row, overlap: row.Overlap(), onlySlowestIsReal: row.Threw})
 		}
 	}
 	for row, phases := range j.evidence.Teams.Phases {
@@ -108,7 +108,12 @@ func (j *judge) addOutlier(o outlier) {
 	if o.spans > 1 {
 		message = fmt.Sprintf("%d of %d took up to %s, against a median of %s; the slowest began at %s", o.spans, o.Count, longest, median, began)
 	}
-	remedy := fmt.Sprintf("see what it did differently: --from %s --to %s", began, units.Moment(o.Slowest.Begin+o.Max()))
+	end := o.Slowest.Begin + o.Max()
+	if o.row.HoldsCalls() {
+		message += " (times leave out MPI)"
+		end = o.Slowest.Begin + max(o.Max(), o.row.Max())
+	}
+	remedy := fmt.Sprintf("see what it did differently: --from %s --to %s", began, units.Moment(end))
 	if o.Slowest.First && j.Skipped == 0 {
 		remedy = "it was the first: look for set-up, compilation or first touches of memory, and do those ahead of time"
 	}

@@ -63,6 +63,23 @@ func (l *Lengths) Add(length time.Duration, truncated bool) (isSlowest bool) {
 	return isSlowest
 }
 
+// AddRun counts several spans in a row, of which only the total is known. Each is taken to be of their mean length.
+func (l *Lengths) AddRun(total time.Duration, count uint64, first Instance) {
+	mean := total / time.Duration(count)
+	if isSlowest := l.Add(mean, first.Truncated); isSlowest {
+		l.SetSlowest(first)
+	}
+	if l.spread == nil {
+		l.spread = l.spreadOfOne()
+	}
+	s, rest := l.spread, count-1
+	l.Count += rest
+	l.Total += total - mean
+	exactDifference := float64(total-mean)/float64(rest) - s.base
+	s.squares += float64(rest) * exactDifference * exactDifference
+	s.histogram.add(bucketOf(mean), rest)
+}
+
 // SetSlowest takes the span that has just been added.
 func (l *Lengths) SetSlowest(span Instance) {
 	l.Slowest = span

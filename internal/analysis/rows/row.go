@@ -27,6 +27,7 @@ type Row struct {
 	next    *Row // on its chain
 	// These add up the mean and the most of the threads' busy times, for what teams ran.
 	meanBusy, maxBusy float64
+	library           *librarySums // nil unless its spans are library calls, or have held one
 
 	Selected   bool
 	LaunchOnly bool
@@ -101,6 +102,7 @@ func (r *Row) merge(other *Row) {
 	}
 	r.covered += other.covered - r.coveredByBoth(other)
 	r.coveredUntil = max(r.coveredUntil, other.coveredUntil)
+	r.mergeLibrarySums(other)
 	r.Merge(&other.Lengths)
 	r.Self += other.Self
 	r.meanBusy += other.meanBusy
@@ -136,6 +138,10 @@ func (r *Row) Span() model.Span {
 			At: slowest.Begin, Track: slowest.Track,
 			PID: slowest.Process.PID, Rank: words.Rank(slowest.Process), Host: slowest.Process.Host,
 		},
+	}
+	if r.library != nil {
+		span.Bytes = r.library.bytes
+		span.InMPI = r.InCalls()
 	}
 	if r.maxBusy > 0 {
 		span.Imbalance = new(1 - r.meanBusy/r.maxBusy)

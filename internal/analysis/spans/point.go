@@ -14,7 +14,7 @@ import (
 type Point struct {
 	source *stream.Point
 	Class  *traits.Class
-	Row    *rows.Row // nil for an end
+	Row    *rows.Row // nil for an end, and for an instant that tells of messages
 	mutex  uint64    // the lock that its name stands for, if it is about one
 }
 
@@ -53,7 +53,7 @@ func (t *Table) lookUp(source *stream.Point) *Point {
 	}
 	slot, class := p.slot(source), p.classes.Of(source)
 	*slot = Point{source: source, Class: class}
-	if class.Ends {
+	if class.Ends || class.Role.IsMessaging() {
 		return slot
 	}
 	slot.Row = t.Rows.Of(class, source.Origin().Payload)

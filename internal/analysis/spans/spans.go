@@ -25,8 +25,10 @@ type Data struct {
 	Call *rows.Call
 	// Mutex is the lock that it holds or waits for, or 0.
 	Mutex uint64
-	// BusyBefore is the busy time of its track when a unit began.
+	// BusyBefore is the busy time of its track when a unit or a library call began.
 	BusyBefore time.Duration
+	// InCalls is how much longer library calls have made it.
+	InCalls time.Duration
 
 	Resumed, Suspended bool
 	LaunchOnly         bool
@@ -48,12 +50,13 @@ type Table struct {
 	tracks    tracks
 	suspended map[uint64]parts // by ID
 	thrown    map[*rows.Row]time.Duration
+	callBytes Indexed[uint64] // of each track's open library call, as its begin gave them
 }
 
 // parts sums up the spans so far of work that is done in several.
 type parts struct {
-	length, self time.Duration
-	inside       bool
+	length, self, inCalls time.Duration
+	inside                bool
 }
 
 // NewTable returns an empty table. The first thread of the process is taken to have run since
@@ -136,9 +139,13 @@ func (t *Table) placeInBackground(s *Span) {
 // End adds a span that has ended to its row and its call. The caller must then [Table.Remove] it.
 func (t *Table) End(s *Span, o *stream.Occurrence) {
 	t.EndSpan(s, o.Truncated)
+	var calls uint64
 	for i, attrs := 0, o.Attrs; i < len(attrs); i++ {
-		if attrs[i].Key == stream.KeySuspended {
+		switch attrs[i].Key {
+		case stream.KeySuspended:
 			s.Data.Suspended, _ = attrs[i].Value.Bool()
+		case traits.KeyCalls:
+			calls = attrs[i].Value.Unsigned()
 		}
 	}
 	length := t.Length(s)
@@ -156,7 +163,10 @@ func (t *Table) End(s *Span, o *stream.Occurrence) {
 	switch {
 	case s.Data.Resumed || s.Data.Suspended:
 		t.addPart(s, length)
-	case !s.Outside:
+	case s.Outside:
+	case calls > 1 && s.Class.Role.IsLibraryCall():
+		t.countRun(s, length, calls)
+	default:
 		t.count(s, length, s.Self)
 	}
 }
@@ -181,10 +191,12 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 	}
 	sum.length += length
 	sum.self += s.Self
+	sum.inCalls += s.Data.InCalls
 	sum.inside = sum.inside || !s.Outside
 	if s.Data.Suspended {
 		t.suspended[s.ID] = sum
 	} else if sum.inside {
+		s.Data.InCalls = sum.inCalls
 		t.count(s, sum.length, sum.self)
 	}
 }
@@ -192,9 +204,16 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 func (t *Table) count(s *Span, length, self time.Duration) {
 	s.Data.Call.Count++
 	s.Data.Row.Self += self
-	if isSlowest := s.Data.Row.Add(length, s.Truncated); isSlowest {
-		s.Data.Row.SetSlowest(rows.Instance{Process: t.Process, Track: s.Track.ID, Begin: s.Begin, Truncated: s.Truncated})
+	if s.Data.InCalls > 0 || s.Data.Row.HoldsCalls() {
+		s.Data.Row.AddOutsideCalls(max(0, length-s.Data.InCalls), t.instance(s))
 	}
+	if isSlowest := s.Data.Row.Add(length, s.Truncated); isSlowest {
+		s.Data.Row.SetSlowest(t.instance(s))
+	}
+}
+
+func (t *Table) instance(s *Span) rows.Instance {
+	return rows.Instance{Process: t.Process, Track: s.Track.ID, Begin: s.Begin, Truncated: s.Truncated}
 }
 
 // Remove takes a span that has ended off its track, and reports whether that is now forgotten.

@@ -94,7 +94,7 @@ func (t *Teams) poolUsage(pool *blame.Pool) (u usage) {
 	}
 	l.mostWork = max(l.mostWork, l.perThread(l.work))
 	u.addSerial(allAlone)
-	u.addPhase(&l, last-first-allAlone, 0, false)
+	u.addPhase(&l, last-first-allAlone-pool.HeldUp(), 0, false)
 	return u
 }
 

@@ -8,10 +8,10 @@ import (
 )
 
 // progress is a thread's running totals.
-type progress struct{ work, busy, lockWaited time.Duration }
+type progress struct{ work, busy, lockWaited, inCalls time.Duration }
 
 func (th *thread) progress(k *spans.Track) progress {
-	return progress{work: k.Spent(traits.Work), busy: k.Busy(), lockWaited: th.lockWaited}
+	return progress{work: k.Spent(traits.Work), busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls}
 }
 
 // load is what the threads of a team did in a phase.
@@ -24,6 +24,34 @@ type load struct {
 	least, mean, most time.Duration
 	// lastArrival is the most that one was busy or waited for locks.
 	lastArrival time.Duration
+	calls       callLoad
+}
+
+// callLoad is what the threads of a team spent in calls of a library that passes messages.
+type callLoad struct {
+	total, most time.Duration
+	// lastArrival is as in load, with that time.
+	lastArrival time.Duration
+}
+
+func (c *callLoad) addThread(inCalls, otherwise time.Duration) {
+	c.total += inCalls
+	c.most = max(c.most, inCalls)
+	c.lastArrival = max(c.lastArrival, inCalls+otherwise)
+}
+
+// heldUp returns how much longer calls made the phase. One that overlaps other threads' work adds nothing.
+func (l *load) heldUp() time.Duration { return max(0, l.calls.lastArrival-l.lastArrival) }
+
+// lost returns how much sooner the phase would have ended with even shares and no waits for locks.
+// A thread in a call cannot take a share, and a call cannot be shared.
+func (l *load) lost() time.Duration {
+	uneven := l.lastArrival - l.mean
+	if l.calls.total == 0 {
+		return uneven
+	}
+	best := max(l.calls.most, l.mean+l.perThread(l.calls.total))
+	return min(uneven, l.calls.lastArrival-best)
 }
 
 // forAll turns wall time into that of all the threads.
@@ -51,6 +79,7 @@ func (t *Teams) measure(tm *team) load {
 		work := now.work - m.mark.work
 		busy := now.busy - m.mark.busy
 		lockWaited := now.lockWaited - m.mark.lockWaited
+		l.calls.addThread(now.inCalls-m.mark.inCalls, busy+lockWaited)
 		m.mark = now
 
 		l.work += work

@@ -117,6 +117,7 @@ func (tm *team) canBeJudged() bool { return len(tm.members) > 1 && !tm.broken }
 // measured is a phase that has just ended.
 type measured struct {
 	load
+	// length leaves out the time for which library calls held it up.
 	length time.Duration
 	tasks  graph.Closed
 	// construct is what it is put down to.
@@ -130,12 +131,14 @@ const serialRatio = 10
 
 func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
 	p := &tm.phase
-	m := measured{load: t.measure(tm), length: t.table.Now - p.start, construct: tm.constructOfPhase(barrier)}
+	m := measured{load: t.measure(tm), construct: tm.constructOfPhase(barrier)}
+	m.length = max(0, t.table.Now-p.start-m.heldUp())
+	tm.heldUp += m.heldUp()
 	m.tasks = t.graphs.Close(&tm.scope, tm.region())
 	byOthers := m.forAll(m.mean) - m.most
 	m.allSerial = p.loop == nil && p.single != nil && m.most > 0 && byOthers < m.most/serialRatio
 
-	lost := m.lastArrival - m.mean - p.settleLocks(&m.load)
+	lost := m.lost() - p.settleLocks(&m.load)
 	var lostToSingle time.Duration
 	tm.lastTiny = t.takeAsTiny(p, &m)
 	if tm.lastTiny == nil && m.length != 0 {
@@ -176,7 +179,7 @@ func (t *Teams) takeAsTiny(p *phase, m *measured) *Tiny {
 	tinyForAll := time.Duration(m.tasks.Count) * TinyWork
 	hasTinyTasks := m.tasks.Count >= manyTasks && max(m.length, m.tasks.Work) < tinyForAll
 	switch {
-	case m.length == 0:
+	case m.length == 0, m.calls.total > 0: // a phase that communicates is not there for its work
 		return nil
 	case hasTinyTasks:
 		return t.addTiny(m.tasks.Last, Tiny{Count: m.tasks.Count, Covered: m.length, Work: m.perThread(m.tasks.Work), Each: m.tasks.Work})
@@ -191,7 +194,11 @@ func (t *Teams) takeAsTiny(p *phase, m *measured) *Tiny {
 // twice: first to the critical path, then to serial code, and the rest to imbalance. It
 // returns the part that was due to a single, in a phase that is not all serial.
 func (t *Teams) splitLoss(tm *team, m *measured, lost time.Duration) (lostToSingle time.Duration) {
-	if lostToPath := min(m.tasks.Path, m.length) - m.mean; lostToPath > 0 && m.tasks.Heaviest != nil {
+	lostToPath := min(m.tasks.Path, m.length) - m.mean
+	if m.calls.total > 0 {
+		lostToPath = min(lostToPath, lost)
+	}
+	if lostToPath > 0 && m.tasks.Heaviest != nil {
 		t.charge(model.CausePath, m.tasks.Heaviest, m.tasks.Path, lostToPath, &m.load)
 		lost -= lostToPath
 	}
@@ -237,9 +244,11 @@ func (t *Teams) endLastPhase(tm *team) {
 
 func (t *Teams) endTeamOfOne(tm *team, length time.Duration) {
 	l := t.measure(tm)
-	if l.most < TinyWork {
+	isTiny := l.most < TinyWork
+	switch {
+	case isTiny && l.calls.total == 0:
 		t.addTinyRun(tm.owner, length+tm.phase.launchGap, l.work)
-	} else if tm.outermost {
+	case !isTiny && tm.outermost:
 		t.chargeSerial(model.CauseSerial, tm.owner, l.most)
 	}
 }

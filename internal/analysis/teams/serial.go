@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/internal/analysis/blame"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
 
@@ -18,6 +19,9 @@ type serialCode struct {
 	widestTeam int
 	// doubtful says that the teams may be inside one that began before the trace, and still works.
 	doubtful bool
+	// joinedOn is the track that connected the rank to its job, or nil.
+	joinedOn       *spans.Track
+	workBeforeJoin time.Duration
 }
 
 // initialThread is what is kept of a thread that runs an initial task.
@@ -33,9 +37,40 @@ type initialThread struct {
 func (t *Teams) BeginInitial(s *spans.Span) {
 	t.sawTeams, t.sawInitial = true, true
 	t.threads.At(s.Track.Index).initialThread = initialThread{initial: s}
-	if startup := t.table.Startup(s.Track); startup > 0 {
+	if startup := t.startup(s); startup > 0 {
 		t.chargeSerial(model.CauseStartup, s.Data.Row, startup)
 	}
+}
+
+// BeginJoin takes the begin of the call that connects a rank to its job. What came before is mostly the
+// launcher's doing, so the start-up counts from here.
+func (t *Teams) BeginJoin(s *spans.Span) {
+	t.serial.joinedOn = s.Track
+	t.serial.workBeforeJoin = finishedWork(s.Track)
+	for _, a := range t.serial.ran.Accounts() {
+		if a.Cause == model.CauseStartup {
+			a.Ran = 0
+		}
+	}
+}
+
+// startup returns for how long the thread of an initial task worked before that began.
+func (t *Teams) startup(initial *spans.Span) time.Duration {
+	if k := initial.Track; k == t.serial.joinedOn {
+		return finishedWork(k) - t.serial.workBeforeJoin
+	}
+	return t.table.Startup(initial.Track)
+}
+
+// finishedWork leaves out that of open spans, which are charged when they end.
+func finishedWork(k *spans.Track) time.Duration {
+	work := k.Spent(traits.Work)
+	for s := k.Last; s != nil && !s.Class.Background; s = s.Before {
+		if s.Use() == traits.Work {
+			work -= s.Self
+		}
+	}
+	return work
 }
 
 // EndInitial takes the end of one.

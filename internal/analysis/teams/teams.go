@@ -61,6 +61,9 @@ type team struct {
 	// broken says that it cannot be judged, as when its members' barriers no longer match.
 	broken bool
 
+	// heldUp is how much longer library calls have made its phases.
+	heldUp time.Duration
+
 	barriers int // how many are behind it
 	phase    phase
 	// lastTiny is what the phase before was added to, if that was tiny.
@@ -133,6 +136,7 @@ func (t *Teams) BeginRegion(s *spans.Span) {
 	tm.span, tm.owner = s, s.Data.Row
 	tm.members = tm.members[:0]
 	tm.broken = false
+	tm.heldUp = 0
 	tm.barriers = 0
 	tm.lastTiny = nil
 	tm.phase.begin(s.Begin, th.launchGap(s))
@@ -193,6 +197,32 @@ func (t *Teams) EndMember(s *spans.Span) {
 	m.span = nil
 	m.final = th.progress(s.Track)
 	th.member = m.outer
+}
+
+// ChargeCalls is called when a region ends, before it is counted. It adds what its threads' library calls cost it.
+func (t *Teams) ChargeCalls(s *spans.Span) {
+	for _, tm := range slices.Backward(t.open) {
+		if tm.span == s {
+			spans.AddCallTime(s, tm.timeInCalls())
+			return
+		}
+	}
+}
+
+// timeInCalls takes a team whose phases are not known to have had just one.
+func (tm *team) timeInCalls() time.Duration {
+	if tm.barriers > 0 && tm.canBeJudged() {
+		return tm.heldUp
+	}
+	var whole load
+	for _, m := range tm.members {
+		if m.span == nil {
+			busy := m.final.busy - m.first.busy
+			whole.lastArrival = max(whole.lastArrival, busy)
+			whole.calls.addThread(m.final.inCalls-m.first.inCalls, busy)
+		}
+	}
+	return whole.heldUp()
 }
 
 // EndRegion ends a team.

@@ -54,6 +54,9 @@ func (th *thread) launchGap(s *spans.Span) time.Duration {
 
 func (th *thread) endUnit(now time.Duration) { th.lastUnit, th.hasUnit = now, true }
 
+// EndCall takes the end of a library call. A gap that holds one is not the cost of a launch.
+func (t *Teams) EndCall(s *spans.Span) { t.threads.At(s.Track.Index).hasUnit = false }
+
 // launches returns the rows of launches on the host, by the place that their runs on a device share.
 func (t *Teams) launches() map[model.Place]*rows.Row {
 	byPlace := make(map[model.Place]*rows.Row)

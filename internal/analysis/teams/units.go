@@ -19,7 +19,17 @@ type fork struct {
 	mixed bool
 	// How many are running, and the most that were at once.
 	running, width int
-	busy           map[uint64]time.Duration // by track
+	busy, inCalls  map[uint64]time.Duration // by track
+}
+
+func (f *fork) addCallTime(k *spans.Track, length time.Duration) {
+	if length == 0 {
+		return
+	}
+	if f.inCalls == nil {
+		f.inCalls = make(map[uint64]time.Duration)
+	}
+	f.inCalls[k.ID] += length
 }
 
 func (t *Teams) parentOf(s *spans.Span) *spans.Span {
@@ -51,6 +61,7 @@ func (t *Teams) BeginUnit(s *spans.Span) {
 		t.forks[parent] = f
 	}
 	f.mixed = f.mixed || f.row != s.Data.Row
+	f.addCallTime(s.Track, -s.Track.InCalls)
 	f.running++
 	f.width = max(f.width, f.running)
 }
@@ -60,6 +71,7 @@ func (t *Teams) EndUnit(s *spans.Span) {
 	if parent := t.parentOf(s); parent != nil && t.forks[parent] != nil {
 		f := t.forks[parent]
 		f.running--
+		f.addCallTime(s.Track, s.Track.InCalls)
 		f.busy[s.Track.ID] += s.Track.Busy() - s.Data.BusyBefore
 	}
 	th := t.threads.At(s.Track.Index)
@@ -75,7 +87,7 @@ func (t *Teams) EndUnit(s *spans.Span) {
 	}
 	length := t.table.Now - s.Begin
 	isWhole := !s.Data.LaunchOnly && !s.Outside && !s.Truncated
-	if isWhole && length < TinyWork {
+	if isWhole && length < TinyWork && s.Data.InCalls == 0 {
 		t.addTinyRun(s.Data.Row, length+th.launchGap(s), length)
 	}
 	th.endUnit(t.table.Now)
@@ -100,7 +112,8 @@ func (t *Teams) endFork(parent *spans.Span) {
 	if l.threads < 2 {
 		return
 	}
-	for _, busy := range f.busy {
+	for track, busy := range f.busy {
+		l.calls.addThread(max(0, f.inCalls[track]), busy)
 		l.work += busy
 		l.least = min(l.least, busy)
 		l.most = max(l.most, busy)
@@ -109,11 +122,12 @@ func (t *Teams) endFork(parent *spans.Span) {
 	meanRoundedUp := l.perThread(l.work + time.Duration(l.threads-1))
 	l.most = max(l.most, meanRoundedUp)
 	l.mostWork = l.most
+	l.lastArrival = l.most
 
 	row := parent.Data.Row
 	row.AddTeam(l.threads, l.work, l.most)
-	t.sumsOf(row, length).addPhase(&l, l.most-l.mean, row)
+	t.sumsOf(row, length).addPhase(&l, max(0, l.lost()), row)
 	if row.Selected {
-		t.inForks.addPhase(&l, max(length, l.most), 0, false)
+		t.inForks.addPhase(&l, max(length-l.heldUp(), l.most), 0, false)
 	}
 }

@@ -87,6 +87,7 @@ func change(p pair, floor time.Duration) model.SpanChange {
 	}
 	c := model.SpanChange{
 		Construct: b.Construct, OldLine: a.Line, Activity: b.Activity, OldCount: a.Count, NewCount: b.Count,
+		OldInMPI: a.InMPI, NewInMPI: b.InMPI,
 		Change: model.Change{Old: a.Total, New: b.Total, Spread: time.Duration(math.Hypot(errorOfTotal(a), errorOfTotal(b)))},
 	}
 	if a.Count == 1 || b.Count == 1 {
@@ -129,11 +130,11 @@ func verdict(c model.Change, floor time.Duration, confirmed bool) string {
 }
 
 // Regressions names what is slower by more than a fraction. Waiting is left out: it
-// grows as well when other threads get faster.
+// grows as well when other threads get faster. So is time in MPI, which other ranks decide.
 func Regressions(d *model.Difference, limit float64) (names []string) {
 	for _, c := range d.Spans {
 		counts := !isWaiting(c) && !spansTheRun(&c)
-		if counts && c.Verdict == model.Slower && c.Growth() > limit {
+		if counts && c.Verdict == model.Slower && growthOutsideMPI(c) > limit {
 			names = append(names, c.Label()+" ["+words.Sort(c.Construct)+"]")
 		}
 	}
@@ -143,10 +144,16 @@ func Regressions(d *model.Difference, limit float64) (names []string) {
 	return names
 }
 
+// growthOutsideMPI is a fraction of the whole old time, so that it is small for a span that only communicates.
+func growthOutsideMPI(c model.SpanChange) float64 {
+	c.New -= c.NewInMPI - c.OldInMPI
+	return c.Growth()
+}
+
 // isWaiting includes a thread's share of a region, which lasts until the slowest thread is done.
 func isWaiting(c model.SpanChange) bool {
-	switch kindOf(c.Construct).Role {
-	case traits.Barrier, traits.Taskwait, traits.Member:
+	switch role := kindOf(c.Construct).Role; {
+	case role == traits.Barrier, role == traits.Taskwait, role == traits.Member, role.IsLibraryCall():
 		return true
 	default:
 		return c.Activity == stream.Sleep.String() || c.Activity == stream.Background.String()

@@ -1,0 +1,61 @@
+package rows
+
+import "time"
+
+// librarySums is what a row has to do with a library that passes messages. Most rows have nothing.
+type librarySums struct {
+	bytes uint64 // of its calls
+	// outside has every span of the row, less the time in calls. It is nil until one has held a call.
+	outside *Lengths
+}
+
+func (r *Row) librarySums() *librarySums {
+	if r.library == nil {
+		r.library = new(librarySums)
+	}
+	return r.library
+}
+
+// AddCallBytes adds to the bytes of a row of library calls.
+func (r *Row) AddCallBytes(bytes uint64) { r.librarySums().bytes += bytes }
+
+// HoldsCalls reports whether library calls have lengthened any of its spans.
+func (r *Row) HoldsCalls() bool { return r.library != nil && r.library.outside != nil }
+
+// OutsideCalls returns the lengths of its spans, less the time in library calls.
+func (r *Row) OutsideCalls() *Lengths {
+	if r.HoldsCalls() {
+		return r.library.outside
+	}
+	return &r.Lengths
+}
+
+// InCalls returns that time.
+func (r *Row) InCalls() time.Duration { return r.Total - r.OutsideCalls().Total }
+
+// AddOutsideCalls takes a span before it is added to the row, from the first that holds a call on.
+func (r *Row) AddOutsideCalls(length time.Duration, span Instance) {
+	outside := r.keepOutsideApart()
+	if isSlowest := outside.Add(length, span.Truncated); isSlowest {
+		outside.SetSlowest(span)
+	}
+}
+
+func (r *Row) keepOutsideApart() *Lengths {
+	if !r.HoldsCalls() {
+		sums := r.librarySums()
+		sums.outside = new(Lengths)
+		sums.outside.Merge(&r.Lengths)
+	}
+	return r.library.outside
+}
+
+// mergeLibrarySums is called before the lengths are merged.
+func (r *Row) mergeLibrarySums(other *Row) {
+	if other.library != nil {
+		r.AddCallBytes(other.library.bytes)
+	}
+	if r.HoldsCalls() || other.HoldsCalls() {
+		r.keepOutsideApart().Merge(other.OutsideCalls())
+	}
+}

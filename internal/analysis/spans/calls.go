@@ -1,0 +1,56 @@
+package spans
+
+// Calls of a library that passes messages. Their time is none of the program's own, so it is
+// kept apart for the track that makes them, and for the spans that they are inside.
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+)
+
+// mostPolls keeps the counts of a damaged trace from overflowing. A year of polling stays below it.
+const mostPolls = 1 << 50
+
+// BeginCall takes a library call that has just begun.
+func (t *Table) BeginCall(s *Span, o *stream.Occurrence) {
+	s.Data.BusyBefore = s.Track.Busy()
+	*t.callBytes.At(s.Track.Index) = o.Attrs.Get(stream.KeyBytes).Unsigned()
+}
+
+// EndCall takes one that has been given to [Table.End].
+func (t *Table) EndCall(s *Span, o *stream.Occurrence) {
+	k := s.Track
+	k.InCalls += s.Self
+	k.BusyInCalls += min(s.Self, k.Busy()-s.Data.BusyBefore)
+	AddCallTime(s.Before, s.Self)
+
+	bytes := *t.callBytes.At(k.Index)
+	if final := o.Attrs.Get(stream.KeyBytes); final.Kind() == metadata.KindUint {
+		bytes = final.Unsigned()
+	}
+	if bytes > 0 && !s.Outside {
+		s.Data.Row.AddCallBytes(bytes)
+	}
+}
+
+// AddCallTime says that calls have lengthened a span, which may be nil, and those that it is inside.
+// It stops at a team's member, since what they cost a team depends on its other threads.
+func AddCallTime(innermost *Span, length time.Duration) {
+	for s := innermost; s != nil; s = s.Before {
+		s.Data.InCalls += length
+		if s.Class.Role == traits.Member {
+			return
+		}
+	}
+}
+
+// countRun counts a span that stands for several calls in a row.
+func (t *Table) countRun(s *Span, length time.Duration, calls uint64) {
+	calls = min(calls, mostPolls)
+	s.Data.Call.Count += calls
+	s.Data.Row.Self += s.Self
+	s.Data.Row.AddRun(length, calls, t.instance(s))
+}
