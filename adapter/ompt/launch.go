@@ -69,7 +69,7 @@ func prepare(l *adapter.Launch) error {
 
 // preloadedTool returns a tool in LD_PRELOAD, which the runtime asks before any other.
 func preloadedTool(l *adapter.Launch) string {
-	return adapter.First(userPreloads(l), isTool)
+	return adapter.First(l.UserPreloads(), isTool)
 }
 
 func defines(file *elf.File, name string) bool {

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/weft/weft/internal/capture/probe"
 	"github.com/weft/weft/internal/source/adapter"
@@ -26,34 +25,19 @@ const preloadSources = "ompt/probe/preload/*.c"
 var (
 	preloadFlags = []string{"-Wl,--version-script=ompt/probe/preload/versions.map"}
 	libraries    = []probe.Library{
-		{Name: preloadLibrary, Sources: []string{preloadSources}, Flags: preloadFlags, Preloaded: true},
-		{Name: swapLibrary, Sources: []string{preloadSources, "ompt/probe/swap/*.c"}, Flags: preloadFlags, Preloaded: true},
+		{Name: preloadLibrary, Sources: []string{probe.PreloadSources, preloadSources}, Flags: preloadFlags, Preloaded: true},
+		{Name: swapLibrary, Sources: []string{probe.PreloadSources, preloadSources, "ompt/probe/swap/*.c"}, Flags: preloadFlags, Preloaded: true},
 	}
 )
 
-// userPreloads returns the entries of LD_PRELOAD, less those of a recording that encloses this one.
-func userPreloads(l *adapter.Launch) []string {
-	entries := strings.FieldsFunc(l.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' })
-	return slices.DeleteFunc(entries, adapter.Called("libweft"))
-}
-
-// preload puts weft's library before the user's, so that it also sees the calls that one of those takes.
 func preload(l *adapter.Launch) error {
-	library := preloadLibrary
-	if swaps(l) {
-		library = swapLibrary
-		if err := prepareSwap(l); err != nil {
-			return err
-		}
+	if !swaps(l) {
+		return l.Preload(preloadLibrary)
 	}
-	path, err := probe.ForPreloading(l.Probes, library)
-	if err != nil {
+	if err := prepareSwap(l); err != nil {
 		return err
 	}
-	l.Setenv("LD_PRELOAD", strings.Join(slices.Insert(userPreloads(l), 0, path), ":"))
-	// The library asks for the same, but a program with default options of its own does not hear it.
-	l.Setenv("ASAN_OPTIONS", strings.TrimSuffix("verify_asan_link_order=0:"+l.Getenv("ASAN_OPTIONS"), ":"))
-	return nil
+	return l.Preload(swapLibrary)
 }
 
 func swaps(l *adapter.Launch) bool {

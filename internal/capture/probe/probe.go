@@ -27,6 +27,9 @@ var runtimeFiles embed.FS
 // share one library so that they share each thread's ring.
 const Name = "libweft.so"
 
+// PreloadSources are what every preloaded library is built with.
+const PreloadSources = "runtime/preload/*.c"
+
 // Part is an adapter's share of the native code.
 type Part struct {
 	Files     fs.FS // laid out under Folder, beside the folder "runtime"

@@ -18,6 +18,8 @@ type Launch struct {
 	Options Values // of every adapter
 
 	Note func(text string) // tells the user, and stores the text in the trace
+
+	preloaded []string // the paths of weft's own libraries
 }
 
 // Check refuses options and filters that no adapter could follow.

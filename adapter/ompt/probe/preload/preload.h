@@ -17,13 +17,10 @@
 #define WEFT_PRELOAD_H
 
 #include "../gomp/contract.h"
-#include "objects.h"
+#include "preload/objects.h"
 
 #include <stdatomic.h>
 #include <string.h>
-
-#define EXPORT __attribute__((visibility("default")))
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #pragma GCC visibility push(hidden)
 
@@ -104,8 +101,6 @@ const struct gomp_runtime *runtime_of_importer(enum gomp_entry entry, const stru
 
 /* Is called when an object has been unloaded, and another may take its addresses. */
 void forget_unloaded_modules(void);
-
-static inline bool has_prefix(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
 
 static inline bool is_of_openmp(const char *name) {
     return (name[0] == 'G' && has_prefix(name, "GOMP_")) || (name[0] == 'o' && has_prefix(name, "omp_"));

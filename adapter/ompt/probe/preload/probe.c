@@ -65,7 +65,3 @@ EXPORT void *ompt_start_tool(unsigned version, const char *runtime) {
     start_tool_t *ours = !tool && is_first_choice() ? (start_tool_t *)probe_symbol("ompt_start_tool") : NULL;
     return ours ? ours(version, runtime) : tool;
 }
-
-/* gcc's AddressSanitizer stops a program in which it is not the first library, lest another
- * take over malloc. This one does not. ASAN_OPTIONS says the same, unless a script sets it. */
-EXPORT const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }

@@ -1,6 +1,6 @@
-/* Reading the executable and the libraries that are loaded. dlsym is no use for this: it takes
- * the lock that dlopen holds while constructors run, so the workers of a region in a constructor
- * would deadlock, and it cannot say what a library's calls are bound to. */
+/* What the preloaded libraries share: reading the executable and the libraries that are loaded.
+ * dlsym is no use for this. It takes the lock that dlopen holds while constructors run, so the workers
+ * of a region in a constructor would deadlock, and it cannot say what a library's calls are bound to. */
 #ifndef WEFT_OBJECTS_H
 #define WEFT_OBJECTS_H
 
@@ -8,6 +8,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #pragma GCC visibility push(hidden)
 
@@ -27,7 +31,11 @@ struct objects {
 /* Calls use, during which nothing is unloaded. It must not call dlopen, dlsym or malloc. */
 void with_objects(void (*use)(struct objects objects, void *context), void *context);
 
-/* Returns how many objects the process has ever unloaded. */
+/* Visits the objects that were loaded last, under the same rules. It makes no system call. */
+void visit_latest_objects(size_t count, void (*visit)(const struct object *object, void *context), void *context);
+
+/* These return how many objects the process has ever loaded, and unloaded. */
+unsigned long long count_loaded(void);
 unsigned long long count_unloaded(void);
 
 /* Returns the segment of an object that holds an address, or NULL. An address between its start and
@@ -41,9 +49,13 @@ const struct object *object_at(struct objects objects, const void *address);
  * With no version, it is the default one. */
 void *object_symbol(const struct object *object, const char *name, const char *version);
 
+/* Visits the dynamic symbols that an object defines. */
+void object_exports(const struct object *object, void (*visit)(const ElfW(Sym) * symbol, const char *name, void *context), void *context);
+
 struct import {
     const char *name;
     const void *target; /* where its calls now go: into the object itself until a lazy one is bound */
+    const void *slot;   /* what holds the target */
     size_t symbol;
     bool is_own; /* the object defines it, and still calls it through the loader */
 };
@@ -68,6 +80,8 @@ void complain(const char *problem, const char *detail);
 
 /* Ends the process as the loader does for a symbol that it cannot find. */
 _Noreturn void fail(const char *problem, const char *detail);
+
+static inline bool has_prefix(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
 
 #pragma GCC visibility pop
 #endif

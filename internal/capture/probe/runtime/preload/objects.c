@@ -25,7 +25,7 @@ void fail(const char *problem, const char *detail) {
 void *allocate_pages(size_t size) {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
-        fail("weft has no memory left to find the OpenMP runtime with", "");
+        fail("weft has no memory left to look at the libraries with", "");
     return pages;
 }
 
@@ -56,9 +56,7 @@ struct listing {
     void *context;
 };
 
-static int list_object(struct dl_phdr_info *info, size_t size, void *data) {
-    (void)size;
-    struct listing *listing = data;
+static struct object describe(const struct dl_phdr_info *info) {
     struct object object = {.path = info->dlpi_name, .bias = info->dlpi_addr, .start = UINTPTR_MAX};
     object.segments = info->dlpi_phdr;
     object.segments_end = info->dlpi_phdr + info->dlpi_phnum;
@@ -73,8 +71,14 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *data) {
     }
     object.file = file_name(object.path);
     object.soname = value_of(&object, DT_SONAME) ? string_at(&object, value_of(&object, DT_SONAME)) : NULL;
+    return object;
+}
+
+static int list_object(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct listing *listing = data;
     if (listing->objects)
-        listing->objects[listing->count] = object;
+        listing->objects[listing->count] = describe(info);
     listing->count++;
     return 0;
 }
@@ -95,6 +99,48 @@ static int list_under_lock(struct dl_phdr_info *info, size_t size, void *data) {
 
 void with_objects(void (*use)(struct objects, void *), void *context) {
     dl_iterate_phdr(list_under_lock, &(struct listing){.use = use, .context = context});
+}
+
+struct latest {
+    size_t left, wanted;
+    void (*visit)(const struct object *, void *);
+    void *context;
+};
+
+static int visit_if_late(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct latest *latest = data;
+    if (latest->left <= latest->wanted) {
+        struct object object = describe(info);
+        latest->visit(&object, latest->context);
+    }
+    latest->left--;
+    return 0;
+}
+
+static int visit_under_lock(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)info, (void)size;
+    struct listing all = {0};
+    dl_iterate_phdr(list_object, &all);
+    ((struct latest *)data)->left = all.count;
+    dl_iterate_phdr(visit_if_late, data);
+    return 1;
+}
+
+void visit_latest_objects(size_t count, void (*visit)(const struct object *, void *), void *context) {
+    dl_iterate_phdr(visit_under_lock, &(struct latest){.wanted = count, .visit = visit, .context = context});
+}
+
+static int read_loaded(struct dl_phdr_info *info, size_t size, void *count) {
+    (void)size;
+    *(unsigned long long *)count = info->dlpi_adds;
+    return 1;
+}
+
+unsigned long long count_loaded(void) {
+    unsigned long long count = 0;
+    dl_iterate_phdr(read_loaded, &count);
+    return count;
 }
 
 static int read_unloaded(struct dl_phdr_info *info, size_t size, void *count) {
@@ -192,6 +238,33 @@ void *object_symbol(const struct object *object, const char *name, const char *v
     return older ? find_by_elf_hash(object, older, name, version) : NULL;
 }
 
+/* Only the hash table says how many symbols there are. In GNU's, the last bucket in use holds the last of them. */
+static size_t count_symbols(const struct object *object) {
+    const struct gnu_hash_table *gnu = address_of(object, DT_GNU_HASH);
+    const uint32_t *older = address_of(object, DT_HASH);
+    if (!gnu)
+        return older ? older[1] : 0;
+    const uint32_t *buckets = (const void *)(gnu->filter + gnu->filter_words);
+    const uint32_t *hashes = buckets + gnu->buckets;
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < gnu->buckets; i++)
+        if (buckets[i] > last)
+            last = buckets[i];
+    if (last == 0)
+        return 0;
+    while (!(hashes[last - gnu->first_symbol] & 1))
+        last++;
+    return last + 1;
+}
+
+void object_exports(const struct object *object, void (*visit)(const ElfW(Sym) *, const char *, void *), void *context) {
+    const ElfW(Sym) *symbols = address_of(object, DT_SYMTAB);
+    const char *strings = string_at(object, 0);
+    for (size_t i = 0, count = count_symbols(object); i < count; i++)
+        if (symbols[i].st_shndx != SHN_UNDEF)
+            visit(&symbols[i], strings + symbols[i].st_name, context);
+}
+
 static void visit_relocations(const struct object *object, const ElfW(Rela) * table, size_t first, size_t bytes,
                               void (*visit)(struct import, void *), void *context) {
     const ElfW(Sym) *symbols = address_of(object, DT_SYMTAB);
@@ -202,7 +275,8 @@ static void visit_relocations(const struct object *object, const ElfW(Rela) * ta
             continue;
         import.is_own = symbols[import.symbol].st_shndx != SHN_UNDEF;
         import.name = strings + symbols[import.symbol].st_name;
-        memcpy(&import.target, (const void *)(object->bias + table[i].r_offset), sizeof import.target);
+        import.slot = (const void *)(object->bias + table[i].r_offset);
+        memcpy(&import.target, import.slot, sizeof import.target);
         visit(import, context);
     }
 }
