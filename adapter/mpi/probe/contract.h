@@ -1,5 +1,5 @@
-/* What the preloaded library and the probe agree on. The first defines MPI's functions, and finds
- * the library that each call was meant for. The second is loaded at the first call, and records.
+/* What the preloaded library and the probe agree on. The first hooks the functions of the
+ * program's MPI. The second is loaded at the first call, and records.
  *
  * Every parameter of a function in entries.h is an integer or a pointer, so both sides pass them
  * as machine words. The upper half of a word that holds an int is undefined. */
@@ -19,7 +19,8 @@ enum { MPI_MOST_ARGS = 13 };
 typedef uintptr_t mpi_word;
 typedef void mpi_function(void); /* to be cast to its own type */
 
-/* A call of the program's. Those that MPI makes of itself, or that another tool makes inside this one, never get here. */
+/* A call of the program's, or of a PMPI tool's. Those that MPI makes of itself never get here, nor do
+ * those of a callback inside another call. An error handler may leave a call, and its tracer, by longjmp. */
 struct mpi_call {
     enum mpi_entry entry;
     mpi_function *real; /* what the call would have reached untraced; never NULL */
@@ -38,5 +39,8 @@ typedef void *mpi_lookup(const char *name);
  * MPI_Init. It fills in a tracer for each entry that it wants, and the others pass through.
  * It returns false, having said why if there is a reason, when it wants none. */
 typedef bool mpi_attach(mpi_lookup *lookup, mpi_tracer *tracers[MPI_ENTRY_COUNT]);
+
+/* The probe exports this as weft_mpi_note. It tells the user, and stores the text in the trace. */
+typedef void mpi_note(const char *text);
 
 #endif
