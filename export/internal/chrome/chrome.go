@@ -139,7 +139,7 @@ func (w *Writer) namesOf(p *spans.Point) *names {
 	return known
 }
 
-var flowName = []byte(`"flow"`)
+var flowName, messageName = []byte(`"flow"`), []byte(`"message"`)
 
 func (w *Writer) endSlice(event fields, names *names, s *timeline.Slice) {
 	w.arguments = s.AppendArguments(w.arguments[:0])
@@ -154,6 +154,28 @@ func (w *Writer) endSlice(event fields, names *names, s *timeline.Slice) {
 	for _, id := range s.Out {
 		w.end(w.startFlow("s", s, id))
 	}
+	for _, flow := range s.Sent {
+		w.message(w.start("s", messageName, threadOf(s.Lane), s.Begin), flow)
+	}
+	lastMoment := max(s.Begin, s.End-time.Nanosecond) // at the end itself, the next span may have begun
+	for _, flow := range s.Received {
+		w.message(w.start("f", messageName, threadOf(s.Lane), lastMoment).text(`,"bp":"e"`), flow)
+	}
+}
+
+func (w *Writer) message(event fields, flow spool.Flow) {
+	w.write(event.text(`,"cat":"message"`))
+	w.Flow(flow)
+	w.end(w.event[:0])
+}
+
+// Flow writes the ID of a message, as text, since it has too many bits for a number.
+func (w *Writer) Flow(f spool.Flow) {
+	if w.spool != nil {
+		w.spool.Flow(f)
+		return
+	}
+	w.write(fields(strconv.AppendUint(w.event[:0].text(`,"id":"0x`), f.ID, 16)).text(`"`))
 }
 
 func (w *Writer) startFlow(phase string, s *timeline.Slice, id uint64) fields {

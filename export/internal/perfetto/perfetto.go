@@ -65,6 +65,11 @@ func (m message) nested(field wire.Number, inner message) message {
 	return wire.AppendBytes(wire.AppendTag(m, field, wire.BytesType), inner)
 }
 
+// unfinished is nested for a message that lacks its last so many bytes.
+func (m message) unfinished(field wire.Number, inner message, lacks int) message {
+	return append(wire.AppendVarint(wire.AppendTag(m, field, wire.BytesType), uint64(len(inner)+lacks)), inner...)
+}
+
 // Writer is a timeline.Writer. It leaves errors to its output, which keeps the first.
 type Writer struct {
 	io.Writer
@@ -109,11 +114,46 @@ func (w *Writer) write(packet message) {
 func (w *Writer) writeEvent(at time.Duration, event message) {
 	w.event = event
 	packet := w.packet[:0].number(packetTime, uint64(max(at, 0))).number(packetFlags, needsState).nested(packetEvent, event)
+	w.write(w.withInterned(packet))
+}
+
+// withInterned adds the entries that have been defined since the last event.
+func (w *Writer) withInterned(packet message) message {
 	if len(w.interned) > 0 {
 		packet = packet.nested(packetInterned, w.interned)
 		w.interned = w.interned[:0]
 	}
-	w.write(packet)
+	return packet
+}
+
+// writeWithFlows is writeEvent for an event that also has a field for each of some messages. Their
+// IDs may have to wait in the spool, so they come last in the packet.
+func (w *Writer) writeWithFlows(at time.Duration, event message, field wire.Number, flows []spool.Flow) {
+	if len(flows) == 0 {
+		w.writeEvent(at, event)
+		return
+	}
+	w.event = event
+	flowsSize := len(flows) * (wire.SizeTag(field) + wire.SizeFixed64())
+	packet := w.packet[:0].number(packetTime, uint64(max(at, 0))).number(packetFlags, needsState).number(packetSequence, w.sequence)
+	w.packet = w.withInterned(packet).unfinished(packetEvent, event, flowsSize)
+	w.framed = w.framed[:0].unfinished(tracePacket, w.packet, flowsSize)
+	for _, flow := range flows {
+		w.framed = wire.AppendTag(w.framed, field, wire.Fixed64Type)
+		_, _ = w.Write(w.framed)
+		w.Flow(flow)
+		w.framed = w.framed[:0]
+	}
+}
+
+// Flow writes the ID of a message.
+func (w *Writer) Flow(f spool.Flow) {
+	if w.spool != nil {
+		w.spool.Flow(f)
+		return
+	}
+	w.framed = wire.AppendFixed64(w.framed[:0], f.ID)
+	_, _ = w.Write(w.framed)
 }
 
 func (w *Writer) writeTrack(track message) { w.write(w.packet[:0].nested(packetTrack, track)) }
@@ -174,8 +214,11 @@ func (w *Writer) Begin(s *timeline.Slice) { w.writeSlice(typeBegin, s) }
 // Instant writes an instant.
 func (w *Writer) Instant(s *timeline.Slice) { w.writeSlice(typeInstant, s) }
 
-// End writes the end of the innermost span on a lane.
-func (w *Writer) End(s *timeline.Slice) { w.writeEvent(s.End, w.start(typeEnd, s.Lane.Key)) }
+// End writes the end of the innermost span on a lane. Its messages arrive there, since a flow
+// cannot go back in time, and a receive may have begun before its send.
+func (w *Writer) End(s *timeline.Slice) {
+	w.writeWithFlows(s.End, w.start(typeEnd, s.Lane.Key), eventLastOfFlow, s.Received)
+}
 
 // Counter writes a sample.
 func (w *Writer) Counter(l *timeline.Lane, at time.Duration, bytes int64) {
@@ -218,7 +261,7 @@ func (w *Writer) writeSlice(typ uint64, s *timeline.Slice) {
 	for _, id := range s.In {
 		event = event.fixed(eventLastOfFlow, id)
 	}
-	w.writeEvent(s.Begin, event)
+	w.writeWithFlows(s.Begin, event, eventFlow, s.Sent)
 }
 
 func appendValue(argument message, v metadata.Value) message {

@@ -16,8 +16,9 @@ type Point struct {
 	stream.Origin
 	Class                      *traits.Class
 	Stream, KindName, TypeName string
-	Name, File                 string
+	Name, File, Module         string
 	Line                       int
+	Offset                     uint64 // in the module
 
 	// Selected is also true of what marks a gap, which no selection hides.
 	Selected bool
@@ -33,7 +34,9 @@ func newPoint(origin stream.Origin, class *traits.Class, selection subscriber.Se
 		TypeName: safetext.Valid(origin.Type.String()),
 		Name:     safetext.Valid(place.Name),
 		File:     safetext.Valid(place.File),
+		Module:   safetext.Valid(place.Module),
 		Line:     place.Line,
+		Offset:   place.Address,
 		Selected: class.Stream == recording.Stream || selection.Includes(class.Stream, place.Name),
 	}
 }

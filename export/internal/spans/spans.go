@@ -19,6 +19,8 @@ type Event struct {
 	Track            stream.Track
 	ID, Parent       uint64
 	Begin, End, Self time.Duration
+	// Notified is the time of its latest notification, which may be outside the window.
+	Notified time.Duration
 	// Attrs are those of the begin, with those of the end in their place or after them.
 	Attrs metadata.Set
 
@@ -54,6 +56,7 @@ type Reader[T any] struct {
 	classes   traits.Classes
 	points    map[*stream.Point]*Point
 	instant   Event
+	notified  time.Duration
 }
 
 // NewReader returns a subscriber that tells handler of spans and instants.
@@ -69,7 +72,8 @@ func (r *Reader[T]) IsEmpty() bool { return !r.AnyShown }
 
 // Notify takes in one notification.
 func (r *Reader[T]) Notify(n stream.Notification) {
-	r.tracker.SetTime(n.Time())
+	r.notified = n.Time()
+	r.tracker.SetTime(r.notified)
 	if n.Type().IsEnd() {
 		r.end(n)
 		return
@@ -89,7 +93,7 @@ func (r *Reader[T]) Notify(n stream.Notification) {
 // start overwrites e, but for the room that its attributes had.
 func (r *Reader[T]) start(e *Event, n stream.Notification, point *Point) {
 	*e = Event{
-		Point: point, Track: n.Track(), ID: n.ID(), Parent: n.Parent(), Begin: r.tracker.Now, End: r.tracker.Now,
+		Point: point, Track: n.Track(), ID: n.ID(), Parent: n.Parent(), Begin: r.tracker.Now, End: r.tracker.Now, Notified: r.notified,
 		Attrs: append(e.Attrs[:0], n.Attrs()...), Inferred: n.Inferred(), Truncated: n.Truncated(),
 	}
 }
@@ -124,6 +128,7 @@ func (r *Reader[T]) end(n stream.Notification) {
 	}
 	s := &tracked.Data
 	s.End = max(r.tracker.Now, s.Begin)
+	s.Notified = r.notified
 	s.Self = tracked.Self
 	s.Attrs = trace.MergeAttrs(s.Attrs, n.Attrs())
 	s.Truncated = tracked.Truncated

@@ -1,8 +1,8 @@
 // Package spool holds the part of a timeline that one file makes, until the parts before it
 // have been written. That is in memory while it is small, and then in a temporary file.
 //
-// The IDs of processes and threads are not known until then, so a spool holds bytes that are
-// ready, and between them the threads that are still to be written.
+// The IDs of processes, threads and messages are not known until then, so a spool holds bytes
+// that are ready, and between them the threads and flows that are still to be written.
 package spool
 
 import (
@@ -24,13 +24,21 @@ type Thread struct {
 	Name    string
 }
 
+// Flow is that of a message which a process sent or received.
+type Flow struct {
+	PID int
+	ID  uint64
+}
+
 // A spool is a series of frames. Each has a kind, a length and then its content.
 const (
 	bytesFrame byte = iota
 	threadFrame
+	flowFrame
 
 	headerSize = 1 + 4
 	threadSize = 4 + 4 + 8 // before the name
+	flowSize   = 4 + 8
 )
 
 var order = binary.LittleEndian
@@ -74,6 +82,19 @@ func decodeThread(content []byte) Thread {
 	}
 }
 
+// Flow adds a flow.
+func (s *Spool) Flow(f Flow) {
+	s.open = -1
+	s.buffer = order.AppendUint32(append(s.buffer, flowFrame), flowSize)
+	s.buffer = order.AppendUint32(s.buffer, uint32(f.PID))
+	s.buffer = order.AppendUint64(s.buffer, f.ID)
+	s.spillIfFull()
+}
+
+func decodeFlow(content []byte) Flow {
+	return Flow{PID: int(order.Uint32(content)), ID: order.Uint64(content[4:])}
+}
+
 func (s *Spool) spillIfFull() {
 	if len(s.buffer) < maxInMemory {
 		return
@@ -89,7 +110,7 @@ func (s *Spool) spillIfFull() {
 
 // Drain gives out the content in order, and ends the spool. It leaves errors of w to that, and
 // returns only its own.
-func (s *Spool) Drain(w io.Writer, thread func(Thread)) error {
+func (s *Spool) Drain(w io.Writer, thread func(Thread), flow func(Flow)) error {
 	if s.file != nil {
 		defer s.set.discard(s.file)
 	}
@@ -119,9 +140,12 @@ func (s *Spool) Drain(w io.Writer, thread func(Thread)) error {
 		if _, err := io.ReadFull(from, content); err != nil {
 			return err
 		}
-		if header[0] == threadFrame {
+		switch header[0] {
+		case threadFrame:
 			thread(decodeThread(content))
-		} else {
+		case flowFrame:
+			flow(decodeFlow(content))
+		default:
 			_, _ = w.Write(content)
 		}
 	}

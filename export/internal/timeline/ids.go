@@ -17,6 +17,7 @@ type Process struct {
 
 	identity  stream.Process
 	described bool
+	rank      *rank // nil unless it passes messages
 }
 
 // firstMadeUpID is above every PID that Linux gives.

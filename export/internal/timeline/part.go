@@ -36,6 +36,7 @@ func (t *Timeline) merge(p part) error {
 	shift := t.lastID - firstMadeUpID
 	t.lastID += p.madeUpIDs
 	pids := make(map[int]int, len(p.processes))
+	ranks := make(map[int]*rank) // by their PIDs in the part
 	for _, process := range p.processes {
 		inPart := process.PID
 		t.identify(process)
@@ -43,8 +44,14 @@ func (t *Timeline) merge(p part) error {
 		if process.described {
 			t.writer.Process(process)
 		}
+		if r := process.rank; r != nil && r.HasRank() {
+			t.jobs.Add(r.Member)
+			t.ledger.add(r)
+			ranks[inPart] = r
+		}
 	}
-	err := p.spool.Drain(t.writer, func(thread spool.Thread) {
+	writeFlow := func(flow spool.Flow) { t.writer.Flow(ranks[flow.PID].inJob(flow)) }
+	writeThread := func(thread spool.Thread) {
 		pid := pids[thread.PID]
 		if thread.ID == thread.PID { // it stands for the whole process
 			thread.ID = pid
@@ -53,8 +60,8 @@ func (t *Timeline) merge(p part) error {
 		}
 		thread.PID = pid
 		t.writer.Thread(thread)
-	})
-	if err != nil {
+	}
+	if err := p.spool.Drain(t.writer, writeThread, writeFlow); err != nil {
 		return fmt.Errorf("cannot keep a part of the export in a temporary file: %w", err)
 	}
 	return nil

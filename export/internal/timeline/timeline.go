@@ -17,6 +17,7 @@ import (
 
 	"github.com/weft/weft/export/internal/spans"
 	"github.com/weft/weft/export/internal/spool"
+	"github.com/weft/weft/export/internal/traffic"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
@@ -38,11 +39,12 @@ type Writer interface {
 	Note(at time.Duration, text string)
 
 	// NewPart returns a writer to a spool, and may be called on any goroutine. That is told
-	// of no process or note, and leaves all that has a PID or a thread's ID to the spool.
+	// of no process or note, and leaves all that has the ID of a process, a thread or a message to the spool.
 	NewPart(number int, out *spool.Spool) Writer
-	// Write and Thread take the content of such a spool.
+	// Write, Thread and Flow take the content of such a spool.
 	io.Writer
 	Thread(t spool.Thread)
+	Flow(f spool.Flow)
 }
 
 // Slice is a span or an instant on a lane.
@@ -50,7 +52,10 @@ type Slice struct {
 	spans.Event
 	Lane    *Lane
 	In, Out []uint64 // the IDs of its flows
+	// Sent are the flows that leave its begin, and Received those that reach its end.
+	Sent, Received []spool.Flow
 
+	steps         []traffic.Step // until it is written
 	track         *track
 	graph         *graph   // nil unless flows can find it
 	before, after *Slice   // of the open ones on the track's own lane
@@ -94,6 +99,7 @@ const (
 	end
 	instant
 	counter
+	nothing
 )
 
 // Timeline is a subscriber that is not safe for concurrent use.
@@ -109,6 +115,10 @@ type Timeline struct {
 	lanes
 	flows flows
 	memory
+
+	jobs      traffic.Jobs
+	following map[*stream.Process]*rank
+	ledger    ledger
 }
 
 // New returns a timeline that writes to w. Its parts wait in spools.
@@ -121,6 +131,7 @@ func New(w Writer, selection subscriber.Selection, spools *spool.Set) *Timeline 
 func newTimeline(w Writer, selection subscriber.Selection, part int) *Timeline {
 	t := &Timeline{writer: w, selection: selection, isPart: part > 0, lanes: newLanes(part), memory: newMemory()}
 	t.flows = newFlows(t.firstKey)
+	t.following = make(map[*stream.Process]*rank)
 	t.Reader = spans.NewReader(t, selection)
 	return t
 }
@@ -143,15 +154,20 @@ func (t *Timeline) flush() {
 	}
 	t.queue, t.oldest = nil, 0
 	t.flows.drop(func(*stream.Process) bool { return true })
+	t.dropEndedFollowers()
 }
 
 func (t *Timeline) perform(w write) {
+	if w.is == nothing {
+		return
+	}
 	if w.is == counter {
 		t.describe(w.lane)
 		t.writer.Counter(w.lane, w.at, w.bytes)
 		return
 	}
 	t.describe(w.slice.Lane)
+	t.tieMessages(w.slice)
 	switch w.is {
 	case begin:
 		w.slice.refuseFlows()
@@ -187,6 +203,7 @@ func (t *Timeline) Begin(s, _ *spans.Span[*Slice]) {
 	if s.Type == stream.Thread {
 		t.rename(s.Track, s.Name)
 	}
+	t.followerOf(&s.Event) // which learns when the first call began
 	if s.Shown {
 		s.Data = &Slice{Event: s.Event, track: t.track(s.Track)}
 		s.Data.track.push(s.Data)
@@ -199,20 +216,28 @@ func (t *Timeline) End(s *spans.Span[*Slice]) {
 	if s.Class.Role == traits.Alloc {
 		t.allocate(&s.Event)
 	}
+	var steps []traffic.Step
+	if follower := t.followerOf(&s.Event); follower != nil {
+		steps = follower.End(&s.Event)
+	}
 	if s.Data != nil {
 		s.Data.Event = kept(&s.Event)
+		t.keepSteps(s.Data, steps)
 		t.place(s.Data)
 	}
 }
 
-// Instant is for the reader. An edge is shown as a flow.
+// Instant is for the reader. An edge is shown as a flow, and what tells of messages as a part of its call.
 func (t *Timeline) Instant(e *spans.Event) {
 	if e.Class.Role == traits.TrackName {
 		t.rename(e.Track, e.Name)
 	}
+	if follower := t.followerOf(e); follower != nil {
+		follower.Instant(e)
+	}
 	if e.Type == stream.EdgeCreate {
 		t.flows.edge(e)
-	} else if e.Shown {
+	} else if e.Shown && !e.Class.Role.IsMessaging() {
 		s := &Slice{Event: kept(e), Lane: t.track(e.Track).own}
 		t.flows.instant(s)
 		t.enqueue(write{slice: s, is: instant})
@@ -239,6 +264,12 @@ func (t *Timeline) Finish(summary recording.Summary) (notes []string) {
 	if t.flows.unlinked > 0 {
 		notes = append(notes, fmt.Sprintf("%d flows are not drawn: one of their ends has no span here, or ended long before the other", t.flows.unlinked))
 	}
+	for _, process := range t.inOrder {
+		if process.rank != nil {
+			t.ledger.add(process.rank)
+		}
+	}
+	notes = append(notes, t.ledger.notes()...)
 	from, to := t.selection.Window()
 	t.writer.Note(from, fmt.Sprint("the export starts at ", from)) // viewers count from their first event
 	for _, note := range append(notes, summary.Notes...) {
