@@ -4,7 +4,9 @@ package parquet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,12 +16,17 @@ import (
 	"time"
 
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/export/internal/traffic"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
 
 const spansTable, instantsTable, edgesTable, processesTable = "spans", "instants", "edges", "processes"
+
+const messagesTable, collectivesTable = "messages", "collectives"
+
+func isOfMessages(table string) bool { return table == messagesTable || table == collectivesTable }
 
 // Folder is a subscriber that is not safe for concurrent use.
 type Folder struct {
@@ -33,6 +40,7 @@ type Folder struct {
 	byIdentity map[*stream.Process]*process // of the live ones
 	counts     map[string]int               // of processes, by the prefix of their names
 	attrs      []byte                       // room to encode them in
+	jobs       traffic.Jobs
 	err        error
 }
 
@@ -103,11 +111,18 @@ func (f *Folder) processOf(e *spans.Event) *process {
 }
 
 // Begin is for the reader.
-func (f *Folder) Begin(_, _ *spans.Span[struct{}]) {}
+func (f *Folder) Begin(s, _ *spans.Span[struct{}]) {
+	if traffic.Concerns(&s.Event) {
+		f.followerOf(f.byIdentity[s.Track.Process], &s.Event) // which learns when the first call began
+	}
+}
 
 // End is for the reader.
 func (f *Folder) End(s *spans.Span[struct{}]) {
 	p := f.processOf(&s.Event)
+	if follower := f.followerOf(p, &s.Event); follower != nil {
+		follower.End(&s.Event)
+	}
 	if s.Shown {
 		p.spans.add(newSpanRow(p, f.what(&s.Event), &s.Event))
 	}
@@ -116,6 +131,9 @@ func (f *Folder) End(s *spans.Span[struct{}]) {
 // Instant is for the reader.
 func (f *Folder) Instant(e *spans.Event) {
 	p := f.processOf(e)
+	if follower := f.followerOf(p, e); follower != nil {
+		follower.Instant(e)
+	}
 	switch {
 	case !e.Shown:
 	case e.Type == stream.EdgeCreate:
@@ -141,16 +159,28 @@ func (f *Folder) NewPart(number int) spans.Part {
 	}}
 }
 
-// adopt takes the processes of a part. Their names are right unless an earlier file had the
-// same rank, or the same host and PID.
+// adopt takes the processes of a part. Their names and jobs are right unless an earlier file had the
+// same rank, the same host and PID, or another job.
 func (f *Folder) adopt(processes []*process) {
 	f.closeAll()
 	for _, p := range processes {
-		if name := f.nextName(p); name != p.of.Process && f.err == nil {
+		name := f.nextName(p)
+		isInOtherJob := f.addToJob(p)
+		if (name != p.of.Process || isInOtherJob) && f.err == nil {
 			f.err = p.rename(name)
 		}
 	}
 	f.all = append(f.all, processes...)
+}
+
+// addToJob reports whether the job of a part's process is not the one that its rows have.
+func (f *Folder) addToJob(p *process) (changed bool) {
+	if p.rank == nil || !p.rank.HasRank() {
+		return false
+	}
+	inPart := p.rank.Job
+	f.jobs.Add(p.rank.Member)
+	return p.rank.Job != inPart
 }
 
 // Finish puts the files in place of those that the folder has for the same ranks, or the same
@@ -163,7 +193,7 @@ func (f *Folder) Finish(summary recording.Summary) error {
 	if err := f.describeAll(summary); err != nil {
 		return err
 	}
-	for _, table := range []string{spansTable, instantsTable, edgesTable, processesTable} {
+	for _, table := range []string{spansTable, instantsTable, edgesTable, messagesTable, collectivesTable, processesTable} {
 		if err := f.publish(table, summary.Start); err != nil {
 			return err
 		}
@@ -190,10 +220,15 @@ var fileOfRank = regexp.MustCompile(`^(rank-\d+-)\d+\.parquet$`)
 
 func (f *Folder) publish(table string, origin time.Time) error {
 	dir := filepath.Join(f.dir, table)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
+	if !isOfMessages(table) || slices.ContainsFunc(f.all, func(p *process) bool { return p.isIn(table) }) {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
 	}
 	earlier, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -205,7 +240,7 @@ func (f *Folder) publish(table string, origin time.Time) error {
 		}
 	}
 	for _, p := range f.all {
-		if err := os.Rename(p.file(table).path(), filepath.Join(dir, p.fileName(origin))); err != nil {
+		if err := p.publish(table, filepath.Join(dir, p.fileName(origin))); err != nil {
 			return err
 		}
 	}

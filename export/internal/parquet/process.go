@@ -2,8 +2,11 @@ package parquet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
+	"os"
 	"time"
 
 	"github.com/weft/weft/internal/trace/safetext"
@@ -11,7 +14,7 @@ import (
 	"github.com/weft/weft/stream"
 )
 
-// process has a file in each table.
+// process has a file in each table that it [process.isIn].
 type process struct {
 	identity    *stream.Process
 	prefix      string // of its name, which ends in a count of those with the same
@@ -23,6 +26,7 @@ type process struct {
 	spans    table[spanRow]
 	instants table[instantRow]
 	edges    table[edgeRow]
+	rank     *rank // nil unless it passes messages
 }
 
 func newProcess(identity *stream.Process, first time.Duration, scratch *scratch, tag string) *process {
@@ -53,17 +57,40 @@ func (p *process) fileName(origin time.Time) string {
 	return fmt.Sprint(p.of.Process, "-", origin.Add(p.first).UnixNano(), ".parquet")
 }
 
-func (p *process) close() error { return cmp.Or(p.spans.close(), p.instants.close(), p.edges.close()) }
+func (p *process) isIn(table string) bool { return p.rank != nil || !isOfMessages(table) }
 
-// rename writes the files of a closed process again, with another name in their rows.
+// publish puts its file of a table at path. If it has none, an earlier export's goes.
+func (p *process) publish(table, path string) error {
+	if p.isIn(table) {
+		return os.Rename(p.file(table).path(), path)
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (p *process) close() error {
+	err := cmp.Or(p.spans.close(), p.instants.close(), p.edges.close())
+	if p.rank != nil {
+		return cmp.Or(err, p.rank.close())
+	}
+	return err
+}
+
+// rename writes the files of a closed process again, with another name or job in their rows.
 func (p *process) rename(name string) error {
 	p.of.Process = name
 	p.tag += "-renamed"
-	return cmp.Or(
+	err := cmp.Or(
 		p.spans.rewrite(p.file(spansTable), func(row *spanRow) { row.Of = p.of }),
 		p.instants.rewrite(p.file(instantsTable), func(row *instantRow) { row.Of = p.of }),
 		p.edges.rewrite(p.file(edgesTable), func(row *edgeRow) { row.Of = p.of }),
 	)
+	if p.rank != nil {
+		return cmp.Or(err, p.rank.rewrite(p))
+	}
+	return err
 }
 
 // describe writes its file in the table of processes.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/export/internal/spans"
-	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 )
@@ -79,11 +78,10 @@ type processRow struct {
 }
 
 func (f *Folder) what(e *spans.Event) What {
-	place := e.Payload.Payload()
 	f.attrs = encode.AppendAttrs(f.attrs[:0], e.Attrs, math.MaxUint64)
 	return What{
 		Track: int64(e.Track.ID), Stream: e.Stream, Type: e.TypeName, Kind: e.KindName, Name: e.Name,
-		File: e.File, Line: int64(e.Line), Module: safetext.Valid(place.Module), Offset: int64(place.Address),
+		File: e.File, Line: int64(e.Line), Module: e.Module, Offset: int64(e.Offset),
 		ID: int64(e.ID), Parent: int64(e.Parent), Inferred: e.Inferred, Attrs: string(f.attrs),
 	}
 }
