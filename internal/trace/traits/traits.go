@@ -25,6 +25,9 @@ type Runtime struct {
 	// MayThrow says that a kernel or a transfer that throws signals no end.
 	MayThrow bool
 
+	// CallPrefix is how the names of its spans start, if it is a library that passes messages.
+	CallPrefix string
+
 	// Marks is nil if every signal of the stream is a mark of the program's.
 	Marks *Marks
 	// Families lets a rule listen to several groups of kinds by one name. Neither the names nor
