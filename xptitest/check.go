@@ -78,6 +78,12 @@ func Check(rules []Rule, paths ...string) (*Result, error) {
 	return check(rules, paths, func(*engine.Checker) {})
 }
 
+// CheckRank is [Check] for the trace of one rank, when each rank of a job checks its own. The others
+// do not count as missing, and a rule that is limited to them has no outcome.
+func CheckRank(rules []Rule, paths ...string) (*Result, error) {
+	return check(rules, paths, func(c *engine.Checker) { c.OneRank = true })
+}
+
 func check(rules []Rule, paths []string, prepare func(*engine.Checker)) (*Result, error) {
 	if len(rules) == 0 || len(paths) == 0 {
 		return nil, errors.New("a check needs a rule and a trace")
@@ -101,7 +107,9 @@ func check(rules []Rule, paths []string, prepare func(*engine.Checker)) (*Result
 	}
 	result := &Result{Summary: summary}
 	for i, o := range outcomes {
-		result.Outcomes = append(result.Outcomes, Outcome{specs[i].Name, specs[i].Source, verdicts[o.Verdict], o.Detail})
+		if o.Verdict != engine.Elsewhere {
+			result.Outcomes = append(result.Outcomes, Outcome{specs[i].Name, specs[i].Source, verdicts[o.Verdict], o.Detail})
+		}
 	}
 	return result, nil
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/xptitest/internal/engine"
 	"github.com/weft/weft/xptitest/internal/rulefile"
 )
@@ -85,6 +86,21 @@ func (r Rule) Inside(span Matcher) Rule {
 // PerThread has r hold on each track that has an event which r listens to.
 func (r Rule) PerThread() Rule {
 	r.spec.PerThread = true
+	return r
+}
+
+// PerRank has r hold on each rank of a job by itself.
+func (r Rule) PerRank() Rule {
+	r.spec.PerRank = true
+	return r
+}
+
+// OnRanks has r hear only the processes of some ranks, in place of any that it was limited to.
+func (r Rule) OnRanks(ranks ...int) Rule {
+	r.spec.Ranks = &engine.Condition{Field: engine.Rank}
+	for _, rank := range ranks {
+		r.spec.Ranks.Tests = append(r.spec.Ranks.Tests, engine.Equal(metadata.IntValue(int64(rank))))
+	}
 	return r
 }
 

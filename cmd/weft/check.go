@@ -1,7 +1,7 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/export"
+	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/xptitest"
 )
@@ -113,26 +114,43 @@ func (f *checkFlags) check(rules []xptitest.Rule, explain func(recording.Summary
 			return failed(err)
 		}
 	}
-	result, err := xptitest.Check(rules, paths...)
+	check, place := xptitest.Check, job.Find(os.Getenv)
+	if place.IsOneOfMany() {
+		check = xptitest.CheckRank
+	}
+	result, err := check(rules, paths...)
 	if err != nil {
 		return failed(err)
 	}
 	if result.Verdict() != xptitest.Holds {
 		explain(result.Summary)
 	}
-	if err := printOutcomes(os.Stdout, result); err != nil {
+	if err := printOutcomes(os.Stdout, result, place); err != nil {
 		return failed(err)
 	}
 	return &exit{status: int(result.Verdict())}
 }
 
-func printOutcomes(w io.Writer, result *xptitest.Result) error {
-	out, counts := bufio.NewWriter(w), make(map[xptitest.Verdict]int)
-	for _, outcome := range result.Outcomes {
-		fmt.Fprintln(out, outcome)
-		counts[outcome.Verdict]++
+// printOutcomes writes once, since the ranks of a job share their output. All but the first print only what does not hold.
+func printOutcomes(w io.Writer, result *xptitest.Result, place job.Place) error {
+	isQuiet := place.Rank > 0
+	if isQuiet && result.Verdict() == xptitest.Holds {
+		return nil
 	}
-	fmt.Fprintf(out, "%d ok, %d failed, %d unknown, on %d events\n",
-		counts[xptitest.Holds], counts[xptitest.Fails], counts[xptitest.Unknown], result.Summary.Notifications)
-	return out.Flush()
+	var out bytes.Buffer
+	var ofRank string
+	if place.IsOneOfMany() {
+		ofRank = fmt.Sprint(" of rank ", place.Rank)
+	}
+	counts := make(map[xptitest.Verdict]int)
+	for _, outcome := range result.Outcomes {
+		counts[outcome.Verdict]++
+		if !isQuiet || outcome.Verdict != xptitest.Holds {
+			fmt.Fprintln(&out, outcome)
+		}
+	}
+	fmt.Fprintf(&out, "%d ok, %d failed, %d unknown, on %d events%s\n",
+		counts[xptitest.Holds], counts[xptitest.Fails], counts[xptitest.Unknown], result.Summary.Notifications, ofRank)
+	_, err := out.WriteTo(w)
+	return err
 }

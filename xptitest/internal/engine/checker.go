@@ -18,6 +18,8 @@ type Checker struct {
 	runs    []*run
 	streams map[string][]stream.Kind // those that are in the trace
 	holes   []hole
+	// OneRank says that the trace is one rank's, and that the other ranks are checked elsewhere.
+	OneRank bool
 }
 
 // hole says that events of a stream, or of all if that is "*", are missing by the program's choice.
@@ -92,6 +94,8 @@ const (
 	Holds Verdict = iota
 	Fails
 	Unknown
+	// Elsewhere is for a rule that is limited to other ranks, when one is checked alone.
+	Elsewhere
 )
 
 // Outcome is a verdict with its reasons, as lines of text.
@@ -117,6 +121,10 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 	}
 	var outcomes []Outcome
 	for _, r := range c.runs {
+		if r.Ranks != nil && !r.heard {
+			outcomes = append(outcomes, c.outcomeOfUnheard(r.Rule))
+			continue
+		}
 		r.settleAll()
 		for _, m := range r.limited() {
 			if compiled := c.feed.compile(m); compiled.matchedAt == 0 && compiled.witness.doubt(m) != "" {
@@ -128,12 +136,29 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 	return outcomes, nil
 }
 
+// outcomeOfUnheard is for a rule that is limited to ranks of which there are no events.
+func (c *Checker) outcomeOfUnheard(r *Rule) Outcome {
+	job := &c.feed.job
+	mayBeElsewhere := job.lacks(r) != "" || job.size == 0 && len(job.firsts) > 0
+	if c.OneRank && mayBeElsewhere {
+		return Outcome{Verdict: Elsewhere}
+	}
+	return Outcome{Unknown, "the trace has no process whose rank is " + r.Ranks.wanted()}
+}
+
 // outcome allows for what is missing from the trace. That may hide an event, and
 // so can excuse one that did not come, and casts doubt on any absence. In a scope
 // it may also hide a mark, and then nothing is sure.
 func (c *Checker) outcome(r *run, summary *recording.Summary) Outcome {
 	damage := damageOf(summary)
 	missing := cmp.Or(damage, c.omission(r.Rule, summary))
+	var lacksRank string
+	if !c.OneRank && r.needsEveryRank() {
+		lacksRank = c.feed.job.lacks(r.Rule)
+	}
+	if !r.isLocal() {
+		missing = cmp.Or(missing, lacksRank)
+	}
 	needsAll := r.exact() || len(r.limited()) > 0
 	if needsAll {
 		missing = cmp.Or(missing, c.absence(r.Rule))
@@ -146,6 +171,8 @@ func (c *Checker) outcome(r *run, summary *recording.Summary) Outcome {
 		return Outcome{Fails, r.detail("", excess, mismatch)}
 	case r.problems != [undecided + 1]int{} || hidesMarks || needsAll && missing != "":
 		return Outcome{Unknown, r.detail(missing, undecided, excess, mismatch)}
+	case r.isLocal() && lacksRank != "":
+		return Outcome{Unknown, lacksRank}
 	default:
 		return Outcome{Verdict: Holds}
 	}

@@ -21,6 +21,7 @@ type point struct {
 	place          payload.Payload
 	isBegin, isEnd bool
 	fixed          bool // its stream's vocabulary is
+	isCall         bool // it is the begin or the end of a call of a library that passes messages
 
 	fitting   []*matcher // those that its events can match
 	listened  []bool     // by the number of the rule

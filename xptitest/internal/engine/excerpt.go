@@ -123,7 +123,8 @@ type nearest struct {
 
 // consider takes an event that was not used for m. If that is though it matched, why says why.
 func (n *nearest) consider(f *feed, m *matcher, why string) {
-	if f.isEnd && !m.typed && m.Duration == nil { // its begin says more
+	saysMore := f.isCall && !f.beginFitted(m) // than its begin did
+	if f.isEnd && !m.typed && m.Duration == nil && !saysMore || f.class.Role.IsMessaging() && !m.seesInstants {
 		return
 	}
 	limit := n.distance

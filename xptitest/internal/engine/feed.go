@@ -16,8 +16,11 @@ import (
 // matcher is a Matcher with what it made of the current event.
 type matcher struct {
 	*Matcher
-	number     int
-	typed      bool
+	number int
+	typed  bool
+	// seesInstants says that it may match those inside a library's calls.
+	seesInstants bool
+
 	fitAt      uint64 // the last event that fitted it, whatever its duration
 	matchedAt  uint64 // the last that matched
 	declined   error  // why a function did not take the event declinedAt
@@ -35,6 +38,7 @@ type feed struct {
 	points   map[*stream.Point]*point
 	classes  traits.Classes
 	tracker  *trace.Tracker[span]
+	job      job
 	history  history
 	format   dumpline.Format // of the events that messages quote
 }
@@ -42,10 +46,12 @@ type feed struct {
 // span is what is kept of a begin until its end.
 type span struct {
 	number uint64 // of the begin
+	begin  *stream.Point
 	time   time.Duration
 	attrs  metadata.Set
 	timed  bool       // its begin fitted a matcher that asks for a duration
 	fitted []*matcher // all that it fitted
+	lent   []*matcher // those whose attributes an instant inside it had
 }
 
 // keptTracks is how many the tracker keeps while nothing is open on them. Making one anew
@@ -66,16 +72,16 @@ func newFeed() *feed {
 // compile returns the one matcher for m, or nil for nil. All come before the first event.
 func (f *feed) compile(m *Matcher) *matcher {
 	if m != nil && f.matchers[m] == nil {
-		f.matchers[m] = &matcher{Matcher: m, number: len(f.matchers), typed: m.has(Type)}
+		f.matchers[m] = &matcher{Matcher: m, number: len(f.matchers), typed: m.has(Type), seesInstants: m.takesInstants()}
 	}
 	return f.matchers[m]
 }
 
 func (f *feed) matches(m *matcher) bool { return m.matchedAt == f.number }
 
-// mayMatchLater reports whether the current event begins a span that m takes if it lasts as it should.
+// mayMatchLater reports whether the current event begins a span that m takes if it lasts, or ends, as it should.
 func (f *feed) mayMatchLater(m *matcher) bool {
-	return m.Duration != nil && f.isBegin && m.fitAt == f.number
+	return m.Duration != nil && f.isBegin && m.fitAt == f.number || f.mayLearnAttrs(m)
 }
 
 // endsSpan reports whether the current event is the end of a span whose begin was seen.
@@ -107,9 +113,13 @@ func (f *feed) newPoint(source *stream.Point) *point {
 	p := &point{
 		source: source, class: class, stream: class.Stream, typ: class.Type, kind: class.Kind,
 		place: source.Origin().Payload.Payload(), isBegin: class.Opens, isEnd: class.Ends, fixed: isFixed(class.Stream),
+		isCall: class.Declared.Role.IsLibraryCall(),
 	}
 	e := &event{point: p}
 	for _, m := range f.matchers {
+		if class.Role.IsMessaging() && !m.seesInstants {
+			continue
+		}
 		m.witness.meet(m.Matcher, e)
 		if m.fitsPoint(e) {
 			p.fitting = append(p.fitting, m)
@@ -128,10 +138,16 @@ func (f *feed) take(n stream.Notification) {
 	if f.number == 1 {
 		f.format.Home = f.track.Process.Host
 	}
-	if f.isBegin {
+	f.job.meet(f.track.Process)
+	switch {
+	case f.isBegin:
 		f.beginSpan()
-	} else if f.isEnd {
+	case f.isEnd:
 		f.endSpan()
+	case f.class.Role == traits.Communicator:
+		f.job.define(f.attrs)
+	case f.class.Role.IsMessaging():
+		f.lendAttrs()
 	}
 	for _, m := range f.fitting {
 		f.try(m)
@@ -142,7 +158,7 @@ func (f *feed) take(n stream.Notification) {
 // The tracker only pairs. It is not told the time, since no rule asks for self time.
 func (f *feed) beginSpan() {
 	s := &f.tracker.Begin(f.live, f.class).Data
-	*s = span{number: f.number, time: f.time, attrs: append(s.attrs[:0], f.attrs...), fitted: s.fitted[:0]}
+	*s = span{number: f.number, begin: f.source, time: f.time, attrs: append(s.attrs[:0], f.attrs...), fitted: s.fitted[:0], lent: s.lent[:0]}
 	f.span = s
 }
 
@@ -162,7 +178,8 @@ func (f *feed) endSpan() {
 
 func (f *feed) try(m *matcher) {
 	m.witness.see(m.Matcher, &f.event)
-	if !m.fitsEvent(&f.event) || !f.accepts(m) {
+	fits := m.fitsOccurrence(&f.event) && (m.fitsAttrs(&f.event) || f.hasLent(m))
+	if !fits || !f.accepts(m) {
 		return
 	}
 	m.fitAt = f.number

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math/bits"
 	"strconv"
+
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
 )
 
 // problem is a way in which events break a rule.
@@ -37,12 +40,20 @@ type tally struct {
 	matched  bool
 	culprit  *excerpt // the event that broke the budget
 	sizeless *excerpt
+	unsized  map[uint64]bool // the begins of the open calls whose bytes may come with their ends
 	nearest  nearest
 }
 
 func (t *tally) hear(f *feed, listened bool) {
+	if len(t.unsized) > 0 && f.endsSpan() && t.unsized[f.span.number] {
+		delete(t.unsized, f.span.number)
+		t.addBytes(f)
+	}
 	if !listened {
 		return
+	}
+	if polls := f.morePolls(t.matcher); polls > 0 && !t.OfBytes {
+		t.add(f, polls)
 	}
 	if !f.matches(t.matcher) {
 		if t.sum < t.Min {
@@ -53,13 +64,28 @@ func (t *tally) hear(f *feed, listened bool) {
 	if t.Each != nil {
 		t.Each(f.live)
 	}
-	amount, given := uint64(1), true
-	if t.OfBytes {
-		amount, given = f.bytes()
+	switch {
+	case !t.OfBytes:
+		t.add(f, 1)
+	case f.isCall && f.isBegin && f.attrs.Get(stream.KeyBytes).Kind() == metadata.KindNone:
+		if t.unsized == nil {
+			t.unsized = make(map[uint64]bool)
+		}
+		t.unsized[f.number] = true
+	default:
+		t.addBytes(f)
 	}
+}
+
+func (t *tally) addBytes(f *feed) {
+	amount, given := f.bytes()
 	if !given && t.sizeless == nil {
 		t.sizeless = f.excerpt(nil)
 	}
+	t.add(f, amount)
+}
+
+func (t *tally) add(f *feed, amount uint64) {
 	sum, overflow := bits.Add64(t.sum, amount, 0)
 	if overflow != 0 {
 		sum = Unbounded
@@ -72,7 +98,8 @@ func (t *tally) hear(f *feed, listened bool) {
 }
 
 func (t *tally) verdict() *problem {
-	if t.holds(t.sum) && t.sizeless == nil {
+	isSized := t.sizeless == nil && len(t.unsized) == 0
+	if t.holds(t.sum) && isSized {
 		return nil
 	}
 	wanted := t.describe(func(n uint64) string { return strconv.FormatUint(n, 10) })
@@ -85,7 +112,7 @@ func (t *tally) verdict() *problem {
 		return &problem{fmt.Sprintf("%s %v, and none may", eventsMatch(t.sum), t.Matcher), t.culprit, excess}
 	case t.culprit != nil:
 		return &problem{text + "; this one went over", t.culprit, excess}
-	case t.sizeless != nil:
+	case !isSized:
 		return &problem{fmt.Sprintf("an event that matches %v does not say how many bytes it has", t.Matcher), t.sizeless, undecided}
 	case !t.matched:
 		return &problem{fmt.Sprintf("no event matches %v", t.Matcher), t.nearest.excerpt, mismatch}

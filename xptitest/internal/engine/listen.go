@@ -72,7 +72,7 @@ func (m *Matcher) isAbout(streamName string, kind stream.Kind) bool {
 	case m.has(Stream):
 		return m.allows(Stream, streamName)
 	case m.meansFixedKind():
-		return m.allows(Kind, kind.String()) ||
+		return m.allows(Kind, kind.String()) || !isFixed(streamName) && m.mayMeanOwnKind() ||
 			slices.ContainsFunc(classes(), func(c recording.Class) bool { return c.Stream == streamName && m.allows(Kind, c.Kind.String()) })
 	default:
 		return streamName != recording.Stream

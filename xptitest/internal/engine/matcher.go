@@ -160,10 +160,13 @@ func (m *Matcher) fitsPoint(e *event) bool {
 		!slices.ContainsFunc(m.Conditions, func(c Condition) bool { return c.Field <= Offset && !m.meets(&c, e) })
 }
 
-// fitsEvent tests the conditions that fitsPoint does not.
-func (m *Matcher) fitsEvent(e *event) bool {
+// fitsOccurrence and fitsAttrs test the conditions that fitsPoint does not.
+func (m *Matcher) fitsOccurrence(e *event) bool { return m.fitsFields(e, Offset+1, Attr-1) }
+func (m *Matcher) fitsAttrs(e *event) bool      { return m.fitsFields(e, Attr, Attr) }
+
+func (m *Matcher) fitsFields(e *event, first, last Field) bool {
 	for i := range m.Conditions {
-		if c := &m.Conditions[i]; c.Field > Offset && !c.passes(e.field(c)) {
+		if c := &m.Conditions[i]; first <= c.Field && c.Field <= last && !c.passes(e.field(c)) {
 			return false
 		}
 	}

@@ -20,10 +20,11 @@ type Rule struct {
 	Sequence, Set []Step
 	Relaxed       bool
 
-	From, To, Inside *Matcher
-	PerThread        bool
-	Listen           []Toggle
-	Ignore           []*Matcher
+	From, To, Inside   *Matcher
+	PerThread, PerRank bool
+	Ranks              *Condition // if set, the rule hears only the processes whose rank meets it
+	Listen             []Toggle
+	Ignore             []*Matcher
 }
 
 // Budget bounds how many events match, or the sum of their bytes.
@@ -140,6 +141,10 @@ func (r *Rule) checkShape() error {
 		return errors.New("the rule asserts nothing")
 	case r.Relaxed && len(r.Sequence)+len(r.Set) == 0:
 		return errors.New("only a sequence or a set can be relaxed")
+	case r.PerThread && r.PerRank:
+		return errors.New("a rule cannot hold both per thread and per rank")
+	case r.Ranks != nil && len(r.Ranks.Tests) == 0:
+		return errors.New("the rule is limited to no rank")
 	case r.From != nil && r.Inside != nil:
 		return errors.New("a rule cannot be limited both by marks and by a region")
 	case slices.ContainsFunc([]*Matcher{r.From, r.To, r.Inside}, func(m *Matcher) bool { return m != nil && m.Duration != nil }):

@@ -25,6 +25,7 @@ type run struct {
 	lingering     []*scope                // the latest that have closed
 	horizon       time.Duration           // the end of those before them
 	settled       int
+	heard         bool // a process that it covers has had an event
 	nearestOpener nearest
 
 	findings [undecided + 1][]string // the first few, by sort
@@ -38,7 +39,9 @@ func newRun(f *feed, rule *Rule, number int) *run {
 		from: f.compile(rule.From), to: f.compile(rule.To), inside: f.compile(rule.Inside),
 	}
 	for _, m := range rule.Ignore {
-		r.ignored = append(r.ignored, f.compile(m))
+		ignored := f.compile(m)
+		ignored.seesInstants = true // which go with their call
+		r.ignored = append(r.ignored, ignored)
 	}
 	var budgets []*matcher
 	for _, b := range rule.Budgets {
@@ -64,6 +67,10 @@ func newRun(f *feed, rule *Rule, number int) *run {
 }
 
 func (r *run) hear(f *feed) {
+	if !r.covers(f.track.Process) {
+		return
+	}
+	r.heard = true
 	if r.whole != nil {
 		r.deliver(f, r.whole)
 		return

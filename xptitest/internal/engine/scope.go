@@ -25,7 +25,7 @@ type scope struct {
 	doubt       string              // why its end is not known
 
 	judges   []judge
-	byThread map[stream.Track][]judge
+	byThread map[stream.Track][]judge // or by rank, under a track that has only a process
 }
 
 // owner returns whose scope the current event may be in.
@@ -151,7 +151,7 @@ func (r *run) scopeOfLate(f *feed, owner stream.Track, current *scope) *scope {
 
 func (r *run) deliver(f *feed, s *scope) {
 	listened := r.listens(f)
-	if !r.PerThread {
+	if !r.PerThread && (!r.PerRank || s != r.whole) { // any other scope is of one process
 		if s.judges == nil {
 			s.judges = r.newJudges()
 		}
@@ -160,13 +160,17 @@ func (r *run) deliver(f *feed, s *scope) {
 		}
 		return
 	}
-	judges := s.byThread[f.track]
-	if judges == nil && listened {
+	whose := f.track
+	if r.PerRank {
+		whose = stream.Track{Process: f.job.standIn(f.track.Process)}
+	}
+	judges := s.byThread[whose]
+	if isRank := r.PerRank && whose.Process.Ranked; judges == nil && (listened || isRank) {
 		judges = r.newJudges()
 		if s.byThread == nil {
 			s.byThread = make(map[stream.Track][]judge)
 		}
-		s.byThread[f.track] = judges
+		s.byThread[whose] = judges
 	}
 	for _, j := range judges {
 		j.hear(f, listened)
@@ -204,7 +208,9 @@ func (r *run) settle(s *scope) {
 // describe says where a problem is. The track may be zero.
 func (r *run) describe(s *scope, track stream.Track) string {
 	var where []string
-	if track.Process != nil {
+	if r.PerRank && track.Process != nil {
+		where = append(where, "in "+r.format.Process(track.Process))
+	} else if track.Process != nil {
 		where = append(where, "on track "+string(r.format.AppendTrack(nil, track)))
 	}
 	if s.owner.Process != nil {

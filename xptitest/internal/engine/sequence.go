@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/weft/weft/stream"
 )
@@ -16,9 +18,17 @@ type sequence struct {
 	kept    []stream.Notification
 	nearest nearest
 	problem *problem
+
+	latest time.Duration // of the library's events that match a step
+	// disorder is set if one of those came after a later one of another process, as from another file.
+	disorder *problem
+	process  *stream.Process // of the latest
 }
 
 func (s *sequence) hear(f *feed, listened bool) {
+	if listened && f.class.Runtime.CallPrefix != "" {
+		s.checkOrder(f)
+	}
 	if s.problem != nil {
 		return
 	}
@@ -52,6 +62,20 @@ func (s *sequence) hear(f *feed, listened bool) {
 	case listened:
 		s.passOver(f, stage, w, awaited)
 	}
+}
+
+// checkOrder keeps the order in which files are read from passing for that of time.
+func (s *sequence) checkOrder(f *feed) {
+	isFinal := s.problem == nil && s.at == len(s.stages)-1 && s.isOnlyExpectations
+	if s.disorder != nil || isFinal || !slices.ContainsFunc(s.all, f.matches) {
+		return
+	}
+	if f.time < s.latest && f.track.Process != s.process {
+		const text = "the steps match events of several files, which are read one after another; record the job into one file, or check the rule per rank"
+		s.disorder = &problem{text, f.excerpt(nil), undecided}
+	}
+	s.latest = f.time
+	s.process = f.track.Process
 }
 
 func (s *sequence) advance() { s.at, s.got, s.nearest = s.at+1, 0, nearest{} }
@@ -93,6 +117,8 @@ func (s *sequence) passOver(f *feed, stage *stage, w *want, awaited bool) {
 
 func (s *sequence) verdict() *problem {
 	switch stage := &s.stages[s.at]; {
+	case s.disorder != nil:
+		return s.disorder
 	case s.problem != nil:
 		return s.problem
 	case len(stage.expected) > 0:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 )
 
@@ -48,10 +49,15 @@ type stage struct {
 
 // plan is a sequence or a set, ready for use.
 type plan struct {
-	stages    []stage // the last has no mark and, in a sequence, expects nothing
-	exact     bool
-	namesEnds bool
-	matchers  []*matcher // of the events that are expected
+	stages []stage // the last has no mark and, in a sequence, expects nothing
+	exact  bool
+	// isOnlyExpectations says that no further event can break it once its steps are met.
+	isOnlyExpectations bool
+	namesEnds          bool
+	// namesInstants says that a step expects one of those inside a library's calls.
+	namesInstants bool
+	matchers      []*matcher // of the events that are expected
+	all           []*matcher // of every step
 }
 
 func newPlan(f *feed, steps []Step, ordered, exact bool) *plan {
@@ -72,6 +78,7 @@ func newPlan(f *feed, steps []Step, ordered, exact bool) *plan {
 		position++
 		w := &want{Step: step, matcher: f.compile(step.Matcher), position: position, binds: step.Group != "" && !bound[step.Group]}
 		bound[step.Group] = true
+		p.all = append(p.all, w.matcher)
 		switch s := &p.stages[last]; step.Kind {
 		case Forbid:
 			s.forbidden = append(s.forbidden, w)
@@ -80,11 +87,13 @@ func newPlan(f *feed, steps []Step, ordered, exact bool) *plan {
 		default:
 			s.expected, p.matchers = append(s.expected, w), append(p.matchers, w.matcher)
 			p.namesEnds = p.namesEnds || namesEnd(step.Matcher)
+			p.namesInstants = p.namesInstants || step.Matcher.namesInstants()
 		}
 		if step.Kind == Sync || step.Kind == Expect && ordered {
 			p.stages = append(p.stages, stage{})
 		}
 	}
+	p.isOnlyExpectations = !exact && !slices.ContainsFunc(steps, func(s Step) bool { return s.Kind == Forbid || s.Kind == Sync })
 	var next *want
 	for i := len(p.stages) - 1; i >= 0; i-- {
 		if p.stages[i].sync != nil {
@@ -101,10 +110,16 @@ func namesEnd(m *Matcher) bool {
 }
 
 // mustPlace reports whether the current event breaks the plan unless a step takes
-// it. A span is one event, unless the steps speak of ends.
+// it. A span is one event, unless the steps speak of ends, or of the instants inside a call.
 func (p *plan) mustPlace(f *feed) bool {
-	return p.exact && (!f.isEnd || p.namesEnds ||
-		slices.ContainsFunc(p.matchers, func(m *matcher) bool { return m.Duration == nil && f.matches(m) }))
+	isEvent := true
+	switch role := f.class.Role; {
+	case f.isEnd:
+		isEvent = p.namesEnds
+	case role.IsMessaging():
+		isEvent = p.namesInstants && role != traits.Communicator
+	}
+	return p.exact && (isEvent || slices.ContainsFunc(p.matchers, func(m *matcher) bool { return m.Duration == nil && f.matches(m) }))
 }
 
 // groups holds the span that each group has been tied to.

@@ -124,6 +124,9 @@ func (v *vocabulary) checkMatcher(m *Matcher) error {
 			return located(cmp.Or(c.Source, m.Source), err)
 		}
 	}
+	if err := checkWildcards(m); err != nil && !open {
+		return err
+	}
 	if m.Duration != nil && m.Duration.Min > m.Duration.Max {
 		return located(m.Source, errors.New("the least duration is more than the most"))
 	}

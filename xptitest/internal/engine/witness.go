@@ -14,6 +14,7 @@ import (
 type witness struct {
 	placed, unplaced bool   // points that fit but for their place do, or do not, have the fields in question
 	seen             bool   // an event of a fixed stream fitted its point
+	ofLibrary        bool   // and was of a library that passes messages
 	comparable       []bool // by condition: such an event had a value that the tests could take
 }
 
@@ -38,16 +39,19 @@ func (w *witness) meet(m *Matcher, e *event) {
 
 // see takes an event that fits the matcher's point.
 func (w *witness) see(m *Matcher, e *event) {
-	if !e.fixed || e.class.Declared.AttrsVary {
+	ofLibrary := e.class.Runtime.CallPrefix != ""
+	if !e.fixed || e.class.Declared.AttrsVary && !ofLibrary {
 		return
 	}
+	w.ofLibrary = w.ofLibrary || ofLibrary
 	if !w.seen {
 		w.seen, w.comparable = true, make([]bool, len(m.Conditions))
 	}
 	for i := range m.Conditions {
 		if c := &m.Conditions[i]; c.Field == Attr && !w.comparable[i] {
 			v := e.field(c)
-			w.comparable[i] = slices.ContainsFunc(c.Tests, func(t Test) bool { return t.couldPass(v) })
+			mayVary := ofLibrary && !c.isOfEnvelope()
+			w.comparable[i] = mayVary || slices.ContainsFunc(c.Tests, func(t Test) bool { return t.couldPass(v) })
 		}
 	}
 }
@@ -72,8 +76,9 @@ func (w *witness) doubt(m *Matcher) string {
 	if w.unplaced && !w.placed {
 		return fmt.Sprintf("no event of the sort of %v has such a place: a file needs -g, and a module is given only without one", m)
 	}
+	namesSort := m.has(Kind) || w.ofLibrary && m.has(Name)
 	for i, c := range m.Conditions {
-		if w.seen && c.Field == Attr && !w.comparable[i] && m.has(Kind) {
+		if w.seen && c.Field == Attr && !w.comparable[i] && namesSort {
 			return fmt.Sprintf("no event of the sort of %v has %s, with a value of that type", m, c.name())
 		}
 	}

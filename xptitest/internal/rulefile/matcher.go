@@ -1,7 +1,9 @@
 package rulefile
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -90,6 +92,22 @@ func (p *parser) fieldTest(field engine.Field, node *yaml.Node) engine.Test {
 		read = p.moment
 	}
 	return p.numbers(node, func(node *yaml.Node) metadata.Value { return metadata.UintValue(read(node)) })
+}
+
+var rangeOfRanks = regexp.MustCompile(`^(\d{1,9})-(\d{1,9})$`)
+
+// ranks reads one rank, bounds, or a range such as 4-7.
+func (p *parser) ranks(node *yaml.Node) engine.Test {
+	match := rangeOfRanks.FindStringSubmatch(node.Value)
+	if match == nil {
+		return p.numbers(node, func(node *yaml.Node) metadata.Value { return metadata.UintValue(p.count(node)) })
+	}
+	first, _ := strconv.ParseInt(match[1], 10, 64) // they are digits
+	last, _ := strconv.ParseInt(match[2], 10, 64)
+	if last < first {
+		p.fail(node, "no number is in this range")
+	}
+	return engine.Range(metadata.IntValue(first), metadata.IntValue(last))
 }
 
 func (p *parser) attrTest(node *yaml.Node, isSize bool) engine.Test {

@@ -61,7 +61,7 @@ func syntaxError(name string, err error) error {
 }
 
 var ruleKeys = []string{
-	"name", "exists", "never", "count", "bytes", "sequence", "set", "relaxed", "between", "inside", "per", "listen", "ignore",
+	"name", "exists", "never", "count", "bytes", "sequence", "set", "relaxed", "between", "inside", "per", "ranks", "listen", "ignore",
 }
 
 func (p *parser) rule(node *yaml.Node) *engine.Rule {
@@ -97,8 +97,15 @@ func (p *parser) rule(node *yaml.Node) *engine.Rule {
 		case "inside":
 			r.Inside = p.named(value, engine.Region)
 		case "per":
-			if r.PerThread = p.text(value) == "thread"; !r.PerThread {
-				p.fail(value, "per takes only the word thread")
+			r.PerThread = p.text(value) == "thread"
+			r.PerRank = p.text(value) == "rank"
+			if !r.PerThread && !r.PerRank {
+				p.fail(value, "per takes only the word thread or rank")
+			}
+		case "ranks":
+			r.Ranks = &engine.Condition{Field: engine.Rank, Source: p.source(key)}
+			for _, item := range p.list(value) {
+				r.Ranks.Tests = append(r.Ranks.Tests, p.ranks(item))
 			}
 		case "listen":
 			for name, on := range p.mapping(value, "listen", nil) {

@@ -1,0 +1,102 @@
+package engine
+
+// Calls of a library that passes messages. The instants inside a call have its name, so a matcher
+// takes them only if it names a kind or a type. Otherwise their attributes count as the call's.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/trace/messages"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/recording"
+)
+
+func (m *Matcher) takesInstants() bool { return m.has(Kind) || m.has(Type) }
+
+// namesInstants reports whether m is about the instants inside calls.
+func (m *Matcher) namesInstants() bool {
+	return m.takesInstants() && slices.ContainsFunc(classes(), func(c recording.Class) bool {
+		return traits.OfStream(c.Stream).Kinds[c.Kind].InstantRole.IsMessaging() && m.allowsClass(c.Stream, c.Type, c.Kind)
+	})
+}
+
+// library returns the stream of such a library if m is written for it, or else "".
+func (m *Matcher) library() string {
+	for _, c := range classes() {
+		prefix := traits.OfStream(c.Stream).CallPrefix
+		if prefix != "" && m.allowsClass(c.Stream, c.Type, c.Kind) && (m.has(Stream) || m.has(Kind) || m.namesStartWith(prefix)) {
+			return c.Stream
+		}
+	}
+	return ""
+}
+
+// mayMeanOwnKind reports whether the only fixed kinds that m allows are a library's. Those are everyday
+// words, such as "request", which a program's own stream may have too.
+func (m *Matcher) mayMeanOwnKind() bool {
+	return !slices.ContainsFunc(classes(), func(c recording.Class) bool {
+		return m.allows(Kind, c.Kind.String()) && traits.OfStream(c.Stream).CallPrefix == ""
+	})
+}
+
+func (m *Matcher) namesStartWith(prefix string) bool {
+	return slices.ContainsFunc(m.Conditions, func(c Condition) bool {
+		return c.Field == Name && slices.ContainsFunc(c.Tests, func(t Test) bool { return strings.HasPrefix(t.pattern, prefix) })
+	})
+}
+
+func (r *Rule) isAboutLibrary() bool {
+	return slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return m.library() != "" })
+}
+
+// isOfEnvelope reports whether c is about a peer or a tag, which many sorts of call never have.
+func (c *Condition) isOfEnvelope() bool {
+	return c.Field == Attr && (c.Attr == messages.KeyPeer.Name() || c.Attr == messages.KeyTag.Name())
+}
+
+// checkWildcards refuses what a program would write for one, which no event has.
+func checkWildcards(m *Matcher) error {
+	anyRank := metadata.IntValue(0)
+	for _, c := range m.Conditions {
+		isWrong := func(t Test) bool { return !t.couldPass(anyRank) || isNumber(t.high) && compare(t.high, anyRank) < 0 }
+		if c.isOfEnvelope() && slices.ContainsFunc(c.Tests, isWrong) && m.library() != "" {
+			return located(c.Source, fmt.Errorf("%s takes a number from 0, or null for a wildcard, not %s", c.name(), c.wanted()))
+		}
+	}
+	return nil
+}
+
+// lendAttrs takes an instant inside a call, and notes the matchers of that call whose attributes it has.
+func (f *feed) lendAttrs() {
+	track := f.tracker.Find(f.track)
+	if track == nil || track.Last == nil || track.Last.ID != f.parent {
+		return
+	}
+	call := &track.Last.Data
+	for _, m := range f.pointOf(call.begin.End()).fitting {
+		m.witness.see(m.Matcher, &f.event)
+		if m.has(Attr) && m.fitsAttrs(&f.event) && !slices.Contains(call.lent, m) {
+			call.lent = append(call.lent, m)
+		}
+	}
+}
+
+// hasLent reports whether the current event ends a call in which an instant had the attributes of m.
+func (f *feed) hasLent(m *matcher) bool { return f.endsSpan() && slices.Contains(f.span.lent, m) }
+
+// mayLearnAttrs reports whether the current event begins a call that may yet get the attributes of m.
+func (f *feed) mayLearnAttrs(m *matcher) bool {
+	isUndecided := f.isBegin && f.isCall && m.fitAt != f.number
+	return isUndecided && !m.typed && len(m.Where) == 0 && slices.Contains(f.fitting, m) && m.fitsOccurrence(&f.event)
+}
+
+// morePolls returns how many calls there were after the first, if the current event ends a run of polls that m took at its begin.
+func (f *feed) morePolls(m *matcher) uint64 {
+	if !f.isCall || m.Duration != nil || !f.beginFitted(m) {
+		return 0
+	}
+	return max(f.attrs.Get(traits.KeyCalls).Unsigned(), 1) - 1
+}
