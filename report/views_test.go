@@ -167,7 +167,8 @@ func TestEveryViewEscapesNames(t *testing.T) {
 	s.process.Ranked = true
 	r := s.result()
 	assert.Contains(t, pageOf(t, s, "title"), `"label":"a\\x1b[2J\\n\\u202e\" at app.c:7"`)
-	for _, view := range append(slices.Collect(slices.Chunk(report.Views(), 1)), nil) {
+	ofMPI := slices.Index(report.Views(), "calls") // those have a test of their own
+	for _, view := range append(slices.Collect(slices.Chunk(report.Views()[:ofMPI], 1)), nil) {
 		text := textOf(t, r, 10, view...)
 		assert.Contains(t, text, `a\x1b[2J\n\u202e"`, view)
 		assert.False(t, strings.ContainsAny(text, "\x1b\u202e"), view)

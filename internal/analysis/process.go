@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/stuck"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/trace/traits"
@@ -26,11 +27,11 @@ type process struct {
 	memory    *memory.Memory
 	transfers *memory.Transfers
 	timeline  *timeline.Timeline // nil unless it was asked for
+	stuck     *stuck.Watch       // nil until it calls a library that passes messages
 
 	options       Options
 	number        int // in order of first appearance
 	stopped       bool
-	hasCalled     bool // a library that passes messages
 	inferred      uint64
 	overhead      time.Duration
 	start, latest time.Duration
@@ -132,7 +133,7 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 }
 
 func (p *process) end(o *stream.Occurrence, s *spans.Span) {
-	if p.hasCalled && s.Class.Role == traits.Region {
+	if p.stuck != nil && s.Class.Role == traits.Region {
 		p.teams.ChargeCalls(s)
 	}
 	p.table.End(s, o)
@@ -193,7 +194,10 @@ func (p *process) endByRole(o *stream.Occurrence, s *spans.Span) {
 }
 
 func (p *process) beginCall(o *stream.Occurrence, s *spans.Span) {
-	p.hasCalled = true
+	if p.stuck == nil {
+		p.stuck = stuck.NewWatch(p.table)
+	}
+	p.stuck.Begin(o, s)
 	p.table.BeginCall(s, o)
 	if s.Class.Role == traits.JoinJob {
 		p.teams.BeginJoin(s)
@@ -203,6 +207,7 @@ func (p *process) beginCall(o *stream.Occurrence, s *spans.Span) {
 func (p *process) endCall(o *stream.Occurrence, s *spans.Span) {
 	p.table.EndCall(s, o)
 	p.teams.EndCall(s)
+	p.stuck.End(o, s)
 }
 
 func (p *process) endWork(s *spans.Span) {
@@ -238,6 +243,9 @@ func (p *process) instant(o *stream.Occurrence, point *spans.Point, k *spans.Tra
 	case traits.Loss:
 		p.memory.MissEvents()
 		p.teams.Break()
+		if p.stuck != nil {
+			p.stuck.Loss(k)
+		}
 	default:
 		if k != nil {
 			p.instantOnTrack(o, point.Class.Role, k)
@@ -253,6 +261,8 @@ func (p *process) instantOnTrack(o *stream.Occurrence, role traits.Role, k *span
 		p.graphs.Depend(o, k, p.teams.Strand(k))
 	case role == traits.Join:
 		p.graphs.Join(o, p.teams.Strand(k))
+	case role.IsMessaging() && p.stuck != nil:
+		p.stuck.Instant(o, role, k)
 	case role == traits.Stall && p.table.Inside():
 		k.Stall(p.table.Now, time.Duration(o.Attrs.Get(recording.KeyDuration).Unsigned()))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/analysis/findings"
 	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/ranks"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/recording"
@@ -30,14 +31,18 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	r.Threads = s.threads(from, from+r.Window)
 	r.TopDown, r.BottomUp = s.Rows.Views()
 	s.addSpans(r, rowsToKeep(top))
-	s.addJob(r, trace.Ranks, rowsToKeep(top))
+	comparison := s.addJob(r, trace.Ranks, rowsToKeep(top))
+	if r.Communication != nil {
+		r.Communication.Total = totalOf(r.Communication)
+		r.Communication.Ending, r.Communication.Stuck = s.stuck.Result(trace)
+	}
 	r.ProcessTime = s.processTime(r, trace.StoppedEarly)
 	if trace.StoppedEarly {
 		r.Notes = append(r.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
 	}
 
 	lacksStart := s.resumed || trace.Skipped > 0
-	r.Efficiency = s.efficiency(lacksStart)
+	r.Efficiency = hybrid(s.efficiency(lacksStart), nil)
 	if lacksStart {
 		r.Blame = slices.DeleteFunc(r.Blame, func(b model.Blame) bool { return b.Cause == model.CauseStartup })
 	}
@@ -47,7 +52,11 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 		}
 	}
 	active, overlap := s.overlap(r.Window)
-	r.Findings = findings.Judge(r, findings.Evidence{Rows: s.Rows.All, Teams: s.teams, Labels: s.Memory.Labels, Active: active, Overlap: overlap})
+	evidence := findings.Evidence{Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap}
+	if r.Job != nil && r.Discarded == 0 { // or else the ranks' traces are of different stretches
+		r.Job.Slow = findings.SlowRank(r, evidence)
+	}
+	r.Findings = findings.Judge(r, evidence)
 	return r
 }
 
@@ -83,17 +92,12 @@ func (s *Summary) addSpans(r *model.Result, keep int) {
 	}
 }
 
-func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange, keep int) {
-	r.Job = s.ranks.Result(s.Rows, chosen, keep)
-	if r.Job == nil {
-		return
-	}
-	if r.Job.Missing != "" {
+func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange, keep int) (comparison *ranks.Comparison) {
+	r.Job, comparison = s.ranks.Result(s.Rows, chosen, keep)
+	if r.Job != nil && r.Job.Missing != "" {
 		r.Notes = append(r.Notes, "these traces have no spans of ranks "+r.Job.Missing+" of the job")
 	}
-	if r.Discarded > 0 { // the ranks' traces are of different stretches
-		r.Job.Slow = nil
-	}
+	return comparison
 }
 
 // threads splits, for each track, the part of the window that its own recording covers.

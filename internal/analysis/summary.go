@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/analysis/ranks"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/stuck"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/report/model"
@@ -28,6 +29,7 @@ type Summary struct {
 	graphs    *graph.Summary
 	transfers *memory.TransferSums
 	ranks     *ranks.Summary
+	stuck     *stuck.Summary
 
 	otherTracks model.Thread // adds up those that were forgotten
 	inferred    uint64
@@ -49,6 +51,7 @@ func emptySummary(options Options) *Summary {
 	s := &Summary{
 		options: options, Rows: rows.NewSet(options.Selection), Memory: memory.NewSummary(options.detailed()),
 		teams: new(teams.Summary), graphs: graph.NewSummary(options.detailed()), transfers: new(memory.TransferSums), ranks: new(ranks.Summary),
+		stuck: new(stuck.Summary),
 	}
 	if options.Pictured {
 		s.Picture = new(timeline.Picture)
@@ -61,7 +64,7 @@ func (p *process) summary() *Summary {
 	s := &Summary{
 		options: p.options, Rows: p.table.Rows, Memory: p.memory.Summary(p.options.detailed()),
 		teams: p.teams.Summary(p.pool), graphs: p.graphs.Summary(p.options.detailed()), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table),
-		inferred: p.inferred, overhead: p.overhead, latest: p.latest, resumed: p.table.Resumed,
+		stuck: p.stuck.Summary(), inferred: p.inferred, overhead: p.overhead, latest: p.latest, resumed: p.table.Resumed,
 	}
 	s.teams.Ledger.Add(&p.locks.Ledger)
 	s.teams.Ledger.Add(&p.pool.Ledger)
@@ -83,6 +86,7 @@ func (s *Summary) merge(other *Summary) {
 	s.graphs.Merge(other.graphs, merged)
 	s.transfers.Merge(other.transfers, merged)
 	s.ranks.Merge(other.ranks, merged)
+	s.stuck.Merge(other.stuck)
 	s.Memory.Merge(other.Memory)
 	if s.Picture != nil {
 		s.Picture.Merge(other.Picture, merged)

@@ -9,7 +9,8 @@ type Job struct {
 	Size  int `json:"size"`
 	// Missing lists the others, as in "2, 5-7".
 	Missing string `json:"missing"`
-	// Slow is the work in which a rank is furthest above the mean. One rank alone has none.
+	// Slow is the work in which a rank is furthest above the mean, or nil if that is too little to matter.
+	// With MPI, its times leave that out, and it is of the rank that makes the others wait.
 	Slow *OverRanks `json:"slow,omitempty"`
 	// Spans are sorted by how far their maximum is above their mean.
 	Spans []OverRanks `json:"spans"`

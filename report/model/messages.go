@@ -17,14 +17,17 @@ type Communication struct {
 	Collectives uint64    `json:"collectives"`
 	Unmatched   Unmatched `json:"unmatched"`
 
+	// Total is of all ranks, even where the lists are shortened.
+	Total JobTime `json:"total"`
 	// Ranks are in order. The other lists have their largest entry first.
 	Ranks []RankTime `json:"ranks"`
 	Calls []CallSite `json:"calls"`
 	Waits []Wait     `json:"waits"`
 	// CriticalPath splits the chain of work and messages that decided the job's length.
 	CriticalPath []PathShare `json:"critical_path"`
-	// Stuck has the calls that never returned, by rank.
-	Stuck []Stuck `json:"stuck"`
+	// Ending is nil unless some calls never returned. Stuck then has those, and the ranks that were in none, by rank.
+	Ending *Ending `json:"ending,omitempty"`
+	Stuck  []Stuck `json:"stuck"`
 }
 
 // Unmatched counts what has no counterpart in the traces.
@@ -57,6 +60,19 @@ type RankTime struct {
 	// Caused is the waiting of other ranks that this one is the root cause of.
 	Caused time.Duration `json:"caused_ns"`
 }
+
+// JobTime adds up the [RankTime] of so many Ranks. CriticalPath is the length of that.
+type JobTime struct {
+	Ranks   int           `json:"ranks"`
+	Outside time.Duration `json:"outside_ns"`
+	CallTime
+	Files        time.Duration `json:"files_ns"`
+	Setup        time.Duration `json:"setup_ns"`
+	CriticalPath time.Duration `json:"critical_path_ns"`
+}
+
+// InCalls returns the time in calls, other than Setup.
+func (t JobTime) InCalls() time.Duration { return t.Waiting + t.Transfer + t.Unsplit + t.Files }
 
 // CallSite sums up the calls of one function from one place, over all ranks.
 type CallSite struct {
@@ -132,6 +148,8 @@ type Stuck struct {
 	Detail string `json:"detail"`
 	// InCycle says that those ranks were waiting for this one in turn.
 	InCycle bool `json:"in_cycle"`
+	// Outside says that the rank was in no call. Call is then its last, if any, and For the time since that.
+	Outside bool `json:"outside,omitempty"`
 }
 
 // RankEfficiency is the share of the ranks' time that was outside calls that pass messages.

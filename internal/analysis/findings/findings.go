@@ -1,5 +1,5 @@
 // Package findings judges a report: it says what is worth fixing, and how.
-// docs/report.md gives these rules to users.
+// docs/report.md and docs/mpi-report.md give these rules to users.
 package findings
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/memory"
+	"github.com/weft/weft/internal/analysis/ranks"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/units"
@@ -51,6 +52,7 @@ const (
 type Evidence struct {
 	Rows   []*rows.Row
 	Teams  *teams.Summary
+	Ranks  *ranks.Comparison
 	Labels []*memory.LabelSums
 	// Active is the window, less the gaps between processes. Shares are of this.
 	Active time.Duration
@@ -64,17 +66,23 @@ type judge struct {
 	// doubtful has the constructs that no finding may rest on.
 	doubtful map[model.Construct]bool
 	found    []model.Finding
+
+	ranks        rankTimes
+	waitFindings []waitFinding
 }
 
 // Judge returns the findings: those that cost time first, then those that cost bytes.
 func Judge(r *model.Result, e Evidence) []model.Finding {
 	j := judge{Result: r, evidence: e, doubtful: make(map[model.Construct]bool), found: []model.Finding{}}
+	j.ranks = newRankTimes(r.Communication)
 	for _, row := range e.Rows {
 		if row.TookLaterTeams {
 			j.doubtful[row.Construct()] = true
 		}
 	}
 	j.imbalance(j.tinyWork())
+	j.waits()
+	j.tinyMessages()
 	j.slowRank()
 	j.blame()
 	j.outliers()
@@ -128,20 +136,6 @@ func (j *judge) imbalance(tinyRuns map[model.Construct]uint64) {
 				units.Count(t.Phases, "run"), t.Threads, units.Duration(t.Most), units.Duration(t.Mean), units.Duration(t.Least)),
 			cmp.Or(remedies(t.Place).Imbalance,
 				"share the work evenly: cut it into more pieces than there are workers, and hand them out on demand"))
-	}
-}
-
-// slowRank needs no share of the cost for each process: the others wait for the slowest.
-func (j *judge) slowRank() {
-	if j.Job == nil || j.Job.Slow == nil {
-		return
-	}
-	s := j.Job.Slow
-	if cost := min(s.Max-s.Mean, j.Window); j.matters(cost, leastShare) && float64(cost) >= leastImbalance*float64(s.Max) {
-		j.add(Imbalance, s.Construct, cost, 0,
-			fmt.Sprintf("rank %d on %s spent %s here, the mean of %d ranks %s and the quickest %s",
-				s.SlowestRank, s.SlowestHost, units.Duration(s.Max), j.Job.Ranks, units.Duration(s.Mean), units.Duration(s.Min)),
-			"share the work evenly among the ranks; if it is, look at that node and at how its threads are bound")
 	}
 }
 

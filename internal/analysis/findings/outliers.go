@@ -53,8 +53,11 @@ func (j *judge) outliers() {
 	}
 	lists.SortBy(candidates, func(o outlier) time.Duration { return -o.Max() })
 	for _, o := range candidates {
-		if !slices.ContainsFunc(reported, o.isExplainedBy) {
-			reported = append(reported, o)
+		if slices.ContainsFunc(reported, o.isExplainedBy) {
+			continue
+		}
+		reported = append(reported, o)
+		if !slices.ContainsFunc(j.waitFindings, func(f waitFinding) bool { return f.explainsOutlier(o) }) {
 			j.addOutlier(o)
 		}
 	}

@@ -89,7 +89,33 @@ func Top(r model.Result, n int) *model.Result {
 		r.Job = new(*r.Job)
 		r.Job.Spans = First(r.Job.Spans, n)
 	}
+	r.Messages = First(r.Messages, n)
+	if r.Communication != nil {
+		r.Communication = topOfCommunication(*r.Communication, n)
+	}
 	return &r
+}
+
+func topOfCommunication(c model.Communication, n int) *model.Communication {
+	c.Ranks = TopRanks(c.Ranks, n)
+	c.Calls = First(c.Calls, n)
+	c.CriticalPath = First(c.CriticalPath, n)
+	c.Stuck = First(c.Stuck, n)
+	c.Waits = slices.Clone(First(c.Waits, n))
+	for i := range c.Waits {
+		c.Waits[i].Causes = First(c.Waits[i].Causes, n)
+	}
+	return &c
+}
+
+// TopRanks returns, in order, the n ranks that caused the most waiting, or all if n is 0.
+func TopRanks(ranks []model.RankTime, n int) []model.RankTime {
+	if n == 0 || len(ranks) <= n {
+		return ranks
+	}
+	top := Largest(ranks, n, func(r model.RankTime) time.Duration { return r.Caused })
+	slices.SortFunc(top, func(a, b model.RankTime) int { return cmp.Compare(a.Rank, b.Rank) })
+	return top
 }
 
 // Flatten returns the calls of a forest, each before its children.

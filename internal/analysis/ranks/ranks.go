@@ -25,8 +25,9 @@ type process struct {
 }
 
 type total struct {
-	row  *rows.Row
-	time time.Duration
+	row *rows.Row
+	// inCalls is the part of time that is due to library calls inside its spans.
+	time, inCalls time.Duration
 }
 
 // Of returns the summary of one process.
@@ -37,7 +38,7 @@ func Of(table *spans.Table) *Summary {
 	p := process{Process: table.Process}
 	for _, row := range table.Rows.All {
 		if row.Selected && row.Count > 0 && row.Class.Activity != stream.Background {
-			p.totals = append(p.totals, total{row, table.KnownTotal(row)})
+			p.totals = append(p.totals, total{row, table.KnownTotal(row), row.InCalls()})
 		}
 	}
 	return &Summary{[]process{p}}
@@ -54,11 +55,11 @@ func (s *Summary) Merge(other *Summary, merged rows.Mapping) {
 	}
 }
 
-// Result returns nil unless there are ranks. chosen, unless it is nil, says which were to
-// be read. It lists at most so many constructs, or all for 0.
-func (s *Summary) Result(set *rows.Set, chosen []recording.RankRange, most int) *model.Job {
+// Result returns a job that is nil unless there are ranks, and has no slow one. chosen, unless it
+// is nil, says which were to be read. It lists at most so many constructs, or all for 0.
+func (s *Summary) Result(set *rows.Set, chosen []recording.RankRange, most int) (*model.Job, *Comparison) {
 	if len(s.processes) == 0 {
-		return nil
+		return nil, new(Comparison)
 	}
 	byRank := make(map[int][]process)
 	job := &model.Job{Spans: []model.OverRanks{}}
@@ -70,87 +71,16 @@ func (s *Summary) Result(set *rows.Set, chosen []recording.RankRange, most int) 
 	job.Ranks = len(present)
 	job.Missing = missing(present, max(job.Size, slices.Max(present)+1), chosen)
 
-	c := comparison{byRow: make([]overRanks, len(set.All)), ranks: len(present), lowest: byRank[present[0]][0].Process}
+	c := newComparison(set, len(present), byRank[present[0]][0].Process)
 	for _, rank := range present {
 		c.addRank(byRank[rank])
 	}
-	compared := slices.DeleteFunc(slices.Clone(set.All), func(row *rows.Row) bool { return c.byRow[row.Index].ranks == 0 })
-	for _, row := range lists.Largest(compared, most, c.excess) {
-		job.Spans = append(job.Spans, c.result(row))
+	compared := c.rowsRun()
+	for _, row := range lists.Largest(compared, most, c.whole.excess) {
+		job.Spans = append(job.Spans, c.whole.result(row))
 	}
 	job.SpansLeftOut = len(compared) - len(job.Spans)
-	if work := slices.DeleteFunc(compared, func(row *rows.Row) bool { return !isWork(row) }); len(work) > 0 && job.Ranks > 1 {
-		job.Slow = new(c.result(lists.Largest(work, 1, c.excess)[0]))
-	}
-	return job
-}
-
-// isWork reports whether a row's total is wall time in which a rank worked. weft does not
-// see MPI, so a rank that waits for another does so in its initial task.
-func isWork(row *rows.Row) bool { return row.Class.MeasuresWall() && !row.BeneathKernel }
-
-type comparison struct {
-	byRow  []overRanks
-	ranks  int
-	lowest *stream.Process
-}
-
-// overRanks sums up the ranks that ran a row.
-type overRanks struct {
-	min, max, sum time.Duration
-	slowest       *stream.Process
-	ranks         int
-}
-
-// addRank takes the processes of one rank. Ranks come in order.
-func (c *comparison) addRank(processes []process) {
-	totals := processes[0].totals
-	if len(processes) > 1 {
-		totals = addUp(processes)
-	}
-	for _, t := range totals {
-		o := &c.byRow[t.row.Index]
-		if o.ranks == 0 || t.time < o.min {
-			o.min = t.time
-		}
-		if t.time > o.max {
-			o.max, o.slowest = t.time, processes[0].Process
-		}
-		o.sum += t.time
-		o.ranks++
-	}
-}
-
-func addUp(processes []process) (sums []total) {
-	byRow := make(map[*rows.Row]time.Duration)
-	for _, p := range processes {
-		for _, t := range p.totals {
-			byRow[t.row] += t.time
-		}
-	}
-	for row, time := range byRow {
-		sums = append(sums, total{row, time})
-	}
-	return sums
-}
-
-func (c *comparison) mean(row *rows.Row) time.Duration {
-	return c.byRow[row.Index].sum / time.Duration(c.ranks)
-}
-
-func (c *comparison) excess(row *rows.Row) time.Duration { return c.byRow[row.Index].max - c.mean(row) }
-
-func (c *comparison) result(row *rows.Row) model.OverRanks {
-	o := c.byRow[row.Index]
-	if o.ranks < c.ranks {
-		o.min = 0
-	}
-	if o.slowest == nil {
-		o.slowest = c.lowest
-	}
-	return model.OverRanks{
-		Construct: row.Construct(), Min: o.min, Mean: c.mean(row), Max: o.max, SlowestRank: o.slowest.Rank, SlowestHost: o.slowest.Host,
-	}
+	return job, c
 }
 
 // missing returns the chosen ranks below size that are not present, as in "2, 5-7".

@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/analysis"
@@ -19,7 +20,8 @@ import (
 
 const (
 	maxEntries = 4000
-	maxText    = 300 // letters of any one text
+	maxText    = 300  // letters of any one text
+	maxMessage = 1000 // but for a finding's message, which may name several places
 )
 
 // data is what the scripts are given. web/types.d.ts declares it for them.
@@ -29,6 +31,7 @@ type data struct {
 	From       time.Duration `json:"from"`
 	Window     time.Duration `json:"window"`
 	Findings   []finding     `json:"findings"`
+	NoFindings string        `json:"noFindings,omitempty"`
 	Tables     []table       `json:"tables"`
 
 	// Calls and blocks refer to constructs by index. The first stands for those that did not fit.
@@ -82,10 +85,12 @@ type curve struct {
 }
 
 // shorten also escapes: a browser would hide control characters, or reorder the line by them.
-func shorten(raw string) string {
+func shorten(raw string) string { return shortenTo(raw, maxText) }
+
+func shortenTo(raw string, most int) string {
 	escaped := safetext.Escape(raw)
-	if letters := []rune(escaped); len(letters) > maxText {
-		return string(letters[:maxText]) + "..."
+	if letters := []rune(escaped); len(letters) > most {
+		return string(letters[:most]) + "..."
 	}
 	return escaped
 }
@@ -99,12 +104,18 @@ func newData(r *model.Result, a *analysis.Summary, top int) *data {
 	for _, line := range lists.First(text.Heading(r), maxEntries/10) {
 		d.Heading = append(d.Heading, shorten(line))
 	}
-	if r.Efficiency != nil {
-		d.Efficiency = text.Efficiency(r.Efficiency) + "; serial fraction " + units.Percent(r.Efficiency.SerialFraction)
+	if e := r.Efficiency; e != nil {
+		d.Efficiency = strings.Join(text.Efficiency(e), ";")
+		if e.Threads > 1 {
+			d.Efficiency += "; serial fraction " + units.Percent(e.SerialFraction)
+		}
+	}
+	if r.Communication != nil {
+		d.NoFindings = text.NoFindings(r)
 	}
 	for _, f := range lists.First(r.Findings, top) {
 		d.Findings = append(d.Findings,
-			finding{f.Kind, shorten(f.Label()), text.Price(f, r), float64(f.Cost) / float64(max(r.Window, 1)), shorten(f.Message), f.Remedy})
+			finding{f.Kind, shorten(f.Label()), text.Price(f, r), float64(f.Cost) / float64(max(r.Window, 1)), shortenTo(f.Message, maxMessage), f.Remedy})
 	}
 	// Those with the most time come first, in case not all fit.
 	for _, row := range lists.Largest(a.Rows.All, max(top, maxEntries/10), func(row *rows.Row) time.Duration { return row.Total }) {

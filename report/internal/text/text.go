@@ -20,15 +20,30 @@ type view struct {
 	write func(*printer, *model.Result)
 }
 
-var views = []view{
+var commonViews = []view{
 	{"findings", (*printer).findings}, {"flat", (*printer).flat}, {"top-down", (*printer).topDown},
 	{"bottom-up", (*printer).bottomUp}, {"threads", (*printer).threads}, {"blame", (*printer).blame},
 	{"graph", (*printer).graphs}, {"memory", (*printer).memory}, {"transfers", (*printer).transfers},
 	{"ranks", (*printer).ranks},
 }
 
+// mpiViews need a result that has Communication.
+var mpiViews = []view{{"calls", (*printer).calls}, {"messages", (*printer).messages}, {"waits", (*printer).waits}, {"path", (*printer).path}}
+
+var views = slices.Concat(commonViews, mpiViews)
+
 // Views returns the names of the views.
-func Views() (names []string) {
+func Views() []string { return namesOf(views) }
+
+// viewsOf leaves out those that cannot have anything to show.
+func viewsOf(r *model.Result) []string {
+	if r.Communication == nil {
+		return namesOf(commonViews)
+	}
+	return Views()
+}
+
+func namesOf(views []view) (names []string) {
 	for _, v := range views {
 		names = append(names, v.name)
 	}
@@ -49,9 +64,16 @@ func Write(w io.Writer, r *model.Result, top int, names []string) error {
 	if len(names) == 0 {
 		p.summary(r)
 	}
+	if slices.Equal(names, Views()) {
+		names = viewsOf(r)
+	}
 	for _, name := range names {
 		p.line()
-		views[slices.Index(Views(), name)].write(p, r)
+		if i := slices.Index(viewsOf(r), name); i >= 0 {
+			views[i].write(p, r)
+		} else {
+			p.line("--view ", name, ": these traces have no MPI calls")
+		}
 	}
 	return p.out.Flush()
 }
@@ -66,6 +88,9 @@ func Heading(r *model.Result) []string {
 	note := func(parts ...string) { lines = append(lines, "note: "+strings.Join(parts, "")) }
 	if r.Exit != nil && r.Exit.Status != 0 {
 		note("the command ended with ", r.Exit.String())
+	}
+	if r.Communication != nil {
+		lines = append(lines, ending(r.Communication)...)
 	}
 	if s := r.Selection; s.From > 0 || s.To > 0 {
 		note("narrowed to the ", units.Duration(r.Window), " from ", units.Moment(s.From))
@@ -87,6 +112,12 @@ func Heading(r *model.Result) []string {
 	}
 	if slices.ContainsFunc(r.Spans, func(s model.Span) bool { return s.LaunchOnly }) {
 		note("spans marked (launch only) cover the launch of work on a device, and not its execution")
+	}
+	if c := r.Communication; c != nil {
+		lines = append(lines, timeInMPI(c.Total))
+		if text := unmatched(c.Unmatched); text != "" {
+			note(text)
+		}
 	}
 	if slow := slowRank(r.Job); slow != "" {
 		lines = append(lines, slow)
@@ -132,7 +163,7 @@ func (p *printer) summary(r *model.Result) {
 	p.findings(r)
 	if r.Efficiency != nil {
 		p.line()
-		p.line(Efficiency(r.Efficiency))
+		p.efficiency(r.Efficiency)
 	}
 	p.line()
 	rows := r.Spans
@@ -149,7 +180,7 @@ func (p *printer) summary(r *model.Result) {
 	}
 	p.footnote(r)
 	p.line()
-	p.line("more: --view ", strings.Join(Views(), "|"), ", or --html FILE")
+	p.line("more: --view ", strings.Join(viewsOf(r), "|"), ", or --html FILE")
 }
 
 // foldKernels leaves out the teams that only implement kernels, whose names mean
@@ -183,7 +214,7 @@ func Price(f model.Finding, r *model.Result) string {
 
 func (p *printer) findings(r *model.Result) {
 	if len(r.Findings) == 0 {
-		p.line("no findings")
+		p.line(NoFindings(r))
 	}
 	shown := lists.First(r.Findings, p.top)
 	for i, f := range shown {
@@ -195,10 +226,4 @@ func (p *printer) findings(r *model.Result) {
 		}
 	}
 	p.more(len(r.Findings) - len(shown))
-}
-
-// Efficiency says where the threads' time went, in one line.
-func Efficiency(e *model.Efficiency) string {
-	return fmt.Sprintf("parallel efficiency %s on %d threads = load balance %s x serial %s x synchronisation %s",
-		units.Percent(e.Parallel), e.Threads, units.Percent(e.LoadBalance), units.Percent(e.Serial), units.Percent(e.Synchronisation))
 }

@@ -60,8 +60,10 @@ func (p *printer) threads(r *model.Result) {
 	p.threadTable(r)
 	if e := r.Efficiency; e != nil {
 		p.line()
-		p.line(Efficiency(e))
-		p.line("serial fraction ", units.Percent(e.SerialFraction), ": the share of the time in which only one thread had work")
+		p.efficiency(e)
+		if e.Threads > 1 {
+			p.line("serial fraction ", units.Percent(e.SerialFraction), ": the share of the time in which only one thread had work")
+		}
 	}
 	if len(r.Teams) == 0 {
 		return

@@ -2,7 +2,7 @@
 
 /** @param {HTMLElement} parent */
 function addFindings(parent) {
-  if (data.findings.length === 0) parent.append(element("p", "", "There are none."));
+  if (data.findings.length === 0) parent.append(element("p", "", data.noFindings ?? "There are none."));
   for (const { kind, label, price, share, message, remedy } of data.findings) {
     const cost = element("div", "", element("strong", "", price));
     if (share > 0) cost.append(Object.assign(element("meter", ""), { value: share, low: 0, high: 0, optimum: 0 }));

@@ -6,6 +6,7 @@ interface Data {
   from: number;
   window: number;
   findings: Finding[];
+  noFindings?: string;
   tables: Table[];
   constructs: Construct[];
   topDown: Call[];

@@ -1,0 +1,36 @@
+package analysis
+
+import (
+	"github.com/weft/weft/report/model"
+)
+
+// totalOf adds up what --top may leave out of the lists.
+func totalOf(c *model.Communication) model.JobTime {
+	total := model.JobTime{Ranks: len(c.Ranks)}
+	for _, r := range c.Ranks {
+		total.Outside += r.Outside
+		total.Waiting += r.Waiting
+		total.Transfer += r.Transfer
+		total.Unsplit += r.Unsplit
+		total.Files += r.Files
+		total.Setup += r.Setup
+	}
+	for _, share := range c.CriticalPath {
+		total.CriticalPath += share.Time
+	}
+	return total
+}
+
+// hybrid multiplies the efficiency of threads, which is of their time outside calls, by that of ranks. Either may be nil.
+func hybrid(ofThreads *model.Efficiency, ofRanks *model.RankEfficiency) *model.Efficiency {
+	if ofRanks == nil {
+		return ofThreads
+	}
+	e := model.Efficiency{Threads: 1, Parallel: 1, LoadBalance: 1, Serial: 1, Synchronisation: 1}
+	if ofThreads != nil {
+		e = *ofThreads
+	}
+	e.Parallel *= ofRanks.Parallel
+	e.MPI = ofRanks
+	return &e
+}

@@ -1,0 +1,118 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/report/model"
+)
+
+const (
+	// A rank stands out if it causes so many times the mean waiting that the others cause.
+	standOutFactor = 2
+	// A rank that is outside calls for less than one part in so many of the mean only serves the others.
+	serverRatio = 10
+)
+
+// rankTimes sets the ranks that passed messages against each other.
+type rankTimes struct {
+	byNumber map[int]model.RankTime
+	count    int
+	// total adds up their times between joining the job and leaving it, and caused the waiting that they caused.
+	total, caused time.Duration
+	meanOutside   time.Duration
+}
+
+// newRankTimes takes nil for none.
+func newRankTimes(c *model.Communication) rankTimes {
+	if c == nil || len(c.Ranks) == 0 {
+		return rankTimes{}
+	}
+	all := rankTimes{byNumber: make(map[int]model.RankTime), count: len(c.Ranks)}
+	for _, r := range c.Ranks {
+		all.byNumber[r.Rank] = r
+		all.caused += r.Caused
+	}
+	all.total = c.Total.Outside + c.Total.InCalls()
+	all.meanOutside = c.Total.Outside / time.Duration(all.count)
+	return all
+}
+
+func (all *rankTimes) standsOut(rank int) bool {
+	own := all.byNumber[rank].Caused
+	return own >= standOutFactor*(all.caused-own)/time.Duration(max(all.count-1, 1))
+}
+
+// onlyServes holds for one that hands out work or gathers results, and so is meant to wait.
+func (all *rankTimes) onlyServes(rank int) bool {
+	return all.byNumber[rank].Outside < all.meanOutside/serverRatio
+}
+
+// SlowRank returns the work in which a rank is slow by enough to matter, or nil. r has a job.
+func SlowRank(r *model.Result, e Evidence) *model.OverRanks {
+	j := judge{Result: r, evidence: e, ranks: newRankTimes(r.Communication)}
+	slowest := e.Ranks.SlowestWork()
+	switch {
+	case j.ranks.count > 1:
+		return j.delayingRank(slowest)
+	case len(slowest) > 0 && j.isSlow(slowest[0].Max, slowest[0].Mean):
+		return &slowest[0]
+	default:
+		return nil
+	}
+}
+
+func (j *judge) isSlow(most, usual time.Duration) bool {
+	excess := min(most-usual, j.Window)
+	return j.matters(excess, leastShare) && float64(excess) >= leastImbalance*float64(most)
+}
+
+// delayingRank takes the rank that makes the others wait or, if waits are unknown, the one that is least in calls.
+// It names a construct of slowest if that explains the difference.
+func (j *judge) delayingRank(slowest []model.OverRanks) *model.OverRanks {
+	byOutside := slices.Clone(j.Communication.Ranks)
+	lists.SortBy(byOutside, func(r model.RankTime) time.Duration { return r.Outside })
+	rank := byOutside[0]
+	if j.ranks.caused > j.Communication.Total.Unsplit {
+		rank = lists.Largest(byOutside, 1, func(r model.RankTime) time.Duration { return r.Caused })[0]
+	}
+	least, median := byOutside[len(byOutside)-1].Outside, byOutside[len(byOutside)/2].Outside
+	if !j.isSlow(rank.Outside, max(j.ranks.meanOutside, median)) || !j.waitMatters(rank.Outside-least, leastCommonShare) {
+		return nil
+	}
+	for _, work := range slowest {
+		if work.SlowestRank == rank.Rank && work.Max-work.Mean >= (rank.Outside-j.ranks.meanOutside)/2 {
+			return &work
+		}
+	}
+	outside := model.Place{Name: "the code outside MPI"}
+	if calls := j.Communication.Calls; len(calls) > 0 {
+		outside.Stream = calls[0].Stream
+	}
+	return &model.OverRanks{
+		Construct: model.Construct{Place: outside},
+		Min:       least, Mean: j.ranks.meanOutside, Max: rank.Outside, SlowestRank: rank.Rank, SlowestHost: rank.Host,
+	}
+}
+
+// slowRank needs no share of the cost for each process: the others wait for the slowest.
+// Where that waiting has a finding, this would be the same fault.
+func (j *judge) slowRank() {
+	if j.Job == nil || j.Job.Slow == nil {
+		return
+	}
+	s := j.Job.Slow
+	isReported := slices.ContainsFunc(j.waitFindings, func(f waitFinding) bool { return f.Rank == s.SlowestRank })
+	if isReported || j.doubtful[s.Construct] {
+		return
+	}
+	j.add(Imbalance, s.Construct, min(s.Max-s.Mean, j.Window), 0,
+		fmt.Sprintf("%s spent %s here, the mean of %d ranks %s and the quickest %s",
+			words.RankOn(s.SlowestRank, s.SlowestHost), units.Duration(s.Max), j.Job.Ranks, units.Duration(s.Mean), units.Duration(s.Min)),
+		"share the work evenly among the ranks; if it is, look at that node and at how its threads are bound")
+	j.found[len(j.found)-1].Rank = new(s.SlowestRank)
+}

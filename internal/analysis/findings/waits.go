@@ -1,0 +1,158 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/report/model"
+)
+
+const (
+	// Ranks wait some milliseconds whenever the system interrupts one of them.
+	leastWait = 50 * time.Millisecond
+	// A delay must cost this share if its rank causes no more waiting than the others do.
+	leastUsualShare = 0.1
+	// Waiting that has no one cause must be this share of all ranks' time.
+	leastSpreadShare = leastImbalance
+	// A rank is overloaded if its time outside calls is above the mean by one part in so many of a delay.
+	overloadRatio = 3
+	// Less of a delay than one part in so many is not worth a word.
+	mentionRatio = 10
+)
+
+// waitFinding is what other rules must know of one, so as not to report its fault again.
+type waitFinding struct {
+	culprit
+	cost    time.Duration
+	isNamed bool
+}
+
+func (j *judge) waits() {
+	if j.Communication == nil {
+		return
+	}
+	caused, rest := j.delays()
+	for _, d := range caused {
+		c, _ := d.culprit()
+		share := leastUsualShare
+		if j.ranks.standsOut(c.Rank) {
+			share = leastCommonShare
+		}
+		if j.waitMatters(d.cost(j.ranks.count), share) {
+			j.addWait(d, c, true)
+		} else {
+			rest.sites = append(rest.sites, d.sites...)
+		}
+	}
+	j.spreadWaits(rest)
+}
+
+func (j *judge) waitMatters(cost time.Duration, share float64) bool {
+	return cost >= leastWait && j.matters(cost, share)
+}
+
+// spreadWaits takes the waiting that has many causes, or is in many calls. A little of it is noise.
+func (j *judge) spreadWaits(d delay) {
+	for i, s := range d.sites {
+		d.sites[i] = s.without(isCommunicating)
+	}
+	c, isKnown := d.culprit()
+	cost := d.cost(j.ranks.count)
+	if !isKnown || !j.waitMatters(cost, leastCommonShare) {
+		return
+	}
+	switch {
+	case j.isOverloaded(c.Rank, cost) && !j.hasNamed(c.Rank):
+		j.addWait(d, c, true)
+	case float64(d.waited()) >= leastSpreadShare*float64(j.ranks.total):
+		j.addWait(d, c, c.dominates(d))
+	}
+}
+
+func (j *judge) isOverloaded(rank int, cost time.Duration) bool {
+	return j.ranks.byNumber[rank].Outside-j.ranks.meanOutside >= cost/overloadRatio
+}
+
+func (j *judge) hasNamed(rank int) bool {
+	return slices.ContainsFunc(j.waitFindings, func(f waitFinding) bool { return f.isNamed && f.Rank == rank })
+}
+
+func (j *judge) addWait(d delay, c culprit, isNamed bool) {
+	main, cost := d.main(j.ranks.count), min(d.cost(j.ranks.count), j.Window)
+	f := model.Finding{Kind: main.Kind, Place: main.Call.Place, Cost: cost, Message: whoWaited(d, main)}
+	if isNamed {
+		f.Rank = new(c.Rank)
+		f.Message += j.forWhom(d, c, cost)
+		f.Remedy = j.waitRemedy(main.Kind, c, cost)
+	} else {
+		f.Message += fmt.Sprintf(", for no one rank: rank %d is behind the most, %s of it, and was in %s",
+			c.Rank, units.Share(c.waited, d.waited()), words.Doing(c.Doing))
+		f.Remedy = "even out the work of each step, or " + remedyByKind[main.Kind] +
+			"; if the work is even, check that each rank has a core to itself"
+	}
+	j.found = append(j.found, f)
+	j.waitFindings = append(j.waitFindings, waitFinding{c, cost, isNamed})
+}
+
+func whoWaited(d delay, main site) string {
+	text := fmt.Sprintf("%d ranks waited %s here in all", main.Ranks, units.Duration(main.waited))
+	if main.waited-main.longest < main.waited/mentionRatio {
+		text = fmt.Sprintf("rank %d waited %s here", main.LongestRank, units.Duration(main.longest))
+	}
+	if elsewhere := d.waited() - main.waited; elsewhere >= d.waited()/mentionRatio {
+		text += fmt.Sprintf(" (and ranks %s in %s)", units.Duration(elsewhere), units.Count(len(d.sites)-1, "other call"))
+	}
+	return text
+}
+
+func (j *judge) forWhom(d delay, c culprit, cost time.Duration) string {
+	text := fmt.Sprintf(" for %s, which was in %s", words.RankOn(c.Rank, c.Host), words.Doing(c.Doing))
+	if !c.dominates(d) {
+		text = fmt.Sprint(", ", units.Share(c.waited, d.waited()), " of it", text)
+	}
+	switch {
+	case c.actsThroughOthers():
+		text += "; it acted through other ranks that were waiting for it, so one fix ends their waits too"
+	case c.indirect >= c.waited/mentionRatio:
+		text += "; " + units.Share(c.indirect, c.waited) + " of that came through other ranks that were waiting for it"
+	}
+	if j.isOverloaded(c.Rank, cost) {
+		text += fmt.Sprintf("; it spent %s outside MPI, and the mean rank %s",
+			units.Duration(j.ranks.byNumber[c.Rank].Outside), units.Duration(j.ranks.meanOutside))
+	}
+	return text
+}
+
+var remedyByKind = map[string]string{
+	model.LateSender:     "send sooner, or receive without blocking and do other work first",
+	model.LateReceiver:   "post the receive sooner, or send without blocking",
+	model.CollectiveWait: "call the collective less often, or start it without blocking and do other work first",
+}
+
+func (j *judge) waitRemedy(kind string, c culprit, cost time.Duration) string {
+	switch role := roleOf(c.In); {
+	case role == traits.FileAccess:
+		return fmt.Sprintf("share rank %d's file access among the ranks, or start it without blocking", c.Rank)
+	case role == traits.Communication:
+		return fmt.Sprintf("rank %d is busy with other messages: start them all without blocking, or use a collective", c.Rank)
+	case j.isOverloaded(c.Rank, cost):
+		return fmt.Sprintf("move work from rank %d to the others; if it has no more than they, look at its node; or %s", c.Rank, remedyByKind[kind])
+	default:
+		return remedyByKind[kind]
+	}
+}
+
+// explainsOutlier reports whether a finding has put the ranks' waiting down to a slow span.
+func (f waitFinding) explainsOutlier(o outlier) bool {
+	const alike = 0.25
+	process := o.Slowest.Process
+	if !f.isNamed || !process.Ranked || process.Rank != f.Rank {
+		return false
+	}
+	isSamePlace := f.In != nil && f.In.Place == o.row.Place()
+	return isSamePlace || float64((f.cost-o.excess).Abs()) <= alike*float64(f.cost)
+}

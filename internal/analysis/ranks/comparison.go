@@ -1,0 +1,132 @@
+package ranks
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/stream"
+)
+
+// Comparison sums up each row over the ranks. The zero value has none.
+type Comparison struct {
+	rows []*rows.Row
+	// outside leaves out the time in library calls.
+	whole, outside sums
+}
+
+type sums struct {
+	byRow  []overRanks
+	ranks  int
+	lowest *stream.Process
+}
+
+// overRanks sums up the ranks that ran a row.
+type overRanks struct {
+	min, max, sum time.Duration
+	slowest       *stream.Process
+	ranks         int
+}
+
+func newComparison(set *rows.Set, ranks int, lowest *stream.Process) *Comparison {
+	empty := func() sums { return sums{make([]overRanks, len(set.All)), ranks, lowest} }
+	return &Comparison{set.All, empty(), empty()}
+}
+
+// addRank takes the processes of one rank. Ranks come in order.
+func (c *Comparison) addRank(processes []process) {
+	totals := processes[0].totals
+	if len(processes) > 1 {
+		totals = addUp(processes)
+	}
+	for _, t := range totals {
+		c.whole.byRow[t.row.Index].add(t.time, processes[0].Process)
+		c.outside.byRow[t.row.Index].add(max(0, t.time-t.inCalls), processes[0].Process)
+	}
+}
+
+func addUp(processes []process) (sums []total) {
+	byRow := make(map[*rows.Row]total)
+	for _, p := range processes {
+		for _, t := range p.totals {
+			byRow[t.row] = total{t.row, byRow[t.row].time + t.time, byRow[t.row].inCalls + t.inCalls}
+		}
+	}
+	for _, sum := range byRow {
+		sums = append(sums, sum)
+	}
+	return sums
+}
+
+func (o *overRanks) add(spent time.Duration, by *stream.Process) {
+	if o.ranks == 0 || spent < o.min {
+		o.min = spent
+	}
+	if spent > o.max {
+		o.max, o.slowest = spent, by
+	}
+	o.sum += spent
+	o.ranks++
+}
+
+func (c *Comparison) rowsRun() []*rows.Row {
+	return slices.DeleteFunc(slices.Clone(c.rows), func(row *rows.Row) bool { return c.whole.byRow[row.Index].ranks == 0 })
+}
+
+// SlowestWork returns, for each rank that is the slowest in some work, that in which it is furthest
+// above the mean. The furthest comes first. Time in library calls is left out.
+func (c *Comparison) SlowestWork() (slowest []model.OverRanks) {
+	if c.whole.ranks < 2 {
+		return nil
+	}
+	var worst []*rows.Row
+	places := make(map[*stream.Process]int) // in worst
+	for _, row := range c.rowsRun() {
+		isWork := row.Class.MeasuresWall() && !row.BeneathKernel
+		rank := c.outside.byRow[row.Index].slowest
+		switch place, exists := places[rank]; {
+		case !isWork:
+		case !exists:
+			places[rank] = len(worst)
+			worst = append(worst, row)
+		case c.outside.excess(row) > c.outside.excess(worst[place]):
+			worst[place] = row
+		}
+	}
+	lists.SortBy(worst, c.outside.excess)
+	for _, row := range worst {
+		slowest = append(slowest, c.outside.result(row))
+	}
+	return slowest
+}
+
+// Most returns the most time that one rank spent in a construct, or 0.
+func (c *Comparison) Most(of model.Construct) time.Duration {
+	for _, row := range c.rows {
+		if row.Name() == of.Name && row.Construct() == of {
+			return c.whole.byRow[row.Index].max
+		}
+	}
+	return 0
+}
+
+func (s *sums) mean(row *rows.Row) time.Duration {
+	return s.byRow[row.Index].sum / time.Duration(s.ranks)
+}
+
+func (s *sums) excess(row *rows.Row) time.Duration { return s.byRow[row.Index].max - s.mean(row) }
+
+func (s *sums) result(row *rows.Row) model.OverRanks {
+	o := s.byRow[row.Index]
+	if o.ranks < s.ranks {
+		o.min = 0
+	}
+	if o.slowest == nil {
+		o.slowest = s.lowest
+	}
+	return model.OverRanks{
+		Construct: row.Construct(), Min: o.min, Mean: s.mean(row), Max: o.max, SlowestRank: o.slowest.Rank, SlowestHost: o.slowest.Host,
+	}
+}

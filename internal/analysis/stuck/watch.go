@@ -1,0 +1,225 @@
+// Package stuck says which call each rank was in when a job ended early, and whom it was waiting for.
+// A [Watch] follows one process, in memory that is bounded whatever the trace. Their summaries are set
+// against each other at the end.
+package stuck
+
+import (
+	"maps"
+	"time"
+
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/messages"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/stream"
+)
+
+// Past these limits of a process, the older ones are forgotten.
+const (
+	mostRequests      = 1 << 17
+	mostEnvelopes     = 1 << 10
+	mostCommunicators = 1 << 10
+)
+
+// Watch is not safe for concurrent use.
+type Watch struct {
+	table   *spans.Table
+	threads spans.Indexed[thread]
+	comms   map[uint64]*communicator
+	uses    uint64 // of those
+
+	rank, size int32 // in the world; size is 0 until they are known
+	progress
+	// isCut says that reading stopped, or the window ended, inside a call.
+	isCut bool
+}
+
+// progress is how far a rank has got.
+type progress struct {
+	// pending has the operations that have been started and not completed, by request.
+	pending map[uint64]need
+	// sent and received have the last sequence number of each envelope.
+	sent, received map[messages.Envelope]uint64
+	// hasForgotten says that it may have entered collectives that are not known.
+	hasForgotten bool
+
+	lastCall   *rows.Row // that returned
+	lastReturn time.Duration
+	// isLeaving says that it has made the call that leaves the job, and hasLeft that this returned.
+	isLeaving, hasLeft bool
+}
+
+// need is an operation that takes another rank to complete: a send, a receive or a collective.
+type need struct {
+	role traits.Role // MessageSent, ReceivePosted or CollectiveEntered
+	messages.Envelope
+	sequence uint64
+	// These are of a collective.
+	operation string
+	pattern   messages.Pattern
+	root      int32
+}
+
+type communicator struct {
+	messages.Communicator
+	entered collective
+	lastUse uint64
+}
+
+// collective is one of a communicator's.
+type collective struct {
+	sequence  uint64
+	operation string
+}
+
+// thread is the last call of a track.
+type thread struct {
+	row        *rows.Row
+	begin, end time.Duration
+	needs      []need
+	// hasComm and hasEntered say that it named a communicator, and that it began a collective.
+	hasComm, hasEntered bool
+	neverReturned       bool
+}
+
+// aborts tells the call that ends a job from the one that leaves it, which is collective.
+func (t *thread) aborts() bool {
+	return t.row.Class.Role == traits.LeaveJob && t.hasComm && !t.hasEntered
+}
+
+// NewWatch returns one that has seen nothing.
+func NewWatch(table *spans.Table) *Watch {
+	return &Watch{
+		table: table, comms: make(map[uint64]*communicator),
+		progress: progress{pending: make(map[uint64]need), sent: make(map[messages.Envelope]uint64), received: make(map[messages.Envelope]uint64)},
+	}
+}
+
+// Begin takes the begin of a library call.
+func (w *Watch) Begin(o *stream.Occurrence, s *spans.Span) {
+	t := w.threads.At(s.Track.Index)
+	*t = thread{row: s.Data.Row, begin: o.Time, needs: t.needs[:0]}
+	if s.Class.Role == traits.LeaveJob {
+		t.hasComm = o.Attrs.Get(messages.KeyComm).Unsigned() != 0
+	}
+}
+
+// End takes the end of one.
+func (w *Watch) End(o *stream.Occurrence, s *spans.Span) {
+	t := w.threads.At(s.Track.Index)
+	if t.row == nil {
+		return
+	}
+	leaves := s.Class.Role == traits.LeaveJob && !t.aborts()
+	w.isLeaving = leaves || w.isLeaving && o.Truncated
+	if o.Truncated {
+		t.end = o.Time
+		t.neverReturned = true
+		w.isCut = w.isCut || w.table.Late || w.table.Process.Stopped
+		return
+	}
+	w.hasLeft = leaves
+	w.lastCall = s.Data.Row
+	w.lastReturn = o.Time
+}
+
+// Loss is told that records are missing here. A call that this cut short may well have returned.
+func (w *Watch) Loss(k *spans.Track) {
+	clear(w.pending)
+	w.hasForgotten = true
+	if k != nil {
+		w.threads.At(k.Index).neverReturned = false
+	}
+}
+
+// Instant takes one that tells of messages.
+func (w *Watch) Instant(o *stream.Occurrence, role traits.Role, k *spans.Track) {
+	if role == traits.Communicator {
+		w.define(o)
+		return
+	}
+	e, t := messages.Read(role, o.Attrs), w.threads.At(k.Index)
+	switch role {
+	case traits.MessageSent:
+		count(w.sent, &e)
+		w.start(t, &e, need{role: role, Envelope: e.Envelope, sequence: e.Sequence})
+	case traits.ReceivePosted:
+		w.start(t, &e, need{role: role, Envelope: e.Envelope})
+	case traits.CollectiveEntered:
+		w.enter(t, &e)
+	case traits.MessageReceived:
+		count(w.received, &e)
+		delete(w.pending, e.Request)
+	case traits.RequestCompleted, traits.RequestCancelled:
+		delete(w.pending, e.Request)
+	case traits.RequestAwaited:
+		w.await(t, &e)
+	}
+}
+
+func count(last map[messages.Envelope]uint64, e *messages.Event) {
+	if len(last) > mostEnvelopes {
+		clear(last)
+	}
+	last[e.Envelope] = e.Sequence
+}
+
+func (w *Watch) start(t *thread, e *messages.Event, n need) {
+	if e.Request == 0 {
+		t.add(n)
+		return
+	}
+	if len(w.pending) >= mostRequests {
+		clear(w.pending)
+	}
+	w.pending[e.Request] = n
+}
+
+func (t *thread) add(n need) {
+	if len(t.needs) < mostRequests {
+		t.needs = append(t.needs, n)
+	}
+}
+
+func (w *Watch) enter(t *thread, e *messages.Event) {
+	t.hasEntered = true
+	if c := w.comms[e.Comm]; c != nil {
+		c.entered = collective{e.Sequence, e.Operation}
+		w.use(c)
+	}
+	pattern, _ := e.Pattern()
+	w.start(t, e, need{role: e.Role, Envelope: e.Envelope, sequence: e.Sequence, operation: e.Operation, pattern: pattern, root: e.Root})
+}
+
+func (w *Watch) await(t *thread, e *messages.Event) {
+	if e.Request == 0 {
+		t.add(need{role: traits.ReceivePosted, Envelope: e.Envelope})
+	} else if n, isKnown := w.pending[e.Request]; isKnown {
+		t.add(n)
+	}
+}
+
+func (w *Watch) define(o *stream.Occurrence) {
+	defined, ok := messages.ReadCommunicator(o.Attrs)
+	if !ok {
+		return
+	}
+	w.rank, w.size = defined.WorldRank, defined.WorldSize
+	if len(w.comms) >= mostCommunicators {
+		w.hasForgotten = true
+		maps.DeleteFunc(w.comms, func(id uint64, c *communicator) bool {
+			return id != messages.World && c.lastUse+mostCommunicators/2 < w.uses
+		})
+	}
+	if w.comms[defined.ID] == nil {
+		w.comms[defined.ID] = new(communicator)
+	}
+	c := w.comms[defined.ID]
+	c.Communicator = defined
+	w.use(c)
+}
+
+func (w *Watch) use(c *communicator) {
+	w.uses++
+	c.lastUse = w.uses
+}

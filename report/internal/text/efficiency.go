@@ -1,0 +1,41 @@
+package text
+
+import (
+	"fmt"
+
+	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/report/model"
+)
+
+// Efficiency says where the time of the threads and the ranks went. That takes one line, or three if there are both.
+func Efficiency(e *model.Efficiency) []string {
+	const whole = "parallel efficiency "
+	switch {
+	case e.MPI == nil:
+		return []string{whole + ofThreads(e.Parallel, e)}
+	case e.Threads <= 1:
+		return []string{whole + ofRanks(e.MPI)}
+	}
+	threads := e.LoadBalance * e.Serial * e.Synchronisation
+	return []string{
+		fmt.Sprintf("%s%s = MPI %s x threads %s", whole, units.Percent(e.Parallel), units.Percent(e.MPI.Parallel), units.Percent(threads)),
+		"  MPI " + ofRanks(e.MPI),
+		"  threads " + ofThreads(threads, e),
+	}
+}
+
+func ofThreads(parallel float64, e *model.Efficiency) string {
+	return fmt.Sprintf("%s on %d threads = load balance %s x serial %s x synchronisation %s",
+		units.Percent(parallel), e.Threads, units.Percent(e.LoadBalance), units.Percent(e.Serial), units.Percent(e.Synchronisation))
+}
+
+func ofRanks(e *model.RankEfficiency) string {
+	return fmt.Sprintf("%s on %s = load balance %s x serialisation %s x transfer %s", units.Percent(e.Parallel), units.Count(e.Ranks, "rank"),
+		units.Percent(e.LoadBalance), units.Percent(e.Serialisation), units.Percent(e.Transfer))
+}
+
+func (p *printer) efficiency(e *model.Efficiency) {
+	for _, line := range Efficiency(e) {
+		p.line(line)
+	}
+}
