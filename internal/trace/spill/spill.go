@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -24,6 +25,8 @@ const (
 	chunkSize = 16 << 10
 	// DefaultMemory is small beside what any reader of traces needs anyway.
 	DefaultMemory = 2 << 20
+	// Unlimited keeps everything in memory.
+	Unlimited = math.MaxInt
 )
 
 // Store holds streams. One that is dropped without Close gives its file back when it is collected.

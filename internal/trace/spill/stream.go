@@ -13,6 +13,7 @@ type Stream struct {
 	memory  [][]byte
 	file    *os.File
 	offsets []int64 // of the chunks that follow those in memory
+	tail    []byte  // the last chunk of a snapshot, which follows those
 	size    int64   // of all chunks
 }
 
@@ -36,6 +37,11 @@ func (s *Stream) Close() {
 		s.flush()
 	}
 	s.pending = nil
+}
+
+// Snapshot returns a closed stream of what has been written so far. The writing may go on.
+func (s *Stream) Snapshot() *Stream {
+	return &Stream{store: s.store, memory: s.memory, file: s.file, offsets: s.offsets, tail: bytes.Clone(s.pending), size: s.Len()}
 }
 
 // Len returns how many bytes the stream has.
@@ -72,6 +78,8 @@ func (s *Stream) ReadAt(p []byte, at int64) (n int, err error) {
 		part := p[n:][:min(int64(len(p)-n), chunkSize-within, s.size-at)]
 		if chunk < len(s.memory) {
 			copy(part, s.memory[chunk][within:])
+		} else if chunk == len(s.memory)+len(s.offsets) {
+			copy(part, s.tail[within:])
 		} else if _, err := s.file.ReadAt(part, s.offsets[chunk-len(s.memory)]+within); err != nil {
 			s.store.fail(err)
 			return n, err
