@@ -17,9 +17,9 @@ var kindTraits = map[stream.Kind]traits.Kind{
 	Send:         spanOf(traits.Communication),
 	Receive:      spanOf(traits.Communication),
 	Sendrecv:     spanOf(traits.Communication),
-	Probe:        spanOf(traits.Communication),
+	Probe:        poll,
 	Wait:         spanOf(traits.Communication),
-	Test:         spanOf(traits.Communication),
+	Test:         poll,
 	Request:      spanOf(traits.Communication),
 	Collective:   spanOf(traits.Communication),
 	Communicator: spanOf(traits.Communication),
@@ -36,6 +36,8 @@ var kindTraits = map[stream.Kind]traits.Kind{
 	RequestCancelled:    instantOf(stream.Signal, traits.RequestCancelled),
 	RequestAwaited:      instantOf(stream.Signal, traits.RequestAwaited),
 }
+
+var poll = traits.Kind{Role: traits.Communication, Polls: true, AttrsVary: true}
 
 func spanOf(role traits.Role) traits.Kind { return traits.Kind{Role: role, AttrsVary: true} }
 

@@ -56,6 +56,8 @@ type Kind struct {
 	Lifelong bool
 	// Duplicate says that another kind reports the same transfers.
 	Duplicate bool
+	// Polls says that a library call may return without what it looks for, and be made again.
+	Polls bool
 	// AttrsVary says that an attribute which one notification lacks, another may have.
 	AttrsVary bool
 
