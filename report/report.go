@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/weft/weft/internal/analysis"
+	"github.com/weft/weft/internal/trace/spill"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/internal/page"
 	"github.com/weft/weft/stream"
@@ -54,6 +55,7 @@ func ForTop(n int) Option {
 // New returns an empty report.
 func New(with ...Option) *Report {
 	r := &Report{options: new(options)}
+	r.options.analysis.Logs = spill.New(spill.DefaultMemory)
 	for _, option := range with {
 		option(r.options)
 	}

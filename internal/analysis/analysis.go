@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/trace"
+	"github.com/weft/weft/internal/trace/spill"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
@@ -22,6 +23,8 @@ type Options struct {
 	Pictured bool
 	// Rows, unless it is 0, is the most that will be shown of any list.
 	Rows int
+	// Logs takes the processes' logs of messages. Analyses whose summaries will merge must share it.
+	Logs *spill.Store
 }
 
 // detailed returns for how many of the processes' spaces and graphs the lists inside them are kept, or 0 for all.
@@ -68,6 +71,9 @@ func jobOf(p *stream.Process) int {
 
 // New returns an analysis that has seen nothing.
 func New(options Options) *Analysis {
+	if options.Logs == nil {
+		options.Logs = spill.New(spill.DefaultMemory)
+	}
 	return &Analysis{options: options, byProcess: make(map[*stream.Process]*process), recordings: make(map[time.Duration]*history)}
 }
 

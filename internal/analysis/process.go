@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/analysis/stuck"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/timeline"
+	"github.com/weft/weft/internal/analysis/waits/msglog"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -26,6 +27,7 @@ type process struct {
 	pool      *blame.Pool
 	memory    *memory.Memory
 	transfers *memory.Transfers
+	log       msglog.Recorder
 	timeline  *timeline.Timeline // nil unless it was asked for
 	stuck     *stuck.Watch       // nil until it calls a library that passes messages
 
@@ -41,7 +43,7 @@ func newProcess(of *stream.Process, number int, start time.Duration, options Opt
 	table := spans.NewTable(of, start, options.Selection)
 	p := &process{
 		table: table, options: options, number: number, start: start, graphs: graph.New(table), pool: blame.NewPool(table),
-		memory: memory.New(table, options.Pictured), transfers: memory.NewTransfers(table),
+		memory: memory.New(table, options.Pictured), transfers: memory.NewTransfers(table), log: msglog.NewRecorder(table, options.Logs),
 	}
 	p.teams = teams.New(table, p.graphs)
 	p.locks = blame.NewLocks(table, p.teams.Blame)
@@ -121,8 +123,12 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 		p.memory.Release(o)
 	case traits.Paused:
 		p.memory.MissEvents()
+		p.log.BeginPause(o, s)
 	case traits.Communication, traits.FileAccess, traits.JoinJob, traits.LeaveJob:
 		p.beginCall(o, s)
+	}
+	if p.stuck != nil {
+		p.log.Begin(o, s)
 	}
 	if !s.Class.HasTeams {
 		p.pool.Begin(s)
@@ -138,6 +144,9 @@ func (p *process) end(o *stream.Occurrence, s *spans.Span) {
 	}
 	p.table.End(s, o)
 	p.endByRole(o, s)
+	if p.stuck != nil {
+		p.log.End(o, s)
+	}
 	if s.Use() == traits.Work && !s.Class.Background {
 		p.endWork(s)
 	}
@@ -188,6 +197,8 @@ func (p *process) endByRole(o *stream.Occurrence, s *spans.Span) {
 		p.transfers.End(s)
 	case traits.Alloc:
 		p.memory.Alloc(o, s)
+	case traits.Paused:
+		p.log.EndPause(o, s)
 	case traits.Communication, traits.FileAccess, traits.JoinJob, traits.LeaveJob:
 		p.endCall(o, s)
 	}
@@ -240,12 +251,14 @@ func (p *process) instant(o *stream.Occurrence, point *spans.Point, k *spans.Tra
 		p.table.SetName(o.Track, point.Row.Name())
 	case traits.Resume:
 		p.table.Resumed = true
+		p.log.Gap(o, k)
 	case traits.Loss:
 		p.memory.MissEvents()
 		p.teams.Break()
 		if p.stuck != nil {
 			p.stuck.Loss(k)
 		}
+		p.log.Gap(o, k)
 	default:
 		if k != nil {
 			p.instantOnTrack(o, point.Class.Role, k)
@@ -263,6 +276,7 @@ func (p *process) instantOnTrack(o *stream.Occurrence, role traits.Role, k *span
 		p.graphs.Join(o, p.teams.Strand(k))
 	case role.IsMessaging() && p.stuck != nil:
 		p.stuck.Instant(o, role, k)
+		p.log.Instant(o, role, k)
 	case role == traits.Stall && p.table.Inside():
 		k.Stall(p.table.Now, time.Duration(o.Attrs.Get(recording.KeyDuration).Unsigned()))
 	}

@@ -32,6 +32,10 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	r.TopDown, r.BottomUp = s.Rows.Views()
 	s.addSpans(r, rowsToKeep(top))
 	comparison := s.addJob(r, trace.Ranks, rowsToKeep(top))
+	acrossRanks := s.waits.Result(r.Selection, s.options.Logs)
+	r.Messages = acrossRanks.Messages
+	r.Communication = acrossRanks.Communication
+	r.Notes = append(r.Notes, acrossRanks.Notes...)
 	if r.Communication != nil {
 		r.Communication.Total = totalOf(r.Communication)
 		r.Communication.Ending, r.Communication.Stuck = s.stuck.Result(trace)
@@ -42,7 +46,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	}
 
 	lacksStart := s.resumed || trace.Skipped > 0
-	r.Efficiency = hybrid(s.efficiency(lacksStart), nil)
+	r.Efficiency = hybrid(s.efficiency(lacksStart), acrossRanks.Efficiency)
 	if lacksStart {
 		r.Blame = slices.DeleteFunc(r.Blame, func(b model.Blame) bool { return b.Cause == model.CauseStartup })
 	}

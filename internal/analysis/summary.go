@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/analysis/stuck"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/timeline"
+	"github.com/weft/weft/internal/analysis/waits"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
@@ -30,6 +31,7 @@ type Summary struct {
 	transfers *memory.TransferSums
 	ranks     *ranks.Summary
 	stuck     *stuck.Summary
+	waits     waits.Summary
 
 	otherTracks model.Thread // adds up those that were forgotten
 	inferred    uint64
@@ -65,6 +67,7 @@ func (p *process) summary() *Summary {
 		options: p.options, Rows: p.table.Rows, Memory: p.memory.Summary(p.options.detailed()),
 		teams: p.teams.Summary(p.pool), graphs: p.graphs.Summary(p.options.detailed()), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table),
 		stuck: p.stuck.Summary(), inferred: p.inferred, overhead: p.overhead, latest: p.latest, resumed: p.table.Resumed,
+		waits: waits.Of(p.log.Log(p.latest)),
 	}
 	s.teams.Ledger.Add(&p.locks.Ledger)
 	s.teams.Ledger.Add(&p.pool.Ledger)
@@ -87,6 +90,7 @@ func (s *Summary) merge(other *Summary) {
 	s.transfers.Merge(other.transfers, merged)
 	s.ranks.Merge(other.ranks, merged)
 	s.stuck.Merge(other.stuck)
+	s.waits.Merge(other.waits, merged)
 	s.Memory.Merge(other.Memory)
 	if s.Picture != nil {
 		s.Picture.Merge(other.Picture, merged)

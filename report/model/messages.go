@@ -16,6 +16,9 @@ type Communication struct {
 	Matched     uint64    `json:"matched"`
 	Collectives uint64    `json:"collectives"`
 	Unmatched   Unmatched `json:"unmatched"`
+	// Startup is the waiting that comes of ranks having joined the job at different times. It is part of
+	// the Waiting of Ranks and Calls, but is no fault of the program's, and so is not in Waits.
+	Startup time.Duration `json:"startup_ns"`
 
 	// Total is of all ranks, even where the lists are shortened.
 	Total JobTime `json:"total"`
@@ -107,17 +110,18 @@ type Wait struct {
 	Longest     time.Duration `json:"longest_ns"`
 	LongestRank int           `json:"longest_rank"`
 	Worst       time.Duration `json:"worst_ns"`
-	// Causes splits Waited by its root causes.
-	Causes []Cause `json:"causes"`
+	// Causes splits Waited by its root causes, but for Scattered, which comes of very many small ones.
+	Causes    []Cause       `json:"causes"`
+	Scattered time.Duration `json:"scattered_ns"`
 }
 
 // Doing is what a rank was doing: a span, or code that has none.
 type Doing struct {
 	Rank int    `json:"rank"`
 	Host string `json:"host"`
-	// In is the span, or nil for code that has none.
+	// In is the span, or nil for code that has none. It is a call for time that went on transfer, or is unsplit.
 	In *Construct `json:"in,omitempty"`
-	// After and Before are the calls on either side of such code. Either may be nil.
+	// After and Before are the calls on either side of such code. Either may be nil. If all three are, it is not known.
 	After  *Construct `json:"after,omitempty"`
 	Before *Construct `json:"before,omitempty"`
 }
@@ -163,4 +167,7 @@ type RankEfficiency struct {
 	Serialisation float64 `json:"serialisation"`
 	// Transfer is that length over the real one.
 	Transfer float64 `json:"transfer"`
+	// Unsplit says that much time could not be split into waiting and transfer. It counts as
+	// transfer here, so only the product of Serialisation and Transfer is to be trusted.
+	Unsplit bool `json:"unsplit,omitempty"`
 }

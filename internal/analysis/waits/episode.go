@@ -1,0 +1,245 @@
+package waits
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/report/model"
+)
+
+// leastBlocked is the shortest wait for a receiver. A send that does not block takes about that long,
+// and the receive may be posted in that time by chance.
+const leastBlocked = 5 * time.Microsecond
+
+// episode is one of a log, from the first edge that reaches it or its begin, to its end.
+//
+// It waits for the last sender or member of a collective, and after that for the last receiver.
+// So however many it waits for, no time counts twice.
+type episode struct {
+	call   uint64
+	thread int
+	begin  time.Duration
+	// ideal is when it could end if transfers took no time.
+	ideal time.Duration
+	// holds are what it waited for, by holdOf.
+	holds     [2]hold
+	gathering gathering
+
+	// parts has one for each site, and current is that of the latest call. Its time is counted up to counted.
+	parts   []part
+	current int
+	counted time.Duration
+
+	hasBegun, isInCall, isListening, isUnsplit bool
+}
+
+// hold is a wait for one rank, unless by is nil.
+type hold struct {
+	by   *rank
+	kind waitKind
+	// metAt is when the two ranks had last met.
+	metAt, until time.Duration
+}
+
+func holdOf(kind waitKind) int {
+	if kind == lateReceiver {
+		return 1
+	}
+	return 0
+}
+
+// part is the calls of an episode from one site.
+type part struct {
+	site       *site
+	isSelected bool
+	time       amount
+	waited     [2]amount // by hold
+}
+
+// amount is some time, and how much of it is in the window.
+type amount struct{ whole, counted time.Duration }
+
+func (a amount) less(b amount) amount { return amount{a.whole - b.whole, a.counted - b.counted} }
+
+func (e *episode) site() *site                   { return e.parts[e.current].site }
+func (e *episode) hasWaited() bool               { return e.holds[0].by != nil || e.holds[1].by != nil }
+func (e *episode) endsAfter(ideal time.Duration) { e.ideal = max(e.ideal, ideal) }
+
+// heldUntil returns the end of its first hold, or else begin.
+func (e *episode) heldUntil(begin time.Duration) time.Duration {
+	if e.holds[0].by == nil {
+		return begin
+	}
+	return e.holds[0].until
+}
+
+func (e *episode) beginCall(at *site, isSelected bool, now time.Duration) {
+	e.current = slices.IndexFunc(e.parts, func(p part) bool { return p.site == at && p.isSelected == isSelected })
+	if e.current < 0 {
+		e.current = len(e.parts)
+		e.parts = append(e.parts, part{site: at, isSelected: isSelected})
+	}
+	e.counted = now
+	e.isInCall = true
+}
+
+// count adds the time that the open call has taken so far.
+func (e *episode) count(now time.Duration, w window) {
+	if e.isInCall {
+		spent := &e.parts[e.current].time
+		spent.whole += now - e.counted
+		spent.counted += w.within(e.counted, now)
+		e.counted = now
+	}
+}
+
+// mostComing bounds the episodes that are yet to begin at the present instant. Past that they share one state.
+const mostComing = 64
+
+// episodeOf returns the state of the episode that begins with some call. That of one that has ended is of no effect.
+func (r *rank) episodeOf(call uint64) *episode {
+	known := r.threads
+	if call > r.calls {
+		known = r.coming
+	}
+	for _, e := range known {
+		if e != nil && e.call == call {
+			return e
+		}
+	}
+	if call <= r.calls {
+		return &episode{call: call}
+	}
+	if len(r.coming) == mostComing {
+		return r.coming[mostComing-1]
+	}
+	r.coming = append(r.coming, r.replay.newEpisode(call))
+	return r.coming[len(r.coming)-1]
+}
+
+func (p *replay) newEpisode(call uint64) *episode {
+	e := p.spareEpisodes.Get()
+	*e = episode{call: call, parts: e.parts[:0]}
+	return e
+}
+
+// open begins an episode with the rank's latest call.
+func (r *rank) open(thread int) (e *episode) {
+	if at := slices.IndexFunc(r.coming, func(e *episode) bool { return e.call == r.calls }); at >= 0 {
+		e = r.coming[at]
+		r.coming = slices.Delete(r.coming, at, at+1)
+	} else {
+		e = r.replay.newEpisode(r.calls)
+	}
+	e.thread = thread
+	e.begin = r.now
+	e.hasBegun = true
+	e.isListening = r.log.Listeners[thread]
+	r.threads[thread] = e
+	return e
+}
+
+// wait says that an episode has waited up to now for another rank.
+func (r *rank) wait(e *episode, kind waitKind, by *rank, now time.Duration) {
+	e.count(r.now, r.replay.window)
+	slot := holdOf(kind)
+	e.holds[1] = hold{} // a later sender leaves no wait for a receiver
+	e.holds[slot] = hold{by: by, kind: kind, metAt: r.meetings.lastWith(r.index, &by.meetings, by.index), until: now}
+	for i := range e.parts {
+		p := &e.parts[i]
+		p.waited[1] = amount{}
+		p.waited[slot] = amount{}
+		p.waited[slot] = p.time.less(p.waited[0])
+	}
+	if r.stage == running && e.wasIdle(now) {
+		r.replay.paths.follow(r, by)
+	}
+}
+
+// wasIdle reports whether the episode kept its rank from working until some time. Polls between pieces of work do not.
+func (e *episode) wasIdle(until time.Duration) bool {
+	var waited time.Duration
+	for i := range e.parts {
+		waited += e.parts[i].waited[0].whole + e.parts[i].waited[1].whole
+	}
+	return !e.isListening && 2*waited > until-e.begin
+}
+
+// close splits the time of an episode that has ended.
+func (r *rank) close(e *episode) {
+	e.count(r.now, r.replay.window)
+	for slot := range e.holds {
+		if e.holds[slot].by != nil {
+			r.closeHold(e, slot)
+		}
+	}
+	for i := range e.parts {
+		r.closePart(e, &e.parts[i])
+	}
+	if !e.isListening {
+		r.ideal = max(r.ideal, e.ideal)
+		r.meetings.gather(e.gathering)
+		if r.stage != joining {
+			r.history.settled = r.now
+		}
+	}
+	r.threads[e.thread] = nil
+	r.replay.spareEpisodes.Put(e)
+}
+
+func (r *rank) closeHold(e *episode, slot int) {
+	h := &e.holds[slot]
+	var waited time.Duration
+	for i := range e.parts {
+		waited += e.parts[i].waited[slot].whole
+	}
+	if waited == 0 {
+		return
+	}
+	shares := r.replay.explain(r, h, waited)
+	for i := range e.parts {
+		if p := &e.parts[i]; p.isSelected && p.waited[slot].counted > 0 {
+			r.replay.charge(p.site, h.kind, p.waited[slot].counted, shares)
+		}
+	}
+	if e.isListening {
+		return
+	}
+	from := e.begin
+	if slot == 1 {
+		from = e.heldUntil(from)
+	}
+	for _, s := range shares {
+		r.history.addInCall(span{from, h.until, time.Duration(s.weight * float64(waited)), waitKey(s.cause)}, r)
+	}
+	if e.gathering.comm == 0 && e.wasIdle(max(e.holds[0].until, h.until)) {
+		r.meetings.add(meeting{with: uint64(h.by.index), at: h.until})
+	}
+}
+
+func (r *rank) closePart(e *episode, p *part) {
+	rest := p.time.less(p.waited[0]).less(p.waited[1])
+	if !e.isListening && r.stage != joining {
+		from := e.begin
+		for _, h := range e.holds {
+			if h.by != nil {
+				from = h.until
+			}
+		}
+		r.history.addInCall(span{from, r.now, rest.whole, ownKey(p.site.in)}, r)
+	}
+	if e.isUnsplit && p.site.row.Class.Role == traits.Communication && !e.isListening {
+		r.unsplit += rest.counted
+	}
+	if !p.isSelected {
+		return
+	}
+	spent := model.CallTime{Waiting: p.time.counted - rest.counted}
+	if e.isUnsplit {
+		spent.Unsplit = rest.counted
+	} else {
+		spent.Transfer = rest.counted
+	}
+	r.addTime(p.site, spent)
+}

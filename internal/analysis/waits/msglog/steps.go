@@ -1,0 +1,89 @@
+package msglog
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/weft/weft/internal/trace/spill"
+)
+
+// StepKind says what happened at the time of a step, or in the time since the last one.
+type StepKind uint8
+
+// The kinds of step. What they say of the time since the last step holds only if the rank was in no call.
+const (
+	// InSpan says that the time was in the span at Site.
+	InSpan StepKind = iota
+	// InCode says that it was in no span, and that the next call is at Site.
+	InCode
+	// Unseen says that the trace lacks it. Site is the pause, if it was one.
+	Unseen
+	// Begin is InCode, and then Thread's begin of that call. BeginUnselected is the same outside the selection.
+	Begin
+	BeginUnselected
+	// EndMatched ends Thread's call and its episode. The log has the ends and entries that it could have waited for.
+	EndMatched
+	// EndUnsplit is like EndMatched, but it could have waited for anything.
+	EndUnsplit
+	// EndPoll ends a call that found nothing. The episode goes on if the thread's next call is a poll too.
+	EndPoll
+)
+
+const kindBits = 3
+
+// NoSite stands for a site that is not known.
+const NoSite = -1
+
+// Step is one event of a process. Steps are in order of time.
+type Step struct {
+	Kind         StepKind
+	Time         time.Duration
+	Thread, Site int
+}
+
+func (k StepKind) hasSite() bool { return k < EndMatched }
+
+type stepWriter struct {
+	stream *spill.Stream
+	time   time.Duration // of the last step
+}
+
+func (w *stepWriter) add(s Step) {
+	var space [3 * binary.MaxVarintLen64]byte
+	encoded := binary.AppendUvarint(space[:0], uint64(s.Thread)<<kindBits|uint64(s.Kind))
+	encoded = binary.AppendUvarint(encoded, uint64(s.Time-w.time))
+	if s.Kind.hasSite() {
+		encoded = binary.AppendUvarint(encoded, uint64(s.Site-NoSite))
+	}
+	w.stream.Append(encoded)
+	w.time = s.Time
+}
+
+// StepReader reads the steps of a log.
+type StepReader struct {
+	// Step is the one that was read last.
+	Step
+	from *spill.Reader
+	log  *Log
+}
+
+// ReadSteps returns a reader with a buffer of that size, which is before the first step.
+func (l *Log) ReadSteps(buffer int) StepReader {
+	return StepReader{Step: Step{Time: l.First}, from: l.Steps.Open(buffer), log: l}
+}
+
+// Next returns false at the end, or at what a failure of the store has left.
+func (r *StepReader) Next() bool {
+	if !r.from.More() {
+		return false
+	}
+	head := r.from.Uvarint()
+	r.Kind = StepKind(head % (1 << kindBits))
+	r.Thread = int(head >> kindBits)
+	r.Time += time.Duration(r.from.Uvarint())
+	r.Site = NoSite
+	if r.Kind.hasSite() {
+		r.Site += int(r.from.Uvarint())
+	}
+	return r.Thread < len(r.log.Listeners) && r.Site < len(r.log.Sites)
+}
