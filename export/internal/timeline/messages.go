@@ -83,7 +83,7 @@ func (t *Timeline) tieMessages(s *Slice) {
 	process := s.Lane.Process
 	for _, step := range s.steps {
 		switch isEnd := step.Role == traits.MessageSent || step.Role == traits.MessageReceived; {
-		case !isEnd:
+		case !isEnd || step.Op.IsVoid:
 		case step.Op.Sequence == 0:
 			process.rank.unnumbered++
 		case step.Role == traits.MessageSent:

@@ -32,11 +32,12 @@ type Op struct {
 	Post, Complete Call
 	// Ranks is how many take part in a collective, or 0 if that is not known.
 	Ranks int
+	// IsVoid says that no message came of it.
+	IsVoid bool
 
 	order      uint64 // in which the process posted it
 	awaits     int    // how many of its calls, its completion and its number are still to come
 	isDoubtful bool   // the number that it will be given may be wrong
-	isVoid     bool   // it is a receive that got no message
 }
 
 // Call is a call that has ended. Its Point is nil if the trace has none.

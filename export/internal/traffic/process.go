@@ -94,7 +94,7 @@ func (p *Process) take(call uint64, e messages.Event) {
 	case traits.RequestCompleted:
 		p.complete(call, e)
 	case traits.RequestCancelled:
-		p.abandon(e.Request)
+		p.cancel(call, e)
 	case traits.RequestAwaited:
 		p.await(call, e)
 	}
@@ -170,12 +170,26 @@ func (p *Process) complete(call uint64, e messages.Event) {
 	p.abandon(e.Request)
 }
 
+// cancel voids a send that is known to have sent nothing, since the next may have its number. Only such a one has an envelope.
+func (p *Process) cancel(call uint64, e messages.Event) {
+	op := p.pending[e.Request]
+	for _, step := range p.calls[call] {
+		if e.Request == 0 && step.Role == traits.MessageSent {
+			op = step.Op
+		}
+	}
+	if op != nil && op.Side == Send && op.Envelope == e.Envelope {
+		op.IsVoid = true
+	}
+	p.abandon(e.Request)
+}
+
 func (p *Process) await(call uint64, e messages.Event) {
 	if op := p.pending[e.Request]; op != nil {
 		p.add(call, Step{Role: e.Role, Op: op})
 	} else if e.Request == 0 {
 		op = p.newOp(Receive, e)
-		op.isVoid = true
+		op.IsVoid = true
 		p.add(call, Step{Role: e.Role, Op: op})
 	}
 }
@@ -188,7 +202,7 @@ func (p *Process) abandon(request uint64) {
 	}
 	delete(p.pending, request)
 	if op.Side == Receive {
-		op.isVoid = true
+		op.IsVoid = true
 		p.numbers.cancel(request)
 	}
 	p.advance(op)
@@ -197,7 +211,7 @@ func (p *Process) abandon(request uint64) {
 // advance takes one of the things that an operation awaits.
 func (p *Process) advance(op *Op) {
 	op.awaits--
-	if op.awaits == 0 && !op.isVoid && p.done != nil {
+	if op.awaits == 0 && !op.IsVoid && p.done != nil {
 		p.done(op)
 	}
 }
