@@ -70,7 +70,7 @@ func (s *sequence) checkOrder(f *feed) {
 	if s.disorder != nil || isFinal || !slices.ContainsFunc(s.all, f.matches) {
 		return
 	}
-	if f.time < s.latest && f.track.Process != s.process {
+	if isEarlier := s.process != nil && f.time < s.latest; isEarlier && s.process.Ended {
 		const text = "the steps match events of several files, which are read one after another; record the job into one file, or check the rule per rank"
 		s.disorder = &problem{text, f.excerpt(nil), undecided}
 	}
