@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/export"
+	"github.com/weft/weft/internal/native/perfetto"
 	"github.com/weft/weft/internal/source/mpitest"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/subscriber"
@@ -102,7 +103,7 @@ func TestMessagesAreFlowsInPerfetto(t *testing.T) {
 					where extract_arg(arg_set_id, 'LINE') = ` + line + ` and key glob 'ARGS.` + keys + `' order by 1, 2`)
 			}
 			trace, notes := timelineOf(t, f.read, f.format, subscriber.Selection{}, three)
-			got := askPerfetto(t, trace, errorsQuery, inFormat(messagesQuery), `select distinct category from slice`,
+			got := perfetto.Ask(t, trace, errorsQuery, inFormat(messagesQuery), `select distinct category from slice`,
 				argumentsAt("108", "*_*"), argumentsAt("103", "[bpmt]*"), argumentsAt("60", "*_*"),
 				`select count(*) from flow join slice a on a.id = slice_out join slice b on b.id = slice_in where b.ts + b.dur - a.ts > 10e6`)
 			assert.Empty(t, notes)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/adapter/nvtx"
+	"github.com/weft/weft/internal/native/perfetto"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -43,7 +44,7 @@ func TestPerfettoTakesANameThatAThreadGetsLate(t *testing.T) {
 		_, err := e.Finish(recording.Summary{Wall: marks})
 		require.NoError(t, err)
 
-		answers := askPerfetto(t, out.Bytes(), errorsQuery, `select thread.name, count(*) from slice
+		answers := perfetto.Ask(t, out.Bytes(), errorsQuery, `select thread.name, count(*) from slice
 			join thread_track on thread_track.id = slice.track_id join thread using (utid) where slice.name = 'mark' group by 1`)
 		assert.Empty(t, answers[0], name)
 		assert.Equal(t, []string{"loader 1|70000"}, answers[1], name)

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/export"
+	"github.com/weft/weft/internal/native/perfetto"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/subscriber"
 )
@@ -65,7 +66,7 @@ func TestTimelinesInPerfetto(t *testing.T) {
 				for i := range queries {
 					queries[i] = strings.NewReplacer("ARGS", f.arguments, "FILE", f.file, "LINE", f.line).Replace(queries[i])
 				}
-				return askPerfetto(t, trace, queries...)
+				return perfetto.Ask(t, trace, queries...)
 			}
 			paths := traces(t)
 			trace, result := exported(t, f.read, f.format, subscriber.Selection{}, paths...)
@@ -121,12 +122,12 @@ func TestPartsShareNoIDInPerfetto(t *testing.T) {
 		from slice join thread_track on thread_track.id = track_id join thread using (utid) where category != 'weft/note'`
 	once, _ := exported(t, inParallel, export.NewPerfetto, subscriber.Selection{}, graph)
 	var threads, spans, flows int
-	_, err := fmt.Sscanf(askPerfetto(t, once, query)[0][0], "1|%d|%d|%d", &threads, &spans, &flows)
+	_, err := fmt.Sscanf(perfetto.Ask(t, once, query)[0][0], "1|%d|%d|%d", &threads, &spans, &flows)
 	require.NoError(t, err)
 	require.Positive(t, flows)
 
 	thrice, _ := exported(t, inParallel, export.NewPerfetto, subscriber.Selection{}, graph, graph, graph)
-	got := askPerfetto(t, thrice, errorsQuery, query)
+	got := perfetto.Ask(t, thrice, errorsQuery, query)
 	assert.Empty(t, got[0])
 	assert.Equal(t, []string{fmt.Sprintf("3|%d|%d|%d", 3*threads, 3*spans, 3*flows)}, got[1])
 }
