@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	traits.Declare(Stream, traits.Runtime{Cost: 16 * time.Nanosecond, CallPrefix: "MPI_", Kinds: kindTraits, Marks: new(traits.Marks)})
+	traits.Declare(Stream, traits.Runtime{Cost: 16 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Kinds: kindTraits, Marks: new(traits.Marks)})
 }
 
 var kindTraits = map[stream.Kind]traits.Kind{

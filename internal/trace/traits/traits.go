@@ -27,6 +27,8 @@ type Runtime struct {
 
 	// CallPrefix is how the names of its spans start, if it is a library that passes messages.
 	CallPrefix string
+	// Calls then returns all those names, which must not be changed.
+	Calls func() []string
 
 	// Marks is nil if every signal of the stream is a mark of the program's.
 	Marks *Marks
