@@ -74,6 +74,8 @@ func TestACallMatchesOnceAndHasTheAttributesOfItsMessages(t *testing.T) {
 		"never: {name: MPI_Waitall, attrs: {peer: 1, tag: 1}}":                          "ok",
 		"never: {name: MPI_Allreduce, attrs: {peer: 1}}":                                "UNKNOWN.*has attrs.peer",
 		"never: {stream: mpi, attrs: {error: '*'}}":                                     "ok",
+		"never: {name: MPI_AllReduce}":                                                  "UNKNOWN.*no function MPI_AllReduce; the nearest is MPI_Allreduce",
+		"never: {name: 'MPI_Bcast*'}":                                                   "ok",
 		"bytes: {of: {name: MPI_Recv}, exactly: 308}":                                   "ok",
 		"bytes: {of: {name: MPI_Recv}, at_most: 300}":                                   "FAIL.*have 308 bytes",
 		"bytes: {of: {kind: message_sent}, exactly: 2356}":                              "ok",
@@ -139,7 +141,10 @@ func TestRulesOnRanks(t *testing.T) {
 func TestARuleOnCallsNeedsTheirStream(t *testing.T) {
 	dir := t.TempDir()
 	recordOn(t, dir, "node", "")
-	assertOutcomes(t, []string{dir}, map[string]string{"never: {name: MPI_Barrier}": "UNKNOWN.*nothing of the stream mpi"})
+	assertOutcomes(t, []string{dir}, map[string]string{
+		"never: {name: MPI_Barrier}":       "UNKNOWN.*nothing of the stream mpi",
+		"never: {name: MPI_halo_exchange}": "ok", // which may be a region of the program's
+	})
 }
 
 func TestAKindOfMPIsMayBeAProgramsOwnToo(t *testing.T) {
@@ -161,6 +166,8 @@ func TestMistakesInRulesOnCalls(t *testing.T) {
 		"never: {stream: mpi, attrs: {peer: -1}}":               "or null for a wildcard",
 		"never: {stream: mpi, attrs: {tag: MPI_ANY_TAG}}":       "or null for a wildcard",
 		"never: {stream: mpi, kind: send, type: signal}":        "nothing can match",
+		"never: {stream: mpi, name: MPI_Comm_rank}":             "weft records no function MPI_Comm_rank",
+		"never: {stream: mpi, name: mpi_send}":                  "the nearest is MPI_Send",
 		"never: {stream: mpi}, per: process":                    "thread or rank",
 		"never: {stream: mpi}, ranks: 3-0":                      "no number is in this range",
 	} {

@@ -4,6 +4,7 @@ package engine
 // takes them only if it names a kind or a type. Otherwise their attributes count as the call's.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,11 +63,53 @@ func checkWildcards(m *Matcher) error {
 	anyRank := metadata.IntValue(0)
 	for _, c := range m.Conditions {
 		isWrong := func(t Test) bool { return !t.couldPass(anyRank) || isNumber(t.high) && compare(t.high, anyRank) < 0 }
-		if c.isOfEnvelope() && slices.ContainsFunc(c.Tests, isWrong) && m.library() != "" {
+		if c.isOfEnvelope() && slices.ContainsFunc(c.Tests, isWrong) {
 			return located(c.Source, fmt.Errorf("%s takes a number from 0, or null for a wildcard, not %s", c.name(), c.wanted()))
 		}
 	}
 	return nil
+}
+
+// checkFunctions returns an error if m has a name which is written for a library, and which that never records.
+func checkFunctions(m *Matcher, library string) error {
+	runtime := traits.OfStream(library)
+	for _, c := range m.Conditions {
+		for _, t := range c.Tests {
+			isMeant := c.Field == Name && (m.has(Stream) || strings.HasPrefix(t.pattern, runtime.CallPrefix))
+			if isMeant && !slices.ContainsFunc(runtime.Calls(), func(name string) bool { return t.passes(metadata.StringValue(name)) }) {
+				return fmt.Errorf("weft records no function %s; the nearest is %s", word(t.pattern), Nearest(t.pattern, runtime.Calls()))
+			}
+		}
+	}
+	return nil
+}
+
+// checkCalls is for a matcher of fixed streams. A name is sure to be wrong only if all of those are the library's.
+func checkCalls(m *Matcher) error {
+	library := m.library()
+	if library == "" {
+		return nil
+	}
+	if slices.ContainsFunc(classes(), func(c recording.Class) bool { return c.Stream != library && m.allowsClass(c.Stream, c.Type, c.Kind) }) {
+		return checkWildcards(m)
+	}
+	return cmp.Or(checkWildcards(m), located(m.Source, checkFunctions(m, library)))
+}
+
+// doubtOfName says why it means nothing that m matched no event, if its name is neither a function's nor any in the trace.
+func (c *Checker) doubtOfName(m *matcher) string {
+	library := m.library()
+	if library == "" || m.witness.placed {
+		return ""
+	}
+	switch err := checkFunctions(m.Matcher, library); {
+	case err != nil && c.streams[library] != nil:
+		return err.Error()
+	case err == nil && c.streams[library] == nil && !m.has(Kind) && !m.has(Stream):
+		return "the trace has nothing of the stream " + word(library)
+	default:
+		return ""
+	}
 }
 
 // lendAttrs takes an instant inside a call, and notes the matchers of that call whose attributes it has.

@@ -127,8 +127,9 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 		}
 		r.settleAll()
 		for _, m := range r.limited() {
-			if compiled := c.feed.compile(m); compiled.matchedAt == 0 && compiled.witness.doubt(m) != "" {
-				r.record(&problem{text: compiled.witness.doubt(m), sort: undecided}, "")
+			compiled := c.feed.compile(m)
+			if doubt := cmp.Or(compiled.witness.doubt(m), c.doubtOfName(compiled)); compiled.matchedAt == 0 && doubt != "" {
+				r.record(&problem{text: doubt, sort: undecided}, "")
 			}
 		}
 		outcomes = append(outcomes, c.outcome(r, &summary))

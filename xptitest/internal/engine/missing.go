@@ -85,9 +85,6 @@ func (c *Checker) absence(r *Rule) string {
 				}
 			}
 		}
-		if name := m.library(); name != "" && !m.has(Kind) && c.streams[name] == nil && !c.feed.compile(m).witness.placed {
-			return "the trace has nothing of the stream " + word(name)
-		}
 		couldOccur := func(name string) bool {
 			return m.allows(Stream, name) && !isFixed(name) && name != recording.Stream ||
 				slices.ContainsFunc(classes(), func(c recording.Class) bool { return c.Stream == name && m.allowsClass(name, c.Type, c.Kind) })

@@ -124,7 +124,7 @@ func (v *vocabulary) checkMatcher(m *Matcher) error {
 			return located(cmp.Or(c.Source, m.Source), err)
 		}
 	}
-	if err := checkWildcards(m); err != nil && !open {
+	if err := checkCalls(m); err != nil && !open {
 		return err
 	}
 	if m.Duration != nil && m.Duration.Min > m.Duration.Max {
