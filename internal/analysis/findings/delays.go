@@ -34,11 +34,11 @@ type site struct {
 	waited, longest time.Duration
 }
 
-// without returns s, less the waiting that some of its causes are behind.
-func (s site) without(isLeftOut func(model.Cause) bool) site {
+// forWork returns s, less the waiting for ranks that were themselves passing messages.
+func (s site) forWork() site {
 	rest := site{Wait: s.Wait, waited: s.waited}
 	for _, c := range s.causes {
-		if isLeftOut(c) {
+		if roleOf(c.In) == traits.Communication {
 			rest.waited -= c.Waited
 		} else {
 			rest.causes = append(rest.causes, c)
@@ -63,12 +63,6 @@ func roleOf(c *model.Construct) traits.Role {
 	}
 	return traits.OfStream(c.Stream).KindNamed(c.Kind).Role
 }
-
-func isStartup(c model.Cause) bool {
-	return roleOf(c.In) == traits.JoinJob || c.In == nil && roleOf(c.Before) == traits.JoinJob
-}
-
-func isCommunicating(c model.Cause) bool { return roleOf(c.In) == traits.Communication }
 
 type delay struct{ sites []site }
 
@@ -179,7 +173,7 @@ func (j *judge) delays() (caused []delay, rest delay) {
 	indexes := make(map[fault]int)
 	for i := range j.Communication.Waits {
 		w := &j.Communication.Waits[i]
-		s := site{w, w.Causes, w.Waited, w.Longest}.without(isStartup)
+		s := site{w, w.Causes, w.Waited, w.Longest}
 		if roleOf(&w.Call) == traits.JoinJob || s.meanWait() < leastMeanWait {
 			continue
 		}

@@ -24,7 +24,8 @@ func (j *judge) tinyMessages() {
 		sending := call.Total - call.Waiting
 		busiest := cmp.Or(j.evidence.Ranks.Most(call.Construct), call.Total/time.Duration(max(j.ranks.count, 1)))
 		cost := min(scaled(busiest, sending, call.Total), j.Window)
-		if j.matters(cost, leastCommonShare) {
+		areMany := float64(call.Tiny)*float64(busiest) >= leastTiny*float64(call.Total) // on that rank
+		if areMany && j.matters(cost, leastCommonShare) {
 			j.add(TinyWork, call.Construct, cost, 0,
 				fmt.Sprintf("%d tiny messages, of %s on average, took %s to send", call.Tiny, units.Bytes(meanBytes), units.Duration(sending)),
 				"pack them into fewer, larger messages, or use a collective")

@@ -58,7 +58,7 @@ func (j *judge) waitMatters(cost time.Duration, share float64) bool {
 // spreadWaits takes the waiting that has many causes, or is in many calls. A little of it is noise.
 func (j *judge) spreadWaits(d delay) {
 	for i, s := range d.sites {
-		d.sites[i] = s.without(isCommunicating)
+		d.sites[i] = s.forWork()
 	}
 	c, isKnown := d.culprit()
 	cost := d.cost(j.ranks.count)

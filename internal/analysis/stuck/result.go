@@ -111,7 +111,7 @@ func (j *job) list(end time.Duration) (entries []model.Stuck, cycle []int) {
 
 // isStillIn reports whether a rank had long been in a call, and made no other, when the job ended.
 func (r *rank) isStillIn(c *call, end time.Duration) bool {
-	return end-max(c.begin, r.lastReturn) >= leastDeadlock
+	return !c.mayWork && end-max(c.begin, r.lastReturn) >= leastDeadlock
 }
 
 // trace finds whom each call was waiting for. The graph has only the ranks that stood still.

@@ -36,6 +36,8 @@ type call struct {
 	begin, end     time.Duration
 	needs          []need
 	aborts, leaves bool
+	// mayWork says that it stands for polls that left the rank most of its time.
+	mayWork bool
 	// sources are its neighbours, by communicator, for the collectives that have those.
 	sources map[uint64]messages.Ranks
 }
@@ -82,7 +84,7 @@ func (w *Watch) addUnfinished(r *rank, s *Summary) {
 }
 
 func (w *Watch) callOf(t *thread, s *Summary) call {
-	c := call{Construct: t.row.Construct(), begin: t.begin, end: t.end, needs: slices.Clone(t.needs), aborts: t.aborts()}
+	c := call{Construct: t.row.Construct(), begin: t.begin, end: t.end, needs: slices.Clone(t.needs), aborts: t.aborts(), mayWork: 2*t.between > t.end-t.begin}
 	c.leaves = t.row.Class.Role == traits.LeaveJob && !c.aborts
 	for _, n := range c.needs {
 		comm := w.comms[n.Comm]

@@ -80,6 +80,10 @@ type thread struct {
 	// hasComm and hasEntered say that it named a communicator, and that it began a collective.
 	hasComm, hasEntered bool
 	neverReturned       bool
+	// isPolling says that it polled, and has found nothing so far. Such calls in a row count as one, from the first's begin.
+	isPolling bool
+	// between is the time between those calls.
+	between time.Duration
 }
 
 // aborts tells the call that ends a job from the one that leaves it, which is collective.
@@ -98,7 +102,12 @@ func NewWatch(table *spans.Table) *Watch {
 // Begin takes the begin of a library call.
 func (w *Watch) Begin(o *stream.Occurrence, s *spans.Span) {
 	t := w.threads.At(s.Track.Index)
-	*t = thread{row: s.Data.Row, begin: o.Time, needs: t.needs[:0]}
+	last := *t
+	*t = thread{row: s.Data.Row, begin: o.Time, needs: t.needs[:0], isPolling: s.Class.Declared.Polls}
+	if t.isPolling && last.isPolling {
+		t.begin = last.begin
+		t.between = last.between + o.Time - last.end
+	}
 	if s.Class.Role == traits.LeaveJob {
 		t.hasComm = o.Attrs.Get(messages.KeyComm).Unsigned() != 0
 	}
@@ -112,10 +121,13 @@ func (w *Watch) End(o *stream.Occurrence, s *spans.Span) {
 	}
 	leaves := s.Class.Role == traits.LeaveJob && !t.aborts()
 	w.isLeaving = leaves || w.isLeaving && o.Truncated
+	t.end = o.Time
 	if o.Truncated {
-		t.end = o.Time
 		t.neverReturned = true
 		w.isCut = w.isCut || w.table.Late || w.table.Process.Stopped
+		return
+	}
+	if t.isPolling {
 		return
 	}
 	w.hasLeft = leaves
@@ -128,7 +140,7 @@ func (w *Watch) Loss(k *spans.Track) {
 	clear(w.pending)
 	w.hasForgotten = true
 	if k != nil {
-		w.threads.At(k.Index).neverReturned = false
+		*w.threads.At(k.Index) = thread{}
 	}
 }
 
@@ -139,6 +151,7 @@ func (w *Watch) Instant(o *stream.Occurrence, role traits.Role, k *spans.Track) 
 		return
 	}
 	e, t := messages.Read(role, o.Attrs), w.threads.At(k.Index)
+	t.isPolling = t.isPolling && role == traits.RequestAwaited
 	switch role {
 	case traits.MessageSent:
 		count(w.sent, &e)

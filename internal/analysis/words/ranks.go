@@ -51,7 +51,7 @@ func Doing(d model.Doing) string {
 	case d.Before != nil:
 		return "the code before " + d.Before.Label()
 	default:
-		return "code that has no span"
+		return "code that the trace does not show"
 	}
 }
 

@@ -30,8 +30,11 @@ func ofThreads(parallel float64, e *model.Efficiency) string {
 }
 
 func ofRanks(e *model.RankEfficiency) string {
-	return fmt.Sprintf("%s on %s = load balance %s x serialisation %s x transfer %s", units.Percent(e.Parallel), units.Count(e.Ranks, "rank"),
-		units.Percent(e.LoadBalance), units.Percent(e.Serialisation), units.Percent(e.Transfer))
+	start := fmt.Sprintf("%s on %s = load balance %s x ", units.Percent(e.Parallel), units.Count(e.Ranks, "rank"), units.Percent(e.LoadBalance))
+	if e.Unsplit {
+		return start + "communication " + units.Percent(e.Serialisation*e.Transfer)
+	}
+	return start + "serialisation " + units.Percent(e.Serialisation) + " x transfer " + units.Percent(e.Transfer)
 }
 
 func (p *printer) efficiency(e *model.Efficiency) {
