@@ -1,4 +1,4 @@
-/* What the two planted programs share. Each is run as
+/* What the planted programs share. Each is run as
  *
  *   PROGRAM PROBLEM [mended]
  *
@@ -21,6 +21,9 @@ static long now(void) {
     return t.tv_sec * 1000 * ms + t.tv_nsec;
 }
 
+/* What a process returns if it is not the one to print. */
+enum { NO_COST = -1 };
+
 struct problem {
     const char *name;
     long (*run)(int mended);
@@ -30,7 +33,9 @@ struct problem {
 static int plant(const struct problem *problems, int argc, char **argv) {
     for (const struct problem *p = problems; argc > 1 && p->name; p++)
         if (strcmp(p->name, argv[1]) == 0) {
-            printf("%ld\n", p->run(argc > 2));
+            long cost = p->run(argc > 2);
+            if (cost != NO_COST)
+                printf("%ld\n", cost);
             return 0;
         }
     fprintf(stderr, "usage: %s PROBLEM [mended], where PROBLEM is one of:", argv[0]);
