@@ -44,6 +44,7 @@ type envelope struct {
 }
 
 func newDecoder(shared *adapter.Process) func(*adapter.Track) adapter.Decoder {
+	shared.ReportsLate = true
 	p := &process{Process: shared, stream: shared.Stream(Stream, "1")}
 	return func(track *adapter.Track) adapter.Decoder { return &thread{process: p, track: track} }
 }

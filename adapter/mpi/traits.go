@@ -25,6 +25,7 @@ var kindTraits = map[stream.Kind]traits.Kind{
 	Communicator: spanOf(traits.Communication),
 	OneSided:     spanOf(traits.Communication),
 	IO:           spanOf(traits.FileAccess),
+	Paused:       {Role: traits.Paused},
 
 	CommunicatorDefined: instantOf(stream.Metadata, traits.Communicator),
 	MessageSent:         instantOf(stream.Signal, traits.MessageSent),

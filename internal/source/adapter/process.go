@@ -70,7 +70,8 @@ type Process struct {
 	// Resumed says that the trace holds only the end of the run, and the process began before that.
 	Resumed bool
 	// ReportsLate is set by a decoder once the process has a device whose records may come long
-	// after the times that they tell of. A replay of a window must then read to the end.
+	// after the times that they tell of, or passes messages, whose other ends may come as late.
+	// A replay of a window must then read to the end.
 	ReportsLate bool
 
 	// AtEnd is called when the process has no more records, before its tracks are ended.
