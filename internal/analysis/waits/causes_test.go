@@ -41,7 +41,7 @@ func TestAWaitIsChargedToTheStartOfItsChain(t *testing.T) {
 		"late_sender MPI_Recv:20 100ms: 2 extra 100ms",
 		"late_sender MPI_Recv:30 100ms: 2 extra 100ms *100ms",
 		"collective_wait MPI_Barrier:40 50ms: 0 20..21 50ms",
-	}, waits(r))
+	}, waitsOf(r))
 	assert.Equal(t, 200*ms, r.Communication.Ranks[2].Caused)
 	assert.Equal(t, []string{"2 common 200ms", "2 extra 100ms", "0 20..21 50ms"}, path(r))
 }
@@ -123,7 +123,7 @@ func TestOnlyTheExcessIsBlamed(t *testing.T) {
 		r.Range("last", 900*ms) // which is all that rank 1 does while rank 0 waits
 		r.At(10).Allreduce(8)
 	})
-	assert.Equal(t, []string{"collective_wait MPI_Allreduce:10 40ms: 1 first 30ms, 1 1..10 10ms"}, waits(r))
+	assert.Equal(t, []string{"collective_wait MPI_Allreduce:10 40ms: 1 first 30ms, 1 1..10 10ms"}, waitsOf(r))
 }
 
 func TestCodeBeforeASendIsSetAgainstCodeBeforeItsReceive(t *testing.T) {
@@ -136,7 +136,7 @@ func TestCodeBeforeASendIsSetAgainstCodeBeforeItsReceive(t *testing.T) {
 			r.At(20).Recv(0, 0)
 		}
 	})
-	assert.Equal(t, []string{"late_sender MPI_Recv:20 7ms: 0 MPI_File_write:1 7ms"}, waits(r))
+	assert.Equal(t, []string{"late_sender MPI_Recv:20 7ms: 0 MPI_File_write:1 7ms"}, waitsOf(r))
 	assert.Equal(t, 7*ms, r.Communication.Ranks[0].Files)
 }
 
@@ -154,7 +154,7 @@ func TestARankThatWaitedAndThenWorkedSharesTheBlame(t *testing.T) {
 			r.At(30).Recv(0, 0)
 		}
 	})
-	assert.Equal(t, "late_sender MPI_Recv:30 40ms: 2 read 30ms *30ms, 0 parse 10ms", waits(r)[0])
+	assert.Equal(t, "late_sender MPI_Recv:30 40ms: 2 read 30ms *30ms, 0 parse 10ms", waitsOf(r)[0])
 }
 
 func TestWhatTwoRanksBothWaitedForIsNotBlamedAgain(t *testing.T) {
@@ -171,7 +171,7 @@ func TestWhatTwoRanksBothWaitedForIsNotBlamedAgain(t *testing.T) {
 	})
 	assert.Equal(t, []string{
 		"collective_wait MPI_Bcast:10 150ms: 2 setup 150ms", "late_sender MPI_Recv:21 10ms: 1 pack 10ms",
-	}, waits(r))
+	}, waitsOf(r))
 }
 
 func TestARankIsNotTheCauseOfItsOwnWait(t *testing.T) {
@@ -185,7 +185,7 @@ func TestARankIsNotTheCauseOfItsOwnWait(t *testing.T) {
 			r.At(12).Recv(2, 0)
 		}
 	})
-	assert.Contains(t, waits(r), "late_sender MPI_Recv:12 20ms: 1 turn 10ms *10ms, 2 turn 10ms")
+	assert.Contains(t, waitsOf(r), "late_sender MPI_Recv:12 20ms: 1 turn 10ms *10ms, 2 turn 10ms")
 }
 
 func TestACauseIsFoundBehindThousandsOfCalls(t *testing.T) {

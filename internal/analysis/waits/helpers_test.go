@@ -95,8 +95,8 @@ func doing(d model.Doing) string {
 	}
 }
 
-// waits leaves out those in MPI_Finalize. An indirect cause is marked with a *.
-func waits(r *model.Result) (lines []string) {
+// waitsOf leaves out those in MPI_Finalize. An indirect cause is marked with a *.
+func waitsOf(r *model.Result) (lines []string) {
 	for _, w := range r.Communication.Waits {
 		var causes []string
 		for _, c := range w.Causes {

@@ -48,17 +48,14 @@ type launch struct {
 }
 
 // splitIntoJobs returns them in order of their starts. A process belongs to the first job of its name and size
-// that lacks its rank and is still running. A name that no rank has twice is enough by itself.
+// that lacks its rank and is still running.
 func splitIntoJobs(logs []*msglog.Log) (jobs []*job) {
 	logs = slices.Clone(logs)
 	slices.SortStableFunc(logs, func(a, b *msglog.Log) int { return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Rank, b.Rank)) })
-	repeated := repeatedLaunches(logs)
 	running := make(map[launch][]*job)
 	for _, log := range logs {
 		of := launch{log.Job, log.Size}
-		if isAmbiguous := of.name == 0 || repeated[of]; isAmbiguous {
-			running[of] = slices.DeleteFunc(running[of], func(j *job) bool { return j.last < log.First })
-		}
+		running[of] = slices.DeleteFunc(running[of], func(j *job) bool { return j.last < log.First })
 		at := slices.IndexFunc(running[of], func(j *job) bool { return j.lacks(log.Rank) })
 		if at < 0 {
 			at = len(running[of])
@@ -74,22 +71,6 @@ func splitIntoJobs(logs []*msglog.Log) (jobs []*job) {
 		}
 	}
 	return jobs
-}
-
-func repeatedLaunches(logs []*msglog.Log) map[launch]bool {
-	type place struct {
-		launch
-		rank int32
-	}
-	taken, repeated := make(map[place]bool), make(map[launch]bool)
-	for _, log := range logs {
-		at := place{launch{log.Job, log.Size}, log.Rank}
-		if taken[at] {
-			repeated[at.launch] = true
-		}
-		taken[at] = true
-	}
-	return repeated
 }
 
 // inOrderOfTime yields the items of one part of every log, each with its rank's index.

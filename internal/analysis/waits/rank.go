@@ -251,15 +251,18 @@ func (r *rank) leave() {
 
 // addTime takes what one part of an episode spent.
 func (r *rank) addTime(at *site, spent model.CallTime) {
-	addCallTime(&at.sums.CallTime, spent)
-	rest := spent.Transfer + spent.Unsplit
-	switch at.row.Class.Role {
+	at.sums.Waiting += spent.Waiting
+	at.sums.Transfer += spent.Transfer
+	at.sums.Unsplit += spent.Unsplit
+
+	r.sums.Waiting += spent.Waiting
+	switch rest := spent.Transfer + spent.Unsplit; at.row.Class.Role {
 	case traits.FileAccess:
 		r.sums.Files += rest
 	case traits.JoinJob, traits.LeaveJob:
 		r.sums.Setup += rest
-		r.sums.Waiting += spent.Waiting
 	default:
-		addCallTime(&r.sums.CallTime, spent)
+		r.sums.Transfer += spent.Transfer
+		r.sums.Unsplit += spent.Unsplit
 	}
 }

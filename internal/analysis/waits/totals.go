@@ -82,12 +82,6 @@ func (s *callSums) add(more msglog.Sums) {
 	s.Received += more.Received
 }
 
-func addCallTime(sum *model.CallTime, more model.CallTime) {
-	sum.Waiting += more.Waiting
-	sum.Transfer += more.Transfer
-	sum.Unsplit += more.Unsplit
-}
-
 func (s *waitSums) addCause(of share, length time.Duration) {
 	if length == 0 {
 		return
