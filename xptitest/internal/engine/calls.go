@@ -138,7 +138,7 @@ func (f *feed) mayLearnAttrs(m *matcher) bool {
 
 // morePolls returns how many calls there were after the first, if the current event ends a run of polls that m took at its begin.
 func (f *feed) morePolls(m *matcher) uint64 {
-	if !f.isCall || m.Duration != nil || !f.beginFitted(m) {
+	if m.Duration != nil || !f.beginFitted(m) {
 		return 0
 	}
 	return max(f.attrs.Get(traits.KeyCalls).Unsigned(), 1) - 1

@@ -20,6 +20,8 @@ type matcher struct {
 	typed  bool
 	// seesInstants says that it may match those inside a library's calls.
 	seesInstants bool
+	// isOfPoints says that it has no condition on what differs among the events of a point.
+	isOfPoints bool
 
 	fitAt      uint64 // the last event that fitted it, whatever its duration
 	matchedAt  uint64 // the last that matched
@@ -72,7 +74,10 @@ func newFeed() *feed {
 // compile returns the one matcher for m, or nil for nil. All come before the first event.
 func (f *feed) compile(m *Matcher) *matcher {
 	if m != nil && f.matchers[m] == nil {
-		f.matchers[m] = &matcher{Matcher: m, number: len(f.matchers), typed: m.has(Type), seesInstants: m.takesInstants()}
+		f.matchers[m] = &matcher{
+			Matcher: m, number: len(f.matchers), typed: m.has(Type), seesInstants: m.takesInstants(),
+			isOfPoints: !slices.ContainsFunc(m.Conditions, func(c Condition) bool { return c.Field > Offset }),
+		}
 	}
 	return f.matchers[m]
 }
@@ -138,7 +143,9 @@ func (f *feed) take(n stream.Notification) {
 	if f.number == 1 {
 		f.format.Home = f.track.Process.Host
 	}
-	f.job.meet(f.track.Process)
+	if f.track.Process != f.job.latest {
+		f.job.meet(f.track.Process)
+	}
 	switch {
 	case f.isBegin:
 		f.beginSpan()
@@ -177,8 +184,10 @@ func (f *feed) endSpan() {
 }
 
 func (f *feed) try(m *matcher) {
-	m.witness.see(m.Matcher, &f.event)
-	fits := m.fitsOccurrence(&f.event) && (m.fitsAttrs(&f.event) || f.hasLent(m))
+	if !m.isOfPoints { // or else it has no attribute to doubt
+		m.witness.see(m.Matcher, &f.event)
+	}
+	fits := m.isOfPoints || m.fitsOccurrence(&f.event) && (m.fitsAttrs(&f.event) || f.hasLent(m))
 	if !fits || !f.accepts(m) {
 		return
 	}

@@ -45,15 +45,11 @@ type tally struct {
 }
 
 func (t *tally) hear(f *feed, listened bool) {
-	if len(t.unsized) > 0 && f.endsSpan() && t.unsized[f.span.number] {
-		delete(t.unsized, f.span.number)
-		t.addBytes(f)
+	if f.isCall && f.endsSpan() {
+		t.endCall(f, listened)
 	}
 	if !listened {
 		return
-	}
-	if polls := f.morePolls(t.matcher); polls > 0 && !t.OfBytes {
-		t.add(f, polls)
 	}
 	if !f.matches(t.matcher) {
 		if t.sum < t.Min {
@@ -74,6 +70,17 @@ func (t *tally) hear(f *feed, listened bool) {
 		t.unsized[f.number] = true
 	default:
 		t.addBytes(f)
+	}
+}
+
+// endCall adds what only the end of a library call says, for one that matched at its begin.
+func (t *tally) endCall(f *feed, listened bool) {
+	if t.unsized[f.span.number] {
+		delete(t.unsized, f.span.number)
+		t.addBytes(f)
+	}
+	if polls := f.morePolls(t.matcher); polls > 0 && listened && !t.OfBytes {
+		t.add(f, polls)
 	}
 }
 

@@ -12,14 +12,11 @@ import (
 type job struct {
 	size   int                     // 0 if no process says
 	firsts map[int]*stream.Process // of each rank that has events
-	latest *stream.Process         // which saves the look-up
+	latest *stream.Process
 }
 
-// meet takes the process of an event.
+// meet takes the process of an event, unless that is the latest.
 func (j *job) meet(p *stream.Process) {
-	if p == j.latest {
-		return
-	}
 	j.latest = p
 	if !p.Ranked || j.firsts[p.Rank] != nil {
 		return
@@ -63,7 +60,7 @@ func (r *Rule) coversRank(rank int) bool {
 }
 
 func (r *Rule) covers(p *stream.Process) bool {
-	return r.Ranks == nil || p.Ranked && r.coversRank(p.Rank)
+	return p.Ranked && r.coversRank(p.Rank)
 }
 
 // needsEveryRank is false for rules on other runtimes, which are often checked on the file of one rank.

@@ -25,7 +25,7 @@ type run struct {
 	lingering     []*scope                // the latest that have closed
 	horizon       time.Duration           // the end of those before them
 	settled       int
-	heard         bool // a process that it covers has had an event
+	heard         bool // one of its Ranks has had an event
 	nearestOpener nearest
 
 	findings [undecided + 1][]string // the first few, by sort
@@ -67,10 +67,12 @@ func newRun(f *feed, rule *Rule, number int) *run {
 }
 
 func (r *run) hear(f *feed) {
-	if !r.covers(f.track.Process) {
-		return
+	if r.Ranks != nil {
+		if !r.covers(f.track.Process) {
+			return
+		}
+		r.heard = true
 	}
-	r.heard = true
 	if r.whole != nil {
 		r.deliver(f, r.whole)
 		return
