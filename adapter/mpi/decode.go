@@ -1,6 +1,8 @@
 package mpi
 
 import (
+	"time"
+
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
@@ -13,6 +15,7 @@ type process struct {
 	stream *stream.Stream
 	places adapter.ByID[*place] // by site
 	comms  adapter.ByID[uint64] // the IDs of those that have been defined, by their strings
+	pause  pause
 }
 
 // thread decodes one track. A thread is in at most one call at a time.
@@ -20,8 +23,13 @@ type thread struct {
 	*process
 	track *adapter.Track
 	call  call
-	// requests are those that the open call was given.
+	// requests are those that the open call was given, and asks is what
+	// a receive or a probe of its own is still waiting for.
 	requests []uint64
+	asks     []envelope
+	polls    polls
+	// lastEnd is that of the last call or gap. Nothing is dated before it.
+	lastEnd time.Duration
 }
 
 // call is the open one, unless at is nil.
@@ -29,9 +37,9 @@ type call struct {
 	at    *place
 	class class
 	id    uint64
-	// asks is what a receive or a probe of the call's own is still waiting for, if isAsking.
-	asks     envelope
-	isAsking bool
+	began time.Duration
+	// calls is how many polls it stands for, or 0.
+	calls uint64
 	// got is the message that it received or found itself, if hasGot.
 	got      envelope
 	gotBytes uint64
@@ -46,7 +54,7 @@ type envelope struct {
 func newDecoder(shared *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared.ReportsLate = true
 	p := &process{Process: shared, stream: shared.Stream(Stream, "1")}
-	return func(track *adapter.Track) adapter.Decoder { return &thread{process: p, track: track} }
+	return func(track *adapter.Track) adapter.Decoder { return &thread{process: p, track: track, lastEnd: p.Now} }
 }
 
 func (t *thread) Record(r *record.Record) {
@@ -71,6 +79,12 @@ func (t *thread) Record(r *record.Record) {
 		t.settle(r, completedInstant)
 	case cancelled:
 		t.settle(r, cancelledInstant)
+	case withdrawn:
+		t.withdraw(r)
+	case polled:
+		t.polled(r)
+	case control:
+		t.control(r)
 	default: // one that a later release added
 	}
 }
@@ -83,13 +97,17 @@ func (t *thread) begin(r *record.Record, classArg int, attrs adapter.Attrs) {
 		return
 	}
 	if t.call.at != nil { // the program jumped out of it
-		t.end(adapter.Truncated, nil)
+		t.abandon()
 	}
-	of := waitCall // a class of a later release
-	if number := r.Arg(classArg); number < uint64(callClasses) {
-		of = class(number)
+	t.open(t.place(r.Site(), function), callClass(r.Arg(classArg)), adapter.Signalled, attrs)
+}
+
+// callClass takes a class of a later release for that of a wait.
+func callClass(number uint64) class {
+	if number < uint64(callClasses) {
+		return class(number)
 	}
-	t.open(t.place(r.Site(), function), of, adapter.Signalled, attrs)
+	return waitCall
 }
 
 // needCall stands in for a call whose begin is not in the trace.
@@ -100,14 +118,35 @@ func (t *thread) needCall() {
 }
 
 func (t *thread) open(at *place, of class, certainty adapter.Certainty, attrs adapter.Attrs) {
-	t.call = call{at: at, class: of, id: t.NewID()}
+	t.call = call{at: at, class: of, id: t.NewID(), began: t.Now}
 	t.requests = t.requests[:0]
+	t.asks = t.asks[:0]
 	t.track.NotifyWith(t.point(at, of), t.call.id, 0, certainty, attrs)
 }
 
 func (t *thread) end(certainty adapter.Certainty, attrs adapter.Attrs) {
+	if t.call.calls > 1 {
+		attrs = attrs.WithUint(KeyCalls, t.call.calls)
+	}
 	t.track.NotifyWith(t.point(t.call.at, t.call.class).End(), t.call.id, 0, certainty, attrs)
 	t.call.at = nil
+	t.lastEnd = t.Now
+}
+
+// finish ends a call that has returned.
+func (t *thread) finish(attrs adapter.Attrs) {
+	t.end(adapter.Signalled, attrs)
+	t.polls.endStreak()
+}
+
+// abandon ends a call whose end is not in the trace.
+func (t *thread) abandon() {
+	if t.polls.isRunning() {
+		t.endRun(adapter.Truncated, false)
+	} else {
+		t.end(adapter.Truncated, t.NewAttrs())
+	}
+	t.polls.endStreak()
 }
 
 func (t *thread) instant(of class, attrs adapter.Attrs) {
@@ -142,7 +181,7 @@ func (t *thread) leave(r *record.Record) {
 	if len(r.Args) > argLeaveBytes {
 		attrs = attrs.WithUint(stream.KeyBytes, r.Arg(argLeaveBytes))
 	}
-	t.end(adapter.Signalled, attrs)
+	t.finish(attrs)
 }
 
 // outcome returns the attributes of the open call's end.
@@ -159,26 +198,42 @@ func (t *thread) outcome() adapter.Attrs {
 	}
 }
 
-// Gap closes the open call, which may have ended in it.
+// Gap closes the open call and any pause, which may have ended in it.
 func (t *thread) Gap() {
 	if t.call.at != nil {
-		t.end(adapter.Truncated, nil)
+		t.abandon()
+	}
+	t.polls.endStreak()
+	t.lastEnd = t.Now
+	if t.pause.at != nil {
+		t.resume(adapter.Truncated)
 	}
 }
 
 // End says what a call that never returned was waiting for.
 func (t *thread) End() {
-	if t.call.at == nil {
-		return
+	switch {
+	case t.polls.isRunning() && t.Now-t.polls.heard > longestSilence:
+		t.endRun(adapter.Inferred, false)
+	case t.polls.isRunning():
+		t.endRun(adapter.Truncated, true)
+	case t.call.at != nil:
+		t.tellAwaited(t.requests, t.asks)
+		t.end(adapter.Truncated, t.NewAttrs())
 	}
+	if t.pause.track == t.track {
+		t.resume(adapter.Truncated)
+	}
+}
+
+func (t *thread) tellAwaited(requests []uint64, asks []envelope) {
 	awaited := t.point(t.call.at, awaitedInstant)
-	if t.call.isAsking {
-		t.track.NotifyWith(awaited, 0, t.call.id, adapter.Inferred, t.attrsOf(t.call.asks))
+	for _, e := range asks {
+		t.track.NotifyWith(awaited, 0, t.call.id, adapter.Inferred, t.attrsOf(e))
 	}
-	for _, request := range t.requests {
+	for _, request := range requests {
 		t.track.Notify(awaited, 0, t.call.id, adapter.Inferred, KeyRequest.Uint(request))
 	}
-	t.end(adapter.Truncated, nil)
 }
 
 // withNumber adds a uint, unless it is 0.

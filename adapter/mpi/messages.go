@@ -37,26 +37,31 @@ func (t *thread) post(r *record.Record) {
 		t.instant(postedInstant, attrs.WithUint(KeyRequest, request))
 		return
 	}
-	t.call.asks = asks
-	t.call.isAsking = true
+	t.asks = append(t.asks, asks)
 }
 
-func (t *thread) receive(r *record.Record, of class) {
+// tellMessage notifies a received, a found or a withdrawn, and returns its envelope.
+func (t *thread) tellMessage(r *record.Record, of class) envelope {
 	t.needCall()
 	got := envelope{t.useComm(r.Arg(argGotComm)), int64(r.Arg(argGotPeer)), int64(r.Arg(argGotTag))}
-	bytes, request := r.Arg(argGotBytes), r.Arg(argGotRequest)
-	attrs := t.attrsOf(got).WithUint(stream.KeyBytes, bytes)
+	attrs := t.attrsOf(got).WithUint(stream.KeyBytes, r.Arg(argGotBytes))
 	attrs = withNumber(attrs, KeySequence, r.Arg(argGotSequence))
-	t.instant(of, withNumber(attrs, KeyRequest, request))
+	t.instant(of, withNumber(attrs, KeyRequest, r.Arg(argGotRequest)))
+	return got
+}
 
+func (t *thread) withdraw(r *record.Record) { t.tellMessage(r, cancelledInstant) }
+
+func (t *thread) receive(r *record.Record, of class) {
+	got := t.tellMessage(r, of)
 	if c := &t.call; c.class == receiveCall || c.class == sendrecvCall || c.class == probeCall {
 		c.got = got
-		c.gotBytes = bytes
+		c.gotBytes = r.Arg(argGotBytes)
 		c.hasGot = true
-		c.isAsking = false
+		t.asks = t.asks[:0]
 	}
 	if r.Arg(argGotLast) != 0 {
-		t.end(adapter.Signalled, t.outcome())
+		t.finish(t.outcome())
 	}
 }
 
@@ -67,7 +72,7 @@ func (t *thread) settle(r *record.Record, of class) {
 		t.instant(of, t.NewAttrs().WithUint(KeyRequest, r.Args[i]))
 	}
 	if isLast := r.Arg(0) != 0; isLast {
-		t.end(adapter.Signalled, t.outcome())
+		t.finish(t.outcome())
 	}
 }
 

@@ -56,6 +56,7 @@ var (
 	// RequestCompleted is at the end of the call that completes an earlier call's send or collective.
 	RequestCompleted = kind("request_completed")
 	// RequestCancelled says that a request came to nothing, or that the program freed it and its outcome is unknown.
+	// For a send that is known to have sent nothing, it repeats the attributes of the MessageSent, which may have no KeyRequest.
 	RequestCancelled = kind("request_cancelled")
 	// RequestAwaited is at the end of a call that never returned, once for each request that it was given.
 	// For a receive or a probe of its own, it has no KeyRequest, and is otherwise like ReceivePosted.

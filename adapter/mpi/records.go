@@ -24,6 +24,10 @@ const (
 	found     record.Kind = 0x60a // likewise. Only a probe that takes its message out of the queue has a request
 	completed record.Kind = 0x60b // last, and requests: sends and collectives
 	cancelled record.Kind = 0x60c // likewise, of any sort
+	withdrawn record.Kind = 0x60d // like a received: a send that failed or was cancelled
+
+	polled  record.Kind = 0x610 // "function", class, state, calls, nanoseconds: so many more polls of a run, from the record's site
+	control record.Kind = 0x611 // "function", whether the recording is now paused. It is named by its site, and begins no call
 )
 
 // The arguments of the records that may begin a call.
@@ -55,7 +59,7 @@ const (
 	argBytesReceived
 )
 
-// The arguments of a received and a found.
+// The arguments of a received, a found and a withdrawn.
 const (
 	argGotComm = iota
 	argGotLast
@@ -71,6 +75,23 @@ const (
 	argError = iota
 	argLeaveBytes
 )
+
+// The arguments of a polled. probe/polls.h says how runs are recorded.
+const (
+	argPollClass = argFunction + 1 + iota
+	argPollState
+	argPollCalls
+	argPollTime
+)
+
+// The states of a polled.
+const (
+	runGoesOn = iota
+	runEnds   // when its polls' times add up to, which may be long before the record
+	runIsWon  // by the record's one poll, which is still open. Unless the run has ended, that call stands for all of it
+)
+
+const argIsPaused = argFunction + 1
 
 // none stands for a wildcard, or for no rank.
 const none = -1

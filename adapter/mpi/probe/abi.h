@@ -27,7 +27,8 @@ struct mpi_abi {
     mpi_word status_ignore, statuses_ignore, in_place;
 
     int any_source, any_tag, proc_null, root, undefined;
-    int err_in_status, err_pending;
+    int err_in_status, err_pending, err_truncate;
+    int tag_ub;
     int cart, graph, dist_graph;
     int thread_multiple;
 

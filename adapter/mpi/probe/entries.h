@@ -16,7 +16,7 @@
     X(name, parameters, tracer, class, form, detail) \
     X(name##_c, parameters, tracer, class, form | LARGE, detail)
 
-/* MPI_Pcontrol takes any arguments. Those in registers are passed on, for another tool. */
+/* The preloaded library passes on any further arguments of MPI_Pcontrol. */
 #define MPI_SETUP(X) \
     X(Init, 2, init, INIT, BLOCKS, 0) \
     X(Init_thread, 4, init, INIT, BLOCKS, 0) \
@@ -24,7 +24,7 @@
     X(Abort, 2, plain, FINALIZE, BLOCKS, 0) \
     X(Session_init, 3, session_init, INIT, BLOCKS, 0) \
     X(Session_finalize, 1, session_finalize, FINALIZE, BLOCKS, 0) \
-    X(Pcontrol, 6, control, INIT, BLOCKS, 0)
+    X(Pcontrol, 1, control, INIT, BLOCKS, 0)
 
 #define MPI_SEND_MODE(X, name, immediate, class) \
     MPI_SIZES(X, name, 6, send, class, BLOCKS, 0) \

@@ -65,12 +65,13 @@ func (c *Classes) Of(p *stream.Point) *Class {
 func newClass(streamName string, o stream.Origin) *Class {
 	runtime := OfStream(streamName)
 	declared := runtime.kind(o.Kind)
+	stopsTrack := declared.Role == Paused && declared.Idle // any other pause leaves the time to other streams
 	c := &Class{
 		Role:       roleOf(o.Type, o.Kind, declared),
 		Use:        useOf(o.Activity, o.Kind, declared),
 		Opens:      o.Type.IsBegin(),
 		Ends:       o.Type.IsEnd(),
-		Background: o.Activity == stream.Background && declared.Role != Paused,
+		Background: o.Activity == stream.Background && !stopsTrack,
 		HasTeams:   runtime.HasTeams,
 		Cost:       runtime.Cost,
 		Stream:     streamName, Type: o.Type, Kind: o.Kind, Activity: o.Activity,

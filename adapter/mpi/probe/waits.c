@@ -1,0 +1,169 @@
+/* Waits and tests. The detail says how many of its requests a call completes. */
+#include "claims.h"
+#include "polls.h"
+
+/* A call's parameters are, in order: a count unless it takes ONE; the requests; for ANY an index, or for SOME
+ * a count and indices; a flag if it polls, other than for SOME; and the statuses. */
+enum { COUNT_ARG, REQUESTS_ARG, INDEX_ARG, INDICES_ARG };
+
+struct waiting {
+    struct claims claims;
+    int detail;
+    const char *statuses; /* NULL if they are ignored */
+    void *allocated;
+    struct status few[FEW_CLAIMS];
+};
+
+WEFT_INLINE void ensure_statuses(struct mpi_call *call, struct waiting *w) {
+    mpi_word *statuses = &call->args[last_arg(call)];
+    size_t count = w->detail == ALL || w->detail == SOME ? w->claims.count : 1;
+    w->allocated = NULL;
+    if (*statuses != mpi.abi.statuses_ignore) {
+        w->statuses = (const char *)*statuses;
+    } else if (!w->claims.needs_status) {
+        w->statuses = NULL;
+    } else if (count <= FEW_CLAIMS) {
+        w->statuses = memset(w->few, 0, count * sizeof *w->few);
+    } else {
+        w->statuses = w->allocated = mpi_allocate(count, sizeof *w->few);
+    }
+    if (w->statuses)
+        *statuses = (mpi_word)w->statuses;
+}
+
+/* Lists the requests that a call awaits. In a streak, those that it has not told of yet. */
+WEFT_INLINE size_t list_awaited(const struct claim *claim, uint64_t streak, uint64_t *list) {
+    struct request *r = claim->request;
+    size_t count = 0;
+    if (!r || !r->is_recorded || (streak && r->told == streak))
+        return 0;
+    r->told = streak;
+    if (is_sending(r))
+        list[count++] = r->send.request;
+    if (is_receiving(r))
+        list[count++] = r->receive.request;
+    if (is_collecting(r))
+        list[count++] = r->share.request;
+    return count;
+}
+
+WEFT_INLINE void write_awaited(const struct mpi_call *begins, const struct claims *c, uint64_t streak) {
+    enum { MOST_PARTS = 2 };
+    uint64_t list[MOST_LISTED];
+    size_t count = 0;
+    for (size_t i = 0; i < c->count; i++) {
+        if (count + MOST_PARTS > MOST_LISTED) {
+            mpi_write_await(begins, count, list);
+            begins = NULL;
+            count = 0;
+        }
+        count += list_awaited(&c->each[i], streak, list + count);
+    }
+    if (begins || count > 0)
+        mpi_write_await(begins, count, list);
+}
+
+static __attribute__((noinline)) void tell_awaited(struct poller *run, const struct claims *c) {
+    if (mpi_open_draft(run))
+        write_awaited(NULL, c, run->streak);
+}
+
+WEFT_INLINE bool has_untold_request(const struct poller *run, const struct claims *c) {
+    for (size_t i = 0; run->is_telling && i < c->count; i++) {
+        const struct request *r = c->each[i].request;
+        if (r && r->is_recorded && r->told != run->streak)
+            return true;
+    }
+    return false;
+}
+
+/* Marks the request at an index as done, with the status at another. It returns whether that is news. */
+WEFT_INLINE bool mark_done(struct waiting *w, int index, size_t status_index, int result) {
+    if ((size_t)index >= w->claims.count)
+        return false;
+    struct claim *claim = &w->claims.each[index];
+    claim->status = w->statuses ? w->statuses + status_index * mpi.abi.status_size : NULL;
+    claim->error = result;
+    if (result != 0 && (w->detail == ALL || w->detail == SOME))
+        claim->error = mpi_status_field(claim->status, mpi.abi.error_offset);
+    claim->is_done = claim->error != mpi.abi.err_pending;
+    const struct request *r = claim->request;
+    return r && (is_active(r) || !r->persists);
+}
+
+/* Returns whether the call has completed anything that was pending. */
+WEFT_INLINE bool mark_all_done(const struct mpi_call *call, struct waiting *w, int result) {
+    bool has_flag = entry_of(call)->form & POLLS && w->detail != SOME;
+    bool has_news = false;
+    if (result == 0 && has_flag && !*(const int *)pointer_arg(call, last_arg(call) - 1))
+        return false;
+    switch (w->detail) {
+    case ONE:
+        return mark_done(w, 0, 0, result);
+    case ANY:
+        return mark_done(w, *(const int *)pointer_arg(call, INDEX_ARG), 0, result);
+    case ALL:
+        for (size_t i = 0; i < w->claims.count; i++)
+            has_news |= mark_done(w, (int)i, i, result);
+        return has_news;
+    default:
+        for (int i = 0; i < *(const int *)pointer_arg(call, INDEX_ARG); i++)
+            has_news |= mark_done(w, ((const int *)pointer_arg(call, INDICES_ARG))[i], (size_t)i, result);
+        return has_news;
+    }
+}
+
+/* After an error, what a call has written can be trusted only if the error is a request's. Beyond that, a request
+ * is done if its handle is gone. Open MPI frees even a persistent request that has failed. */
+static __attribute__((noinline)) void mark_after_error(const struct mpi_call *call, struct waiting *w, int result) {
+    bool has_many = w->detail == ALL || w->detail == SOME;
+    bool is_in_statuses = has_many && mpi_is_error_class(result, mpi.abi.err_in_status);
+    if (has_many ? is_in_statuses && w->statuses : mpi_is_truncation(result))
+        mark_all_done(call, w, result);
+    for (size_t i = 0; i < w->claims.count; i++) {
+        struct claim *claim = &w->claims.each[i];
+        if (!claim->request || mpi_handle_at(&mpi.abi, w->claims.handles, i) != mpi.abi.request_null)
+            continue;
+        claim->request->persists = false;
+        if (!claim->is_done)
+            *claim = (struct claim){.request = claim->request, .error = result, .is_done = true};
+    }
+}
+
+WEFT_INLINE int trace_waiting(struct mpi_call *call, int detail) {
+    unsigned form = entry_of(call)->form;
+    struct waiting w;
+    w.detail = detail;
+    if (detail == ONE)
+        claim_requests(&w.claims, form & KEEPS ? &call->args[0] : pointer_arg(call, 0), 1);
+    else
+        claim_requests(&w.claims, pointer_arg(call, REQUESTS_ARG), int_arg(call, COUNT_ARG));
+    ensure_statuses(call, &w);
+    bool is_recorded = is_call_wanted(&w.claims), is_poll = is_recorded && form & POLLS;
+    struct poller *run = is_poll ? join_run(call) : NULL;
+    if (is_recorded && !run)
+        write_awaited(call, &w.claims, 0);
+
+    int result = forward(call);
+
+    bool has_news = result != 0 || mark_all_done(call, &w, result);
+    if (result != 0)
+        mark_after_error(call, &w, result);
+    if (is_poll && !has_news) {
+        if (run && has_untold_request(run, &w.claims))
+            tell_awaited(run, &w.claims);
+        fail_poll(call, run);
+    } else {
+        if (run)
+            mpi_win_run(run);
+        mpi_settle(&w.claims, result, is_recorded);
+    }
+    release_claims(&w.claims, !(form & KEEPS));
+    if (w.allocated)
+        mpi_release(w.allocated);
+    return result;
+}
+
+static __attribute__((noinline)) int trace_waiting_for_many(struct mpi_call *call) { return trace_waiting(call, entry_of(call)->detail); }
+
+int trace_wait(struct mpi_call *call) { return entry_of(call)->detail == ONE ? trace_waiting(call, ONE) : trace_waiting_for_many(call); }
