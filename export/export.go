@@ -38,6 +38,8 @@ type Export struct {
 	finish  func(recording.Summary) ([]string, error)
 	cleanUp func() // may be nil
 	used    bool   // it has been notified, or has replayed
+	// interrupt makes a long finish fail soon. It is called without the lock, and may be nil.
+	interrupt func()
 }
 
 type format interface {
@@ -115,6 +117,9 @@ func (e *Export) Finish(summary recording.Summary) (notes []string, err error) {
 
 // Abandon ends an export that has not been finished, and removes any files that it has made.
 func (e *Export) Abandon() {
+	if e.interrupt != nil {
+		e.interrupt()
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.format != nil {
