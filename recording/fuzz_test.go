@@ -65,7 +65,8 @@ func readEveryWay(t *testing.T, content []byte, thorough bool) (recording.Summar
 	var exports []*export.Export
 	if thorough {
 		parquet := stream.Must(export.NewParquet(t.TempDir(), all))
-		exports = []*export.Export{export.NewChrome(&chrome, all), export.NewPerfetto(io.Discard, all), export.NewPprof(io.Discard, all), parquet}
+		otf2 := stream.Must(export.NewOTF2(t.TempDir(), all))
+		exports = []*export.Export{export.NewChrome(&chrome, all), export.NewPerfetto(io.Discard, all), export.NewPprof(io.Discard, all), parquet, otf2}
 	}
 	pairs, whole := &pairing{open: make(map[pairKey]int)}, report.New(report.ForHTML())
 	window := report.New(report.Narrow(subscriber.Selection{From: time.Millisecond, To: time.Second, Names: []string{"*e*"}}))

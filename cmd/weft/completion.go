@@ -48,7 +48,7 @@ func completeFlag(flag *pflag.Flag) cobra.CompletionFunc {
 	case flag.Name == "view":
 		return listOf(append(report.Views(), "all"))
 	case flag.Name == "format":
-		return oneOf(append(slices.Sorted(maps.Keys(fileFormats)), folderFormat))
+		return oneOf(slices.Concat(slices.Sorted(maps.Keys(fileFormats)), slices.Sorted(maps.Keys(folderFormats))))
 	case flag.Name == "html":
 		return withExtension("html")
 	case strings.Contains(value, "|"):

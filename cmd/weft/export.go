@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -19,7 +20,11 @@ var fileFormats = map[string]func(io.Writer, subscriber.Selection) *export.Expor
 	"perfetto": export.NewPerfetto, "chrome": export.NewChrome, "pprof": export.NewPprof,
 }
 
-const folderFormat = "parquet"
+var folderFormats = map[string]func(string, subscriber.Selection) (*export.Export, error){
+	"parquet": export.NewParquet, "otf2": export.NewOTF2,
+}
+
+const formatNames = "perfetto, chrome, pprof, parquet or otf2"
 
 type exportFlags struct {
 	selectionFlags
@@ -33,23 +38,26 @@ func exportCommand() *cobra.Command {
 		Short: "Write a trace in another tool's format",
 		Example: "  weft export --format perfetto -o app.pftrace app.weft\n" +
 			"  weft export --format chrome -o step.json --from 2s --to 2.1s --rank 0-3 traces/\n" +
-			"  weft export --format parquet -o tables traces/",
+			"  weft export --format parquet -o tables traces/\n" +
+			"  weft export --format otf2 -o archive traces/",
 		Args:    needs("a trace file"),
 		PreRunE: func(command *cobra.Command, _ []string) error { return flags.check(command) },
 		RunE:    func(_ *cobra.Command, paths []string) error { return failed(flags.export(paths)) },
 	}
-	command.Flags().StringVar(&flags.format, "format", "", "the `FORMAT`: perfetto, chrome, pprof or parquet")
-	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `OUT`: a file, or - for standard output, or for parquet a folder")
+	command.Flags().StringVar(&flags.format, "format", "", "the `FORMAT`: "+formatNames)
+	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `OUT`: a file, or - for standard output, or for parquet and otf2 a folder")
 	flags.addTo(command)
 	return command
 }
 
+func (f *exportFlags) isFolder() bool { return folderFormats[f.format] != nil }
+
 func (f *exportFlags) check(command *cobra.Command) error {
-	if fileFormats[f.format] == nil && f.format != folderFormat {
-		return fmt.Errorf("--format takes perfetto, chrome, pprof or parquet, not %q", f.format)
+	if fileFormats[f.format] == nil && !f.isFolder() {
+		return fmt.Errorf("--format takes %s, not %q", formatNames, f.format)
 	}
-	if f.output == "" || f.output == "-" && f.format == folderFormat {
-		return errors.New("name the output with -o: a file, or for parquet a folder")
+	if f.output == "" || f.output == standardOutput && f.isFolder() {
+		return errors.New("name the output with -o: a file, or for parquet and otf2 a folder")
 	}
 	return f.selectionFlags.check(command)
 }
@@ -60,7 +68,7 @@ func (f *exportFlags) export(paths []string) error {
 		return err
 	}
 	write := f.writeFile
-	if f.format == folderFormat {
+	if f.isFolder() {
 		write = f.writeFolder
 	}
 	notes, err := write(paths)
@@ -82,7 +90,10 @@ func (f *exportFlags) writeFile(paths []string) (notes []string, err error) {
 }
 
 func (f *exportFlags) writeFolder(paths []string) (notes []string, err error) {
-	e, err := export.NewParquet(f.output, f.Selection)
+	e, err := folderFormats[f.format](f.output, f.Selection)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("cannot export into %s: %w", f.output, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the folder %s: %w", f.output, err)
 	}

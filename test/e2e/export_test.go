@@ -17,7 +17,7 @@ import (
 
 // Package export holds each format against another tool's reader.
 
-var formats = []string{"perfetto", "chrome", "pprof", "parquet"}
+var formats = []string{"perfetto", "chrome", "pprof", "parquet", "otf2"}
 
 func TestAFailedExportHarmsNothing(t *testing.T) {
 	s := newShell(t)
@@ -36,7 +36,7 @@ func TestAFailedExportHarmsNothing(t *testing.T) {
 		"no space left":            {"--format=chrome", "-o", "/dev/full", trace},
 		"cannot write no/out":      {"--format=chrome", "-o", "no/out", trace},
 		"after the end":            {"--format=chrome", "-o", "out", "--from=1h", trace},
-		"--format takes":           {"--format=otf2", "-o", "out", trace},
+		"--format takes":           {"--format=other", "-o", "out", trace},
 		"name the output":          {"--format=pprof", trace},
 		"ranks and ranges of them": {"--format=pprof", "-o", "out", "--rank=3-1", trace},
 	} {
@@ -77,7 +77,7 @@ func TestTenTimesTheTraceIsExportedInTheSameMemory(t *testing.T) {
 		require.Zero(t, s.weft("record", "-o", fmt.Sprint(times), program, fmt.Sprint(times*regions)).status)
 	}
 	for _, format := range formats {
-		output := map[bool]string{true: "tables", false: os.DevNull}[format == "parquet"]
+		output := map[bool]string{true: format, false: os.DevNull}[format == "parquet" || format == "otf2"]
 		_, short := s.peakMemory(weftPath, "export", "--format", format, "-o", output, "1")
 		_, long := s.peakMemory(weftPath, "export", "--format", format, "-o", output, "10")
 		// Keeping 24 bytes of each span would break this.

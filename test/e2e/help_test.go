@@ -48,6 +48,7 @@ func TestCompletionInBash(t *testing.T) {
 	lines := [][2]string{
 		{"doc\t", "doctor"},
 		{"export --form\tperf\t", "export --format perfetto"},
+		{"export --format o\t", "export --format otf2"},
 		{"record --on-full d\t", "record --on-full drop"},
 		{"run --kokkos-fence=n\t", "run --kokkos-fence=never"},
 		{"run --exclude ompt.lo\t", "run --exclude ompt.locks"},

@@ -36,6 +36,7 @@ func (s *shell) assertEveryReaderSays(pattern string) {
 	for _, reader := range []string{
 		"report", "report --json", "report --html page.html", "dump", "diff " + trace, "check rules.yaml",
 		"export --format perfetto -o out", "export --format chrome -o out", "export --format pprof -o out", "export --format parquet -o tables",
+		"export --format otf2 -o archive",
 	} {
 		out := s.weft(append(strings.Fields(reader), trace)...)
 		if strings.HasPrefix(reader, "check") {

@@ -104,7 +104,7 @@ func TestReleasedTracesReadAsTheyDid(t *testing.T) {
 				require.NotEmpty(t, want)
 				assert.Empty(t, missing(command, documents(t, string(want)), documents(t, out.stdout)))
 			}
-			for _, format := range []string{"perfetto", "chrome", "pprof", "parquet"} {
+			for _, format := range []string{"perfetto", "chrome", "pprof", "parquet", "otf2"} {
 				out := s.weft("export", "--format", format, "-o", filepath.Join(t.TempDir(), "out"), name)
 				assert.Zero(t, out.status, out.stderr)
 			}

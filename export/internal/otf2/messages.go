@@ -1,0 +1,190 @@
+package otf2
+
+// The first pass over messages and collectives.
+
+import (
+	"strings"
+
+	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/export/internal/traffic"
+	"github.com/weft/weft/internal/trace/messages"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/subscriber"
+)
+
+// messaging is what one process knows of its messages.
+type messaging struct {
+	// place is told only of calls and communicators, from which it knows the job. It is nil until the first.
+	place         *traffic.Process
+	communicators []communicator
+	byID          map[uint64]uint64 // their indexes
+	started       map[uint64]entry  // the logged starts of the requests that are active
+	probed        map[uint64]bool   // the requests of messages that a probe has taken out of the queue
+	order         *messages.Order[receipt]
+	sequences     sequences
+	early         map[uint64]earlyPost // by request
+	posts         uint64               // that have been early
+	isClosing     bool
+}
+
+// communicator is one as a process described it.
+type communicator struct {
+	messages.Communicator
+	membersText, remoteText string
+}
+
+func newMessaging(settle func(receipt, uint64)) messaging {
+	return messaging{
+		byID: make(map[uint64]uint64), started: make(map[uint64]entry), probed: make(map[uint64]bool),
+		early: make(map[uint64]earlyPost), order: messages.NewOrder(settle), sequences: newSequences(),
+	}
+}
+
+// beginCall takes a call of MPI, or an instant in one.
+func (r *recorder) beginCall(e *spans.Event) {
+	r.tracks.sawCall(e.Track, e.Class.Role == traits.JoinJob)
+	if r.messaging.place == nil {
+		r.messaging.place = traffic.NewProcess(e, new(traffic.Jobs), subscriber.Selection{}, nil)
+	}
+}
+
+// end takes any span.
+func (m *messaging) end(e *spans.Event) {
+	if e.Class.Role == traits.Paused { // requests may have completed meanwhile
+		m.order.Flush()
+	}
+	if m.place != nil {
+		m.place.End(e)
+	}
+}
+
+func (m *messaging) close() {
+	m.isClosing = true
+	m.order.Flush()
+}
+
+func (m *messaging) member() *traffic.Member {
+	if m.place == nil {
+		return nil
+	}
+	return m.place.Member
+}
+
+// message takes an instant whose role is one of messaging, whether it is shown or not.
+func (r *recorder) message(e *spans.Event) {
+	if r.now.isLate { // a replay may stop anywhere there
+		return
+	}
+	if e.Class.Role == traits.Communicator {
+		r.defineCommunicator(e)
+		return
+	}
+	m := messages.Read(e.Class.Role, e.Attrs)
+	switch m.Role {
+	case traits.MessageSent:
+		r.send(e, &m)
+	case traits.ReceivePosted:
+		if !r.messaging.probed[m.Request] {
+			r.post(e, &m)
+		}
+	case traits.MessageFound:
+		if m.Request != 0 { // it matches the message now, as a receive would
+			r.post(e, &m)
+			r.messaging.probed[m.Request] = true
+		}
+	case traits.MessageReceived:
+		r.receive(e, &m)
+	case traits.CollectiveEntered:
+		r.enterCollective(e, &m)
+	case traits.RequestCompleted:
+		r.complete(e, m.Request)
+	case traits.RequestCancelled:
+		r.cancel(e, m.Request)
+	default: // what a call that never returned was waiting for has no event, but is a request with no end
+	}
+}
+
+func (r *recorder) defineCommunicator(e *spans.Event) {
+	c, isValid := messages.ReadCommunicator(e.Attrs)
+	if !isValid {
+		return
+	}
+	defined := communicator{Communicator: c, membersText: e.Attrs.Get(messages.KeyMembers).String()}
+	if c.Remote.Len() > 0 {
+		defined.remoteText = e.Attrs.Get(messages.KeyRemote).String()
+	}
+	r.beginCall(e)
+	m := &r.messaging
+	m.place.Instant(e)
+	if i, isKnown := m.byID[c.ID]; isKnown && m.communicators[i].hasRanksOf(&defined) {
+		return
+	}
+	m.byID[c.ID] = uint64(len(m.communicators))
+	m.communicators = append(m.communicators, defined)
+}
+
+func (c *communicator) hasRanksOf(other *communicator) bool {
+	return c.membersText == other.membersText && c.remoteText == other.remoteText
+}
+
+// entryOf returns false for what is not shown, or is on a communicator that the trace does not describe.
+func (r *recorder) entryOf(as op, e *spans.Event, m *messages.Event) (_ entry, ok bool) {
+	comm, isKnown := r.messaging.byID[m.Comm]
+	if e.Shown && !isKnown {
+		r.result.tally.undescribed++
+	}
+	return entry{
+		op: as, comm: comm, request: m.Request, sequence: m.Sequence,
+		peer: uint64(uint32(m.Peer)), tag: uint64(uint32(m.Tag)), bytes: m.Bytes,
+	}, e.Shown && isKnown
+}
+
+// start logs what is shown, and remembers it if it has a request.
+func (r *recorder) start(e *spans.Event, started entry) {
+	if !e.Shown {
+		return
+	}
+	r.addOn(&started, e.Track, e.Begin)
+	if started.request != 0 {
+		r.messaging.started[started.request] = started
+	}
+}
+
+// take returns the start of a request that ends, if that was logged.
+func (m *messaging) take(request uint64) (started entry, isLogged bool) {
+	started, isLogged = m.started[request]
+	delete(m.started, request)
+	delete(m.probed, request)
+	delete(m.early, request)
+	return started, isLogged
+}
+
+func (r *recorder) send(e *spans.Event, m *messages.Event) {
+	if sent, ok := r.entryOf(opSend, e, m); ok {
+		r.messaging.sequences.see(channelOf(&sent), m.Sequence)
+		r.start(e, sent)
+	}
+}
+
+func (r *recorder) complete(e *spans.Event, request uint64) {
+	switch started, isLogged := r.messaging.take(request); {
+	case !isLogged || !e.Shown:
+	case started.op == opSend:
+		r.addOn(&entry{op: opSendDone, request: request}, e.Track, e.Begin)
+	case started.op == opCollectiveStart:
+		started.op = opCollectiveDone
+		r.messaging.sequences.see(channelOf(&started), started.sequence)
+		r.addOn(&started, e.Track, e.Begin)
+	}
+}
+
+func (r *recorder) cancel(e *spans.Event, request uint64) {
+	r.messaging.order.Cancel(request)
+	switch started, isLogged := r.messaging.take(request); {
+	case !isLogged || !e.Shown:
+	case started.op == opSend && strings.HasSuffix(e.Name, "_free"): // the message still goes, and OTF2 calls that complete
+		r.addOn(&entry{op: opSendDone, request: request}, e.Track, e.Begin)
+	default:
+		r.addOn(&entry{op: opCancel, request: request}, e.Track, e.Begin)
+	}
+}
