@@ -7,8 +7,8 @@ static THREAD_LOCAL struct {
     const struct guard *outermost; /* NULL outside MPI */
 
     /* The last call of a front, until it reaches the library. One that never does is left behind. */
+    const struct hook *front;
     const void *front_site;
-    enum mpi_entry front_entry;
 
     const struct further_args *of_pcontrol;
 } thread;
@@ -40,9 +40,10 @@ static THREAD_LOCAL struct {
 
 /* Reports whether a call continues that of a front. If the front jumped, it returns to the program itself. */
 static inline bool continues_front(const struct hook *hook, const void *caller) {
-    if (LIKELY(!thread.front_site) || thread.front_entry != hook->plain)
+    const struct hook *front = thread.front;
+    if (LIKELY(!front) || front->plain != hook->plain)
         return false;
-    return caller == thread.front_site || is_in_module(ROLE_FRONT | ROLE_LIBRARY, caller);
+    return caller == thread.front_site || module_holds(front->module, caller) || is_in_module(ROLE_FRONT, caller);
 }
 
 /* The call is a jump, so the front finds its stack as the program left it, however many arguments are there. */
@@ -50,8 +51,8 @@ static mpi_word enter_front(REGISTER_WORDS(PARAMETER)) {
     const struct hook *hook = current_hook;
     const void *caller = __builtin_return_address(0);
     if (!continues_front(hook, caller)) {
+        thread.front = hook;
         thread.front_site = caller;
-        thread.front_entry = hook->plain;
     }
     return ((__typeof__(enter_front) *)hook->real)(REGISTER_WORDS(ARGUMENT));
 }
@@ -67,9 +68,9 @@ static inline bool is_made_by_mpi(const struct hook *hook, const void *site) {
     return UNLIKELY(atomic_load_explicit(&has_plugins, memory_order_relaxed)) && is_in_module(ROLE_PLUGIN, site);
 }
 
-/* When one function of MPI's jumps to another, that returns to the tracer. */
-static inline bool is_nested(const struct guard *guard, const void *site) {
-    return UNLIKELY(thread.outermost) && (is_in_probe(site) || is_in_progress(thread.outermost, guard));
+/* When one function of MPI's jumps to another, that returns to weft. */
+static __attribute__((noinline)) bool is_nested(const struct hook *hook, const void *site, const struct guard *guard) {
+    return is_made_by_mpi(hook, site) || is_in_weft(site) || is_in_progress(thread.outermost, guard);
 }
 
 static inline mpi_tracer *tracer_of(const struct hook *hook) {
@@ -84,13 +85,13 @@ static __attribute__((noinline)) int dispatch(struct mpi_call *call, const struc
     call->entry = hook->entry;
     if (continues_front(hook, call->site)) {
         call->site = thread.front_site;
-        thread.front_site = NULL;
+        thread.front = NULL;
     }
-    if (is_made_by_mpi(hook, call->site) || is_nested(&guard, call->site))
+    if (UNLIKELY(thread.outermost) && is_nested(hook, call->site, &guard))
         return pass_on(call);
     guard.canary = canary_of(&guard);
     thread.outermost = &guard;
-    mpi_tracer *tracer = tracer_of(hook);
+    mpi_tracer *tracer = is_made_by_mpi(hook, call->site) ? NULL : tracer_of(hook);
     int result = LIKELY(tracer) ? tracer(call) : pass_on(call);
     thread.outermost = NULL;
     return result;

@@ -58,7 +58,7 @@ const struct hook *hook_of_stub(const void *address) {
 
 const struct hook *hook_of_code(const void *address) {
     for (const struct hook *hook = hooks; hook < hooks + MOST_HOOKS; hook++)
-        if (hook->module && module_holds(hook->module, address) && (uintptr_t)address - (uintptr_t)hook->real < hook->symbol->st_size)
+        if (hook->real && module_holds(hook->module, address) && (uintptr_t)address - (uintptr_t)hook->real < hook->symbol->st_size)
             return hook;
     return NULL;
 }
@@ -66,7 +66,7 @@ const struct hook *hook_of_code(const void *address) {
 void free_hooks(const struct module *module) {
     for (struct hook *hook = hooks; hook < hooks + MOST_HOOKS; hook++)
         if (hook->module == module)
-            hook->module = NULL;
+            hook->real = NULL;
 }
 
 struct hooking {
@@ -83,7 +83,7 @@ static struct hook *take_hook(struct hooking *hooking, struct hook wanted) {
     for (struct hook *hook = hooks; hook < hooking->unused; hook++)
         if (hook->real == wanted.real && hook->module == wanted.module && hook->entry == wanted.entry && hook->handler == wanted.handler)
             return hook;
-    while (hooking->unused < hooks + MOST_HOOKS && hooking->unused->module)
+    while (hooking->unused < hooks + MOST_HOOKS && hooking->unused->real)
         hooking->unused++;
     if (hooking->unused == hooks + MOST_HOOKS)
         return NULL;
@@ -96,6 +96,8 @@ static void hook_symbol(const ElfW(Sym) * symbol, const char *text, void *contex
     struct name name = parse_name(text);
     mpi_function *real = (mpi_function *)(hooking->object->bias + symbol->st_value);
     if (name.entry == MPI_ENTRY_COUNT || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || !segment_at(hooking->object, (const void *)real))
+        return;
+    if (!name.is_of_c && !is_spelled_for_fortran(hooking->object, text))
         return;
     hooking->count++;
     if (!hooking->module || hooking->problem)

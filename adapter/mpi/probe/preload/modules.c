@@ -7,6 +7,12 @@ static struct module modules[MOST_MODULES];
 static _Atomic size_t module_count; /* none after these has been used */
 
 atomic_bool has_plugins;
+struct module own_module;
+
+void locate_module(struct module *module, const struct object *object) {
+    module->start = object->start;
+    module->end = object->end;
+}
 
 bool has_seen_mpi(void) { return atomic_load(&module_count) > 0; }
 
@@ -50,8 +56,7 @@ static void add_module(const struct object *object, enum role role) {
         complain("weft cannot trace all of this program's MPI: ", "the process has too many libraries that define MPI's functions");
         return;
     }
-    module->start = object->start;
-    module->end = object->end;
+    locate_module(module, object);
     module->hooked = NULL;
     module->tracers = NULL;
     module->role = role;
@@ -87,6 +92,7 @@ static void examine_latest(struct objects objects, void *context) {
     size_t latest = *(const size_t *)context;
     bool wants_all = !has_seen_mpi() || latest > (size_t)(objects.end - objects.first);
     const struct object *first = wants_all ? objects.first : objects.end - latest;
+    locate_module(&own_module, object_at(objects, &own_module));
     forget_unloaded(objects);
     bool has_new_hooks = false;
     for (const struct object *object = first; object < objects.end; object++) {

@@ -80,3 +80,15 @@ struct name parse_name(const char *symbol) {
         return (struct name){exact, plain == MPI_ENTRY_COUNT ? exact : plain, true};
     return (struct name){plain, plain, false};
 }
+
+/* A program may have a function of its own called mpi_reduce, whose arguments a hook would not preserve. */
+bool is_spelled_for_fortran(const struct object *object, const char *symbol) {
+    size_t length = strlen(symbol);
+    bool is_upper_case = !strpbrk(symbol, "abcdefghijklmnopqrstuvwxyz");
+    if (is_upper_case || symbol[length - 1] == '_' || strstr(symbol, "_f08"))
+        return true;
+    char twin[2 * LONGEST_NAME]; /* no name with a prefix and every suffix is as long */
+    memcpy(twin, symbol, length);
+    memcpy(twin + length, "_", sizeof "_");
+    return object_symbol(object, twin, NULL) != NULL;
+}

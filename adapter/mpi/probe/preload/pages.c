@@ -5,7 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-static uintptr_t page_start(uintptr_t address) { return address & ~(getauxval(AT_PAGESZ) - 1); }
+uintptr_t page_start(uintptr_t address) { return address & ~(getauxval(AT_PAGESZ) - 1); }
 
 static uintptr_t page_end(uintptr_t address) { return page_start(address + getauxval(AT_PAGESZ) - 1); }
 

@@ -41,6 +41,9 @@ struct name {
 /* Call it inside with_objects. */
 struct name parse_name(const char *symbol);
 
+/* Takes a symbol of an object that has an entry, and is not of C. */
+bool is_spelled_for_fortran(const struct object *object, const char *symbol);
+
 /* modules.c */
 
 enum role {
@@ -54,7 +57,7 @@ enum role {
 struct module {
     _Atomic uintptr_t start, end;
     _Atomic unsigned role;
-    const ElfW(Sym) *hooked;               /* one of its symbols, which shows that it has not been loaded anew */
+    const ElfW(Sym) *hooked;            /* one of its symbols, which shows that it has not been loaded anew */
     mpi_tracer *const *_Atomic tracers; /* a library's, from its first call on */
 };
 
@@ -67,6 +70,9 @@ static inline bool module_holds(const struct module *module, const void *address
 bool is_in_module(unsigned roles, const void *address);
 
 extern atomic_bool has_plugins;
+extern struct module own_module; /* this library, once there is an MPI */
+
+void locate_module(struct module *module, const struct object *object);
 
 /* Hooks what is new among the last few objects, or in all of them when MPI has just come. */
 void examine_objects(size_t latest);
@@ -80,8 +86,8 @@ bool is_mpi_library(const struct object *object);
 
 struct hook {
     mpi_function *handler; /* what its stub jumps to, having set current_hook */
-    mpi_function *real;
-    struct module *module; /* NULL if the hook is free */
+    mpi_function *real;    /* NULL if the hook is free */
+    struct module *module;
     const ElfW(Sym) *symbol;
     const char *name;
     enum mpi_entry entry, plain;
@@ -105,6 +111,8 @@ void free_hooks(const struct module *module);
 void rebind_imports(struct objects objects, const struct object *object);
 
 /* pages.c */
+
+uintptr_t page_start(uintptr_t address);
 
 /* Pages that are writable for a while. */
 struct unlocked {
@@ -141,7 +149,8 @@ mpi_tracer *const *attach_probe(struct module *library);
 /* Returns those of the library that is traced, if there is one yet. */
 mpi_tracer *const *attached_tracers(void);
 
-bool is_in_probe(const void *address);
+/* Reports whether an address is in this library or in the probe. */
+bool is_in_weft(const void *address);
 
 #pragma GCC visibility pop
 #endif

@@ -12,7 +12,7 @@ static _Atomic(struct module *) traced_library;
 static mpi_tracer *const *_Atomic settled_tracers; /* NULL until the probe has answered */
 static struct module probe_module;
 
-bool is_in_probe(const void *address) { return module_holds(&probe_module, address); }
+bool is_in_weft(const void *address) { return module_holds(&probe_module, address) || module_holds(&own_module, address); }
 
 mpi_tracer *const *attached_tracers(void) {
     mpi_tracer *const *settled = atomic_load(&settled_tracers);
@@ -42,11 +42,7 @@ static void *look_up(const char *name) {
     return hook ? (void *)hook->real : search.found;
 }
 
-static void locate_probe(struct objects objects, void *function) {
-    const struct object *probe = object_at(objects, function);
-    probe_module.start = probe->start;
-    probe_module.end = probe->end;
-}
+static void locate_probe(struct objects objects, void *function) { locate_module(&probe_module, object_at(objects, function)); }
 
 /* Returns NULL if this process is not to be traced, or cannot be. */
 static void *find_in_probe(const char *name) {
