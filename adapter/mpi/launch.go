@@ -23,9 +23,12 @@ func init() {
 		Native: probe.Part{Files: probeFiles, Folder: "mpi", Probe: []string{"mpi/probe/*.c"}, Libraries: []probe.Library{
 			{Name: preloadLibrary, Sources: []string{probe.PreloadSources, "mpi/probe/preload/*.c"}, Preloaded: true},
 		}},
-		Groups:     []*adapter.Groups{groups},
-		Prepare:    prepare,
-		NewDecoder: newDecoder,
+		Groups:         []*adapter.Groups{groups},
+		Prepare:        prepare,
+		Explain:        explain,
+		NewDecoder:     newDecoder,
+		ExamineProgram: examineProgram,
+		NeedLines:      "MPI's calls",
 	})
 }
 

@@ -1,7 +1,6 @@
 package ompt
 
 import (
-	"debug/elf"
 	"path/filepath"
 
 	"github.com/weft/weft/internal/source/adapter"
@@ -39,9 +38,9 @@ func examineMachine(e *adapter.Exam) {
 func examineProgram(e *adapter.Exam) {
 	runtimes := runtimesAmong(e.Objects)
 	gccs, llvms, nvidias := adapter.First(runtimes, isGCCs), adapter.First(runtimes, isLLVMs), adapter.First(runtimes, isNVIDIAs)
-	linkedIn := fileDefines(e.Program, "gomp_team_start") || fileDefines(e.Program, "GOMP_parallel")
+	linkedIn := adapter.FileDefines(e.Program, "gomp_team_start") || adapter.FileDefines(e.Program, "GOMP_parallel")
 	switch {
-	case fileDefines(e.Program, "__kmpc_fork_call"): // as with Intel's -qopenmp-link=static
+	case adapter.FileDefines(e.Program, "__kmpc_fork_call"): // as with Intel's -qopenmp-link=static
 		e.Find(adapter.Undecided, "OpenMP", "its runtime is linked in, and is traced if it has the tool interface; try `weft run` (%s)", nvidiasFlag)
 	case linkedIn || toolsAreOff(e.Launch) && gccs+llvms+nvidias != "":
 		e.Find(adapter.Broken, "OpenMP", "%s", explain(e.Launch))
@@ -74,7 +73,7 @@ func runtimesAmong(objects []string) (runtimes []string) {
 
 // examineTools looks for what would keep a runtime from taking weft as its one tool.
 func examineTools(e *adapter.Exam, libomp string) {
-	if fileDefines(e.Program, "ompt_start_tool") {
+	if adapter.FileDefines(e.Program, "ompt_start_tool") {
 		e.Find(adapter.Broken, "OpenMP", "%s", explain(e.Launch))
 		return
 	}
@@ -96,13 +95,6 @@ func examineLLVMs(e *adapter.Exam, libomp string) {
 	}
 }
 
-func isTool(path string) bool { return !isRuntime(path) && fileDefines(path, "ompt_start_tool") }
-
-func fileDefines(path, name string) bool {
-	file, err := elf.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return defines(file, name)
+func isTool(path string) bool {
+	return !isRuntime(path) && adapter.FileDefines(path, "ompt_start_tool")
 }

@@ -72,15 +72,6 @@ func preloadedTool(l *adapter.Launch) string {
 	return adapter.First(l.UserPreloads(), isTool)
 }
 
-func defines(file *elf.File, name string) bool {
-	// A table that is absent tells nothing.
-	static, _ := file.Symbols()
-	dynamic, _ := file.DynamicSymbols()
-	return slices.ContainsFunc(slices.Concat(static, dynamic), func(s elf.Symbol) bool {
-		return s.Name == name && s.Section != elf.SHN_UNDEF && elf.ST_BIND(s.Info) != elf.STB_WEAK
-	})
-}
-
 func toolsAreOff(l *adapter.Launch) bool {
 	setting := l.Getenv("OMP_TOOL")
 	return setting != "" && !strings.EqualFold(setting, "enabled")
@@ -100,11 +91,11 @@ func explain(l *adapter.Launch) string {
 	libraries, _ := program.ImportedLibraries() // a static program has none
 	name := filepath.Base(l.Program)
 	switch {
-	case defines(program, "__kmpc_fork_call"):
+	case adapter.Defines(program, "__kmpc_fork_call"):
 		return name + " reached no OpenMP construct, or the runtime that is linked into it has no tool interface"
-	case defines(program, "ompt_start_tool"):
+	case adapter.Defines(program, "ompt_start_tool"):
 		return name + " has an OpenMP tool of its own, and only one can run; build it without"
-	case defines(program, "gomp_team_start") || defines(program, "GOMP_parallel"):
+	case adapter.Defines(program, "gomp_team_start") || adapter.Defines(program, "GOMP_parallel"):
 		return name + " has GCC's OpenMP runtime linked in statically, which cannot be traced; link it dynamically"
 	case len(libraries) == 0:
 		return name + " is linked statically, so it cannot load a probe; link it dynamically"

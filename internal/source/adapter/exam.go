@@ -86,6 +86,26 @@ func Called(stems ...string) func(path string) bool {
 	}
 }
 
+// Defines reports whether a program or a library has a symbol that is not weak.
+func Defines(file *elf.File, name string) bool {
+	// A table that is absent tells nothing.
+	static, _ := file.Symbols()
+	dynamic, _ := file.DynamicSymbols()
+	return slices.ContainsFunc(slices.Concat(static, dynamic), func(s elf.Symbol) bool {
+		return s.Name == name && s.Section != elf.SHN_UNDEF && elf.ST_BIND(s.Info) != elf.STB_WEAK
+	})
+}
+
+// FileDefines is Defines for a path, which need not be that of an ELF file.
+func FileDefines(path, name string) bool {
+	file, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return Defines(file, name)
+}
+
 // Mentions returns a test for ELF files that have text among their constants.
 func Mentions(text string) func(path string) bool {
 	return func(path string) bool {
