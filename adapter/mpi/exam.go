@@ -29,7 +29,7 @@ func examineProgram(e *adapter.Exam) {
 	} else {
 		e.Find(adapter.Undecided, "MPI", "runs on %s, whose ABI is not evident; try `weft run`, which passes calls through if it does not know it", library)
 	}
-	if adapter.FileDefines(e.Program, "MPI_Init") {
+	if adapter.FileDefines(e.Program, "MPI_Finalize") {
 		e.Find(adapter.Limited, "MPI", "it has a PMPI tool linked in, so the calls that the tool wraps get the tool's lines; preload the tool, or link it as a shared library")
 	}
 }

@@ -41,7 +41,7 @@ func TestTheRingProtocolOnArm64(t *testing.T) {
 	crowd := s.faulty(compiler, "crowd")
 
 	for whose, recorder := range map[string][]string{
-		"the host's":              {weftPath, "record", "-o", trace, "--buffer", "16KiB", "--exclude", "ompt"},
+		"the host's":              {weftPath, "record", "-o", trace, "--buffer", "16KiB", "--exclude", "ompt,mpi"},
 		"arm64's, by its counter": {emulator, "./recorder"},
 	} {
 		record := func(command ...string) outcome {

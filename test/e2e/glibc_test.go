@@ -66,6 +66,11 @@ func (s *shell) assertTracesOn(old oldSystem, weft string) {
 	out = record(s.faulty(old.gcc, "crowd", old.flags()...), "forks", "5")
 	assert.Equal(s, s.raised(out), s.marks())
 
+	toy := s.toyMPI(old.gcc, old.flags()...)
+	assert.Equal(s, outcome{stdout: toyListing}, record("env", toy.listing, toy.user()).own())
+	loaded := "n" + toy.shared("user.so", "toy_user.c", toy.libraries...)
+	assert.Equal(s, outcome{stdout: toyListing}, record("env", toy.listing, toy.build("loads", "loads.c", "-ldl"), loaded, "m").own())
+
 	// The loader has a gap between its segments. Which libraries land there changes from run to run.
 	const runs = 30
 	regions := s.compile(old.gcc, "regions.c", old.flags()...)
@@ -80,7 +85,7 @@ func (s *shell) assertTracesOn(old oldSystem, weft string) {
 // assertNeedOnlyGlibc217 checks what every library in a folder asks of the loader.
 func (s *shell) assertNeedOnlyGlibc217(folder string) {
 	libraries := s.files(folder + "/*.so*")
-	require.Subset(s, libraries, []string{"libweft.so", "libweft-preload.so", "libweft-swap.so", "libxptifw.so", "libxptifw.so.1"})
+	require.Subset(s, libraries, []string{"libweft.so", "libweft-preload.so", "libweft-swap.so", "libweft-mpi.so", "libxptifw.so", "libxptifw.so.1"})
 	allowed := append([]string{"libc.so.6", "libdl.so.2", "libpthread.so.0", "ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1"}, libraries...)
 	var versions []string
 	for _, name := range libraries {
@@ -121,6 +126,9 @@ func TestTheProbesOfTheArchiveForArm64(t *testing.T) {
 	out := s.record("env", "WEFT_PROBE="+s.path("probes/libweft.so"), emulator, s.faulty(gcc, "crowd"), "in_turn", "20")
 	require.Equal(t, well, out.own(), out.stderr)
 	assert.Equal(t, map[string]int{"work": 20}, s.work())
+
+	toy := s.toyMPI(gcc)
+	assert.Equal(t, outcome{stdout: toyListing}, s.run(emulator, "-E", "LD_PRELOAD="+s.path("probes/libweft-mpi.so"), "-E", toy.listing, toy.user()))
 
 	s.assertDoctor("WEFT_PROBES=probes", nil, 1, `FAIL +probes .*they are for arm64, not amd64`)
 	s.assertDoctor("CC="+gcc, nil, 0, `ok +probes .*\nnote +C and C\+\+ +not tried.*builds programs for another machine`)

@@ -80,7 +80,7 @@ func (s *mpiShell) buildMPI(source string, flags ...string) string {
 	case ".cpp":
 		compiler = "g++"
 	case ".f90", ".F90":
-		compiler, added = "gfortran", append(s.mpiFlags(s.mpi.fortran...), "-I"+s.home+"/include", "-J"+s.TempDir())
+		compiler, added = native.Tool(s, "gfortran/bin/gfortran"), append(s.mpiFlags(s.mpi.fortran...), "-I"+s.home+"/include", "-J"+s.TempDir())
 	}
 	name := strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
 	return native.Build(s, compiler, name, slices.Concat([]string{"-O2", "-g", "-pthread", "-I../../include", "testdata/" + source}, flags, added)...)

@@ -162,7 +162,7 @@ func TestDescendantsWithoutOpenMPSeeNoChange(t *testing.T) {
 // A version that an older C library lacks would keep every program that has one from starting.
 func TestThePreloadedLibrariesNeedNoVersionOfTheCLibrary(t *testing.T) {
 	s := newShell(t)
-	for _, name := range []string{"libweft-preload.so", "libweft-swap.so"} {
+	for _, name := range []string{"libweft-preload.so", "libweft-swap.so", "libweft-mpi.so"} {
 		library, err := elf.Open(filepath.Join(s.builtProbes(), name))
 		require.NoError(t, err)
 		imports, err := library.ImportedSymbols()
