@@ -41,6 +41,7 @@ var groups = []struct {
 	{"memory", (*suite).memory},
 	{"reading", (*suite).reading},
 	{"jobs", (*suite).jobs},
+	{"messages", (*suite).messages},
 	{"findings", (*suite).findings},
 }
 
