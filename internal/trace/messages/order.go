@@ -7,7 +7,7 @@ import (
 )
 
 // mostHeld is how many receives may wait for their numbers. Past that they are taken to have completed in order.
-const mostHeld = 1 << 16
+const mostHeld = 1 << 14
 
 // Order gives the receives of one process the sequence numbers of their sends.
 //
