@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/analysis/waits/msglog"
+	"github.com/weft/weft/internal/trace/messages"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -275,9 +276,19 @@ func (p *process) instantOnTrack(o *stream.Occurrence, role traits.Role, k *span
 	case role == traits.Join:
 		p.graphs.Join(o, p.teams.Strand(k))
 	case role.IsMessaging() && p.stuck != nil:
-		p.stuck.Instant(o, role, k)
-		p.log.Instant(o, role, k)
+		p.message(o, role, k)
 	case role == traits.Stall && p.table.Inside():
 		k.Stall(p.table.Now, time.Duration(o.Attrs.Get(recording.KeyDuration).Unsigned()))
 	}
+}
+
+func (p *process) message(o *stream.Occurrence, role traits.Role, k *spans.Track) {
+	if role == traits.Communicator {
+		p.stuck.Define(o)
+		p.log.Define(o.Attrs)
+		return
+	}
+	e := messages.Read(role, o.Attrs)
+	p.stuck.Event(&e, k)
+	p.log.Event(o, &e, k)
 }

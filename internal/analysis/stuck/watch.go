@@ -144,29 +144,25 @@ func (w *Watch) Loss(k *spans.Track) {
 	}
 }
 
-// Instant takes one that tells of messages.
-func (w *Watch) Instant(o *stream.Occurrence, role traits.Role, k *spans.Track) {
-	if role == traits.Communicator {
-		w.define(o)
-		return
-	}
-	e, t := messages.Read(role, o.Attrs), w.threads.At(k.Index)
-	t.isPolling = t.isPolling && role == traits.RequestAwaited
-	switch role {
+// Event takes one that an instant describes.
+func (w *Watch) Event(e *messages.Event, k *spans.Track) {
+	t := w.threads.At(k.Index)
+	t.isPolling = t.isPolling && e.Role == traits.RequestAwaited
+	switch role := e.Role; role {
 	case traits.MessageSent:
-		count(w.sent, &e)
-		w.start(t, &e, need{role: role, Envelope: e.Envelope, sequence: e.Sequence})
+		count(w.sent, e)
+		w.start(t, e, need{role: role, Envelope: e.Envelope, sequence: e.Sequence})
 	case traits.ReceivePosted:
-		w.start(t, &e, need{role: role, Envelope: e.Envelope})
+		w.start(t, e, need{role: role, Envelope: e.Envelope})
 	case traits.CollectiveEntered:
-		w.enter(t, &e)
+		w.enter(t, e)
 	case traits.MessageReceived:
-		count(w.received, &e)
+		count(w.received, e)
 		delete(w.pending, e.Request)
 	case traits.RequestCompleted, traits.RequestCancelled:
 		delete(w.pending, e.Request)
 	case traits.RequestAwaited:
-		w.await(t, &e)
+		w.await(t, e)
 	}
 }
 
@@ -212,7 +208,8 @@ func (w *Watch) await(t *thread, e *messages.Event) {
 	}
 }
 
-func (w *Watch) define(o *stream.Occurrence) {
+// Define takes the instant that describes a communicator.
+func (w *Watch) Define(o *stream.Occurrence) {
 	defined, ok := messages.ReadCommunicator(o.Attrs)
 	if !ok {
 		return

@@ -8,3 +8,10 @@ func SpillAfter(t testing.TB, items int) {
 	itemsInMemory = items
 	t.Cleanup(func() { itemsInMemory = before })
 }
+
+// KeepInMemory has all but so many bytes of the sorters' runs go to a file, for the rest of a test.
+func KeepInMemory(t testing.TB, bytes int) {
+	before := bytesInMemory
+	bytesInMemory = bytes
+	t.Cleanup(func() { bytesInMemory = before })
+}

@@ -15,7 +15,9 @@ type instant struct {
 	edges   []edge
 	isTaken []bool
 	ranks   []pendingEdges
-	hubs    map[uint64][]int // the edges into each
+	// hubs has the first edge into each that is not yet taken, and nextEntry the one after each of those. Both count from 1.
+	hubs      map[uint64]int
+	nextEntry []int
 }
 
 // pendingEdges has the indexes of those that leave a rank and reach it, each in the order of its calls.
@@ -40,15 +42,17 @@ func (p *replay) takeAll(now time.Duration) {
 func (n *instant) index() {
 	n.isTaken = append(n.isTaken[:0], make([]bool, len(n.edges))...)
 	if n.hubs == nil {
-		n.hubs = make(map[uint64][]int)
+		n.hubs = make(map[uint64]int)
 	}
+	n.nextEntry = slices.Grow(n.nextEntry[:0], len(n.edges))[:len(n.edges)]
 	for i := range n.edges {
 		e := &n.edges[i]
 		if e.role == direct || e.role == intoHub {
 			n.ranks[e.from].out = append(n.ranks[e.from].out, i)
 		}
 		if e.role == intoHub {
-			n.hubs[e.hub] = append(n.hubs[e.hub], i)
+			n.nextEntry[i] = n.hubs[e.hub]
+			n.hubs[e.hub] = i + 1
 		} else {
 			n.ranks[e.to].in = append(n.ranks[e.to].in, i)
 		}
@@ -61,10 +65,10 @@ func (n *instant) index() {
 }
 
 func (n *instant) clear() {
-	if len(n.hubs) > 0 {
-		clear(n.hubs)
-	}
 	for i := range n.edges {
+		if n.edges[i].role == intoHub {
+			delete(n.hubs, n.edges[i].hub)
+		}
 		for _, rank := range [...]int32{n.edges[i].from, n.edges[i].to} {
 			if rank != absent {
 				pending := &n.ranks[rank]
@@ -103,8 +107,8 @@ func (p *replay) takeBefore(r *pendingEdges, call uint64, now time.Duration) {
 
 // takeEntries may be called again for the same hub before it returns.
 func (p *replay) takeEntries(hub uint64, now time.Duration) {
-	for entries := p.instant.hubs[hub]; len(entries) > 0; entries = p.instant.hubs[hub] {
-		p.instant.hubs[hub] = entries[1:]
-		p.takeInTurn(entries[0], now)
+	for first := p.instant.hubs[hub]; first > 0; first = p.instant.hubs[hub] {
+		p.instant.hubs[hub] = p.nextEntry[first-1]
+		p.takeInTurn(first-1, now)
 	}
 }

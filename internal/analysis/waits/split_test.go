@@ -256,19 +256,22 @@ func TestAResultMayBeAskedForAgain(t *testing.T) {
 	assert.Equal(t, r.Result(summary), r.Result(summary))
 }
 
-func TestWithNoTemporaryFolderANoteTakesThePlaceOfTheResult(t *testing.T) {
-	waits.SpillAfter(t, 100)
-	paths := write(t, pair, func(r mpitest.Rank) {
-		for range 60_000 {
-			r.Work(time.Second / 7777)
-			r.Sendrecv(1-r.Number, 1-r.Number, 0, 8)
-		}
-	})
+func TestWhereverTheTemporaryFolderFailsANoteTakesThePlaceOfTheResult(t *testing.T) {
+	waits.SpillAfter(t, 1500)
+	paths := write(t, mpitest.Job{Ranks: 4, Latency: time.Microsecond}, halo(300))
+	want := read(t, paths...).Communication
 	missing := filepath.Join(t.TempDir(), "missing")
 	t.Setenv("TMPDIR", missing)
-	r := read(t, paths...)
-	assert.Nil(t, r.Communication)
-	assert.Nil(t, r.Messages)
-	require.Len(t, r.Notes, 1)
-	assert.Contains(t, r.Notes[0], "messages were not matched, so nothing is said of them or of waiting: cannot use a temporary file in "+missing)
+	for bytes := 0; ; bytes += 16 << 10 {
+		waits.KeepInMemory(t, bytes)
+		r := read(t, paths...)
+		if r.Communication != nil {
+			assert.Equal(t, want, r.Communication)
+			assert.Positive(t, bytes)
+			return
+		}
+		assert.Nil(t, r.Messages)
+		require.Len(t, r.Notes, 1)
+		assert.Contains(t, r.Notes[0], "messages were not matched, so nothing is said of them or of waiting: cannot use a temporary file in "+missing)
+	}
 }

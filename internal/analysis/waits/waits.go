@@ -55,8 +55,11 @@ type Result struct {
 	Notes      []string
 }
 
-// itemsInMemory comes to under a megabyte for each sorter. Tests lower it, so that their few messages spill.
-var itemsInMemory = 1 << 13
+// Tests lower these, so that their few messages spill.
+var (
+	itemsInMemory = 1 << 13 // about a megabyte for each sorter
+	bytesInMemory = spill.DefaultMemory
+)
 
 // Result replays the logs, which were written to a store. It does not change the summary.
 func (s *Summary) Result(selection subscriber.Selection, store *spill.Store) Result {
@@ -77,7 +80,7 @@ func (s *Summary) Result(selection subscriber.Selection, store *spill.Store) Res
 }
 
 func analyse(j *job, sums *totals) error {
-	limits := sorted.Limits{Store: spill.New(spill.DefaultMemory), Items: itemsInMemory}
+	limits := sorted.Limits{Store: spill.New(bytesInMemory), Items: itemsInMemory}
 	defer limits.Store.Close()
 
 	all := edges{sorted.NewSorter[edge](limits)}

@@ -9,6 +9,8 @@ const (
 	// allBuffers is the memory that the readers of one pass should share.
 	allBuffers  = 4 << 20
 	leastBuffer = 512
+	// MaxPeek is the most that [Reader.Peek] may be asked for.
+	MaxPeek = 160
 )
 
 // BufferFor returns a good size of buffer for each of so many readers that are open at once.
@@ -30,8 +32,8 @@ func (s *Stream) Open(buffer int) *Reader {
 	if s.pending != nil {
 		s.Close()
 	}
-	size := max(min(int64(buffer), s.size), 2*binary.MaxVarintLen64)
-	return &Reader{stream: s, buffer: make([]byte, size)}
+	size := max(min(int64(buffer), s.size), MaxPeek)
+	return &Reader{stream: s, buffer: make([]byte, size, size+MaxPeek)}
 }
 
 // More reports whether there are bytes left.
@@ -64,7 +66,7 @@ func (r *Reader) Uvarint() uint64 {
 	}
 	value, n := binary.Uvarint(r.unread)
 	if n <= 0 {
-		r.unread = nil
+		r.unread = r.buffer[:0]
 		return 0
 	}
 	r.unread = r.unread[n:]
@@ -75,6 +77,21 @@ func (r *Reader) Uvarint() uint64 {
 func (r *Reader) Varint() int64 {
 	zigzag := r.Uvarint()
 	return int64(zigzag>>1) ^ -int64(zigzag&1)
+}
+
+// Peek returns the next n bytes and leaves them unread. Those past the end are of no meaning.
+func (r *Reader) Peek(n int) []byte {
+	if len(r.unread) < n {
+		r.fill()
+	}
+	return r.unread[:n]
+}
+
+// Skip passes over bytes that Peek has returned, and reports whether the stream had them all.
+func (r *Reader) Skip(n int) bool {
+	hadAll := n <= len(r.unread)
+	r.unread = r.unread[min(n, len(r.unread)):]
+	return hadAll
 }
 
 // Read is that of [io.Reader].

@@ -36,6 +36,8 @@ type Store struct {
 	file *os.File
 	size int64
 	err  error
+	// spares are the buffers of closed streams, so that many short streams make no garbage.
+	spares [][]byte
 }
 
 // New returns a store that keeps up to so many bytes in memory. It makes no file until it needs one.
@@ -85,6 +87,26 @@ func (s *Store) takeMemory(n int) bool {
 	}
 	s.room -= n
 	return true
+}
+
+// takeSpare returns nil if there is none.
+func (s *Store) takeSpare() (buffer []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.spares) - 1; last >= 0 {
+		buffer = s.spares[last]
+		s.spares = s.spares[:last]
+	}
+	return buffer
+}
+
+func (s *Store) putSpare(buffer []byte) {
+	const mostSpares = 8
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if cap(buffer) >= chunkSize && len(s.spares) < mostSpares {
+		s.spares = append(s.spares, buffer[:0])
+	}
 }
 
 // reserve returns the file and a range of n bytes in it, or nil after a failure.

@@ -60,6 +60,29 @@ func TestStreamsReadBackAsTheyWereWritten(t *testing.T) {
 	}
 }
 
+func TestNumbersOfEveryLengthReadBack(t *testing.T) {
+	s := New(Unlimited).Create()
+	var want []uint64
+	for shift := range 65 {
+		want = append(want, 1<<shift-1, 1<<shift)
+	}
+	for _, n := range want {
+		var encoded [MaxNumber]byte
+		s.Append(encoded[:PutNumber(encoded[:], n)])
+	}
+	r := s.Snapshot().Open(0)
+	for _, n := range want {
+		got, length := Number(r.Peek(MaxPeek))
+		if got != n {
+			t.Fatalf("%#x became %#x", n, got)
+		}
+		r.Skip(length)
+	}
+	if r.More() {
+		t.Error("there is more")
+	}
+}
+
 func TestAWriteMayBeLongerThanAChunk(t *testing.T) {
 	store := New(chunkSize)
 	defer store.Close()

@@ -18,7 +18,7 @@ type Stream struct {
 }
 
 // Create returns an empty stream.
-func (s *Store) Create() *Stream { return &Stream{store: s} }
+func (s *Store) Create() *Stream { return &Stream{store: s, pending: s.takeSpare()} }
 
 // Append adds a copy of p. A failure goes to [Store.Err].
 func (s *Stream) Append(p []byte) {
@@ -36,6 +36,7 @@ func (s *Stream) Close() {
 	if len(s.pending) > 0 {
 		s.flush()
 	}
+	s.store.putSpare(s.pending)
 	s.pending = nil
 }
 

@@ -21,7 +21,8 @@ type communicator struct {
 	sequence uint64
 }
 
-func (r *Recorder) define(attrs metadata.Set) {
+// Define takes the attributes of a communicator, from the first library call on.
+func (r *Recorder) Define(attrs metadata.Set) {
 	defined, isValid := messages.ReadCommunicator(attrs)
 	if !isValid {
 		return

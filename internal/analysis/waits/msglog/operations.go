@@ -62,33 +62,26 @@ func (r *Recorder) openOperations() {
 	}
 }
 
-// Instant takes one whose role [traits.Role.IsMessaging]. The track is nil if it is not known.
-func (r *Recorder) Instant(o *stream.Occurrence, role traits.Role, k *spans.Track) {
-	if !r.hasCalls() {
-		return
-	}
+// Event takes one that an instant describes, from the first library call on.
+func (r *Recorder) Event(o *stream.Occurrence, e *messages.Event, k *spans.Track) {
 	t := r.find(k)
-	if t == nil || t.call.span == nil || role == traits.RequestAwaited {
-		return
-	}
-	if role == traits.Communicator {
-		r.define(o.Attrs)
+	if t == nil || t.call.span == nil || e.Role == traits.RequestAwaited {
 		return
 	}
 	r.setTime(o.Time)
 	t.call.hasOperations = true
 	t.episode.End = r.now
-	switch e := messages.Read(role, o.Attrs); role {
+	switch e.Role {
 	case traits.MessageSent:
-		r.send(t, &e)
+		r.send(t, e)
 	case traits.ReceivePosted:
-		r.post(t, &e)
+		r.post(t, e)
 	case traits.MessageFound:
-		r.probe(t, &e)
+		r.probe(t, e)
 	case traits.MessageReceived:
-		r.receive(t, &e)
+		r.receive(t, e)
 	case traits.CollectiveEntered:
-		r.enter(t, &e)
+		r.enter(t, e)
 	case traits.RequestCompleted:
 		isKnown := r.complete(e.Request, t.episode, 0)
 		t.call.isUnsplit = t.call.isUnsplit || !isKnown

@@ -1,7 +1,6 @@
 package msglog
 
 import (
-	"encoding/binary"
 	"time"
 
 	"github.com/weft/weft/internal/trace/spill"
@@ -29,7 +28,10 @@ const (
 	EndPoll
 )
 
-const kindBits = 3
+const (
+	kindBits    = 3
+	longestStep = 3 * spill.MaxNumber
+)
 
 // NoSite stands for a site that is not known.
 const NoSite = -1
@@ -49,13 +51,13 @@ type stepWriter struct {
 }
 
 func (w *stepWriter) add(s Step) {
-	var space [3 * binary.MaxVarintLen64]byte
-	encoded := binary.AppendUvarint(space[:0], uint64(s.Thread)<<kindBits|uint64(s.Kind))
-	encoded = binary.AppendUvarint(encoded, uint64(s.Time-w.time))
+	var encoded [longestStep]byte
+	length := spill.PutNumber(encoded[:], uint64(s.Thread)<<kindBits|uint64(s.Kind))
+	length += spill.PutNumber(encoded[length:], uint64(s.Time-w.time))
 	if s.Kind.hasSite() {
-		encoded = binary.AppendUvarint(encoded, uint64(s.Site-NoSite))
+		length += spill.PutNumber(encoded[length:], uint64(s.Site-NoSite))
 	}
-	w.stream.Append(encoded)
+	w.stream.Append(encoded[:length])
 	w.time = s.Time
 }
 
@@ -64,26 +66,30 @@ type StepReader struct {
 	// Step is the one that was read last.
 	Step
 	from *spill.Reader
-	log  *Log
 }
 
 // ReadSteps returns a reader with a buffer of that size, which is before the first step.
 func (l *Log) ReadSteps(buffer int) StepReader {
-	return StepReader{Step: Step{Time: l.First}, from: l.Steps.Open(buffer), log: l}
+	return StepReader{Step: Step{Time: l.First}, from: l.Steps.Open(buffer)}
 }
 
-// Next returns false at the end, or at what a failure of the store has left.
+// Next returns false at the end, or where a failure of the store has cut the log.
 func (r *StepReader) Next() bool {
 	if !r.from.More() {
 		return false
 	}
-	head := r.from.Uvarint()
+	encoded := r.from.Peek(longestStep)
+	head, length := spill.Number(encoded)
+	passed, n := spill.Number(encoded[length:])
+	length += n
 	r.Kind = StepKind(head % (1 << kindBits))
 	r.Thread = int(head >> kindBits)
-	r.Time += time.Duration(r.from.Uvarint())
+	r.Time += time.Duration(passed)
 	r.Site = NoSite
 	if r.Kind.hasSite() {
-		r.Site += int(r.from.Uvarint())
+		site, n := spill.Number(encoded[length:])
+		r.Site += int(site)
+		length += n
 	}
-	return r.Thread < len(r.log.Listeners) && r.Site < len(r.log.Sites)
+	return r.from.Skip(length)
 }

@@ -5,7 +5,6 @@
 package sorted
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
@@ -29,7 +28,12 @@ type Item[T any] struct {
 	Value T
 }
 
-// words returns the item's memory. No item has more than 64 words.
+const (
+	mostWords   = 16
+	longestItem = (1 + mostWords) * spill.MaxNumber
+)
+
+// words returns the item's memory. No item has more than mostWords.
 func (i *Item[T]) words() []int64 {
 	const wordSize = 8
 	return unsafe.Slice((*int64)(unsafe.Pointer(i)), unsafe.Sizeof(*i)/wordSize)
@@ -39,7 +43,7 @@ func (i *Item[T]) words() []int64 {
 type Writer[T any] struct {
 	Stream  *spill.Stream
 	last    Item[T]
-	encoded []byte
+	encoded [longestItem]byte
 }
 
 // Add takes an item whose key is not less than the last one.
@@ -51,14 +55,14 @@ func (w *Writer[T]) Add(item *Item[T]) {
 			changed |= 1 << i
 		}
 	}
-	encoded := binary.AppendUvarint(w.encoded[:0], changed)
+	length := spill.PutNumber(w.encoded[:], changed)
 	for ; changed != 0; changed &= changed - 1 {
 		i := bits.TrailingZeros64(changed)
-		encoded = binary.AppendVarint(encoded, now[i]-last[i])
+		change := now[i] - last[i]
+		length += spill.PutNumber(w.encoded[length:], uint64(change<<1^change>>63))
 		last[i] = now[i]
 	}
-	w.encoded = encoded
-	w.Stream.Append(encoded)
+	w.Stream.Append(w.encoded[:length])
 }
 
 // reader is at one item of a run.
@@ -68,16 +72,19 @@ type reader[T any] struct {
 	number int
 }
 
-// next returns false at the end of the run.
+// next returns false at the end of the run, or where a failure of the store has cut it.
 func (r *reader[T]) next() bool {
 	if !r.from.More() {
 		return false
 	}
-	words := r.item.words()
-	for changed := r.from.Uvarint() & (1<<len(words) - 1); changed != 0; changed &= changed - 1 {
-		words[bits.TrailingZeros64(changed)] += r.from.Varint()
+	words, encoded := r.item.words(), r.from.Peek(longestItem)
+	changed, length := spill.Number(encoded)
+	for changed &= 1<<len(words) - 1; changed != 0; changed &= changed - 1 {
+		zigzag, n := spill.Number(encoded[length:])
+		words[bits.TrailingZeros64(changed)] += int64(zigzag>>1) ^ -int64(zigzag&1)
+		length += n
 	}
-	return true
+	return r.from.Skip(length)
 }
 
 // Merger reads runs as one. The zero value has none.

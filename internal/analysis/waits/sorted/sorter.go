@@ -13,6 +13,9 @@ type Limits struct {
 	Items int
 }
 
+// fewItems is how many a sorter takes before it makes room for all that it may keep.
+const fewItems = 256
+
 // Sorter takes all its items first, and then gives them in order.
 type Sorter[T any] struct {
 	limits         Limits
@@ -29,6 +32,10 @@ func NewSorter[T any](limits Limits) *Sorter[T] { return &Sorter[T]{limits: limi
 func (s *Sorter[T]) Add(key Key, value *T) {
 	if len(s.items) == s.limits.Items {
 		s.writeRun()
+	}
+	if len(s.items) == fewItems && cap(s.items) < s.limits.Items { // at once, since append's small steps leave more garbage
+		s.items = slices.Grow(s.items, s.limits.Items-fewItems)
+		s.entries = slices.Grow(s.entries, s.limits.Items-fewItems)
 	}
 	s.entries = append(s.entries, entry{key, len(s.items)})
 	s.items = append(s.items, Item[T]{key, *value})
