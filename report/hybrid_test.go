@@ -205,3 +205,12 @@ func TestARankThatEndedEarlyDoesNotMoveAnothersStart(t *testing.T) {
 	}
 	assert.Equal(t, workOfLastRank(1), workOfLastRank(0, 1))
 }
+
+func TestAPauseOfMPIIsNoSerialCode(t *testing.T) {
+	s := threads()
+	s.openMP(func() time.Duration {
+		s.span(sortOf(mpi.Stream, stream.Region, mpi.Paused, stream.Background), "paused", 1, 0, time.Second)
+		return s.share("solve", time.Second, 100*ms, 100*ms)
+	})
+	assert.Empty(t, s.result().Findings)
+}

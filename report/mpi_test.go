@@ -1,7 +1,9 @@
 package report_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -10,10 +12,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
+	"github.com/weft/weft/adapter/mpi"
 	"github.com/weft/weft/internal/source/mpitest"
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
+	"github.com/weft/weft/stream"
 )
 
 type rank = mpitest.Rank
@@ -288,4 +294,52 @@ func TestARanksThreadsAreTheSameAloneAsInItsJob(t *testing.T) {
 		assert.Equal(t, strings.Fields(row.FindString(textOf(t, alone, 0, "threads"))), strings.Fields(row.FindString(textOf(t, whole, 0, "threads"))))
 		assert.Regexp(t, row, textOf(t, alone, 0, "threads"))
 	}
+}
+
+func TestWaitsInCallsThatHaveNoLinesAreOneFinding(t *testing.T) {
+	r := jobOf(t, 2, func(r rank) {
+		r = r.At(0)
+		for range 10 {
+			r.Range("forces", time.Duration(10+30*r.Number)*ms)
+			r.Sendrecv(1-r.Number, 1-r.Number, 0, 8)
+			r.Range("neighbours", time.Duration(10+10*r.Number)*ms)
+			r.Allreduce(8)
+		}
+	})
+	require.Equal(t, []string{"late_sender at 0 by rank 1: 400ms"}, faultsOf(r))
+	assert.Contains(t, r.Findings[0].Message, "which was in forces")
+}
+
+// Whatever a damaged file says of calls and messages, in any order, gives a report.
+func TestAnyCallsGiveAReport(t *testing.T) {
+	sorts := []sort{initialTask, parallel, implicitTask, barrier, region, starving, lost, mpiInit, mpiWait, mpiTest, mpiSend,
+		sortOf(mpi.Stream, stream.Function, mpi.Finalize, stream.Sleep), sortOf(mpi.Stream, stream.Metadata, mpi.CommunicatorDefined, stream.Background)}
+	for _, kind := range []stream.Kind{
+		mpi.MessageSent, mpi.ReceivePosted, mpi.MessageReceived, mpi.CollectiveEntered, mpi.RequestCompleted, mpi.RequestAwaited, mpi.RequestAwaited,
+	} {
+		sorts = append(sorts, sortOf(mpi.Stream, stream.Signal, kind, stream.Background))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		s, random := threads(), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		few := func() uint64 { return random.Uint64N(3) }
+		processes := []stream.Process{{Ranked: true, Ranks: 3}, {Ranked: true, Rank: 1, Ranks: 3}, {Ranked: true, Rank: 2, Ranks: 3}}
+		for range 100 {
+			s.process = &processes[few()]
+			of, at := sorts[random.IntN(len(sorts))], time.Duration(random.IntN(1000))*ms
+			attrs := []metadata.Attr{
+				mpi.KeyComm.Uint(few()), mpi.KeyPeer.Int(int64(few())), mpi.KeyTag.Int(0), mpi.KeyRequest.Uint(few()), mpi.KeySequence.Uint(few()),
+				mpi.KeyCalls.Uint(random.Uint64() >> random.IntN(100)), mpi.KeyOperation.String("barrier"),
+				mpi.KeyMembers.String("0-2"), mpi.KeyWorldRank.Int(int64(s.process.Rank)), mpi.KeyWorldSize.Int(3),
+			}
+			if !of.Type.IsBegin() {
+				s.add(of, "x", few(), at, few(), few(), attrs...)
+				continue
+			}
+			s.open(of, "x", few(), at, few(), few(), attrs...)(at + time.Duration(random.IntN(2000))*ms)
+			s.events[len(s.events)-1].Truncated = few() == 0
+		}
+		r := s.result()
+		require.NoError(t, r.WriteText(io.Discard, 0, report.Views()...))
+		require.NoError(t, json.NewEncoder(io.Discard).Encode(r))
+	})
 }

@@ -231,9 +231,9 @@ func (p *process) endWork(s *spans.Span) {
 	}
 }
 
-// mayBeSerialCode leaves out transfers, which have findings of their own.
+// mayBeSerialCode leaves out transfers, which have findings of their own, and pauses, which may hide library calls.
 func mayBeSerialCode(s *spans.Span) bool {
-	if role := s.Class.Role; role == traits.Member || role == traits.Transfer {
+	if role := s.Class.Role; role == traits.Member || role == traits.Transfer || role == traits.Paused {
 		return false
 	}
 	return !s.Data.Fenced && !s.Data.Threw
