@@ -343,3 +343,13 @@ func TestAnyCallsGiveAReport(t *testing.T) {
 		require.NoError(t, json.NewEncoder(io.Discard).Encode(r))
 	})
 }
+
+func TestARankThatOnlyFinishesLateIsSlow(t *testing.T) {
+	s := threads()
+	for number, work := range []time.Duration{time.Second, 3 * time.Second} {
+		s.process = &stream.Process{PID: number, Ranked: true, Rank: number, Ranks: 2}
+		s.span(mpiInit, "MPI_Init", 1, 0, 0)
+		s.span(sortOf(mpi.Stream, stream.Function, mpi.Finalize, stream.Sleep), "MPI_Finalize", 1, work, 3*time.Second)
+	}
+	assert.Equal(t, []string{"imbalance at 0 by rank 1: 1s"}, faultsOf(s.result()))
+}

@@ -71,6 +71,7 @@ func (p *process) summary() *Summary {
 	}
 	s.teams.Ledger.Add(&p.locks.Ledger)
 	s.teams.Ledger.Add(&p.pool.Ledger)
+	s.teams.Ledger.SetProcess(p.table.Process)
 	if p.timeline != nil {
 		s.Picture = p.timeline.Picture()
 	}

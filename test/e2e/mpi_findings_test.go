@@ -135,6 +135,7 @@ func TestTheSlowRankIsTheOneThatOthersWaitFor(t *testing.T) {
 		require.NotNil(s, whole.Job.Slow)
 		assert.Zero(s, whole.Job.Slow.SlowestRank)
 		assert.Equal(s, new(0), whole.Findings[0].Rank)
+		assert.Contains(s, whole.Findings[0].Remedy, "run that code in parallel", "the serial code is the same fault")
 
 		e := whole.Efficiency
 		assert.Equal(s, []int{2, 2}, []int{e.Threads, e.MPI.Ranks})

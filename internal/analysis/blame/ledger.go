@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/stream"
 )
 
 // Key says whom a charge is against, and why. See [model.Blame].
@@ -41,6 +42,9 @@ type Account struct {
 
 	longestWait time.Duration
 	waiter      *rows.Row // where that was
+	// main is the process in which the code ran longest, if that has been noted.
+	main      *stream.Process
+	ranInMain time.Duration
 }
 
 func (a *Account) noteWait(waiter *rows.Row, waited time.Duration) {
@@ -80,8 +84,28 @@ func (l *Ledger) Merge(other *Ledger, merged func(*rows.Row) *rows.Row) {
 	for _, theirs := range other.all {
 		ours := l.Account(Key{theirs.Cause, merged(theirs.Row), merged(theirs.Next)})
 		ours.Add(theirs.Charge)
+		if theirs.ranInMain > ours.ranInMain {
+			ours.main, ours.ranInMain = theirs.main, theirs.ranInMain
+		}
 		ours.noteWait(merged(theirs.waiter), theirs.longestWait)
 	}
+}
+
+// SetProcess notes that all charges so far are of one process.
+func (l *Ledger) SetProcess(of *stream.Process) {
+	for _, a := range l.all {
+		a.main, a.ranInMain = of, a.Ran
+	}
+}
+
+// MainProcess returns the process in which the code of an entry of [Ledger.Result] ran longest, or nil.
+func (l *Ledger) MainProcess(of model.Blame) (_ *stream.Process, ran time.Duration) {
+	for _, a := range l.all {
+		if a.Cause == of.Cause && a.Ran == of.Ran && a.Row.Construct() == of.Construct {
+			return a.main, a.ranInMain
+		}
+	}
+	return nil, 0
 }
 
 // Result returns the selected accounts, by cost.

@@ -157,6 +157,9 @@ func (j *judge) serial(b model.Blame, cost time.Duration) {
 	if !j.matters(cost, leastCommonShare) || isShortStartup || j.doubtful[b.Construct] {
 		return
 	}
+	if len(j.waitFindings) > 0 && j.foldIntoWait(b) {
+		return
+	}
 	j.add(Serial, b.Construct, cost, 0,
 		fmt.Sprintf("%s for %s, while other threads idled for %s", words.Cause(b), units.Duration(b.Ran), units.Duration(b.Waited)),
 		serialRemedy(b))

@@ -71,13 +71,13 @@ func (j *judge) isSlow(most, usual time.Duration) bool {
 	return j.matters(excess, leastShare) && float64(excess) >= leastImbalance*float64(most)
 }
 
-// delayingRank takes the rank that makes the others wait or, if waits are unknown, the one that is least in calls.
+// delayingRank takes the rank that makes the others wait or, if little waiting is known, the one that is least in calls.
 // It names a construct of slowest if that explains the difference.
 func (j *judge) delayingRank(slowest []model.OverRanks) *model.OverRanks {
 	byOutside := slices.Clone(j.Communication.Ranks)
 	lists.SortBy(byOutside, func(r model.RankTime) time.Duration { return r.Outside })
 	rank := byOutside[0]
-	if j.ranks.caused > j.Communication.Total.Unsplit {
+	if j.ranks.caused > j.Communication.Total.Unsplit && j.waitMatters(j.ranks.caused, leastCommonShare) {
 		rank = lists.Largest(byOutside, 1, func(r model.RankTime) time.Duration { return r.Caused })[0]
 	}
 	least, median := byOutside[len(byOutside)-1].Outside, byOutside[len(byOutside)/2].Outside

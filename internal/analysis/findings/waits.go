@@ -29,6 +29,7 @@ type waitFinding struct {
 	culprit
 	cost    time.Duration
 	isNamed bool
+	index   int // in found
 }
 
 func (j *judge) waits() {
@@ -95,7 +96,7 @@ func (j *judge) addWait(d delay, c culprit, isNamed bool) {
 			"; if the work is even, check that each rank has a core to itself"
 	}
 	j.found = append(j.found, f)
-	j.waitFindings = append(j.waitFindings, waitFinding{c, cost, isNamed})
+	j.waitFindings = append(j.waitFindings, waitFinding{c, cost, isNamed, len(j.found) - 1})
 }
 
 func whoWaited(d delay, main site) string {
@@ -140,7 +141,7 @@ func (j *judge) waitRemedy(kind string, c culprit, cost time.Duration) string {
 	case role == traits.Communication:
 		return fmt.Sprintf("rank %d is busy with other messages: start them all without blocking, or use a collective", c.Rank)
 	case j.isOverloaded(c.Rank, cost):
-		return fmt.Sprintf("move work from rank %d to the others; if it has no more than they, look at its node; or %s", c.Rank, remedyByKind[kind])
+		return fmt.Sprintf("move work from rank %d to the others, or check its node; failing that, %s", c.Rank, remedyByKind[kind])
 	default:
 		return remedyByKind[kind]
 	}
@@ -155,4 +156,22 @@ func (f waitFinding) explainsOutlier(o outlier) bool {
 	}
 	isSamePlace := f.In != nil && f.In.Place == o.row.Place()
 	return isSamePlace || float64((f.cost-o.excess).Abs()) <= alike*float64(f.cost)
+}
+
+// foldIntoWait reports whether serial code is one rank's, and is what the others have been found to wait for.
+// That finding then gets its remedy.
+func (j *judge) foldIntoWait(b model.Blame) bool {
+	process, ran := j.evidence.Teams.Ledger.MainProcess(b)
+	if process == nil || !process.Ranked || float64(ran) < dominantShare*float64(b.Ran) {
+		return false
+	}
+	for _, f := range j.waitFindings {
+		isSameCode := f.In == nil && sides[b.Cause] != "" || f.In != nil && f.In.Place == b.Place
+		if f.isNamed && f.Rank == process.Rank && isSameCode && f.cost >= ran/2 {
+			j.found[f.index].Message += "; its other threads were idle meanwhile"
+			j.found[f.index].Remedy = "run that code in parallel, or " + j.found[f.index].Remedy
+			return true
+		}
+	}
+	return false
 }

@@ -44,6 +44,8 @@ func Doing(d model.Doing) string {
 	switch {
 	case d.In != nil:
 		return d.In.Label()
+	case d.After != nil && d.Before != nil && *d.After == *d.Before:
+		return "the code between one " + d.After.Label() + " and the next"
 	case d.After != nil && d.Before != nil:
 		return "the code between " + d.After.Label() + " and " + d.Before.Label()
 	case d.After != nil:
