@@ -209,8 +209,11 @@ func TestARankThatEndedEarlyDoesNotMoveAnothersStart(t *testing.T) {
 func TestAPauseOfMPIIsNoSerialCode(t *testing.T) {
 	s := threads()
 	s.openMP(func() time.Duration {
-		s.span(sortOf(mpi.Stream, stream.Region, mpi.Paused, stream.Background), "paused", 1, 0, time.Second)
-		return s.share("solve", time.Second, 100*ms, 100*ms)
+		s.span(sortOf(mpi.Stream, stream.Region, mpi.Paused, stream.Background), "paused", 1, 100*ms, 2*time.Second)
+		s.share("first", time.Second, 100*ms, 100*ms)
+		return s.share("second", 2400*ms, 100*ms, 100*ms)
 	})
-	assert.Empty(t, s.result().Findings)
+	r := s.result()
+	require.Len(t, r.Blame, 2)
+	assert.Equal(t, []time.Duration{400 * ms, 100 * ms}, []time.Duration{r.Blame[0].Ran, r.Blame[1].Ran})
 }

@@ -351,5 +351,5 @@ func TestARankThatOnlyFinishesLateIsSlow(t *testing.T) {
 		s.span(mpiInit, "MPI_Init", 1, 0, 0)
 		s.span(sortOf(mpi.Stream, stream.Function, mpi.Finalize, stream.Sleep), "MPI_Finalize", 1, work, 3*time.Second)
 	}
-	assert.Equal(t, []string{"imbalance at 0 by rank 1: 1s"}, faultsOf(s.result()))
+	assert.Equal(t, []string{"collective_wait at 0 by rank 1: 2s"}, faultsOf(s.result()))
 }

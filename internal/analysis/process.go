@@ -123,8 +123,7 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 	case traits.Release:
 		p.memory.Release(o)
 	case traits.Paused:
-		p.memory.MissEvents()
-		p.log.BeginPause(o, s)
+		p.beginPause(o, s)
 	case traits.Communication, traits.FileAccess, traits.JoinJob, traits.LeaveJob:
 		p.beginCall(o, s)
 	}
@@ -199,9 +198,23 @@ func (p *process) endByRole(o *stream.Occurrence, s *spans.Span) {
 	case traits.Alloc:
 		p.memory.Alloc(o, s)
 	case traits.Paused:
+		p.teams.EndPause(s)
 		p.log.EndPause(o, s)
 	case traits.Communication, traits.FileAccess, traits.JoinJob, traits.LeaveJob:
 		p.endCall(o, s)
+	}
+}
+
+// beginPause takes one of a runtime's, or one in the background, which hides only the calls of a library.
+func (p *process) beginPause(o *stream.Occurrence, s *spans.Span) {
+	p.log.BeginPause(o, s)
+	if !s.Class.Background {
+		p.memory.MissEvents()
+		return
+	}
+	p.teams.BeginPause(s)
+	if p.stuck != nil {
+		p.stuck.Loss(nil)
 	}
 }
 
@@ -231,9 +244,9 @@ func (p *process) endWork(s *spans.Span) {
 	}
 }
 
-// mayBeSerialCode leaves out transfers, which have findings of their own, and pauses, which may hide library calls.
+// mayBeSerialCode leaves out transfers, which have findings of their own.
 func mayBeSerialCode(s *spans.Span) bool {
-	if role := s.Class.Role; role == traits.Member || role == traits.Transfer || role == traits.Paused {
+	if role := s.Class.Role; role == traits.Member || role == traits.Transfer {
 		return false
 	}
 	return !s.Data.Fenced && !s.Data.Threw

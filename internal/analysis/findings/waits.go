@@ -88,11 +88,11 @@ func (j *judge) addWait(d delay, c culprit, isNamed bool) {
 	if isNamed {
 		f.Rank = new(c.Rank)
 		f.Message += j.forWhom(d, c, cost)
-		f.Remedy = j.waitRemedy(main.Kind, c, cost)
+		f.Remedy = j.waitRemedy(main, c, cost)
 	} else {
 		f.Message += fmt.Sprintf(", for no one rank: rank %d is behind the most, %s of it, and was in %s",
 			c.Rank, units.Share(c.waited, d.waited()), words.Doing(c.Doing))
-		f.Remedy = "even out the work of each step, or " + remedyByKind[main.Kind] +
+		f.Remedy = "even out the work of each step, or " + remedyOfCall(main) +
 			"; if the work is even, check that each rank has a core to itself"
 	}
 	j.found = append(j.found, f)
@@ -128,22 +128,30 @@ func (j *judge) forWhom(d delay, c culprit, cost time.Duration) string {
 	return text
 }
 
-var remedyByKind = map[string]string{
-	model.LateSender:     "send sooner, or receive without blocking and do other work first",
-	model.LateReceiver:   "post the receive sooner, or send without blocking",
-	model.CollectiveWait: "call the collective less often, or start it without blocking and do other work first",
+// remedyOfCall says what the ranks that waited could do.
+func remedyOfCall(s site) string {
+	switch {
+	case roleOf(&s.Call) == traits.LeaveJob:
+		return "hand out the last of the work on demand"
+	case s.Kind == model.LateSender:
+		return "send sooner, or receive without blocking and do other work first"
+	case s.Kind == model.LateReceiver:
+		return "post the receive sooner, or send without blocking"
+	default:
+		return "call the collective less often, or start it without blocking and do other work first"
+	}
 }
 
-func (j *judge) waitRemedy(kind string, c culprit, cost time.Duration) string {
+func (j *judge) waitRemedy(main site, c culprit, cost time.Duration) string {
 	switch role := roleOf(c.In); {
 	case role == traits.FileAccess:
 		return fmt.Sprintf("share rank %d's file access among the ranks, or start it without blocking", c.Rank)
 	case role == traits.Communication:
 		return fmt.Sprintf("rank %d is busy with other messages: start them all without blocking, or use a collective", c.Rank)
 	case j.isOverloaded(c.Rank, cost):
-		return fmt.Sprintf("move work from rank %d to the others, or check its node; failing that, %s", c.Rank, remedyByKind[kind])
+		return fmt.Sprintf("move work from rank %d to the others, or check its node; failing that, %s", c.Rank, remedyOfCall(main))
 	default:
-		return remedyByKind[kind]
+		return remedyOfCall(main)
 	}
 }
 

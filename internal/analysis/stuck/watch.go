@@ -135,10 +135,13 @@ func (w *Watch) End(o *stream.Occurrence, s *spans.Span) {
 	w.lastReturn = o.Time
 }
 
-// Loss is told that records are missing here. A call that this cut short may well have returned.
+// Loss is told that records are missing here. A call that this cut short on k, which may be nil, may well have returned.
 func (w *Watch) Loss(k *spans.Track) {
 	clear(w.pending)
 	w.hasForgotten = true
+	for _, c := range w.comms {
+		c.entered = collective{}
+	}
 	if k != nil {
 		*w.threads.At(k.Index) = thread{}
 	}

@@ -22,22 +22,25 @@ type serialCode struct {
 	// joinedOn is the track that connected the rank to its job, or nil.
 	joinedOn       *spans.Track
 	workBeforeJoin time.Duration
+	pauses         pauses
 }
 
 // initialThread is what is kept of a thread that runs an initial task.
 type initialThread struct {
 	initial *spans.Span
 	// charged is how much of that task's self time is accounted for.
-	charged    time.Duration
-	lastRegion *rows.Row      // of the outermost ones
-	lastGap    *blame.Account // saves looking up the account of the same gap again
+	charged time.Duration
+	// beforePause is that self time when the last pause began.
+	beforePause time.Duration
+	lastRegion  *rows.Row      // of the outermost ones
+	lastGap     *blame.Account // saves looking up the account of the same gap again
 }
 
 // BeginInitial takes the begin of an initial task.
 func (t *Teams) BeginInitial(s *spans.Span) {
 	t.sawTeams, t.sawInitial = true, true
 	t.threads.At(s.Track.Index).initialThread = initialThread{initial: s}
-	if startup := t.startup(s); startup > 0 {
+	if startup := t.startup(s); startup > 0 && !t.serial.pauses.sawOne {
 		t.chargeSerial(model.CauseStartup, s.Data.Row, startup)
 	}
 }
@@ -77,7 +80,7 @@ func finishedWork(k *spans.Track) time.Duration {
 func (t *Teams) EndInitial(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
 	if th.initial == s && th.lastRegion != nil {
-		t.chargeSerial(model.CauseBetween, th.lastRegion, s.Self-th.charged)
+		t.chargeSerial(model.CauseBetween, th.lastRegion, t.uncharged(th))
 	}
 	th.initial = nil
 	t.graphs.Close(&th.scope, s.Data.Row)
@@ -88,7 +91,8 @@ func (t *Teams) HasInitial() bool { return t.sawInitial }
 
 // EndWork takes the end of any span that is the program's own work.
 func (t *Teams) EndWork(s *spans.Span) {
-	if th := t.threads.At(s.Track.Index); th.member == nil && th.initial != nil {
+	th := t.threads.At(s.Track.Index)
+	if th.member == nil && th.initial != nil && !t.serial.pauses.overlap(s.Begin) {
 		t.chargeSerial(model.CauseSerial, s.Data.Row, s.Self)
 	}
 }
@@ -105,7 +109,7 @@ func (t *Teams) leaveSerialCode(tm *team, th *thread) {
 		t.placeInResumedTrace(tm, th)
 	}
 	if tm.outermost {
-		tm.serialBefore = th.initial.Self - th.charged
+		tm.serialBefore = t.uncharged(th)
 		th.charged = th.initial.Self
 	}
 }
