@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/native"
-	"github.com/weft/weft/report/model"
 )
 
 func (s *shell) hybrid() (program, mpirun string) { return s.withMPI("mpich", "hybrid.c") }
@@ -37,10 +35,12 @@ func (s *shell) assertRankTwoIsSlow(r table) {
 	assert.Equal(s, []int{4, 4, 20}, []int{r.Job.Ranks, r.Job.Size, r.count("parallel")})
 	assert.Empty(s, r.Job.Missing)
 	slow := r.Job.Slow
+	require.NotNil(s, slow)
 	assert.Equal(s, []int{2, s.lineOf("hybrid.c", "step")}, []int{slow.SlowestRank, slow.Line})
 	assert.GreaterOrEqual(s, slow.Max, 2*time.Second)
 	assert.Equal(s, r.rows("parallel")[0].Total/4, slow.Mean)
-	assert.True(s, slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return f.Kind == "imbalance" && strings.Contains(f.Message, "rank 2") }))
+	require.NotEmpty(s, r.Findings)
+	assert.Equal(s, new(2), r.Findings[0].Rank)
 }
 
 func TestOneRecorderForAWholeJob(t *testing.T) {

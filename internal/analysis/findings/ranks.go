@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
 
@@ -58,7 +60,7 @@ func SlowRank(r *model.Result, e Evidence) *model.OverRanks {
 	slowest := e.Ranks.SlowestWork()
 	switch {
 	case j.ranks.count > 1:
-		return j.delayingRank(slowest)
+		return cmp.Or(j.delayingRank(slowest), j.polledRank(slowest))
 	case len(slowest) > 0 && j.isSlow(slowest[0].Max, slowest[0].Mean):
 		return &slowest[0]
 	default:
@@ -97,6 +99,21 @@ func (j *judge) delayingRank(slowest []model.OverRanks) *model.OverRanks {
 		Construct: model.Construct{Place: outside},
 		Min:       least, Mean: j.ranks.meanOutside, Max: rank.Outside, SlowestRank: rank.Rank, SlowestHost: rank.Host,
 	}
+}
+
+// polledRank is for ranks that sleep between polls, and so wait outside calls. It returns
+// the slow work of the rank that their polls were for.
+func (j *judge) polledRank(slowest []model.OverRanks) *model.OverRanks {
+	polls := func(w model.Wait) bool { return traits.OfStream(w.Call.Stream).KindNamed(w.Call.Kind).Polls }
+	if !slices.ContainsFunc(j.Communication.Waits, polls) {
+		return nil
+	}
+	for _, work := range slowest {
+		if j.isSlow(work.Max, work.Mean) && j.waitMatters(work.Max-work.Min, leastCommonShare) && j.ranks.standsOut(work.SlowestRank) {
+			return &work
+		}
+	}
+	return nil
 }
 
 // slowRank needs no share of the cost for each process: the others wait for the slowest.
