@@ -70,6 +70,7 @@ func TestACallMatchesOnceAndHasTheAttributesOfItsMessages(t *testing.T) {
 		"count: {of: {kind: collective, attrs: {operation: allreduce}}, exactly: 3}":    "ok",
 		"exists: {kind: wait, attrs: {peer: 2}, duration: {at_least: 1ms}}":             "ok",
 		"exists: {name: MPI_Recv, attrs: {peer: 2, bytes: 100}}":                        "FAIL.*nearest event differs: attrs.peer is 1, not 2\n",
+		"exists: {kind: wait, attrs: {peer: 2, tag: 3}}":                                "FAIL.*nearest event differs: attrs.tag is 2, not 3\n",
 		"never: {name: MPI_Waitall, attrs: {peer: 1}}":                                  "FAIL.*1 event matches.*message_received",
 		"never: {name: MPI_Waitall, attrs: {peer: 1, tag: 1}}":                          "ok",
 		"never: {name: MPI_Allreduce, attrs: {peer: 1}}":                                "UNKNOWN.*has attrs.peer",

@@ -112,14 +112,29 @@ func (c *Checker) doubtOfName(m *matcher) string {
 	}
 }
 
-// lendAttrs takes an instant inside a call, and notes the matchers of that call whose attributes it has.
-func (f *feed) lendAttrs() {
+// callAround returns the call that the current instant is inside, and the matchers that its end may fit.
+func (f *feed) callAround() (*span, []*matcher) {
 	track := f.tracker.Find(f.track)
 	if track == nil || track.Last == nil || track.Last.ID != f.parent {
-		return
+		return nil, nil
 	}
 	call := &track.Last.Data
-	for _, m := range f.pointOf(call.begin.End()).fitting {
+	return call, f.pointOf(call.begin.End()).fitting
+}
+
+// standsForCall reports whether the current event is an instant whose attributes m would take as its call's.
+func (f *feed) standsForCall(m *matcher) bool {
+	if role := f.class.Role; !role.IsMessaging() || role == traits.Communicator || !m.has(Attr) {
+		return false
+	}
+	_, fitting := f.callAround()
+	return slices.Contains(fitting, m)
+}
+
+// lendAttrs takes an instant inside a call, and notes the matchers of that call whose attributes it has.
+func (f *feed) lendAttrs() {
+	call, fitting := f.callAround()
+	for _, m := range fitting {
 		m.witness.see(m.Matcher, &f.event)
 		if m.has(Attr) && m.fitsAttrs(&f.event) && !slices.Contains(call.lent, m) {
 			call.lent = append(call.lent, m)

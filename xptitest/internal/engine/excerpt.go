@@ -21,9 +21,10 @@ type excerpt struct {
 	event
 	before, after []event
 
-	against    *Matcher // if set, what it should have matched
-	declined   error
-	whyNotUsed string // if it did match
+	against       *Matcher // if set, what it should have matched
+	standsForCall bool
+	declined      error
+	whyNotUsed    string // if it did match
 }
 
 // history holds the latest events.
@@ -59,6 +60,7 @@ func (f *feed) excerpt(m *matcher) *excerpt {
 	}
 	if m != nil {
 		x.against = m.Matcher
+		x.standsForCall = f.standsForCall(m)
 		if m.declinedAt == f.number {
 			x.declined = m.declined
 		}
@@ -71,7 +73,7 @@ func (f *feed) excerpt(m *matcher) *excerpt {
 func (x *excerpt) differences() (all []string) {
 	m := x.against
 	for _, c := range m.Conditions {
-		if m.meets(&c, &x.event) {
+		if m.meets(&c, &x.event) || x.standsForCall && c.Field <= Offset {
 			continue
 		}
 		got := "absent"
@@ -124,12 +126,18 @@ type nearest struct {
 // consider takes an event that was not used for m. If that is though it matched, why says why.
 func (n *nearest) consider(f *feed, m *matcher, why string) {
 	saysMore := f.isCall && !f.beginFitted(m) // than its begin did
-	if f.isEnd && !m.typed && m.Duration == nil && !saysMore || f.class.Role.IsMessaging() && !m.seesInstants {
+	if f.isEnd && !m.typed && m.Duration == nil && !saysMore {
+		return
+	}
+	if f.class.Role.IsMessaging() && !m.seesInstants && !f.standsForCall(m) {
 		return
 	}
 	limit := n.distance
 	if n.excerpt == nil {
 		limit = farthest
+	}
+	if f.standsForCall(m) && m.fitsAttrs(&f.event) { // its call will match
+		return
 	}
 	if distance := f.distance(m, limit); distance < limit && (why != "" || !f.matches(m)) {
 		n.excerpt, n.distance = f.excerpt(m), distance
@@ -153,6 +161,9 @@ func (f *feed) distance(m *matcher, limit float32) float32 {
 		f.distances[m.number] = 1 + f.pointDistance(m)
 	}
 	distance := f.distances[m.number] - 1
+	if f.standsForCall(m) {
+		distance = 0
+	}
 	switch {
 	case distance >= limit || f.matches(m):
 		return distance
