@@ -67,7 +67,7 @@ func TestTablesOfMessagesInDuckDB(t *testing.T) {
 			from collectives where operation = 'allreduce' group by all`: {"allreduce|1|3|null|3|24|24|61|60|0"},
 		`select member, root, bytes, received_bytes from collectives where operation = 'bcast'`: {"0|1|0|16", "1|1|16|0", "2|1|0|16"},
 		// The wait for two receives lasts until the later send, and the probe waits in place of its receive.
-		example(t, "late_sender"): {
+		"select * exclude (module, module_offset) from (" + example(t, "late_sender") + ")": {
 			"MPI_Waitall|app.c|108|1|19999000|19999000|2|19999000", "MPI_Recv|app.c|103|1|10000000|10000000|2|10000000",
 			"MPI_Wait|app.c|105|1|9999000|9999000|1|9999000", "MPI_Probe|app.c|55|1|4999000|4999000|2|4999000",
 		},

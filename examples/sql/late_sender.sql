@@ -19,7 +19,7 @@ WITH ends AS (
     FROM calls
     GROUP BY name, file, line, module, module_offset, sender
 )
-SELECT name, file, line,
+SELECT name, file, line, module, module_offset,
        CAST(SUM(calls) AS BIGINT) AS count,
        CAST(SUM(total_ns) AS BIGINT) AS waited_ns,
        MAX(most_ns) AS worst_ns,
