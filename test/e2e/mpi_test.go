@@ -78,64 +78,9 @@ func TestARecorderForEachRank(t *testing.T) {
 	assert.False(t, damaged.Complete)
 	require.NoError(t, os.Remove(s.path("traces/dead.weft")))
 
-	// Each rank is exported where it lies, all at once.
-	var exports sync.WaitGroup
-	for _, name := range s.files("traces/*") {
-		exports.Go(func() {
-			assert.Equal(t, outcome{}, s.weft("export", "--format=parquet", "-o", "tables", "traces/"+name))
-		})
-	}
-	exports.Wait()
+	s.exportApart("traces", "tables")
 	assert.Equal(t, []string{"rank-0-0.parquet", "rank-1-0.parquet", "rank-2-0.parquet", "rank-3-0.parquet"}, s.files("tables/spans/*"))
-	queries, err := filepath.Abs("../../examples/sql")
-	require.NoError(t, err)
-	paths := []string{queries + "/top_spans.sql", queries + "/rank_imbalance.sql", queries + "/outliers.sql"}
-
-	var answers []string
-	for _, path := range paths {
-		const views = "create view spans as from 'tables/spans/*.parquet'; create view processes as from 'tables/processes/*.parquet'"
-		out := s.run(native.Tool(t, "duckdb/bin/duckdb"), "-json", "-c", views, "-f", path)
-		require.Zero(t, out.status, out.stderr)
-		answers = append(answers, out.stdout)
-	}
-	s.assertAnswers(whole, answers)
-
-	script, err := filepath.Abs("testdata/spark.py")
-	require.NoError(t, err)
-	spark := native.Tool(t, "spark")
-	s.env = append(s.env, "JAVA_HOME="+spark+"/lib/jvm", "SPARK_LOCAL_IP=127.0.0.1", "PYSPARK_PYTHON="+spark+"/bin/python")
-	out = s.run(spark+"/bin/python", append([]string{script, "tables"}, paths...)...)
-	require.Zero(t, out.status, out.stderr)
-	s.assertAnswers(whole, strings.Split(strings.TrimSpace(out.stdout), "\n"))
-}
-
-// assertAnswers holds the rows of the three queries against the report.
-func (s *shell) assertAnswers(r table, answers []string) {
-	require.Len(s, answers, 3)
-	columns := [][]string{{"count", "total_ns", "self_ns"}, {"min_ns", "mean_ns", "max_ns", "slowest_rank"}, {"count", "max_ns"}}
-	var got [3][]string
-	for i, answer := range answers {
-		var rows []map[string]json.RawMessage
-		require.NoError(s, json.Unmarshal([]byte(answer), &rows))
-		for _, row := range rows {
-			var cells []string
-			for _, column := range append([]string{"kind", "name", "line"}, columns[i]...) {
-				cells = append(cells, strings.Trim(string(row[column]), `"`))
-			}
-			got[i] = append(got[i], strings.Join(cells, " "))
-		}
-	}
-	var want [3][]string
-	for _, row := range r.Spans {
-		want[0] = append(want[0], fmt.Sprintf("%s %s %d %d %d %d", row.Kind, row.Name, row.Line, row.Count, row.Total, row.Self))
-		want[2] = append(want[2], fmt.Sprintf("%s %s %d %d %d", row.Kind, row.Name, row.Line, row.Count, row.Max))
-	}
-	for _, row := range r.Job.Spans {
-		want[1] = append(want[1], fmt.Sprintf("%s %s %d %d %d %d %d", row.Kind, row.Name, row.Line, row.Min, row.Mean, row.Max, row.SlowestRank))
-	}
-	assert.ElementsMatch(s, want[0], got[0])
-	assert.Subset(s, got[1], want[1], "the report leaves out what is in the background")
-	assert.ElementsMatch(s, want[2], got[2])
+	s.assertAnswersOnSpans(whole, s.askDuckDB("tables")[0])
 }
 
 func TestNamesOfTraces(t *testing.T) {

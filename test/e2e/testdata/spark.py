@@ -1,6 +1,6 @@
-"""Runs queries on Spark, and prints the rows of each as a line of JSON.
+"""Runs each query on each folder of tables with Spark, and prints its rows as a line of JSON.
 
-    python spark.py FOLDER QUERY.sql...
+    python spark.py FOLDER... QUERY.sql...
 """
 
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 
-def main(folder: str, queries: list[str]) -> None:
+def main(folders: list[str], queries: list[str]) -> None:
     spark = (
         SparkSession.builder.master("local[1]")
         .config("spark.ui.enabled", "false")
@@ -19,10 +19,12 @@ def main(folder: str, queries: list[str]) -> None:
         .config("spark.sql.shuffle.partitions", "1")
         .getOrCreate()
     )
-    for table in ("spans", "processes"):
-        spark.read.parquet(f"{folder}/{table}").createOrReplaceTempView(table)
-    for query in queries:
-        print(json.dumps([row.asDict() for row in spark.sql(Path(query).read_text()).collect()]))
+    for folder in folders:
+        for table in ("spans", "processes", "messages"):
+            spark.read.parquet(f"{folder}/{table}").createOrReplaceTempView(table)
+        for query in queries:
+            print(json.dumps([row.asDict() for row in spark.sql(Path(query).read_text()).collect()]))
 
 
-main(sys.argv[1], sys.argv[2:])
+arguments = sys.argv[1:]
+main([a for a in arguments if not a.endswith(".sql")], [a for a in arguments if a.endswith(".sql")])
