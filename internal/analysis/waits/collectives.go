@@ -13,13 +13,6 @@ import (
 	"github.com/weft/weft/internal/trace/spill"
 )
 
-// A library may make a rank wait for one that the collective's pattern does not name, as on the way
-// through a tree. That is believed of a call that had gone on for leastHeld, and that then soon ended.
-const (
-	leastHeld   = 100 * time.Microsecond
-	heldPerRest = 4
-)
-
 // entry is one of a log, with the index of its rank.
 type entry struct {
 	msglog.Entry
@@ -169,7 +162,7 @@ func (n *needs) add(other *entry) {
 	}
 }
 
-// finish adds the last rank to enter during the episode, if that evidently held it up.
+// finish adds the last rank to enter during the episode, if that evidently held it up, as on the way through a tree.
 func (n *needs) finish() {
 	to := n.of.target()
 	if n.lacksSome {
@@ -183,7 +176,7 @@ func (n *needs) finish() {
 		return
 	}
 	latest := n.byTime[entered-1]
-	if held := latest.Start.Time - n.metAt; held >= max(leastHeld, heldPerRest*(to.End-latest.Start.Time)) {
+	if isEvidentlyHeld(n.metAt, latest.Start.Time, to.End) {
 		n.edges.depend(collectiveWait, latest.origin(), to)
 	}
 }

@@ -46,6 +46,8 @@ type edge struct {
 	kind     waitKind
 	// isWholeJob says that comm has all the ranks.
 	isWholeJob bool
+	// isWeak says that only the timing shows the dependence, so it gives way to any other reason for the wait.
+	isWeak bool
 }
 
 type edgeRole uint8
@@ -57,6 +59,17 @@ const (
 	// unknownOrigin says that the episode depends on a call that is not in the traces.
 	unknownOrigin
 )
+
+const (
+	leastHeld   = 100 * time.Microsecond
+	heldPerRest = 4
+)
+
+// isEvidentlyHeld judges a call that a library may or may not have made wait for another rank. It is taken
+// to have waited if it had gone on for long with nothing else to wait for, and ended soon after that rank came.
+func isEvidentlyHeld(since, came, ended time.Duration) bool {
+	return came <= ended && came-since >= max(leastHeld, heldPerRest*(ended-came))
+}
 
 // edges are sorted by the time at which the replay takes them.
 type edges struct{ *sorted.Sorter[edge] }

@@ -14,7 +14,7 @@ const leastBlocked = 5 * time.Microsecond
 
 // episode is one of a log, from the first edge that reaches it or its begin, to its end.
 //
-// It waits for the last sender or member of a collective, and after that for the last receiver.
+// It waits for the last sender or member of a collective, and after that for the last receiver or weak edge.
 // So however many it waits for, no time counts twice.
 type episode struct {
 	call   uint64
@@ -30,6 +30,8 @@ type episode struct {
 	parts   []part
 	current int
 	counted time.Duration
+	// alone is for how long, in the window, its calls have been the only ones of the rank.
+	alone time.Duration
 
 	hasBegun, isInCall, isListening, isUnsplit bool
 }
@@ -42,8 +44,8 @@ type hold struct {
 	metAt, until time.Duration
 }
 
-func holdOf(kind waitKind) int {
-	if kind == lateReceiver {
+func holdOf(e *edge) int {
+	if e.kind == lateReceiver || e.isWeak {
 		return 1
 	}
 	return 0
@@ -62,6 +64,10 @@ type amount struct{ whole, counted time.Duration }
 
 func (a amount) less(b amount) amount { return amount{a.whole - b.whole, a.counted - b.counted} }
 
+func (a amount) atMost(b amount) amount {
+	return amount{min(a.whole, b.whole), min(a.counted, b.counted)}
+}
+
 func (e *episode) site() *site                   { return e.parts[e.current].site }
 func (e *episode) hasWaited() bool               { return e.holds[0].by != nil || e.holds[1].by != nil }
 func (e *episode) endsAfter(ideal time.Duration) { e.ideal = max(e.ideal, ideal) }
@@ -72,6 +78,19 @@ func (e *episode) heldUntil(begin time.Duration) time.Duration {
 		return begin
 	}
 	return e.holds[0].until
+}
+
+// needs reports whether an edge that reaches it is more than chance.
+func (e *episode) needs(by *edge, now time.Duration) bool {
+	since := e.heldUntil(by.episode.Begin)
+	switch {
+	case by.isWeak && e.holds[1].by != nil:
+		return !e.isUnsplit && isEvidentlyHeld(e.holds[1].until, now, by.episode.End)
+	case by.isWeak:
+		return !e.isUnsplit && isEvidentlyHeld(since, now, by.episode.End)
+	default:
+		return by.kind != lateReceiver || now-since >= leastBlocked
+	}
 }
 
 func (e *episode) beginCall(at *site, isSelected bool, now time.Duration) {
@@ -92,6 +111,21 @@ func (e *episode) count(now time.Duration, w window) {
 		spent.counted += w.within(e.counted, now)
 		e.counted = now
 	}
+}
+
+// shorten takes time off its end, first off the latest call. It returns how much of that was in the window.
+func (e *episode) shorten(length time.Duration, w window) (counted time.Duration) {
+	rest := amount{length, w.within(e.counted-length, e.counted)}
+	for i := range e.parts {
+		p := &e.parts[(e.current+i)%len(e.parts)]
+		taken := rest.atMost(p.time)
+		p.time = p.time.less(taken)
+		p.waited[0] = p.waited[0].atMost(p.time)
+		p.waited[1] = p.waited[1].atMost(p.time.less(p.waited[0]))
+		rest = rest.less(taken)
+		counted += taken.counted
+	}
+	return counted
 }
 
 // mostComing bounds the episodes that are yet to begin at the present instant. Past that they share one state.
@@ -141,11 +175,11 @@ func (r *rank) open(thread int) (e *episode) {
 }
 
 // wait says that an episode has waited up to now for another rank.
-func (r *rank) wait(e *episode, kind waitKind, by *rank, now time.Duration) {
+func (r *rank) wait(e *episode, on *edge, now time.Duration) {
 	e.count(r.now, r.replay.window)
-	slot := holdOf(kind)
+	slot, by := holdOf(on), r.replay.ranks[on.from]
 	e.holds[1] = hold{} // a later sender leaves no wait for a receiver
-	e.holds[slot] = hold{by: by, kind: kind, metAt: r.meetings.lastWith(r.index, &by.meetings, by.index), until: now}
+	e.holds[slot] = hold{by: by, kind: on.kind, metAt: r.meetings.lastWith(r.index, &by.meetings, by.index), until: now}
 	for i := range e.parts {
 		p := &e.parts[i]
 		p.waited[1] = amount{}
@@ -192,7 +226,8 @@ func (r *rank) closeHold(e *episode, slot int) {
 	h := &e.holds[slot]
 	var waited time.Duration
 	for i := range e.parts {
-		waited += e.parts[i].waited[slot].whole
+		of := e.parts[i].waited[slot]
+		waited += max(of.whole, of.counted) // they may disagree once polls have been shortened
 	}
 	if waited == 0 {
 		return

@@ -177,12 +177,26 @@ func (m *matcher) pair(send, receive *end) {
 	case send.In.Begin+leastBlocked <= posted.Time && posted.Time <= send.In.End:
 		m.edges.depend(lateReceiver, receive.origin(), send.target())
 	}
+	if send.Bytes >= leastRendezvous {
+		m.dependOnProgress(lateReceiver, receive, send)
+		m.dependOnProgress(lateSender, send, receive)
+	}
+}
+
+// leastRendezvous is the smallest message that a library may leave where it is until both ranks are in calls.
+const leastRendezvous = 4 << 10
+
+// dependOnProgress is for an end that was started in good time, but moved only once its rank came to wait for it.
+func (m *matcher) dependOnProgress(kind waitKind, late, held *end) {
+	if came := late.In; came.Call > late.Start.Call && isEvidentlyHeld(max(held.In.Begin, late.Start.Time), came.Begin, held.In.End) {
+		start := msglog.Start{Call: came.Call, Time: came.Begin}
+		m.edges.add(came.Begin, &edge{kind: kind, isWeak: true, from: late.rank(), start: start, to: held.rank(), episode: held.In})
+	}
 }
 
 func (m *matcher) leaveUnmatched(e *end) {
 	m.edges.dependOnUnknown(e.target())
-	neverLeft := e.Flags.Has(msglog.Cancelled) && e.receiver != absent
-	if !e.Flags.Has(counted) || e.Peer < 0 || neverLeft {
+	if !e.Flags.Has(counted) || e.Peer < 0 {
 		return
 	}
 	own := m.job.logs[e.rank()].Rank

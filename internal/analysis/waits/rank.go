@@ -124,6 +124,8 @@ func (r *rank) step() {
 		r.beginCall(s)
 	case msglog.EndMatched, msglog.EndUnsplit, msglog.EndPoll:
 		r.endCall(s)
+	case msglog.Shorten:
+		r.shorten(s)
 	}
 	r.hasNext = r.next.Next()
 }
@@ -140,7 +142,7 @@ func (r *rank) pass(until time.Duration) {
 	}
 	length := r.replay.window.within(from, until)
 	if len(r.inCalls) > 0 {
-		r.passInCall(r.inCalls[len(r.inCalls)-1].site(), length)
+		r.passInCall(r.inCalls[len(r.inCalls)-1], length)
 		return
 	}
 	id := r.doingOutside()
@@ -150,17 +152,24 @@ func (r *rank) pass(until time.Duration) {
 		r.unseen += length
 		return
 	}
+	r.addOutside(length)
+}
+
+func (r *rank) addOutside(length time.Duration) {
 	r.useful += length
 	r.ideal += length
 	r.sums.Outside += length
 }
 
 // passInCall leaves the history until it is known how much of the call was waiting.
-func (r *rank) passInCall(at *site, length time.Duration) {
+func (r *rank) passInCall(e *episode, length time.Duration) {
+	at := e.site()
 	r.replay.paths.extend(r, at.in, length)
 	if at.row.Class.Role == traits.FileAccess {
 		r.useful += length
 		r.ideal += length
+	} else if len(r.inCalls) == 1 {
+		e.alone += length
 	}
 }
 
@@ -229,6 +238,15 @@ func (r *rank) endCall(s *msglog.Step) {
 	r.close(e)
 	if row.Class.Role == traits.JoinJob {
 		r.join()
+	}
+}
+
+// shorten gives the rank back the time that polls seemed to take, as far as no other call had it.
+func (r *rank) shorten(s *msglog.Step) {
+	if e := r.threads[s.Thread]; e != nil {
+		freed := min(e.shorten(s.Length, r.replay.window), e.alone)
+		e.alone -= freed
+		r.addOutside(freed)
 	}
 }
 

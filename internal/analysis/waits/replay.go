@@ -114,7 +114,7 @@ func (p *replay) deliver(e *edge, now, ideal time.Duration) {
 	}
 	to.advanceTo(now)
 	waiting := to.episodeOf(e.episode.Call)
-	if e.kind == lateReceiver && now-waiting.heldUntil(e.episode.Begin) < leastBlocked {
+	if !waiting.needs(e, now) {
 		return
 	}
 	waiting.endsAfter(ideal)
@@ -127,5 +127,5 @@ func (p *replay) deliver(e *edge, now, ideal time.Duration) {
 	if !waiting.hasWaited() { // its causes must be looked for while the other rank's history has them
 		p.later.Add(sorted.Key{Major: int64(e.episode.End) + 1}, errand{rank: e.to})
 	}
-	to.wait(waiting, e.kind, p.ranks[e.from], now)
+	to.wait(waiting, e, now)
 }

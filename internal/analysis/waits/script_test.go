@@ -28,6 +28,7 @@ type script struct {
 type notice struct {
 	point *stream.Point
 	stream.Occurrence
+	heardAt time.Duration // if that is later than its time
 }
 
 // newScript returns one whose ranks have left MPI_Init at those times.
@@ -61,7 +62,7 @@ func (t thread) point(on string, origin stream.Origin, name string, line int) *s
 }
 
 func (t thread) notify(point *stream.Point, id uint64, at float64, attrs ...metadata.Attr) {
-	t.notices = append(t.notices, notice{point, stream.Occurrence{ID: id, Time: time.Duration(at * float64(ms)), Track: t.track, Attrs: attrs}})
+	t.notices = append(t.notices, notice{point: point, Occurrence: stream.Occurrence{ID: id, Time: time.Duration(at * float64(ms)), Track: t.track, Attrs: attrs}})
 }
 
 // span adds one that has whatever inside adds.
@@ -134,7 +135,7 @@ func (e event) of(request uint64) event {
 func (s *script) play() *report.Report {
 	r := report.New()
 	s.framework.Subscribe(r, subscriber.Options{})
-	slices.SortStableFunc(s.notices, func(a, b notice) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortStableFunc(s.notices, func(a, b notice) int { return cmp.Compare(max(a.Time, a.heardAt), max(b.Time, b.heardAt)) })
 	for i := range s.notices {
 		s.notices[i].point.Replay(&s.notices[i].Occurrence)
 	}

@@ -137,13 +137,56 @@ func TestAPauseOfAllRanksIsLeftOutOfTheEfficiency(t *testing.T) {
 	assert.Equal(t, 10*ms, r.Communication.Ranks[0].Outside)
 }
 
-func TestACancelledSendIsNoTraffic(t *testing.T) {
+func TestAWithdrawnSendIsNoMessageButAFreedOneIs(t *testing.T) {
 	s := newScript(0, 0)
+	withdrawn := message(mpi.RequestCancelled, 1, 0, 1)
 	s.rank(0).call(mpi.Send, 10, 1, 1, sent(1, 1).of(1))
-	s.rank(0).call(mpi.Wait, 11, 2, 3, event{kind: mpi.RequestCancelled}.of(1))
+	s.rank(0).call(mpi.Wait, 11, 2, 3, withdrawn.of(1))
+	s.rank(0).call(mpi.Send, 10, 4, 5, sent(1, 1), withdrawn)
+	s.rank(0).call(mpi.Send, 10, 50, 50, sent(1, 1).of(2))
+	s.rank(0).call(mpi.Request, 12, 50, 50, event{kind: mpi.RequestCancelled}.of(2))
+	s.rank(1).call(mpi.Receive, 20, 0, 51, received(0, 1))
 	r := s.result(t)
-	assert.Empty(t, r.Messages)
+	assert.Equal(t, []model.Traffic{{From: 0, To: 1, Count: 1, Bytes: 8}}, r.Messages)
 	assert.Zero(t, r.Communication.Unmatched)
+	assert.EqualValues(t, 1, callAt(t, r, 10).Messages)
+	assert.Equal(t, 50*ms, callAt(t, r, 20).Waiting)
+}
+
+func TestALargeMessageMayWaitForTheOtherRankToCall(t *testing.T) {
+	sized := func(e event, bytes uint64) event {
+		e.attrs[3] = stream.KeyBytes.Uint(bytes)
+		return e
+	}
+	for _, c := range []struct {
+		bytes uint64
+		ended float64
+		want  time.Duration
+	}{{large, 101, 90 * ms}, {large, 200, 0}, {8, 101, 0}} {
+		s := newScript(0, 0)
+		s.rank(0).call(mpi.Send, 10, 10, c.ended, sized(sent(1, 1), c.bytes))
+		s.rank(1).call(mpi.Receive, 20, 0, 0, message(mpi.ReceivePosted, 0, 0, 0).of(1))
+		s.rank(1).call(mpi.Wait, 21, 100, c.ended, sized(received(0, 1), c.bytes).of(1))
+		assert.Equal(t, c.want, callAt(t, s.result(t), 10).Waiting)
+	}
+}
+
+func TestPollsWhoseEndIsNotifiedLateKeepTheirLength(t *testing.T) {
+	for _, hasOtherThread := range []bool{false, true} {
+		s := newScript(0, 0)
+		s.rank(0).polls(mpi.Probe, 10, 0, 2, 1000)
+		s.notices[len(s.notices)-1].heardAt = 100 * ms
+		s.rank(0).span("app", stream.Origin{Type: stream.Region}, "solve", 0, 2, 100, nil)
+		if hasOtherThread {
+			s.thread(0, 2).call(mpi.Request, 30, 50, 50)
+		}
+		s.rank(0).call(mpi.Send, 11, 100, 100, sent(1, 1))
+		s.rank(1).call(mpi.Receive, 20, 0, 100, received(0, 1))
+		r := s.result(t)
+		assert.Equal(t, 2*ms, callAt(t, r, 10).Total)
+		assert.Equal(t, 98*ms, r.Communication.Ranks[0].Outside)
+		assert.Equal(t, "0 solve", doing(r.Communication.Waits[0].Causes[0].Doing))
+	}
 }
 
 func TestThreadsWaitApartAndShareTheirRanksTime(t *testing.T) {
@@ -227,6 +270,9 @@ func TestNonsenseGivesNoImpossibleTime(t *testing.T) {
 			default:
 				on.call(kinds[random.IntN(len(kinds))], 10+random.IntN(3), begin, end, events...)
 			}
+		}
+		for i := range s.notices {
+			s.notices[i].heardAt = s.notices[i].Time + time.Duration(random.IntN(20)/19*random.IntN(9))*ms
 		}
 		t.Log("seed", seed)
 		r := s.result(t)

@@ -51,6 +51,11 @@ func (a *activity) innermost() *spans.Span {
 	return a.open[len(a.open)-1]
 }
 
+// hasSpansUpTo is false if it has followed spans past that time, as it may have when polls are notified late.
+func (a *activity) hasSpansUpTo(now time.Duration) bool {
+	return len(a.open)+len(a.stretches) > 0 && a.since <= now
+}
+
 func (a *activity) enter(s *spans.Span, now time.Duration, set *rows.Set) {
 	if isTelling(s, a.innermost()) {
 		a.advance(now, set)
@@ -76,10 +81,11 @@ func (a *activity) restart(now time.Duration) {
 }
 
 func (a *activity) advance(now time.Duration, set *rows.Set) {
-	next := stretch{length: now - a.since}
-	if next.length == 0 {
+	now = min(now, longestRun)
+	if now <= a.since {
 		return
 	}
+	next := stretch{length: now - a.since}
 	a.since = now
 	if s := a.innermost(); s != nil {
 		next.row = set.ToCharge(s.Data.Row, next.length)
@@ -123,7 +129,7 @@ func (r *Recorder) describe(t *thread, before int) {
 		r.steps.add(Step{Kind: Unseen, Time: r.now, Site: r.site(r.pause.Data.Row)})
 	case r.lostTime:
 		r.steps.add(Step{Kind: Unseen, Time: r.now, Site: NoSite})
-	case t != nil && len(t.open)+len(t.stretches) > 0:
+	case t != nil && t.hasSpansUpTo(r.now):
 		r.describeStretches(t, before)
 	}
 	r.lostTime = false

@@ -63,7 +63,7 @@ func (r *Recorder) enter(t *thread, e *messages.Event) {
 		t.own.entries = append(t.own.entries, entry)
 		return
 	}
-	r.complete(e.Request, Episode{}, 0) // in case the end of an earlier one was lost
+	r.complete(e.Request, Episode{}) // in case the end of an earlier one was lost
 	r.collectives[e.Request] = entry
 }
 
@@ -88,8 +88,9 @@ func (r *Recorder) place(entry *Entry, e *messages.Event, c *communicator) {
 }
 
 // enterLeaving makes the call that leaves the job a collective of the world, in which most libraries wait for all.
+// It has no flags, so it is not counted as one.
 func (r *Recorder) enterLeaving(t *thread) {
 	t.own.entries = append(t.own.entries, Entry{
-		Start: t.call.start, Comm: messages.World, Sequence: math.MaxInt64, Size: r.log.Size, Index: r.log.Rank, Flags: Implied,
+		Start: t.call.start, Comm: messages.World, Sequence: math.MaxInt64, Size: r.log.Size, Index: r.log.Rank,
 	})
 }

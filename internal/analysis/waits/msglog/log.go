@@ -67,12 +67,8 @@ const (
 	Selected
 	// AfterGap says that earlier operations of the process may be missing, so their order proves nothing.
 	AfterGap
-	// Cancelled marks a send that may never have left.
-	Cancelled
 	// Binds is as [messages.Event.Pattern] says.
 	Binds
-	// Implied marks the collective that leaving the job is taken to be, where the trace has none.
-	Implied
 )
 
 // Has reports whether all of some flags are set.

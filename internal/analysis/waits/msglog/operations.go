@@ -3,13 +3,11 @@ package msglog
 // Sends, receives and collectives. Each is written once it is known where it was waited for.
 
 import (
-	"maps"
-	"slices"
+	"math"
 
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/internal/analysis/waits/sorted"
 	"github.com/weft/weft/internal/trace/messages"
-	"github.com/weft/weft/internal/trace/spill"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 )
@@ -30,11 +28,17 @@ type operations struct {
 	comms   communicators
 
 	// These are by request.
-	sends       map[uint64]End
+	sends       map[uint64]send
 	receives    map[uint64]posting
 	collectives map[uint64]Entry
 	// found has the first probe of each message that is still to be received.
 	found map[messages.Envelope]probe
+}
+
+// send is one that has not completed.
+type send struct {
+	End
+	site int
 }
 
 // posting is a receive that has not completed. Its start is zero if a probe has taken the message, and no call has asked for it.
@@ -50,14 +54,14 @@ type probe struct {
 
 // own is what the open call of a thread has started, and will itself complete.
 type own struct {
-	sends   []End
+	sends   []send
 	entries []Entry
 }
 
 func (r *Recorder) openOperations() {
 	r.operations = operations{
 		ends: sorted.Writer[End]{Stream: r.store.Create()}, entries: sorted.Writer[Entry]{Stream: r.store.Create()},
-		order: messages.NewOrder(r.settle), sends: make(map[uint64]End), receives: make(map[uint64]posting),
+		order: messages.NewOrder(r.settle), sends: make(map[uint64]send), receives: make(map[uint64]posting),
 		collectives: make(map[uint64]Entry), found: make(map[messages.Envelope]probe),
 	}
 }
@@ -83,12 +87,10 @@ func (r *Recorder) Event(o *stream.Occurrence, e *messages.Event, k *spans.Track
 	case traits.CollectiveEntered:
 		r.enter(t, e)
 	case traits.RequestCompleted:
-		isKnown := r.complete(e.Request, t.episode, 0)
+		isKnown := r.complete(e.Request, t.episode)
 		t.call.isUnsplit = t.call.isUnsplit || !isKnown
 	case traits.RequestCancelled:
-		r.complete(e.Request, Episode{}, Cancelled)
-		delete(r.receives, e.Request)
-		r.order.Cancel(e.Request)
+		r.cancel(t, e)
 	}
 	if len(r.sends)+len(r.receives)+len(r.collectives)+len(r.found) > mostPending {
 		r.forgetOperations()
@@ -120,22 +122,47 @@ func (r *Recorder) number(sequence uint64) uint64 {
 }
 
 func (r *Recorder) send(t *thread, e *messages.Event) {
-	end := r.newEnd(t, e)
+	end := send{r.newEnd(t, e), t.call.site}
 	end.Flags |= IsSend
 	end.Sequence = r.number(e.Sequence)
-	if sums := &r.log.Sites[t.call.site].Sums; end.Flags.Has(InWindow | Selected) {
-		sums.Messages++
-		sums.Sent += e.Bytes
-		if e.Bytes <= tinyBytes {
-			sums.Tiny++
-		}
-	}
+	r.countSend(&end, 1)
 	if e.Request == 0 {
 		t.own.sends = append(t.own.sends, end)
 		return
 	}
-	r.complete(e.Request, Episode{}, 0) // in case the end of an earlier one was lost
+	r.complete(e.Request, Episode{}) // in case the end of an earlier one was lost
 	r.sends[e.Request] = end
+}
+
+// takenBack is -1.
+const takenBack = math.MaxUint64
+
+func (r *Recorder) countSend(s *send, times uint64) {
+	if sums := &r.log.Sites[s.site].Sums; s.Flags.Has(InWindow | Selected) {
+		sums.Messages += times
+		sums.Sent += times * s.Bytes
+		if s.Bytes <= tinyBytes {
+			sums.Tiny += times
+		}
+	}
+}
+
+// cancel drops a send that is known to have sent nothing, since the next takes its number. Only such a one has
+// an envelope. Any other request may only have been freed, and so may yet send or receive.
+func (r *Recorder) cancel(t *thread, e *messages.Event) {
+	pending, isSend := r.sends[e.Request]
+	switch last := len(t.own.sends) - 1; {
+	case e.Peer != messages.Any && isSend:
+		r.countSend(&pending, takenBack)
+		delete(r.sends, e.Request)
+	case e.Peer != messages.Any && e.Request == 0 && last >= 0:
+		r.countSend(&t.own.sends[last], takenBack)
+		t.own.sends = t.own.sends[:last]
+	case !r.complete(e.Request, Episode{}):
+		r.hasGap = true
+		delete(r.receives, e.Request)
+		r.order.Cancel(e.Request)
+	}
 }
 
 func (r *Recorder) post(t *thread, e *messages.Event) {
@@ -202,12 +229,11 @@ func (r *Recorder) writeEntry(entry *Entry) {
 func (r *Recorder) key() sorted.Key { return sorted.Key{Major: int64(r.now)} }
 
 // complete writes the send or the collective of a request, and reports whether there was one.
-func (r *Recorder) complete(request uint64, in Episode, flags Flags) bool {
+func (r *Recorder) complete(request uint64, in Episode) bool {
 	if end, isSend := r.sends[request]; isSend {
 		delete(r.sends, request)
 		end.In = in
-		end.Flags |= flags
-		r.writeEnd(&end)
+		r.writeEnd(&end.End)
 		return true
 	}
 	entry, isCollective := r.collectives[request]
@@ -227,7 +253,7 @@ func (r *Recorder) endOperations(t *thread, hasReturned bool) {
 	}
 	for i := range t.own.sends {
 		t.own.sends[i].In = in
-		r.writeEnd(&t.own.sends[i])
+		r.writeEnd(&t.own.sends[i].End)
 	}
 	for i := range t.own.entries {
 		t.own.entries[i].In = in
@@ -235,49 +261,4 @@ func (r *Recorder) endOperations(t *thread, hasReturned bool) {
 	}
 	t.own.sends = t.own.sends[:0]
 	t.own.entries = t.own.entries[:0]
-}
-
-// forgetOperations writes all that is pending as if it was never waited for.
-func (r *Recorder) forgetOperations() {
-	r.order.Flush()
-	r.writePending(&r.ends, &r.entries)
-	r.log.EndCount += len(r.sends)
-	clear(r.sends)
-	clear(r.receives)
-	clear(r.collectives)
-	clear(r.found)
-}
-
-// writePending changes nothing but the writers. A probe becomes an end with no peer and no flags, which matches nothing.
-func (r *Recorder) writePending(ends *sorted.Writer[End], entries *sorted.Writer[Entry]) {
-	for _, request := range slices.Sorted(maps.Keys(r.sends)) {
-		ends.Add(&sorted.Item[End]{Key: r.key(), Value: r.sends[request]})
-	}
-	for _, request := range slices.Sorted(maps.Keys(r.collectives)) {
-		entries.Add(&sorted.Item[Entry]{Key: r.key(), Value: r.collectives[request]})
-	}
-	probes := make(map[uint64]Episode)
-	for _, p := range r.found {
-		probes[p.in.Call] = p.in
-	}
-	for _, p := range r.receives {
-		probes[p.foundIn.Call] = p.foundIn
-	}
-	for _, call := range slices.Sorted(maps.Keys(probes)) {
-		ends.Add(&sorted.Item[End]{Key: r.key(), Value: End{In: probes[call], Peer: messages.Any}})
-	}
-}
-
-// addOperations gives a log those so far.
-func (r *Recorder) addOperations(log *Log) {
-	log.Ends = []*spill.Stream{r.ends.Stream.Snapshot()}
-	log.Entries = []*spill.Stream{r.entries.Stream.Snapshot()}
-	if len(r.sends)+len(r.collectives)+len(r.found) == 0 {
-		return
-	}
-	store := spill.New(spill.Unlimited)
-	ends, entries := sorted.Writer[End]{Stream: store.Create()}, sorted.Writer[Entry]{Stream: store.Create()}
-	r.writePending(&ends, &entries)
-	log.Ends = append(log.Ends, ends.Stream.Snapshot())
-	log.Entries = append(log.Entries, entries.Stream.Snapshot())
 }

@@ -48,7 +48,9 @@ type thread struct {
 	// episode is that of the open call, or of the last one if isPolling.
 	episode   Episode
 	isPolling bool
-	own       own
+	// overrun is by how much the step of its last polls is later than their end.
+	overrun time.Duration
+	own     own
 	activity
 
 	calls   uint64
@@ -123,9 +125,8 @@ func (r *Recorder) thread(k *spans.Track) *thread {
 func (r *Recorder) Begin(o *stream.Occurrence, s *spans.Span) {
 	if s.Class.Role.IsLibraryCall() {
 		r.beginCall(o, s)
-	} else if t := r.find(s.Track); t != nil && t.call.span == nil {
-		r.setTime(o.Time)
-		t.enter(s, r.now, r.table.Rows)
+	} else if t := r.find(s.Track); t != nil {
+		t.enter(s, o.Time, r.table.Rows)
 	}
 }
 
@@ -135,11 +136,10 @@ func (r *Recorder) End(o *stream.Occurrence, s *spans.Span) {
 	if t == nil {
 		return
 	}
-	r.setTime(o.Time)
 	if s == t.call.span {
 		r.endCall(t, o)
 	} else {
-		t.leave(s, r.now, r.table.Rows)
+		t.leave(s, o.Time, r.table.Rows)
 	}
 }
 
@@ -152,6 +152,7 @@ func (r *Recorder) beginCall(o *stream.Occurrence, s *spans.Span) {
 		return
 	}
 	r.setTime(o.Time)
+	r.shortenPolls(t, r.now-o.Time)
 	r.calls++
 	r.lastCall = r.now
 	t.call = call{span: s, start: Start{r.calls, r.now}, site: r.site(s.Data.Row), bytes: o.Attrs.Get(stream.KeyBytes).Unsigned()}
@@ -164,10 +165,11 @@ func (r *Recorder) beginCall(o *stream.Occurrence, s *spans.Span) {
 		t.episode = Episode{Call: r.calls, Begin: r.now}
 	}
 	r.describe(t, t.call.site)
-	r.steps.add(Step{kind, r.now, t.number, t.call.site})
+	r.steps.add(Step{Kind: kind, Time: r.now, Thread: t.number, Site: t.call.site})
 }
 
 func (r *Recorder) endCall(t *thread, o *stream.Occurrence) {
+	r.setTime(o.Time)
 	c := &t.call
 	hasReturned := !o.Truncated
 	if c.span.Class.Role == traits.LeaveJob && !c.hasOperations && hasReturned {
@@ -186,8 +188,21 @@ func (r *Recorder) endCall(t *thread, o *stream.Occurrence) {
 	t.isPolling = kind == EndPoll
 	t.calls++
 	t.inCalls += r.now - c.start.Time
-	t.restart(r.now)
+	if t.isPolling { // the spans that began meanwhile were between the polls
+		t.overrun = r.now - max(o.Time, r.log.First)
+	} else {
+		t.restart(r.now)
+	}
 	c.span = nil
+}
+
+// shortenPolls corrects the thread's last polls, if need be. The next call takes over as much as it is itself late.
+func (r *Recorder) shortenPolls(t *thread, lateness time.Duration) {
+	if length := t.overrun - max(0, lateness); length > 0 {
+		r.steps.add(Step{Kind: Shorten, Time: r.steps.time, Thread: t.number, Length: length})
+		t.inCalls -= length
+	}
+	t.overrun = 0
 }
 
 func (c *call) outcome(hasReturned bool) StepKind {
@@ -218,54 +233,6 @@ func (r *Recorder) count(c *call, end *stream.Occurrence) {
 	}
 }
 
-// BeginPause takes a span in which the program has the recording of some stream turned off.
-func (r *Recorder) BeginPause(o *stream.Occurrence, s *spans.Span) {
-	if !passesMessages(s.Class.Runtime) {
-		return
-	}
-	if r.hasCalls() {
-		r.setTime(o.Time)
-		r.describeToNow(r.find(s.Track))
-		r.forgetOperations()
-	}
-	r.hasGap = true
-	r.pause = s
-}
-
-func passesMessages(runtime *traits.Runtime) bool {
-	for _, kind := range runtime.Kinds {
-		if kind.Role == traits.Communication {
-			return true
-		}
-	}
-	return false
-}
-
-// EndPause takes its end.
-func (r *Recorder) EndPause(o *stream.Occurrence, s *spans.Span) {
-	if s != r.pause {
-		return
-	}
-	if r.hasCalls() {
-		r.setTime(o.Time)
-		r.describeToNow(nil)
-		for _, t := range r.threads {
-			t.restart(r.now)
-		}
-	}
-	r.pause = nil
-}
-
-// Gap says that notifications are missing before this one. The track is nil if it is not known.
-func (r *Recorder) Gap(o *stream.Occurrence, k *spans.Track) {
-	if r.hasCalls() && r.find(k) != nil {
-		r.setTime(o.Time)
-		r.lostTime = true
-		r.forgetOperations()
-	}
-	r.hasGap = true
-}
-
 // Log returns nil if there has been no call. If the process has not ended, the log is of the calls so far.
 func (r *Recorder) Log(latest time.Duration) *Log {
 	if !r.hasCalls() {
@@ -273,6 +240,9 @@ func (r *Recorder) Log(latest time.Duration) *Log {
 	}
 	if r.table.Process.Ended {
 		r.setTime(latest)
+		for _, t := range r.threads {
+			r.shortenPolls(t, 0)
+		}
 		r.describeToNow(r.threads[0])
 		r.forgetOperations()
 		r.steps.stream.Close()

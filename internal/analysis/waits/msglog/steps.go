@@ -26,10 +26,13 @@ const (
 	EndUnsplit
 	// EndPoll ends a call that found nothing. The episode goes on if the thread's next call is a poll too.
 	EndPoll
+	// Shorten takes Length off the end of Thread's last polls. Their end is notified late, so
+	// its step had to come after those of other threads.
+	Shorten
 )
 
 const (
-	kindBits    = 3
+	kindBits    = 4
 	longestStep = 3 * spill.MaxNumber
 )
 
@@ -39,7 +42,7 @@ const NoSite = -1
 // Step is one event of a process. Steps are in order of time.
 type Step struct {
 	Kind         StepKind
-	Time         time.Duration
+	Time, Length time.Duration
 	Thread, Site int
 }
 
@@ -56,6 +59,8 @@ func (w *stepWriter) add(s Step) {
 	length += spill.PutNumber(encoded[length:], uint64(s.Time-w.time))
 	if s.Kind.hasSite() {
 		length += spill.PutNumber(encoded[length:], uint64(s.Site-NoSite))
+	} else if s.Kind == Shorten {
+		length += spill.PutNumber(encoded[length:], uint64(s.Length))
 	}
 	w.stream.Append(encoded[:length])
 	w.time = s.Time
@@ -89,6 +94,10 @@ func (r *StepReader) Next() bool {
 	if r.Kind.hasSite() {
 		site, n := spill.Number(encoded[length:])
 		r.Site += int(site)
+		length += n
+	} else if r.Kind == Shorten {
+		shortening, n := spill.Number(encoded[length:])
+		r.Length = time.Duration(shortening)
 		length += n
 	}
 	return r.from.Skip(length)
