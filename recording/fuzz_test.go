@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -55,11 +56,10 @@ func (p *pairing) Notify(n stream.Notification) {
 	}
 }
 
-// readEveryWay replays a file into the report and, if thorough, into every other built-in subscriber,
-// which takes ten times as long. Unless the file is refused, none may fail, and every begin must get its end.
-func readEveryWay(t *testing.T, content []byte, thorough bool) (recording.Summary, error) {
-	path := filepath.Join(t.TempDir(), "trace")
-	require.NoError(t, os.WriteFile(path, content, 0o644))
+// readEveryWay replays files into the report and, if thorough, into every other built-in subscriber,
+// which takes ten times as long. Unless one is refused, none may fail, and every begin must get its end.
+func readEveryWay(t *testing.T, content []byte, thorough bool, more ...[]byte) (recording.Summary, error) {
+	paths := writeFiles(t, append([][]byte{content}, more...)...)
 	var all subscriber.Selection
 	var chrome bytes.Buffer
 	var exports []*export.Export
@@ -80,7 +80,7 @@ func readEveryWay(t *testing.T, content []byte, thorough bool) (recording.Summar
 		subscription := f.Subscribe(s, subscriber.Options{})
 		defer func() { require.NoError(t, subscription.Err()) }()
 	}
-	summary, err := recording.Replay(f, path)
+	summary, err := recording.Replay(f, paths...)
 	if err != nil {
 		return summary, err
 	}
@@ -107,7 +107,7 @@ func readEveryWay(t *testing.T, content []byte, thorough bool) (recording.Summar
 	checked, err := xptitest.Check([]xptitest.Rule{
 		xptitest.Never(xptitest.Region("there is none")),
 		xptitest.Sequence(xptitest.Group("g", begins, begins.Lasting(0, time.Second))).Relaxed().Inside(begins).PerThread(),
-	}, path)
+	}, paths...)
 	require.NoError(t, err)
 	if !summary.Complete || summary.Skipped > 0 || summary.Unfinished {
 		require.NotEqual(t, xptitest.Holds, checked.Outcomes[0].Verdict)
@@ -168,6 +168,51 @@ func FuzzGo(f *testing.F)     { fuzzDecoder(f, record.Go) }
 func FuzzKokkos(f *testing.F) { fuzzDecoder(f, record.Kokkos) }
 func FuzzXPTI(f *testing.F)   { fuzzDecoder(f, record.XPTI) }
 func FuzzNVTX(f *testing.F)   { fuzzDecoder(f, record.NVTX) }
+func FuzzMPI(f *testing.F)    { fuzzDecoder(f, record.MPI) }
+
+// filesOfHosts has three hosts, whose clocks may be anything, tell of each other's messages.
+func filesOfHosts(data []byte, second, third int64) (files [][]byte) {
+	starts := []int64{0, second, third}
+	for host, start := range starts {
+		s := newScript(data[host*len(data)/len(starts) : (host+1)*len(data)/len(starts)])
+		s.host, s.ranks, s.start = host, 2*len(starts), time.Unix(0, start)
+		files = append(files, s.file(record.MPI, false))
+	}
+	return files
+}
+
+func FuzzClocks(f *testing.F) {
+	for seed, start := range []int64{0, 1e3, -1e9, 1e13, 1 << 60, -1 << 60, math.MaxInt64, math.MinInt64} {
+		f.Add(randomBytes(uint8(seed), 3000<<(seed%3)), start, start/3)
+	}
+	f.Fuzz(func(t *testing.T, data []byte, second, third int64) {
+		files := filesOfHosts(data, second, third)
+		_, err := readEveryWay(t, files[0], xxhash.Sum64(data)%thoroughEvery == 0, files[1:]...)
+		require.NoError(t, err)
+
+		latest := make(map[stream.Track]time.Duration)
+		var wentBack bool
+		into := xpti.New()
+		into.Subscribe(subscriber.Func(func(n stream.Notification) {
+			wentBack = wentBack || n.Time() < latest[n.Track()]
+			latest[n.Track()] = n.Time()
+		}), subscriber.Options{})
+		stream.Must(recording.Replay(into, writeFiles(t, files...)...))
+		require.False(t, wentBack, "nor may a time be negative")
+	})
+}
+
+func TestScriptsReachMessagesAndTheirClocks(t *testing.T) {
+	l := timelineOf(t, everything, writeFiles(t, filesOfHosts(randomBytes(1, 12_000), 1e13, -1e13)...)...)
+	matched := 0
+	for message := range l.received {
+		if _, wasSent := l.sent[message]; wasSent {
+			matched++
+		}
+	}
+	require.Greater(t, matched, 10)
+	require.Contains(t, l.Notes[0], "were corrected")
+}
 
 // FuzzMixed has the runtimes share their tracks.
 func FuzzMixed(f *testing.F) { fuzzDecoder(f, record.Sources) }

@@ -52,7 +52,8 @@ type Summary struct {
 	Lost uint64
 	// Notifications counts what was replayed, whether or not anyone listened.
 	Notifications uint64
-	// Start is the moment that times count from, by the clock of the earliest file's host.
+	// Start is the moment that times count from, by the clock of the earliest file's host,
+	// or by the one that the others were corrected to.
 	Start time.Time
 	// Wall is the time from the start of the trace to its end.
 	Wall time.Duration
@@ -75,7 +76,8 @@ type RankRange struct{ First, Last int }
 // Replay notifies the subscribers of f of everything in the trace files, on the
 // calling goroutine. A folder stands for the files in and below it whose names end
 // in .weft. Files are read in parallel and replayed one after another, each in order
-// of time, and all times count from the start of the earliest.
+// of time, and all times count from the start of the earliest. If the files are of several
+// hosts that pass messages, they are read twice, and times are corrected for those hosts' clocks.
 //
 // A file that is cut or damaged is no error, nor is one in a folder that cannot be read:
 // what is whole is replayed, and the summary says so. Nothing is replayed unless every
@@ -88,10 +90,12 @@ func Replay(f *xpti.Framework, paths ...string) (Summary, error) {
 // ReplayOptions change a replay. The zero value changes nothing.
 type ReplayOptions struct {
 	// Ranks, if set, chooses the processes to replay. One with no rank is then left out, and a file
-	// with no chosen process is not decoded. It is called on any goroutine, but on one at a time.
+	// with no chosen process is not decoded, except to correct clocks. It is called on any goroutine,
+	// but on one at a time.
 	Ranks func(rank int) bool
 	// Progress, if set, is told from time to time, on the calling goroutine, how many
 	// bytes have been read, and how many there are, or -1 if one of the files is a pipe.
+	// A file that is read twice counts twice.
 	Progress func(read, size int64)
 	// To, unless it is 0, is the last time that the subscribers need. They hear all up to it, and
 	// a little of each process after it. What is open then ends as truncated, and the rest is

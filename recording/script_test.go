@@ -2,6 +2,7 @@ package recording_test
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"time"
 
@@ -15,6 +16,12 @@ type script struct {
 	data    []byte
 	now     int64
 	strings []string
+
+	// The file is that of a host of a job, with two of its ranks.
+	host, ranks int
+	start       time.Time
+	process     int            // from 0: whose record is being made
+	counts      map[string]int // of messages and collectives
 }
 
 // words are the strings from ID 1 that decoders look for: streams, keys, and then values.
@@ -37,7 +44,7 @@ var types = []stream.Type{
 }
 
 func newScript(data []byte) *script {
-	return &script{data: data, strings: words[:len(words):len(words)]}
+	return &script{data: data, strings: words[:len(words):len(words)], ranks: 2, start: time.Unix(1, 0)}
 }
 
 func (s *script) below(n int) (value int) {
@@ -118,6 +125,9 @@ func (s *script) record(source record.Source) *record.Record {
 			key := words[streamWords+keyWords-1-s.below(7)]
 			r.Blob = binary.AppendUvarint(append(append(append(r.Blob, byte(len(key))), key...), byte(s.below(8))), s.number())
 		}
+	case source == record.MPI:
+		site = 1000 + site%(sites+1)
+		kind, r.Args = s.mpiRecord(n)
 	case source != record.XPTI: // an adapter whose records need no help
 		kind, r.Args = kind+record.Kind(n%16), s.numbers(1+s.below(7))
 	case n < 100:
@@ -140,7 +150,7 @@ func definition(kind record.Kind, text string, args ...uint64) *record.Record {
 
 // file has two processes of four tracks. A tail is a file that holds only the end of a run.
 func (s *script) file(source record.Source, tail bool) []byte {
-	file, sequence := tracefile.AppendHeader(nil, time.Unix(1, 0)), uint32(0)
+	file, sequence := tracefile.AppendHeader(nil, s.start), uint32(0)
 	if tail {
 		file, sequence = tracefile.Resumption{From: 1, Events: 1}.Append(file), 1
 	}
@@ -148,12 +158,23 @@ func (s *script) file(source record.Source, tail bool) []byte {
 	for s.data, s.now = s.data[:min(len(s.data), 4096)], 1; len(s.data) > 0; {
 		n := s.below(256)
 		s.now += []int64{0, 1, 1e3, 2e4, 1e6, 3e7, 1e3, 1e9}[n/32]
-		tracks[max(n%32-24, n%4)].Add(s.record(source))
+		track := max(n%32-24, n%4)
+		if source == record.MPI { // as much of each rank, and mostly of one thread
+			track = n%2*4 + max(n%32/2-12, 0)
+		}
+		s.process = track / 4
+		tracks[track].Add(s.record(source))
 	}
 	var blocks []tracefile.Block
 	for process := range uint32(2) {
 		var e tracefile.Encoder
-		e.Add(definition(record.Process, "program\x00host", 7, uint64(process+1), 2))
+		rank := 2*s.host + int(process)
+		e.Add(definition(record.Process, fmt.Sprint("program\x00host", s.host), 7, uint64(rank+1), uint64(s.ranks)))
+		if source >= record.MPI {
+			for _, r := range mpiDefinitions(rank, s.ranks) {
+				e.Add(r)
+			}
+		}
 		for i, text := range s.strings {
 			e.Add(definition(record.String, text, uint64(i+1)))
 		}

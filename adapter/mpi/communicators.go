@@ -24,6 +24,15 @@ func (t *thread) commFields(text uint64) []string {
 	return nil
 }
 
+// describesCommunicator takes any string of a trace.
+func describesCommunicator(text []byte) bool {
+	if len(text) == 0 || text[0] < '1' || text[0] > '9' { // nearly all that are not
+		return false
+	}
+	fields := strings.Fields(string(text))
+	return len(fields) >= commFields && numberIn(fields, fieldID) != 0 && numberIn(fields, fieldWorldSize) != 0
+}
+
 func numberIn(fields []string, i int) uint64 {
 	if fields == nil {
 		return 0

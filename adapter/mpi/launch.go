@@ -23,12 +23,14 @@ func init() {
 		Native: probe.Part{Files: probeFiles, Folder: "mpi", Probe: []string{"mpi/probe/*.c"}, Libraries: []probe.Library{
 			{Name: preloadLibrary, Sources: []string{probe.PreloadSources, "mpi/probe/preload/*.c"}, Preloaded: true},
 		}},
-		Groups:         []*adapter.Groups{groups},
-		Prepare:        prepare,
-		Explain:        explain,
-		NewDecoder:     newDecoder,
-		ExamineProgram: examineProgram,
-		NeedLines:      "MPI's calls",
+		Groups:     []*adapter.Groups{groups},
+		Prepare:    prepare,
+		Explain:    explain,
+		NewDecoder: newDecoder,
+
+		AnnouncesMessages: describesCommunicator,
+		ExamineProgram:    examineProgram,
+		NeedLines:         "MPI's calls",
 	})
 }
 

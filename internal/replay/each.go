@@ -25,7 +25,7 @@ func (f *File) Replay(into *xpti.Framework) error {
 	if f.tally != nil {
 		return errors.New(f.Path + " has been replayed already")
 	}
-	p := newPlayer(into, f.options, f.Start, f.source.start)
+	p := newPlayer(into, f.options, f.Start, f.source)
 	f.tally = p.tally
 	f.err = f.source.failure(p.play(f.Path, f.source.read))
 	p.shared.Finish()

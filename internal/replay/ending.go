@@ -17,7 +17,7 @@ type stop struct {
 // tallyEnding takes what a file says of how much of its run it holds.
 func (p *player) tallyEnding(name string, result outcome) {
 	t := p.tally
-	t.Wall = p.offset + time.Duration(result.end)
+	t.Wall = p.offset + time.Duration(result.end) + p.clock.shift(time.Duration(result.end))
 	t.Discarded = result.discarded
 	if result.skipped > 0 {
 		t.Skipped = result.skipped

@@ -17,17 +17,24 @@ import (
 // recordsPerProgress is how many are played between two reports of progress.
 const recordsPerProgress = 1 << 16
 
+// mostOffset keeps times from overflowing, whatever start a file claims. It is 146 years.
+const mostOffset = 1 << 62
+
 // player hands the records of one file to the adapters' decoders. Limits count within it.
 type player struct {
 	shared    *adapter.Replay
 	options   Options
 	tally     *tally
 	offset    time.Duration // of this file's start, from the earliest file's
+	clock     *fileClock    // nil unless the file's times are corrected
 	until     int64         // the last time that is needed, as the file counts
 	processes map[uint32]*process
 	tracks    int // of all of those
 	stopped   stop
 	ended     []*stream.Process // which have yet to learn when the file ends
+
+	// onlyMessages leaves out the sources that have none.
+	onlyMessages bool
 
 	progress func() // may be nil
 	untold   int    // records since it was last called
@@ -36,18 +43,27 @@ type player struct {
 	recent [64]recentTrack
 }
 
-// newPlayer is for a file that began at start, in a replay whose times count from origin.
-func newPlayer(into *xpti.Framework, options Options, origin, start time.Time) *player {
-	p := &player{options: options, tally: newTally(origin), processes: make(map[uint32]*process)}
-	if !start.IsZero() {
-		p.offset = start.Sub(origin)
+// newPlayer is for a file in a replay whose times count from origin.
+func newPlayer(into *xpti.Framework, options Options, origin time.Time, of *source) *player {
+	p := &player{options: options, tally: newTally(origin), clock: of.clock, processes: make(map[uint32]*process)}
+	if !of.start.IsZero() {
+		p.offset = min(of.start.Sub(origin), mostOffset)
 	}
 	p.until = math.MaxInt64
 	if options.To > 0 {
-		p.until = int64(options.To - p.offset)
+		p.until = int64(p.clock.lastBefore(options.To - p.offset))
 	}
 	p.shared = &adapter.Replay{Streams: into.Streams(), Payloads: into.Payloads(), Note: p.tally.note, Began: p.offset}
+	if p.clock != nil {
+		p.shared.ShiftAt = func(at time.Duration) time.Duration { return max(p.clock.shift(at-p.offset), -at) }
+	}
 	return p
+}
+
+// setTime takes one of the file's.
+func (p *player) setTime(now int64) {
+	p.shared.Now = p.offset + time.Duration(now)
+	p.shared.Shift = p.clock.shift(time.Duration(now))
 }
 
 // play replays a file, which notes call by name.
@@ -122,8 +138,8 @@ func (p *player) Records(processNumber, trackNumber uint32, run []record.Record)
 		p.untold = 0
 		p.progress()
 	}
-	if run[len(run)-1].Time > p.until {
-		p.playPastEnd(on, run)
+	if run[len(run)-1].Time > p.until || p.clock != nil {
+		p.playOneByOne(on, run)
 		return
 	}
 	on.process.beganInTime = true
@@ -149,7 +165,7 @@ func (p *player) playRun(on *recentTrack, run []record.Record) {
 
 // passOver takes the last record of a run of a process that is left out.
 func (p *player) passOver(on *recentTrack, r *record.Record) {
-	p.shared.Now = p.offset + time.Duration(r.Time)
+	p.setTime(r.Time)
 	if r.Kind() == record.ProcessEnd {
 		p.transport(on, r)
 	}
@@ -163,6 +179,8 @@ func (p *player) withoutDecoder(on *recentTrack, r *record.Record) {
 		p.transport(on, r)
 	case source >= record.Sources || adapter.DecoderOf(source) == nil:
 		p.tally.noteDamage("the trace has events of a runtime that this weft does not know; use a newer weft")
+	case p.onlyMessages && !adapter.HasMessages(source):
+		t.decoders[source] = ignored{}
 	default:
 		if process.newDecoder[source] == nil {
 			process.newDecoder[source] = adapter.DecoderOf(source)(&process.Process)
@@ -171,6 +189,13 @@ func (p *player) withoutDecoder(on *recentTrack, r *record.Record) {
 		t.decoders[source].Record(r)
 	}
 }
+
+// ignored is the decoder of a source that is left out.
+type ignored struct{}
+
+func (ignored) Record(*record.Record) {}
+func (ignored) Gap()                  {}
+func (ignored) End()                  {}
 
 func (p *player) transport(on *recentTrack, r *record.Record) {
 	process, t := on.process, on.track
@@ -188,8 +213,9 @@ func (p *player) transport(on *recentTrack, r *record.Record) {
 		process.Resumed, t.LacksStart = true, true
 		t.diagnose(Resume)
 	case record.Stall:
-		p.tally.Stalled += time.Duration(r.Arg(0))
-		t.diagnose(Stall, KeyDuration.Int(int64(r.Arg(0))))
+		length := p.clock.lengthOf(time.Duration(r.Arg(0)), time.Duration(r.Time))
+		p.tally.Stalled += length
+		t.diagnose(Stall, KeyDuration.Int(int64(length)))
 	case record.Lost:
 		p.tally.Lost += r.Arg(0)
 		t.each(adapter.Decoder.Gap)
@@ -248,11 +274,11 @@ func (p *player) finish(end int64) {
 	if p.progress != nil {
 		p.progress()
 	}
-	p.shared.Now = p.offset + time.Duration(end)
+	p.setTime(end)
 	for _, number := range slices.Sorted(maps.Keys(p.processes)) {
 		p.endProcess(number)
 	}
 	for _, identity := range p.ended {
-		identity.RecordedUntil = p.shared.Now
+		identity.RecordedUntil = p.shared.Now + p.shared.Shift
 	}
 }

@@ -1,7 +1,8 @@
 // Package replay turns trace files into notifications. Package recording is its public face.
 //
-// A replay first surveys its files, for their starts and ranks. A player then hands the records
-// of each to the adapters' decoders, and keeps a tally. The tallies merge into the summary.
+// A replay first surveys its files, for their starts and ranks, and corrects the clocks of hosts
+// that pass messages. A player then hands the records of each to the adapters' decoders, and keeps
+// a tally. The tallies merge into the summary.
 // [InOrder] plays the files one after another into one framework, and [Each] plays them
 // in parallel, each into a framework of its own.
 package replay
@@ -34,7 +35,7 @@ func InOrder(into *xpti.Framework, options Options, paths []string) (Summary, er
 	total := files.newTally()
 	var replays []*adapter.Replay // their streams stay open until the last file is done
 	play := func(s *source, read reading) error {
-		p := newPlayer(into, files.options, files.start, s.start)
+		p := newPlayer(into, files.options, files.start, s)
 		p.progress = files.tellProgress
 		replays = append(replays, p.shared)
 		err := p.play(s.path, read)
@@ -68,7 +69,7 @@ func Follow(into *xpti.Framework, name string, trace io.Reader) (Summary, error)
 		return Summary{Complete: true}, err
 	}
 	defer reader.Release()
-	p := newPlayer(into, Options{}, reader.Start, reader.Start)
+	p := newPlayer(into, Options{}, reader.Start, &source{start: reader.Start})
 	err = p.play(name, func(v tracefile.Visitor) outcome { return readAll(reader, v) })
 	p.shared.Finish()
 	total := newTally(reader.Start)

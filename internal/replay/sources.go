@@ -32,6 +32,9 @@ type source struct {
 	size    int64          // 0 for a pipe
 	counted int64          // the bytes of it that shared.read includes
 
+	hasMessages bool       // it is known only if there are several hosts
+	clock       *fileClock // nil unless its times are corrected, as start then is
+
 	pipe     *os.File     // nil for a regular file
 	surveyed bytes.Buffer // the start of a pipe
 }
@@ -72,28 +75,37 @@ func (s *source) read(v tracefile.Visitor) outcome {
 	return result
 }
 
-func (s *source) readFile(v tracefile.Visitor) outcome {
+func (s *source) readFile(v tracefile.Visitor) (result outcome) {
+	if err := s.open(func(reader *tracefile.Reader) { result = readAll(reader, v) }); err != nil {
+		return outcome{err: err}
+	}
+	return result
+}
+
+// open lends a reader of the file to use.
+func (s *source) open(use func(*tracefile.Reader)) error {
 	var content io.Reader
 	if s.pipe != nil {
 		content = &meter{s, io.MultiReader(&s.surveyed, s.pipe)}
 	} else {
 		file, err := os.Open(s.path)
 		if err != nil {
-			return outcome{err: err}
+			return err
 		}
 		defer file.Close()
 		info, err := file.Stat()
 		if err != nil {
-			return outcome{err: err}
+			return err
 		}
 		content = newSeekingMeter(s, io.NewSectionReader(file, 0, info.Size()))
 	}
 	reader, err := tracefile.NewReader(content)
 	if err != nil {
-		return outcome{err: err}
+		return err
 	}
 	defer reader.Release()
-	return readAll(reader, v)
+	use(reader)
+	return nil
 }
 
 // finish counts what was not read as done, and closes a pipe.

@@ -36,13 +36,13 @@ const (
 type fileSet struct {
 	counters
 	options Options
-	order   order
 
 	sources    []*source // those that are to be played
-	size       int64     // of those, or -1 if one is a pipe
+	size       int64     // of all that is read, or -1 if one of those is a pipe
 	start      time.Time // of the earliest, chosen or not
 	unreadable []string  // notes on files in folders
 	anyLeftOut bool      // a file has no process of a chosen rank
+	clockNotes []string
 }
 
 // survey reads the headers of the files that paths name. What cannot be read in a folder, as when
@@ -55,7 +55,7 @@ func survey(paths []string, options Options, order order) (*fileSet, error) {
 	if options.Ranks != nil {
 		options.Ranks = oneAtATime(options.Ranks)
 	}
-	set := &fileSet{options: options, order: order}
+	set := &fileSet{options: options}
 	for _, c := range candidates {
 		set.sources = append(set.sources, &source{candidate: c, shared: &set.counters})
 	}
@@ -70,13 +70,23 @@ func survey(paths []string, options Options, order order) (*fileSet, error) {
 	for _, s := range set.sources {
 		s.hasCompany = len(set.sources) > 1
 		set.anyLeftOut = set.anyLeftOut || s.leftOut
-		if set.start.IsZero() || !s.start.IsZero() && s.start.Before(set.start) {
-			set.start = s.start
+	}
+	chosen := slices.DeleteFunc(slices.Clone(set.sources), func(s *source) bool { return s.leftOut })
+	set.start = earliestStart(set.sources)
+	set.size = totalSize(chosen)
+	set.correctClocks()
+	set.sources = chosen
+	return set, nil
+}
+
+// earliestStart is zero if no file has one.
+func earliestStart(sources []*source) (start time.Time) {
+	for _, s := range sources {
+		if start.IsZero() || !s.start.IsZero() && s.start.Before(start) {
+			start = s.start
 		}
 	}
-	set.sources = slices.DeleteFunc(set.sources, func(s *source) bool { return s.leftOut })
-	set.size = totalSize(set.sources)
-	return set, nil
+	return start
 }
 
 // oneAtATime spares the caller's function from being safe for concurrent use.
@@ -91,14 +101,21 @@ func oneAtATime(chosen func(rank int) bool) func(rank int) bool {
 
 func (set *fileSet) surveyInParallel() {
 	deadline := time.Now().Add(tracefile.Patience)
+	inParallel(set.sources, func(s *source) {
+		if s.err == nil {
+			s.err = set.surveyOne(s, deadline)
+		}
+	})
+}
+
+// inParallel is for work that mostly waits for the file system.
+func inParallel(sources []*source, work func(*source)) {
 	var taken atomic.Int64
 	var workers sync.WaitGroup
-	for range min(max(maxOpen, runtime.GOMAXPROCS(0)), len(set.sources)) {
+	for range min(max(maxOpen, runtime.GOMAXPROCS(0)), len(sources)) {
 		workers.Go(func() {
-			for n := taken.Add(1); n <= int64(len(set.sources)); n = taken.Add(1) {
-				if s := set.sources[n-1]; s.err == nil {
-					s.err = set.surveyOne(s, deadline)
-				}
+			for n := taken.Add(1); n <= int64(len(sources)); n = taken.Add(1) {
+				work(sources[n-1])
 			}
 		})
 	}
@@ -134,10 +151,10 @@ func (set *fileSet) surveyOne(s *source, deadline time.Time) error {
 	return nil
 }
 
-// surveyProcesses looks no further than it must: to the first process for the order, and to the
+// surveyProcesses looks no further than it must: to the first process for the order and the host, and to the
 // first chosen one for the choice of ranks. A pipe is never left out, since it must be drained.
 func (set *fileSet) surveyProcesses(s *source, reader *tracefile.Reader) {
-	needsFirst := set.order == canonical && len(set.sources) > 1
+	needsFirst := len(set.sources) > 1
 	mayLeaveOut := set.options.Ranks != nil && s.pipe == nil
 	if !needsFirst && !mayLeaveOut {
 		return
@@ -198,6 +215,7 @@ func (set *fileSet) newTally() *tally {
 	for _, note := range set.unreadable {
 		t.noteDamage(note)
 	}
+	t.notes.add(set.clockNotes...)
 	return t
 }
 

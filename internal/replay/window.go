@@ -22,8 +22,8 @@ func (p *player) Skips(number uint32) bool {
 	return known != nil && known.leftOut
 }
 
-// playPastEnd takes a run whose last record is after the last time.
-func (p *player) playPastEnd(on *recentTrack, run []record.Record) {
+// playOneByOne takes a run whose last record is after the last time, or whose times are corrected.
+func (p *player) playOneByOne(on *recentTrack, run []record.Record) {
 	process := on.process
 	for i := range run {
 		isPast := run[i].Time > p.until
@@ -34,6 +34,7 @@ func (p *player) playPastEnd(on *recentTrack, run []record.Record) {
 				p.retire(process)
 			}
 		}
+		p.setTime(run[i].Time)
 		p.playRun(on, run[i:i+1])
 	}
 }

@@ -30,10 +30,10 @@ const (
 	maxBlockSize      = 1 << 20 // stored, and again unpacked
 	maxGenerationSize = 1 << 30
 	maxRatio          = 64 // of a body's unpacked size to its stored one
-
-	// maxTime is over two years. Sums of times are then far from overflowing.
-	maxTime = 1 << 56
 )
+
+// MaxTime is the latest time in a file, over two years. Sums of times are then far from overflowing.
+const MaxTime = 1 << 56
 
 var le = binary.LittleEndian
 
@@ -73,7 +73,7 @@ type Block struct {
 func (b *Block) isSeal() bool { return b.Type == Seal || b.Type == FinalSeal }
 
 func (b *Block) isWithinLimits() bool {
-	if b.First < 0 || b.First > b.Last || b.Last > maxTime {
+	if b.First < 0 || b.First > b.Last || b.Last > MaxTime {
 		return false
 	}
 	if b.Type != Definitions && b.Type != Records {

@@ -44,12 +44,12 @@ const cutNote = "this trace was cut from a longer one; what came after its end i
 func (r *Reader) Cut(out io.Writer, from, to time.Duration) (Piece, error) {
 	skipped := int64(r.Skipped)
 	c := &cutter{
-		reader: r, out: out, from: skipped + int64(min(from, maxTime+1)), to: math.MaxInt64,
+		reader: r, out: out, from: skipped + int64(min(from, MaxTime+1)), to: math.MaxInt64,
 		front:    Resumption{Generation: r.next, From: skipped, Events: r.Discarded},
 		earliest: math.MaxInt64, latest: skipped,
 	}
 	if to > 0 {
-		c.to = skipped + int64(min(to, maxTime))
+		c.to = skipped + int64(min(to, MaxTime))
 	}
 	all := func(Block) bool { return true }
 	if err := r.walk(all, generationVisitor{block: c.block, end: c.endGeneration}); err != nil {

@@ -33,6 +33,26 @@ func (r *Reader) Identities(found func(*record.Record) bool) (all bool) {
 	}
 }
 
+// Definitions is an alternative to [Reader.Read] that decodes no track. It gives found
+// every definition, in the order of the file, until that returns false.
+func (r *Reader) Definitions(found func(*record.Record) bool) {
+	isDefinitions := func(b Block) bool { return b.Type == Definitions }
+	var d decoder
+	for b, ok := r.scanner.skim(isDefinitions); ok; b, ok = r.scanner.skim(isDefinitions) {
+		if !isDefinitions(b) || !b.isWithinLimits() {
+			continue
+		}
+		d.reset(&b)
+		for run := d.next(); len(run) > 0; run = d.next() {
+			for i := range run {
+				if !found(&run[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // find returns the first record of a kind in a block, or nil.
 func (d *decoder) find(b *Block, kind record.Kind) *record.Record {
 	d.reset(b)

@@ -22,7 +22,7 @@ func TestBlocksPastTheLimitsAreSkippedAsDamage(t *testing.T) {
 		honest,
 		{Type: Records, Body: append([]byte{1, 0}, packed...)},
 		{Type: Records, Body: []byte{1, 0, 0xff, 0xff, 0xff, 0xff, 0x0f}},
-		{Type: Records, Body: honest.Body, Last: maxTime + 1},
+		{Type: Records, Body: honest.Body, Last: MaxTime + 1},
 		{Type: Records, Body: make([]byte, maxBlockSize+1)},
 	} {
 		seal := Block{Type: FinalSeal, Sequence: 1}

@@ -19,7 +19,7 @@ func (r Resumption) Append(out []byte) []byte {
 // resumption takes the next block if it is a whole one of that type.
 func (s *scanner) resumption() (r Resumption, ok bool) {
 	b, ok := s.peekBlock()
-	if !ok || b.Type != resumption || len(b.Body) < 8 || b.First < 0 || b.First > maxTime {
+	if !ok || b.Type != resumption || len(b.Body) < 8 || b.First < 0 || b.First > MaxTime {
 		return r, false
 	}
 	s.discard(blockHeaderSize + len(b.Body))

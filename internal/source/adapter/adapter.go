@@ -34,6 +34,10 @@ type Adapter struct {
 	// NewDecoder starts on a process.
 	NewDecoder NewDecoder
 
+	// AnnouncesMessages is set if the runtime passes messages. It reports whether a string of a trace is one
+	// that only its probe defines, and that every generation with messages has. So a replay need not decode to find out.
+	AnnouncesMessages func(text []byte) bool
+
 	// ExamineMachine tells `weft doctor` whether the runtime can be traced here.
 	ExamineMachine func(e *Exam)
 

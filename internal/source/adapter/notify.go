@@ -39,10 +39,13 @@ func (t *Track) NotifyWith(point *stream.Point, id, parent uint64, certainty Cer
 
 // NotifyAt is [Track.Notify] for something that happened earlier, as on a device.
 func (t *Track) NotifyAt(at time.Duration, point *stream.Point, id, parent uint64, certainty Certainty, attrs ...metadata.Attr) {
-	now := t.Now
+	now, shift := t.Now, t.Shift
 	t.Now = at
+	if t.ShiftAt != nil {
+		t.Shift = t.ShiftAt(at)
+	}
 	t.Notify(point, id, parent, certainty, attrs...)
-	t.Now = now
+	t.Now, t.Shift = now, shift
 }
 
 // occur counts a notification, and fills in the one occurrence that serves for all.
@@ -50,7 +53,7 @@ func (r *Replay) occur(on *stream.Track, id, parent uint64, certainty Certainty,
 	r.Notifications++
 	o := &r.occurrence
 	o.ID, o.Parent = id, parent
-	o.Time, o.Track = r.Now, *on
+	o.Time, o.Track = r.Now+r.Shift, *on
 	o.Inferred, o.Truncated = certainty >= Inferred, certainty == Truncated
 	o.Attrs = attrs
 	return o

@@ -23,6 +23,11 @@ type Replay struct {
 	Began    time.Duration     // when the file that is being replayed did
 	Note     func(text string) // tells whoever reads the trace
 
+	// Decoders see the times of their host's own clock, which agree with those inside records. A notification
+	// gets Shift added, which is ShiftAt(Now). That function is nil unless the clock is corrected.
+	Shift   time.Duration
+	ShiftAt func(time.Duration) time.Duration
+
 	Notifications uint64
 
 	opened     []*stream.Stream

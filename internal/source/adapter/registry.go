@@ -80,6 +80,21 @@ func All() []Adapter { return registered }
 // DecoderOf returns what decodes a source's records, or nil if this weft does not know the source.
 func DecoderOf(source record.Source) NewDecoder { return registered.decoderOf(source) }
 
+// HasMessages reports whether a source's records may tell of messages.
+func HasMessages(source record.Source) bool {
+	return slices.ContainsFunc(registered, func(a Adapter) bool { return a.Source == source && a.AnnouncesMessages != nil })
+}
+
+// AnnouncesMessages reports whether a trace that defines a string may have messages.
+func AnnouncesMessages(text []byte) bool {
+	for i := range registered {
+		if announces := registered[i].AnnouncesMessages; announces != nil && announces(text) {
+			return true
+		}
+	}
+	return false
+}
+
 // GroupsOf returns the groups of a stream, or nil if no adapter fixes its vocabulary.
 func GroupsOf(stream string) *Groups { return registered.groupsOf(stream) }
 
