@@ -99,7 +99,7 @@ func (s *shell) askDuckDB(folders ...string) []answers {
 		for _, path := range s.queryFiles() {
 			out := s.run(native.Tool(s, "duckdb/bin/duckdb"), "-json", "-c", views, "-f", path)
 			require.Zero(s, out.status, out.stderr)
-			texts = append(texts, out.stdout)
+			texts = append(texts, strings.Replace(out.stdout, "[{]", "[]", 1)) // which it prints for no rows
 		}
 	}
 	return s.parseAnswers(texts)
