@@ -9,6 +9,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/weft/weft/export"
 	"github.com/weft/weft/internal/native/perfetto"
 	"github.com/weft/weft/internal/source/mpitest"
+	"github.com/weft/weft/internal/trace/messages"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/subscriber"
 )
@@ -251,12 +253,13 @@ func TestAReceiveWhoseNumberIsInDoubtHasNoFlow(t *testing.T) {
 		assert.Equal(t, append(lacksAnEnd("3"), "2 sends and receives have no flow: the trace does not say which messages they were"), notes)
 	}
 
-	const held, later = 1 << 15, 10 // the first is more than can wait
+	const held, later = messages.MostHeld, 10
 	trace, notes := timelineOf(t, inParallel, export.NewChrome, subscriber.Selection{}, simulate(t, mpitest.Job{Ranks: 2}, overtaken(held+later)))
 	flows, _ := chromeFlows(t, trace)
+	doubted := strconv.Itoa(held + 1)
 	assert.Len(t, flows, later)
 	assert.Subset(t, []string{"1:4>0:104", "1:5>0:105", "1:6>0:106"}, flows)
-	assert.Equal(t, append(lacksAnEnd("32769"), "32769 sends and receives have no flow: the trace does not say which messages they were"), notes)
+	assert.Equal(t, append(lacksAnEnd(doubted), doubted+" sends and receives have no flow: the trace does not say which messages they were"), notes)
 }
 
 func TestACallThatNeverReturnedSaysWhatItAwaited(t *testing.T) {

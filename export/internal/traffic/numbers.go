@@ -7,9 +7,9 @@ import (
 	"github.com/weft/weft/internal/trace/messages"
 )
 
-// mostWaiting is how many receives and probes may wait for their numbers. It is less than
-// a [messages.Order] holds, since that then guesses.
-const mostWaiting = 1 << 15
+// mostWaiting is how many receives and probes may wait for their numbers. With any
+// more, a [messages.Order] would guess.
+const mostWaiting = messages.MostHeld
 
 // numbers gives receives and probes the sequence numbers of their sends. Where it cannot
 // be sure it gives none, since a wrong one would tie a receive to another's send.

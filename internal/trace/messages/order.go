@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// mostHeld is how many receives may wait for their numbers. Past that they are taken to have completed in order.
-const mostHeld = 1 << 14
+// MostHeld is how many receives may wait for their numbers. Past that they are taken to have completed in order.
+const MostHeld = 1 << 14
 
 // Order gives the receives of one process the sequence numbers of their sends.
 //
@@ -101,7 +101,7 @@ func (o *Order[T]) Receive(e *Event, data T) {
 		o.release(e.Envelope)
 	}
 	o.releaseAll(unblocked)
-	if o.holding > mostHeld {
+	if o.holding > MostHeld {
 		o.Flush()
 	}
 }

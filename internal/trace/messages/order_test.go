@@ -81,11 +81,11 @@ func TestAReceiveThatNeverCompletesHoldsOthersOnlyUpToALimit(t *testing.T) {
 		require.Equal(t, want, sequence)
 	})
 	order.Post(1, Envelope{Comm: 1, Peer: Any, Tag: Any})
-	for n := uint64(1); n <= mostHeld+10; n++ {
+	for n := uint64(1); n <= MostHeld+10; n++ {
 		order.Receive(&Event{Envelope: Envelope{Comm: 1}, Sequence: n}, n)
-		if n == mostHeld {
+		if n == MostHeld {
 			assert.Zero(t, settled)
 		}
 	}
-	assert.EqualValues(t, mostHeld+10, settled)
+	assert.EqualValues(t, MostHeld+10, settled)
 }
