@@ -301,3 +301,16 @@ func TestAProfileHasOnlyTheCalls(t *testing.T) {
 	assert.Contains(t, string(content), "MPI_Send [send]")
 	assert.NotContains(t, string(content), "message_")
 }
+
+// Perfetto drops a flow that would go back in time.
+func TestNoFlowIsLostToTheClocksOfHosts(t *testing.T) {
+	t.Parallel()
+	hosts := []mpitest.Host{{Name: "a"}, {Name: "b", Offset: 3 * time.Second, Drift: 1e-4}, {Name: "c", Offset: -40 * ms}}
+	paths := simulate(t, mpitest.Job{Ranks: 3, Host: func(rank int) mpitest.Host { return hosts[rank] }}, exchange)
+	for _, name := range []string{"perfetto in parallel", "chrome"} {
+		f := timelines[name]
+		trace, notes := timelineOf(t, f.read, f.format, subscriber.Selection{}, paths)
+		assert.Empty(t, notes)
+		assert.ElementsMatch(t, flowsOfExchange, perfetto.Ask(t, trace, strings.ReplaceAll(messagesQuery, "LINE", f.line))[0], name)
+	}
+}
