@@ -7,6 +7,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,46 @@ func TestOTF2PrintGivesASimulatedJobExactly(t *testing.T) {
 	assert.Contains(t, a.notes, "ranks that are not in the export, and have an empty location: 2")
 	assert.Equal(t, map[string]int{"2": 1}, a.count("MPI_ISEND", func(e printedEvent) string { return e.worldRank("Receiver") }))
 	assert.Len(t, s.files("archive/traces/*"), 6)
+}
+
+func TestOTF2PrintGivesARealJobExactly(t *testing.T) {
+	native.Require(t, "otf2-print")
+	forMPIs(t, []mpiLibrary{mpich, openMPI}, func(s *mpiShell) {
+		out := s.recordRanks(4, s.buildMPI("otf2.c", "-fopenmp"))
+		require.Zero(s, out.status, out.stderr)
+		a := s.otf2(rankTraces)
+		assert.Empty(s, a.notes)
+		assert.Regexp(s, `MPI_COMMUNICATION_COMPLETE\nProperty value +true`, a.definitions)
+		assert.Regexp(s, fmt.Sprintf(`SOURCE_CODE_LOCATION .*otf2.c.*Line Number: %d\n`, s.lineOf("otf2.c", "ring")), a.definitions)
+
+		const steps = 5
+		want := map[string]int{"2>0 tag 2, 16": 1, "3>1 tag 2, 16": 1}
+		for rank := range 4 {
+			want[fmt.Sprint(rank, ">", (rank+1)%4, " tag 1, ", 80+8*rank)] = steps
+			want[fmt.Sprint(rank, ">", rank^1, " tag 3, 32")] = 1
+			want[fmt.Sprint(rank, ">", rank, " tag 4, 48")] = 1
+			want[fmt.Sprint(rank, ">", rank, " tag 5, 56")] = 1
+		}
+		assert.Equal(s, want, a.messages(s.shell))
+
+		collectives := a.count("MPI_COLLECTIVE_END", describeCollective)
+		maps.DeleteFunc(collectives, func(what string, _ int) bool { return strings.Contains(what, "_HANDLE") })
+		assert.Equal(s, map[string]int{
+			"0 BCAST root 2, 0 and 24": 1, "2 BCAST root 2, 24 and 0": 1, "1 BCAST root 3, 0 and 24": 1, "3 BCAST root 3, 24 and 0": 1,
+			"0 BCAST root SELF, 40 and 0": 1, "2 BCAST root THIS_GROUP, 0 and 0": 1, "1 BCAST root 0, 0 and 40": 1, "3 BCAST root 0, 0 and 40": 1,
+		}, collectives)
+		assert.Equal(s, map[string]int{"ALLREDUCE 64 64": 4}, a.count("NON_BLOCKING_COLLECTIVE_COMPLETE", func(e printedEvent) string {
+			return e.field("Operation") + " " + e.field("Sent") + " " + e.field("Received")
+		}))
+
+		thread := func(e printedEvent) string { return fmt.Sprint(e.location >> 32) }
+		for name, byThread := range map[string]map[string]int{
+			"THREAD_FORK": {"0": 4 * steps}, "THREAD_TEAM_BEGIN": {"0": 4 * steps, "1": 4 * steps},
+			"MPI_ISEND_COMPLETE": {"0": 4 * (steps + 1)}, "MPI_IRECV_REQUEST": {"0": 4 * (steps + 2)}, "MPI_REQUEST_CANCELLED": {"0": 4},
+		} {
+			assert.Equal(s, byThread, a.count(name, thread), name)
+		}
+	})
 }
 
 func TestOTF2PrintGivesTheTimesOfEveryStoredTrace(t *testing.T) {
