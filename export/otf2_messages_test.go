@@ -159,7 +159,10 @@ func oddRequests(s *script) {
 	for _, operation := range []string{"neighbor_alltoall", "cart_create"} {
 		r.call("MPI_Other", mpi.Collective, with(mpi.CollectiveEntered, mpi.KeyComm.Uint(1), mpi.KeyOperation.String(operation)))
 	}
-	r.define(2, 1, "0,7", "") // which has a rank that the world lacks
+	r.call("MPI_Isend", mpi.Send, with(mpi.MessageSent, envelope(1, 0, 14)...))
+	r.call("MPI_Wait", mpi.Wait, with(mpi.RequestCancelled, envelope(1, 0, 14)...))
+	r.call("MPI_Send", mpi.Send, with(mpi.MessageSent, envelope(1, 0, 0)...), with(mpi.RequestCancelled, envelope(1, 0, 0)...)) // which fails
+	r.define(2, 1, "0,7", "")                                                                                                   // which has a rank that the world lacks
 	r.call("MPI_Send", mpi.Send, with(mpi.MessageSent, envelope(2, 0, 0)...), with(mpi.MessageSent, envelope(3, 0, 0)...), with(mpi.MessageSent, envelope(1, 4, 0)...))
 }
 
@@ -168,6 +171,7 @@ func TestOTF2EndsOnlyTheRequestsThatItBegan(t *testing.T) {
 	assert.Equal(t, []string{
 		"2ns MPI_IRECV_REQUEST 11", "3ns MPI_REQUEST_CANCELLED 11", "4ns MPI_ISEND 0 0 3 9 12", "5ns MPI_ISEND_COMPLETE 12",
 		"6ns MPI_IRECV_REQUEST 13", "8ns MPI_IRECV 0 0 3 9 13", "10ns MPI_COLLECTIVE_BEGIN", "10ns MPI_COLLECTIVE_END 17 0 - 0 0",
+		"11ns MPI_ISEND 0 0 3 9 14", "12ns MPI_REQUEST_CANCELLED 14",
 	}, a.lines(a.locations[0], "MPI_"))
 	assert.Equal(t, []string{
 		"sends, receives and collectives that are only calls here, since their communicator or peer is not known: 3",

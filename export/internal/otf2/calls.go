@@ -20,9 +20,11 @@ func (r *recorder) enterCollective(e *spans.Event, m *messages.Event) {
 	entered.operation = uint64(operation)
 	entered.peer = uint64(uint32(m.Root))
 	entered.received = m.Received
-	switch call := r.openCall(e); {
+	call := r.openCall(e)
+	endsJob := call != nil && call.Class.Role == traits.LeaveJob // which readers know by its name
+	switch {
 	case !isKnown: // no rank has its events, so it leaves no gap
-		if isOfJob := call != nil && (call.Class.Role == traits.JoinJob || call.Class.Role == traits.LeaveJob); !isOfJob { // readers know those by name
+		if !endsJob {
 			r.result.tally.otherCollectives++
 		}
 		r.messaging.sequences.see(channelOf(&entered), m.Sequence)

@@ -44,7 +44,7 @@ const (
 type entry struct {
 	op             op
 	location, time uint64
-	// hindsight can be patched. It is the verdict on a span, or the sequence number of a receive.
+	// hindsight can be patched. It is the verdict on a span, or the sequence number of a message.
 	hindsight uint64
 
 	region, marks uint64
@@ -52,10 +52,11 @@ type entry struct {
 	span          uint64 // counts the spans of the log from 1
 	threads       uint64 // that a fork asked for
 
-	comm, request, sequence uint64
-	peer, tag               uint64 // the peer of a collective is its root
-	operation               uint64
-	bytes, received         uint64
+	comm, request   uint64
+	sequence        uint64 // of a collective
+	peer, tag       uint64 // the peer of a collective is its root
+	operation       uint64
+	bytes, received uint64
 
 	attributes []value
 }
@@ -63,11 +64,12 @@ type entry struct {
 // value is an attribute of an entry.
 type value struct{ attribute, bits uint64 }
 
-func (o op) hasHindsight() bool { return o == opEnter || o == opFork || o == opReceive }
+func (o op) hasHindsight() bool { return o == opEnter || o == opFork || o == opSend || o == opReceive }
 
 // numbers lists the fields that an entry of its op stores.
 func (e *entry) numbers(room []*uint64) []*uint64 {
-	list := append(room[:0], &e.location, &e.time)
+	list := room[:0]
+	list = append(list, &e.location, &e.time)
 	switch e.op {
 	case opEnter, opInstant:
 		return append(list, &e.region, &e.marks, &e.site)
@@ -75,9 +77,7 @@ func (e *entry) numbers(room []*uint64) []*uint64 {
 		return append(list, &e.region, &e.marks, &e.threads)
 	case opLeave:
 		return append(list, &e.span, &e.marks)
-	case opSend:
-		return append(list, &e.comm, &e.request, &e.peer, &e.tag, &e.bytes, &e.sequence)
-	case opReceive:
+	case opSend, opReceive:
 		return append(list, &e.comm, &e.request, &e.peer, &e.tag, &e.bytes)
 	case opCollective, opCollectiveStart, opCollectiveDone:
 		return append(list, &e.comm, &e.request, &e.peer, &e.operation, &e.bytes, &e.received, &e.sequence, &e.span)
@@ -101,7 +101,8 @@ type logWriter struct {
 func (w *logWriter) add(added *entry) (at int64) {
 	e := &w.entry
 	*e = *added
-	out := append(w.encoded[:0], byte(e.op))
+	out := w.encoded[:0]
+	out = append(out, byte(e.op))
 	if e.op.hasHindsight() {
 		out = binary.LittleEndian.AppendUint64(out, e.hindsight)
 	}

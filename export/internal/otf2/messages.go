@@ -3,8 +3,6 @@ package otf2
 // The first pass over messages and collectives.
 
 import (
-	"strings"
-
 	"github.com/weft/weft/export/internal/spans"
 	"github.com/weft/weft/export/internal/traffic"
 	"github.com/weft/weft/internal/trace/messages"
@@ -18,13 +16,19 @@ type messaging struct {
 	place         *traffic.Process
 	communicators []communicator
 	byID          map[uint64]uint64 // their indexes
-	started       map[uint64]entry  // the logged starts of the requests that are active
+	started       map[uint64]start  // the logged starts of the requests that are active
 	probed        map[uint64]bool   // the requests of messages that a probe has taken out of the queue
 	order         *messages.Order[receipt]
 	sequences     sequences
 	early         map[uint64]earlyPost // by request
 	posts         uint64               // that have been early
 	isClosing     bool
+}
+
+// start is the entry that began a request, and where it is in the log.
+type start struct {
+	entry
+	at int64
 }
 
 // communicator is one as a process described it.
@@ -35,7 +39,7 @@ type communicator struct {
 
 func newMessaging(settle func(receipt, uint64)) messaging {
 	return messaging{
-		byID: make(map[uint64]uint64), started: make(map[uint64]entry), probed: make(map[uint64]bool),
+		byID: make(map[uint64]uint64), started: make(map[uint64]start), probed: make(map[uint64]bool),
 		early: make(map[uint64]earlyPost), order: messages.NewOrder(settle), sequences: newSequences(),
 	}
 }
@@ -99,7 +103,7 @@ func (r *recorder) message(e *spans.Event) {
 	case traits.RequestCompleted:
 		r.complete(e, m.Request)
 	case traits.RequestCancelled:
-		r.cancel(e, m.Request)
+		r.cancel(e, &m)
 	default: // what a call that never returned was waiting for has no event, but is a request with no end
 	}
 }
@@ -140,18 +144,19 @@ func (r *recorder) entryOf(as op, e *spans.Event, m *messages.Event) (_ entry, o
 }
 
 // start logs what is shown, and remembers it if it has a request.
-func (r *recorder) start(e *spans.Event, started entry) {
+func (r *recorder) start(e *spans.Event, first entry) (at int64) {
 	if !e.Shown {
-		return
+		return 0
 	}
-	r.addOn(&started, e.Track, e.Begin)
-	if started.request != 0 {
-		r.messaging.started[started.request] = started
+	at = r.addOn(&first, e.Track, e.Begin)
+	if first.request != 0 {
+		r.messaging.started[first.request] = start{first, at}
 	}
+	return at
 }
 
 // take returns the start of a request that ends, if that was logged.
-func (m *messaging) take(request uint64) (started entry, isLogged bool) {
+func (m *messaging) take(request uint64) (started start, isLogged bool) {
 	started, isLogged = m.started[request]
 	delete(m.started, request)
 	delete(m.probed, request)
@@ -160,9 +165,15 @@ func (m *messaging) take(request uint64) (started entry, isLogged bool) {
 }
 
 func (r *recorder) send(e *spans.Event, m *messages.Event) {
-	if sent, ok := r.entryOf(opSend, e, m); ok {
-		r.messaging.sequences.see(channelOf(&sent), m.Sequence)
-		r.start(e, sent)
+	sent, ok := r.entryOf(opSend, e, m)
+	if !ok {
+		return
+	}
+	r.messaging.sequences.see(channelOf(&sent), m.Sequence)
+	sent.hindsight = m.Sequence
+	at := r.start(e, sent)
+	if call := r.openCall(e); call != nil && m.Request == 0 {
+		call.Data.sendAt = at
 	}
 }
 
@@ -173,18 +184,36 @@ func (r *recorder) complete(e *spans.Event, request uint64) {
 		r.addOn(&entry{op: opSendDone, request: request}, e.Track, e.Begin)
 	case started.op == opCollectiveStart:
 		started.op = opCollectiveDone
-		r.messaging.sequences.see(channelOf(&started), started.sequence)
-		r.addOn(&started, e.Track, e.Begin)
+		r.messaging.sequences.see(channelOf(&started.entry), started.sequence)
+		r.addOn(&started.entry, e.Track, e.Begin)
 	}
 }
 
-func (r *recorder) cancel(e *spans.Event, request uint64) {
-	r.messaging.order.Cancel(request)
-	switch started, isLogged := r.messaging.take(request); {
-	case !isLogged || !e.Shown:
-	case started.op == opSend && strings.HasSuffix(e.Name, "_free"): // the message still goes, and OTF2 calls that complete
-		r.addOn(&entry{op: opSendDone, request: request}, e.Track, e.Begin)
-	default:
-		r.addOn(&entry{op: opCancel, request: request}, e.Track, e.Begin)
+// withdrawFrom takes a call, or nil, whose own send failed.
+func (r *recorder) withdrawFrom(call *spans.Span[span]) {
+	if call != nil && call.Data.sendAt != 0 {
+		r.log.revise(call.Data.sendAt, withdrawn)
 	}
+}
+
+// cancel takes a request that came to nothing, or whose outcome is unknown. It has an envelope only if it is a send that sent nothing.
+func (r *recorder) cancel(e *spans.Event, m *messages.Event) {
+	r.messaging.order.Cancel(m.Request)
+	started, isLogged := r.messaging.take(m.Request)
+	isWithdrawn := m.Comm != 0
+	if isWithdrawn && m.Request == 0 && e.Shown {
+		r.withdrawFrom(r.openCall(e))
+	}
+	if !isLogged || !e.Shown {
+		return
+	}
+	end := entry{op: opCancel, request: m.Request}
+	switch {
+	case started.op != opSend:
+	case isWithdrawn:
+		r.log.revise(started.at, withdrawn)
+	default: // the program freed it. The message still goes, and OTF2 calls that complete
+		end.op = opSendDone
+	}
+	r.addOn(&end, e.Track, e.Begin)
 }

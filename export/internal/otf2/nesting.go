@@ -22,6 +22,7 @@ type span struct {
 	number   uint64
 	at       int64 // in the log
 	location *location
+	sendAt   int64 // of a send that completes within it, or 0
 	team     *team // that it starts or is a member of
 }
 

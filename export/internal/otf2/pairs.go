@@ -28,7 +28,10 @@ func (t *transcriber) writeMessage(l *lane, e *entry) {
 }
 
 func (t *transcriber) send(l *lane, e *entry) {
-	m, ok := t.message(e, e.sequence)
+	if e.hindsight == withdrawn && e.request == 0 { // only a request can be cancelled
+		return
+	}
+	m, ok := t.message(e)
 	switch {
 	case !ok && e.request != 0:
 		t.unsent[e.request] = true
@@ -42,7 +45,7 @@ func (t *transcriber) send(l *lane, e *entry) {
 }
 
 func (t *transcriber) receive(l *lane, e *entry) {
-	switch m, ok := t.message(e, e.hindsight); {
+	switch m, ok := t.message(e); {
 	case !ok:
 	case e.request == 0:
 		l.Recv(m)
@@ -63,8 +66,8 @@ func (t *transcriber) endRequest(l *lane, e *entry) {
 }
 
 // message returns false for a send or a receive that is left out.
-func (t *transcriber) message(e *entry, sequence uint64) (m wire.Message, ok bool) {
-	r, ok := t.admit(e, sequence)
+func (t *transcriber) message(e *entry) (m wire.Message, ok bool) {
+	r, ok := t.admit(e, e.hindsight)
 	if !ok {
 		return m, false
 	}
@@ -73,9 +76,11 @@ func (t *transcriber) message(e *entry, sequence uint64) (m wire.Message, ok boo
 		t.tally.undescribed++
 		return m, false
 	}
-	if e.op == opSend {
+	switch {
+	case e.hindsight == withdrawn:
+	case e.op == opSend:
 		t.tally.balance += r.hash()
-	} else {
+	default:
 		t.tally.balance -= r.hash()
 	}
 	return wire.Message{Peer: uint32(peer), Comm: r.comm, Tag: uint32(e.tag), Bytes: e.bytes}, true

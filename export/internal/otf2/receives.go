@@ -42,8 +42,8 @@ func (r *recorder) postEarly(from time.Duration) {
 	byNumber := func(a, b earlyPost) int { return cmp.Compare(a.number, b.number) }
 	for _, p := range slices.SortedFunc(maps.Values(r.messaging.early), byNumber) {
 		posted := entry{op: opPost, request: p.request, marks: truncated}
-		r.addOn(&posted, p.track, from)
-		r.messaging.started[p.request] = posted
+		at := r.addOn(&posted, p.track, from)
+		r.messaging.started[p.request] = start{posted, at}
 	}
 	clear(r.messaging.early)
 }

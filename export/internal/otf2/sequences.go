@@ -17,8 +17,11 @@ const (
 	mostGapsInAll = 1 << 20
 )
 
-// inDoubt takes the place of the sequence number of a receive that must be left out.
-const inDoubt = math.MaxUint64
+// These take the place of the sequence number of a message.
+const (
+	inDoubt   = math.MaxUint64     // a receive that must be left out
+	withdrawn = math.MaxUint64 - 1 // a send that failed or was cancelled, so that the next has its number
+)
 
 // channel is what has one series of sequence numbers, as one process sees it.
 type channel struct {
