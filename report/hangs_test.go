@@ -1,7 +1,6 @@
 package report_test
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/weft/weft/adapter/mpi"
 	"github.com/weft/weft/internal/source/mpitest"
-	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/report/model"
@@ -151,24 +149,24 @@ func TestRanksThatAreKilledAtOnceAreInNoDeadlock(t *testing.T) {
 }
 
 // neverReturns writes a call of a rank that is cut short after two seconds.
-func (s *script) neverReturns(number int, call sort, attrs ...metadata.Attr) {
+func (s *script) neverReturns(number int, call sort, name string) {
 	s.process = &stream.Process{PID: number, Ranked: true, Rank: number, Ranks: 2}
 	s.span(mpiInit, "MPI_Init", 1, 0, 0)
-	s.span(call, fmt.Sprint("call of ", number), 1, 0, 2*time.Second, attrs...)
+	s.span(call, name, 1, 0, 2*time.Second)
 	last := &s.events[len(s.events)-1]
 	last.Inferred, last.Truncated = true, true
 }
 
 func TestAnAbortIsNamed(t *testing.T) {
 	s := threads()
-	s.neverReturns(0, mpiWait)
-	s.neverReturns(1, sortOf(mpi.Stream, stream.Function, mpi.Finalize, stream.Sleep), mpi.KeyComm.Uint(1))
+	s.neverReturns(0, mpiWait, "MPI_Wait")
+	s.neverReturns(1, sortOf(mpi.Stream, stream.Function, mpi.Finalize, stream.Sleep), "MPI_Abort")
 	assert.Equal(t, "rank 1 aborted the job", endingOf(t, s.result())[0])
 }
 
 func TestACallThatAGapCutShortIsNoHang(t *testing.T) {
 	s := threads()
-	s.neverReturns(0, mpiWait)
+	s.neverReturns(0, mpiWait, "MPI_Wait")
 	require.NotNil(t, s.result().Communication.Ending)
 	s.add(lost, "lost", 1, 2*time.Second, 0, 0)
 	assert.Nil(t, s.result().Communication.Ending)

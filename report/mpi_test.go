@@ -259,7 +259,7 @@ func TestManyTinyMessages(t *testing.T) {
 			}
 		})))
 	}
-	assert.Equal(t, []string{"tiny_work at 10 by no one: 40ms"}, exchange(2000, 8, us))
+	assert.Equal(t, []string{"tiny_work at 10 by no one: 42ms"}, exchange(2000, 8, us))
 	assert.Empty(t, exchange(2000, 8, ms), "they take little of the time")
 	assert.Empty(t, exchange(2000, 32<<10, us), "they are not tiny")
 	assert.Empty(t, exchange(900, 8, us), "they are not many")
@@ -275,7 +275,7 @@ func TestWithoutItsPeersARankIsJudgedByItsTimeOutsideMPI(t *testing.T) {
 	r := readJob(t, paths[:2])
 	require.Len(t, r.Findings, 1)
 	assert.Equal(t, 1, *r.Findings[0].Rank)
-	assert.Contains(t, textOf(t, r, 10), "collectives have no counterpart in these traces")
+	assert.Contains(t, textOf(t, r, 10), "note: unmatched, with no counterpart in these traces: 11 collectives\n")
 }
 
 func TestARanksThreadsAreTheSameAloneAsInItsJob(t *testing.T) {
@@ -344,7 +344,7 @@ func TestAnyCallsGiveAReport(t *testing.T) {
 	})
 }
 
-func TestARankThatOnlyFinishesLateIsSlow(t *testing.T) {
+func TestARankThatFinishesLateIsSlowUnlessTheRecorderHeldItUp(t *testing.T) {
 	s := threads()
 	for number, work := range []time.Duration{time.Second, 3 * time.Second} {
 		s.process = &stream.Process{PID: number, Ranked: true, Rank: number, Ranks: 2}
@@ -352,4 +352,9 @@ func TestARankThatOnlyFinishesLateIsSlow(t *testing.T) {
 		s.span(sortOf(mpi.Stream, stream.Function, mpi.Finalize, stream.Sleep), "MPI_Finalize", 1, work, 3*time.Second)
 	}
 	assert.Equal(t, []string{"collective_wait at 0 by rank 1: 2s"}, faultsOf(s.result()))
+
+	s.add(stall, "stall", 1, 2500*ms, 0, 0, recording.KeyDuration.Int(int64(2*time.Second)))
+	r := s.result()
+	assert.Empty(t, r.Findings)
+	assert.Nil(t, r.Job.Slow)
 }

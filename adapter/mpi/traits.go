@@ -8,7 +8,9 @@ import (
 )
 
 func init() {
-	traits.Declare(Stream, traits.Runtime{Cost: 16 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Kinds: kindTraits, Marks: new(traits.Marks)})
+	traits.Declare(Stream, traits.Runtime{
+		Cost: 16 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Abort: "MPI_Abort", Kinds: kindTraits, Marks: new(traits.Marks),
+	})
 }
 
 var kindTraits = map[stream.Kind]traits.Kind{

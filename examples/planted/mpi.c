@@ -74,7 +74,7 @@ static long chain(int mended) {
 
 /* Each rank passes an array to itself, so that the cost does not depend on when another has a core. */
 static long tiny_messages(int mended) {
-    enum { CELLS = 1000 * 1000 };
+    enum { CELLS = 400 * 1000 };
     static double from[CELLS], to[CELLS];
     int length = mended ? CELLS : 1;
     long begin = now();

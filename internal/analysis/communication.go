@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"time"
+
 	"github.com/weft/weft/report/model"
 )
 
@@ -19,6 +21,16 @@ func totalOf(c *model.Communication) model.JobTime {
 		total.CriticalPath += share.Time
 	}
 	return total
+}
+
+func (s *Summary) stallsByRank() map[int]time.Duration {
+	stalls := make(map[int]time.Duration)
+	for _, p := range s.processes {
+		if p.Ranked {
+			stalls[p.Rank] += p.stalled
+		}
+	}
+	return stalls
 }
 
 // hybrid multiplies the efficiency of threads, which is of their time outside calls, by that of ranks. Either may be nil.

@@ -37,6 +37,7 @@ type process struct {
 	stopped       bool
 	inferred      uint64
 	overhead      time.Duration
+	stalled       time.Duration // for the recorder
 	start, latest time.Duration
 }
 
@@ -291,7 +292,9 @@ func (p *process) instantOnTrack(o *stream.Occurrence, role traits.Role, k *span
 	case role.IsMessaging() && p.stuck != nil:
 		p.message(o, role, k)
 	case role == traits.Stall && p.table.Inside():
-		k.Stall(p.table.Now, time.Duration(o.Attrs.Get(recording.KeyDuration).Unsigned()))
+		length := time.Duration(o.Attrs.Get(recording.KeyDuration).Unsigned())
+		k.Stall(p.table.Now, length)
+		p.stalled += length
 	}
 }
 

@@ -56,7 +56,9 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 		}
 	}
 	active, overlap := s.overlap(r.Window)
-	evidence := findings.Evidence{Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap}
+	evidence := findings.Evidence{
+		Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap, Stalls: s.stallsByRank(),
+	}
 	if r.Job != nil && r.Discarded == 0 { // or else the ranks' traces are of different stretches
 		r.Job.Slow = findings.SlowRank(r, evidence)
 	}

@@ -46,6 +46,7 @@ type processSummary struct {
 	life    spans.Life    // within the window
 	ownTime time.Duration // from its start to its last notification, whatever the window
 	latest  time.Duration
+	stalled time.Duration
 	threads []model.Thread
 }
 
@@ -77,7 +78,7 @@ func (p *process) summary() *Summary {
 	}
 	if life, hasSpans := p.table.Life(); hasSpans {
 		threads, others := p.table.Threads()
-		s.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, p.latest, threads}}
+		s.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, p.latest, p.stalled, threads}}
 		s.otherTracks = others
 	}
 	return s

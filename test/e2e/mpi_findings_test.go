@@ -44,7 +44,7 @@ func (f *failures) Errorf(string, ...any) { *f++ }
 
 // findingsOfPlanted returns the cost that the program measured, too.
 func (s *mpiShell) findingsOfPlanted(ranks int, command ...string) (_ []model.Finding, measured float64) {
-	out := s.recordJob(ranks, command...)
+	out := s.record(append([]string{"--buffer", "64MiB"}, s.launcher(ranks, command...)...)...)
 	require.Zero(s, out.status, out.stderr)
 	measured, err := strconv.ParseFloat(strings.TrimSpace(out.stdout), 64)
 	require.NoError(s, err)
@@ -90,7 +90,7 @@ func TestPlantedTinyMessages(t *testing.T) {
 			if assert.Len(t, findings, 1) {
 				assert.Equal(t, "tiny_work", findings[0].Kind)
 				assert.Equal(t, s.lineOf(plantedMPI, "tiny_messages"), findings[0].Line)
-				assert.InEpsilon(t, measured, float64(findings[0].Cost), 0.5, "the program's figure takes in what tracing costs between calls")
+				assert.InEpsilon(t, measured, float64(findings[0].Cost), 0.5, "the program's figure takes in any time off its core between calls")
 			}
 		})
 		findings, _ := s.findingsOfPlanted(1, program, "tiny_messages", "mended")

@@ -58,6 +58,8 @@ type Evidence struct {
 	Active time.Duration
 	// Overlap is how many processes ran at a time. Their costs were added up.
 	Overlap float64
+	// Stalls has the time that each rank waited for the recorder.
+	Stalls map[int]time.Duration
 }
 
 type judge struct {

@@ -3,32 +3,44 @@ package findings
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/report/model"
 )
 
 // Past this mean size of a call's messages, it may be a few large ones that take its time.
 const mostMeanBytes = 1 << 10
 
-// tinyMessages counts the time in the sending call, less any waiting, on the rank that spent the most there.
 func (j *judge) tinyMessages() {
 	if j.Communication == nil {
 		return
 	}
 	for _, call := range j.Communication.Calls {
-		meanBytes := call.Sent / max(call.Messages, 1)
-		if call.Tiny < leastTiny || meanBytes > mostMeanBytes {
+		if call.Tiny < leastTiny || call.Sent/max(call.Messages, 1) > mostMeanBytes {
 			continue
 		}
-		sending := call.Total - call.Waiting
-		busiest := cmp.Or(j.evidence.Ranks.Most(call.Construct), call.Total/time.Duration(max(j.ranks.count, 1)))
-		cost := min(scaled(busiest, sending, call.Total), j.Window)
-		areMany := float64(call.Tiny)*float64(busiest) >= leastTiny*float64(call.Total) // on that rank
-		if areMany && j.matters(cost, leastCommonShare) {
-			j.add(TinyWork, call.Construct, cost, 0,
-				fmt.Sprintf("%d tiny messages, of %s on average, took %s to send", call.Tiny, units.Bytes(meanBytes), units.Duration(sending)),
-				"pack them into fewer, larger messages, or use a collective")
+		isOfCall := func(row *rows.Row) bool { return row.Name() == call.Name && row.Construct() == call.Construct }
+		if i := slices.IndexFunc(j.evidence.Rows, isOfCall); i >= 0 {
+			j.judgeTinyMessages(call, j.evidence.Rows[i])
 		}
 	}
+}
+
+// judgeTinyMessages counts the time in a sending call and the short gaps before it, less any
+// waiting, on the rank that spent the most there.
+func (j *judge) judgeTinyMessages(call model.CallSite, row *rows.Row) {
+	// Waits for the recorder are taken to fall evenly on all of the ranks' time.
+	sending := scaled(call.Total-call.Waiting, max(0, j.ranks.total-j.Stalled), j.ranks.total) + row.CallGaps()
+	busiest := cmp.Or(j.evidence.Ranks.Most(row), row.Total/time.Duration(max(j.ranks.count, 1)))
+	cost := min(scaled(sending, busiest, row.Total), j.Window)
+	areMany := float64(call.Tiny)*float64(busiest) >= leastTiny*float64(row.Total)
+	if !areMany || !j.matters(cost, leastCommonShare) {
+		return
+	}
+	j.add(TinyWork, call.Construct, cost, 0,
+		fmt.Sprintf("%d tiny messages, of %s on average, took %s to send", call.Tiny, units.Bytes(call.Sent/max(call.Messages, 1)), units.Duration(sending)),
+		"pack them into fewer, larger messages, or use a collective")
 }

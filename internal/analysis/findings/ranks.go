@@ -86,6 +86,9 @@ func (j *judge) delayingRank(slowest []model.OverRanks) *model.OverRanks {
 	if !j.isSlow(rank.Outside, max(j.ranks.meanOutside, median)) || !j.waitMatters(rank.Outside-least, leastCommonShare) {
 		return nil
 	}
+	if j.isDueToRecorder(rank.Rank, rank.Outside-least) {
+		return nil
+	}
 	for _, work := range slowest {
 		if work.SlowestRank == rank.Rank && work.Max-work.Mean >= (rank.Outside-j.ranks.meanOutside)/2 {
 			return &work

@@ -82,8 +82,16 @@ func (j *judge) hasNamed(rank int) bool {
 	return slices.ContainsFunc(j.waitFindings, func(f waitFinding) bool { return f.isNamed && f.Rank == rank })
 }
 
+// isDueToRecorder reports whether tracing made a rank late, which is no fault of the program's.
+func (j *judge) isDueToRecorder(rank int, late time.Duration) bool {
+	return j.evidence.Stalls[rank] >= late/2
+}
+
 func (j *judge) addWait(d delay, c culprit, isNamed bool) {
 	main, cost := d.main(j.ranks.count), min(d.cost(j.ranks.count), j.Window)
+	if j.isDueToRecorder(c.Rank, cost) {
+		return
+	}
 	f := model.Finding{Kind: main.Kind, Place: main.Call.Place, Cost: cost, Message: whoWaited(d, main)}
 	if isNamed {
 		f.Rank = new(c.Rank)

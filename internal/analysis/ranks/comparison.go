@@ -102,14 +102,12 @@ func (c *Comparison) SlowestWork() (slowest []model.OverRanks) {
 	return slowest
 }
 
-// Most returns the most time that one rank spent in a construct, or 0.
-func (c *Comparison) Most(of model.Construct) time.Duration {
-	for _, row := range c.rows {
-		if row.Name() == of.Name && row.Construct() == of {
-			return c.whole.byRow[row.Index].max
-		}
+// Most returns the most time that one rank spent in a row, or 0 if there are no ranks.
+func (c *Comparison) Most(row *rows.Row) time.Duration {
+	if c.whole.ranks == 0 {
+		return 0
 	}
-	return 0
+	return c.whole.byRow[row.Index].max
 }
 
 func (s *sums) mean(row *rows.Row) time.Duration {

@@ -4,7 +4,9 @@ import "time"
 
 // librarySums is what a row has to do with a library that passes messages. Most rows have nothing.
 type librarySums struct {
-	bytes uint64 // of its calls
+	// These are of its calls: their size, and the short gaps between each and the call before it.
+	bytes uint64
+	gaps  time.Duration
 	// outside has every span of the row, less the time in calls. It is nil until one has held a call.
 	outside *Lengths
 }
@@ -18,6 +20,17 @@ func (r *Row) librarySums() *librarySums {
 
 // AddCallBytes adds to the bytes of a row of library calls.
 func (r *Row) AddCallBytes(bytes uint64) { r.librarySums().bytes += bytes }
+
+// AddCallGap adds to their gaps.
+func (r *Row) AddCallGap(gap time.Duration) { r.librarySums().gaps += gap }
+
+// CallGaps returns those.
+func (r *Row) CallGaps() time.Duration {
+	if r.library == nil {
+		return 0
+	}
+	return r.library.gaps
+}
 
 // HoldsCalls reports whether library calls have lengthened any of its spans.
 func (r *Row) HoldsCalls() bool { return r.library != nil && r.library.outside != nil }
@@ -54,6 +67,7 @@ func (r *Row) keepOutsideApart() *Lengths {
 func (r *Row) mergeLibrarySums(other *Row) {
 	if other.library != nil {
 		r.AddCallBytes(other.library.bytes)
+		r.AddCallGap(other.library.gaps)
 	}
 	if r.HoldsCalls() || other.HoldsCalls() {
 		r.keepOutsideApart().Merge(other.OutsideCalls())

@@ -14,10 +14,23 @@ import (
 // mostPolls keeps the counts of a damaged trace from overflowing. A year of polling stays below it.
 const mostPolls = 1 << 50
 
+// A shorter gap between two calls is only the cost of making the second.
+const mostCallGap = 2 * time.Microsecond
+
+// lastCall is that of a track. Its bytes are as its begin gave them.
+type lastCall struct {
+	bytes uint64
+	end   time.Duration
+}
+
 // BeginCall takes a library call that has just begun.
 func (t *Table) BeginCall(s *Span, o *stream.Occurrence) {
 	s.Data.BusyBefore = s.Track.Busy()
-	*t.callBytes.At(s.Track.Index) = o.Attrs.Get(stream.KeyBytes).Unsigned()
+	last := t.lastCalls.At(s.Track.Index)
+	last.bytes = o.Attrs.Get(stream.KeyBytes).Unsigned()
+	if gap := t.Now - last.end; 0 < gap && gap < mostCallGap {
+		s.Data.Row.AddCallGap(gap)
+	}
 }
 
 // EndCall takes one that has been given to [Table.End].
@@ -27,7 +40,9 @@ func (t *Table) EndCall(s *Span, o *stream.Occurrence) {
 	k.BusyInCalls += min(s.Self, k.Busy()-s.Data.BusyBefore)
 	AddCallTime(s.Before, s.Self)
 
-	bytes := *t.callBytes.At(k.Index)
+	last := t.lastCalls.At(k.Index)
+	last.end = t.Now
+	bytes := last.bytes
 	if final := o.Attrs.Get(stream.KeyBytes); final.Kind() == metadata.KindUint {
 		bytes = final.Unsigned()
 	}

@@ -50,7 +50,7 @@ type Table struct {
 	tracks    tracks
 	suspended map[uint64]parts // by ID
 	thrown    map[*rows.Row]time.Duration
-	callBytes Indexed[uint64] // of each track's open library call, as its begin gave them
+	lastCalls Indexed[lastCall] // by track
 }
 
 // parts sums up the spans so far of work that is done in several.

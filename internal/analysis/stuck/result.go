@@ -24,7 +24,7 @@ func (s *Summary) Result(trace recording.Summary) (*model.Ending, []model.Stuck)
 	}
 	entries, cycle := j.list(end)
 	ending := &model.Ending{Kind: model.Interrupted, Still: max(0, end-j.lastMove())}
-	aborter := slices.IndexFunc(j.numbers, func(number int32) bool { return j.byNumber[number].aborts() })
+	aborter := slices.IndexFunc(j.numbers, func(number int32) bool { return j.byNumber[number].hasAborted })
 	switch lacksEnd := !trace.Complete || trace.Unfinished; {
 	case cycle != nil: // whatever the traces lack could not have freed those ranks
 		ending.Kind = model.Deadlock
@@ -38,10 +38,6 @@ func (s *Summary) Result(trace recording.Summary) (*model.Ending, []model.Stuck)
 		ending.Kind = model.Hang
 	}
 	return ending, entries
-}
-
-func (r *rank) aborts() bool {
-	return slices.ContainsFunc(r.calls, func(c call) bool { return c.aborts })
 }
 
 // end returns when the first rank that was in a call ended.

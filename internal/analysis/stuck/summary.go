@@ -33,9 +33,9 @@ type rank struct {
 
 type call struct {
 	model.Construct
-	begin, end     time.Duration
-	needs          []need
-	aborts, leaves bool
+	begin, end time.Duration
+	needs      []need
+	leaves     bool
 	// mayWork says that it stands for polls that left the rank most of its time.
 	mayWork bool
 	// sources are its neighbours, by communicator, for the collectives that have those.
@@ -51,7 +51,9 @@ func (w *Watch) Summary() *Summary {
 	if w.size == 0 {
 		r.number = int32(w.table.Process.Rank)
 	}
-	r.progress = progress{hasForgotten: w.hasForgotten, lastReturn: w.lastReturn, isLeaving: w.isLeaving, hasLeft: w.hasLeft}
+	r.progress = progress{
+		hasForgotten: w.hasForgotten, lastReturn: w.lastReturn, isLeaving: w.isLeaving, hasLeft: w.hasLeft, hasAborted: w.hasAborted,
+	}
 	if w.lastCall != nil {
 		r.lastCall = w.lastCall.Construct()
 	}
@@ -84,8 +86,7 @@ func (w *Watch) addUnfinished(r *rank, s *Summary) {
 }
 
 func (w *Watch) callOf(t *thread, s *Summary) call {
-	c := call{Construct: t.row.Construct(), begin: t.begin, end: t.end, needs: slices.Clone(t.needs), aborts: t.aborts(), mayWork: 2*t.between > t.end-t.begin}
-	c.leaves = t.row.Class.Role == traits.LeaveJob && !c.aborts
+	c := call{Construct: t.row.Construct(), begin: t.begin, end: t.end, needs: slices.Clone(t.needs), leaves: leaves(t.row), mayWork: 2*t.between > t.end-t.begin}
 	for _, n := range c.needs {
 		comm := w.comms[n.Comm]
 		if n.role != traits.CollectiveEntered || comm == nil {

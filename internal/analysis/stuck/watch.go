@@ -47,6 +47,8 @@ type progress struct {
 	lastReturn time.Duration
 	// isLeaving says that it has made the call that leaves the job, and hasLeft that this returned.
 	isLeaving, hasLeft bool
+	// hasAborted says that it has made the call that ends the job. That may return before it takes effect.
+	hasAborted bool
 }
 
 // need is an operation that takes another rank to complete: a send, a receive or a collective.
@@ -74,22 +76,21 @@ type collective struct {
 
 // thread is the last call of a track.
 type thread struct {
-	row        *rows.Row
-	begin, end time.Duration
-	needs      []need
-	// hasComm and hasEntered say that it named a communicator, and that it began a collective.
-	hasComm, hasEntered bool
-	neverReturned       bool
+	row           *rows.Row
+	begin, end    time.Duration
+	needs         []need
+	neverReturned bool
 	// isPolling says that it polled, and has found nothing so far. Such calls in a row count as one, from the first's begin.
 	isPolling bool
 	// between is the time between those calls.
 	between time.Duration
 }
 
-// aborts tells the call that ends a job from the one that leaves it, which is collective.
-func (t *thread) aborts() bool {
-	return t.row.Class.Role == traits.LeaveJob && t.hasComm && !t.hasEntered
+func aborts(call *rows.Row) bool {
+	return call.Class.Role == traits.LeaveJob && call.Name() == call.Class.Runtime.Abort
 }
+
+func leaves(call *rows.Row) bool { return call.Class.Role == traits.LeaveJob && !aborts(call) }
 
 // NewWatch returns one that has seen nothing.
 func NewWatch(table *spans.Table) *Watch {
@@ -108,9 +109,7 @@ func (w *Watch) Begin(o *stream.Occurrence, s *spans.Span) {
 		t.begin = last.begin
 		t.between = last.between + o.Time - last.end
 	}
-	if s.Class.Role == traits.LeaveJob {
-		t.hasComm = o.Attrs.Get(messages.KeyComm).Unsigned() != 0
-	}
+	w.hasAborted = w.hasAborted || aborts(t.row)
 }
 
 // End takes the end of one.
@@ -119,8 +118,7 @@ func (w *Watch) End(o *stream.Occurrence, s *spans.Span) {
 	if t.row == nil {
 		return
 	}
-	leaves := s.Class.Role == traits.LeaveJob && !t.aborts()
-	w.isLeaving = leaves || w.isLeaving && o.Truncated
+	w.isLeaving = leaves(t.row) || w.isLeaving && o.Truncated
 	t.end = o.Time
 	if o.Truncated {
 		t.neverReturned = true
@@ -130,7 +128,7 @@ func (w *Watch) End(o *stream.Occurrence, s *spans.Span) {
 	if t.isPolling {
 		return
 	}
-	w.hasLeft = leaves
+	w.hasLeft = leaves(t.row)
 	w.lastCall = s.Data.Row
 	w.lastReturn = o.Time
 }
@@ -194,7 +192,6 @@ func (t *thread) add(n need) {
 }
 
 func (w *Watch) enter(t *thread, e *messages.Event) {
-	t.hasEntered = true
 	if c := w.comms[e.Comm]; c != nil {
 		c.entered = collective{e.Sequence, e.Operation}
 		w.use(c)

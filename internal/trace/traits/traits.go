@@ -29,6 +29,8 @@ type Runtime struct {
 	CallPrefix string
 	// Calls then returns all those names, which must not be changed.
 	Calls func() []string
+	// Abort names the one that ends the whole job.
+	Abort string
 
 	// Marks is nil if every signal of the stream is a mark of the program's.
 	Marks *Marks

@@ -28,11 +28,19 @@ func timeInMPI(total model.JobTime) string {
 
 // unmatched returns a note, or "".
 func unmatched(u model.Unmatched) string {
-	if u == (model.Unmatched{}) {
+	var counts []string
+	add := func(n uint64, thing string) {
+		if n > 0 {
+			counts = append(counts, units.Count(n, thing))
+		}
+	}
+	add(u.Sends, "send")
+	add(u.Receives, "receive")
+	add(u.Collectives, "collective")
+	if counts == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s, %s and %s have no counterpart in these traces",
-		units.Count(u.Sends, "send"), units.Count(u.Receives, "receive"), units.Count(u.Collectives, "collective"))
+	return "unmatched, with no counterpart in these traces: " + strings.Join(counts, ", ")
 }
 
 // NoFindings says that there are none, without making light of a hang or of much communication.
