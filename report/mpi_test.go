@@ -65,17 +65,19 @@ func workFor(r rank, slow int) {
 func TestAWaitCostsWhatWasPlantedOnAnyNumberOfRanks(t *testing.T) {
 	for want, step := range map[string]func(r rank){
 		"late_sender at 10 by rank 1: 300ms": func(r rank) {
-			if r.Number == 0 {
+			switch r.Number {
+			case 0:
 				r.At(10).Recv(1, 0)
-			} else if r.Number == 1 {
+			case 1:
 				r.At(11).Send(0, 0, 8)
 			}
 			r.At(12).Barrier()
 		},
 		"late_receiver at 10 by rank 1: 300ms": func(r rank) {
-			if r.Number == 0 {
+			switch r.Number {
+			case 0:
 				r.At(10).Send(1, 0, mib)
-			} else if r.Number == 1 {
+			case 1:
 				r.At(11).Recv(0, 0)
 			}
 			r.At(12).Barrier()
