@@ -103,7 +103,7 @@ func (e *Encoder) addShape(s *slot, h record.Header) {
 	e.shapes++
 	*s = slot{
 		header: h, number: uint16(e.shapes), previous: uint32(len(e.previous)),
-		plain: h.Kind().Source() != record.Transport && h.Refs() <= 1 && h&record.HasBlob == 0,
+		plain: h.Kind().Source() != record.Transport && h&record.HasBlob == 0,
 	}
 	e.previous = append(e.previous, make([]uint64, h.Args())...)
 	e.rest = binary.AppendUvarint(e.rest, uint64(h))
@@ -137,7 +137,7 @@ func (e *Encoder) addRunRest(words []uint64, cut uint64, limit int) (taken, coun
 		h, ticks := record.Header(words[taken]), words[taken+1]
 		s, next := find(e.slots, h), taken+2+h.Args()
 		// A reference that is as before has been reported to Uses.
-		if !s.plain || next > len(words) || ticks >= cut || h&record.RefBits != 0 && (next == taken+2 || words[taken+2] != e.previous[s.previous]) {
+		if !s.plain || next > len(words) || ticks >= cut || h&record.RefBits != 0 && !e.hasSameRefs(s, words[taken+2:next]) {
 			break
 		}
 		e.ticks[count] = ticks
@@ -156,6 +156,11 @@ func (e *Encoder) addRunRest(words []uint64, cut uint64, limit int) (taken, coun
 	}
 	e.rest = out[:end]
 	return taken, count
+}
+
+func (e *Encoder) hasSameRefs(s *slot, args []uint64) bool {
+	refs := s.header.Refs()
+	return slices.Equal(args[:refs], e.previous[s.previous:][:refs])
 }
 
 func (e *Encoder) addRunTimes(stamps []uint64, scale clock.Scale) {
