@@ -64,6 +64,7 @@ func (t *thread) useComm(text uint64) uint64 {
 			attrs = append(attrs, key.String(list))
 		}
 	}
+	t.latest = t.Now
 	t.track.Notify(t.point(t.call.at, definedInstant), 0, t.call.id, adapter.Signalled, attrs...)
 	return id
 }

@@ -28,8 +28,8 @@ type thread struct {
 	requests []uint64
 	asks     []envelope
 	polls    polls
-	// lastEnd is that of the last call or gap. Nothing is dated before it.
-	lastEnd time.Duration
+	// latest is the time of the last notification or gap. Nothing is dated before it.
+	latest time.Duration
 }
 
 // call is the open one, unless at is nil.
@@ -54,7 +54,7 @@ type envelope struct {
 func newDecoder(shared *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared.ReportsLate = true
 	p := &process{Process: shared, stream: shared.Stream(Stream, "1")}
-	return func(track *adapter.Track) adapter.Decoder { return &thread{process: p, track: track, lastEnd: p.Now} }
+	return func(track *adapter.Track) adapter.Decoder { return &thread{process: p, track: track, latest: p.Now} }
 }
 
 func (t *thread) Record(r *record.Record) {
@@ -121,6 +121,7 @@ func (t *thread) open(at *place, of class, certainty adapter.Certainty, attrs ad
 	t.call = call{at: at, class: of, id: t.NewID(), began: t.Now}
 	t.requests = t.requests[:0]
 	t.asks = t.asks[:0]
+	t.latest = t.Now
 	t.track.NotifyWith(t.point(at, of), t.call.id, 0, certainty, attrs)
 }
 
@@ -130,7 +131,7 @@ func (t *thread) end(certainty adapter.Certainty, attrs adapter.Attrs) {
 	}
 	t.track.NotifyWith(t.point(t.call.at, t.call.class).End(), t.call.id, 0, certainty, attrs)
 	t.call.at = nil
-	t.lastEnd = t.Now
+	t.latest = t.Now
 }
 
 // finish ends a call that has returned.
@@ -150,6 +151,7 @@ func (t *thread) abandon() {
 }
 
 func (t *thread) instant(of class, attrs adapter.Attrs) {
+	t.latest = t.Now
 	t.track.NotifyWith(t.point(t.call.at, of), 0, t.call.id, adapter.Signalled, attrs)
 }
 
@@ -204,7 +206,7 @@ func (t *thread) Gap() {
 		t.abandon()
 	}
 	t.polls.endStreak()
-	t.lastEnd = t.Now
+	t.latest = t.Now
 	if t.pause.at != nil {
 		t.resume(adapter.Truncated)
 	}

@@ -44,7 +44,10 @@ func (t *thread) post(r *record.Record) {
 func (t *thread) tellMessage(r *record.Record, of class) envelope {
 	t.needCall()
 	got := envelope{t.useComm(r.Arg(argGotComm)), int64(r.Arg(argGotPeer)), int64(r.Arg(argGotTag))}
-	attrs := t.attrsOf(got).WithUint(stream.KeyBytes, r.Arg(argGotBytes))
+	attrs := t.attrsOf(got)
+	if bytes := r.Arg(argGotBytes); int64(bytes) != none {
+		attrs = attrs.WithUint(stream.KeyBytes, bytes)
+	}
 	attrs = withNumber(attrs, KeySequence, r.Arg(argGotSequence))
 	t.instant(of, withNumber(attrs, KeyRequest, r.Arg(argGotRequest)))
 	return got

@@ -68,7 +68,7 @@ func (t *thread) polled(r *record.Record) {
 	}
 	state := r.Arg(argPollState)
 	if t.call.at == nil && state == runIsWon {
-		t.openAt(max(t.Now-site.length, t.lastEnd), site)
+		t.openAt(t.Now-site.length, site)
 		return
 	}
 	if t.call.at == nil && site.calls == 0 {
@@ -93,7 +93,7 @@ func (t *thread) polled(r *record.Record) {
 // backdate runs notify as if it were an earlier time.
 func (t *thread) backdate(to time.Duration, notify func()) {
 	now := t.Now
-	t.Now = min(to, now)
+	t.Now = min(max(to, t.latest), now)
 	notify()
 	t.Now = now
 }
@@ -109,7 +109,7 @@ func (t *thread) endRun(certainty adapter.Certainty, tellsAwaited bool) {
 	sites := t.polls.sites
 	for i, site := range sites {
 		if i > 0 {
-			t.openAt(t.lastEnd, site)
+			t.openAt(t.latest, site)
 		}
 		t.call.calls = site.calls
 		t.backdate(t.call.began+site.length, func() {

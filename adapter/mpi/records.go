@@ -20,7 +20,7 @@ const (
 	await      record.Kind = 0x604 // "function", 0, class, and the requests that a wait or a test was given
 
 	leave     record.Kind = 0x608 // perhaps the error, and then perhaps the bytes of an access
-	received  record.Kind = 0x609 // "comm", last, request, peer, tag, bytes, sequence
+	received  record.Kind = 0x609 // "comm", last, request, peer, tag, bytes or -1 if the library does not say, sequence
 	found     record.Kind = 0x60a // likewise. Only a probe that takes its message out of the queue has a request
 	completed record.Kind = 0x60b // last, and requests: sends and collectives
 	cancelled record.Kind = 0x60c // likewise, of any sort

@@ -61,6 +61,7 @@ static const char *find_library(mpi_lookup *lookup) {
         {&library->query_thread, "PMPI_Query_thread"},
         {&library->comm_get_attr, "PMPI_Comm_get_attr"},
         {&library->comm_test_inter, "PMPI_Comm_test_inter"},
+        {&library->comm_size, "PMPI_Comm_size"},
         {&library->comm_group, "PMPI_Comm_group"},
         {&library->comm_remote_group, "PMPI_Comm_remote_group"},
         {&library->group_size, "PMPI_Group_size"},
@@ -111,7 +112,7 @@ static void start_child(void) {
 static void lock_for_fork(void) { take_lock(); }
 static void unlock_after_fork(void) { drop_lock(); }
 
-WEFT_EXPORT mpi_attach weft_mpi_attach;
+WEFT_EXPORT RARE mpi_attach weft_mpi_attach;
 
 bool weft_mpi_attach(mpi_lookup *lookup, mpi_tracer *tracers[MPI_ENTRY_COUNT]) {
     int error = errno;

@@ -37,7 +37,7 @@ struct measuring {
 
 WEFT_INLINE uint64_t measure(struct measuring *m, int64_t count, mpi_word type) {
     uint64_t bytes;
-    if (!bytes_of(count, type, &bytes) && count != 0)
+    if (!bytes_of(count, type, &bytes))
         m->is_valid = false;
     return bytes;
 }
@@ -197,14 +197,13 @@ void mpi_finish_collective(const struct mpi_call *call, int result, struct comm 
         mpi_write_leave(result);
 }
 
-static __attribute__((noinline)) int trace_doubtful_collective(struct mpi_call *call, struct comm *comm, bool is_recorded) {
+static RARE int trace_doubtful_collective(struct mpi_call *call, struct comm *comm, bool is_recorded) {
     if (is_recorded)
         write_bare_begin(call, comm);
     int result = forward(call);
     comm = result == 0 ? mpi_learn_comm(handle_arg(call, mpi_collective_comm_arg(call))) : NULL;
     struct share share = {0};
-    if (comm && !comm->layout->is_foreign) {
-        mpi_measure_share(call, comm, &share);
+    if (comm && !comm->layout->is_foreign && mpi_measure_share(call, comm, &share)) {
         mpi_start_collective(call, comm, &share);
         if (is_recorded)
             mpi_write_collective(NULL, comm, MPI_ENTRY_COUNT, &share);

@@ -77,9 +77,9 @@ static inline uint64_t id_of_hash(uint64_t hash) { return hash % ((UINT64_C(1) <
 
 /* layouts.c. These return NULL if there is no memory. */
 
-struct layout *mpi_ask_layout(mpi_word comm);
-struct layout *mpi_plain_layout(int rank, int size, int first_world_rank);
-void mpi_free_layout(struct layout *layout);
+RARE struct layout *mpi_ask_layout(mpi_word comm);
+RARE struct layout *mpi_plain_layout(int rank, int size, int first_world_rank);
+RARE void mpi_free_layout(struct layout *layout);
 
 /* comms.c */
 
@@ -97,9 +97,9 @@ WEFT_INLINE struct comm *find_comm(mpi_word handle) {
 struct comm *mpi_learn_comm(mpi_word handle);
 
 /* These need the lock. A new communicator has one user, and a NULL layout gives NULL. */
-struct comm *mpi_new_comm(uint64_t id, struct layout *layout);
-struct comm *mpi_bind_comm(mpi_word handle, struct comm *comm);
-void mpi_free_comm(struct comm *comm);
+RARE struct comm *mpi_new_comm(uint64_t id, struct layout *layout);
+RARE struct comm *mpi_bind_comm(mpi_word handle, struct comm *comm);
+RARE void mpi_free_comm(struct comm *comm);
 
 WEFT_INLINE struct comm *hold_comm(struct comm *comm) {
     comm->users++;
@@ -112,11 +112,11 @@ WEFT_INLINE void release_comm(struct comm *comm) {
 }
 
 /* Returns the ID of its "comm", or 0. Call it between weft_enter and weft_leave. */
-uint32_t mpi_define_comm(struct comm *comm);
+RARE uint32_t mpi_define_comm(struct comm *comm);
 
 /* channels.c. All of it needs the lock. */
 
-struct channel *mpi_add_channel(struct comm *comm, uint64_t key);
+RARE struct channel *mpi_add_channel(struct comm *comm, uint64_t key);
 void mpi_free_channels(struct comm *comm);
 
 WEFT_INLINE struct channel *channel_slot(const struct comm *comm, uint64_t key) {
@@ -145,18 +145,18 @@ WEFT_INLINE uint64_t count_receive(struct comm *comm, int rank, int tag) {
 }
 
 /* Takes back the sequence of a send that came to nothing. */
-void mpi_uncount_send(struct comm *comm, int rank, int tag, uint64_t sequence);
+RARE void mpi_uncount_send(struct comm *comm, int rank, int tag, uint64_t sequence);
 
 /* Says that a receive, which may have wildcards, has perhaps taken a message unseen. */
-void mpi_lose_receive(struct comm *comm, int rank, int tag);
+RARE void mpi_lose_receive(struct comm *comm, int rank, int tag);
 
 /* setup.c */
 
 /* Defines the world if MPI was initialised unseen. */
-void mpi_find_world(void);
+RARE void mpi_find_world(void);
 
 /* Gives the group of all ranks of the job, which the caller frees. It returns false if there is none. */
-bool mpi_ask_world_group(mpi_word *group);
+RARE bool mpi_ask_world_group(mpi_word *group);
 
 #pragma GCC visibility pop
 #endif

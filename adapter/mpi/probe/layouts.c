@@ -168,12 +168,14 @@ static bool ask_members(mpi_word comm, mpi_word world, struct layout *layout) {
         return false;
     mpi.library.group_rank(group, &layout->rank);
     bool ok = take_group(group, world, &members, &layout->is_foreign);
+    mpi.library.comm_size(comm, &layout->size);
+    if (members.count > layout->size) /* MPICH gives a graph that leaves ranks out the group of its parent */
+        members.count = layout->size;
     if (is_inter)
         ok = ok && mpi.library.comm_remote_group(comm, &remote_group) == 0 && take_group(remote_group, world, &remote, &layout->is_foreign);
     else
         ok = ok && ask_topology(comm, layout);
     ok = ok && summarise(layout, members, remote);
-    layout->size = members.count;
     layout->is_inter = is_inter;
     layout->peers = is_inter ? remote : members;
     if (is_inter)

@@ -32,7 +32,7 @@ WEFT_INLINE struct map_slot *map_slot(const struct map *map, uint64_t key) {
 
 WEFT_INLINE void *map_get(const struct map *map, uint64_t key) { return map_slot(map, key)->value; }
 
-bool mpi_grow_map(struct map *map);
+RARE bool mpi_grow_map(struct map *map);
 void mpi_close_map_gap(struct map *map, struct map_slot *gap);
 
 /* Adds a key that is not there. It returns false if there is no memory. */

@@ -8,13 +8,17 @@ struct exchange {
     bool is_recorded;
 };
 
-/* Where a call has its arguments. A rank is followed by its tag, and is at 0 if there is none. */
+/* Where a call has its arguments. A rank is followed by its tag, and is at 0 if there is none. A count is followed by its type. */
 struct exchange_args {
-    size_t destination, source, comm;
+    size_t destination, source, receive_count, comm;
 };
 
 WEFT_INLINE bool sends(const struct exchange *x) { return x->send.rank != NOBODY; }
 WEFT_INLINE bool receives(const struct exchange *x) { return x->receive.rank != NOBODY; }
+
+WEFT_INLINE bool is_buffer(const struct mpi_call *call, size_t count_at) {
+    return is_well_formed(count_arg(call, count_at), handle_arg(call, count_at + 1));
+}
 
 /* Returns false if the call is doubtful. */
 WEFT_INLINE bool read_exchange(const struct mpi_call *call, struct exchange_args at, struct exchange *x) {
@@ -22,7 +26,7 @@ WEFT_INLINE bool read_exchange(const struct mpi_call *call, struct exchange_args
     if (!x->comm || x->comm->layout->is_foreign)
         return false;
     bool can_send = !at.destination || read_send(call, at.destination, x->comm, &x->send);
-    bool can_receive = !at.source || read_receive(call, at.source, x->comm, &x->receive);
+    bool can_receive = !at.source || (read_receive(call, at.source, x->comm, &x->receive) && is_buffer(call, at.receive_count));
     return can_send && can_receive;
 }
 
@@ -105,16 +109,14 @@ WEFT_INLINE void finish_exchange(const struct mpi_call *call, int result, bool h
         mpi_write_leave(result);
 }
 
-static __attribute__((noinline)) int trace_doubtful_exchange(struct mpi_call *call, struct exchange_args at, bool is_recorded) {
+static RARE int trace_doubtful_exchange(struct mpi_call *call, struct exchange_args at, bool is_recorded) {
     struct exchange x = {.comm = find_comm(handle_arg(call, at.comm)), .is_recorded = is_recorded};
     bool has_request = entry_of(call)->form & STARTS;
     if (is_recorded)
         write_bare_begin(call, x.comm);
     int result = forward(call);
     x.comm = result == 0 ? mpi_learn_comm(handle_arg(call, at.comm)) : NULL;
-    read_exchange(call, at, &x); /* MPI has accepted what it may refuse, such as no elements of no type */
-    bool has_envelopes = x.comm && (!sends(&x) || is_peer(x.comm, x.send.rank)) && x.receive.rank < x.comm->layout->peers.count;
-    if (has_envelopes) {
+    if (read_exchange(call, at, &x)) {
         start_exchange(NULL, has_request, &x);
         finish_exchange(call, result, has_request, &x);
         return result;
@@ -143,9 +145,10 @@ WEFT_INLINE int trace_exchange(struct mpi_call *call, struct exchange_args at) {
 
 int trace_send(struct mpi_call *call) { return trace_exchange(call, (struct exchange_args){.destination = 3, .comm = 5}); }
 
-int trace_receive(struct mpi_call *call) { return trace_exchange(call, (struct exchange_args){.source = 3, .comm = 5}); }
+int trace_receive(struct mpi_call *call) { return trace_exchange(call, (struct exchange_args){.source = 3, .receive_count = 1, .comm = 5}); }
 
 int trace_sendrecv(struct mpi_call *call) {
-    size_t comm = last_arg(call) - 1;
-    return trace_exchange(call, (struct exchange_args){.destination = 3, .source = comm - 2, .comm = comm});
+    enum { PARAMETERS_OF_REPLACE = 9 };
+    size_t comm = last_arg(call) - 1, receive_count = entry_of(call)->parameters == PARAMETERS_OF_REPLACE ? 1 : 6;
+    return trace_exchange(call, (struct exchange_args){.destination = 3, .source = comm - 2, .receive_count = receive_count, .comm = comm});
 }

@@ -157,13 +157,15 @@ int trace_start(struct mpi_call *call) {
     return result;
 }
 
-/* Another thread may be waiting for the request, so it is not claimed. One that has twins is complete. */
+/* Another thread may be waiting for the request, so it is not claimed. Twins are complete,
+ * but for a receive that has got the handle of one whose wait is returning. */
 int trace_cancel(struct mpi_call *call) {
     take_lock();
     struct request *r = map_get(&mpi_requests.by_handle, pointed_handle(call, 0));
     unsigned groups = GROUP_P2P | (r ? r->group : 0);
-    if (r && (r->newer == r || is_receiving(r->older)))
-        atomic_store(&r->older->is_cancelling, is_active(r->older));
+    struct request *newest = r ? r->older : NULL;
+    if (newest && (newest == r || is_receiving(newest)))
+        atomic_store(&newest->is_cancelling, is_active(newest));
     drop_lock();
     bool is_recorded = is_wanted(groups);
     if (is_recorded)

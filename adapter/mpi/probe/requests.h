@@ -138,7 +138,7 @@ WEFT_INLINE bool read_status(const void *status, const struct comm *comm, struct
 void mpi_finish_receive(int result, struct comm *comm, const struct message *asked, const void *status, bool is_recorded);
 
 /* Takes back a send that came to nothing. */
-void mpi_withdraw_send(struct comm *comm, const struct message *m, bool is_recorded);
+RARE void mpi_withdraw_send(struct comm *comm, const struct message *m, bool is_recorded);
 
 #pragma GCC visibility pop
 #endif

@@ -39,6 +39,7 @@ WEFT_INLINE bool read_received(const struct claim *claim, struct message *got) {
         return false;
     if (WEFT_LIKELY(claim->status && has_true_status(r)))
         return read_status(claim->status, r->comm, got);
+    got->bytes = (uint64_t)NONE;
     return got->rank != NONE && got->tag != NONE;
 }
 

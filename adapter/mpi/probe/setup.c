@@ -20,6 +20,7 @@ static const struct {
     {"PALS_APID", NULL, NULL},
     {"FLUX_JOB_ID", NULL, "FLUX_JOB_SIZE"},
     {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_STEP_NUM_TASKS"},
+    {"PMI_SPAWNED", NULL, NULL}, /* is no name, but tells a job that MPICH has spawned from its parent */
 };
 
 static const char *variable(const char *name) {

@@ -118,12 +118,9 @@ int trace_file(struct mpi_call *call) {
 
     struct status spare;
     const void *status = ensure_status(call, status_at, &spare);
-    mpi_write_enter(call, CLASS_IO, NULL, 1, &bytes);
+    write_bare_begin(call, NULL);
     int result = forward(call);
     uint64_t moved = result == 0 && bytes > 0 ? mpi_status_bytes(&mpi.abi, status) : 0;
-    if (result != 0 || moved < bytes)
-        weft_emit(MPI_RECORD_LEAVE, NULL, WEFT_ARGS((uint64_t)result, moved));
-    else
-        mpi_write_leave(result);
+    weft_emit(MPI_RECORD_LEAVE, NULL, WEFT_ARGS((uint64_t)result, moved < bytes ? moved : bytes));
     return result;
 }

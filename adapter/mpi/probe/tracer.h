@@ -8,8 +8,9 @@
  *     numbers agree between ranks, whatever each has paused or left out.
  *  3. One lock guards the maps, the counts and the requests. It is taken only if threads may call MPI
  *     at once, and is never held across a call into MPI or a record.
- *  4. A call whose arguments look wrong is doubtful. It begins as a bare span, and its messages are
- *     counted and recorded only once it has succeeded.
+ *  4. A call whose arguments are wrong is a bare span, whatever it returns: MPICH returns success once a handler
+ *     of the program's has taken the error. A call on a communicator that is not known begins as a bare span,
+ *     and its messages are counted and recorded once it has succeeded. Both are called doubtful.
  */
 #ifndef WEFT_MPI_TRACER_H
 #define WEFT_MPI_TRACER_H
@@ -73,12 +74,14 @@ struct entry {
 };
 extern const struct entry mpi_entries[MPI_ENTRY_COUNT];
 
-mpi_tracer trace_init, trace_finalize, trace_session_init, trace_session_finalize, trace_control, trace_plain;
+/* Marks what is seldom called. It is compiled for size, which shortens the first recording on a machine. */
+#define RARE __attribute__((cold, noinline))
+
 mpi_tracer trace_send, trace_receive, trace_sendrecv, trace_probe, trace_matched_receive;
-mpi_tracer trace_send_init, trace_receive_init, trace_collective_init, trace_start;
-mpi_tracer trace_wait, trace_flag, trace_cancel, trace_request_free;
-mpi_tracer trace_collective, trace_create, trace_comm_free;
-mpi_tracer trace_window_create, trace_window_free, trace_window, trace_file;
+mpi_tracer trace_start, trace_wait, trace_flag, trace_collective, trace_window, trace_plain;
+RARE mpi_tracer trace_init, trace_finalize, trace_session_init, trace_session_finalize, trace_control;
+RARE mpi_tracer trace_send_init, trace_receive_init, trace_collective_init, trace_cancel, trace_request_free;
+RARE mpi_tracer trace_create, trace_comm_free, trace_window_create, trace_window_free, trace_file;
 
 /* The bits of the groups. The optional ones are as in groups.go. */
 enum { GROUP_P2P = 1, GROUP_COLLECTIVES = 2, GROUP_ONE_SIDED = 4, GROUP_IO = 8, GROUP_SETUP = 16, EVERY_GROUP = 31 };
@@ -94,6 +97,7 @@ struct library {
     int (*query_thread)(int *level);
     int (*comm_get_attr)(mpi_word comm, int key, void *value, int *flag);
     int (*comm_test_inter)(mpi_word comm, int *flag);
+    int (*comm_size)(mpi_word comm, int *size);
     int (*comm_group)(mpi_word comm, void *group);
     int (*comm_remote_group)(mpi_word comm, void *group);
     int (*group_size)(mpi_word group, int *size);
@@ -149,7 +153,7 @@ WEFT_INLINE mpi_word pointed_handle(const struct mpi_call *call, size_t i) {
 /* Returns where the call will leave a status, which is spare if the program ignores it. */
 WEFT_INLINE const void *ensure_status(struct mpi_call *call, size_t i, struct status *spare) {
     if (call->args[i] == mpi.abi.status_ignore) {
-        *spare = (struct status){{0}};
+        memset(spare, 0xff, sizeof *spare); /* which names no message */
         call->args[i] = (mpi_word)spare;
     }
     return pointer_arg(call, i);
@@ -178,15 +182,23 @@ WEFT_INLINE int forward(const struct mpi_call *call) {
     return ((function *)call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
 }
 
-/* Gives the size of count elements. It returns false if MPI should refuse them. Sizes are not
+/* Returns false if MPI should refuse a buffer. */
+WEFT_INLINE bool is_well_formed(int64_t count, mpi_word type) {
+    return count == 0 || (count > 0 && type != 0 && type != mpi.abi.datatype_null);
+}
+
+/* Gives the size of a buffer, and returns whether that is well formed. Sizes are not
  * cached, since a callback can free a type unseen, and its handle is then used again. */
 WEFT_INLINE bool bytes_of(int64_t count, mpi_word type, uint64_t *bytes) {
+    enum { MPICH_BUILT_IN = 0x4c }; /* the top byte of such a handle, whose second byte is its size */
     int64_t size = 0;
-    bool is_type = type != 0 && type != mpi.abi.datatype_null;
-    if (count > 0 && is_type)
+    bool is_good = is_well_formed(count, type);
+    if (mpi.abi.family == MPI_FAMILY_MPICH && type >> 24 == MPICH_BUILT_IN)
+        size = type >> 8 & 0xff;
+    else if (is_good && count > 0)
         mpi.library.type_size(type, &size);
-    *bytes = size > 0 ? (uint64_t)count * (uint64_t)size : 0;
-    return count >= 0 && is_type;
+    *bytes = is_good && size > 0 ? (uint64_t)count * (uint64_t)size : 0;
+    return is_good;
 }
 
 /* attach.c */
@@ -194,12 +206,12 @@ WEFT_INLINE bool bytes_of(int64_t count, mpi_word type, uint64_t *bytes) {
 const char *mpi_name(enum mpi_entry entry);
 
 /* Is calloc that leaves errno alone. */
-void *mpi_allocate(size_t count, size_t size);
-void mpi_release(void *memory);
+RARE void *mpi_allocate(size_t count, size_t size);
+RARE void mpi_release(void *memory);
 
 /* Tell what an error that a call returned is. */
-bool mpi_is_truncation(int error);
-bool mpi_is_error_class(int error, int class);
+RARE bool mpi_is_truncation(int error);
+RARE bool mpi_is_error_class(int error, int class);
 
 #pragma GCC visibility pop
 #endif

@@ -9,25 +9,34 @@ enum { COUNT_ARG, REQUESTS_ARG, INDEX_ARG, INDICES_ARG };
 struct waiting {
     struct claims claims;
     int detail;
-    const char *statuses; /* NULL if they are ignored */
+    char *statuses; /* NULL if they are ignored */
     void *allocated;
     struct status few[FEW_CLAIMS];
 };
+
+/* If all its requests are complete and their statuses are ignored, Open MPI's MPI_Waitall reports no request's error.
+ * With statuses it would, and that is fatal by default. So then they are read beforehand, and it is not given them. */
+static bool peek_at_statuses(const struct claims *c, char *statuses) {
+    int is_complete = 1;
+    for (size_t i = 0; i < c->count && is_complete; i++)
+        if (mpi.library.request_get_status(mpi_handle_at(&mpi.abi, c->handles, i), &is_complete, statuses + i * mpi.abi.status_size) != 0)
+            return false;
+    return is_complete;
+}
 
 WEFT_INLINE void ensure_statuses(struct mpi_call *call, struct waiting *w) {
     mpi_word *statuses = &call->args[last_arg(call)];
     size_t count = w->detail == ALL || w->detail == SOME ? w->claims.count : 1;
     w->allocated = NULL;
-    if (*statuses != mpi.abi.statuses_ignore) {
-        w->statuses = (const char *)*statuses;
-    } else if (!w->claims.needs_status) {
-        w->statuses = NULL;
-    } else if (count <= FEW_CLAIMS) {
+    w->statuses = *statuses == mpi.abi.statuses_ignore ? NULL : (char *)*statuses;
+    if (w->statuses || !w->claims.needs_status)
+        return;
+    if (count <= FEW_CLAIMS)
         w->statuses = memset(w->few, 0, count * sizeof *w->few);
-    } else {
+    else
         w->statuses = w->allocated = mpi_allocate(count, sizeof *w->few);
-    }
-    if (w->statuses)
+    bool must_peek = w->detail == ALL && call->entry == MPI_ENTRY_Waitall && mpi.abi.family == MPI_FAMILY_OPEN_MPI;
+    if (w->statuses && !(must_peek && peek_at_statuses(&w->claims, w->statuses)))
         *statuses = (mpi_word)w->statuses;
 }
 
@@ -63,7 +72,7 @@ WEFT_INLINE void write_awaited(const struct mpi_call *begins, const struct claim
         mpi_write_await(begins, count, list);
 }
 
-static __attribute__((noinline)) void tell_awaited(struct poller *run, const struct claims *c) {
+static RARE void tell_awaited(struct poller *run, const struct claims *c) {
     if (mpi_open_draft(run))
         write_awaited(NULL, c, run->streak);
 }
@@ -115,7 +124,7 @@ WEFT_INLINE bool mark_all_done(const struct mpi_call *call, struct waiting *w, i
 
 /* After an error, what a call has written can be trusted only if the error is a request's. Beyond that, a request
  * is done if its handle is gone. Open MPI frees even a persistent request that has failed. */
-static __attribute__((noinline)) void mark_after_error(const struct mpi_call *call, struct waiting *w, int result) {
+static RARE void mark_after_error(const struct mpi_call *call, struct waiting *w, int result) {
     bool has_many = w->detail == ALL || w->detail == SOME;
     bool is_in_statuses = has_many && mpi_is_error_class(result, mpi.abi.err_in_status);
     if (has_many ? is_in_statuses && w->statuses : mpi_is_truncation(result))
@@ -138,11 +147,11 @@ WEFT_INLINE int trace_waiting(struct mpi_call *call, int detail) {
         claim_requests(&w.claims, form & KEEPS ? &call->args[0] : pointer_arg(call, 0), 1);
     else
         claim_requests(&w.claims, pointer_arg(call, REQUESTS_ARG), int_arg(call, COUNT_ARG));
-    ensure_statuses(call, &w);
     bool is_recorded = is_call_wanted(&w.claims), is_poll = is_recorded && form & POLLS;
     struct poller *run = is_poll ? join_run(call) : NULL;
     if (is_recorded && !run)
         write_awaited(call, &w.claims, 0);
+    ensure_statuses(call, &w);
 
     int result = forward(call);
 

@@ -21,7 +21,7 @@ struct share {
 /* How many requests one record lists. */
 enum { MOST_LISTED = 64 };
 
-uint32_t mpi_define_name(enum mpi_entry entry);
+RARE uint32_t mpi_define_name(enum mpi_entry entry);
 
 /* These return an ID, or 0. Call them between weft_enter and weft_leave. */
 WEFT_INLINE uint32_t name_id(enum mpi_entry entry) {
@@ -52,7 +52,7 @@ void mpi_write_message(unsigned kind, bool is_last, struct comm *comm, const str
 void mpi_write_requests(unsigned kind, bool is_last, size_t count, const uint64_t *requests);
 
 void mpi_write_leave(int error);
-void mpi_write_control(const struct mpi_call *call, bool is_paused);
+RARE void mpi_write_control(const struct mpi_call *call, bool is_paused);
 
 static inline void write_bare_begin(const struct mpi_call *call, struct comm *comm) {
     mpi_write_enter(call, entry_of(call)->class, comm, 0, NULL);

@@ -45,6 +45,8 @@ int main(void) {
     SAME(err_pending, MPI_ERR_PENDING);
     SAME(err_truncate, MPI_ERR_TRUNCATE);
     SAME(tag_ub, MPI_TAG_UB);
+    SAME(err_truncate, MPI_ERR_TRUNCATE);
+    SAME(tag_ub, MPI_TAG_UB);
     SAME(cart, MPI_CART);
     SAME(graph, MPI_GRAPH);
     SAME(dist_graph, MPI_DIST_GRAPH);
