@@ -34,6 +34,7 @@ var groups = []struct {
 	{"libgomp", (*suite).libgomp},
 	{"kokkos", (*suite).kokkos},
 	{"nvtx", (*suite).nvtx},
+	{"mpi", (*suite).mpi},
 	{"dispatcher", (*suite).dispatcher},
 	{"sycl", (*suite).sycl},
 	{"slowdown", (*suite).slowdown},
