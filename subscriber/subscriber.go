@@ -17,8 +17,8 @@ import (
 // learns when streams begin and end.
 //
 // Inside a Go program, it is called on whichever goroutines notify, at the same
-// time. A replay calls it from one goroutine, each file in order of time. It may call the
-// framework. If it panics it is detached, and the program and the other
+// time. A replay calls it from one goroutine, each file in order of time, though the spans of
+// devices and of MPI's polls may come late. It may call the framework. If it panics it is detached, and the program and the other
 // subscribers carry on.
 type Subscriber = stream.Handler
 
