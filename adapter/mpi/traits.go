@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/trace/traits"
@@ -9,7 +10,7 @@ import (
 
 func init() {
 	traits.Declare(Stream, traits.Runtime{
-		Cost: 16 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Abort: "MPI_Abort", Kinds: kindTraits, Marks: new(traits.Marks),
+		Cost: 16 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Abort: "MPI_Abort", Reads: reads, Kinds: kindTraits, Marks: new(traits.Marks),
 	})
 }
 
@@ -41,6 +42,12 @@ var kindTraits = map[stream.Kind]traits.Kind{
 }
 
 var poll = traits.Kind{Role: traits.Communication, Polls: true, AttrsVary: true}
+
+// reads takes MPI_Get_accumulate for a write, since its size is that of what it sends.
+func reads(function string) bool {
+	function = strings.TrimSuffix(function, "_c")
+	return function == "MPI_Get" || function == "MPI_Rget" || strings.Contains(function, "read")
+}
 
 func spanOf(role traits.Role) traits.Kind { return traits.Kind{Role: role, AttrsVary: true} }
 

@@ -32,6 +32,9 @@ type Runtime struct {
 	// Abort names the one that ends the whole job.
 	Abort string
 
+	// Reads, if it is set, says whether a library call that accesses a window or a file brings its bytes to the caller.
+	Reads func(call string) bool
+
 	// Marks is nil if every signal of the stream is a mark of the program's.
 	Marks *Marks
 	// Families lets a rule listen to several groups of kinds by one name. Neither the names nor
