@@ -65,8 +65,7 @@ func (p *replay) explain(r *rank, h *hold, waited time.Duration) []share {
 	for _, key := range p.excess.keys {
 		weight := p.excess.values[key]
 		if weight > 0 && !key.isWait() {
-			sort := p.doings.all[key.doing()].sort()
-			weight *= direct * max(0, 1-b.less[sort]/b.more[sort]) / surplus
+			weight *= direct * b.sharePerExcess(p.doings.all[key.doing()].sort(), surplus)
 		}
 		if weight > 0 {
 			p.candidates = append(p.candidates, candidate{key, weight / (direct + b.waiting)})
@@ -110,6 +109,14 @@ func (p *replay) balance() (b balance) {
 		}
 	}
 	return b
+}
+
+// sharePerExcess returns the part of the direct wait that goes to each nanosecond more of a doing.
+func (b *balance) sharePerExcess(sort doingSort, surplus float64) float64 {
+	if b.more[sort] <= b.less[sort] {
+		return 0
+	}
+	return (1 - b.less[sort]/b.more[sort]) / surplus
 }
 
 // choose turns the largest candidates into shares.

@@ -179,7 +179,8 @@ func (r *rank) wait(e *episode, on *edge, now time.Duration) {
 	e.count(r.now, r.replay.window)
 	slot, by := holdOf(on), r.replay.ranks[on.from]
 	e.holds[1] = hold{} // a later sender leaves no wait for a receiver
-	e.holds[slot] = hold{by: by, kind: on.kind, metAt: r.meetings.lastWith(r.index, &by.meetings, by.index), until: now}
+	metAt := min(r.meetings.lastWith(r.index, &by.meetings, by.index), e.begin) // another thread may have met it since
+	e.holds[slot] = hold{by: by, kind: on.kind, metAt: metAt, until: now}
 	for i := range e.parts {
 		p := &e.parts[i]
 		p.waited[1] = amount{}
@@ -262,7 +263,11 @@ func (r *rank) closePart(e *episode, p *part) {
 				from = h.until
 			}
 		}
-		r.history.addInCall(span{from, r.now, rest.whole, ownKey(p.site.in)}, r)
+		key := ownKey(p.site.in)
+		if p.site.row.Class.Role == traits.JoinJob { // as of a second session
+			key = waitKey(startup)
+		}
+		r.history.addInCall(span{from, r.now, rest.whole, key}, r)
 	}
 	if e.isUnsplit && p.site.row.Class.Role == traits.Communication && !e.isListening {
 		r.unsplit += rest.counted

@@ -164,6 +164,9 @@ func (r *rank) addOutside(length time.Duration) {
 // passInCall leaves the history until it is known how much of the call was waiting.
 func (r *rank) passInCall(e *episode, length time.Duration) {
 	at := e.site()
+	if at.row.Class.Role == traits.JoinJob {
+		return
+	}
 	r.replay.paths.extend(r, at.in, length)
 	if at.row.Class.Role == traits.FileAccess {
 		r.useful += length

@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/adapter/mpi"
 	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/internal/analysis/waits"
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
@@ -201,6 +202,17 @@ func TestThreadsWaitApartAndShareTheirRanksTime(t *testing.T) {
 	assert.Equal(t, 10*ms, r.Communication.Ranks[1].Outside)
 }
 
+func TestEachThreadsWaitHasItsWholeCause(t *testing.T) {
+	s := newScript(0, 0)
+	s.rank(0).span("app", stream.Origin{Type: stream.Region}, "solve", 0, 0, 90, nil)
+	for i := range uint64(2) {
+		at := float64(90 + 10*i)
+		s.rank(0).call(mpi.Send, 10, at, at, sent(1, 1+i))
+		s.thread(1, 2+i).call(mpi.Receive, 20+int(i), 0, at, received(0, 1+i))
+	}
+	assert.Equal(t, "late_sender receive:21 100ms: 0 solve 90ms, 0 10..10 10ms", waitsOf(s.result(t))[0])
+}
+
 func TestAListenerTakesNoneOfItsRanksTime(t *testing.T) {
 	s := newScript(0, 0)
 	s.thread(1, 2).call(mpi.Receive, 30, 1, 100, received(0, 1))
@@ -288,4 +300,14 @@ func TestNonsenseGivesNoImpossibleTime(t *testing.T) {
 			require.LessOrEqual(t, max(e.LoadBalance, e.Serialisation, e.Transfer), 1.0)
 		}
 	}
+}
+
+func TestAnAccessCountsItsBytesTheWayTheyGo(t *testing.T) {
+	s := newScript(0)
+	for line, name := range []string{"MPI_Put", "MPI_Get", "MPI_File_iread_at"} {
+		s.rank(0).span(mpi.Stream, stream.Origin{Type: stream.Function, Kind: mpi.OneSided, Activity: stream.Sleep}, name, 10+line, 1, 1, nil)
+		s.notices[len(s.notices)-2].Attrs = metadata.Set{stream.KeyBytes.Uint(64)}
+	}
+	r := s.result(t)
+	assert.Equal(t, []uint64{64, 64, 64}, []uint64{callAt(t, r, 10).Sent, callAt(t, r, 11).Received, callAt(t, r, 12).Received})
 }

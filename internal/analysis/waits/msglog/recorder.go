@@ -228,8 +228,14 @@ func (r *Recorder) count(c *call, end *stream.Occurrence) {
 	const mostPolls = 1 << 50 // keeps the counts of a damaged trace from overflowing
 	sums := &r.log.Sites[c.site].Sums
 	sums.Count += min(max(1, end.Attrs.Get(traits.KeyCalls).Unsigned()), mostPolls)
-	if !c.hasOperations { // an access to a window or a file
-		sums.Sent += max(c.bytes, end.Attrs.Get(stream.KeyBytes).Unsigned())
+	if c.hasOperations {
+		return
+	}
+	accessed := max(c.bytes, end.Attrs.Get(stream.KeyBytes).Unsigned()) // in a window or a file
+	if reads := c.span.Class.Runtime.Reads; accessed > 0 && reads != nil && reads(c.span.Data.Row.Name()) {
+		sums.Received += accessed
+	} else {
+		sums.Sent += accessed
 	}
 }
 
