@@ -178,7 +178,7 @@ func (r *rank) open(thread int) (e *episode) {
 func (r *rank) wait(e *episode, on *edge, now time.Duration) {
 	e.count(r.now, r.replay.window)
 	slot, by := holdOf(on), r.replay.ranks[on.from]
-	e.holds[1] = hold{} // a later sender leaves no wait for a receiver
+	e.holds[1] = hold{}                                                         // a later sender leaves no wait for a receiver
 	metAt := min(r.meetings.lastWith(r.index, &by.meetings, by.index), e.begin) // another thread may have met it since
 	e.holds[slot] = hold{by: by, kind: on.kind, metAt: metAt, until: now}
 	for i := range e.parts {

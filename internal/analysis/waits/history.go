@@ -81,8 +81,8 @@ func (h *history) addTo(p *profile, from, to time.Duration) {
 func (h *history) coarsen(horizon time.Duration, places *keyed[int]) {
 	const exact, mostOld = mostSpans / 4, mostSpans / 2
 	old, recent := h.spans[:len(h.spans)-exact], h.spans[len(h.spans)-exact:]
-	old = joinOld(old, recent[exact-1].to, horizon, mostOld, places)
-	h.spans = append(old, recent...)
+	h.spans = joinOld(old, recent[exact-1].to, horizon, mostOld, places)
+	h.spans = append(h.spans, recent...)
 }
 
 // joinOld joins ever more widely, and at last drops the shortest, until there are few enough.

@@ -14,10 +14,10 @@ const mostAtOnce = 1 << 15
 type instant struct {
 	edges   []edge
 	isTaken []bool
-	ranks   []pendingEdges
-	// hubs has the first edge into each that is not yet taken, and nextEntry the one after each of those. Both count from 1.
-	hubs      map[uint64]int
-	nextEntry []int
+	pending []pendingEdges // by rank
+	// firstEntry has the first edge into each hub that is not yet taken, and nextEntry the one after each of those. Both count from 1.
+	firstEntry map[uint64]int
+	nextEntry  []int
 }
 
 // pendingEdges has the indexes of those that leave a rank and reach it, each in the order of its calls.
@@ -30,48 +30,48 @@ func (p *replay) takeAll(now time.Duration) {
 	if len(p.edges) == 1 {
 		p.take(&p.edges[0], now)
 	} else {
-		p.instant.index()
+		p.indexEdges()
 		for i := range p.edges {
 			p.takeInTurn(i, now)
 		}
-		p.instant.clear()
+		p.clearIndex()
 	}
 	p.edges = p.edges[:0]
 }
 
-func (n *instant) index() {
+func (n *instant) indexEdges() {
 	n.isTaken = append(n.isTaken[:0], make([]bool, len(n.edges))...)
-	if n.hubs == nil {
-		n.hubs = make(map[uint64]int)
+	if n.firstEntry == nil {
+		n.firstEntry = make(map[uint64]int)
 	}
 	n.nextEntry = slices.Grow(n.nextEntry[:0], len(n.edges))[:len(n.edges)]
 	for i := range n.edges {
 		e := &n.edges[i]
 		if e.role == direct || e.role == intoHub {
-			n.ranks[e.from].out = append(n.ranks[e.from].out, i)
+			n.pending[e.from].out = append(n.pending[e.from].out, i)
 		}
 		if e.role == intoHub {
-			n.nextEntry[i] = n.hubs[e.hub]
-			n.hubs[e.hub] = i + 1
+			n.nextEntry[i] = n.firstEntry[e.hub]
+			n.firstEntry[e.hub] = i + 1
 		} else {
-			n.ranks[e.to].in = append(n.ranks[e.to].in, i)
+			n.pending[e.to].in = append(n.pending[e.to].in, i)
 		}
 	}
 	for i := range n.edges {
-		if to := n.edges[i].to; to != absent && n.ranks[to].in[0] == i && len(n.ranks[to].in) > 1 {
-			slices.SortStableFunc(n.ranks[to].in, func(a, b int) int { return cmp.Compare(n.edges[a].episode.Call, n.edges[b].episode.Call) })
+		if to := n.edges[i].to; to != absent && n.pending[to].in[0] == i && len(n.pending[to].in) > 1 {
+			slices.SortStableFunc(n.pending[to].in, func(a, b int) int { return cmp.Compare(n.edges[a].episode.Call, n.edges[b].episode.Call) })
 		}
 	}
 }
 
-func (n *instant) clear() {
+func (n *instant) clearIndex() {
 	for i := range n.edges {
 		if n.edges[i].role == intoHub {
-			delete(n.hubs, n.edges[i].hub)
+			delete(n.firstEntry, n.edges[i].hub)
 		}
 		for _, rank := range [...]int32{n.edges[i].from, n.edges[i].to} {
 			if rank != absent {
-				pending := &n.ranks[rank]
+				pending := &n.pending[rank]
 				*pending = pendingEdges{out: pending.out[:0], in: pending.in[:0]}
 			}
 		}
@@ -86,7 +86,7 @@ func (p *replay) takeInTurn(i int, now time.Duration) {
 	p.isTaken[i] = true
 	switch e := &p.edges[i]; e.role {
 	case direct, intoHub:
-		p.takeBefore(&p.instant.ranks[e.from], e.start.Call, now)
+		p.takeBefore(&p.pending[e.from], e.start.Call, now)
 	case outOfHub:
 		p.takeEntries(e.hub, now)
 	}
@@ -107,8 +107,8 @@ func (p *replay) takeBefore(r *pendingEdges, call uint64, now time.Duration) {
 
 // takeEntries may be called again for the same hub before it returns.
 func (p *replay) takeEntries(hub uint64, now time.Duration) {
-	for first := p.instant.hubs[hub]; first > 0; first = p.instant.hubs[hub] {
-		p.instant.hubs[hub] = p.nextEntry[first-1]
+	for first := p.firstEntry[hub]; first > 0; first = p.firstEntry[hub] {
+		p.firstEntry[hub] = p.nextEntry[first-1]
 		p.takeInTurn(first-1, now)
 	}
 }

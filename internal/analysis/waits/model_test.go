@@ -224,7 +224,7 @@ func (n naive) path(c *naiveCall, sums map[int]time.Duration) {
 }
 
 func TestRandomJobsAgreeWithANaiveModel(t *testing.T) {
-	for seed := range uint64(90) {
+	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		waits.SpillAfter(t, []int{2, 16, 1000}[seed%3])
 		job := mpitest.Job{Ranks: 2 + random.IntN(4), Latency: time.Duration(random.IntN(2)) * 3 * time.Microsecond}

@@ -39,7 +39,7 @@ type hub struct {
 
 func newReplay(j *job, sums *totals, limits sorted.Limits) *replay {
 	p := &replay{totals: sums, later: sorted.NewQueue[errand](limits), hubs: make(map[uint64]hub), paths: newPaths(limits.Store)}
-	p.instant.ranks = make([]pendingEdges, len(j.logs))
+	p.pending = make([]pendingEdges, len(j.logs))
 	for i, log := range j.logs {
 		p.ranks = append(p.ranks, newRank(p, int32(i), log, j.first, spill.BufferFor(len(j.logs))))
 	}

@@ -34,7 +34,7 @@ func (t *totals) result() Result {
 		Calls: w.calls(calls), Waits: w.waits(calls), CriticalPath: w.path(), Stuck: []model.Stuck{},
 	}
 	c.Ranks = w.ranks(calls)
-	efficiency, notes := t.efficiency(len(c.Ranks))
+	efficiency, notes := t.lengths.efficiency(len(c.Ranks))
 	return Result{Messages: w.messages(), Communication: c, Efficiency: efficiency, Notes: notes}
 }
 

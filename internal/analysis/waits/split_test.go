@@ -242,7 +242,8 @@ func TestEfficiencies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := run(t, mpitest.Job{Ranks: 2, Latency: c.latency}, c.program).Efficiency.MPI
-			assert.InDeltaSlice(t, c.want[:], []float64{e.LoadBalance, e.Serialisation, e.Transfer}, 1e-9)
+			got := []float64{e.LoadBalance, e.Serialisation, e.Transfer}
+			assert.InDeltaSlice(t, c.want[:], got, 1e-9)
 			assert.InDelta(t, c.want[0]*c.want[1]*c.want[2], e.Parallel, 1e-9)
 			assert.False(t, e.Unsplit)
 		})
@@ -253,7 +254,8 @@ func TestAResultMayBeAskedForAgain(t *testing.T) {
 	r := report.New()
 	summary, err := r.Replay(recording.ReplayOptions{}, write(t, pair, lateSend)...)
 	require.NoError(t, err)
-	assert.Equal(t, r.Result(summary), r.Result(summary))
+	first := r.Result(summary)
+	assert.Equal(t, first, r.Result(summary))
 }
 
 func TestWhereverTheTemporaryFolderFailsANoteTakesThePlaceOfTheResult(t *testing.T) {

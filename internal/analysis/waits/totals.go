@@ -23,7 +23,7 @@ type totals struct {
 	byCall  map[*rows.Row]*callSums
 	startup time.Duration
 	onPath  map[cause]time.Duration
-	lengths
+	lengths lengths
 }
 
 type volume struct{ count, bytes uint64 }
