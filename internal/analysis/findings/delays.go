@@ -34,11 +34,11 @@ type site struct {
 	waited, longest time.Duration
 }
 
-// forWork returns s, less the waiting for ranks that were themselves passing messages.
-func (s site) forWork() site {
+// without returns s, less the waiting for ranks that were themselves in calls of a role.
+func (s site) without(role traits.Role) site {
 	rest := site{Wait: s.Wait, waited: s.waited}
 	for _, c := range s.causes {
-		if roleOf(c.In) == traits.Communication {
+		if roleOf(c.In) == role {
 			rest.waited -= c.Waited
 		} else {
 			rest.causes = append(rest.causes, c)
@@ -76,8 +76,11 @@ func (d delay) waited() (sum time.Duration) {
 // cost returns the wall time in which some rank was waiting, as nearly as the sums tell. That is
 // at least what one rank waited. It is also at least the mean of all ranks but one, since a root cause
 // does not wait, and that is the nearer if the ranks take turns.
-func (d delay) cost(ranks int) time.Duration {
-	cost := d.waited() / time.Duration(max(ranks-1, 1))
+func (d delay) cost(ranks int) time.Duration { return d.costOfPart(d.waited(), ranks) }
+
+// costOfPart takes the mean of only some of the waiting.
+func (d delay) costOfPart(waited time.Duration, ranks int) time.Duration {
+	cost := waited / time.Duration(max(ranks-1, 1))
 	byRank := make(map[int]time.Duration)
 	for _, s := range d.sites {
 		byRank[s.LongestRank] += s.longest
@@ -173,7 +176,7 @@ func (j *judge) delays() (caused []delay, rest delay) {
 	indexes := make(map[fault]int)
 	for i := range j.Communication.Waits {
 		w := &j.Communication.Waits[i]
-		s := site{w, w.Causes, w.Waited, w.Longest}
+		s := site{w, w.Causes, w.Waited, w.Longest}.without(traits.JoinJob)
 		if roleOf(&w.Call) == traits.JoinJob || s.meanWait() < leastMeanWait {
 			continue
 		}

@@ -59,7 +59,7 @@ func (j *judge) waitMatters(cost time.Duration, share float64) bool {
 // spreadWaits takes the waiting that has many causes, or is in many calls. A little of it is noise.
 func (j *judge) spreadWaits(d delay) {
 	for i, s := range d.sites {
-		d.sites[i] = s.forWork()
+		d.sites[i] = s.without(traits.Communication)
 	}
 	c, isKnown := d.culprit()
 	cost := d.cost(j.ranks.count)
@@ -88,7 +88,11 @@ func (j *judge) isDueToRecorder(rank int, late time.Duration) bool {
 }
 
 func (j *judge) addWait(d delay, c culprit, isNamed bool) {
-	main, cost := d.main(j.ranks.count), min(d.cost(j.ranks.count), j.Window)
+	main, waited := d.main(j.ranks.count), d.waited()
+	if c.dominates(d) { // then its own waits for others are no part of the fault
+		waited = c.waited
+	}
+	cost := min(d.costOfPart(waited, j.ranks.count), j.Window)
 	if j.isDueToRecorder(c.Rank, cost) {
 		return
 	}
