@@ -18,8 +18,8 @@ import (
 //
 // Inside a Go program, it is called on whichever goroutines notify, at the same
 // time. A replay calls it from one goroutine, each file in order of time, though the spans of
-// devices and of MPI's polls may come late. It may call the framework. If it panics it is detached, and the program and the other
-// subscribers carry on.
+// devices and of MPI's polls may come late. It may call the framework. If it panics it is
+// detached, and the program and the other subscribers carry on.
 type Subscriber = stream.Handler
 
 // Func makes a function a [Subscriber].

@@ -26,7 +26,7 @@ type polled struct {
 func (s *mpiShell) sumPolls(out outcome) (events []callEvent, byLine map[int]polled) {
 	s.Helper()
 	require.Zero(s, out.status, out.stderr)
-	events, byLine = s.mpiEvents(trace), make(map[int]polled)
+	events, byLine = s.mpiEvents(), make(map[int]polled)
 	for _, e := range events {
 		if e.isEnd() {
 			sum := byLine[e.Line]
@@ -87,7 +87,7 @@ func TestARankThatIsKilledWhilePollingSaysWhatItAwaited(t *testing.T) {
 		program := s.buildMPI(pollsSource)
 		for _, sleep := range []string{"0", "2000"} {
 			require.NotZero(s, s.record(program, "hangs", sleep).status)
-			events, requests := s.mpiEvents(trace), make(teller)
+			events, requests := s.mpiEvents(), make(teller)
 			var awaited []string
 			for _, e := range events {
 				if told := requests.tell(e); e.Kind == "request_awaited" {

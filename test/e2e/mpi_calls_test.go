@@ -24,7 +24,7 @@ func (s *mpiShell) checkCalls(source string, ranks int, command ...string) (even
 	s.Helper()
 	out := s.recordJob(ranks, command...)
 	require.Zero(s, out.status, out.stderr)
-	events = s.mpiEvents(trace)
+	events = s.mpiEvents()
 	s.assertAsCommented("mpi_calls/"+source, ranks, events, s.mpi.tool == "mpich")
 	return events, s.assertRanksAgree(events)
 }
@@ -98,7 +98,7 @@ func TestMPICallsFailAsTheyDoUntraced(t *testing.T) {
 		untraced := s.runRanks(1, program)
 		require.Zero(s, untraced.status, untraced.stderr)
 		assert.Equal(s, untraced.stdout, s.recordJob(1, program).stdout)
-		events := s.mpiEvents(trace)
+		events := s.mpiEvents()
 		s.assertAsCommented("mpi_calls/errors.c", 1, events, false)
 		assert.Equal(s, 9, s.assertRanksAgree(events))
 	})
@@ -108,7 +108,7 @@ func TestMPIThreadsAndAFork(t *testing.T) {
 	forMPIs(t, []mpiLibrary{mpich, openMPI}, func(s *mpiShell) {
 		out := s.recordJob(2, s.buildCalls("threads.c"))
 		require.Zero(s, out.status, out.stderr)
-		events := s.mpiEvents(trace)
+		events := s.mpiEvents()
 		children, calls := make(map[int]bool), make(map[int]int)
 		inChild, beforeFork := s.lineOf("mpi_calls/threads.c", "in the child"), s.lineOf("mpi_calls/threads.c", "before the fork")
 		for _, e := range events {
@@ -127,7 +127,7 @@ func TestMPIThreadsAndAFork(t *testing.T) {
 func TestMPICountsGoOnInAPauseAndAreBounded(t *testing.T) {
 	forMPIs(t, []mpiLibrary{mpich}, func(s *mpiShell) {
 		require.Equal(s, outcome{}, s.record(s.buildCalls("pauses.c")))
-		events := slices.DeleteFunc(s.mpiEvents(trace), func(e callEvent) bool { return e.Stream != "mpi" })
+		events := slices.DeleteFunc(s.mpiEvents(), func(e callEvent) bool { return e.Stream != "mpi" })
 		s.assertAsCommented("mpi_calls/pauses.c", 1, events, false)
 		assert.Equal(s, "2", events[len(events)-2].text("sequence"), "MPI_Finalize comes after an MPI_Comm_dup")
 
@@ -150,7 +150,7 @@ func TestMPIGroups(t *testing.T) {
 			"--exclude=mpi.p2p":      "Ibarrier Waitall Win_allocate Win_free File_open File_iwrite Wait File_close ",
 		} {
 			require.Equal(s, outcome{}, s.record(filter, program))
-			events := s.mpiEvents(trace)
+			events := s.mpiEvents()
 			var called []string
 			for _, e := range events {
 				if e.isEnd() {
@@ -167,7 +167,7 @@ func TestAnUnseenMPICommunicatorMatchesNothing(t *testing.T) {
 	forMPIs(t, []mpiLibrary{mpich, openMPI}, func(s *mpiShell) {
 		out := s.recordJob(2, s.buildCalls("unseen.c"))
 		require.Zero(s, out.status, out.stderr)
-		events := s.mpiEvents(trace)
+		events := s.mpiEvents()
 		s.assertAsCommented("mpi_calls/unseen.c", 2, events, false)
 		ids := make(map[string]bool)
 		for _, e := range events {
@@ -183,14 +183,15 @@ func TestCallsAcrossASpawnAreBareSpans(t *testing.T) {
 	forMPIs(t, []mpiLibrary{mpich}, func(s *mpiShell) {
 		out := s.recordJob(2, s.buildCalls("unseen.c"), "spawn")
 		require.Zero(s, out.status, out.stderr)
-		events := s.mpiEvents(trace)
+		events := s.mpiEvents()
 		calls, sizes := make(map[string]int), make(map[string]int)
 		for _, e := range events {
-			if e.isEnd() {
+			switch {
+			case e.isEnd():
 				calls[e.Name]++
-			} else if e.Kind == "communicator_defined" {
+			case e.Kind == "communicator_defined":
 				sizes[e.text("job")] = e.number("world_size")
-			} else if e.Type == "signal" {
+			case e.Type == "signal":
 				assert.Contains(s, []string{"comm_spawn", "finalize"}, e.text("operation"), "%+v", e)
 			}
 		}

@@ -47,10 +47,10 @@ func (e callEvent) orAny(key string) string {
 	return "*"
 }
 
-// mpiEvents reads a trace. It requires that each track is in order, and is in one call at a time.
-func (s *mpiShell) mpiEvents(path string) (events []callEvent) {
+// mpiEvents reads the trace. It requires that each track is in order, and is in one call at a time.
+func (s *mpiShell) mpiEvents() (events []callEvent) {
 	s.Helper()
-	out := s.weft("dump", "--json", path)
+	out := s.weft("dump", "--json", trace)
 	require.Zero(s, out.status, out.stderr)
 	ranks, open, now := make(map[int]int), make(map[[2]int]event), make(map[[2]int]int64)
 	for text := range bytes.Lines([]byte(out.stdout)) {
