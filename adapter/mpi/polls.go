@@ -93,9 +93,9 @@ func (t *thread) polled(r *record.Record) {
 // backdate runs notify as if it were an earlier time.
 func (t *thread) backdate(to time.Duration, notify func()) {
 	now := t.Now
-	t.Now = min(max(to, t.latest), now)
+	t.SetNow(min(max(to, t.latest), now))
 	notify()
-	t.Now = now
+	t.SetNow(now)
 }
 
 func (t *thread) openAt(began time.Duration, site pollSite) {

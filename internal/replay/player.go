@@ -62,8 +62,7 @@ func newPlayer(into *xpti.Framework, options Options, origin time.Time, of *sour
 
 // setTime takes one of the file's.
 func (p *player) setTime(now int64) {
-	p.shared.Now = p.offset + time.Duration(now)
-	p.shared.Shift = p.clock.shift(time.Duration(now))
+	p.shared.SetNow(p.offset + time.Duration(now))
 }
 
 // play replays a file, which notes call by name.

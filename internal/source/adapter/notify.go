@@ -39,13 +39,18 @@ func (t *Track) NotifyWith(point *stream.Point, id, parent uint64, certainty Cer
 
 // NotifyAt is [Track.Notify] for something that happened earlier, as on a device.
 func (t *Track) NotifyAt(at time.Duration, point *stream.Point, id, parent uint64, certainty Certainty, attrs ...metadata.Attr) {
-	now, shift := t.Now, t.Shift
-	t.Now = at
-	if t.ShiftAt != nil {
-		t.Shift = t.ShiftAt(at)
-	}
+	now := t.Now
+	t.SetNow(at)
 	t.Notify(point, id, parent, certainty, attrs...)
-	t.Now, t.Shift = now, shift
+	t.SetNow(now)
+}
+
+// SetNow is how a decoder changes the time, which it must then set back.
+func (r *Replay) SetNow(now time.Duration) {
+	r.Now = now
+	if r.ShiftAt != nil {
+		r.Shift = r.ShiftAt(now)
+	}
 }
 
 // occur counts a notification, and fills in the one occurrence that serves for all.
