@@ -2,6 +2,7 @@ package recording_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"io"
@@ -190,16 +191,32 @@ func FuzzClocks(f *testing.F) {
 		_, err := readEveryWay(t, files[0], xxhash.Sum64(data)%thoroughEvery == 0, files[1:]...)
 		require.NoError(t, err)
 
-		latest := make(map[stream.Track]time.Duration)
-		var wentBack bool
-		into := xpti.New()
-		into.Subscribe(subscriber.Func(func(n stream.Notification) {
-			wentBack = wentBack || n.Time() < latest[n.Track()]
-			latest[n.Track()] = n.Time()
-		}), subscriber.Options{})
-		stream.Must(recording.Replay(into, writeFiles(t, files...)...))
-		require.False(t, wentBack, "nor may a time be negative")
+		paths := writeFiles(t, files...)
+		var own []time.Duration // on each host's own clock
+		var isFirst []bool      // of its file
+		for _, path := range paths {
+			for i, at := range timesHeard(t, path) {
+				own = append(own, at)
+				isFirst = append(isFirst, i == 0)
+			}
+		}
+		corrected := timesHeard(t, paths...)
+		require.Len(t, corrected, len(own))
+		for i, at := range corrected {
+			require.GreaterOrEqual(t, at, time.Duration(0))
+			if !isFirst[i] {
+				require.NotEqual(t, -1, cmp.Compare(own[i-1], own[i])*cmp.Compare(corrected[i-1], at), "the order has changed")
+			}
+		}
 	})
+}
+
+func timesHeard(t *testing.T, paths ...string) (times []time.Duration) {
+	f := xpti.New()
+	f.Subscribe(subscriber.Func(func(n stream.Notification) { times = append(times, n.Time()) }), subscriber.Options{})
+	_, err := recording.Replay(f, paths...)
+	require.NoError(t, err)
+	return times
 }
 
 func TestScriptsReachMessagesAndTheirClocks(t *testing.T) {
