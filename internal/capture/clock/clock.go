@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	_ "unsafe" // for go:linkname
 )
 
@@ -84,6 +85,22 @@ func (s Source) Sample() Sample {
 		}
 	}
 	return best
+}
+
+// WallTime returns what the system's wall clock said at a time of the monotonic clock. The files of a host's
+// ranks are placed by this, and a message between two takes a fraction of a microsecond. So it keeps
+// the tightest of many tries: being preempted between the readings would be an error of milliseconds.
+func WallTime(at int64) (wall time.Time) {
+	tightest := int64(math.MaxInt64)
+	for range 16 {
+		before := Monotonic()
+		now := time.Now()
+		if width := Monotonic() - before; width < tightest {
+			tightest = width
+			wall = now.Add(time.Duration(at - before - width/2))
+		}
+	}
+	return wall
 }
 
 // Scale converts ticks to nanoseconds along a straight line.

@@ -22,3 +22,11 @@ func TestNowFollowsTheSystemThroughCalibration(t *testing.T) {
 	}
 	assert.Equal(t, Best() == Counter, calibrated.Load() != nil)
 }
+
+func TestWallTimeIsThatOfItsMoment(t *testing.T) {
+	before := time.Now()
+	at := Monotonic()
+	after := time.Now()
+	time.Sleep(20 * time.Millisecond)
+	assert.WithinRange(t, WallTime(at).Round(0), before.Add(-time.Millisecond), after.Add(time.Millisecond))
+}

@@ -90,7 +90,7 @@ func New(out io.Writer, source clock.Source, origin clock.Sample) *Recorder {
 		sealBytes: generationBytes, sealAge: generationAge, writer: &writer{out: out, store: whole{out}},
 		queue: make(chan *generation, queuedGenerations), written: make(chan error, 1),
 	}
-	start := time.Now().Add(time.Duration(origin.Nanos - clock.Monotonic()))
+	start := clock.WallTime(origin.Nanos)
 	go func() { r.written <- r.writer.run(tracefile.AppendHeader(nil, start), r.queue) }()
 	return r
 }
