@@ -56,7 +56,7 @@ func (d *direction) tightestWith(tilt, scale float64) tightest {
 	if !d.exists() {
 		return tightest{}
 	}
-	slack, of := d.hull.tightest(tilt)
+	slack, of := d.tightest(tilt)
 	found := tightest{*of, true}
 	found.slack = slack * scale
 	found.waiting = max(of.waiting, d.usualWaiting())

@@ -213,7 +213,8 @@ func flagIf(condition bool, flag uint8) uint8 {
 
 func (m *matcher) write(c *Cluster) {
 	x := &m.exchange
-	out := append(m.encoded[:0], flagIf(x.Ordered, isOrdered)|flagIf(x.Together, isTogether))
+	out := m.encoded[:0]
+	out = append(out, flagIf(x.Ordered, isOrdered)|flagIf(x.Together, isTogether))
 	for side, events := range [...][]skew.Event{x.Starts, x.Ends} {
 		out = binary.AppendUvarint(out, uint64(len(events)))
 		for i := range events {
