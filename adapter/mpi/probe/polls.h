@@ -81,9 +81,9 @@ WEFT_INLINE bool is_ring_untouched(const struct poller *p) {
 void mpi_calibrate_polls(void);
 
 /* The rare halves of the functions below. */
-struct poller *mpi_join_run_slow(struct poller *p, const struct mpi_call *call);
-struct poller *mpi_review_run(struct poller *p, uint64_t now);
-void mpi_fail_poll_slow(const struct mpi_call *call, struct poller *run);
+__attribute__((noinline)) struct poller *mpi_join_run_slow(struct poller *p, const struct mpi_call *call);
+__attribute__((noinline)) struct poller *mpi_review_run(struct poller *p, uint64_t now);
+__attribute__((noinline)) void mpi_fail_poll_slow(const struct mpi_call *call, struct poller *run);
 
 /* Comes before a poll. It returns NULL if the poll is not in a run, and the caller must record its begin. */
 WEFT_INLINE struct poller *join_run(const struct mpi_call *call) {
@@ -121,7 +121,7 @@ WEFT_INLINE void fail_poll(const struct mpi_call *call, struct poller *run) {
 }
 
 /* Says that a poll in a run has not failed. Its call is then open, and the caller ends it. */
-void mpi_win_run(struct poller *run);
+__attribute__((noinline)) void mpi_win_run(struct poller *run);
 
 /* Takes the draft out of the way, so that a failed poll can tell what it awaits before fail_poll.
  * It returns false if the run has ended. */

@@ -77,8 +77,11 @@ extern const struct entry mpi_entries[MPI_ENTRY_COUNT];
 /* Marks what is seldom called. It is compiled for size, which shortens the first recording on a machine. */
 #define RARE __attribute__((cold, noinline))
 
-mpi_tracer trace_send, trace_receive, trace_sendrecv, trace_probe, trace_matched_receive;
-mpi_tracer trace_start, trace_wait, trace_flag, trace_collective, trace_window, trace_plain;
+/* Marks the most frequent calls, into which all that is not rare is inlined. */
+#define FREQUENT __attribute__((flatten))
+
+FREQUENT mpi_tracer trace_send, trace_receive, trace_wait;
+mpi_tracer trace_sendrecv, trace_probe, trace_matched_receive, trace_start, trace_flag, trace_collective, trace_window, trace_plain;
 RARE mpi_tracer trace_init, trace_finalize, trace_session_init, trace_session_finalize, trace_control;
 RARE mpi_tracer trace_send_init, trace_receive_init, trace_collective_init, trace_cancel, trace_request_free;
 RARE mpi_tracer trace_create, trace_comm_free, trace_window_create, trace_window_free, trace_file;
