@@ -25,6 +25,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/adapter/mpi"
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/model"
 )
@@ -176,6 +178,12 @@ func (s *shell) attributeNames() (names []string) {
 		for _, found := range regexp.MustCompile(`(Key\w+) += metadata.NewKey\("(.*)"\)`).FindAllSubmatch(text, -1) {
 			names = append(names, fmt.Sprintf("attribute %s.%s %s", filepath.Base(pkg), found[1], found[2]))
 		}
+	}
+	for _, key := range []metadata.Key{ // which are made in internal packages
+		mpi.KeyComm, mpi.KeyPeer, mpi.KeyTag, mpi.KeyRequest, mpi.KeySequence, mpi.KeyOperation, mpi.KeyRoot, mpi.KeyReceived, mpi.KeyCalls,
+		mpi.KeyError, mpi.KeyMembers, mpi.KeyRemote, mpi.KeySources, mpi.KeyWorldRank, mpi.KeyWorldSize, mpi.KeyJob,
+	} {
+		names = append(names, "attribute mpi "+key.Name())
 	}
 	return names
 }
