@@ -100,7 +100,17 @@ func TestMPICallsFailAsTheyDoUntraced(t *testing.T) {
 		assert.Equal(s, untraced.stdout, s.recordJob(1, program).stdout)
 		events := s.mpiEvents()
 		s.assertAsCommented("mpi_calls/errors.c", 1, events, false)
-		assert.Equal(s, 9, s.assertRanksAgree(events))
+		assert.Equal(s, 12, s.assertRanksAgree(events))
+	})
+}
+
+func TestWhatMPICHForgivesIsForgivenWhenTraced(t *testing.T) {
+	forMPIs(t, []mpiLibrary{mpich}, func(s *mpiShell) {
+		program := s.buildCalls("forgiven.c")
+		untraced := s.run(program)
+		require.Zero(s, untraced.status, untraced.stderr)
+		assert.Equal(s, untraced, s.record(program))
+		s.assertAsCommented("mpi_calls/forgiven.c", 1, s.mpiEvents(), false)
 	})
 }
 

@@ -56,6 +56,7 @@ static const char *find_library(mpi_lookup *lookup) {
         {&library->test_cancelled, "PMPI_Test_cancelled"},
         {&library->error_class, "PMPI_Error_class"},
         {&library->request_get_status, "PMPI_Request_get_status"},
+        {&library->test, "PMPI_Test"},
         {&library->initialized, "PMPI_Initialized"},
         {&library->finalized, "PMPI_Finalized"},
         {&library->query_thread, "PMPI_Query_thread"},

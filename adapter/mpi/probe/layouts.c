@@ -91,6 +91,12 @@ static bool copy_ranks(struct ranks *to, struct ranks from) {
     return true;
 }
 
+static void mark_absent(struct ranks neighbours) {
+    for (int i = 0; i < neighbours.count; i++)
+        if (neighbours.at[i] == mpi.abi.proc_null)
+            neighbours.at[i] = NOBODY;
+}
+
 static bool ask_cartesian(mpi_word comm, struct layout *layout) {
     int dimensions = 0;
     mpi.library.cartdim_get(comm, &dimensions);
@@ -99,9 +105,7 @@ static bool ask_cartesian(mpi_word comm, struct layout *layout) {
     int *neighbours = layout->sources.at;
     for (int i = 0; i < dimensions; i++)
         mpi.library.cart_shift(comm, i, 1, &neighbours[2 * i], &neighbours[2 * i + 1]);
-    for (int i = 0; i < 2 * dimensions; i++)
-        if (neighbours[i] == mpi.abi.proc_null)
-            neighbours[i] = NOBODY;
+    mark_absent(layout->sources);
     return copy_ranks(&layout->destinations, layout->sources);
 }
 
@@ -122,6 +126,8 @@ static bool ask_distributed_graph(mpi_word comm, struct layout *layout) {
         return false;
     mpi.library.dist_graph_neighbors(comm, in, layout->sources.at, weights.at, out, layout->destinations.at, weights.at + in);
     mpi_release(weights.at);
+    mark_absent(layout->sources);
+    mark_absent(layout->destinations);
     return true;
 }
 
@@ -163,8 +169,8 @@ void mpi_free_layout(struct layout *layout) {
 static bool ask_members(mpi_word comm, mpi_word world, struct layout *layout) {
     struct ranks members = {0}, remote = {0};
     mpi_word group = 0, remote_group = 0;
-    int is_inter = 0;
-    if (mpi.library.comm_test_inter(comm, &is_inter) != 0 || mpi.library.comm_group(comm, &group) != 0)
+    int is_inter = NONE; /* as it stays if a handler of the program's takes an error */
+    if (mpi.library.comm_test_inter(comm, &is_inter) != 0 || is_inter == NONE || mpi.library.comm_group(comm, &group) != 0)
         return false;
     mpi.library.group_rank(group, &layout->rank);
     bool ok = take_group(group, world, &members, &layout->is_foreign);

@@ -176,8 +176,9 @@ int trace_cancel(struct mpi_call *call) {
     return result;
 }
 
-/* A request that is freed while it is active goes on unseen. Programs free those that they have cancelled,
- * and to lose count of a wildcard costs all later matches, so such a request is asked about first. */
+/* A request that is freed while it is active goes on unseen. Programs free those that they have cancelled, and to lose
+ * count of a wildcard costs all later matches, so such a request is asked about first. No other is, since MPICH
+ * would then raise an error of the request's that it otherwise keeps to itself. */
 int trace_request_free(struct mpi_call *call) {
     enum { OUTCOME_UNKNOWN = -1 };
     struct claims c;
@@ -185,14 +186,14 @@ int trace_request_free(struct mpi_call *call) {
     bool is_recorded = is_call_wanted(&c);
     if (is_recorded)
         write_bare_begin(call, NULL);
+    struct request *r = c.count == 1 ? c.each[0].request : NULL;
     struct status status = {{0}};
     int is_complete = 0;
-    if (c.needs_status && mpi.library.request_get_status(pointed_handle(call, 0), &is_complete, &status) != 0)
+    if (r && atomic_load(&r->is_cancelling) && mpi.library.request_get_status(pointed_handle(call, 0), &is_complete, &status) != 0)
         is_complete = 0;
 
     int result = forward(call);
 
-    struct request *r = c.count == 1 ? c.each[0].request : NULL;
     if (r && result == 0) {
         c.each[0] = (struct claim){r, is_complete ? &status : NULL, is_complete ? 0 : OUTCOME_UNKNOWN, true};
         r->persists = false;

@@ -86,7 +86,7 @@ int trace_probe(struct mpi_call *call) {
 
     int result = forward(call);
 
-    bool has_failed = polls && result == 0 && !*(const int *)pointer_arg(call, FLAG);
+    bool has_failed = polls && result == 0 && !pointed_int(call, FLAG, false);
     if (has_failed && run && is_untold_question(run, question_of(call)) && mpi_open_draft(run))
         write_probe(NULL, call);
     if (has_failed && is_recorded)

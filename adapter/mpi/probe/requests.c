@@ -79,6 +79,10 @@ static bool is_stale(const struct request *r, const struct request *successor) {
 
 void mpi_keep_request(struct request *r, const void *home) {
     struct map *map = &mpi_requests.by_handle;
+    if (!home) {
+        mpi_free_request(r);
+        return;
+    }
     r->handle = mpi_handle_at(&mpi.abi, home, 0);
     r->home = home;
     struct request *oldest;

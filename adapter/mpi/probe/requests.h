@@ -128,6 +128,8 @@ WEFT_INLINE bool read_receive(const struct mpi_call *call, size_t rank_at, const
 
 /* Reads what a receive or a probe has got. It returns false if the status names no message of the communicator's. */
 WEFT_INLINE bool read_status(const void *status, const struct comm *comm, struct message *m) {
+    if (!status)
+        return false;
     m->rank = mpi_status_field(status, mpi.abi.source_offset);
     m->tag = mpi_status_field(status, mpi.abi.tag_offset);
     m->bytes = mpi_status_bytes(&mpi.abi, status);

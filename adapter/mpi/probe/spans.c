@@ -45,7 +45,7 @@ int trace_flag(struct mpi_call *call) {
     if (!run)
         write_bare_begin(call, NULL);
     int result = forward(call);
-    if (result == 0 && (entry_of(call)->detail == FLAGLESS || !*(const int *)pointer_arg(call, last_arg(call)))) {
+    if (result == 0 && (entry_of(call)->detail == FLAGLESS || !pointed_int(call, last_arg(call), false))) {
         fail_poll(call, run);
         return result;
     }
@@ -120,7 +120,7 @@ int trace_file(struct mpi_call *call) {
     const void *status = ensure_status(call, status_at, &spare);
     write_bare_begin(call, NULL);
     int result = forward(call);
-    uint64_t moved = result == 0 && bytes > 0 ? mpi_status_bytes(&mpi.abi, status) : 0;
+    uint64_t moved = result == 0 && status && bytes > 0 ? mpi_status_bytes(&mpi.abi, status) : 0;
     weft_emit(MPI_RECORD_LEAVE, NULL, WEFT_ARGS((uint64_t)result, moved < bytes ? moved : bytes));
     return result;
 }

@@ -11,6 +11,7 @@
  *  4. A call whose arguments are wrong is a bare span, whatever it returns: MPICH returns success once a handler
  *     of the program's has taken the error. A call on a communicator that is not known begins as a bare span,
  *     and its messages are counted and recorded once it has succeeded. Both are called doubtful.
+ *     For the same reason, success does not show that a pointer for a result was not NULL, or has been written to.
  */
 #ifndef WEFT_MPI_TRACER_H
 #define WEFT_MPI_TRACER_H
@@ -95,6 +96,7 @@ struct library {
     int (*test_cancelled)(const void *status, int *flag);
     int (*error_class)(int code, int *class);
     int (*request_get_status)(mpi_word request, int *flag, void *status);
+    int (*test)(void *request, int *flag, void *status);
     int (*initialized)(int *flag);
     int (*finalized)(int *flag);
     int (*query_thread)(int *level);
@@ -151,6 +153,10 @@ WEFT_INLINE int64_t count_arg(const struct mpi_call *call, size_t i) {
 /* Returns the handle that an argument points at, or 0 if it is NULL. */
 WEFT_INLINE mpi_word pointed_handle(const struct mpi_call *call, size_t i) {
     return call->args[i] ? mpi_handle_at(&mpi.abi, pointer_arg(call, i), 0) : 0;
+}
+
+WEFT_INLINE int pointed_int(const struct mpi_call *call, size_t i, int if_null) {
+    return call->args[i] ? *(const int *)pointer_arg(call, i) : if_null;
 }
 
 /* Returns where the call will leave a status, which is spare if the program ignores it. */

@@ -9,27 +9,47 @@ enum { COUNT_ARG, REQUESTS_ARG, INDEX_ARG, INDICES_ARG };
 struct waiting {
     struct claims claims;
     int detail;
-    char *statuses; /* NULL if they are ignored */
+    bool are_ignored; /* the statuses, by the program */
+    char *statuses;   /* NULL if there are none to read */
     void *allocated;
     struct status few[FEW_CLAIMS];
 };
 
 /* If all its requests are complete and their statuses are ignored, Open MPI's MPI_Waitall reports no request's error.
- * With statuses it would, and that is fatal by default. So then they are read beforehand, and it is not given them. */
+ * With statuses it would, and that is fatal by default. So then they are read beforehand, and it is not given them.
+ * One that is not known may be a generalised request, and to ask about that would run the program's callback. */
 static bool peek_at_statuses(const struct claims *c, char *statuses) {
     int is_complete = 1;
-    for (size_t i = 0; i < c->count && is_complete; i++)
-        if (mpi.library.request_get_status(mpi_handle_at(&mpi.abi, c->handles, i), &is_complete, statuses + i * mpi.abi.status_size) != 0)
+    for (size_t i = 0; i < c->count && is_complete; i++) {
+        const struct request *r = c->each[i].request;
+        if (r && mpi.library.request_get_status(r->handle, &is_complete, statuses + i * mpi.abi.status_size) != 0)
             return false;
+    }
     return is_complete;
+}
+
+/* After a request's error, MPICH's MPI_Waitall frees the later requests only if their statuses are ignored.
+ * So if the statuses were the probe's, those requests are completed here. */
+static RARE void complete_pending(const struct mpi_call *call, const struct waiting *w) {
+    for (size_t i = 0; i < w->claims.count; i++) {
+        const struct request *r = w->claims.each[i].request;
+        char *status = w->statuses + i * mpi.abi.status_size;
+        if (mpi_status_field(status, mpi.abi.error_offset) != mpi.abi.err_pending || (r && r->persists))
+            continue;
+        int is_complete = 0;
+        int error = mpi.library.test((char *)pointer_arg(call, REQUESTS_ARG) + i * mpi.abi.handle_size, &is_complete, status);
+        int outcome = is_complete || error != 0 ? error : mpi.abi.err_pending;
+        memcpy(status + mpi.abi.error_offset, &outcome, sizeof outcome);
+    }
 }
 
 WEFT_INLINE void ensure_statuses(struct mpi_call *call, struct waiting *w) {
     mpi_word *statuses = &call->args[last_arg(call)];
     size_t count = w->detail == ALL || w->detail == SOME ? w->claims.count : 1;
     w->allocated = NULL;
-    w->statuses = *statuses == mpi.abi.statuses_ignore ? NULL : (char *)*statuses;
-    if (w->statuses || !w->claims.needs_status)
+    w->are_ignored = *statuses == mpi.abi.statuses_ignore;
+    w->statuses = w->are_ignored ? NULL : (char *)*statuses;
+    if (!w->are_ignored || !w->claims.needs_status)
         return;
     if (count <= FEW_CLAIMS)
         w->statuses = memset(w->few, 0, count * sizeof *w->few);
@@ -100,25 +120,32 @@ WEFT_INLINE bool mark_done(struct waiting *w, int index, size_t status_index, in
     return r && (is_active(r) || !r->persists);
 }
 
+WEFT_INLINE bool mark_some_done(const struct mpi_call *call, struct waiting *w, int result) {
+    const int *indices = pointer_arg(call, INDICES_ARG);
+    int count = indices ? pointed_int(call, INDEX_ARG, 0) : 0;
+    bool has_news = false;
+    for (int i = 0; i < count && (size_t)i < w->claims.count; i++)
+        has_news |= mark_done(w, indices[i], (size_t)i, result);
+    return has_news;
+}
+
 /* Returns whether the call has completed anything that was pending. */
 WEFT_INLINE bool mark_all_done(const struct mpi_call *call, struct waiting *w, int result) {
     bool has_flag = entry_of(call)->form & POLLS && w->detail != SOME;
     bool has_news = false;
-    if (result == 0 && has_flag && !*(const int *)pointer_arg(call, last_arg(call) - 1))
+    if (result == 0 && has_flag && !pointed_int(call, last_arg(call) - 1, false))
         return false;
     switch (w->detail) {
     case ONE:
         return mark_done(w, 0, 0, result);
     case ANY:
-        return mark_done(w, *(const int *)pointer_arg(call, INDEX_ARG), 0, result);
+        return mark_done(w, pointed_int(call, INDEX_ARG, NONE), 0, result);
     case ALL:
         for (size_t i = 0; i < w->claims.count; i++)
             has_news |= mark_done(w, (int)i, i, result);
         return has_news;
     default:
-        for (int i = 0; i < *(const int *)pointer_arg(call, INDEX_ARG); i++)
-            has_news |= mark_done(w, ((const int *)pointer_arg(call, INDICES_ARG))[i], (size_t)i, result);
-        return has_news;
+        return mark_some_done(call, w, result);
     }
 }
 
@@ -127,6 +154,9 @@ WEFT_INLINE bool mark_all_done(const struct mpi_call *call, struct waiting *w, i
 static RARE void mark_after_error(const struct mpi_call *call, struct waiting *w, int result) {
     bool has_many = w->detail == ALL || w->detail == SOME;
     bool is_in_statuses = has_many && mpi_is_error_class(result, mpi.abi.err_in_status);
+    bool may_have_stopped_early = call->entry == MPI_ENTRY_Waitall && mpi.abi.family != MPI_FAMILY_OPEN_MPI;
+    if (is_in_statuses && may_have_stopped_early && w->are_ignored && w->statuses)
+        complete_pending(call, w);
     if (has_many ? is_in_statuses && w->statuses : mpi_is_truncation(result))
         mark_all_done(call, w, result);
     for (size_t i = 0; i < w->claims.count; i++) {

@@ -66,9 +66,33 @@ static void truncated(void) {
         SHOW(MPI_Waitall(2, r, i ? statuses : MPI_STATUSES_IGNORE)); // any
     }
     send_two(2);
-    SHOW(MPI_Recv(in, 2, MPI_INT, 0, 2, comm, statuses)); // 0: received 0 t2 8B #5
+    send_two(3);
+    MPI_Irecv(in, 1, MPI_INT, 0, 2, comm, &r[0]); // any
+    MPI_Irecv(in + 2, 2, MPI_INT, 0, 3, comm, &r[1]); // any
+    SHOW(MPI_Waitall(2, r, MPI_STATUSES_IGNORE)); // any
+    send_two(2);
+    SHOW(MPI_Recv(in, 2, MPI_INT, 0, 2, comm, statuses)); // 0: received 0 t2 8B #6
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+}
+
+static int count_query(void *state, MPI_Status *status) {
+    (void)state;
+    handled++;
+    MPI_Status_set_cancelled(status, 0);
+    return MPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int on_free(void *state) { return (void)state, MPI_SUCCESS; }
+static int on_cancel(void *state, int is_complete) { return (void)state, (void)is_complete, MPI_SUCCESS; }
+
+/* What is asked about a request may run the program's callback. */
+static void generalised(void) {
+    MPI_Grequest_start(count_query, on_free, on_cancel, NULL, &r[0]);
+    MPI_Grequest_complete(r[0]);
+    send_two(4);
+    MPI_Irecv(in, 2, MPI_INT, 0, 4, comm, &r[1]); // 0: posted 0 t4
+    SHOW(MPI_Waitall(2, r, MPI_STATUSES_IGNORE)); // 0: received 0 t4 8B #1
 }
 
 /* MPICH then returns success. */
@@ -92,6 +116,7 @@ int main(int argc, char **argv) {
     r[0] = r[1] = MPI_REQUEST_NULL;
     refused();
     truncated();
+    generalised();
     MPI_Comm_set_errhandler(comm, handler);
     handled_by_the_program();
     MPI_Finalize(); // 0: finalize 0/0B
