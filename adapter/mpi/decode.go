@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/format/record"
@@ -9,13 +10,15 @@ import (
 	"github.com/weft/weft/stream"
 )
 
-// process is the state that the threads of a process share. Its size follows the sites and the communicators.
+// process is the state that the threads of a process share. Its size follows the sites, the communicators and the threads.
 type process struct {
 	*adapter.Process
 	stream *stream.Stream
 	places adapter.ByID[*place] // by site
 	comms  adapter.ByID[uint64] // the IDs of those that have been defined, by their strings
 	pause  pause
+	// threads are those that go on, oldest first.
+	threads []*thread
 }
 
 // thread decodes one track. A thread is in at most one call at a time.
@@ -54,7 +57,12 @@ type envelope struct {
 func newDecoder(shared *adapter.Process) func(*adapter.Track) adapter.Decoder {
 	shared.ReportsLate = true
 	p := &process{Process: shared, stream: shared.Stream(Stream, "1")}
-	return func(track *adapter.Track) adapter.Decoder { return &thread{process: p, track: track, latest: p.Now} }
+	shared.AtEnd = append(shared.AtEnd, func() { p.threads = nil })
+	return func(track *adapter.Track) adapter.Decoder {
+		t := &thread{process: p, track: track, latest: p.Now}
+		p.threads = append(p.threads, t)
+		return t
+	}
 }
 
 func (t *thread) Record(r *record.Record) {
@@ -223,8 +231,9 @@ func (t *thread) End() {
 		t.tellAwaited(t.requests, t.asks)
 		t.end(adapter.Truncated, t.NewAttrs())
 	}
-	if t.pause.track == t.track {
-		t.resume(adapter.Truncated)
+	t.threads = slices.DeleteFunc(t.threads, func(other *thread) bool { return other == t })
+	if t.pause.on == t {
+		t.handOnPause()
 	}
 }
 

@@ -107,6 +107,20 @@ func TestAnyThreadEndsAPause(t *testing.T) {
 	}, s.finish())
 }
 
+func TestAPauseOutlivesItsThread(t *testing.T) {
+	s := newScript(t)
+	s.on(1)
+	s.writeOn(2, control, mpiPcontrol, 1)
+	s.exit(2)
+	s.writeOn(1, control, mpiPcontrol, 0)
+	assert.Equal(t, []string{
+		"20 on 2 region_begin Pcontrol #1",
+		"30 on 2 region_end Pcontrol #1 inferred",
+		"30 region_begin Pcontrol #2 inferred",
+		"40 region_end Pcontrol #2",
+	}, s.finish())
+}
+
 func TestOperationsAreNamedAfterTheirBlockingFunctions(t *testing.T) {
 	for function, want := range map[string]string{
 		"MPI_Ibcast_c": "bcast", "MPI_Neighbor_alltoallw_init_c": "neighbor_alltoallw", "MPI_Comm_idup_with_info": "comm_dup_with_info",

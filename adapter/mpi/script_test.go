@@ -74,6 +74,9 @@ func (s *script) exit(track uint64) {
 // Each is without its stream and, on track 1, without its track.
 func (s *script) finish() (lines []string) {
 	s.Now += 10
+	for _, atEnd := range s.AtEnd {
+		atEnd()
+	}
 	for _, track := range slices.Sorted(maps.Keys(s.threads)) {
 		s.threads[track].End()
 	}
