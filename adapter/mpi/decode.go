@@ -220,6 +220,9 @@ func (t *thread) Gap() {
 	}
 }
 
+// Cut is End, since a job that hung may have been killed with its recorders.
+func (t *thread) Cut() { t.End() }
+
 // End says what a call that never returned was waiting for.
 func (t *thread) End() {
 	switch {

@@ -224,8 +224,17 @@ func (p *player) transport(on *recentTrack, r *record.Record) {
 			process.Identity.Name, process.Identity.PID))
 		fallthrough
 	case record.Gap:
+		if r.Kind() == record.Gap && r.Arg(0) != 0 {
+			t.each(cutOff)
+		}
 		t.each(adapter.Decoder.Gap)
 		t.diagnose(Damage)
+	}
+}
+
+func cutOff(decoder adapter.Decoder) {
+	if d, ok := decoder.(adapter.CutDecoder); ok {
+		d.Cut()
 	}
 }
 

@@ -52,7 +52,7 @@ const (
 	Wrap    Kind = 0x20 // a lone header: the next record is at the start of the ring
 	Module  Kind = 0x21 // ID; path NUL build ID
 	Address Kind = 0x22 // ID, module ID, offset, 1 for the caller of a library's inlined code
-	Gap     Kind = 0x23 // made by a reader where blocks of a track are missing
+	Gap     Kind = 0x23 // made by a reader where blocks of a track are missing; 1 if the file may stop there
 	Resume  Kind = 0x24 // made by a reader where a file that holds only the end of a run takes up a track
 )
 

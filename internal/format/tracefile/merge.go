@@ -205,7 +205,7 @@ func (m *merger) advance(c *cursor) bool {
 		if len(c.blocks) == 0 {
 			gap := c.endsInGap
 			c.endsInGap = false
-			return gap && c.mark(record.Gap)
+			return gap && c.mark(record.Gap, 1)
 		}
 		b := c.blocks[0]
 		if m.sequences[c.process] == nil {
@@ -229,8 +229,8 @@ func (m *merger) advance(c *cursor) bool {
 	}
 }
 
-func (c *cursor) mark(kind record.Kind) bool {
-	c.records = []record.Record{{Header: record.NewHeader(kind, 0, 0), Time: c.time}}
+func (c *cursor) mark(kind record.Kind, args ...uint64) bool {
+	c.records = []record.Record{{Header: record.NewHeader(kind, len(args), 0), Time: c.time, Args: args}}
 	return true
 }
 

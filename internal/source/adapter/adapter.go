@@ -60,3 +60,9 @@ type Decoder interface {
 	// End says that the track has no more records.
 	End()
 }
+
+// CutDecoder is a [Decoder] that has something to say of a track's last state.
+type CutDecoder interface {
+	// Cut comes before a Gap at which the file may stop, as when the recorder was killed.
+	Cut()
+}
