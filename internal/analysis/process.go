@@ -270,14 +270,22 @@ func (p *process) instant(o *stream.Occurrence, point *spans.Point, k *spans.Tra
 	case traits.Loss:
 		p.memory.MissEvents()
 		p.teams.Break()
-		if p.stuck != nil {
-			p.stuck.Loss(k)
-		}
+		p.loseCalls(point, k)
 		p.log.Gap(o, k)
 	default:
 		if k != nil {
 			p.instantOnTrack(o, point.Class.Role, k)
 		}
+	}
+}
+
+func (p *process) loseCalls(why *spans.Point, k *spans.Track) {
+	switch {
+	case p.stuck == nil:
+	case k != nil && why.Class.Kind == recording.Damage:
+		p.stuck.Damage(k)
+	default:
+		p.stuck.Loss(k)
 	}
 }
 

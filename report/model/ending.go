@@ -7,6 +7,7 @@ const (
 	Deadlock    = "deadlock"    // ranks were waiting for each other
 	Hang        = "hang"        // nothing had moved for a while, and the job was killed
 	Aborted     = "aborted"     // a rank asked for the job to end
+	CutShort    = "cut_short"   // the traces lack their end, and stop in calls that had long been open
 	Interrupted = "interrupted" // anything else, such as a crash
 )
 

@@ -107,6 +107,9 @@ func TestAPlantedDeadlock(t *testing.T) {
 		require.NoError(s, launcher.Start())
 		s.expectLine(bufio.NewReader(stdout), "ready")
 		time.Sleep(time.Second)
+		// The files lack their end so far, as they do for good if the recorders are killed too.
+		const told, patience = "deadlock: 2 ranks were each waiting for the next: 0 -> 1 -> 0", 20 * time.Second
+		assert.Eventually(s, func() bool { return strings.Contains(s.weft("report", rankTraces).stdout, told) }, patience, 100*time.Millisecond)
 		require.NoError(s, launcher.Process.Signal(syscall.SIGTERM))
 		_ = launcher.Wait() // its status depends on the launcher
 

@@ -19,6 +19,8 @@ type job struct {
 	numbers  []int32 // in order
 	// absentees saves working out again who is missing from the same collective.
 	absentees map[meeting]*blockers
+	// lacksEnd says that the traces stop before the job did, each at a time of its own.
+	lacksEnd bool
 }
 
 // meeting is a collective. The zero value is that of leaving the job.

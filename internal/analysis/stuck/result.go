@@ -18,6 +18,7 @@ const (
 // Result returns nil and an empty list unless some rank was in a call when the job ended.
 func (s *Summary) Result(trace recording.Summary) (*model.Ending, []model.Stuck) {
 	j := newJob(s)
+	j.lacksEnd = !trace.Complete || trace.Unfinished
 	end, hasCalls := j.end()
 	if s.isCut || !hasCalls {
 		return nil, []model.Stuck{}
@@ -25,19 +26,35 @@ func (s *Summary) Result(trace recording.Summary) (*model.Ending, []model.Stuck)
 	entries, cycle := j.list(end)
 	ending := &model.Ending{Kind: model.Interrupted, Still: max(0, end-j.lastMove())}
 	aborter := slices.IndexFunc(j.numbers, func(number int32) bool { return j.byNumber[number].hasAborted })
-	switch lacksEnd := !trace.Complete || trace.Unfinished; {
+	switch {
 	case cycle != nil: // whatever the traces lack could not have freed those ranks
 		ending.Kind = model.Deadlock
 		ending.Cycle = cycle
 	case aborter >= 0:
 		ending.Kind = model.Aborted
 		ending.Rank = new(int(j.numbers[aborter]))
-	case lacksEnd:
+	case j.lacksEnd && slices.ContainsFunc(entries, isLongCall):
+		ending.Kind = model.CutShort
+	case j.lacksEnd:
 		return nil, []model.Stuck{}
 	case ending.Still >= leastHang && wasKilled(trace.Exit):
 		ending.Kind = model.Hang
 	}
 	return ending, entries
+}
+
+func isLongCall(s model.Stuck) bool { return !s.Outside && s.For >= leastDeadlock }
+
+// endOf returns when a rank's state is taken, given the end of the job.
+func (j *job) endOf(r *rank, end time.Duration) time.Duration {
+	switch {
+	case !j.lacksEnd:
+		return end
+	case len(r.calls) > 0:
+		return r.calls[0].end
+	default:
+		return r.seenUntil
+	}
 }
 
 // end returns when the first rank that was in a call ended.
@@ -86,6 +103,7 @@ func (j *job) list(end time.Duration) (entries []model.Stuck, cycle []int) {
 	}
 	for _, number := range j.numbers {
 		r := j.byNumber[number]
+		end := j.endOf(r, end)
 		if len(r.calls) == 0 && (!r.hasLeft || isAwaited[number]) {
 			entries = append(entries, model.Stuck{Rank: int(number), Host: r.host, Call: r.lastCall, For: max(0, end-r.lastReturn), Outside: true})
 		}
@@ -119,7 +137,7 @@ func (j *job) trace(end time.Duration) (map[*call]*blockers, *waitGraph) {
 			c := &r.calls[i]
 			on := j.blockersOf(r, c)
 			blockersOf[c] = on
-			if r.isStillIn(c, end) && !on.mayBeServed {
+			if r.isStillIn(c, j.endOf(r, end)) && !on.mayBeServed {
 				graph.add(number, on)
 			}
 		}

@@ -23,6 +23,8 @@ type rank struct {
 	number int32
 	host   string
 	calls  []call // that never returned
+	// seenUntil is the time of its last notification.
+	seenUntil time.Duration
 	progress
 	// lastCall stands in for that of progress, so that no row of the process is kept.
 	lastCall model.Construct
@@ -47,7 +49,7 @@ func (w *Watch) Summary() *Summary {
 	if w == nil || w.size == 0 && !w.table.Process.Ranked {
 		return new(Summary)
 	}
-	r := &rank{number: w.rank, host: w.table.Process.Host, entered: make(map[uint64]collective)}
+	r := &rank{number: w.rank, host: w.table.Process.Host, seenUntil: w.table.Now, entered: make(map[uint64]collective)}
 	if w.size == 0 {
 		r.number = int32(w.table.Process.Rank)
 	}

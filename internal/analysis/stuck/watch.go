@@ -32,6 +32,8 @@ type Watch struct {
 	progress
 	// isCut says that reading stopped, or the window ended, inside a call.
 	isCut bool
+	// damaged has the indexes of the tracks that damage has cut short since the last call.
+	damaged map[int]bool
 }
 
 // progress is how far a rank has got.
@@ -95,13 +97,14 @@ func leaves(call *rows.Row) bool { return call.Class.Role == traits.LeaveJob && 
 // NewWatch returns one that has seen nothing.
 func NewWatch(table *spans.Table) *Watch {
 	return &Watch{
-		table: table, comms: make(map[uint64]*communicator),
+		table: table, comms: make(map[uint64]*communicator), damaged: make(map[int]bool),
 		progress: progress{pending: make(map[uint64]need), sent: make(map[messages.Envelope]uint64), received: make(map[messages.Envelope]uint64)},
 	}
 }
 
 // Begin takes the begin of a library call.
 func (w *Watch) Begin(o *stream.Occurrence, s *spans.Span) {
+	w.passDamage()
 	t := w.threads.At(s.Track.Index)
 	last := *t
 	*t = thread{row: s.Data.Row, begin: o.Time, needs: t.needs[:0], isPolling: s.Class.Declared.Polls}
@@ -114,6 +117,9 @@ func (w *Watch) Begin(o *stream.Occurrence, s *spans.Span) {
 
 // End takes the end of one.
 func (w *Watch) End(o *stream.Occurrence, s *spans.Span) {
+	if !o.Truncated {
+		w.passDamage()
+	}
 	t := w.threads.At(s.Track.Index)
 	if t.row == nil {
 		return
@@ -143,6 +149,20 @@ func (w *Watch) Loss(k *spans.Track) {
 	if k != nil {
 		*w.threads.At(k.Index) = thread{}
 	}
+}
+
+// Damage is Loss, but takes effect only if calls follow. Otherwise the trace stops here, and says where the rank then was.
+func (w *Watch) Damage(k *spans.Track) { w.damaged[k.Index] = true }
+
+func (w *Watch) passDamage() {
+	if len(w.damaged) == 0 {
+		return
+	}
+	w.Loss(nil)
+	for index := range w.damaged {
+		*w.threads.At(index) = thread{}
+	}
+	clear(w.damaged)
 }
 
 // Event takes one that an instant describes.

@@ -37,6 +37,8 @@ func verdict(e *model.Ending) string {
 		return "deadlock: " + cycle(e.Cycle)
 	case e.Kind == model.Hang:
 		return "the job seems to have hung: no rank had begun or ended an MPI call for " + units.Duration(e.Still) + " when it was killed"
+	case e.Kind == model.CutShort:
+		return "the traces stop before the job's end, with ranks in MPI calls that may have gone on for longer"
 	case e.Kind == model.Aborted && e.Rank != nil:
 		return fmt.Sprintf("rank %d aborted the job", *e.Rank)
 	default:
