@@ -127,7 +127,56 @@ func TestACallThatIsOpenAtTheEdgeOfWhatWasReadIsNoHang(t *testing.T) {
 	whole, err := os.ReadFile(paths[1])
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(paths[1], whole[:len(whole)/2], 0o666))
-	assert.Nil(t, readJob(t, paths).Communication.Ending)
+	assert.Equal(t, model.CutShort, readJob(t, paths).Communication.Ending.Kind)
+}
+
+func TestARankThatHangsIsNotCalledSlow(t *testing.T) {
+	r := readJob(t, hung(t, 2, func(r rank) {
+		r.Work(ms)
+		if r.Number == 1 {
+			r.Hang()
+		}
+		r.Barrier()
+	}))
+	assert.Equal(t, model.Hang, r.Communication.Ending.Kind)
+	assert.Nil(t, r.Job.Slow)
+	assert.Empty(t, r.Findings)
+}
+
+// cutInReceive writes a rank whose trace stops when it has been receiving for a while.
+func (s *script) cutInReceive(number, peer int, begin, length time.Duration) {
+	s.process = &stream.Process{PID: number, Ranked: true, Rank: number, Ranks: 3}
+	s.span(mpiInit, "MPI_Init", 1, 0, 0)
+	end := s.open(mpiWait, "MPI_Recv", 1, begin, s.newID(), 0)
+	s.add(sortOf(mpi.Stream, stream.Signal, mpi.RequestAwaited, stream.Background), "MPI_Recv", 1, begin+length, 0, 0, mpi.KeyPeer.Int(int64(peer)))
+	end(begin + length)
+	s.events[len(s.events)-1].Truncated = true
+	s.add(sortOf(recording.Stream, stream.Diagnostics, recording.Damage, stream.Overhead), "damage", 1, begin+length, 0, 0)
+}
+
+func TestTracesThatLackTheirEndSayWhoWaitedForWhom(t *testing.T) {
+	ending := func(peerOfOne int, length time.Duration) *model.Communication {
+		s := threads()
+		s.cutInReceive(0, 1, time.Second, length)
+		s.cutInReceive(1, peerOfOne, 5*time.Second, length) // a quiet rank's file stops early
+		r, summary := s.replay()
+		summary.Complete = false
+		return r.Result(summary).Communication
+	}
+	assert.Equal(t, model.Deadlock, ending(0, 600*ms).Ending.Kind)
+	assert.Nil(t, ending(2, ms).Ending)
+
+	c := ending(2, 600*ms)
+	assert.Equal(t, model.CutShort, c.Ending.Kind)
+	require.Len(t, c.Stuck, 2)
+	assert.Equal(t, []string{"1", "2"}, []string{c.Stuck[0].WaitingFor, c.Stuck[1].WaitingFor})
+}
+
+func TestACallBeforeDamageReturnedIfOthersFollow(t *testing.T) {
+	s := threads()
+	s.cutInReceive(0, 1, 0, time.Second)
+	s.span(mpiSend, "MPI_Send", 2, 2*time.Second, 3*time.Second)
+	assert.Nil(t, s.result().Communication.Ending)
 }
 
 func TestACrashIsNoHang(t *testing.T) {

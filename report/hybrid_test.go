@@ -217,3 +217,24 @@ func TestAPauseOfMPIIsNoSerialCode(t *testing.T) {
 	require.Len(t, r.Blame, 2)
 	assert.Equal(t, []time.Duration{400 * ms, 100 * ms}, []time.Duration{r.Blame[0].Ran, r.Blame[1].Ran})
 }
+
+func TestAThreadThatMayBeInMPIDuringAPauseIsNotBlamed(t *testing.T) {
+	for _, inSingle := range []bool{false, true} {
+		s := threads()
+		s.openMP(func() time.Duration {
+			s.span(mpiInit, "MPI_Init", 1, 0, 0)
+			resume := s.open(sortOf(mpi.Stream, stream.Region, mpi.Paused, stream.Background), "paused", 1, 0, s.newID(), 0)
+			defer resume(time.Second)
+			return s.team("step", 0, func() time.Duration {
+				if inSingle {
+					s.span(single, "exchange", 2, 0, time.Second)
+					return s.meet("step", 0, time.Second)
+				}
+				return s.meet("step", time.Second, 0)
+			})
+		})
+		r := s.result()
+		assert.Empty(t, r.Findings)
+		assert.Contains(t, textOf(t, r, 10), "note: the recording of MPI was paused for 1.00 s")
+	}
+}

@@ -39,6 +39,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	if r.Communication != nil {
 		r.Communication.Total = totalOf(r.Communication)
 		r.Communication.Ending, r.Communication.Stuck = s.stuck.Result(trace)
+		r.Notes = append(r.Notes, s.notesOfPauses(r.Communication.Total.Ranks)...)
 	}
 	r.ProcessTime = s.processTime(r, trace.StoppedEarly)
 	if trace.StoppedEarly {

@@ -24,6 +24,8 @@ const (
 	leastMeanWaitForCall = time.Millisecond
 	// A collective stands for a delay only if it waited so many times as long as a send or a receive.
 	collectiveLead = 1.25
+	// The call that leaves the job must have waited so many times as long.
+	leavingLead = 2
 )
 
 // site is the waiting in one call that may be a fault.
@@ -89,14 +91,19 @@ func (d delay) costOfPart(waited time.Duration, ranks int) time.Duration {
 	return cost
 }
 
-// main returns the site that stands for it. A collective tends only to repeat what a send or a receive waited.
+// main returns the site that stands for it. A collective tends only to repeat what a send or a receive waited,
+// and the call that leaves the job what any other did.
 func (d delay) main(ranks int) site {
 	return lists.Largest(d.sites, 1, func(s site) float64 {
 		cost := float64(delay{[]site{s}}.cost(ranks))
-		if s.Kind == model.CollectiveWait {
+		switch {
+		case roleOf(&s.Call) == traits.LeaveJob:
+			return cost / leavingLead
+		case s.Kind == model.CollectiveWait:
 			return cost / collectiveLead
+		default:
+			return cost
 		}
-		return cost
 	})[0]
 }
 
@@ -165,11 +172,16 @@ func (j *judge) faultOf(s site) (fault, bool) {
 	if roleOf(c.In) == traits.Communication && (s.meanWait() < leastMeanWaitForCall || !j.ranks.standsOut(c.Rank)) {
 		return fault{}, false
 	}
+	if j.isOfServer(s) && j.ranks.isOrdinary(c.Rank) { // it waits for whichever rank is next
+		return fault{}, false
+	}
 	if s.Call.Line == 0 { // nobody could tell such calls apart
 		return fault{rank: c.Rank}, true
 	}
 	return fault{c.Rank, words.Doing(c.Doing), s.Kind != model.CollectiveWait && c.actsThroughOthers()}, true
 }
+
+func (j *judge) isOfServer(s site) bool { return s.Ranks <= 1 && j.ranks.onlyServes(s.LongestRank) }
 
 // delays sorts the waiting into that with one cause each, and the rest.
 func (j *judge) delays() (caused []delay, rest delay) {
@@ -182,7 +194,7 @@ func (j *judge) delays() (caused []delay, rest delay) {
 		}
 		f, hasOneCause := j.faultOf(s)
 		if !hasOneCause {
-			if s.Ranks > 1 || !j.ranks.onlyServes(s.LongestRank) {
+			if !j.isOfServer(s) {
 				rest.sites = append(rest.sites, s)
 			}
 			continue

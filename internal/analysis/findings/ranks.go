@@ -18,6 +18,8 @@ const (
 	standOutFactor = 2
 	// A rank that is outside calls for less than one part in so many of the mean only serves the others.
 	serverRatio = 10
+	// Waiting does not explain a slow rank if it is less than one part in so many of its excess.
+	unexplainedRatio = 4
 )
 
 // rankTimes sets the ranks that passed messages against each other.
@@ -27,6 +29,8 @@ type rankTimes struct {
 	// total adds up their times between joining the job and leaving it, and caused the waiting that they caused.
 	total, caused time.Duration
 	meanOutside   time.Duration
+	// usualOutside is the median, or the lower of two.
+	usualOutside time.Duration
 }
 
 // newRankTimes takes nil for none.
@@ -35,10 +39,14 @@ func newRankTimes(c *model.Communication) rankTimes {
 		return rankTimes{}
 	}
 	all := rankTimes{byNumber: make(map[int]model.RankTime), count: len(c.Ranks)}
+	var outside []time.Duration
 	for _, r := range c.Ranks {
 		all.byNumber[r.Rank] = r
 		all.caused += r.Caused
+		outside = append(outside, r.Outside)
 	}
+	slices.Sort(outside)
+	all.usualOutside = outside[(all.count-1)/2]
 	all.total = c.Total.Outside + c.Total.InCalls()
 	all.meanOutside = c.Total.Outside / time.Duration(all.count)
 	return all
@@ -52,6 +60,12 @@ func (all *rankTimes) standsOut(rank int) bool {
 // onlyServes holds for one that hands out work or gathers results, and so is meant to wait.
 func (all *rankTimes) onlyServes(rank int) bool {
 	return all.byNumber[rank].Outside < all.meanOutside/serverRatio
+}
+
+// isOrdinary holds for one that is outside calls hardly longer than most.
+func (all *rankTimes) isOrdinary(rank int) bool {
+	own := all.byNumber[rank].Outside
+	return float64(own-all.usualOutside) < leastCommonShare*float64(own)
 }
 
 // SlowRank returns the work in which a rank is slow by enough to matter, or nil. r has a job.
@@ -82,11 +96,11 @@ func (j *judge) delayingRank(slowest []model.OverRanks) *model.OverRanks {
 	if j.ranks.caused > j.Communication.Total.Unsplit && j.waitMatters(j.ranks.caused, leastCommonShare) {
 		rank = lists.Largest(byOutside, 1, func(r model.RankTime) time.Duration { return r.Caused })[0]
 	}
-	least, median := byOutside[len(byOutside)-1].Outside, byOutside[len(byOutside)/2].Outside
-	if !j.isSlow(rank.Outside, max(j.ranks.meanOutside, median)) || !j.waitMatters(rank.Outside-least, leastCommonShare) {
+	least := byOutside[len(byOutside)-1].Outside
+	if !j.isSlow(rank.Outside, max(j.ranks.meanOutside, j.ranks.usualOutside)) || !j.waitMatters(rank.Outside-least, leastCommonShare) {
 		return nil
 	}
-	if j.isDueToRecorder(rank.Rank, rank.Outside-least) {
+	if j.isDueToRecorder(rank.Rank, rank.Outside-least) || j.isDueToEnding(rank.Rank, rank.Outside-least) {
 		return nil
 	}
 	for _, work := range slowest {
@@ -104,15 +118,34 @@ func (j *judge) delayingRank(slowest []model.OverRanks) *model.OverRanks {
 	}
 }
 
+// isDueToEnding reports whether a rank only seems slow because the job stood still at its end, with that rank in no call.
+func (j *judge) isDueToEnding(rank int, late time.Duration) bool {
+	i := slices.IndexFunc(j.Communication.Stuck, func(s model.Stuck) bool { return s.Rank == rank && s.Outside })
+	if i < 0 {
+		return false
+	}
+	// It may have run on after the others were killed.
+	life := func(r model.RankTime) time.Duration { return r.Outside + r.Waiting + r.Transfer + r.Unsplit }
+	shortest := slices.MinFunc(j.Communication.Ranks, func(a, b model.RankTime) int { return cmp.Compare(life(a), life(b)) })
+	return j.Communication.Stuck[i].For+life(j.ranks.byNumber[rank])-life(shortest) >= late/2
+}
+
 // polledRank is for ranks that sleep between polls, and so wait outside calls. It returns
 // the slow work of the rank that their polls were for.
 func (j *judge) polledRank(slowest []model.OverRanks) *model.OverRanks {
-	polls := func(w model.Wait) bool { return traits.OfStream(w.Call.Stream).KindNamed(w.Call.Kind).Polls }
-	if !slices.ContainsFunc(j.Communication.Waits, polls) {
+	// Such polls are brief, so the noise in any other call would outweigh them.
+	var polls delay
+	for _, w := range j.Communication.Waits {
+		if traits.OfStream(w.Call.Stream).KindNamed(w.Call.Kind).Polls {
+			polls.sites = append(polls.sites, site{causes: w.Causes}.without(traits.JoinJob))
+		}
+	}
+	awaited, isKnown := polls.culprit()
+	if !isKnown {
 		return nil
 	}
 	for _, work := range slowest {
-		if j.isSlow(work.Max, work.Mean) && j.waitMatters(work.Max-work.Min, leastCommonShare) && j.ranks.standsOut(work.SlowestRank) {
+		if work.SlowestRank == awaited.Rank && j.isSlow(work.Max, work.Mean) && j.waitMatters(work.Max-work.Min, leastCommonShare) {
 			return &work
 		}
 	}
@@ -126,8 +159,13 @@ func (j *judge) slowRank() {
 		return
 	}
 	s := j.Job.Slow
-	isReported := slices.ContainsFunc(j.waitFindings, func(f waitFinding) bool { return f.Rank == s.SlowestRank })
-	if isReported || j.doubtful[s.Construct] {
+	var reported time.Duration
+	for _, f := range j.waitFindings {
+		if f.Rank == s.SlowestRank {
+			reported += f.cost
+		}
+	}
+	if reported > (s.Max-s.Mean)/unexplainedRatio || j.doubtful[s.Construct] {
 		return
 	}
 	j.add(Imbalance, s.Construct, min(s.Max-s.Mean, j.Window), 0,

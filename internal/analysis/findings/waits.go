@@ -97,11 +97,16 @@ func (j *judge) addWait(d delay, c culprit, isNamed bool) {
 		return
 	}
 	f := model.Finding{Kind: main.Kind, Place: main.Call.Place, Cost: cost, Message: whoWaited(d, main)}
-	if isNamed {
+	switch {
+	case isNamed && j.mayHaveWaited(c):
+		f.Message += fmt.Sprintf(" for %s, which was in %s; whom that call waited for is not in these traces",
+			words.RankOn(c.Rank, c.Host), words.Doing(c.Doing))
+		f.Remedy = "record and read all ranks, to find the root cause"
+	case isNamed:
 		f.Rank = new(c.Rank)
 		f.Message += j.forWhom(d, c, cost)
 		f.Remedy = j.waitRemedy(main, c, cost)
-	} else {
+	default:
 		f.Message += fmt.Sprintf(", for no one rank: rank %d is behind the most, %s of it, and was in %s",
 			c.Rank, units.Share(c.waited, d.waited()), words.Doing(c.Doing))
 		f.Remedy = "even out the work of each step, or " + remedyOfCall(main) +
@@ -111,13 +116,23 @@ func (j *judge) addWait(d delay, c culprit, isNamed bool) {
 	j.waitFindings = append(j.waitFindings, waitFinding{c, cost, isNamed, len(j.found) - 1})
 }
 
+// mayHaveWaited reports whether a culprit was in a call whose counterpart is missing, and so may only have passed a delay on.
+func (j *judge) mayHaveWaited(c culprit) bool {
+	if roleOf(c.In) != traits.Communication || j.Communication.Unmatched == (model.Unmatched{}) {
+		return false
+	}
+	return slices.ContainsFunc(j.Communication.Calls, func(call model.CallSite) bool {
+		return call.Construct == *c.In && call.Unsplit > call.Transfer
+	})
+}
+
 func whoWaited(d delay, main site) string {
 	text := fmt.Sprintf("%d ranks waited %s here in all", main.Ranks, units.Duration(main.waited))
 	if main.waited-main.longest < main.waited/mentionRatio {
 		text = fmt.Sprintf("rank %d waited %s here", main.LongestRank, units.Duration(main.longest))
 	}
 	if elsewhere := d.waited() - main.waited; elsewhere >= d.waited()/mentionRatio {
-		text += fmt.Sprintf(" (and ranks %s in %s)", units.Duration(elsewhere), units.Count(len(d.sites)-1, "other call"))
+		text += fmt.Sprintf(" (besides %s of waiting in %s)", units.Duration(elsewhere), units.Count(len(d.sites)-1, "other call"))
 	}
 	return text
 }
@@ -160,6 +175,8 @@ func (j *judge) waitRemedy(main site, c culprit, cost time.Duration) string {
 		return fmt.Sprintf("share rank %d's file access among the ranks, or start it without blocking", c.Rank)
 	case role == traits.Communication:
 		return fmt.Sprintf("rank %d is busy with other messages: start them all without blocking, or use a collective", c.Rank)
+	case j.ranks.isOrdinary(c.Rank) && j.ranks.usualOutside-j.ranks.byNumber[main.LongestRank].Outside >= cost/2:
+		return fmt.Sprintf("rank %d has no more work than most, so give more to the ranks that wait; failing that, %s", c.Rank, remedyOfCall(main))
 	case j.isOverloaded(c.Rank, cost):
 		return fmt.Sprintf("move work from rank %d to the others, or check its node; failing that, %s", c.Rank, remedyOfCall(main))
 	default:

@@ -53,3 +53,13 @@ func (t *Teams) uncharged(th *thread) time.Duration {
 	}
 	return th.initial.Self - th.charged
 }
+
+// mayHideCalls reports whether a phase may have been held up by calls that were not recorded. Programs make
+// those in a construct that one thread runs, or else outside loops on the thread that joined the job.
+func (t *Teams) mayHideCalls(p *phase, l *load) bool {
+	if !t.serial.pauses.overlap(p.start) {
+		return false
+	}
+	ranSingle := p.longestSingle.track != nil && p.longestSingle.track == l.busiest
+	return ranSingle || p.loop == nil && l.busiest == t.serial.joinedOn
+}

@@ -139,6 +139,11 @@ func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
 	m.allSerial = p.loop == nil && p.single != nil && m.most > 0 && byOthers < m.most/serialRatio
 
 	lost := m.lost() - p.settleLocks(&m.load)
+	if t.mayHideCalls(p, &m.load) {
+		tm.lastTiny = nil
+		p.begin(t.table.Now, 0)
+		return
+	}
 	var lostToSingle time.Duration
 	tm.lastTiny = t.takeAsTiny(p, &m)
 	if tm.lastTiny == nil && m.length != 0 {
@@ -248,7 +253,7 @@ func (t *Teams) endTeamOfOne(tm *team, length time.Duration) {
 	switch {
 	case isTiny && l.calls.total == 0:
 		t.addTinyRun(tm.owner, length+tm.phase.launchGap, l.work)
-	case !isTiny && tm.outermost:
+	case !isTiny && tm.outermost && !t.serial.pauses.overlap(tm.phase.start):
 		t.chargeSerial(model.CauseSerial, tm.owner, l.most)
 	}
 }
