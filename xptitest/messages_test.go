@@ -123,7 +123,7 @@ func TestRulesOnRanks(t *testing.T) {
 		"per: rank, exists: {name: MPI_Isend}":         "UNKNOWN.*nothing of rank 0 of 3",
 		"per: rank, exists: {name: MPI_Recv}":          "FAIL",
 		"ranks: 1-2, never: {name: MPI_Irecv}":         "ok",
-		"never: {name: a region of the program's own}": "ok",
+		"never: {name: a region of the program's own}": "UNKNOWN.*no stream that could give",
 	})
 
 	irecvs := xptitest.On(mpi.Stream).Name("MPI_Irecv")
@@ -137,6 +137,30 @@ func TestRulesOnRanks(t *testing.T) {
 	trace := xptitest.File(t, paths...)
 	trace.Assert(xptitest.Count(xptitest.On(mpi.Stream).Kind(mpi.Send).With(mpi.KeyPeer.Int(0)), xptitest.Exactly(2)).OnRanks(1, 2).PerRank())
 	assert.Len(t, trace.Events(irecvs, nil), 2)
+}
+
+// Rules that were written before weft recorded MPI must keep their verdicts.
+func TestARuleThatDoesNotSpeakOfMPIDoesNotHearIt(t *testing.T) {
+	paths, err := mpitest.Job{Ranks: 2}.Write(t.TempDir(), func(r mpitest.Rank) {
+		r.Range("solve", time.Millisecond)
+		r.Wait(r.Irecv(1-r.Number, 1), r.Isend(1-r.Number, 1, 100))
+		r.Range("update", time.Millisecond)
+	})
+	require.NoError(t, err)
+	assertOutcomes(t, paths[:1], map[string]string{
+		"sequence: [{name: solve}, {name: update}]":                      "ok",
+		"listen: {all: true}, sequence: [{name: solve}, {name: update}]": "ok",
+		"count: {of: {name: '*'}, exactly: 2}":                           "ok",
+		"never: {attrs: {bytes: 100}}":                                   "ok",
+		"exists: {kind: wait}":                                           "FAIL.*if the rule is meant for the stream mpi",
+		"never: {kind: wait}":                                            "UNKNOWN.*no stream that could give.*meant for the stream mpi",
+
+		"listen: {mpi: true}, sequence: [{name: solve}, {name: update}]": "FAIL.*MPI_Init",
+		"exists: {stream: mpi, kind: wait}":                              "ok",
+		"exists: {kind: wait, attrs: {peer: 1}}":                         "ok",
+		"exists: [{kind: send}, {kind: wait}]":                           "ok",
+		"never: {name: '*Waitall'}":                                      "FAIL",
+	})
 }
 
 func TestARuleOnCallsNeedsTheirStream(t *testing.T) {

@@ -31,7 +31,7 @@ func Validate(rules []*Rule) error { return validate(rules, nil) }
 func validate(rules []*Rule, others map[string][]stream.Kind) error {
 	v := newVocabulary(others)
 	for _, r := range rules {
-		if err := cmp.Or(located(r.Source, r.checkShape()), v.checkRule(r)); err != nil {
+		if err := cmp.Or(located(r.Source, r.checkShape()), v.checkRule(r.narrowed())); err != nil {
 			return fmt.Errorf("%w (in the rule %q)", err, r.Name)
 		}
 	}
@@ -42,7 +42,7 @@ func validate(rules []*Rule, others map[string][]stream.Kind) error {
 func NewChecker(rules []*Rule) *Checker {
 	c := &Checker{feed: newFeed(), streams: make(map[string][]stream.Kind)}
 	for i, rule := range rules {
-		c.runs = append(c.runs, newRun(c.feed, rule, i))
+		c.runs = append(c.runs, newRun(c.feed, rule.narrowed(), i))
 	}
 	return c
 }
@@ -132,7 +132,11 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 				r.record(&problem{text: doubt, sort: undecided}, "")
 			}
 		}
-		outcomes = append(outcomes, c.outcome(r, &summary))
+		outcome := c.outcome(r, &summary)
+		if advice := c.adviceOnLibrary(r.Rule); advice != "" && outcome.Verdict != Holds {
+			outcome.Detail += "\n" + advice
+		}
+		outcomes = append(outcomes, outcome)
 	}
 	return outcomes, nil
 }

@@ -58,6 +58,9 @@ func applyToggles(toggles []Toggle, streamName string, kind stream.Kind, byDefau
 // listensTo reports whether the rule takes notice of a kind of event. Unless told
 // otherwise it does so on the streams that it is about, and on weft's own only by name.
 func (r *Rule) listensTo(streamName string, kind stream.Kind) bool {
+	if r.isDeafToLibraries && isLibrary(streamName) {
+		return false
+	}
 	isAbout := slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return m.isAbout(streamName, kind) })
 	toggles := r.Listen
 	if streamName == recording.Stream { // a stall must not break an exact sequence

@@ -19,6 +19,8 @@ type Matcher struct {
 	IsMark     bool    // only what a program marked: no other signal of a runtime
 	Where      []func(n stream.Notification) error
 	Source     string
+
+	isDeafToLibraries bool // as its rule is
 }
 
 // Condition is met if a field passes any of the tests.
@@ -119,6 +121,9 @@ func (m *Matcher) has(field Field) bool {
 
 // allows reports whether a field that holds text may have the given value.
 func (m *Matcher) allows(field Field, text string) bool {
+	if field == Stream && m.isDeafToLibraries && isLibrary(text) {
+		return false
+	}
 	return !slices.ContainsFunc(m.Conditions, func(c Condition) bool { return c.Field == field && !c.passes(metadata.StringValue(text)) })
 }
 

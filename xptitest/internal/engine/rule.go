@@ -25,6 +25,8 @@ type Rule struct {
 	Ranks              *Condition // if set, the rule hears only the processes whose rank meets it
 	Listen             []Toggle
 	Ignore             []*Matcher
+
+	isDeafToLibraries bool // since it does not speak of them
 }
 
 // Budget bounds how many events match, or the sum of their bytes.
