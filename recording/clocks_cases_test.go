@@ -59,6 +59,26 @@ func TestClocksThatExplainEveryMessageAreLeftAlone(t *testing.T) {
 	assert.Equal(t, truth.times[1][9]+latency/2, corrected.times[1][9])
 }
 
+// The slow rank's clock is behind by less than it is late, so nothing is early.
+func TestAWrongClockThatHidesBehindAWait(t *testing.T) {
+	for _, drift := range []float64{0, -3e-4} {
+		job := mpitest.Job{Ranks: 3, Host: hostsOf(mpitest.Host{}, mpitest.Host{Offset: -5 * time.Millisecond, Drift: drift})}
+		corrected, truth := bothWays(t, job, withSlowRank(100, allreduce))
+		assert.Less(t, corrected.errorFrom(t, truth), clockError)
+		require.Len(t, corrected.Notes, 1)
+		assert.Contains(t, corrected.Notes[0], "seemed to leave collectives apart")
+	}
+
+	kept, _ := bothWays(t, mpitest.Job{Ranks: 3, Host: hostsOf(mpitest.Host{Offset: -5 * time.Millisecond})}, pipeline(0))
+	require.Len(t, kept.Notes, 1)
+	assert.Contains(t, kept.Notes[0], "seems to take 5ms or more")
+
+	for name, pattern := range patterns {
+		right, _ := bothWays(t, mpitest.Job{Ranks: 4, Host: hostsOf()}, withSlowRank(20, pattern))
+		assert.Empty(t, right.Notes, name)
+	}
+}
+
 // pipeline has rank 0 send to each other rank every 10 ms. Those work for so long before each receive.
 func pipeline(work time.Duration) func(mpitest.Rank) {
 	return func(r mpitest.Rank) {

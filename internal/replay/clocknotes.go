@@ -21,6 +21,8 @@ type clockFindings struct {
 	drift        float64
 	early        uint64
 	worst        time.Duration
+	slowest      time.Duration
+	wasEarly     bool
 	isAmbiguous  bool
 }
 
@@ -41,6 +43,8 @@ func (f *clockFindings) add(cluster *traffic.Cluster, result skew.Result) {
 		}
 	}
 	f.doubt = max(f.doubt, result.Doubt)
+	f.slowest = max(f.slowest, result.Slowest)
+	f.wasEarly = f.wasEarly || result.WasEarly
 	f.early += result.Early
 	f.worst = max(f.worst, result.Worst)
 }
@@ -60,6 +64,10 @@ func (f *clockFindings) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("no steady clocks explain all the messages between hosts: %d still seem to arrive before they were sent, by up to %v",
 			f.early, roughly(f.worst)))
 	}
+	if f.slowest > 0 {
+		notes = append(notes, fmt.Sprintf("every awaited message from one host to another seems to take %v or more; "+
+			"if that is the difference of their clocks, those waits are as much longer than they seem", roughly(f.slowest)))
+	}
 	if f.isAmbiguous {
 		notes = append(notes, "the clocks of some hosts are not corrected, since their runs cannot be told apart; give each run a folder of its own")
 	}
@@ -72,7 +80,11 @@ func (f *clockFindings) correction() string {
 	if ppm := math.Round(f.drift * perMillion); ppm > 0 {
 		note += fmt.Sprintf(" and %.0f ppm", ppm)
 	}
-	note += ", since messages arrived before they were sent"
+	if f.wasEarly {
+		note += ", since messages arrived before they were sent"
+	} else {
+		note += ", since their ranks always seemed to leave collectives apart"
+	}
 	if f.doubt > 0 {
 		note += fmt.Sprintf("; clocks now agree to about %v", roughly(f.doubt))
 	}

@@ -1,6 +1,7 @@
 // Package skew corrects the clocks of hosts, from messages that cannot have arrived before they were sent.
 //
-// Hosts whose clocks already explain all their messages are left alone. For the others, two steps alternate:
+// Hosts whose clocks already explain all their messages are left alone, unless they seem to leave
+// collectives apart (hidden.go). For the others, two steps alternate:
 //
 //   - A fit estimates where the clocks are. Each pair of hosts that talk gives a drift and an offset
 //     (link.go), and least squares makes those agree (reconcile.go).
@@ -45,6 +46,10 @@ type Result struct {
 	// Early counts the exchanges that still end before they start, and Worst is the most by which one does.
 	Early uint64
 	Worst time.Duration
+	// WasEarly says that some did before the correction.
+	WasEarly bool
+	// Slowest is how long all the awaited messages between two hosts that keep their clocks seem to take, or 0 unless that is suspect.
+	Slowest time.Duration
 }
 
 // Tie says how much is known of a clock.
@@ -61,7 +66,7 @@ type solver struct {
 	scan Scan
 	clocks
 	joined groups.Groups // by exchanges
-	moving []bool        // by host: something in its group was early
+	moving []bool        // by host: its group needs correcting
 	keeper []int32       // by host: the one of its group that keeps its clock. Nil until those are chosen
 	links  int           // how many a fit of the whole run has
 
@@ -77,7 +82,9 @@ func Solve(hosts int, scan Scan) Result {
 	for host := range outsideLargest(s.joined) {
 		result.Ties[host] = Untied
 	}
-	if s.bestCheck.early == 0 {
+	result.WasEarly = s.bestCheck.early > 0
+	result.Slowest = s.findHidden()
+	if !slices.Contains(s.moving, true) {
 		return result
 	}
 
