@@ -159,6 +159,8 @@ func TestARuleThatDoesNotSpeakOfMPIDoesNotHearIt(t *testing.T) {
 		"exists: {stream: mpi, kind: wait}":                              "ok",
 		"exists: {kind: wait, attrs: {peer: 1}}":                         "ok",
 		"exists: [{kind: send}, {kind: wait}]":                           "ok",
+		"exists: {attrs: {operation: finalize}}":                         "ok",
+		"never: {name: mpi_waitall}":                                     "UNKNOWN.*spells that function MPI_Waitall",
 		"never: {name: '*Waitall'}":                                      "FAIL",
 	})
 }

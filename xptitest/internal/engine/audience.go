@@ -84,8 +84,13 @@ func (m *Matcher) namesCallOf(library string) bool {
 }
 
 func (m *Matcher) hasAttrOfMessages() bool {
-	keys := []string{messages.KeyPeer.Name(), messages.KeyTag.Name(), messages.KeyComm.Name(), messages.KeyRoot.Name()}
-	return slices.ContainsFunc(m.Conditions, func(c Condition) bool { return c.Field == Attr && slices.Contains(keys, c.Attr) })
+	keys := []metadata.Key{
+		messages.KeyPeer, messages.KeyTag, messages.KeyComm, messages.KeyRoot, messages.KeyOperation,
+		messages.KeyRequest, messages.KeySequence, messages.KeyReceived, messages.KeyError, traits.KeyCalls,
+	}
+	return slices.ContainsFunc(m.Conditions, func(c Condition) bool {
+		return c.Field == Attr && slices.ContainsFunc(keys, func(key metadata.Key) bool { return key.Name() == c.Attr })
+	})
 }
 
 // adviceOnLibrary is for a rule that does not hold, and may have been meant for calls that it did not hear.

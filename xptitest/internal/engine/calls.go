@@ -98,9 +98,12 @@ func checkCalls(m *Matcher) error {
 
 // doubtOfName says why it means nothing that m matched no event, if its name is neither a function's nor any in the trace.
 func (c *Checker) doubtOfName(m *matcher) string {
-	library := m.library()
-	if library == "" || m.witness.placed {
+	if m.witness.placed {
 		return ""
+	}
+	library := m.library()
+	if library == "" {
+		return c.doubtOfCase(m.Matcher)
 	}
 	switch err := checkFunctions(m.Matcher, library); {
 	case err != nil && c.streams[library] != nil:
@@ -110,6 +113,22 @@ func (c *Checker) doubtOfName(m *matcher) string {
 	default:
 		return ""
 	}
+}
+
+// doubtOfCase is for a name that is a function's but for its case, as Fortran allows.
+func (c *Checker) doubtOfCase(m *Matcher) string {
+	for streamName := range c.streams {
+		if !isLibrary(streamName) || m.has(Stream) || m.has(Kind) {
+			continue
+		}
+		for _, function := range traits.OfStream(streamName).Calls() {
+			isMeant := func(t Test) bool { return strings.EqualFold(t.pattern, function) }
+			if slices.ContainsFunc(m.Conditions, func(c Condition) bool { return c.Field == Name && slices.ContainsFunc(c.Tests, isMeant) }) {
+				return "weft spells that function " + function
+			}
+		}
+	}
+	return ""
 }
 
 // callAround returns the call that the current instant is inside, and the matchers that its end may fit.
