@@ -314,3 +314,12 @@ func TestNoFlowIsLostToTheClocksOfHosts(t *testing.T) {
 		assert.ElementsMatch(t, flowsOfExchange, perfetto.Ask(t, trace, strings.ReplaceAll(messagesQuery, "LINE", f.line))[0], name)
 	}
 }
+
+// Hosts that share a name are taken to share a clock, so nothing corrects these.
+func TestFlowsThatGoBackInTimeAreNoted(t *testing.T) {
+	job := mpitest.Job{Ranks: 3, ID: 1, Host: func(rank int) mpitest.Host {
+		return mpitest.Host{Name: "container", Offset: time.Duration(rank) * time.Second}
+	}}
+	_, notes := timelineOf(t, inParallel, export.NewChrome, subscriber.Selection{}, simulate(t, job, exchange))
+	assert.Equal(t, []string{"some flows are not drawn: by the clocks of their ranks, the messages arrived before they were sent"}, notes)
+}

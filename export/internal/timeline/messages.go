@@ -6,6 +6,7 @@ package timeline
 import (
 	"encoding/binary"
 	"fmt"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -33,10 +34,12 @@ type route struct{ sender, receiver int32 }
 type balance struct {
 	count int64
 	ids   uint64 // their sum
+	// times is the sum of theirs. Of flows that pair up, it is positive only if some go back in time.
+	times time.Duration
 }
 
 func (b balance) plus(other balance) balance {
-	return balance{b.count + other.count, b.ids + other.ids}
+	return balance{b.count + other.count, b.ids + other.ids, b.times + other.times}
 }
 
 // followerOf returns nil unless the process of an event is passing messages.
@@ -87,9 +90,9 @@ func (t *Timeline) tieMessages(s *Slice) {
 		case step.Op.Sequence == 0:
 			process.rank.unnumbered++
 		case step.Role == traits.MessageSent:
-			s.Sent = append(s.Sent, t.flowOf(process, step.Op, +1))
+			s.Sent = append(s.Sent, t.flowOf(process, step.Op, +1, s.Begin))
 		default:
-			s.Received = append(s.Received, t.flowOf(process, step.Op, -1))
+			s.Received = append(s.Received, t.flowOf(process, step.Op, -1, s.End))
 		}
 	}
 	s.Attrs = appendMessages(s.Attrs, s.steps)
@@ -97,12 +100,12 @@ func (t *Timeline) tieMessages(s *Slice) {
 }
 
 // flowOf also adds the flow to the balance of its route.
-func (t *Timeline) flowOf(process *Process, op *traffic.Op, sign int64) spool.Flow {
+func (t *Timeline) flowOf(process *Process, op *traffic.Op, sign int64, at time.Duration) spool.Flow {
 	r := process.rank
 	sender, receiver := op.Route(r.Rank)
 	id := hash(op.Comm, uint64(sender), uint64(receiver), uint64(op.Tag), op.Sequence)
 	way := route{sender, receiver}
-	r.routes[way] = r.routes[way].plus(balance{sign, uint64(sign) * id})
+	r.routes[way] = r.routes[way].plus(balance{sign, uint64(sign) * id, time.Duration(sign) * at})
 
 	flow := spool.Flow{PID: process.PID, ID: id}
 	if t.isPart { // its job is known when it is merged
@@ -150,14 +153,19 @@ func (l *ledger) add(r *rank) {
 
 func (l *ledger) notes() (notes []string) {
 	var unpaired int64
+	var someGoBack bool
 	for _, b := range l.balances {
 		if b.count == 0 && b.ids != 0 { // a send and a receive of different messages
 			unpaired += 2
 		}
 		unpaired += max(b.count, -b.count)
+		someGoBack = someGoBack || b.count == 0 && b.ids == 0 && b.times > 0
 	}
 	if unpaired > 0 {
 		notes = append(notes, fmt.Sprintf("the flows of %d or more messages are not drawn: only one of their ends is in the export", unpaired))
+	}
+	if someGoBack {
+		notes = append(notes, "some flows are not drawn: by the clocks of their ranks, the messages arrived before they were sent")
 	}
 	if l.unnumbered > 0 {
 		notes = append(notes, fmt.Sprintf("%d sends and receives have no flow: the trace does not say which messages they were", l.unnumbered))
