@@ -73,6 +73,12 @@ func TestAWrongClockThatHidesBehindAWait(t *testing.T) {
 	require.Len(t, kept.Notes, 1)
 	assert.Contains(t, kept.Notes[0], "seems to take 5ms or more")
 
+	distant, _ := bothWays(t, mpitest.Job{Ranks: 2, Latency: 4 * time.Millisecond, Host: hostsOf()}, func(r mpitest.Rank) {
+		for step := range 20 {
+			token(r, step)
+		}
+	})
+	assert.Empty(t, distant.Notes)
 	for name, pattern := range patterns {
 		right, _ := bothWays(t, mpitest.Job{Ranks: 4, Host: hostsOf()}, withSlowRank(20, pattern))
 		assert.Empty(t, right.Notes, name)

@@ -37,7 +37,9 @@ func (s *solver) findHidden() (slowest time.Duration) {
 		s.moving[host] = s.moving[host] || areApart[s.joined.Of(int32(host))]
 	}
 	for _, l := range links {
-		if !s.moving[l.first] {
+		// A wrong clock cannot make both directions slow.
+		areBothAwaited := l.toSecond.usualWaiting() == waited && l.toFirst.usualWaiting() == waited
+		if !s.moving[l.first] && !areBothAwaited {
 			slowest = max(slowest, l.toSecond.suspectTransit(), l.toFirst.suspectTransit())
 		}
 	}
