@@ -240,3 +240,15 @@ func TestRanksThatPollAreDeadlockedOnlyIfTheyDoNothingElse(t *testing.T) {
 		assert.Equal(t, 2*time.Second, c.Stuck[0].For)
 	}
 }
+
+func TestTopKeepsTheRankThatAHungJobWaitedFor(t *testing.T) {
+	r := readJob(t, hung(t, 6, func(r rank) {
+		if r.Number == 4 {
+			r.Hang()
+		}
+		r.Barrier()
+	}))
+	stuck := r.Top(2).Communication.Stuck
+	require.Len(t, stuck, 2)
+	assert.Equal(t, []int{0, 4}, []int{stuck[0].Rank, stuck[1].Rank})
+}

@@ -100,7 +100,7 @@ func topOfCommunication(c model.Communication, n int) *model.Communication {
 	c.Ranks = TopRanks(c.Ranks, n)
 	c.Calls = First(c.Calls, n)
 	c.CriticalPath = First(c.CriticalPath, n)
-	c.Stuck = First(c.Stuck, n)
+	c.Stuck = topStuck(c.Stuck, n)
 	c.Waits = slices.Clone(First(c.Waits, n))
 	for i := range c.Waits {
 		c.Waits[i].Causes = First(c.Waits[i].Causes, n)
@@ -115,6 +115,28 @@ func TopRanks(ranks []model.RankTime, n int) []model.RankTime {
 	}
 	top := Largest(ranks, n, func(r model.RankTime) time.Duration { return r.Caused })
 	slices.SortFunc(top, func(a, b model.RankTime) int { return cmp.Compare(a.Rank, b.Rank) })
+	return top
+}
+
+// Nearness is greater for ranks that are more likely to be the cause.
+func Nearness(s model.Stuck) int {
+	switch {
+	case s.InCycle:
+		return 2
+	case s.Outside:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// topStuck returns, in order of rank, the n that are most likely to be the cause, or all if n is 0.
+func topStuck(all []model.Stuck, n int) []model.Stuck {
+	if n == 0 || len(all) <= n {
+		return all
+	}
+	top := Largest(all, n, Nearness)
+	slices.SortStableFunc(top, func(a, b model.Stuck) int { return cmp.Compare(a.Rank, b.Rank) })
 	return top
 }
 

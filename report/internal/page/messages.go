@@ -20,8 +20,9 @@ func communicationTables(r *model.Result, top int) []table {
 	if c == nil {
 		return nil
 	}
+	stuck := lists.Largest(c.Stuck, 0, lists.Nearness)
 	return []table{
-		newTable("Where each rank was when the job ended", c.Stuck, top, []column{rankColumn, {"For", "time"}}, []string{"In", "Waiting for", "Host"},
+		newTable("Where each rank was when the job ended", stuck, top, []column{rankColumn, {"For", "time"}}, []string{"In", "Waiting for", "Host"},
 			func(s model.Stuck) row {
 				return row{[]float64{float64(s.Rank), float64(s.For)}, []string{text.Whereabouts(s), text.Awaited(s), s.Host}}
 			}),

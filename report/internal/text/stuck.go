@@ -87,20 +87,8 @@ func foldStuck(all []model.Stuck) (groups []*stuckGroup) {
 		g.shortest = min(g.shortest, s.For)
 		g.peersDiffer = g.peersDiffer || s.WaitingFor != g.WaitingFor
 	}
-	slices.SortStableFunc(groups, func(a, b *stuckGroup) int { return nearness(b.Stuck) - nearness(a.Stuck) })
+	slices.SortStableFunc(groups, func(a, b *stuckGroup) int { return lists.Nearness(b.Stuck) - lists.Nearness(a.Stuck) })
 	return groups
-}
-
-// nearness is greater for ranks that are more likely to be the cause.
-func nearness(s model.Stuck) int {
-	switch {
-	case s.InCycle:
-		return 2
-	case s.Outside:
-		return 1
-	default:
-		return 0
-	}
 }
 
 func (g *stuckGroup) String() string {
@@ -153,7 +141,7 @@ func Whereabouts(s model.Stuck) string {
 func (p *printer) stuck(all []model.Stuck) {
 	p.line("Where each rank was when the job ended")
 	all = slices.Clone(all)
-	lists.SortBy(all, nearness)
+	lists.SortBy(all, lists.Nearness)
 	table(p, "FOR RANK | HOST IN AWAITING", all, func(s model.Stuck) []string {
 		return []string{units.Duration(s.For), number(s.Rank), s.Host, Whereabouts(s), Awaited(s)}
 	})
