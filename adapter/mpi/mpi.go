@@ -17,7 +17,8 @@ var vendor = stream.Must(stream.NewVendor(Stream))
 func kind(name string) stream.Kind { return stream.Must(vendor.Kind(name)) }
 
 // The kinds of span, which are the classes of call. A span is named after its function,
-// and its file and line are those of the call. One that may block has the activity Sleep.
+// and its file and line are those of the call. Without those, its payload's Stack is the calling
+// function, if that is known. One that may block has the activity Sleep.
 var (
 	Init     = kind("init")
 	Finalize = kind("finalize") // MPI_Abort too

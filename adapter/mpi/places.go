@@ -31,6 +31,9 @@ func (p *process) place(site, function uint32) *place {
 	if hasSite {
 		where = code.Payload.Payload()
 	}
+	if code.Named && where.File == "" {
+		where.Stack = where.Name // the caller, which says more than an offset does
+	}
 	where.Name = cmp.Or(name, adapter.Unknown)
 	at := &place{payload: stream.Must(p.Payloads.Intern(where)), function: function, operation: operationOf(name), next: first}
 	if hasName && (hasSite || site == 0) { // or else a later generation may yet define them

@@ -66,6 +66,8 @@ type Place struct {
 	// Module and Offset locate code that has no line.
 	Module string `json:"module,omitempty"`
 	Offset uint64 `json:"offset,omitempty"`
+	// Caller is the function that made a call of MPI that has no line, if it is known.
+	Caller string `json:"caller,omitempty"`
 }
 
 // Location returns "file:line", or the nearest thing to it, or "".
@@ -76,7 +78,15 @@ func (p Place) Location() string {
 // Label returns the name, and the location if that says more.
 func (p Place) Label() string {
 	if where := p.Location(); where != "" && where != p.Name {
-		return p.Name + " at " + where
+		return p.Title() + " at " + where
+	}
+	return p.Title()
+}
+
+// Title returns the name, and the caller if there is one.
+func (p Place) Title() string {
+	if p.Caller != "" {
+		return p.Name + " in " + p.Caller
 	}
 	return p.Name
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -70,6 +71,23 @@ func TestMPIFromCAndCPlusPlus(t *testing.T) {
 		cpp := native.Build(s, "g++", "cpp", append([]string{"-O2", "-g", "-no-pie", "-fno-plt", "-DMPICH_SKIP_MPICXX", "testdata/bindings/exchange.c"}, s.mpiFlags()...)...)
 		require.Equal(s, exchanged, s.recordRanks(2, "--only", "mpi", cpp).own())
 		assert.Equal(s, want, s.mpiSites(rankTraces))
+	})
+}
+
+func TestAnMPICallIsPlacedInTheFunctionThatMadeIt(t *testing.T) {
+	forMPIs(t, []mpiLibrary{mpich}, func(s *mpiShell) {
+		if runtime.GOARCH != "amd64" {
+			s.Skip("jumps are followed only on amd64")
+		}
+		require.Equal(s, outcome{}, s.recordJob(1, s.buildMPI("bindings/callers.c")))
+		assert.Contains(s, s.mpiSites(trace), s.siteOf("callers.c", "MPI_Barrier"))
+
+		require.Equal(s, outcome{}, s.recordJob(1, s.buildMPI("bindings/callers.c", "-g0")))
+		var titles []string
+		for _, row := range s.report().Spans {
+			titles = append(titles, row.Title())
+		}
+		assert.ElementsMatch(s, []string{"MPI_Init in main", "MPI_Barrier in meet", "MPI_Finalize in main"}, titles)
 	})
 }
 

@@ -47,7 +47,11 @@ func (r *Row) Name() string { return r.payload.Name() }
 // Place returns where it is in the program.
 func (r *Row) Place() model.Place {
 	at := r.payload.Payload()
-	return model.Place{Stream: r.Class.Stream, Name: at.Name, File: at.File, Line: at.Line, Module: at.Module, Offset: at.Address}
+	place := model.Place{Stream: r.Class.Stream, Name: at.Name, File: at.File, Line: at.Line, Module: at.Module, Offset: at.Address}
+	if r.Class.Role.IsLibraryCall() {
+		place.Caller = at.Stack
+	}
+	return place
 }
 
 // Construct returns what the report calls it.

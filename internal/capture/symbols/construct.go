@@ -15,7 +15,7 @@ func (img *image) construct(ret uint64) Place {
 	// A function that ends in a construct jumps to the runtime, which then sees
 	// the return address of that function's caller.
 	callee := img.callee(ret)
-	if callee.Name == "" || isRuntimeEntry(callee.Name) {
+	if callee.Name == "" || isRuntimeEntry(callee) {
 		return img.call(ret)
 	}
 	switch places, certain := img.tailCalls(callee, 3); {
@@ -30,9 +30,16 @@ func (img *image) construct(ret uint64) Place {
 	}
 }
 
-func isRuntimeEntry(symbol string) bool {
-	return strings.HasPrefix(symbol, "GOMP_") || strings.HasPrefix(symbol, "__kmp") || strings.HasPrefix(symbol, "omp_") ||
-		strings.HasPrefix(symbol, "__tgt_")
+var (
+	entryPrefixes = []string{"GOMP_", "__kmp", "omp_", "__tgt_"}
+	// Programs give such names to functions of their own too, so these count only where they are imported.
+	importedEntryPrefixes = []string{"MPI_", "PMPI_", "mpi_", "pmpi_"}
+)
+
+func isRuntimeEntry(symbol elf.Symbol) bool {
+	startsWith := func(prefix string) bool { return strings.HasPrefix(symbol.Name, prefix) }
+	isImported := symbol.Section == elf.SHN_UNDEF
+	return slices.ContainsFunc(entryPrefixes, startsWith) || isImported && slices.ContainsFunc(importedEntryPrefixes, startsWith)
 }
 
 // call describes the call or jump that ends just before ret.
@@ -63,7 +70,7 @@ func (img *image) tailCalls(function elf.Symbol, depth int) (places []Place, cer
 	certain = true
 	for end, target := range img.jumps(function) {
 		switch {
-		case isRuntimeEntry(target.Name):
+		case isRuntimeEntry(target):
 			places = append(places, img.call(end))
 		case target.Section == elf.SHN_UNDEF || depth == 0:
 			certain = false

@@ -95,7 +95,11 @@ func (f *file) text(s string) uint64 {
 func (f *file) site(line int) uint32 {
 	if f.sites[line] == 0 {
 		f.sites[line] = uint32(len(f.definitions))
-		f.define(record.Site, fmt.Sprint("main\x00", File, "\x00app"), uint64(f.sites[line]), uint64(line), uint64(line))
+		source := File
+		if line == 0 {
+			source = ""
+		}
+		f.define(record.Site, fmt.Sprint("main\x00", source, "\x00app"), uint64(f.sites[line]), uint64(line), uint64(line))
 	}
 	return f.sites[line]
 }

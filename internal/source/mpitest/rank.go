@@ -28,7 +28,7 @@ type communicator struct {
 	sources []int
 }
 
-// At returns r with another line.
+// At returns r with another line. 0 stands for code that has no debug information.
 func (r Rank) At(line int) Rank {
 	r.line = line
 	return r

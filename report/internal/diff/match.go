@@ -20,7 +20,7 @@ type family struct{ stream, kind, name, file string }
 var position = regexp.MustCompile(`(\.\w+):\d+(?::\d+)?|\+0x[0-9a-f]+`)
 
 func familyOf(s *model.Span) family {
-	name := s.Name
+	name := s.Title()
 	if s.File == "" && s.Module != "" && name == s.Location() {
 		name = "" // the program may have been built under another name
 	}

@@ -65,7 +65,7 @@ func constructTitles(more ...string) []string {
 }
 
 func constructTexts(c model.Construct, more ...string) []string {
-	return append([]string{c.Name, c.Location(), words.Sort(c)}, more...)
+	return append([]string{c.Title(), c.Location(), words.Sort(c)}, more...)
 }
 
 func tables(r *model.Result, top int) []table {

@@ -37,7 +37,7 @@ func (p *printer) name(name string) string {
 
 // construct returns the cells under KIND, WHERE and NAME.
 func (p *printer) construct(c model.Construct) []string {
-	return []string{words.Sort(c), c.Location(), p.name(c.Name)}
+	return []string{words.Sort(c), c.Location(), p.name(c.Title())}
 }
 
 // table prints the first rows of a list. Columns of numbers come before the "|" in
