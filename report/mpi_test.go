@@ -145,13 +145,13 @@ func TestSeveralSlowRanksAreOneFinding(t *testing.T) {
 		for step := range 20 {
 			r.Work(100 * ms)
 			if r.Number < 4 {
-				r.Work(10*ms + time.Duration((step+r.Number)%4)*us)
+				r.Work(30*ms + time.Duration((step+r.Number)%4)*us)
 			}
 			r.At(10).Barrier()
 		}
 	})
 	require.Len(t, r.Findings, 1)
-	assert.InEpsilon(t, 200*ms, r.Findings[0].Cost, 0.01)
+	assert.InEpsilon(t, 600*ms, r.Findings[0].Cost, 0.01)
 	assert.Less(t, *r.Findings[0].Rank, 4)
 }
 
@@ -206,6 +206,12 @@ func TestHealthyJobsHaveNoFinding(t *testing.T) {
 	for name, r := range map[string]*report.Result{
 		"noise on 2 ranks":  jobOf(t, 2, halo),
 		"noise on 16 ranks": jobOf(t, 16, halo),
+		"a core that is a little slower": jobOf(t, 2, func(r rank) {
+			for range 100 {
+				r.Work(20*ms + time.Duration(r.Number)*3*ms)
+				r.At(10).Allreduce(8)
+			}
+		}),
 		"a short run": jobOf(t, 2, func(r rank) {
 			r.Work(time.Duration(r.Number) * 30 * ms)
 			r.Barrier()
@@ -232,6 +238,30 @@ func TestHealthyJobsHaveNoFinding(t *testing.T) {
 	} {
 		assert.Empty(t, faultsOf(r), name)
 		assert.Nil(t, r.Job.Slow, name)
+	}
+}
+
+func TestASmallShareOfTheRunIsAFindingIfItIsAClearDifference(t *testing.T) {
+	extraStep := jobOf(t, 2, func(r rank) {
+		for range 100 {
+			r.Work(20 * ms)
+			r.At(10).Barrier()
+			r.Work(time.Duration(r.Number) * 3 * ms)
+			r.At(11).Allreduce(8)
+		}
+	})
+	slowNode := jobOf(t, 32, func(r rank) {
+		for range 100 {
+			r.Work(20 * ms)
+			if r.Number == 1 {
+				r.Work(3 * ms)
+			}
+			r.At(11).Allreduce(8)
+		}
+	})
+	for _, r := range []*report.Result{extraStep, slowNode} {
+		require.Len(t, r.Findings, 1)
+		assert.Equal(t, []any{new(1), 11, 300 * ms}, []any{r.Findings[0].Rank, r.Findings[0].Line, r.Findings[0].Cost})
 	}
 }
 
@@ -310,6 +340,7 @@ func TestWaitsInCallsThatHaveNoLinesAreOneFinding(t *testing.T) {
 	})
 	require.Equal(t, []string{"late_sender at 0 by rank 1: 400ms"}, faultsOf(r))
 	assert.Contains(t, r.Findings[0].Message, "which was in forces")
+	assert.Equal(t, "MPI_Sendrecv in main at app+0x0", r.Findings[0].Label())
 }
 
 // Whatever a damaged file says of calls and messages, in any order, gives a report.

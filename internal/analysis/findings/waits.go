@@ -18,6 +18,8 @@ const (
 	leastUsualShare = 0.1
 	// Waiting that has no one cause must be this share of all ranks' time.
 	leastSpreadShare = leastImbalance
+	// Equal work takes one core longer than another. A rank is late only if it is above the mean by this share of its time.
+	leastExcess = 0.1
 	// A rank is overloaded if its time outside calls is above the mean by one part in so many of a delay.
 	overloadRatio = 3
 	// Less of a delay than one part in so many is not worth a word.
@@ -43,7 +45,7 @@ func (j *judge) waits() {
 		if j.ranks.standsOut(c.Rank) {
 			share = leastCommonShare
 		}
-		if j.waitMatters(d.cost(j.ranks.count), share) {
+		if j.waitMatters(d.cost(j.ranks.count), share) && !j.isSlight(d, c.Rank) {
 			j.addWait(d, c, true)
 		} else {
 			rest.sites = append(rest.sites, d.sites...)
@@ -54,6 +56,27 @@ func (j *judge) waits() {
 
 func (j *judge) waitMatters(cost time.Duration, share float64) bool {
 	return cost >= leastWait && j.matters(cost, share)
+}
+
+// isSlight reports whether a delay is small beside the time that its rank spent in the code that caused it.
+func (j *judge) isSlight(d delay, rank int) bool {
+	causes := make(map[string]bool)
+	for _, s := range d.sites {
+		for _, c := range s.causes {
+			if c.Rank == rank && c.Waited >= s.waited/mentionRatio {
+				causes[words.Doing(c.Doing)] = true
+			}
+		}
+	}
+	var inCauses time.Duration
+	for _, share := range j.Communication.CriticalPath {
+		if share.Rank == rank && causes[words.Doing(share.Doing)] {
+			inCauses += share.Time
+		}
+	}
+	cost := d.cost(j.ranks.count)
+	aboveMean := cost - cost/time.Duration(max(j.ranks.count, 2))
+	return float64(aboveMean) < leastExcess*float64(inCauses)
 }
 
 // spreadWaits takes the waiting that has many causes, or is in many calls. A little of it is noise.
@@ -67,7 +90,7 @@ func (j *judge) spreadWaits(d delay) {
 		return
 	}
 	switch {
-	case j.isOverloaded(c.Rank, cost) && !j.hasNamed(c.Rank):
+	case j.isOverloaded(c.Rank, cost) && j.hasMoreWork(c.Rank) && !j.hasNamed(c.Rank):
 		j.addWait(d, c, true)
 	case float64(d.waited()) >= leastSpreadShare*float64(j.ranks.total):
 		j.addWait(d, c, c.dominates(d))
@@ -76,6 +99,11 @@ func (j *judge) spreadWaits(d delay) {
 
 func (j *judge) isOverloaded(rank int, cost time.Duration) bool {
 	return j.ranks.byNumber[rank].Outside-j.ranks.meanOutside >= cost/overloadRatio
+}
+
+func (j *judge) hasMoreWork(rank int) bool {
+	outside := j.ranks.byNumber[rank].Outside
+	return float64(outside-j.ranks.meanOutside) >= leastExcess*float64(outside)
 }
 
 func (j *judge) hasNamed(rank int) bool {
