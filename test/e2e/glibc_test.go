@@ -67,9 +67,9 @@ func (s *shell) assertTracesOn(old oldSystem, weft string) {
 	assert.Equal(s, s.raised(out), s.marks())
 
 	toy := s.toyMPI(old.gcc, old.flags()...)
-	assert.Equal(s, outcome{stdout: toyListing}, record("env", toy.listing, toy.user()).own())
+	assert.Equal(s, outcome{stdout: toyListing}, record("/usr/bin/env", toy.listing, toy.user()).own())
 	loaded := "n" + toy.shared("user.so", "toy_user.c", toy.libraries...)
-	assert.Equal(s, outcome{stdout: toyListing}, record("env", toy.listing, toy.build("loads", "loads.c", "-ldl"), loaded, "m").own())
+	assert.Equal(s, outcome{stdout: toyListing}, record("/usr/bin/env", toy.listing, toy.build("loads", "loads.c", "-ldl"), loaded, "m").own())
 
 	// The loader has a gap between its segments. Which libraries land there changes from run to run.
 	const runs = 30

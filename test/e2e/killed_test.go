@@ -69,7 +69,9 @@ func TestAJobThatItsLauncherKillsLosesNothing(t *testing.T) {
 				r := s.reportOf(folder) // at once, while the recorders may still be at work
 				assert.True(t, r.Complete, r.Notes)
 				assert.False(t, r.Unfinished, r.Notes)
-				assert.Equal(t, 2001, strings.Count(s.weft("dump", folder).stdout, " signal "), folder)
+				dump := s.weft("dump", folder).stdout
+				ofMPI := strings.Count(dump, " mpi signal ")
+				assert.Equal(t, 2001, strings.Count(dump, " signal ")-ofMPI, folder)
 				s.awaitNoRecorder()
 				return r
 			}

@@ -126,7 +126,7 @@ func TestProbesAreBuiltIntoAFolder(t *testing.T) {
 	require.Equal(t, outcome{}, s.weft("probes", "new/folder"))
 	entries, err := os.ReadDir(s.path("new/folder"))
 	require.NoError(t, err)
-	assert.Len(t, entries, 7)
+	assert.Len(t, entries, 8)
 	assert.FileExists(t, s.path("new/folder/libxptifw.so"))
 
 	// With no recorder, the probe declines and the program runs as ever.
