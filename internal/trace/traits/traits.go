@@ -87,7 +87,7 @@ type Keys struct {
 // KeyMutex tells locks of the same name apart, on any stream.
 var KeyMutex = metadata.NewKey("wait_id")
 
-// KeyCalls, on the end of a library call, says that the span stands for so many calls in a row.
+// KeyCalls is on the end of a library call whose span stands for so many calls in a row.
 var KeyCalls = metadata.NewKey("calls")
 
 // Remedies are a runtime's advice for each finding. Where one is empty, general advice is given.
