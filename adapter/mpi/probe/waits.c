@@ -51,7 +51,9 @@ WEFT_INLINE void ensure_statuses(struct mpi_call *call, struct waiting *w) {
     w->statuses = w->are_ignored ? NULL : (char *)*statuses;
     if (!w->are_ignored || !w->claims.needs_status)
         return;
-    if (count <= FEW_CLAIMS)
+    if (count == 1) /* a size that is known takes a few stores, and any other a slow string instruction */
+        w->statuses = memset(w->few, 0, sizeof *w->few);
+    else if (count <= FEW_CLAIMS)
         w->statuses = memset(w->few, 0, count * sizeof *w->few);
     else
         w->statuses = w->allocated = mpi_allocate(count, sizeof *w->few);

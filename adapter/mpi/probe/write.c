@@ -34,13 +34,20 @@ WEFT_INLINE bool refer(struct references *to, const struct mpi_call *begins, str
     return false;
 }
 
+/* A word at a time, the arguments go straight from registers. A wider copy would load what has just been stored, and stall. */
+WEFT_INLINE void copy_args(volatile uint64_t *to, const uint64_t *args, size_t count) {
+#pragma GCC unroll 10
+    for (size_t i = 0; i < count; i++)
+        to[i] = args[i];
+}
+
 /* Writes a record whose first refs arguments are IDs, and leaves the runtime. */
 WEFT_INLINE void finish_record(unsigned kind, size_t refs, uint32_t site, size_t count, const uint64_t *args) {
     struct weft_ring *ring = weft_self.ring;
     if (WEFT_LIKELY(weft_fits(ring, 2 + count)) || (ring = weft_reserve_slow(2 + count))) {
         uint64_t *words = ring->shared->words + (ring->head & ring->mask);
         words[0] = weft_header(kind, count, refs, site);
-        memcpy(words + 2, args, count * sizeof *args); /* weft_put's loop would not be unrolled */
+        copy_args(words + 2, args, count);
         words[1] = weft_ticks();
         ring->head += 2 + count;
         atomic_store_explicit(&ring->shared->head, ring->head, memory_order_release);
