@@ -10,7 +10,7 @@ import (
 
 func init() {
 	traits.Declare(Stream, traits.Runtime{
-		Cost: 16 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Abort: "MPI_Abort", Reads: reads, Kinds: kindTraits, Marks: new(traits.Marks),
+		Cost: 24 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Abort: "MPI_Abort", Reads: reads, Kinds: kindTraits, Marks: new(traits.Marks),
 	})
 }
 
