@@ -52,7 +52,7 @@ WEFT_INLINE void ensure_statuses(struct mpi_call *call, struct waiting *w) {
     if (!w->are_ignored || !w->claims.needs_status)
         return;
     if (count == 1) /* a size that is known takes a few stores, and any other a slow string instruction */
-        w->statuses = memset(w->few, 0, sizeof *w->few);
+        w->statuses = memset(&w->few[0], 0, sizeof w->few[0]);
     else if (count <= FEW_CLAIMS)
         w->statuses = memset(w->few, 0, count * sizeof *w->few);
     else
