@@ -26,7 +26,7 @@ var mpiLoops = []struct{ argument, name string }{{"messages", "Irecv, Send, Wait
 
 // mpiSettings keep each MPI on this machine.
 var mpiSettings = []string{
-	"UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=shm",
+	"UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ucx",
 	"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self",
 	"OMPI_MCA_mpi_yield_when_idle=0", // or else a poll is a system call
 }

@@ -124,7 +124,7 @@ func (d *desk) furnish(p *page) {
 func (d *desk) furnishMPI(commands string) {
 	d.addPath(native.Tool(d, "mpich/bin"))
 	d.env = append(d.env, "MPICH_CC=gcc -Wl,-rpath,"+native.Tool(d, "mpich/lib"))
-	d.env = append(d.env, "HYDRA_IFACE=lo", "UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=shm")
+	d.env = append(d.env, "HYDRA_IFACE=lo", "UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ucx")
 	d.must(`mpicc -O2 -g examples/mpi/ring.c -o ring`)
 	if strings.Contains(commands, "ring-traces") {
 		d.must(`mpirun -n 2 weft record -o ring-traces/%r.weft -- ./ring`)

@@ -13,8 +13,9 @@ import (
 )
 
 // mpiSettings keep each MPI on this machine, and let it run more ranks than there are cores.
+// MPICH is kept off libfabric, whose shared memory fails in MPI_Init when two ranks have PIDs of unequal length.
 var mpiSettings = map[string][]string{
-	"mpich": {"UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=shm", "HYDRA_IFACE=lo"},
+	"mpich": {"UCX_TLS=self,sm", "MPIR_CVAR_CH4_NETMOD=ucx", "HYDRA_IFACE=lo"},
 	"openmpi": {
 		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
 		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,sm", "PRTE_MCA_plm=^ssh",
