@@ -51,6 +51,7 @@ const (
 	ThreadTrack    TrackKind = iota + 1 // numbered from 1 in the order of their first events
 	GoroutineTrack                      // numbered as in a stack trace
 	DeviceTrack                         // its notifications arrive late: in order among themselves, but not with other tracks
+	SystemTrack                         // what the system saw of a thread from outside, such as samples. It has no spans, and its ID is the system's
 )
 
 // Track is a sequence of things that happen one after another. Tracks are
@@ -69,6 +70,7 @@ type Occurrence struct {
 	Time       time.Duration
 	Track      Track
 	Attrs      metadata.Set
+	Stack      *payload.Frame
 	Inferred   bool
 	Truncated  bool
 }
@@ -152,6 +154,14 @@ func (n Notification) Attrs() metadata.Set {
 	return n.detail.Attrs
 }
 
+// Stack returns the innermost frame of a sample's call stack, and nil for any other notification.
+func (n Notification) Stack() *payload.Frame {
+	if n.detail == nil {
+		return nil
+	}
+	return n.detail.Stack
+}
+
 // Inferred reports that the runtime did not signal n at this time: weft derived
 // it from other events.
 func (n Notification) Inferred() bool { return n.detail != nil && n.detail.Inferred }
@@ -165,7 +175,7 @@ func (n Notification) Truncated() bool { return n.detail != nil && n.detail.Trun
 func (n Notification) Clone() Notification {
 	o := &Occurrence{
 		ID: n.id, Parent: n.Parent(), Time: n.Time(), Track: n.Track(),
-		Attrs: slices.Clone(n.Attrs()), Inferred: n.Inferred(), Truncated: n.Truncated(),
+		Attrs: slices.Clone(n.Attrs()), Stack: n.Stack(), Inferred: n.Inferred(), Truncated: n.Truncated(),
 	}
 	return Notification{point: n.point, detail: o, id: o.ID, time: int64(o.Time)}
 }

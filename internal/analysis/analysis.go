@@ -89,7 +89,24 @@ func (a *Analysis) ReadOccurrence(point *stream.Point, o *stream.Occurrence) {
 	if o.Track.Process != a.recentOf {
 		a.recent, a.recentOf = a.processOf(o), o.Track.Process
 	}
-	a.recent.notify(point, o)
+	p := a.recent
+	if o.Track.Kind == stream.SystemTrack {
+		p.observe(point, o)
+		return
+	}
+	if !p.raised {
+		a.hearFirst(p, o)
+	}
+	p.notify(point, o)
+}
+
+// hearFirst takes the first notification that a process has raised itself. Samples may have come before.
+func (a *Analysis) hearFirst(p *process, o *stream.Occurrence) {
+	p.start = a.startOf(o)
+	p.table.SetStart(p.start)
+	p.raised = true
+	p.number = a.numbered
+	a.numbered++
 }
 
 func (a *Analysis) processOf(o *stream.Occurrence) *process {
@@ -100,8 +117,7 @@ func (a *Analysis) processOf(o *stream.Occurrence) *process {
 	if len(a.running) >= a.sweepAt {
 		a.sweep()
 	}
-	p := newProcess(of, a.numbered, a.startOf(o), a.options)
-	a.numbered++
+	p := newProcess(of, a.options)
 	a.byProcess[of] = p
 	a.running = append(a.running, p)
 	return p
@@ -122,7 +138,7 @@ func (a *Analysis) startOf(first *stream.Occurrence) time.Duration {
 		return first.Time
 	}
 	past.ranks[of.Rank] = of.Ranked
-	a.sweep()
+	a.sweepAllBut(of)
 	start := of.RecordedFrom
 	isAnotherStep := func(job int) bool { return job == noJob || job != jobOf(of) }
 	for job, end := range past.lastEnds {
@@ -139,15 +155,21 @@ func (a *Analysis) startOf(first *stream.Occurrence) time.Duration {
 }
 
 // sweep keeps only the summaries of the processes that have ended.
-func (a *Analysis) sweep() {
+func (a *Analysis) sweep() { a.sweepAllBut(nil) }
+
+func (a *Analysis) sweepAllBut(inHand *stream.Process) {
 	a.running = slices.DeleteFunc(a.running, func(p *process) bool {
-		if p.table.Process.Ended {
-			delete(a.byProcess, p.table.Process)
-			ends, job := a.recordings[p.table.Process.RecordedFrom].lastEnds, jobOf(p.table.Process)
-			ends[job] = max(ends[job], p.latest)
-			a.take(p.summary())
+		of := p.table.Process
+		if !of.Ended || of == inHand {
+			return false
 		}
-		return p.table.Process.Ended
+		delete(a.byProcess, of)
+		if p.raised {
+			ends := a.recordings[of.RecordedFrom].lastEnds
+			ends[jobOf(of)] = max(ends[jobOf(of)], p.latest)
+		}
+		a.take(p.summary())
+		return true
 	})
 	a.sweepAt = 2 * len(a.running)
 	a.recent, a.recentOf = nil, nil

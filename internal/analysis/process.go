@@ -33,7 +33,8 @@ type process struct {
 	stuck     *stuck.Watch       // nil until it calls a library that passes messages
 
 	options       Options
-	number        int // in order of first appearance
+	raised        bool // it has had a notification of its own, and so has a number and a start
+	number        int  // in order of those
 	stopped       bool
 	inferred      uint64
 	overhead      time.Duration
@@ -41,10 +42,10 @@ type process struct {
 	start, latest time.Duration
 }
 
-func newProcess(of *stream.Process, number int, start time.Duration, options Options) *process {
-	table := spans.NewTable(of, start, options.Selection)
+func newProcess(of *stream.Process, options Options) *process {
+	table := spans.NewTable(of, options.Selection)
 	p := &process{
-		table: table, options: options, number: number, start: start, graphs: graph.New(table), pool: blame.NewPool(table),
+		table: table, options: options, graphs: graph.New(table), pool: blame.NewPool(table),
 		memory: memory.New(table, options.Pictured), transfers: memory.NewTransfers(table), log: msglog.NewRecorder(table, options.Logs),
 	}
 	p.teams = teams.New(table, p.graphs)

@@ -30,6 +30,21 @@ func (p *player) Define(number uint32, r *record.Record) {
 		p.process(number).Strings.Define(id, r.Blob)
 	case record.Site:
 		p.process(number).Sites.Set(id, p.site(r))
+	default:
+		p.defineOwn(number, r)
+	}
+}
+
+// defineOwn takes a definition of a kind that only its source knows.
+func (p *player) defineOwn(number uint32, r *record.Record) {
+	source := r.Kind().Source()
+	if source >= record.Sources || adapter.DecoderOf(source) == nil || p.onlyMessages {
+		return
+	}
+	process := p.process(number)
+	process.startDecoding(source)
+	if define := process.OwnDefinitions[source]; define != nil {
+		define(r)
 	}
 }
 

@@ -91,6 +91,13 @@ type process struct {
 	pastEnd     int  // its records after that
 }
 
+// startDecoding may be called again.
+func (p *process) startDecoding(source record.Source) {
+	if p.newDecoder[source] == nil {
+		p.newDecoder[source] = adapter.DecoderOf(source)(&p.Process)
+	}
+}
+
 type track struct {
 	adapter.Track
 	decoders [record.Sources]adapter.Decoder
@@ -181,9 +188,7 @@ func (p *player) withoutDecoder(on *recentTrack, r *record.Record) {
 	case p.onlyMessages && !adapter.HasMessages(source):
 		t.decoders[source] = ignored{}
 	default:
-		if process.newDecoder[source] == nil {
-			process.newDecoder[source] = adapter.DecoderOf(source)(&process.Process)
-		}
+		process.startDecoding(source)
 		t.decoders[source] = process.newDecoder[source](&t.Track)
 		t.decoders[source].Record(r)
 	}

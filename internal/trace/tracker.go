@@ -48,7 +48,8 @@ func NewTracker[T any](selection subscriber.Selection) *Tracker[T] {
 // which may take a reading of the clock. It shares the attributes.
 func OccurrenceOf(n stream.Notification) stream.Occurrence {
 	return stream.Occurrence{
-		ID: n.ID(), Parent: n.Parent(), Track: n.Track(), Attrs: n.Attrs(), Inferred: n.Inferred(), Truncated: n.Truncated(),
+		ID: n.ID(), Parent: n.Parent(), Track: n.Track(), Attrs: n.Attrs(), Stack: n.Stack(),
+		Inferred: n.Inferred(), Truncated: n.Truncated(),
 	}
 }
 

@@ -59,17 +59,20 @@ type parts struct {
 	inside                bool
 }
 
-// NewTable returns an empty table. The first thread of the process is taken to have run since
-// start, or since its first span if that is earlier.
-func NewTable(process *stream.Process, start time.Duration, selection subscriber.Selection) *Table {
+// NewTable returns an empty table.
+func NewTable(process *stream.Process, selection subscriber.Selection) *Table {
 	t := &Table{
 		Tracker: trace.NewTracker[Data](selection), Rows: rows.NewSet(selection), Process: process,
-		points: newPoints(), tracks: tracks{start: start},
+		points: newPoints(),
 		suspended: make(map[uint64]parts), thrown: make(map[*rows.Row]time.Duration),
 	}
 	t.OnTrack = t.addTrack
 	return t
 }
+
+// SetStart comes before any span. The first thread of the process is taken to have run since
+// start, or since its first span if that is earlier.
+func (t *Table) SetStart(start time.Duration) { t.tracks.start = start }
 
 // Begin opens a span on a track, which is nil if it is not known.
 func (t *Table) Begin(k *Track, o *stream.Occurrence, p *Point) *Span {

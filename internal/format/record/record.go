@@ -15,6 +15,7 @@ const (
 	XPTI
 	NVTX
 	MPI
+	Sampler // the recorder itself; package sampled has its kinds
 
 	Sources // how many there are
 )

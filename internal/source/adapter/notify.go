@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
 
@@ -35,6 +36,13 @@ func (t *Track) Notify(point *stream.Point, id, parent uint64, certainty Certain
 // Their attributes come from [Replay.NewAttrs], or from a list that the decoder keeps.
 func (t *Track) NotifyWith(point *stream.Point, id, parent uint64, certainty Certainty, attrs Attrs) {
 	point.Replay(t.occur(&t.Track, id, parent, certainty, metadata.Set(attrs)))
+}
+
+// NotifyStack is [Track.NotifyWith] for an instant that has a call stack, which may be nil.
+func (t *Track) NotifyStack(point *stream.Point, stack *payload.Frame, attrs metadata.Set) {
+	t.occurrence.Stack = stack
+	point.Replay(t.occur(&t.Track, 0, 0, Signalled, attrs))
+	t.occurrence.Stack = nil
 }
 
 // NotifyAt is [Track.Notify] for something that happened earlier, as on a device.

@@ -3,6 +3,7 @@ package adapter
 import (
 	"time"
 
+	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
@@ -78,6 +79,9 @@ type Process struct {
 	// after the times that they tell of, or passes messages, whose other ends may come as late.
 	// A replay of a window must then read to the end.
 	ReportsLate bool
+
+	// OwnDefinitions may be set by a source that has kinds of definition of its own, as it starts on the process.
+	OwnDefinitions [record.Sources]func(r *record.Record)
 
 	// AtEnd is called when the process has no more records, before its tracks are ended.
 	AtEnd []func()

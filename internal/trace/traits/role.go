@@ -57,7 +57,21 @@ const (
 	RequestCompleted // a send or a collective that an earlier call started
 	RequestCancelled
 	RequestAwaited // by a call that never returned
+
+	// These are the instants of a [stream.SystemTrack]. Package samples reads them.
+
+	Sample
+	FaultSample
+	MissedSamples
+	ThreadInfo
+	ThreadExit
+	OffCPU
+	ThreadUsage
+	Quota
 )
+
+// IsFromOutside reports whether instants of the role were seen by the system, and not raised by the program.
+func (r Role) IsFromOutside() bool { return Sample <= r && r <= Quota }
 
 // IsMessaging reports whether instants of the role tell of messages.
 func (r Role) IsMessaging() bool { return Communicator <= r && r <= RequestAwaited }

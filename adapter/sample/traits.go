@@ -1,0 +1,25 @@
+package sample
+
+import (
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/stream"
+)
+
+func init() {
+	instant := func(t stream.Type, role traits.Role) traits.Kind {
+		return traits.Kind{InstantType: t, InstantRole: role, AttrsVary: true}
+	}
+	noMarks := new(traits.Marks)
+	traits.Declare(Stream, traits.Runtime{Marks: noMarks, Kinds: map[stream.Kind]traits.Kind{
+		CPU:    instant(stream.Signal, traits.Sample),
+		Faults: instant(stream.Signal, traits.FaultSample),
+		Missed: instant(stream.Metadata, traits.MissedSamples),
+	}})
+	traits.Declare(SchedStream, traits.Runtime{Marks: noMarks, Kinds: map[stream.Kind]traits.Kind{
+		Thread:    instant(stream.Metadata, traits.ThreadInfo),
+		ThreadEnd: instant(stream.Metadata, traits.ThreadExit),
+		OffCPU:    instant(stream.Signal, traits.OffCPU),
+		Usage:     instant(stream.Metadata, traits.ThreadUsage),
+		Quota:     instant(stream.Metadata, traits.Quota),
+	}})
+}

@@ -1,0 +1,13 @@
+package payload
+
+// Frame is one call in a stack, and with its callers the whole of that stack.
+// Stacks share frames, which are never changed, so one may be kept.
+type Frame struct {
+	// Place has the function's name and its module's, and the file and line that it had reached, if those are known.
+	// A function with no name is called after its module and offset.
+	Place *Interned
+	// Caller is nil in the outermost frame.
+	Caller *Frame
+	// Inlined says that the compiler put the function's code into its caller's.
+	Inlined bool
+}
