@@ -153,6 +153,7 @@ func (s *script) replay(options ...report.Option) (*report.Report, recording.Sum
 	f, r := xpti.New(), report.New(options...)
 	subscription := f.Subscribe(r, subscriber.Options{})
 	slices.SortStableFunc(s.events, func(a, b event) int { return cmp.Compare(a.Time, b.Time) })
+	s.linkTracks()
 	for _, e := range s.events {
 		e.Payload = stream.Must(f.Payloads().Intern(e.place))
 		stream.Must(f.Streams().Register(e.stream)).Point(e.Origin).Replay(&e.Occurrence)
