@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/capture/probe"
 	"github.com/weft/weft/internal/capture/recorder"
 	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/internal/capture/sampler/refusal"
 	"github.com/weft/weft/internal/source/adapter"
 )
 
@@ -49,6 +50,11 @@ type Options struct {
 	// is not. An entry is a stream, or a group of its events such as "ompt.tasks".
 	// What is left out costs the program nothing.
 	Only, Exclude []string
+
+	// SampleHz, unless it is zero, samples the call stack of every thread that many times in each
+	// second of its CPU time, up to 10,000, and records how threads are scheduled. Where the kernel
+	// refuses samples, a note says so and the rest is recorded. [Self] cannot sample.
+	SampleHz int
 
 	// NoSwap leaves programs that gcc built on GCC's OpenMP runtime, even if Libomp is set.
 	NoSwap bool
@@ -88,6 +94,7 @@ const (
 	minBufferSize     = 4 << 10
 	defaultBufferSize = 2 << 20
 	maxBufferSize     = 1 << 30
+	maxSampleHz       = 10_000
 )
 
 func (o *Options) settings() (ring.Settings, error) {
@@ -111,7 +118,21 @@ func (o *Options) settings() (ring.Settings, error) {
 
 func (o *Options) config() (capture.Config, error) {
 	settings, err := o.settings()
-	return capture.Config{Settings: settings, Only: o.Only, Exclude: o.Exclude, MaxSize: o.MaxSize, Last: o.Last}, err
+	config := capture.Config{Settings: settings, Only: o.Only, Exclude: o.Exclude, MaxSize: o.MaxSize, Last: o.Last, SampleHz: o.SampleHz}
+	return config, cmp.Or(err, checkSampleRate(o.SampleHz, refusal.MaxRate))
+}
+
+func checkSampleRate(hz int, kernelLimit func() (hz int, known bool)) error {
+	if hz == 0 {
+		return nil
+	}
+	if hz < 0 || hz > maxSampleHz {
+		return fmt.Errorf("cannot sample %d times a second; choose from 1 to %d", hz, maxSampleHz)
+	}
+	if limit, known := kernelLimit(); known && hz > limit {
+		return fmt.Errorf("cannot sample %d times a second, since kernel.perf_event_max_sample_rate is %d; choose no more than that, or raise it", hz, limit)
+	}
+	return nil
 }
 
 func (o *Options) log(message string) {

@@ -49,6 +49,8 @@ func completeFlag(flag *pflag.Flag) cobra.CompletionFunc {
 		return listOf(append(report.Views(), "all"))
 	case flag.Name == "format":
 		return oneOf(slices.Concat(slices.Sorted(maps.Keys(fileFormats)), slices.Sorted(maps.Keys(folderFormats))))
+	case flag.Name == "sample":
+		return oneOf([]string{"off", flag.DefValue, "999"})
 	case flag.Name == "html":
 		return withExtension("html")
 	case strings.Contains(value, "|"):

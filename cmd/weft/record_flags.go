@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/weft/weft/internal/capture"
+	"github.com/weft/weft/internal/capture/sampler/refusal"
 	"github.com/weft/weft/internal/quantity"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/recording"
@@ -19,6 +22,7 @@ type recordFlags struct {
 	options       recording.Options
 	onFull        string
 	buffer        string
+	sample        string
 	maxSize, last string
 	set           *pflag.FlagSet
 	temporary     bool // the trace is not kept
@@ -33,6 +37,7 @@ func (f *recordFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.last, "last", "", "keep only this `DURATION` at the end of the run, such as 30s")
 	flags.StringVar(&f.onFull, "on-full", "wait", "what a thread does when its buffer is full: `wait|drop`")
 	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
+	flags.StringVar(&f.sample, "sample", strconv.Itoa(capture.DefaultSampleHz), "sample each thread's call stack this often in a second of CPU time, and record scheduling: `HZ|off`")
 	flags.StringSliceVar(&f.options.Only, "only", nil, "record only these streams or groups, a `LIST` such as ompt.tasks,mydb")
 	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out this `LIST` of streams or groups")
 	for _, option := range adapter.AllOptions() {
@@ -63,6 +68,9 @@ func (f *recordFlags) parse() (recording.Options, error) {
 			return options, fmt.Errorf("--last takes a duration such as 30s or 5min, not %q: %w", f.last, err)
 		}
 	}
+	if options.SampleHz, err = f.sampleRate(); err != nil {
+		return options, err
+	}
 	for _, names := range [][]string{options.Only, options.Exclude} {
 		for i := range names {
 			names[i] = strings.TrimSpace(names[i])
@@ -73,6 +81,25 @@ func (f *recordFlags) parse() (recording.Options, error) {
 		options.Log = say
 	}
 	return options, nil
+}
+
+// sampleRate returns 0 for off. The default gives way to the kernel's limit, which a choice does not.
+func (f *recordFlags) sampleRate() (hz int, err error) {
+	if !f.set.Changed("sample") {
+		if limit, known := refusal.MaxRate(); known {
+			return min(capture.DefaultSampleHz, limit), nil
+		}
+		return capture.DefaultSampleHz, nil
+	}
+	if f.sample == "off" {
+		return 0, nil
+	}
+	digits := strings.TrimSuffix(strings.ToLower(f.sample), "hz")
+	hz, err = strconv.Atoi(strings.TrimSpace(digits))
+	if err != nil || hz <= 0 {
+		return 0, fmt.Errorf("--sample takes a whole number of samples a second, such as 999, or off, not %q", f.sample)
+	}
+	return hz, nil
 }
 
 // aboveZero passes on what a reader returned, unless that is zero.

@@ -14,12 +14,16 @@ import (
 	"github.com/weft/weft/internal/capture/ring"
 )
 
+// DefaultSampleHz is the rate at which the command samples unless it is told otherwise.
+const DefaultSampleHz = 99
+
 // Config is what the user chose. The fields are those of recording.Options.
 type Config struct {
 	Settings      ring.Settings
 	Only, Exclude []string
 	MaxSize       int64
 	Last          time.Duration
+	SampleHz      int // 0 records neither samples nor scheduling
 }
 
 // NewRecorder tells log, on another goroutine, when the trace is full.
