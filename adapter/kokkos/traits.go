@@ -13,6 +13,9 @@ func init() {
 		MayThrow: true,
 		Keys:     traits.Keys{Fenced: KeyFenced, Fill: KeyFill},
 		Marks:    &traits.Marks{Named: []stream.Kind{Mark}},
+		Code: traits.Code{Waits: []string{
+			"*Kokkos::Impl::host_thread_yield*", "*Kokkos::Impl::*spinwait*", "*Kokkos::Impl::HostBarrier::*wait*",
+		}},
 		Families: map[string][]string{ // as in Kokkos's own test utilities
 			"profiling":      {"kernels", "fences", "regions", "sections", "marks", "memory", "copies", "dual_views", "metadata"},
 			"infrastructure": {"runtime"},

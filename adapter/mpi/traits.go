@@ -11,6 +11,13 @@ import (
 func init() {
 	traits.Declare(Stream, traits.Runtime{
 		Cost: 24 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Abort: "MPI_Abort", Reads: reads, Kinds: kindTraits, Marks: new(traits.Marks),
+		Code: traits.Code{
+			Modules: []string{
+				"libmpi.so*", "libmpi_*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*", "libopen-rte*", "mca_*.so", "libpmix*",
+				"libucp.so*", "libuct*.so*", "libfabric.so*", "libpsm2.so*",
+			},
+			Functions: []string{"PMPI_*", "MPIR_*", "MPIDI_*", "ompi_*", "opal_progress*"},
+		},
 	})
 }
 

@@ -18,6 +18,15 @@ func init() {
 			Function: "omp_control_tool", Kind: Control, Key: KeyCommand, First: 64,
 			WhyMissing: "libomp drops a mark that comes before the program's first region",
 		}},
+		Code: traits.Code{
+			Modules:   []string{"libgomp*.so*", "libomp.so*", "libomp-*.so*", "libomp5.so*", "libiomp5*.so*", "libnvomp.so*"},
+			Functions: []string{"GOMP_*", "gomp_*", "__kmp*"},
+			Forks:     []string{"GOMP_parallel*", "__kmp*_GOMP_parallel*", "__kmpc_fork_call*", "__kmpc_fork_teams"},
+			Waits: []string{
+				"gomp_*wait*", "gomp_*_lock_slow", "GOMP_barrier*", "GOMP_loop_end", "GOMP_sections_end",
+				"__kmp*barrier*", "__kmp_wait*", "__kmp_yield", "kmp_flag*::wait*",
+			},
+		},
 		Remedies: traits.Remedies{
 			Imbalance:    "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
 			Contention:   "move work out of the lock, or use a reduction, an atomic, or a lock for each item",

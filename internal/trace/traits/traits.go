@@ -43,6 +43,7 @@ type Runtime struct {
 
 	Kinds    map[stream.Kind]Kind
 	Keys     Keys
+	Code     Code
 	Remedies Remedies
 }
 
