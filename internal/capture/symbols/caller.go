@@ -1,9 +1,6 @@
 package symbols
 
-import (
-	"debug/dwarf"
-	"strings"
-)
+import "strings"
 
 // IsLibraryHeader reports whether a file is one of SYCL's or of the C++ library's.
 func IsLibraryHeader(file string) bool {
@@ -26,19 +23,12 @@ func (img *image) caller(offset uint64) Place {
 }
 
 func (u *unit) outsideHeaders(pc uint64) position {
-	at := u.lines.at(pc)
-	for offset := range u.functionsAt(pc) {
-		if !IsLibraryHeader(at.file) {
+	at := u.lineTable().at(pc)
+	for s := range u.scopesAt(pc) {
+		if !IsLibraryHeader(at.file) || !s.isInlined() {
 			break
 		}
-		e := entryAt(u.data, offset)
-		if e == nil || e.Tag != dwarf.TagInlinedSubroutine {
-			break
-		}
-		at = position{}
-		if i, files := uint64(field[int64](e, dwarf.AttrCallFile)), u.lines.callFiles; i < uint64(len(files)) && files[i] != "" {
-			at = position{files[i], int(field[int64](e, dwarf.AttrCallLine))}
-		}
+		at = u.callOf(s)
 	}
 	return at
 }

@@ -49,11 +49,11 @@ func (img *image) call(ret uint64) Place {
 	if symbol, ok := img.function(pc); ok && name == "" {
 		name = symbol.Name
 	}
-	return place(name, img.debug.unit(pc).lines.at(pc), ret)
+	return place(name, img.debug.unit(pc).lineTable().at(pc), ret)
 }
 
 func (img *image) opening(function elf.Symbol) Place {
-	return place(function.Name, img.debug.unit(function.Value).lines.opening(function.Value), function.Value)
+	return place(function.Name, img.debug.unit(function.Value).lineTable().opening(function.Value), function.Value)
 }
 
 func place(symbol string, at position, offset uint64) Place {

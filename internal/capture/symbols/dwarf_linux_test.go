@@ -94,7 +94,7 @@ func wholePositions(t *testing.T, data *dwarf.Data, top *dwarf.Entry) map[uint64
 	last := dwarf.LineEntry{EndSequence: true}
 	for next := last; lines != nil && lines.Next(&next) == nil; last = next {
 		for pc := max(last.Address, firstCode); !last.EndSequence && pc < next.Address; pc++ {
-			positions[pc] = answer{file: fullPath(field[string](top, dwarf.AttrCompDir), last.File.Name), line: last.Line}
+			positions[pc] = answer{file: fullPath(attributeOf[string](top, dwarf.AttrCompDir), last.File.Name), line: last.Line}
 		}
 	}
 	return positions
@@ -102,16 +102,28 @@ func wholePositions(t *testing.T, data *dwarf.Data, top *dwarf.Entry) map[uint64
 
 func wholeName(data *dwarf.Data, e *dwarf.Entry) (name string) {
 	for {
-		if symbol := field[string](e, dwarf.AttrLinkageName, attrMIPSLinkageName); symbol != "" {
+		if symbol := attributeOf[string](e, dwarf.AttrLinkageName, attrMIPSLinkageName); symbol != "" {
 			return symbol
 		}
-		name = cmp.Or(name, field[string](e, dwarf.AttrName))
-		origin := field[dwarf.Offset](e, dwarf.AttrAbstractOrigin, dwarf.AttrSpecification)
+		name = cmp.Or(name, attributeOf[string](e, dwarf.AttrName))
+		origin := attributeOf[dwarf.Offset](e, dwarf.AttrAbstractOrigin, dwarf.AttrSpecification)
 		if origin == 0 {
 			return name
 		}
-		e = entryAt(data, origin)
+		entries := data.Reader()
+		entries.Seek(origin)
+		e, _ = entries.Next()
 	}
+}
+
+// attributeOf returns the first of the attributes that e has with the given type.
+func attributeOf[T string | dwarf.Offset](e *dwarf.Entry, attrs ...dwarf.Attr) (value T) {
+	for _, attr := range attrs {
+		if value, ok := e.Val(attr).(T); ok {
+			return value
+		}
+	}
+	return value
 }
 
 // requireAnswers asks in no order, and releases now and then.
@@ -123,7 +135,7 @@ func requireAnswers(t *testing.T, program string, want map[uint64]answer) {
 	for pc, expected := range want {
 		var got answer
 		r.resolve(&Module{path: program}, pc, func(img *image, pc uint64) Place {
-			at := img.debug.unit(pc).lines.at(pc)
+			at := img.debug.unit(pc).lineTable().at(pc)
 			got = answer{img.debug.functionName(pc), at.file, at.line}
 			return Place{}
 		})

@@ -1,6 +1,7 @@
 package symbols
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"encoding/hex"
@@ -9,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/ianlancetaylor/demangle"
 )
 
 // image is a module's file, with the one that has its debug information if that is separate.
@@ -19,38 +18,71 @@ type image struct {
 	files   []*object // the module's first
 	buildID []byte
 	functions
-	dynamic table
-	debug   *debugInfo     // nil if there is none
-	imports map[uint64]int // indexes in dynamic, by slot; nil until one is asked for
+	dynamic   table
+	debug     *debugInfo     // nil if there is none
+	imports   map[uint64]int // indexes in dynamic, by slot; nil until one is asked for
+	debugPath string         // of the file that has debug
+	stubs     []*elf.Section
+	sampling
+
+	openedFor identity // the last module that was found to have this file
 }
 
 // newImage takes over f.
 func newImage(f *object, path string) *image {
 	img := &image{object: f, files: []*object{f}, buildID: buildID(f), dynamic: openTable(f, elf.SHT_DYNSYM), debug: openDebugInfo(f)}
+	img.debugPath = path
 	if img.debug == nil {
 		if separate := img.openDebugFile(path); separate != nil {
 			img.files = append(img.files, separate)
 			img.debug = openDebugInfo(separate)
+			img.debugPath = separate.file.Name()
 		}
 	}
 	for _, f := range img.files {
-		img.tables = append(img.tables, openTable(f, elf.SHT_SYMTAB), openTable(f, elf.SHT_DYNSYM))
+		img.tables = append(img.tables, openTable(f, elf.SHT_SYMTAB))
+	}
+	// A table with more symbols than are exported has those too.
+	if !slices.ContainsFunc(img.tables, func(t table) bool { return t.entries.size > img.dynamic.entries.size }) {
+		img.tables = append(img.tables, img.dynamic)
+	}
+	if img.debug != nil {
+		if common := img.openCommonFile(); common != nil {
+			img.files = append(img.files, common)
+			img.debug.common = newDebugInfo(common)
+		}
+	}
+	for _, name := range stubSections {
+		if header := f.elf.Section(name); header != nil {
+			img.stubs = append(img.stubs, header)
+		}
 	}
 	return img
 }
 
 func (img *image) changed() bool { return slices.ContainsFunc(img.files, (*object).changed) }
 
-// release frees what can be read again quickly.
+// release unmaps the files. Unless samples need the image, it also frees what can be read again quickly.
 func (img *image) release() {
-	img.starts = nil
-	img.imports = nil
-	if img.debug != nil {
-		img.debug.release()
+	if !img.isSampled {
+		img.starts = nil
+		img.forget()
 	}
 	for _, f := range img.files {
 		f.release()
 	}
+}
+
+// indexSize is about how many bytes forget would free.
+func (img *image) indexSize() int {
+	return img.debug.size() + img.namesSize + len(img.imports)*mapItemSize/2
+}
+
+func (img *image) forget() {
+	img.imports = nil
+	img.names = nil
+	img.namesSize = 0
+	img.debug.release()
 }
 
 func (img *image) close() {
@@ -79,8 +111,8 @@ var debugRoot = "/usr/lib/debug"
 
 // openDebugFile looks where gdb does: by build ID, and by debug link.
 func (img *image) openDebugFile(path string) *object {
-	if id := hex.EncodeToString(img.buildID); len(id) > 2 {
-		if f := openObject(filepath.Join(debugRoot, ".build-id", id[:2], id[2:]+".debug")); f != nil {
+	if len(img.buildID) > 1 {
+		if f := openObject(pathByBuildID(img.buildID)); f != nil {
 			return f
 		}
 	}
@@ -109,16 +141,31 @@ func (f *object) hasChecksum(want uint32) bool {
 	return err == nil && sum.Sum32() == want
 }
 
-// sourceName turns a symbol into the name that the programmer wrote.
-func sourceName(symbol string) string {
-	// Compilers name outlined bodies and clones after their parent, with a
-	// suffix: main._omp_fn.0, main.omp_outlined, f.constprop.1, f.cold.
-	// clang's tasks have only the suffix, and so no name.
-	if parent, _, _ := strings.Cut(symbol, "."); !strings.Contains(parent, "<") {
-		symbol = parent
+// openCommonFile finds the file to which dwz has moved what this one's debug information has in common with others'.
+func (img *image) openCommonFile() *object {
+	name, id, _ := bytes.Cut(img.debug.file.copyOf(".gnu_debugaltlink"), []byte{0})
+	if len(id) == 0 {
+		return nil
 	}
-	if module, procedure, isFortran := strings.Cut(symbol, "_MOD_"); isFortran && strings.HasPrefix(module, "__") {
-		return module[2:] + "::" + procedure
+	path := string(name)
+	if !filepath.IsAbs(path) {
+		own, _ := filepath.EvalSymlinks(img.debugPath) // if it has gone, the build ID may serve
+		path = filepath.Join(filepath.Dir(own), path)
 	}
-	return demangle.Filter(symbol, demangle.NoParams, demangle.MaxLength(12))
+	for _, path := range []string{path, pathByBuildID(id)} {
+		f := openObject(path)
+		if f == nil {
+			continue
+		}
+		if bytes.Equal(buildID(f), id) {
+			return f
+		}
+		f.close()
+	}
+	return nil
+}
+
+// pathByBuildID takes one that is not empty.
+func pathByBuildID(id []byte) string {
+	return filepath.Join(debugRoot, ".build-id", hex.EncodeToString(id[:1]), hex.EncodeToString(id[1:])+".debug")
 }

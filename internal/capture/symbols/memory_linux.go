@@ -1,8 +1,9 @@
 package symbols
 
 import (
-	"fmt"
 	"os"
+	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,16 +19,33 @@ func hasRoom(size uint64) bool {
 	if size <= negligible || unix.Getrlimit(unix.RLIMIT_AS, &limit) != nil || limit.Cur == unix.RLIM_INFINITY {
 		return true
 	}
-	var pages uint64
-	statm, _ := os.ReadFile("/proc/self/statm") // without it, only the size itself is counted
-	_, _ = fmt.Sscan(string(statm), &pages)
-	needed := pages*uint64(os.Getpagesize()) + leftForHeap
+	needed := ownMemory(statmSize) + leftForHeap
 	fits := needed <= limit.Cur && size <= limit.Cur-needed
 	if !fits {
 		refusals.Add(1)
 	}
 	return fits
 }
+
+// Columns of /proc/self/statm.
+const (
+	statmSize   = 0
+	statmMapped = 2
+)
+
+// ownMemory returns one of the process's sizes in bytes, or 0 if it cannot.
+func ownMemory(column int) uint64 {
+	statm, _ := os.ReadFile("/proc/self/statm")
+	columns := strings.Fields(string(statm))
+	if column >= len(columns) {
+		return 0
+	}
+	pages, _ := strconv.ParseUint(columns[column], 10, 64)
+	return pages * uint64(os.Getpagesize())
+}
+
+// mappedResident returns how much of the files that the process has mapped is in its memory.
+func mappedResident() uint64 { return ownMemory(statmMapped) }
 
 // mapFile takes an offset that is a multiple of the size of a page.
 func mapFile(file *os.File, offset, size uint64) ([]byte, error) {

@@ -12,5 +12,6 @@ import (
 func hasRoom(uint64) bool                              { return true }
 func mapFile(*os.File, uint64, uint64) ([]byte, error) { return nil, errors.ErrUnsupported }
 func mapBlank(uint64) ([]byte, error)                  { return nil, errors.ErrUnsupported }
+func mappedResident() uint64                           { return 0 }
 func evict([]byte)                                     {}
 func unmap([]byte)                                     {}

@@ -90,6 +90,8 @@ func (f *object) copyOf(name string) []byte {
 }
 
 func (f *object) close() {
-	f.release()
+	for _, s := range f.sections {
+		s.free()
+	}
 	f.file.Close()
 }

@@ -2,9 +2,9 @@ package symbols
 
 import (
 	"cmp"
-	"debug/dwarf"
-	"path"
+	"iter"
 	"slices"
+	"sort"
 )
 
 // position is a line of source. It has no file if it is unknown.
@@ -13,108 +13,197 @@ type position struct {
 	line int
 }
 
-// lineTable gives the positions of a unit's instructions.
+// lineTable gives the positions of a unit's instructions. The table is a program that puts out
+// rows. It is run once, and its state is kept every so often, so that a part can be run again.
 type lineTable struct {
-	rows      []row    // by address
-	paths     []string // of the rows' files; the first is empty
-	callFiles []string // by the number that an inlined call gives
+	unit   *unit
+	offset uint64 // in .debug_line
+	lineHeader
+	blocks []block           // by address
+	paths  map[uint32]string // by the file's number
 }
 
-// row covers the addresses up to the next one. A row with no file covers none.
+// row covers the addresses up to the next one.
 type row struct {
-	address uint64
-	file    uint32 // an index in paths
-	line    int32
+	address    uint64
+	file, line uint32
 }
 
-func readLineTable(u *unit) lineTable {
-	t := lineTable{paths: []string{""}}
-	folder := field[string](u.top, dwarf.AttrCompDir)
-	lines := u.lineReader(folder)
-	if lines == nil {
-		return t
+// block is some rows of one sequence. All rows of one address are in one block.
+type block struct {
+	first row
+	high  uint64 // the address after the last row's code
+	next  uint32 // where the program goes on after first
+}
+
+// rowsPerBlock trades the time of a look-up, about a microsecond, against 32 bytes a block.
+const rowsPerBlock = 128
+
+// lineTable returns an empty one if u is nil, or has none that can be read.
+func (u *unit) lineTable() *lineTable {
+	if u == nil {
+		return new(lineTable)
 	}
-	t.callFiles = make([]string, len(lines.Files()))
-	for i, file := range lines.Files() {
-		if file != nil {
-			t.callFiles[i] = fullPath(folder, file.Name)
+	if u.lines == nil {
+		u.lines = &lineTable{unit: u, offset: u.top.number(fieldLines), paths: make(map[uint32]string)}
+		if u.top.has(fieldLines) && u.lines.decodeHeader() {
+			u.lines.findBlocks()
 		}
 	}
-	indexes := make(map[*dwarf.LineFile]uint32)
-	var sequences [][]row
-	var sequence []row
-	for e := new(dwarf.LineEntry); lines.Next(e) == nil; {
-		if e.EndSequence {
-			// Code that the linker discarded keeps its rows, at address 0.
-			if len(sequence) > 0 && sequence[0].address != 0 {
-				sequences = append(sequences, append(sequence, row{address: e.Address}))
+	return u.lines
+}
+
+func (t *lineTable) bytes() []byte { return t.unit.debug.line.piece(t.offset) }
+
+func (t *lineTable) findBlocks() {
+	var blocks []block
+	m := lineMachine{cursor: cursor{t.bytes(), t.program}, lineHeader: &t.lineHeader}
+	pages := pager{section: t.unit.debug.line}
+	for m.more() {
+		m.row = row{file: 1, line: 1}
+		start, rows, last := len(blocks), rowsPerBlock, ^uint64(0)
+		for m.nextRow() {
+			if rows >= rowsPerBlock && m.address != last {
+				blocks = append(blocks, block{first: m.row, next: uint32(m.at)})
+				rows = 0
+				pages.reach(m.at)
 			}
-			sequence = nil
+			rows++
+			last = m.address
+		}
+		sequence := blocks[start:]
+		// Code that the linker discarded keeps its rows, at address 0.
+		if len(sequence) == 0 || m.failed() || sequence[0].first.address == 0 {
+			blocks = blocks[:start]
 			continue
 		}
-		if e.File != nil && indexes[e.File] == 0 {
-			indexes[e.File] = uint32(len(t.paths))
-			t.paths = append(t.paths, fullPath(folder, e.File.Name))
+		high := m.address
+		for i, b := range slices.Backward(sequence) {
+			sequence[i].high = high
+			high = b.first.address
 		}
-		sequence = append(sequence, row{e.Address, indexes[e.File], int32(e.Line)})
 	}
-	slices.SortFunc(sequences, func(a, b []row) int { return cmp.Compare(a[0].address, b[0].address) })
-	t.rows = slices.Concat(sequences...)
-	return t
+	blocks = slices.DeleteFunc(blocks, func(b block) bool { return b.high <= b.first.address })
+	slices.SortStableFunc(blocks, func(a, b block) int { return cmp.Compare(a.first.address, b.first.address) })
+	t.blocks = slices.Clone(blocks)
+	const blockSize = 32
+	t.unit.debug.held += blockSize * len(blocks)
 }
 
-func fullPath(folder, name string) string {
-	if !path.IsAbs(name) && path.IsAbs(folder) {
-		return path.Join(folder, name)
+// rowsUpTo yields the rows of the block that holds pc, as far as those at pc.
+func (t *lineTable) rowsUpTo(pc uint64) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		i := sort.Search(len(t.blocks), func(i int) bool { return t.blocks[i].first.address > pc })
+		if i == 0 || pc >= t.blocks[i-1].high {
+			return
+		}
+		b := t.blocks[i-1]
+		m := lineMachine{cursor{t.bytes(), uint64(b.next)}, &t.lineHeader, b.first}
+		for more := true; more && m.address <= pc; more = m.nextRow() {
+			if !yield(m.row) {
+				return
+			}
+		}
 	}
-	return path.Clean(name)
 }
-
-// lineReader has package dwarf decode the unit's line table, by giving it debug
-// information that consists of that table and an empty unit. It returns nil if it cannot.
-func (u *unit) lineReader(folder string) *dwarf.LineReader {
-	start, ok := u.top.Val(dwarf.AttrStmtList).(int64)
-	if !ok {
-		return nil
-	}
-	table, _ := u.debug.line.piece(uint64(start), maxPiece)
-	data := u.debug.decoder(emptyUnit, table)
-	if data == nil || !hasSaneCounts(table) {
-		return nil
-	}
-	lines, _ := data.LineReader(&dwarf.Entry{ // nil after an error
-		Offset: dwarf.Offset(len(emptyUnit) - 1),
-		Field:  []dwarf.Field{{Attr: dwarf.AttrStmtList, Val: int64(0)}, {Attr: dwarf.AttrCompDir, Val: folder}},
-	})
-	return lines
-}
-
-// from returns the index of the first row at or after pc.
-func (t *lineTable) from(pc uint64) int {
-	i, _ := slices.BinarySearchFunc(t.rows, pc, func(r row, pc uint64) int { return cmp.Compare(r.address, pc) })
-	return i
-}
-
-func (t *lineTable) position(r row) position { return position{t.paths[r.file], int(r.line)} }
 
 // at returns the position of the instruction at pc.
 func (t *lineTable) at(pc uint64) position {
-	if i := t.from(pc + 1); i > 0 {
-		return t.position(t.rows[i-1])
+	var last row
+	for r := range t.rowsUpTo(pc) {
+		last = r
 	}
-	return position{}
+	if last.address == 0 {
+		return position{}
+	}
+	return t.position(last.file, last.line)
 }
 
 // opening returns the position of the function that starts at pc. Later rows at
 // the same address belong to its first statements.
 func (t *lineTable) opening(pc uint64) position {
-	for _, r := range t.rows[t.from(pc):] {
-		if r.address != pc {
-			break
-		}
-		if r.file != 0 {
-			return t.position(r)
+	for r := range t.rowsUpTo(pc) {
+		if r.address == pc {
+			return t.position(r.file, r.line)
 		}
 	}
 	return position{}
+}
+
+func (t *lineTable) position(file, line uint32) position {
+	if len(t.blocks) == 0 {
+		return position{}
+	}
+	path, isKnown := t.paths[file]
+	if !isKnown {
+		path = t.pathOf(uint64(file))
+		t.paths[file] = path
+		t.unit.debug.held += len(path) + mapItemSize
+	}
+	if path == "" {
+		return position{}
+	}
+	return position{path, int(line)}
+}
+
+// lineMachine runs a line table's program, as in DWARF 5, section 6.2.
+type lineMachine struct {
+	cursor
+	*lineHeader
+	row
+}
+
+// The operations that change a row. The others are passed over.
+const (
+	lineExtended       = 0
+	lineCopy           = 1
+	lineAdvancePC      = 2
+	lineAdvanceLine    = 3
+	lineSetFile        = 4
+	lineConstAddPC     = 8
+	lineFixedAdvancePC = 9
+
+	lineEndSequence = 1 // extended
+	lineSetAddress  = 2 // extended
+)
+
+// nextRow reports whether the sequence has another. If not, the address is that of its end.
+func (m *lineMachine) nextRow() bool {
+	for m.more() {
+		operation := m.byte()
+		if operation >= m.firstSpecial {
+			special := operation - m.firstSpecial
+			m.address += uint64(special/m.lineRange) * m.instructionSize
+			m.line += uint32(int32(m.lineBase) + int32(special%m.lineRange))
+			return true
+		}
+		switch operation {
+		case lineCopy:
+			return true
+		case lineAdvancePC:
+			m.address += m.unsigned() * m.instructionSize
+		case lineAdvanceLine:
+			m.line += uint32(m.signed())
+		case lineSetFile:
+			m.file = uint32(m.unsigned())
+		case lineConstAddPC:
+			m.address += uint64((255-m.firstSpecial)/m.lineRange) * m.instructionSize
+		case lineFixedAdvancePC:
+			m.address += m.fixed(2)
+		case lineExtended:
+			extended := cursor{data: m.take(m.unsigned())}
+			switch extended.byte() {
+			case lineEndSequence:
+				return false
+			case lineSetAddress:
+				m.address = extended.fixed(addressSize)
+			}
+		default:
+			for range m.operands[operation-1] {
+				m.unsigned()
+			}
+		}
+	}
+	m.fail()
+	return false
 }

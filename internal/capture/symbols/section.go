@@ -3,9 +3,9 @@ package symbols
 import (
 	"bytes"
 	"debug/elf"
-	"encoding/binary"
 	"io"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -19,9 +19,12 @@ type section struct {
 	header     *elf.Section
 	size       uint64 // once it is decompressed
 	compressed bool
+	isSampled  bool // any piece may be needed at any time, so it is had whole
 
 	mapping []byte // nil unless whole has been called
 	data    []byte // the part of mapping that is the section
+
+	copies []copied // the latest last
 
 	stream   io.ReadSeeker // nil until a piece is read
 	position uint64        // of stream
@@ -56,6 +59,14 @@ func (s *section) whole() []byte {
 	return s.data
 }
 
+// fits reports whether there is room for the whole. It maps what it need not decompress.
+func (s *section) fits() bool {
+	if s.compressed {
+		return s.mapping != nil || hasRoom(s.size)
+	}
+	return s.size == 0 || s.whole() != nil
+}
+
 // decompress keeps what comes before any damage.
 func (s *section) decompress() {
 	mapping, err := mapBlank(s.size)
@@ -83,7 +94,7 @@ func (s *section) from(offset uint64) io.Reader {
 	if offset < s.position {
 		s.repeated += s.position
 	}
-	if s.mapping != nil || s.repeated/maxPasses > s.size {
+	if s.mapping != nil || s.isSampled || s.repeated/maxPasses > s.size {
 		data := s.whole()
 		return bytes.NewReader(data[min(offset, uint64(len(data))):])
 	}
@@ -108,41 +119,74 @@ func (s *sectionStream) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// dwarf64 in place of a length says that the length follows, in eight bytes.
-const dwarf64 = 0xffffffff
-
-// decodedPerByte is about how much memory a unit or a line table takes to decode, for each of its bytes.
-const decodedPerByte = 8
-
-// piece copies the unit or line table at offset, each of which starts with its length,
-// and says where it ends. If that length is over limit, the copy is truncated and says
-// limit in its place. The copy is nil if it cannot be had.
-func (s *section) piece(offset, limit uint64) (data []byte, end uint64) {
+// head copies at most size bytes of the unit or line table at offset, each of which starts
+// with its length, and says where that ends. The copy is nil if it cannot be had.
+func (s *section) head(offset, size uint64) (data []byte, end uint64) {
 	r := s.from(offset)
-	var short uint32
-	if binary.Read(r, binary.LittleEndian, &short) != nil {
+	data = make([]byte, 4, 12)
+	if _, err := io.ReadFull(r, data); err != nil {
 		return nil, 0
 	}
-	length := uint64(short)
-	start := binary.LittleEndian.AppendUint32(nil, uint32(min(length, limit)))
-	if short == dwarf64 {
-		if binary.Read(r, binary.LittleEndian, &length) != nil {
+	if numberAt(data, 0, 4) == dwarf64 {
+		data = data[:12]
+		if _, err := io.ReadFull(r, data[4:]); err != nil {
 			return nil, 0
 		}
-		start = binary.LittleEndian.AppendUint32(nil, dwarf64)
-		start = binary.LittleEndian.AppendUint64(start, min(length, limit))
 	}
-	body := offset + uint64(len(start))
-	copied := min(length, limit)
-	if body > s.size || length > s.size-body || copied > maxPiece || !hasRoom(copied*decodedPerByte) {
+	c := cursor{data: data}
+	length, _ := c.length()
+	body := offset + c.at
+	copied := min(length, size)
+	if body > s.size || length > s.size-body || !hasRoom(copied*decodedPerByte) {
 		return nil, 0
 	}
-	data = make([]byte, uint64(len(start))+copied)
-	copy(data, start)
-	if _, err := io.ReadFull(r, data[len(start):]); err != nil {
+	data = append(data, make([]byte, copied)...)
+	if _, err := io.ReadFull(r, data[c.at:]); err != nil {
 		return nil, 0
 	}
 	return data, body + length
+}
+
+// decodedPerByte is about how much memory a copy of a unit or a line table takes with its index, for each of its bytes.
+const decodedPerByte = 4
+
+// piece returns the unit or line table at offset, or nil. It is valid until release.
+func (s *section) piece(offset uint64) []byte {
+	if s.mapping != nil || s.isSampled && s.whole() != nil {
+		c := cursor{s.data, offset}
+		length, _ := c.length()
+		if c.take(length) == nil {
+			return nil
+		}
+		return s.data[offset:c.at]
+	}
+	if i := slices.IndexFunc(s.copies, func(p copied) bool { return p.offset == offset }); i >= 0 {
+		return s.copies[i].data
+	}
+	data, _ := s.head(offset, maxPiece)
+	s.keep(copied{offset, data})
+	return data
+}
+
+type copied struct {
+	offset uint64
+	data   []byte
+}
+
+// keptCopyBytes bounds the pieces that are kept, apart from the last two.
+const keptCopyBytes = 4 << 20
+
+// keep drops the oldest copies to make room. The one before p always stays, since a
+// function's code and its name can be in two units.
+func (s *section) keep(p copied) {
+	s.copies = append(s.copies, p)
+	size := 0
+	for i, older := range slices.Backward(s.copies[:max(len(s.copies)-2, 0)]) {
+		if size += len(older.data); size > keptCopyBytes {
+			s.copies = slices.Delete(s.copies, 0, i+1)
+			return
+		}
+	}
 }
 
 // maxPiece is the longest unit or line table that is believed.
@@ -155,10 +199,30 @@ func (s *section) evict() {
 	}
 }
 
-// release frees all that s holds. It can still be used.
+// release frees what s holds, unless samples would have it decompressed again. It can still be used.
 func (s *section) release() {
+	if !s.isSampled || !s.compressed {
+		s.free()
+	}
+}
+
+func (s *section) free() {
 	if s.mapping != nil {
 		unmap(s.mapping)
 	}
-	*s = section{file: s.file, header: s.header, size: s.size, compressed: s.compressed}
+	*s = section{file: s.file, header: s.header, size: s.size, compressed: s.compressed, isSampled: s.isSampled}
+}
+
+// pager keeps a long pass over a mapped section from leaving all of it in memory.
+type pager struct {
+	section   *section
+	evictedAt uint64
+}
+
+func (p *pager) reach(offset uint64) {
+	const stride = 4 << 20
+	if offset-p.evictedAt > stride {
+		p.section.evict()
+		p.evictedAt = offset
+	}
 }

@@ -1,11 +1,11 @@
-// Package symbols turns the return address of a call into an OpenMP runtime
-// into the function, file and line of the construct that made the call.
+// Package symbols gives addresses their functions, files and lines: those in sampled stacks,
+// and the return addresses of calls into a runtime, which stand for the constructs that made them.
 //
 // Every rank on a node has a recorder, and a program's debug information can take
 // gigabytes. So:
 //
-//  1. The tables that a file's units share are mapped, so ranks share their pages. Of the
-//     rest, only the units that hold an address are read, and only a few are kept.
+//  1. Files are mapped, so ranks share their pages. Only the units that hold an address are
+//     read, and of those only a small index is kept. budget.go bounds both for samples.
 //  2. Nothing that points into a mapping leaves a Resolver's methods or outlives Release.
 //  3. A mapped file can be truncated, so a fault costs a name and no more. What was read
 //     from a file while it changed is not believed.
@@ -14,7 +14,6 @@ package symbols
 
 import (
 	"bytes"
-	"io/fs"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -77,8 +76,8 @@ type Place struct {
 
 const (
 	// keptImages is how many modules a Resolver has open.
-	keptImages = 32
-	// activeImages is how many of those keep what has been read from them.
+	keptImages = 96
+	// activeImages is how many of those keep what has been read from them for constructs.
 	activeImages = 4
 )
 
@@ -87,6 +86,7 @@ const (
 type Resolver struct {
 	images     []*image // the most recently used last
 	lackedRoom bool
+	budget
 }
 
 // refusals counts what did not fit under the limit on address space, which is the whole process's.
@@ -102,60 +102,91 @@ func (r *Resolver) ReturnAddress(m *Module, offset uint64) Place {
 	return r.resolve(m, offset, (*image).construct)
 }
 
-func (r *Resolver) resolve(m *Module, offset uint64, describe func(*image, uint64) Place) (place Place) {
-	if m == nil {
-		return Place{Offset: offset}
-	}
-	m.mu.Lock()
-	path, buildID, file := m.path, m.buildID, m.file
-	m.mu.Unlock()
-	place = Place{Module: path, Offset: offset}
+func (r *Resolver) resolve(m *Module, offset uint64, describe func(*image, uint64) Place) Place {
 	before := refusals.Load()
-	defer func() { r.lackedRoom = r.lackedRoom || refusals.Load() != before }()
-	// debug/elf and debug/dwarf may panic on a malformed file, and a truncated one raises
-	// SIGBUS. Either must cost a name and not the trace.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() { _ = recover() }()
-	img := r.image(path, file)
-	if img == nil || len(buildID) > 0 && !bytes.Equal(img.buildID, buildID) {
-		return place
+	var place Place
+	isBelieved := r.consult(m, func(img *image) {
+		defer img.evict()
+		place = describe(img, offset)
+		if img.indexSize() > maxIndexes {
+			img.forget()
+		}
+	})
+	r.lackedRoom = r.lackedRoom || refusals.Load() != before
+	if !isBelieved {
+		place = Place{Offset: offset}
 	}
-	defer img.evict()
-	if found := describe(img, offset); !img.changed() {
-		place = found
-	}
-	place.Module = path
+	place.Module = m.Path()
 	return place
 }
 
+// identity is a module as it was at one time.
+type identity struct {
+	module  *Module
+	path    string
+	adopted *os.File
+}
+
+// consult has read look at m's file, and reports whether what it found can be believed.
+func (r *Resolver) consult(m *Module, read func(*image)) (isBelieved bool) {
+	if m == nil {
+		return false
+	}
+	m.mu.Lock()
+	id, buildID := identity{m, m.path, m.file}, m.buildID
+	m.mu.Unlock()
+	// Package elf may panic on a malformed file, and a truncated one raises SIGBUS.
+	// Either must cost a name and not the trace.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { _ = recover() }()
+	img := r.image(id)
+	if img == nil || len(buildID) > 0 && !bytes.Equal(img.buildID, buildID) {
+		return false
+	}
+	read(img)
+	return !img.changed()
+}
+
 // image returns nil if the file cannot be read.
-func (r *Resolver) image(path string, adopted *os.File) *image {
-	file, info, err := reopen(path, adopted)
-	if err != nil {
+func (r *Resolver) image(id identity) *image {
+	img := r.take(func(known *image) bool { return known.openedFor == id })
+	if img == nil {
+		img = r.open(id)
+	}
+	if img == nil {
 		return nil
 	}
-	img := r.take(info)
-	if img != nil {
-		file.Close()
-	} else if f := newObject(file, info); f != nil {
-		img = newImage(f, path)
-	} else {
-		return nil
-	}
+	img.openedFor = id
 	if len(r.images) == keptImages {
 		r.images[0].close()
 		r.images = slices.Delete(r.images, 0, 1)
 	}
-	if len(r.images) >= activeImages {
-		r.images[len(r.images)-activeImages].release()
+	if i := len(r.images) - activeImages; i >= 0 && !r.images[i].isSampled {
+		r.images[i].release()
 	}
 	r.images = append(r.images, img)
 	return img
 }
 
-// take removes the image of a file from r, and returns it unless it is out of date.
-func (r *Resolver) take(file fs.FileInfo) *image {
-	i := slices.IndexFunc(r.images, func(known *image) bool { return os.SameFile(known.info, file) })
+// open takes the image of a module's file from r, or makes one. It returns nil if it cannot.
+func (r *Resolver) open(id identity) *image {
+	file, info, err := reopen(id.path, id.adopted)
+	if err != nil {
+		return nil
+	}
+	if img := r.take(func(known *image) bool { return os.SameFile(known.info, info) }); img != nil {
+		file.Close()
+		return img
+	}
+	if f := newObject(file, info); f != nil {
+		return newImage(f, id.path)
+	}
+	return nil
+}
+
+// take removes an image from r, and returns it unless it is out of date.
+func (r *Resolver) take(matches func(*image) bool) *image {
+	i := slices.IndexFunc(r.images, matches)
 	if i < 0 {
 		return nil
 	}
@@ -168,7 +199,8 @@ func (r *Resolver) take(file fs.FileInfo) *image {
 	return img
 }
 
-// Release frees what r has read, except for a small index of each file.
+// Release unmaps the files, and frees what r has read for constructs, except for a small index
+// of each file. It keeps what samples need, so it adds only some page faults to their next look-ups.
 func (r *Resolver) Release() {
 	for _, img := range r.images {
 		img.release()

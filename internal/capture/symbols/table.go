@@ -6,6 +6,8 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"slices"
+	"sort"
+	"strings"
 )
 
 // table is a symbol table as it lies in the file. Package elf would make every name a
@@ -25,8 +27,8 @@ func (t table) len() int { return len(t.entries.whole()) / elf.Sym64Size }
 
 func (t table) entry(i int) []byte { return t.entries.whole()[i*elf.Sym64Size:][:elf.Sym64Size] }
 
-func (t table) unnamed(i int) elf.Symbol {
-	entry, le := t.entry(i), binary.LittleEndian
+func unnamed(entry []byte) elf.Symbol {
+	le := binary.LittleEndian
 	return elf.Symbol{Info: entry[4], Section: elf.SectionIndex(le.Uint16(entry[6:])), Value: le.Uint64(entry[8:]), Size: le.Uint64(entry[16:])}
 }
 
@@ -36,7 +38,7 @@ func (t table) symbol(i int) (s elf.Symbol) {
 		names := t.names.whole()
 		at := min(int(binary.LittleEndian.Uint32(t.entry(i))), len(names))
 		name, _, _ := bytes.Cut(names[at:], []byte{0})
-		s = t.unnamed(i)
+		s = unnamed(t.entry(i))
 		s.Name = string(name)
 	}
 	return s
@@ -45,17 +47,23 @@ func (t table) symbol(i int) (s elf.Symbol) {
 // functions finds the defined functions of some tables by address.
 type functions struct {
 	tables []table
-	starts []start // nil until one is asked for
+	starts []start // in order; nil until one is asked for
 }
 
-type start struct {
-	address uint64
-	entry   uint64 // the table's index in the high half, and the symbol's in the low
-}
+// start has a function's address above the number of its symbol, which counts through all the
+// tables. Plain numbers take half the memory of pairs, and sort several times as fast.
+type start uint64
+
+const (
+	numberBits  = 24
+	addressBits = 64 - numberBits
+)
+
+func (s start) address() uint64 { return uint64(s) >> numberBits }
 
 // sortStarts returns nil if there is no room for them.
 func sortStarts(tables []table) []start {
-	const startSize = 16
+	const startSize = 8
 	count := 0
 	for _, t := range tables {
 		count += t.len()
@@ -63,35 +71,77 @@ func sortStarts(tables []table) []start {
 	if !hasRoom(uint64(count) * startSize) {
 		return nil
 	}
-	starts := make([]start, 0, count)
-	for n, t := range tables {
-		for i := range t.len() {
-			if s := t.unnamed(i); elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF && s.Size > 0 {
-				starts = append(starts, start{s.Value, uint64(n)<<32 | uint64(i)})
+	starts := []start{}
+	number := 0
+	for _, t := range tables {
+		entries := t.entries.whole()
+		for ; len(entries) >= elf.Sym64Size && number < 1<<numberBits; entries = entries[elf.Sym64Size:] {
+			if s := unnamed(entries); isFunction(s) && s.Value < 1<<addressBits {
+				starts = append(starts, start(s.Value<<numberBits|uint64(number)))
 			}
+			number++
 		}
 		t.entries.evict()
 	}
-	slices.SortFunc(starts, func(a, b start) int {
-		if a.address != b.address {
-			return cmp.Compare(a.address, b.address)
-		}
-		return cmp.Compare(a.entry, b.entry)
-	})
-	return starts
+	slices.Sort(starts)
+	return slices.Clone(starts)
 }
 
-// function returns the symbol whose code holds pc. Of aliases, the last one counts.
-func (f *functions) function(pc uint64) (elf.Symbol, bool) {
+func isFunction(s elf.Symbol) bool {
+	return elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF && s.Size > 0
+}
+
+// locate returns the table and the index of the symbol of a start.
+func (f *functions) locate(s start) (t table, i int) {
+	i = int(s % (1 << numberBits))
+	for _, t = range f.tables {
+		if i < t.len() {
+			break
+		}
+		i -= t.len()
+	}
+	return t, i
+}
+
+// maxLookBack is how many symbols before an address are tried. Aliases, and entry points
+// within a function that is written in assembly, can hide the one that covers it.
+const maxLookBack = 32
+
+// function returns the nearest symbol whose code holds pc. Of aliases, the most public one counts.
+func (f *functions) function(pc uint64) (best elf.Symbol, found bool) {
 	if f.starts == nil {
 		f.starts = sortStarts(f.tables)
 	}
-	i, _ := slices.BinarySearchFunc(f.starts, pc+1, func(s start, pc uint64) int { return cmp.Compare(s.address, pc) })
-	if i > 0 {
-		entry := f.starts[i-1].entry
-		if s := f.tables[entry>>32].symbol(int(uint32(entry))); pc-s.Value < s.Size {
-			return s, true
+	end := sort.Search(len(f.starts), func(i int) bool { return f.starts[i].address() > pc })
+	for _, s := range slices.Backward(f.starts[max(end-maxLookBack, 0):end]) {
+		if found && s.address() != best.Value {
+			break
+		}
+		t, i := f.locate(s)
+		if i >= t.len() || pc-s.address() >= unnamed(t.entry(i)).Size {
+			continue
+		}
+		if alias := t.symbol(i); !found || compareAliases(alias, best) < 0 {
+			best, found = alias, true
 		}
 	}
-	return elf.Symbol{}, false
+	return best, found
+}
+
+// compareAliases puts first the name that programs call: malloc before __libc_malloc, and MPI_Send before PMPI_Send.
+func compareAliases(a, b elf.Symbol) int {
+	return cmp.Or(cmp.Compare(privacy(a), privacy(b)), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+}
+
+func privacy(s elf.Symbol) int {
+	const local, obsolete = 16, 8 // either counts for more than underscores do
+	name, version, _ := strings.Cut(s.Name, "@")
+	score := len(name) - len(strings.TrimLeft(name, "_"))
+	if elf.ST_BIND(s.Info) == elf.STB_LOCAL {
+		score += local
+	}
+	if version != "" && !strings.HasPrefix(version, "@") {
+		score += obsolete
+	}
+	return score
 }

@@ -1,182 +1,209 @@
 package symbols
 
-import (
-	"debug/dwarf"
-	"iter"
-	"slices"
-)
+import "slices"
 
-// unit is what naming code takes from a compilation unit. The zero value has no code.
-// Offsets of its entries count from its own start.
+// unit is an index of a compilation unit, which grows as addresses in it are asked for.
+// It holds offsets and no pointer into a mapping. Those of entries count from its own start.
 type unit struct {
-	debug *debugInfo
-	start uint64 // in .debug_info
-	bytes []byte
-	data  *dwarf.Data
-	moved *dwarf.Data // see origin; nil until that needs it
-	top   *dwarf.Entry
-	code  []span
+	debug      *debugInfo
+	start, end uint64 // in .debug_info
+	encoding
+	abbreviations abbreviations
+	top           entry
+	code          []span
 
-	// Damage to a shared section can give each of many entries a string or a list of
-	// ranges that runs on for megabytes. Decoding stops when it has used these up.
-	textLeft, spansLeft int
+	// Damage can give each of many entries a list of ranges that runs on for megabytes.
+	rangesLeft int
 
-	hasContents bool // the fields below have been read
-	lines       lineTable
-	scopes      []scope // parents before children
+	lines     *lineTable // nil until one is asked for
+	functions []function // by address
+	searched  search     // how far functions goes
+	scopes    map[uint64][]scope
+	names     map[value]string // of inlined functions, by their origin
 }
 
-// What a unit may refer to, for each of its bytes and in any case. Compilers stay far below.
+// How many ranges a unit may refer to, for each of its bytes and in any case. Compilers stay far below.
+const rangesPerByte, spareRanges = 2, 1 << 16
+
+// Types of unit whose header goes on after the usual fields.
 const (
-	textPerByte, spareText   = 1000, 1 << 20
-	spansPerByte, spareSpans = 1, 1 << 16
+	unitType     = 2
+	unitSkeleton = 4
 )
 
-// scope is a stretch of a function, or of an inlined copy of one.
-type scope struct {
-	span
-	entry dwarf.Offset
+// decodeTop reads the header and the top entry from the start of a unit's bytes, and reports
+// whether it could. u may be one that was used before, whose memory then serves again.
+func (u *unit) decodeTop(d *debugInfo, at extent, data []byte) bool {
+	*u = unit{
+		debug: d, start: at.start, end: at.end, code: u.code[:0],
+		rangesLeft:    rangesPerByte*int(min(at.end-at.start, maxPiece)) + spareRanges,
+		abbreviations: abbreviations{d.abbrev, 0, u.abbreviations.layouts[:0], u.abbreviations.attributes[:0]},
+	}
+	c := cursor{data: data}
+	if !u.decodeHeader(&c) {
+		return false
+	}
+	u.decode(&c, &u.top)
+	if c.failed() {
+		return false
+	}
+	u.code = u.appendSpans(u.code, &u.top)
+	return u.rangesLeft >= 0
 }
 
-// decodeUnit decodes the top entry, or returns nil.
-func (d *debugInfo) decodeUnit(at extent, bytes []byte) *unit {
-	size := int(min(at.end-at.start, maxPiece))
-	u := &unit{
-		debug: d, start: at.start, bytes: bytes, data: d.decoder(bytes, nil),
-		textLeft: textPerByte*size + spareText, spansLeft: spansPerByte*size + spareSpans,
+func (u *unit) decodeHeader(c *cursor) bool {
+	_, u.offsetSize = c.length()
+	u.version = c.fixed(2)
+	if u.version < 5 {
+		u.abbreviations.next = c.fixed(u.offsetSize)
+		return c.byte() == addressSize && u.version >= 2
 	}
-	if u.top = entryAt(u.data, 0); u.top == nil {
-		return nil
+	kind, size := c.byte(), c.byte()
+	u.abbreviations.next = c.fixed(u.offsetSize)
+	switch kind {
+	case unitType:
+		c.take(8 + u.offsetSize)
+	case unitSkeleton:
+		c.take(8)
 	}
-	u.countText(u.top)
-	// What the linker discarded is still listed, at address 0, and may be long enough to reach real code.
-	u.code = slices.DeleteFunc(u.spans(u.top), func(s span) bool { return s.low == 0 })
-	if u.isExhausted() {
-		return nil
-	}
-	return u
+	return size == addressSize && u.version == 5
 }
 
-// entryAt returns nil if there is no entry, or no data. Offset 0 gives the top entry.
-func entryAt(data *dwarf.Data, offset dwarf.Offset) *dwarf.Entry {
-	if data == nil {
-		return nil
+// bytes returns nil if they cannot be had.
+func (u *unit) bytes() []byte { return u.debug.info.piece(u.start) }
+
+// text returns "" unless v is a string that can be read. One that is in place is in data.
+func (u *unit) text(v value, data []byte) string {
+	switch d := u.debug; {
+	case v.form == formString:
+		return textAt(data, v.number)
+	case v.form == formStrp:
+		return textAt(d.str.whole(), v.number)
+	case v.form == formLineStrp:
+		return textAt(d.lineStr.whole(), v.number)
+	case v.form == formStrx:
+		slot := u.top.number(fieldStrOffsetsBase) + v.number*u.offsetSize
+		return textAt(d.str.whole(), numberAt(d.strOffsets.whole(), slot, u.offsetSize))
+	case v.form == formStrpAlt && d.common != nil:
+		return textAt(d.common.str.whole(), v.number)
+	default:
+		return ""
 	}
-	entries := data.Reader()
-	entries.Seek(offset)
-	e, _ := entries.Next() // nil after an error
-	return e
 }
 
-// field returns the first of the attributes that e has with the given type.
-func field[T any](e *dwarf.Entry, attrs ...dwarf.Attr) (value T) {
-	for _, attr := range attrs {
-		if value, ok := e.Val(attr).(T); ok {
-			return value
+func (u *unit) textOf(e *entry, f field) string { return u.text(e.value(f), u.bytes()) }
+
+// follow returns the unit, or nil, that has the entry that v refers to, and the offset in that.
+func (u *unit) follow(v value) (*unit, uint64) {
+	switch v.form {
+	case formRefUdata:
+		return u, v.number
+	case formRefAddr:
+		return u.debug.locate(v.number)
+	case formRefAlt:
+		return u.debug.common.locate(v.number)
+	default:
+		return nil, 0
+	}
+}
+
+func (u *unit) address(v value) uint64 {
+	if v.form == formAddrx {
+		return u.indexedAddress(v.number)
+	}
+	return v.number
+}
+
+func (u *unit) indexedAddress(index uint64) uint64 {
+	return numberAt(u.debug.addr.whole(), u.top.number(fieldAddrBase)+index*addressSize, addressSize)
+}
+
+// appendSpans appends where the code of e is.
+func (u *unit) appendSpans(spans []span, e *entry) []span {
+	before := len(spans)
+	switch {
+	case e.has(fieldRanges) && u.version < 5:
+		spans = u.appendOldRanges(spans, e.number(fieldRanges))
+	case e.has(fieldRanges):
+		spans = u.appendRanges(spans, e.value(fieldRanges))
+	case e.has(fieldLowPC) && e.has(fieldHighPC):
+		s := span{u.address(e.value(fieldLowPC)), u.address(e.value(fieldHighPC))}
+		if isLength := e.value(fieldHighPC).form == formUdata; isLength {
+			s.high += s.low
 		}
+		spans = append(spans, s)
 	}
-	return value
+	// What the linker discarded is still listed, at address 0, and may be long enough to reach real code.
+	kept := slices.DeleteFunc(spans[before:], func(s span) bool { return s.low == 0 || s.high <= s.low })
+	return spans[:before+len(kept)]
 }
 
-func (u *unit) isExhausted() bool { return u.textLeft < 0 || u.spansLeft < 0 }
-
-func (u *unit) countText(e *dwarf.Entry) {
-	for _, f := range e.Field {
-		text, _ := f.Val.(string)
-		u.textLeft -= len(text)
-	}
+// mayReadRange uses up one of rangesLeft.
+func (u *unit) mayReadRange() bool {
+	u.rangesLeft--
+	return u.rangesLeft >= 0
 }
 
-// spans returns where the code of e is.
-func (u *unit) spans(e *dwarf.Entry) []span {
-	ranges, _ := u.data.Ranges(e) // a damaged list counts as empty
-	if u.spansLeft -= len(ranges); u.isExhausted() {
-		return nil
-	}
-	spans := make([]span, len(ranges))
-	for i, r := range ranges {
-		spans[i] = span{r[0], r[1]}
+// appendOldRanges reads a list in .debug_ranges.
+func (u *unit) appendOldRanges(spans []span, offset uint64) []span {
+	const newBase = ^uint64(0)
+	base := u.address(u.top.value(fieldLowPC))
+	for c := (cursor{u.debug.ranges.whole(), offset}); u.mayReadRange(); {
+		low, high := c.fixed(addressSize), c.fixed(addressSize)
+		switch {
+		case c.failed() || low|high == 0:
+			return spans
+		case low == newBase:
+			base = high
+		default:
+			spans = append(spans, span{base + low, base + high})
+		}
 	}
 	return spans
 }
 
-// readContents leaves out what cannot be parsed, and the symbol table then names the address.
-func (u *unit) readContents() {
-	if u.hasContents {
-		return
-	}
-	u.hasContents = true
-	u.lines = readLineTable(u)
-	for entries := u.data.Reader(); !u.isExhausted(); {
-		e, err := entries.Next()
-		if err != nil || e == nil {
-			return
-		}
-		u.countText(e)
-		if e.Tag == dwarf.TagSubprogram || e.Tag == dwarf.TagInlinedSubroutine {
-			u.addScopes(e)
-		}
-	}
-}
+// The kinds of item in .debug_rnglists.
+const (
+	rangeBaseIndex = 1 + iota
+	rangeIndexes
+	rangeIndexLength
+	rangeOffsets
+	rangeBase
+	rangeAddresses
+	rangeAddressLength
+)
 
-func (u *unit) addScopes(function *dwarf.Entry) {
-	spans := u.spans(function)
-	if len(spans) == 0 || spans[0].low == 0 { // abstract, or discarded by the linker
-		return
+// appendRanges reads a list in .debug_rnglists.
+func (u *unit) appendRanges(spans []span, list value) []span {
+	c := cursor{u.debug.rnglists.whole(), list.number}
+	if list.form == formRnglistx {
+		table := u.top.number(fieldRnglistsBase)
+		c.at = table + numberAt(c.data, table+list.number*u.offsetSize, u.offsetSize)
 	}
-	for _, s := range spans {
-		u.scopes = append(u.scopes, scope{s, function.Offset})
-	}
-}
-
-// functionsAt yields the offsets of the entries of the functions at pc, the innermost first.
-func (u *unit) functionsAt(pc uint64) iter.Seq[dwarf.Offset] {
-	return func(yield func(dwarf.Offset) bool) {
-		var last dwarf.Offset
-		for _, s := range slices.Backward(u.scopes) {
-			if !s.covers(pc) || s.entry == last {
-				continue
+	base := u.address(u.top.value(fieldLowPC))
+	for u.mayReadRange() {
+		switch c.byte() {
+		case rangeBaseIndex:
+			base = u.indexedAddress(c.unsigned())
+		case rangeBase:
+			base = c.fixed(addressSize)
+		case rangeIndexes:
+			spans = append(spans, span{u.indexedAddress(c.unsigned()), u.indexedAddress(c.unsigned())})
+		case rangeIndexLength:
+			low := u.indexedAddress(c.unsigned())
+			spans = append(spans, span{low, low + c.unsigned()})
+		case rangeOffsets:
+			if s := (span{base + c.unsigned(), base + c.unsigned()}); base != 0 { // or it was discarded
+				spans = append(spans, s)
 			}
-			if !yield(s.entry) {
-				return
-			}
-			last = s.entry
+		case rangeAddresses:
+			spans = append(spans, span{c.fixed(addressSize), c.fixed(addressSize)})
+		case rangeAddressLength:
+			low := c.fixed(addressSize)
+			spans = append(spans, span{low, low + c.unsigned()})
+		default:
+			return spans
 		}
 	}
-}
-
-// emptyUnit has a length, a version, an offset of abbreviations, a size of addresses and a null entry.
-var emptyUnit = []byte{8, 0, 0, 0, 4, 0, 0, 0, 0, 0, 8, 0}
-
-// origin returns the offset in .debug_info of what e is a copy or the definition of, or 0.
-//
-// A reference counts from the start of its unit or, as after link-time optimisation, from
-// that of the section. Package dwarf does not say which. So e is decoded again with another
-// unit in front of its own, which changes only a reference of the first kind.
-func (u *unit) origin(e *dwarf.Entry) uint64 {
-	reference := func(e *dwarf.Entry) uint64 {
-		return uint64(field[dwarf.Offset](e, dwarf.AttrAbstractOrigin, dwarf.AttrSpecification))
-	}
-	offset := reference(e)
-	if offset == 0 || offset >= uint64(len(u.bytes)) {
-		return offset
-	}
-	if u.moved == nil {
-		u.moved = u.debug.decoder(slices.Concat(emptyUnit, u.bytes), nil)
-	}
-	again := entryAt(u.moved, e.Offset+dwarf.Offset(len(emptyUnit)))
-	switch {
-	case again == nil:
-		return 0
-	case reference(again) == offset:
-		return offset
-	default:
-		return u.start + offset
-	}
-}
-
-// size is roughly how many bytes u holds.
-func (u *unit) size() int {
-	const copies, rowSize, scopeSize, rest = 2, 16, 24, 128 << 10
-	return copies*len(u.bytes) + rowSize*len(u.lines.rows) + scopeSize*len(u.scopes) + rest
+	return spans
 }

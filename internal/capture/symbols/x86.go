@@ -58,7 +58,11 @@ func (img *image) target(code []byte, end uint64, direct, indirect []byte) elf.S
 		}
 		return function
 	}
-	// A stub of the procedure linkage table jumps through the import's slot.
+	return img.importOfStub(address)
+}
+
+// importOfStub returns the symbol through whose slot a stub of the procedure linkage table jumps.
+func (img *image) importOfStub(address uint64) elf.Symbol {
 	stub := img.code(address, 11)
 	jump := bytes.TrimPrefix(bytes.TrimPrefix(stub, branchTarget), boundsPrefix)
 	if distance, ok := operand(jump[:min(len(jump), 6)], jumpIndirect); ok {
