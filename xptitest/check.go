@@ -58,7 +58,8 @@ func (o Outcome) String() string {
 // Result is what came of some rules.
 type Result struct {
 	Outcomes []Outcome
-	Summary  recording.Summary
+	// Summary counts samples and scheduling among its notifications only if a rule names them.
+	Summary recording.Summary
 }
 
 // Verdict returns Fails if any rule fails, else Unknown if any is unknown.
@@ -105,6 +106,7 @@ func check(rules []Rule, paths []string, prepare func(*engine.Checker)) (*Result
 	if err != nil {
 		return nil, err
 	}
+	summary.Notifications -= checker.Unheard
 	result := &Result{Summary: summary}
 	for i, o := range outcomes {
 		if o.Verdict != engine.Elsewhere {

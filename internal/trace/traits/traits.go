@@ -108,6 +108,7 @@ const defaultCost = 36 * time.Nanosecond
 var (
 	declared    = make(map[string]*Runtime)
 	vendorKinds = make(map[stream.Kind]Kind)
+	fromOutside = make(map[string][]stream.Kind)
 )
 
 // Declare gives a stream its traits. It may only be called while packages are initialised.
@@ -117,8 +118,14 @@ func Declare(streamName string, r Runtime) {
 		if kind.Vendor() != nil {
 			vendorKinds[kind] = traits
 		}
+		if traits.InstantRole.IsFromOutside() {
+			fromOutside[streamName] = append(fromOutside[streamName], kind)
+		}
 	}
 }
+
+// FromOutside returns the streams of samples and scheduling, with their kinds in any order. It must not be changed.
+func FromOutside() map[string][]stream.Kind { return fromOutside }
 
 // kind returns what is declared of a kind. One that an adapter defines means the same on any stream.
 func (r *Runtime) kind(kind stream.Kind) Kind {

@@ -94,7 +94,7 @@ func (m *Matcher) hasAttrOfMessages() bool {
 }
 
 // adviceOnLibrary is for a rule that does not hold, and may have been meant for calls that it did not hear.
-func (c *Checker) adviceOnLibrary(r *Rule) string {
+func (c *panel) adviceOnLibrary(r *Rule) string {
 	if !r.isDeafToLibraries {
 		return ""
 	}

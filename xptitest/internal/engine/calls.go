@@ -97,7 +97,7 @@ func checkCalls(m *Matcher) error {
 }
 
 // doubtOfName says why it means nothing that m matched no event, if its name is neither a function's nor any in the trace.
-func (c *Checker) doubtOfName(m *matcher) string {
+func (c *panel) doubtOfName(m *matcher) string {
 	if m.witness.placed {
 		return ""
 	}
@@ -116,7 +116,7 @@ func (c *Checker) doubtOfName(m *matcher) string {
 }
 
 // doubtOfCase is for a name that is a function's but for its case, as Fortran allows.
-func (c *Checker) doubtOfCase(m *Matcher) string {
+func (c *panel) doubtOfCase(m *Matcher) string {
 	for streamName := range c.streams {
 		if !isLibrary(streamName) || m.has(Stream) || m.has(Kind) {
 			continue

@@ -12,14 +12,14 @@ import (
 	"github.com/weft/weft/stream"
 )
 
-// Checker is a subscriber that holds a replay against rules.
-type Checker struct {
-	feed    *feed
-	runs    []*run
-	streams map[string][]stream.Kind // those that are in the trace
-	holes   []hole
-	// OneRank says that the trace is one rank's, and that the other ranks are checked elsewhere.
-	OneRank bool
+// panel holds the same events against some rules.
+type panel struct {
+	feed        *feed
+	runs        []*run
+	streams     map[string][]stream.Kind // those that are in the trace
+	holes       []hole
+	lostSamples bool
+	oneRank     bool
 }
 
 // hole says that events of a stream, or of all if that is "*", are missing by the program's choice.
@@ -38,27 +38,21 @@ func validate(rules []*Rule, others map[string][]stream.Kind) error {
 	return nil
 }
 
-// NewChecker returns a checker of rules that Validate has accepted.
-func NewChecker(rules []*Rule) *Checker {
-	c := &Checker{feed: newFeed(), streams: make(map[string][]stream.Kind)}
-	for i, rule := range rules {
-		c.runs = append(c.runs, newRun(c.feed, rule.narrowed(), i))
-	}
-	return c
+func newPanel() *panel { return &panel{feed: newFeed(), streams: make(map[string][]stream.Kind)} }
+
+func (c *panel) add(rule *Rule) {
+	c.runs = append(c.runs, newRun(c.feed, rule.narrowed(), len(c.runs)))
 }
 
-// Listening says that a stream was heard, though the trace may show nothing of it.
-func (c *Checker) Listening(streamName string) {
+func (c *panel) listening(streamName string) {
 	c.streams[streamName] = slices.Clip(c.streams[streamName])
 }
 
-// SwitchedOff says that the program had a stream, or a part of it, switched off.
-func (c *Checker) SwitchedOff(streamName string) {
+func (c *panel) switchedOff(streamName string) {
 	c.holes = append(c.holes, hole{streamName, "the program switched off " + word(streamName)})
 }
 
-// Notify takes the next event.
-func (c *Checker) Notify(n stream.Notification) {
+func (c *panel) notify(n stream.Notification) {
 	f := c.feed
 	f.take(n)
 	if f.listened == nil {
@@ -70,10 +64,14 @@ func (c *Checker) Notify(n stream.Notification) {
 }
 
 // meet takes the first event of a point.
-func (c *Checker) meet(p *point) {
+func (c *panel) meet(p *point) {
 	p.listened = make([]bool, len(c.runs))
 	for i, r := range c.runs {
-		p.listened[i] = r.listensTo(p.stream, p.kind)
+		if p.class.Role.IsFromOutside() {
+			p.listened[i] = r.listensToSamples(p.stream, p.kind)
+		} else {
+			p.listened[i] = r.listensTo(p.stream, p.kind)
+		}
 	}
 	if !slices.Contains(c.streams[p.stream], p.kind) {
 		c.streams[p.stream] = append(c.streams[p.stream], p.kind)
@@ -82,7 +80,9 @@ func (c *Checker) meet(p *point) {
 	case p.class.Role == traits.Paused:
 		c.holes = append(c.holes, hole{p.stream, "the program paused the recording of " + p.stream})
 	case p.kind == recording.SwitchOff:
-		c.SwitchedOff(p.place.Name)
+		c.switchedOff(p.place.Name)
+	case p.class.Role == traits.MissedSamples:
+		c.lostSamples = true
 	}
 }
 
@@ -104,8 +104,7 @@ type Outcome struct {
 	Detail  string
 }
 
-// Finish returns the outcome of each rule, or the first mistake in them that the trace shows.
-func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
+func (c *panel) finish(summary recording.Summary) ([]Outcome, error) {
 	others := make(map[string][]stream.Kind)
 	for _, name := range slices.Concat(summary.Only, summary.Exclude, slices.Collect(maps.Keys(c.streams))) {
 		if prefix, _, _ := strings.Cut(name, "."); !isFixed(name) && (!isFixed(prefix) || c.streams[name] != nil) {
@@ -116,7 +115,7 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 	for _, r := range c.runs {
 		rules = append(rules, r.Rule)
 	}
-	if err := validate(rules, others); err != nil {
+	if err := validate(rules, withSamples(others, rules)); err != nil {
 		return nil, err
 	}
 	var outcomes []Outcome
@@ -142,10 +141,10 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 }
 
 // outcomeOfUnheard is for a rule that is limited to ranks of which there are no events.
-func (c *Checker) outcomeOfUnheard(r *Rule) Outcome {
+func (c *panel) outcomeOfUnheard(r *Rule) Outcome {
 	job := &c.feed.job
 	mayBeElsewhere := job.lacks(r) != "" || job.size == 0 && len(job.firsts) > 0
-	if c.OneRank && mayBeElsewhere {
+	if c.oneRank && mayBeElsewhere {
 		return Outcome{Verdict: Elsewhere}
 	}
 	return Outcome{Unknown, "the trace has no process whose rank is " + r.Ranks.wanted()}
@@ -154,11 +153,11 @@ func (c *Checker) outcomeOfUnheard(r *Rule) Outcome {
 // outcome allows for what is missing from the trace. That may hide an event, and
 // so can excuse one that did not come, and casts doubt on any absence. In a scope
 // it may also hide a mark, and then nothing is sure.
-func (c *Checker) outcome(r *run, summary *recording.Summary) Outcome {
+func (c *panel) outcome(r *run, summary *recording.Summary) Outcome {
 	damage := damageOf(summary)
 	missing := cmp.Or(damage, c.omission(r.Rule, summary))
 	var lacksRank string
-	if !c.OneRank && r.needsEveryRank() {
+	if !c.oneRank && r.needsEveryRank() {
 		lacksRank = c.feed.job.lacks(r.Rule)
 	}
 	if !r.isLocal() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/dumpline"
+	"github.com/weft/weft/internal/trace/samples"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
@@ -32,9 +33,10 @@ type matcher struct {
 
 // feed turns notifications into events, and tries every matcher on each, once.
 type feed struct {
-	event                     // the current one
-	live  stream.Notification // that one as it came
-	span  *span               // that it begins or ends, or nil
+	event                      // the current one
+	live   stream.Notification // that one as it came
+	span   *span               // that it begins or ends, or nil
+	thread stream.Track        // whose it is, for a rule that holds per thread
 
 	matchers map[*Matcher]*matcher
 	points   map[*stream.Point]*point
@@ -125,6 +127,9 @@ func (f *feed) newPoint(source *stream.Point) *point {
 		if class.Role.IsMessaging() && !m.seesInstants {
 			continue
 		}
+		if class.Role.IsFromOutside() && !m.namesSamples() {
+			continue
+		}
 		m.witness.meet(m.Matcher, e)
 		if m.fitsPoint(e) {
 			p.fitting = append(p.fitting, m)
@@ -139,6 +144,10 @@ func (f *feed) take(n stream.Notification) {
 	f.event = event{
 		point: f.pointOf(n.Point()), number: f.number + 1, time: n.Time(), track: n.Track(), id: n.ID(), parent: n.Parent(),
 		inferred: n.Inferred(), truncated: n.Truncated(), attrs: n.Attrs(),
+	}
+	f.thread = f.track
+	if f.track.Kind == stream.SystemTrack {
+		f.joinThread()
 	}
 	if f.number == 1 {
 		f.format.Home = f.track.Process.Host
@@ -160,6 +169,13 @@ func (f *feed) take(n stream.Notification) {
 		f.try(m)
 	}
 	f.history.add(&f.event)
+}
+
+// joinThread has a sample count as of the thread that has the spans, if there is one.
+func (f *feed) joinThread() {
+	if thread, exists := samples.ThreadTrack(&stream.Occurrence{Track: f.track, Attrs: f.attrs}); exists {
+		f.thread = thread
+	}
 }
 
 // The tracker only pairs. It is not told the time, since no rule asks for self time.

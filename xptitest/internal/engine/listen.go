@@ -11,7 +11,10 @@ import (
 
 const everything = "all"
 
-var classes = sync.OnceValue(recording.Classes)
+// classes are those of the fixed streams. Samples and scheduling are not among them.
+var classes = sync.OnceValue(func() []recording.Class {
+	return slices.DeleteFunc(recording.Classes(), func(c recording.Class) bool { return isOutside(c.Stream) })
+})
 
 // toggleLevels returns the names of the toggles that govern events, from the most
 // general to the most specific.

@@ -37,7 +37,7 @@ func (r *Rule) dependsOn(c recording.Class) bool {
 }
 
 // omission says why events that the rule depends on were left out, if they were.
-func (c *Checker) omission(r *Rule, summary *recording.Summary) string {
+func (c *panel) omission(r *Rule, summary *recording.Summary) string {
 	for _, class := range classes() {
 		if summary.Omits(class) && r.dependsOn(class) {
 			return fmt.Sprintf("the recording left out %s/%v", class.Stream, class.Kind)
@@ -54,6 +54,9 @@ func (c *Checker) omission(r *Rule, summary *recording.Summary) string {
 	}
 	if len(summary.Only) > 0 && slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return !m.meansFixedKind() && !namesOnly(m, summary.Only) }) {
 		return "the recording has only " + word(strings.Join(summary.Only, "+"))
+	}
+	if c.lostSamples {
+		return "the recording missed some samples"
 	}
 	for _, h := range c.holes {
 		if mayBeOn(h.stream) || slices.ContainsFunc(classes(), func(c recording.Class) bool { return c.Stream == h.stream && r.dependsOn(c) }) {
@@ -75,7 +78,7 @@ func namesOnly(m *Matcher, streams []string) bool {
 
 // absence says which stream that the rule is about the trace lacks altogether, if any.
 // Only weft's own is silent when all is well.
-func (c *Checker) absence(r *Rule) string {
+func (c *panel) absence(r *Rule) string {
 	for _, m := range r.subjects() {
 		for _, condition := range m.Conditions {
 			for _, test := range condition.Tests {
@@ -84,6 +87,9 @@ func (c *Checker) absence(r *Rule) string {
 					return "the trace has nothing of the stream " + word(name)
 				}
 			}
+		}
+		if why := c.absenceOfSamples(m); why != "" {
+			return why
 		}
 		couldOccur := func(name string) bool {
 			return m.allows(Stream, name) && !isFixed(name) && name != recording.Stream ||

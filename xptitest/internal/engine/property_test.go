@@ -84,9 +84,9 @@ func verdicts(t *rapid.T, samples []sample, rules ...*Rule) (holds []bool) {
 		}
 	}
 	require.NoError(t, subscription.Err())
-	for _, r := range checker.runs { // not Finish, whose check of the names takes most of the time
+	for _, r := range checker.plain.runs { // not Finish, whose check of the names takes most of the time
 		r.settleAll()
-		verdict := checker.outcome(r, &recording.Summary{Complete: true}).Verdict
+		verdict := checker.plain.outcome(r, &recording.Summary{Complete: true}).Verdict
 		require.NotEqual(t, Unknown, verdict)
 		holds = append(holds, verdict == Holds)
 	}

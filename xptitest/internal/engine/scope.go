@@ -31,7 +31,7 @@ type scope struct {
 // owner returns whose scope the current event may be in.
 func (r *run) owner(f *feed) stream.Track {
 	if r.inside != nil && r.PerThread {
-		return f.track
+		return f.thread
 	}
 	return stream.Track{Process: f.track.Process}
 }
@@ -160,7 +160,7 @@ func (r *run) deliver(f *feed, s *scope) {
 		}
 		return
 	}
-	whose := f.track
+	whose := f.thread
 	if r.PerRank {
 		whose = stream.Track{Process: f.job.standIn(f.track.Process)}
 	}

@@ -1,0 +1,143 @@
+package engine
+
+// Samples and scheduling come with any recording, in numbers that differ from run to run. A rule hears them only if
+// it names them. The other rules have a panel that is never notified of them, and so knows of no process or
+// thread that has nothing else.
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/stream"
+)
+
+// Checker is a subscriber that holds a replay against rules.
+type Checker struct {
+	// OneRank says that the trace is one rank's, and that the other ranks are checked elsewhere.
+	OneRank bool
+	// Unheard counts the notifications of samples and scheduling, if no rule names those.
+	Unheard uint64
+
+	plain, sampling *panel
+	seats           []*panel // of each rule
+}
+
+// NewChecker returns a checker of rules that Validate has accepted.
+func NewChecker(rules []*Rule) *Checker {
+	c := &Checker{plain: newPanel(), sampling: newPanel()}
+	for _, rule := range rules {
+		seat := c.plain
+		if rule.namesSamples() {
+			seat = c.sampling
+		}
+		seat.add(rule)
+		c.seats = append(c.seats, seat)
+	}
+	return c
+}
+
+// Listening says that a stream was heard, though the trace may show nothing of it.
+func (c *Checker) Listening(streamName string) {
+	c.plain.listening(streamName)
+	c.sampling.listening(streamName)
+}
+
+// SwitchedOff says that the program had a stream, or a part of it, switched off.
+func (c *Checker) SwitchedOff(streamName string) {
+	c.plain.switchedOff(streamName)
+	c.sampling.switchedOff(streamName)
+}
+
+// Notify takes the next event.
+func (c *Checker) Notify(n stream.Notification) {
+	isFromOutside := n.Track().Kind == stream.SystemTrack
+	if !isFromOutside && len(c.plain.runs) > 0 {
+		c.plain.notify(n)
+	}
+	if len(c.sampling.runs) > 0 {
+		c.sampling.notify(n)
+	} else if isFromOutside {
+		c.Unheard++
+	}
+}
+
+// Finish returns the outcome of each rule, or the first mistake in them that the trace shows.
+func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
+	byPanel := make(map[*panel][]Outcome)
+	for _, p := range []*panel{c.plain, c.sampling} {
+		p.oneRank = c.OneRank
+		outcomes, err := p.finish(summary)
+		if err != nil {
+			return nil, err
+		}
+		byPanel[p] = outcomes
+	}
+	var inOrder []Outcome
+	for _, seat := range c.seats {
+		inOrder = append(inOrder, byPanel[seat][0])
+		byPanel[seat] = byPanel[seat][1:]
+	}
+	return inOrder, nil
+}
+
+func isOutside(streamName string) bool { return traits.FromOutside()[streamName] != nil }
+
+func (r *Rule) namesSamples() bool {
+	return slices.ContainsFunc(r.matchers(), (*Matcher).namesSamples) || slices.ContainsFunc(r.Listen, Toggle.namesSamples)
+}
+
+func (t Toggle) namesSamples() bool {
+	streamName, _, _ := strings.Cut(t.Name, "/")
+	return isOutside(streamName)
+}
+
+func (m *Matcher) namesSamples() bool { return len(m.outsideStreams()) > 0 }
+
+// outsideStreams returns those of samples and scheduling that m names, outright or by a kind. A pattern names none.
+func (m *Matcher) outsideStreams() (named []string) {
+	for streamName, kinds := range traits.FromOutside() {
+		namesKind := slices.ContainsFunc(kinds, func(kind stream.Kind) bool { return m.spells(Kind, kind.String()) })
+		if m.spells(Stream, streamName) || namesKind && !m.has(Stream) {
+			named = append(named, streamName)
+		}
+	}
+	slices.Sort(named)
+	return named
+}
+
+func (m *Matcher) spells(field Field, name string) bool {
+	isName := func(t Test) bool {
+		text, isLiteral := t.literal()
+		return isLiteral && text == name
+	}
+	return slices.ContainsFunc(m.Conditions, func(c Condition) bool { return c.Field == field && slices.ContainsFunc(c.Tests, isName) })
+}
+
+// listensToSamples is [Rule.listensTo] for an event from outside. Neither "all" nor a matcher of any stream includes that.
+func (r *Rule) listensToSamples(streamName string, kind stream.Kind) bool {
+	isAbout := slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return slices.Contains(m.outsideStreams(), streamName) })
+	toggles := slices.DeleteFunc(slices.Clone(r.Listen), func(t Toggle) bool { return t.Name == everything && t.On })
+	return applyToggles(toggles, streamName, kind, isAbout)
+}
+
+// withSamples adds their vocabulary to that of the streams which are not fixed, if a rule names them.
+func withSamples(others map[string][]stream.Kind, rules []*Rule) map[string][]stream.Kind {
+	if slices.ContainsFunc(rules, (*Rule).namesSamples) {
+		for streamName, kinds := range traits.FromOutside() {
+			others[streamName] = slices.Concat(others[streamName], kinds)
+		}
+	}
+	return others
+}
+
+// absenceOfSamples is [panel.absence] for a matcher that names only their kinds.
+func (c *panel) absenceOfSamples(m *Matcher) string {
+	named := m.outsideStreams()
+	isPresent := func(streamName string) bool { return c.streams[streamName] != nil }
+	if len(named) == 0 || slices.ContainsFunc(named, isPresent) {
+		return ""
+	}
+	return "the trace has nothing of the stream " + word(named[0])
+}
