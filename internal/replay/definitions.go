@@ -42,6 +42,9 @@ func (p *player) defineOwn(number uint32, r *record.Record) {
 		return
 	}
 	process := p.process(number)
+	if source == record.Sampler && process.isPastSamples() {
+		return
+	}
 	process.startDecoding(source)
 	if define := process.OwnDefinitions[source]; define != nil {
 		define(r)
@@ -81,9 +84,6 @@ func (p *player) identify(process *process, identity stream.Process) {
 		return
 	}
 	p.tally.anyChosen = true
-	if identity.Ranked {
-		p.tally.ranks[identity.Rank] = identity.Ranks
-	}
 }
 
 // site makes the payload of a code address. Where there is a source line, that

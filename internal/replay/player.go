@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/sampled"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
@@ -22,16 +23,18 @@ const mostOffset = 1 << 62
 
 // player hands the records of one file to the adapters' decoders. Limits count within it.
 type player struct {
-	shared    *adapter.Replay
-	options   Options
-	tally     *tally
-	offset    time.Duration // of this file's start, from the earliest file's
-	clock     *fileClock    // nil unless the file's times are corrected
-	until     int64         // the last time that is needed, as the file counts
-	processes map[uint32]*process
-	tracks    int // of all of those
-	stopped   stop
-	ended     []*stream.Process // which have yet to learn when the file ends
+	shared     *adapter.Replay
+	options    Options
+	tally      *tally
+	offset     time.Duration // of this file's start, from the earliest file's
+	clock      *fileClock    // nil unless the file's times are corrected
+	until      int64         // the last time that is needed, as the file counts
+	processes  map[uint32]*process
+	probed     int // how many of those have a probe
+	tracks     int // of their probes
+	anySampled bool
+	stopped    stop
+	ended      []*stream.Process // which have yet to learn when the file ends
 
 	// onlyMessages leaves out the sources that have none.
 	onlyMessages bool
@@ -83,12 +86,17 @@ type recentTrack struct {
 
 type process struct {
 	adapter.Process
-	tracks     map[uint32]*track
-	newDecoder [record.Sources]func(*adapter.Track) adapter.Decoder
+	tracks      map[uint32]*track
+	probeTracks int
+	newDecoder  [record.Sources]func(*adapter.Track) adapter.Decoder
 
-	leftOut     bool // its rank is not chosen, or it has been retired
-	beganInTime bool // it has a record that is not after the player's until
-	pastEnd     int  // its records after that
+	hasProbe, isSampled bool // it has had a track of that sort
+
+	leftOut        bool // its rank is not chosen
+	retired        bool // its probe's records are no longer played
+	beganInTime    bool // its probe has a record that is not after the player's until
+	pastEnd        int  // its probe's records after that
+	samplesPastEnd int  // and the sampler's
 }
 
 // startDecoding may be called again.
@@ -106,7 +114,7 @@ type track struct {
 func (p *player) process(number uint32) *process {
 	known := p.processes[number]
 	if known == nil {
-		adapter.Processes.Admit(len(p.processes))
+		adapter.SampledProcesses.Admit(len(p.processes))
 		known = &process{
 			Process: adapter.Process{
 				Replay: p.shared, Identity: new(stream.Process),
@@ -121,9 +129,13 @@ func (p *player) process(number uint32) *process {
 func (p *player) track(of *process, number uint32) *track {
 	known := of.tracks[number]
 	if known == nil {
-		adapter.TracksOfProcess.Admit(len(of.tracks))
-		adapter.Tracks.Admit(p.tracks)
-		p.tracks++
+		p.meetTrack(of, number)
+		if isOfProbe(number) {
+			adapter.TracksOfProcess.Admit(of.probeTracks)
+			adapter.Tracks.Admit(p.tracks)
+			of.probeTracks++
+			p.tracks++
+		}
 		known = &track{Track: adapter.Track{
 			Process: &of.Process,
 			Track:   stream.Track{Process: of.Identity, ID: uint64(number), Kind: stream.ThreadTrack},
@@ -144,6 +156,10 @@ func (p *player) Records(processNumber, trackNumber uint32, run []record.Record)
 		p.untold = 0
 		p.progress()
 	}
+	if trackNumber == sampled.Track {
+		p.playSamples(on, run)
+		return
+	}
 	if run[len(run)-1].Time > p.until || p.clock != nil {
 		p.playOneByOne(on, run)
 		return
@@ -153,7 +169,7 @@ func (p *player) Records(processNumber, trackNumber uint32, run []record.Record)
 }
 
 func (p *player) playRun(on *recentTrack, run []record.Record) {
-	if on.process.leftOut {
+	if on.process.skips(on.trackNumber) {
 		p.passOver(on, &run[len(run)-1])
 		return
 	}
@@ -210,7 +226,7 @@ func (p *player) transport(on *recentTrack, r *record.Record) {
 		p.endTrack(process, on.trackNumber)
 		*on = recentTrack{}
 	case record.ProcessEnd:
-		p.tally.Unfinished = p.tally.Unfinished || r.Arg(0) != 0
+		p.tally.Unfinished = p.tally.Unfinished || r.Arg(0) != 0 && !p.isOnlySampled(on.processNumber)
 		p.endProcess(on.processNumber)
 		clear(p.recent[:])
 	case record.Resume:
@@ -261,12 +277,25 @@ func (t *track) diagnose(kind stream.Kind, attrs ...metadata.Attr) {
 func (p *player) endTrack(of *process, number uint32) {
 	of.tracks[number].each(adapter.Decoder.End)
 	delete(of.tracks, number)
-	p.tracks--
+	if isOfProbe(number) {
+		of.probeTracks--
+		p.tracks--
+	}
 }
 
 func (p *player) endProcess(number uint32) {
-	p.endDecoders(p.processes[number])
-	p.ended = append(p.ended, p.processes[number].Identity)
+	process := p.processes[number]
+	p.endDecoders(process)
+	process.Identity.Ended = true
+	p.ended = append(p.ended, process.Identity)
+	if p.isOnlySampled(number) {
+		process.addRank(p.tally.sampledRanks)
+	} else {
+		process.addRank(p.tally.ranks)
+	}
+	if process.hasProbe {
+		p.probed--
+	}
 	delete(p.processes, number)
 }
 
@@ -279,7 +308,6 @@ func (p *player) endDecoders(process *process) {
 	for _, track := range slices.Sorted(maps.Keys(process.tracks)) {
 		p.endTrack(process, track)
 	}
-	process.Identity.Ended = true
 }
 
 // finish closes what a cut left open.

@@ -27,7 +27,7 @@ type source struct {
 	hasCompany bool // it is not the only trace
 
 	start   time.Time
-	first   stream.Process // the first that the file defines, if the survey looked
+	first   stream.Process // the first with a probe, or else the first of all, if the survey looked
 	leftOut bool           // the survey found that no process has a chosen rank
 	size    int64          // 0 for a pipe
 	counted int64          // the bytes of it that shared.read includes

@@ -50,13 +50,16 @@ type tally struct {
 	damage               texts // those of the notes that make the trace incomplete
 
 	ranks                 map[int]int // the chosen ones, each with the size of its job
+	sampledRanks          map[int]int // likewise, of the processes that have only samples
 	anyChosen, anyLeftOut bool        // of the processes, by rank
 	deaths                deaths
 	jobSize               int // of the rank that was merged last
 }
 
 func newTally(start time.Time) *tally {
-	return &tally{Summary: Summary{Complete: true, Start: start}, ranks: make(map[int]int), deaths: make(deaths)}
+	return &tally{
+		Summary: Summary{Complete: true, Start: start}, ranks: make(map[int]int), sampledRanks: make(map[int]int), deaths: make(deaths),
+	}
 }
 
 func (t *tally) note(text string) { t.notes.add(text) }
@@ -95,7 +98,18 @@ func (t *tally) merge(file *tally) {
 	t.notes.add(file.notes.list...)
 	t.damage.add(file.damage.list...)
 	t.mergeRanks(file.ranks)
-	t.deaths.add(file.Exit, file.ranks)
+	for rank, size := range file.sampledRanks {
+		t.sampledRanks[rank] = max(t.sampledRanks[rank], size)
+	}
+	t.deaths.add(file.Exit, file.jobRanks())
+}
+
+// jobRanks goes by samples only if there is nothing else: a launcher's helpers have the variables of a rank too.
+func (t *tally) jobRanks() map[int]int {
+	if len(t.ranks) == 0 {
+		return t.sampledRanks
+	}
+	return t.ranks
 }
 
 // mergeRanks takes the ranks of a file. A folder easily keeps those of an earlier run.
@@ -140,7 +154,7 @@ func (t *tally) checkChoice() error {
 // chosenRanks includes those that the job has and the files lack.
 func (t *tally) chosenRanks(chosen func(rank int) bool) []RankRange {
 	var limit int
-	for rank, size := range t.ranks {
+	for rank, size := range t.jobRanks() {
 		limit = max(limit, size, rank+1)
 	}
 	ranges := []RankRange{}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/format/tracefile"
+	"github.com/weft/weft/stream"
 )
 
 // maxOpen does not follow the cores: on a cluster's file system, most of the time
@@ -151,24 +152,32 @@ func (set *fileSet) surveyOne(s *source, deadline time.Time) error {
 	return nil
 }
 
-// surveyProcesses looks no further than it must: to the first process for the order and the host, and to the
-// first chosen one for the choice of ranks. A pipe is never left out, since it must be drained.
+// surveyProcesses looks no further than it must: to the first process with a probe for the order and the host, and
+// to the first chosen one for the choice of ranks. A pipe is never left out, since it must be drained.
 func (set *fileSet) surveyProcesses(s *source, reader *tracefile.Reader) {
 	needsFirst := len(set.sources) > 1
 	mayLeaveOut := set.options.Ranks != nil && s.pipe == nil
 	if !needsFirst && !mayLeaveOut {
 		return
 	}
-	var found int
-	sawAll := reader.Identities(func(r *record.Record) (goOn bool) {
-		identity := identityOf(r)
-		if found == 0 {
-			s.first = identity
+	defined := make(map[uint32]stream.Process)
+	define := func(number uint32, r *record.Record) (goOn bool) {
+		defined[number] = identityOf(r)
+		if len(defined) == 1 {
+			s.first = defined[number]
 		}
-		found++
-		return mayLeaveOut && !isChosen(identity, set.options.Ranks)
-	})
-	s.leftOut = sawAll && found > 0
+		mayLeaveOut = mayLeaveOut && !isChosen(defined[number], set.options.Ranks)
+		return needsFirst || mayLeaveOut
+	}
+	meet := func(number, track uint32) (goOn bool) {
+		if identity, isDefined := defined[number]; needsFirst && isDefined && isOfProbe(track) {
+			s.first = identity
+			needsFirst = false
+		}
+		return needsFirst || mayLeaveOut
+	}
+	sawAll := reader.Identities(define, meet)
+	s.leftOut = mayLeaveOut && sawAll && len(defined) > 0
 }
 
 func compareCanonically(a, b *source) int {

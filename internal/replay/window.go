@@ -7,6 +7,7 @@ package replay
 
 import (
 	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/sampled"
 )
 
 // How many records of a process are played after the last time. The first lets most spans
@@ -17,9 +18,17 @@ const (
 )
 
 // Skips makes the player a tracefile.Skipper.
-func (p *player) Skips(number uint32) bool {
+func (p *player) Skips(number, track uint32) bool {
 	known := p.processes[number]
-	return known != nil && known.leftOut
+	if known == nil || !known.skips(track) {
+		return false
+	}
+	p.meetTrack(known, track)
+	return true
+}
+
+func (p *process) skips(track uint32) bool {
+	return p.leftOut || p.retired && (track != sampled.Track || p.Identity.Ended)
 }
 
 // playOneByOne takes a run whose last record is after the last time, or whose times are corrected.
@@ -28,7 +37,7 @@ func (p *player) playOneByOne(on *recentTrack, run []record.Record) {
 	for i := range run {
 		isPast := run[i].Time > p.until
 		process.beganInTime = process.beganInTime || !isPast
-		if isPast && !process.leftOut {
+		if isPast && !process.skips(on.trackNumber) {
 			process.pastEnd++
 			if process.isDone() {
 				p.retire(process)
@@ -48,9 +57,11 @@ func (p *process) isDone() bool {
 }
 
 // retire ends a process, but remembers it until its real end, so that its blocks are skipped.
+// One that is sampled lasts until then, since its scheduling is told late.
 func (p *player) retire(process *process) {
 	process.Identity.Stopped = true
 	p.endDecoders(process)
-	process.leftOut = true
+	process.retired = true
+	process.Identity.Ended = !process.isSampled
 	p.tally.StoppedEarly = true
 }

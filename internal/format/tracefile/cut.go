@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/sampled"
 )
 
 // Piece says what a cut holds. Its times are as those of the original count.
@@ -46,7 +47,7 @@ func (r *Reader) Cut(out io.Writer, from, to time.Duration) (Piece, error) {
 	c := &cutter{
 		reader: r, out: out, from: skipped + int64(min(from, MaxTime+1)), to: math.MaxInt64,
 		front:    Resumption{Generation: r.next, From: skipped, Events: r.Discarded},
-		earliest: math.MaxInt64, latest: skipped,
+		earliest: math.MaxInt64, latest: skipped, probed: make(map[uint32]bool),
 	}
 	if to > 0 {
 		c.to = skipped + int64(min(to, MaxTime))
@@ -83,6 +84,9 @@ type cutter struct {
 	from, to int64
 	stage    stage
 
+	probed     map[uint32]bool // the processes that have a probe
+	anySampled bool
+
 	pending []byte // blocks that are not yet written, and perhaps not yet known to be in the window
 	latest  int64  // of all that is not after the window
 
@@ -96,11 +100,27 @@ type cutter struct {
 	// After it.
 	nextGeneration uint32
 	recordsFollow  bool
+	eventsFollow   bool // those are not only of processes that have nothing but samples
 	laterEvents    uint64
 	laterOwn       ownDefinitions
 }
 
+// meet takes a block of records, and reports whether it has only to do with samples.
+func (c *cutter) meet(b *Block) (isOfSamples bool) {
+	switch b.Track {
+	case 0:
+		return c.anySampled && b.Process != 0 && !c.probed[b.Process]
+	case sampled.Track:
+		c.anySampled = true
+		return true
+	default:
+		c.probed[b.Process] = true
+		return false
+	}
+}
+
 func (c *cutter) block(b Block) {
+	hasEvents := b.Type == Records && !c.meet(&b)
 	switch c.stage {
 	case beforeWindow:
 		c.copy(&b)
@@ -112,6 +132,7 @@ func (c *cutter) block(b Block) {
 		c.laterEvents += b.events()
 		c.laterOwn.gather(&b)
 		c.recordsFollow = c.recordsFollow || b.Type == Records
+		c.eventsFollow = c.eventsFollow || hasEvents
 	}
 }
 
@@ -193,7 +214,8 @@ func (c *cutter) closeFile() {
 		c.laterOwn.records = append(c.laterOwn.records, stopped)
 	}
 	blocks := c.laterOwn.blocks()
-	if lacksEnd {
+	onlySamplesFollow := c.reader.sealed && !c.eventsFollow && len(c.probed) > 0
+	if lacksEnd && !onlySamplesFollow {
 		blocks = append(blocks, stillRunning(c.latest))
 	}
 	c.write(encodeGeneration(blocks, Block{Type: FinalSeal, Generation: c.nextGeneration, First: c.latest, Last: c.latest}))
@@ -245,7 +267,7 @@ func (r *Reader) header() []byte {
 // events counts the records of a thread's block, less the mark of the thread's start. It needs
 // no decoding: each has a varint among the times, of which one byte has its high bit clear.
 func (b *Block) events() uint64 {
-	if b.Type != Records || b.Track == 0 {
+	if b.Type != Records || b.Track == 0 || b.Track == sampled.Track {
 		return 0
 	}
 	body := record.Cursor{Data: b.Body}

@@ -3,11 +3,11 @@ package tracefile
 import "github.com/weft/weft/internal/format/record"
 
 // Identities is an alternative to [Reader.Read] that decodes no track. It gives found the
-// definition of each process, in the order of the file, until that returns false.
+// definition of each process, and met the track of each block of records, in the order of the file, until either returns false.
 //
 // It reports whether it has named every process that Read would meet. It has not if the
 // file is damaged before its end, or has records of a process that it does not define.
-func (r *Reader) Identities(found func(*record.Record) bool) (all bool) {
+func (r *Reader) Identities(found func(process uint32, r *record.Record) bool, met func(process, track uint32) bool) (all bool) {
 	s := r.scanner
 	known := map[uint32]bool{0: true} // 0 is the recorder
 	needsBody := func(b Block) bool { return b.Type == Definitions && !known[b.Process] }
@@ -21,12 +21,15 @@ func (r *Reader) Identities(found func(*record.Record) bool) (all bool) {
 		if s.skipped > 0 || b.Type == Records && !known[b.Process] {
 			all = false
 		}
+		if b.Type == Records && !met(b.Process, b.Track) {
+			return false
+		}
 		if !needsBody(b) || !b.isWithinLimits() {
 			continue
 		}
 		if identity := d.find(&b, record.Process); identity != nil {
 			known[b.Process] = true
-			if !found(identity) {
+			if !found(b.Process, identity) {
 				return false
 			}
 		}

@@ -40,7 +40,7 @@ func (m *merger) release() {
 // needs reports whether the visitor has use for the body of b.
 func (m *merger) needs(b Block) bool {
 	isOfThreads := b.Type == Definitions || b.Type == Records && b.Track != 0
-	return m.skipper == nil || !isOfThreads || !m.skipper.Skips(b.Process)
+	return m.skipper == nil || !isOfThreads || !m.skipper.Skips(b.Process, b.Track)
 }
 
 // add takes a block of the generation that is being gathered.

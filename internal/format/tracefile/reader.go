@@ -20,10 +20,10 @@ type Visitor interface {
 // Skipper is a Visitor that does not need every process.
 type Skipper interface {
 	Visitor
-	// Skips reports whether the visitor is done with a process. It is asked before each block.
-	// The definitions and threads of such a process are not decoded, nor even read and checked
-	// if the file can seek. Its track 0, which says how it ends, still is.
-	Skips(process uint32) bool
+	// Skips reports whether the visitor is done with a track, or for track 0, with a process's definitions.
+	// It is asked before each block. Such blocks are not decoded, nor even read and checked if the
+	// file can seek. The records of track 0, which say how the process ends, still are.
+	Skips(process, track uint32) bool
 }
 
 // Reader reads a file one generation at a time, so its memory does not grow

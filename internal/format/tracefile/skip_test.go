@@ -26,7 +26,7 @@ func (c *counted) Read(buffer []byte) (int, error) {
 
 type skipsAll struct{ collector }
 
-func (*skipsAll) Skips(uint32) bool { return true }
+func (*skipsAll) Skips(_, _ uint32) bool { return true }
 
 func TestSkippedBlocksAreNotRead(t *testing.T) {
 	file := newSample(1, 100_000, 10).file
@@ -69,10 +69,10 @@ func TestIdentitiesSaysWhetherItFoundAll(t *testing.T) {
 	identities := func(file []byte) (names []string, all bool) {
 		r, err := NewReader(bytes.NewReader(append(AppendHeader(nil, steadyStart), file...)))
 		require.NoError(t, err)
-		all = r.Identities(func(r *record.Record) bool {
+		all = r.Identities(func(_ uint32, r *record.Record) bool {
 			names = append(names, string(r.Blob))
 			return true
-		})
+		}, func(_, _ uint32) bool { return true })
 		return names, all
 	}
 	file := encodeGeneration([]Block{define(1, "a"), records(1), define(1, "a"), define(2, "b"), records(2)}, Block{Type: FinalSeal})
@@ -94,7 +94,7 @@ type skipsOthers struct {
 	chosen uint32
 }
 
-func (v *skipsOthers) Skips(process uint32) bool { return process != v.chosen }
+func (v *skipsOthers) Skips(process, _ uint32) bool { return process != v.chosen }
 
 func TestASkippedBlockThatLacksBytesHidesNoOther(t *testing.T) {
 	const other, chosen = 1, 2

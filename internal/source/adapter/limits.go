@@ -11,15 +11,16 @@ type Limit struct {
 
 // The limits.
 var (
-	Processes       = Limit{1 << 14, "processes alive at once"}
-	Tracks          = Limit{1 << 16, "threads alive at once"}
-	TracksOfProcess = Limit{1 << 14, "threads alive at once in a process"}
-	Streams         = Limit{1 << 12, "streams"}
-	Filters         = Limit{1 << 12, "names in a filter"}
-	OpenSpans       = Limit{1 << 22, "spans open at once in a process"}
-	Depth           = Limit{1 << 20, "OpenMP spans inside each other"}
-	Holds           = Limit{1 << 16, "holds of one lock"}
-	Lanes           = Limit{1 << 14, "operations at once on a device"}
+	Processes        = Limit{1 << 14, "processes alive at once"}
+	SampledProcesses = Limit{1 << 17, "processes alive at once, with those that have only samples"}
+	Tracks           = Limit{1 << 16, "threads alive at once"}
+	TracksOfProcess  = Limit{1 << 14, "threads alive at once in a process"}
+	Streams          = Limit{1 << 12, "streams"}
+	Filters          = Limit{1 << 12, "names in a filter"}
+	OpenSpans        = Limit{1 << 22, "spans open at once in a process"}
+	Depth            = Limit{1 << 20, "OpenMP spans inside each other"}
+	Holds            = Limit{1 << 16, "holds of one lock"}
+	Lanes            = Limit{1 << 14, "operations at once on a device"}
 )
 
 // Admit takes how many there are before one is added. If that would be too many, it ends
