@@ -4,8 +4,8 @@
 // A [Ledger] has no goroutine, and one at a time may call it. Times are nanoseconds of
 // CLOCK_MONOTONIC. It must be told of events in order of time.
 //
-//  1. The records of a process come in order of time. With perf events all records do, and
-//     none is later than the call in which it comes.
+//  1. Records come in order of time, each between the time of the call in which it comes and
+//     that of the call before.
 //  2. Each interval of a thread starts where the one before ended. A stretch of which the
 //     kernel has said too little is left out, since it would read as time blocked.
 //  3. What /proc counts is reported once, in the first interval that has room for it.
@@ -59,6 +59,7 @@ type Ledger struct {
 	followed  []*process
 
 	now          int64 // all events up to here have been told
+	nextPoll     int64
 	origin       int64 // when the first followed process started
 	seesSwitches bool
 	offCPULimit  limiter
@@ -67,11 +68,10 @@ type Ledger struct {
 }
 
 type process struct {
-	pid        int
-	threads    map[int]*thread
-	lastRecord int64
-	quota      quotaState
-	search     searchState
+	pid     int
+	threads map[int]*thread
+	quota   quotaState
+	search  searchState
 }
 
 func newLedger(config Config, k kernel, root string) *Ledger {
@@ -86,9 +86,17 @@ func newLedger(config Config, k kernel, root string) *Ledger {
 	}
 }
 
-// Start says that the thread creator has made a thread, or a process if tid is pid.
+// Start says that the thread creator has made a thread, or a process if tid is pid. With a
+// creator of 0, the thread is not new: it is the program's first, or its start was lost.
 func (l *Ledger) Start(at int64, pid, tid, creator int) {
 	l.Advance(at)
+	if creator == 0 && len(l.threads) == 0 {
+		l.Exec(at, pid)
+	}
+	if creator == 0 {
+		l.find(pid, tid)
+		return
+	}
 	if stale := l.threads[tid]; stale != nil { // its end was lost
 		stale.doubt()
 		l.end(stale, l.now)
@@ -101,16 +109,13 @@ func (l *Ledger) Start(at int64, pid, tid, creator int) {
 	}
 	l.describe(t, l.now)
 	l.activate(t)
+	l.pollSoon()
 }
 
 // Exec ends the records of a process's old program. Those of the new one start with [Ledger.Name].
 func (l *Ledger) Exec(at int64, pid int) {
 	l.Advance(at)
-	p := l.processes[pid]
-	isFirstProgram := p == nil
-	if isFirstProgram {
-		p = l.process(pid)
-	}
+	p := l.process(pid)
 	// The thread that calls exec takes the ID of the process, and the kernel has ended the others.
 	hadOthers := false
 	for _, t := range p.sortedThreads() {
@@ -133,6 +138,7 @@ func (l *Ledger) Exec(at int64, pid int) {
 	t.born, t.cpus = l.now, cmp.Or(l.kernel.allowedCPUs(pid), t.cpus)
 	t.process.quota.isWritten = false
 	l.activate(t)
+	l.pollSoon()
 }
 
 // Name says that a thread has a new name.
@@ -169,17 +175,26 @@ func (l *Ledger) Advance(to int64) {
 }
 
 // Poll advances to now, and reads /proc for the threads that are due. It returns when to
-// call it next; sooner costs little. With perf events, the records of what it read
+// call it next; sooner costs nothing, and lets a new thread be read early. With perf events, the records of what it read
 // wait until the Ledger has advanced to the time of reading.
 func (l *Ledger) Poll(now int64) (next int64) {
 	l.Advance(now)
-	clock := l.kernel.now()
-	l.budget.pass(clock)
-	if l.config.Sampled {
-		return l.readActive(clock)
+	if l.now < l.nextPoll {
+		return l.nextPoll
 	}
-	return l.search(clock)
+	l.budget.pass(l.now)
+	if l.config.Sampled {
+		l.nextPoll = l.readActive(l.kernel.now())
+	} else {
+		l.nextPoll = l.search()
+	}
+	if l.nextPoll < l.now+steadyPace/2 {
+		l.budget.spend(wakeCost)
+	}
+	return l.nextPoll
 }
+
+func (l *Ledger) pollSoon() { l.nextPoll = min(l.nextPoll, l.now+l.budget.pace(0)) }
 
 // Close ends the intervals of the threads that are still alive.
 func (l *Ledger) Close(now int64) {
@@ -280,10 +295,9 @@ func (l *Ledger) emit(t *thread, at int64, kind record.Kind, args ...uint64) {
 }
 
 func (l *Ledger) write(t *thread, at int64, kind record.Kind, args ...uint64) {
-	p, r := t.process, &l.record
-	p.lastRecord = max(p.lastRecord, at)
-	r.Time, r.Kind = p.lastRecord, kind
-	r.PID, r.TID = p.pid, t.tid
+	r := &l.record
+	r.Time, r.Kind = at, kind
+	r.PID, r.TID = t.process.pid, t.tid
 	r.Args = append(r.Args[:0], args...)
 	l.config.Emit(r)
 }

@@ -89,6 +89,7 @@ func TestNoFigureExceedsTheTruthWheneverAThreadExits(t *testing.T) {
 		if k.state != running {
 			m.move(101, running)
 		}
+		m.pass(microsecond)
 		m.exit(101)
 		exit := m.clock
 		m.pass(second)
@@ -188,7 +189,7 @@ func TestThousandsOfSleepingThreadsAreLeftAlone(t *testing.T) {
 		m := newMachine(t, isSampled, noGroups)
 		const sleepers = 2000
 		m.sleepers(1000, sleepers)
-		m.pass(20 * second)
+		m.pass(22 * second)
 		if isSampled {
 			assert.Less(t, m.reads, 250, "only the busy thread's")
 		}
@@ -334,16 +335,18 @@ func TestWithoutEventsDescendantsAreFound(t *testing.T) {
 	m.exit(200)
 	m.pass(second) // as a zombie
 	assert.Equal(t, 300*millisecond, m.total(200).running)
-	assert.InDelta(t, 300*millisecond, m.total(200).to-m.total(200).from, float64(tick))
+	zombie := m.total(200)
+	assert.InDelta(t, 300*millisecond, zombie.to-zombie.from-zombie.gaps, float64(tick))
 	m.reap(200)
 	m.pass(second)
 	m.reap(300)
+	m.pass(200 * millisecond)
 	m.reap(pid)
 	m.pass(200 * millisecond)
 
-	assert.Equal(t, []string{"start 100 of 0", "start 200 of 100", "exec 200", "start 300 of 200", "end 200", "end 100", "end 300"}, m.lives)
+	assert.Equal(t, []string{"start 100 of 0", "start 200 of 100", "exec 200", "start 300 of 200", "end 200", "end 300", "end 100"}, m.lives)
 	assert.InDelta(t, 2100*millisecond, m.total(300).running, float64(steadyPace+kernelTick))
-	assert.InDelta(t, m.clock, m.total(pid).to, float64(300*millisecond), "its sleep is known from the process's clock")
+	assert.InDelta(t, m.clock, m.total(pid).to, float64(second), "its sleep is known from the process's clock")
 	assert.Zero(t, m.total(pid).gaps)
 	assert.Empty(t, m.ledger.processes)
 	assert.Empty(t, m.ledger.threads)

@@ -34,6 +34,7 @@ type machine struct {
 	ledger *Ledger
 	clock  int64
 	next   int64
+	told   int64 // no record may come before
 	tasks  map[int]*task
 	awake  []*task
 	cpu    map[int]int64 // of each process
@@ -47,16 +48,11 @@ type machine struct {
 
 func newMachine(t require.TestingT, isSampled bool, root string) *machine {
 	m := &machine{t: t, clock: epoch, next: epoch, tasks: make(map[int]*task), cpu: make(map[int]int64), sizes: make(map[int]int)}
-	last := make(map[int]int64)
 	m.ledger = newLedger(Config{
 		Sampled: isSampled,
 		Emit: func(r *Record) {
-			order := r.PID
-			if isSampled {
-				order = 0
-			}
-			m.check(last[order] <= r.Time && r.Time <= m.clock, "a record is out of order")
-			last[order] = r.Time
+			m.check(m.told <= r.Time && r.Time <= m.clock, "a record is out of order")
+			m.told = r.Time
 			m.records = append(m.records, Record{r.Time, r.PID, r.TID, r.Kind, slices.Clone(r.Args), slices.Clone(r.Blob)})
 		},
 		Started: func(_ int64, pid, parent int) { m.lives = append(m.lives, fmt.Sprint("start ", pid, " of ", parent)) },
@@ -66,7 +62,7 @@ func newMachine(t require.TestingT, isSampled bool, root string) *machine {
 	first := m.create(pid, pid, 0)
 	first.state, first.shown.switches = running, 1
 	if isSampled {
-		m.ledger.Exec(epoch, pid)
+		m.ledger.Start(epoch, pid, pid, 0)
 		m.ledger.Name(epoch, pid, pid, "app")
 	} else {
 		m.ledger.Follow(epoch, pid)
@@ -164,6 +160,7 @@ func (m *machine) pass(duration int64) {
 		m.runTo(to)
 		if m.clock >= m.next {
 			m.next = m.ledger.Poll(m.clock)
+			m.told = m.clock
 			m.check(m.next > m.clock, "the next poll is not later")
 		}
 	}

@@ -62,9 +62,6 @@ func (l *Ledger) readActive(clock int64) (next int64) {
 	}
 	clear(l.active[len(kept):])
 	l.active = kept
-	if next < clock+steadyPace/2 {
-		l.budget.spend(wakeCost)
-	}
 	return next
 }
 

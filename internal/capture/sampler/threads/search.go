@@ -4,6 +4,8 @@ package threads
 // One call gives the CPU time of a whole process, though. While it stands still, nothing is read.
 // While the busy threads account for it, the sleeping ones are not. Only a thread that has run
 // can have new children.
+//
+// Readings are a little later than the time that their records get. What that adds is carried over.
 
 import "slices"
 
@@ -12,17 +14,25 @@ const (
 	pacePerProcess = millisecond
 	pacePerThread  = 200 * microsecond
 
+	// Sleep is recorded this often for each thread that there is, at most.
+	sleepPacePerThread = 10 * millisecond
+
 	// alwaysRead is how many of a process's threads are looked at in each visit, whatever the budget.
 	alwaysRead = 8
 	// mostNewThreads are read when they are found. Others wait for a sweep.
 	mostNewThreads = 128
 )
 
+// bornUnknown is the start of a thread until it is first read.
+const bornUnknown = 0
+
 // searchState is of a process that is followed through /proc.
 type searchState struct {
 	parent    *process
 	program   program
+	visits    int
 	visitedAt int64
+	aliveAt   int64 // at the visit before that
 	changedAt int64 // when it last got a thread or a program, or lost a child
 	hasEnded  bool  // but its parent may not have waited for it yet
 
@@ -35,26 +45,27 @@ type searchState struct {
 	unexplained int64     // CPU time that no reading accounts for
 	sweep       []*thread // the sleeping threads that are yet to be asked about that
 	sweptFor    int64     // how much of it is from before the sweep, and so of dead threads if none has it
-	quietUntil  int64     // no sleeping thread had run by then
+	sleepAt     int64     // when the intervals of sleeping threads were last looked at
 }
 
-// Follow adds a process that started at that time, for a Ledger without perf events. It
-// does nothing if the process is known.
+// Follow adds a process for a Ledger without perf events, unless it is known. None
+// started before the time that is given for the first.
 func (l *Ledger) Follow(at int64, pid int) {
 	if l.processes[pid] != nil || l.config.Sampled {
 		return
 	}
+	l.Advance(at)
 	if l.origin == 0 {
 		l.origin = at
 	}
-	l.follow(at, pid, nil)
+	l.follow(pid, nil)
+	l.nextPoll = l.now
 }
 
-func (l *Ledger) follow(born int64, pid int, parent *process) {
+func (l *Ledger) follow(pid int, parent *process) {
 	p := l.process(pid)
-	p.lastRecord = born
-	p.search = searchState{parent: parent, changedAt: born}
-	first := l.add(p, pid, born)
+	p.search = searchState{parent: parent, changedAt: l.now}
+	first := l.add(p, pid, bornUnknown)
 	first.isBusy = true
 	p.search.busy = []*thread{first}
 	l.followed = append(l.followed, p)
@@ -62,23 +73,20 @@ func (l *Ledger) follow(born int64, pid int, parent *process) {
 	if parent != nil {
 		parentID = parent.pid
 	}
-	l.config.Started(born, pid, parentID)
+	l.config.Started(l.now, pid, parentID)
 }
 
-func (l *Ledger) search(clock int64) (next int64) {
+func (l *Ledger) search() (next int64) {
 	for i := 0; i < len(l.followed); i++ { // a visit may add children
 		p := l.followed[i]
-		if isDue(p.search.visitedAt, l.processPace(p), clock) {
+		if isDue(p.search.visitedAt, l.processPace(p), l.now) {
 			l.visitProcess(p, routine)
 		}
 	}
 	l.followed = slices.DeleteFunc(l.followed, func(p *process) bool { return l.processes[p.pid] != p })
-	next = clock + steadyPace
+	next = l.now + steadyPace
 	for _, p := range l.followed {
-		next = min(next, max(p.search.visitedAt+l.processPace(p), clock+shortestPace))
-	}
-	if next < clock+steadyPace/2 {
-		l.budget.spend(wakeCost)
+		next = min(next, max(p.search.visitedAt+l.processPace(p), l.now+shortestPace))
 	}
 	return next
 }
@@ -101,8 +109,8 @@ func (l *Ledger) closeFollowed() {
 
 func (l *Ledger) visitProcess(p *process, when occasion) {
 	s := &p.search
-	asked := l.kernel.now()
-	s.visitedAt = asked
+	s.visits++
+	s.aliveAt, s.visitedAt = s.visitedAt, l.now
 	cpuTime, exists := l.kernel.cpuTime(p.pid)
 	if !exists {
 		l.endProcess(p)
@@ -117,32 +125,35 @@ func (l *Ledger) visitProcess(p *process, when occasion) {
 	s.cpuTime = cpuTime
 
 	isAsleep := len(s.busy) == 0 && s.unexplained <= 0
-	if !isAsleep && (when == final || l.canAffordProcess(p, asked)) {
+	if !isAsleep && (when == final || l.canAffordProcess(p)) {
 		l.readProcess(p, when)
-		asked = max(asked, p.lastRecord)
 	}
 	if s.unexplained <= 0 {
-		s.quietUntil = asked
+		l.recordSleep(p, when)
 	}
 	if when == final {
-		l.closeSleeping(p.sortedThreads())
-		l.reportQuota(p, p.lastRecord, final)
+		l.reportQuota(p, l.now, final)
 	}
 }
 
 // canAffordProcess lets a process that has many busy threads pay for them itself, when the budget is spent.
-func (l *Ledger) canAffordProcess(p *process, now int64) bool {
+func (l *Ledger) canAffordProcess(p *process) bool {
 	s := &p.search
-	earned := (s.cpuTime-s.readCPU)/l.budget.divisor + (now-s.readAt)/wallDivisor
+	earned := (s.cpuTime-s.readCPU)/l.budget.divisor + (l.now-s.readAt)/wallDivisor
 	return l.budget.hasFunds() || earned >= int64(len(s.busy))*readCost
 }
 
-// closeSleeping ends the intervals of those threads that are known to have slept since their last.
-func (l *Ledger) closeSleeping(threads []*thread) {
-	for _, t := range threads {
-		p := t.process
-		if until := p.search.quietUntil; t.isDescribed && !t.isBusy && until >= p.lastRecord {
-			l.report(t, until, counters{}, l.flags())
+// recordSleep is for a process whose sleeping threads are known not to have run. The
+// longer one has slept, the longer are its intervals.
+func (l *Ledger) recordSleep(p *process, when occasion) {
+	if when == routine && l.now-p.search.sleepAt < int64(len(l.threads))*sleepPacePerThread {
+		return
+	}
+	p.search.sleepAt = l.now
+	for _, t := range p.sortedThreads() {
+		isLongEnough := when == final || l.now-t.opened >= (t.opened-t.readAt)/paceDivisor
+		if t.isDescribed && !t.isBusy && isLongEnough {
+			l.report(t, l.now, counters{}, l.flags())
 		}
 	}
 }
@@ -152,35 +163,23 @@ func (l *Ledger) endProcess(p *process) {
 	if s.hasEnded {
 		return
 	}
-	threads := p.sortedThreads()
-	l.closeSleeping(threads)
-	at := max(p.lastRecord, s.quietUntil)
-	for _, t := range threads {
-		l.end(t, at)
+	for _, t := range p.sortedThreads() {
+		l.end(t, l.now)
 	}
 	s.hasEnded = true
 	s.busy, s.sweep = nil, nil
 	if s.parent != nil { // a shell now starts the next
-		s.parent.search.changedAt = s.visitedAt
+		s.parent.search.changedAt = l.now
 	}
 	s.parent = nil
-	l.config.Ended(at, p.pid)
-}
-
-// birth is the latest time at which a thread can have started.
-func (l *Ledger) birth(r *reading, readAt int64) int64 {
-	return max(min(l.kernel.bootTime()+r.started, readAt-r.running-r.queued), l.origin)
+	l.config.Ended(l.now, p.pid)
 }
 
 func (l *Ledger) followChildren(t *thread) {
 	l.budget.spend(glanceCost)
-	for _, pid := range slices.Clone(l.kernel.children(t.process.pid, t.tid)) {
-		if l.processes[pid] != nil {
-			continue
-		}
-		l.budget.spend(readCost)
-		if r, ok := l.kernel.read(pid, pid); ok {
-			l.follow(l.birth(&r, l.kernel.now()), pid, t.process)
+	for _, pid := range l.kernel.children(t.process.pid, t.tid) {
+		if l.processes[pid] == nil {
+			l.follow(pid, t.process)
 		}
 	}
 }

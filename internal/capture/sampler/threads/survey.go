@@ -4,7 +4,7 @@ package threads
 
 import "slices"
 
-// survey is what a visit found. It is gathered before any of it is recorded, so that it has one time.
+// survey is what a visit found. It is gathered before any of it is recorded.
 type survey struct {
 	*Ledger
 	process *process
@@ -32,15 +32,15 @@ func (l *Ledger) readProcess(p *process, when occasion) {
 		v.list()
 	}
 	v.sweep(when)
-	s.readCPU, s.readAt = s.cpuTime, l.kernel.now()
-	v.record(s.readAt)
+	s.readCPU, s.readAt = s.cpuTime, l.now
+	v.record()
 	clear(v.visits)
 	l.pending = v.visits[:0]
 }
 
 func (v *survey) read(t *thread) {
 	v.budget.spend(readCost)
-	t.readAt = v.process.search.visitedAt
+	t.visit = v.process.search.visits
 	r, ok := v.kernel.read(v.process.pid, t.tid)
 	isAnother := t.started != 0 && r.started != t.started
 	if !ok || isAnother {
@@ -48,15 +48,11 @@ func (v *survey) read(t *thread) {
 		return
 	}
 	v.threads = r.threads
-	v.explain(r.running - t.last.running)
+	v.process.search.unexplained -= max(r.running-t.last.running, 0)
 	v.visits = append(v.visits, visit{thread: t, reading: r})
 }
 
-func (v *survey) isRead(t *thread) bool { return t.readAt == v.process.search.visitedAt }
-
-func (v *survey) explain(cpuTime int64) {
-	v.process.search.unexplained -= max(cpuTime, 0)
-}
+func (v *survey) isRead(t *thread) bool { return t.visit == v.process.search.visits }
 
 // list finds the threads that are new, and those that have gone in their sleep.
 func (v *survey) list() {
@@ -67,7 +63,7 @@ func (v *survey) list() {
 		_, isListed := slices.BinarySearch(ids, t.tid)
 		if !isListed && !v.isRead(t) { // a list can skip threads while others exit
 			if _, exists := v.kernel.glance(p.pid, t.tid); !exists {
-				t.readAt = p.search.visitedAt
+				t.visit = p.search.visits
 				v.gone = append(v.gone, t)
 			}
 		}
@@ -77,8 +73,8 @@ func (v *survey) list() {
 		if tid == p.pid || p.threads[tid] != nil {
 			continue
 		}
-		t := v.add(p, tid, 0)
-		p.search.changedAt = p.search.visitedAt
+		t := v.add(p, tid, bornUnknown)
+		p.search.changedAt = v.now
 		found++
 		if found <= mostNewThreads {
 			v.read(t)
@@ -112,68 +108,74 @@ func (v *survey) sweep(when occasion) {
 	s.sweep, s.sweptFor = nil, 0
 }
 
-// record writes what was found in order of time: sleep that is now over, exits, and then the rest.
-func (v *survey) record(at int64) {
+func (v *survey) record() {
 	p, s := v.process, &v.process.search
 	slices.SortFunc(v.gone, func(a, b *thread) int { return a.tid - b.tid })
-	v.closeSleeping(v.gone)
-	for i := range v.visits {
-		if t := v.visits[i].thread; s.quietUntil-t.opened >= steadyPace {
-			v.closeSleeping([]*thread{t})
-		}
-	}
 	for _, t := range v.gone {
-		v.end(t, p.lastRecord)
-	}
-	for i := range v.visits {
-		if found := &v.visits[i]; found.thread.tid == p.pid {
-			v.recordFirst(found, at)
-		}
+		v.end(t, v.now)
 	}
 	s.busy = s.busy[:0]
 	for i := range v.visits {
-		if found := &v.visits[i]; !found.thread.hasEnded {
-			v.recordLive(found, at)
+		found := &v.visits[i]
+		if t := found.thread; t.opened == bornUnknown {
+			t.opened = v.latestBirth(&found.reading)
+		}
+		if found.thread.tid == p.pid {
+			v.noticeExec(found)
+		}
+	}
+	for i := range v.visits {
+		if found := &v.visits[i]; found.hasExited && found.thread.tid == p.pid {
+			v.recordZombie(found)
+		} else {
+			v.recordLive(found)
 		}
 	}
 	if len(p.threads) == 0 {
 		v.endProcess(p)
 		return
 	}
-	v.reportQuota(p, at, routine)
+	v.reportQuota(p, v.now, routine)
 }
 
-// recordFirst notices what only a process's first thread shows: its exit, and a new program.
-func (v *survey) recordFirst(found *visit, at int64) {
-	p, s, t := v.process, &v.process.search, found.thread
-	if found.hasExited {
-		used := found.since(t.last)
-		earliest := t.opened + t.owed.running + t.owed.queued + used.running + used.queued
-		exit := max(min(earliest, at), p.lastRecord)
-		v.apply(t, exit, &found.reading)
-		v.end(t, exit)
-		s.firstEnded = true
-		return
-	}
-	if found.program == (program{}) {
-		return
-	}
-	if s.program != (program{}) && s.program != found.program {
-		v.emitEnd(t, p.lastRecord)
-		v.config.Execed(p.lastRecord, p.pid)
-		s.changedAt, p.quota.isWritten = at, false
-	}
-	s.program = found.program
+func (v *survey) latestBirth(r *reading) int64 {
+	born := min(v.kernel.bootTime()+r.started, v.now-r.running-r.queued)
+	return min(max(born, v.origin), v.now)
 }
 
-func (v *survey) recordLive(found *visit, at int64) {
+// noticeExec gives the open interval to the new program, which is likely to have had most of it.
+func (v *survey) noticeExec(first *visit) {
+	p, s := v.process, &v.process.search
+	if first.program == (program{}) {
+		return
+	}
+	if s.program != (program{}) && s.program != first.program {
+		v.emitEnd(first.thread, v.now)
+		v.config.Execed(v.now, p.pid)
+		s.changedAt, p.quota.isWritten = v.now, false
+	}
+	s.program = first.program
+}
+
+// recordZombie makes the last interval only as long as the thread is known to have lived.
+func (v *survey) recordZombie(first *visit) {
+	t, s := first.thread, &v.process.search
+	used := first.since(t.last)
+	used.add(t.owed)
+	earliestExit := max(t.opened+used.running+used.queued, s.aliveAt)
+	t.opened += max(v.now-earliestExit, 0)
+	v.apply(t, v.now, &first.reading)
+	v.reportQuota(v.process, v.now, routine)
+	v.end(t, v.now)
+	s.firstEnded = true
+}
+
+func (v *survey) recordLive(found *visit) {
 	t, s := found.thread, &v.process.search
-	if t.opened == 0 {
-		t.opened = v.birth(&found.reading, at)
-	}
 	hasRun := found.counters != t.last
 	if hasRun || found.isRunnable || t.isBusy {
-		v.apply(t, at, &found.reading)
+		v.apply(t, v.now, &found.reading)
+		t.readAt = v.now
 	}
 	t.isBusy = found.isRunnable || hasRun && t.isBusy
 	if t.isBusy {

@@ -46,6 +46,7 @@ type thread struct {
 	owed        counters // counted there, and not yet reported
 	started     int64    // tells it from a later thread with its ID
 	readAt      int64
+	visit       int   // the last of its process's in which it was read, without perf events
 	unread      tally // since readAt
 	waited      int64 // in preemptions that ended since the last record
 	isBusy      bool  // at the last reading
