@@ -17,6 +17,8 @@ import (
 	"github.com/weft/weft/internal/capture"
 	"github.com/weft/weft/internal/capture/probe"
 	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/internal/capture/sampler"
+	"github.com/weft/weft/internal/format/sampled"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/internal/source/godecode"
 )
@@ -27,6 +29,7 @@ type Command struct {
 	launch  adapter.Launch
 	output  *output
 	session capture.Session
+	starter *capture.Starter // nil unless the program is sampled
 }
 
 func startError(cmd *exec.Cmd, err error) error {
@@ -71,12 +74,17 @@ func start(cmd *exec.Cmd, options Options, follower io.Writer) (*Command, error)
 		options.log("another recorder has " + taken + ", so this trace goes to " + c.Path() +
 			"; `weft report` takes both, and -o with %h and %p gives each its own name")
 	}
+	if config.Sampling() != (sampler.Config{}) {
+		c.starter = capture.NewStarter()
+		request.Starter = c.starter.TID
+	}
 	c.session, err = capture.Open(request, capture.Destinations{Output: c.output.File, Follower: follower, Log: options.log})
 	if err == nil {
 		err = c.startProgram(config)
 	}
 	if err != nil {
 		c.output.abandon()
+		c.releaseStarter()
 		return nil, err
 	}
 	return c, nil
@@ -89,12 +97,26 @@ func (c *Command) startProgram(config capture.Config) error {
 	c.cmd.Env = c.launch.Env
 	c.cmd.Args = slices.Concat(c.cmd.Args[:min(1, len(c.cmd.Args))], c.launch.Args)
 	origin := config.Settings.Clock.Sample()
-	if err := c.cmd.Start(); err != nil {
+	if err := c.startProcess(); err != nil {
 		c.session.Abandon()
 		return startError(c.cmd, err)
 	}
 	c.session.Begin(capture.Start{PID: c.cmd.Process.Pid, Origin: origin})
 	return nil
+}
+
+func (c *Command) startProcess() error {
+	if c.starter == nil {
+		return c.cmd.Start()
+	}
+	return c.starter.Do(c.cmd.Start)
+}
+
+func (c *Command) releaseStarter() {
+	if c.starter != nil {
+		c.starter.Release()
+		c.starter = nil
+	}
 }
 
 // prepare has the program load the probes.
@@ -135,6 +157,7 @@ func (c *Command) Wait(ctx context.Context) error {
 		waitErr = nil
 	}
 	err := c.session.Finish(ctx, exitOf(c.cmd.ProcessState), c.explain)
+	c.releaseStarter()
 	err = cmp.Or(err, c.output.close())
 	if _, died := errors.AsType[*capture.DeathError](err); died {
 		return fmt.Errorf("the trace in %s is cut short: %w; what it had written can be read", c.Path(), err)
@@ -155,11 +178,18 @@ func exitOf(state *os.ProcessState) *capture.Exit {
 	return &capture.Exit{Status: state.ExitCode()}
 }
 
-// explain returns the likely reason that there were no events, or "".
-func (c *Command) explain() string {
-	if len(c.launch.Only)+len(c.launch.Exclude) > 0 {
+// explain is a [capture.Explain].
+func (c *Command) explain(hasSamples bool) string {
+	isFiltered := len(c.launch.Only) > 0 || slices.ContainsFunc(c.launch.Exclude, func(name string) bool {
+		return name != sampled.Stream && name != sampled.SchedStream
+	})
+	if isFiltered && hasSamples {
+		return ""
+	}
+	if isFiltered {
 		return "--only and --exclude left out every stream that the program has"
 	}
+	c.launch.HasSamples = hasSamples
 	for _, a := range slices.Backward(adapter.All()) {
 		if a.Explain != nil {
 			if reason := a.Explain(&c.launch); reason != "" {

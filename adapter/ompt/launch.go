@@ -83,6 +83,9 @@ func explain(l *adapter.Launch) string {
 	}
 	general := "the program reached no " + strings.Join(adapter.Runtimes(), ", ") + " or instrumented code, as when it was built without -fopenmp," +
 		" or a script cleared the environment or set LD_PRELOAD or a tool's variables in it"
+	if l.HasSamples {
+		general = ""
+	}
 	program, err := elf.Open(l.Program)
 	if err != nil {
 		return general
@@ -97,7 +100,7 @@ func explain(l *adapter.Launch) string {
 		return name + " has an OpenMP tool of its own, and only one can run; build it without"
 	case adapter.Defines(program, "gomp_team_start") || adapter.Defines(program, "GOMP_parallel"):
 		return name + " has GCC's OpenMP runtime linked in statically, which cannot be traced; link it dynamically"
-	case len(libraries) == 0:
+	case len(libraries) == 0 && !l.HasSamples:
 		return name + " is linked statically, so it cannot load a probe; link it dynamically"
 	case slices.ContainsFunc(libraries, isNVIDIAs):
 		return name + " reached no OpenMP construct, or lacks a flag: " + nvidiasFlag

@@ -5,6 +5,7 @@ package capture
 import (
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -12,6 +13,8 @@ import (
 	"github.com/weft/weft/internal/capture/clock"
 	"github.com/weft/weft/internal/capture/recorder"
 	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/internal/capture/sampler"
+	"github.com/weft/weft/internal/format/sampled"
 )
 
 // DefaultSampleHz is the rate at which the command samples unless it is told otherwise.
@@ -24,6 +27,19 @@ type Config struct {
 	MaxSize       int64
 	Last          time.Duration
 	SampleHz      int // 0 records neither samples nor scheduling
+}
+
+// Sampling returns what the filters leave of samples and scheduling. It is zero if that is nothing.
+func (c Config) Sampling() (s sampler.Config) {
+	wants := func(stream string) bool {
+		isChosen := len(c.Only) == 0 || slices.Contains(c.Only, stream)
+		return c.SampleHz > 0 && isChosen && !slices.Contains(c.Exclude, stream)
+	}
+	if wants(sampled.Stream) {
+		s.Hz = c.SampleHz
+	}
+	s.Sched = wants(sampled.SchedStream)
+	return s
 }
 
 // NewRecorder tells log, on another goroutine, when the trace is full.

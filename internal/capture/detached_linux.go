@@ -53,7 +53,7 @@ func Main() {
 	}
 	selfexec.TakeName()
 	closeInherited()
-	// One goroutine drains and one writes. With a recorder for each core of a node, more only take memory.
+	// One goroutine drains, one unwinds and one writes. With a recorder for each core of a node, more only take memory.
 	const mostThreads = 4
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), mostThreads))
 	// A batch system sends these to every process of a job, whatever its group.
@@ -185,7 +185,7 @@ func isRunning(stat *os.File) bool {
 	return n > 0 && !bytes.HasPrefix(afterName, []byte(" Z"))
 }
 
-func (d *detached) askReason() string {
-	d.send(reply{Kind: replyWantsReason})
+func (d *detached) askReason(hasSamples bool) string {
+	d.send(reply{Kind: replyWantsReason, HasSamples: hasSamples})
 	return (<-d.orders).Reason
 }

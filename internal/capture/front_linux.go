@@ -27,13 +27,13 @@ type front struct {
 	variable string
 	log      func(string)
 
-	wantsReason chan struct{}
+	wantsReason chan bool // whether there are samples
 	ended       chan struct{}
 	failure     error
 }
 
 func openDetached(request Request, to Destinations) (*front, error) {
-	f := &front{log: to.Log, wantsReason: make(chan struct{}, 1), ended: make(chan struct{})}
+	f := &front{log: to.Log, wantsReason: make(chan bool, 1), ended: make(chan struct{})}
 	if err := f.start(to.Output); err != nil {
 		f.closePipes()
 		return nil, err
@@ -123,7 +123,7 @@ func (f *front) readReplies() error {
 		case r.Kind == replyLog:
 			f.log(r.Text)
 		case r.Kind == replyWantsReason:
-			f.wantsReason <- struct{}{}
+			f.wantsReason <- r.HasSamples
 		case r.Text != "":
 			return errors.New(r.Text)
 		default:
@@ -132,7 +132,7 @@ func (f *front) readReplies() error {
 	}
 }
 
-func (f *front) Finish(ctx context.Context, exit *Exit, explain func() string) error {
+func (f *front) Finish(ctx context.Context, exit *Exit, explain Explain) error {
 	f.send(order{Kind: orderFinish, Exit: exit})
 	hurry := ctx.Done()
 	for {
@@ -140,8 +140,8 @@ func (f *front) Finish(ctx context.Context, exit *Exit, explain func() string) e
 		case <-hurry:
 			f.send(order{Kind: orderHurry})
 			hurry = nil
-		case <-f.wantsReason:
-			f.send(order{Kind: orderReason, Reason: explain()})
+		case hasSamples := <-f.wantsReason:
+			f.send(order{Kind: orderReason, Reason: explain(hasSamples)})
 		case <-f.ended:
 			return f.reap(f.failure)
 		}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/internal/capture/recorder"
+	"github.com/weft/weft/internal/capture/sampler"
+	"github.com/weft/weft/internal/capture/sampler/refusal"
 )
 
 // local is a session that runs in this process.
@@ -22,6 +24,7 @@ type local struct {
 	request  Request
 	to       Destinations
 	server   *recorder.Server
+	sampler  *sampler.Sampler // may be nil
 	recorder *recorder.Recorder
 	served   chan struct{}
 	emptyErr error
@@ -36,21 +39,43 @@ func openLocal(request Request, to Destinations) (*local, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &local{
+	s := &local{
 		request: request, to: to, server: server, served: make(chan struct{}),
 		messages: make(chan string, 2*recorder.MaxNotes), logged: make(chan struct{}),
-	}, nil
+	}
+	s.openSampler()
+	return s, nil
+}
+
+func (s *local) openSampler() {
+	config := s.request.Sampling()
+	if config == (sampler.Config{}) {
+		return
+	}
+	var refused error
+	s.sampler, refused = sampler.Open(config, s.request.Starter)
+	if refused != nil && config.Hz > 0 {
+		s.request.Notes = append(s.request.Notes, refusal.Note(refused))
+	}
 }
 
 func (s *local) Variable() string { return s.server.Variable() }
 
-func (s *local) Abandon() { s.server.Close() }
+func (s *local) Abandon() {
+	s.server.Close()
+	if s.sampler != nil {
+		s.sampler.Close()
+	}
+}
 
 func (s *local) Begin(start Start) {
 	s.emptyErr = empty(s.to.Output)
 	s.recorder = s.request.NewRecorder(s.to.Output, start.Origin, s.log)
 	if s.to.Follower != nil {
 		s.recorder.Follow(s.to.Follower)
+	}
+	if s.sampler != nil {
+		s.recorder.Sample(s.sampler, start.PID)
 	}
 	go func() {
 		defer close(s.logged)
@@ -86,7 +111,7 @@ func (s *local) note(text string) {
 	s.log(text)
 }
 
-func (s *local) Finish(ctx context.Context, exit *Exit, explain func() string) error {
+func (s *local) Finish(ctx context.Context, exit *Exit, explain Explain) error {
 	s.stopServing(ctx)
 	if s.recorder.Totals() == (recorder.Totals{}) {
 		s.noteNoEvents(explain)
@@ -123,14 +148,21 @@ func (s *local) stopServing(ctx context.Context) {
 	s.server.Close()
 }
 
-func (s *local) noteNoEvents(explain func() string) {
-	text := "no events were recorded"
+// profileSamples is the fewest samples that are of use without events.
+const profileSamples = 10
+
+func (s *local) noteNoEvents(explain Explain) {
+	const text = "no events were recorded"
+	hasSamples := s.recorder.Samples() >= profileSamples
+	var reason string
 	if !s.noted {
-		if reason := explain(); reason != "" {
-			text += "; the likely reason: " + reason
-		}
+		reason = explain(hasSamples)
 	}
-	s.note(text)
+	if reason != "" {
+		s.note(text + "; the likely reason: " + reason)
+	} else if !hasSamples {
+		s.note(text)
+	}
 }
 
 func (s *local) logLosses() {

@@ -53,6 +53,7 @@ const (
 )
 
 type reply struct {
-	Kind replyKind
-	Text string // the variable, a message, or with replyDone an error or ""
+	Kind       replyKind
+	HasSamples bool   // with replyWantsReason
+	Text       string // the variable, a message, or with replyDone an error or ""
 }

@@ -19,14 +19,19 @@ type Session interface {
 	Begin(Start)
 	// Finish is called once the program has ended, with how, if that is known. It waits for traced
 	// descendants, but only a moment once ctx is done. If there were no events, it asks explain
-	// for the likely reason, or "". The error says why the trace is cut short.
-	Finish(ctx context.Context, exit *Exit, explain func() string) error
+	// for the likely reason. The error says why the trace is cut short.
+	Finish(ctx context.Context, exit *Exit, explain Explain) error
 }
+
+// Explain returns the likely reason that a program raised no events, or "". If it has samples
+// enough for a profile, only a reason to think that it should have raised some is of use.
+type Explain func(hasSamples bool) string
 
 // Request is what a session needs.
 type Request struct {
 	Config
-	Notes []string // for the trace and the user, once the program has started
+	Starter int      // with SampleHz, the TID of the [Starter] that will start the program
+	Notes   []string // for the trace and the user, once the program has started
 }
 
 // Destinations are where a session writes.

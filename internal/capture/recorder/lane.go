@@ -150,6 +150,7 @@ func (l *lane) addControl(r *record.Record) bool {
 	switch r.Kind() {
 	case record.TrackStart:
 		l.startTrack()
+		l.process.noteStart(trackStart{tid: int(int32(r.Arg(0))), track: l.id, time: r.Time})
 	case record.Lost:
 		l.markLost(l.ring.LostBy(r.Arg(0)))
 		return true

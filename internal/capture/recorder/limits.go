@@ -52,6 +52,8 @@ func (r *Recorder) drainInSteps(cut clock.Sample, wait bool) bool {
 			p.drain()
 			p.exited = exited
 		}
+		r.observe(false)
+		r.finishEnded(func(p *Process) bool { return !p.hasProbe() })
 		if r.isDue() {
 			r.seal(tracefile.Seal)
 		}

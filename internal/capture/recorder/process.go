@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/capture/symbols"
 	"github.com/weft/weft/internal/format/record"
 )
@@ -21,7 +22,7 @@ type Process struct {
 	vanished bool
 	outlives bool // the recording
 
-	control   *ring.Reader // carries definitions and the heartbeat
+	control   *ring.Reader // carries definitions and the heartbeat; nil if there is no probe
 	lanes     []*lane
 	own       track // track 0
 	lastTrack uint32
@@ -32,14 +33,34 @@ type Process struct {
 	used        map[uint32]struct{}      // since the last flush
 	active      bool                     // has blocks since then
 	defined     map[*definition]struct{} // in the current generation
+	isWritten   bool
+
+	// These are for a recorder that has a sampler.
+	seen         *sampler.Process // may be nil
+	samples      *sampler.Track
+	sampledUntil int64
+	hasStarted   bool         // a track
+	firstTime    int64        // when it did
+	starts       []trackStart // that seen has yet to be told of
+	hasThreads   bool         // its tracks are those of threads
+	isTakenOver  bool         // by a probe's Process
 }
 
 // AddProcess starts to record a process, given its [job.Greeting] and its ring of definitions.
 func (r *Recorder) AddProcess(pid int, greeting string, control *ring.Reader) *Process {
 	name, place := job.ParseGreeting(greeting)
+	p := r.addProcess(pid, name, place)
+	p.control = control
+	if r.outside != nil {
+		r.outside.Follow(pid)
+	}
+	return p
+}
+
+func (r *Recorder) addProcess(pid int, name string, place job.Place) *Process {
 	r.lastProcess++
 	p := &Process{
-		recorder: r, number: r.lastProcess, control: control,
+		recorder: r, number: r.lastProcess,
 		identity:    &definition{kind: record.Process, id: uint32(pid), text: name + "\x00" + place.Host, place: &place},
 		definitions: make(map[uint32]*definition),
 		modules:     make(map[uint32]*symbols.Module),
@@ -87,6 +108,9 @@ func (p *Process) Exited() { p.exited = true }
 func (p *Process) Vanished() { p.exited, p.vanished = true, true }
 
 func (p *Process) drain() (backlog bool) {
+	if !p.hasProbe() {
+		return false
+	}
 	// Heads are read first: what they cover was defined before they moved.
 	for _, l := range p.lanes {
 		l.lostBefore = l.ring.Lost()
@@ -151,16 +175,23 @@ func (p *Process) flush() {
 	for _, id := range slices.Sorted(maps.Keys(p.used)) {
 		define(p.definitions[id])
 	}
-	g := p.recorder.current
-	g.definitions = append(g.definitions, set)
+	if g := p.recorder.current; len(set.items) > 0 {
+		g.definitions = append(g.definitions, set)
+	}
 	clear(p.used)
 	p.active = false
+	p.isWritten = true
 }
 
 func (p *Process) finish() {
+	p.leave()
+	if !p.hasProbe() {
+		p.finishSampled()
+		return
+	}
 	end := p.recorder.now()
 	if p.vanished {
-		end = p.recorder.scale.Nanos(0)
+		end = max(p.recorder.scale.Nanos(0), p.sampledUntil)
 	}
 	for _, l := range p.lanes {
 		end = max(end, l.encoder.Last())

@@ -66,6 +66,7 @@ type Recorder struct {
 	beat   uint64
 
 	processes   []*Process
+	outside     *outside // nil without a sampler
 	lastProcess uint32
 	notes       []*definition
 	notesSent   int           // how many of them are in a generation
@@ -87,7 +88,7 @@ type Recorder struct {
 func New(out io.Writer, source clock.Source, origin clock.Sample) *Recorder {
 	r := &Recorder{
 		clock: source, origin: origin.Nanos, cut: clock.Sample{Ticks: origin.Ticks}, current: new(generation),
-		sealBytes: generationBytes, sealAge: generationAge, writer: &writer{out: out, store: whole{out}},
+		sealBytes: generationBytes, sealAge: generationAge, writer: &writer{out: out, store: whole{out}, queued: make(chan struct{}, 1)},
 		queue: make(chan *generation, queuedGenerations), written: make(chan error, 1),
 	}
 	start := clock.WallTime(origin.Nanos)
@@ -147,7 +148,7 @@ func (r *Recorder) Pass(admit func()) (backlog bool) {
 	if cut.Nanos -= r.origin; !r.drainInSteps(cut, false) {
 		return true
 	}
-	backlog = r.drain(cut)
+	backlog = r.drain(cut, false)
 	r.flushIn = max(r.flushIn-1, -1)
 	switch {
 	case r.flushIn == 0 || r.isDue():
@@ -169,6 +170,9 @@ func (r *Recorder) isDue() bool {
 		}
 	}
 	age := time.Duration(r.now() - r.current.first)
+	if r.mayWaitForSamples() && r.readyChunks() < r.waitingChunks() {
+		return size >= r.sealBytes || age >= longestGeneration
+	}
 	return size >= r.sealBytes || age >= r.sealAge
 }
 
@@ -180,27 +184,40 @@ func (r *Recorder) isAwaited() bool {
 func (r *Recorder) keepAlive() {
 	r.beat++
 	for _, p := range r.processes {
-		p.control.Beat(r.beat)
+		if p.hasProbe() {
+			p.control.Beat(r.beat)
+		}
 	}
 }
 
-func (r *Recorder) drain(cut clock.Sample) (backlog bool) {
+func (r *Recorder) drain(cut clock.Sample, isLast bool) (backlog bool) {
 	r.scale, r.cut = clock.Between(r.cut, cut), cut
 	for _, p := range r.processes {
 		backlog = p.drain() || backlog
 	}
+	r.observe(isLast)
+	r.finishEnded(func(*Process) bool { return true })
+	return backlog
+}
+
+// finishEnded finishes the processes that have exited, if they are chosen.
+func (r *Recorder) finishEnded(isChosen func(*Process) bool) {
 	r.processes = slices.DeleteFunc(r.processes, func(p *Process) bool {
-		if p.exited {
+		if p.isTakenOver {
+			return true
+		}
+		hasEnded := p.exited && isChosen(p)
+		if hasEnded {
 			p.finish()
 		}
-		return p.exited
+		return hasEnded
 	})
-	return backlog
 }
 
 // gather moves all that has been drained into the current generation. It reports whether
 // the writer lacks any of it.
 func (r *Recorder) gather() (hasNews bool) {
+	r.gatherSamples()
 	for _, p := range r.processes {
 		p.flush()
 	}
@@ -211,22 +228,29 @@ func (r *Recorder) gather() (hasNews bool) {
 // sendInstalment keeps the generation open, so its definitions need not be repeated.
 func (r *Recorder) sendInstalment() {
 	g := r.current
-	if r.gather() {
+	hasNews := r.gather()
+	g.chunks = r.takeChunks(r.readyChunks())
+	if hasNews || len(g.chunks) > 0 {
 		r.current = &generation{number: g.number, first: g.first, size: g.size, isContinued: true}
 		r.send(g, noSeal)
-	} else if !g.isContinued {
+	} else if !g.isContinued && r.waitingChunks() == 0 {
 		g.first = r.now()
 	}
 }
 
 func (r *Recorder) seal(seal tracefile.BlockType) {
 	g := r.current
-	if hasNews := r.gather(); seal == tracefile.Seal && !hasNews && !g.isContinued {
+	hasNews := r.gather()
+	g.chunks = r.takeChunks(r.waitingChunks())
+	if seal == tracefile.Seal && !hasNews && len(g.chunks) == 0 && !g.isContinued {
 		g.first = r.now()
 		return
 	}
 	for _, p := range r.processes {
 		clear(p.defined)
+	}
+	if r.outside != nil {
+		r.outside.Repeat()
 	}
 	if r.limits.Last > 0 || r.limits.Size > 0 && seal == tracefile.FinalSeal { // the generations that had them may be dropped
 		r.notesSent = 0
@@ -241,20 +265,30 @@ func (r *Recorder) send(g *generation, seal tracefile.BlockType) {
 	g.events = r.totals.Events + r.totals.Lost - r.sent.Events - r.sent.Lost
 	r.sent = r.totals
 	g.seal, g.last = seal, r.now()
+	g.sentAt = time.Now()
 	r.queue <- g
+	select {
+	case r.writer.queued <- struct{}{}:
+	default:
+	}
 }
 
 // Close drains what is left and finishes the file. Probes that are still
 // running stop recording. The error is the first that writing met.
 func (r *Recorder) Close() error {
 	for _, p := range r.processes {
-		p.Exited()
+		if p.hasProbe() {
+			p.Exited()
+		}
 	}
 	cut := r.clock.Sample()
 	cut.Nanos -= r.origin
 	r.drainInSteps(cut, true)
-	r.drain(cut)
+	r.drain(cut, true)
 	r.seal(tracefile.FinalSeal)
+	if r.outside != nil {
+		r.outside.Close()
+	}
 	close(r.queue)
 	return <-r.written
 }

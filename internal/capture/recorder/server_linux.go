@@ -131,6 +131,12 @@ func closeAll(fds ...int) {
 // Serve feeds r until Stop is called. It passes each new note to notify.
 func (s *Server) Serve(r *Recorder, notify func(note string)) {
 	s.recorder, s.notify = r, notify
+	if r.outside != nil {
+		s.sleeper.isDue = r.outside.IsFilling
+		for _, fd := range r.outside.Wakers() {
+			s.sleeper.watchEdges(fd)
+		}
+	}
 	for timeout, left := IdlePoll, 2; left > 0; {
 		if s.sleeper.stopped.Load() {
 			left--

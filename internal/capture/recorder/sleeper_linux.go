@@ -22,6 +22,7 @@ type sleeper struct {
 	epoll   *os.File
 	raw     syscall.RawConn
 	stopped atomic.Bool
+	isDue   func() bool // may be nil; is asked before a sleep, and whenever a descriptor has stirred
 }
 
 func newSleeper() (*sleeper, error) {
@@ -43,9 +44,14 @@ func newSleeper() (*sleeper, error) {
 }
 
 // watch ends every sleep while fd is readable, until fd is closed.
-func (s *sleeper) watch(fd int) {
+func (s *sleeper) watch(fd int) { s.add(fd, unix.EPOLLIN) }
+
+// watchEdges is for a descriptor that stays readable once its other end has gone.
+func (s *sleeper) watchEdges(fd int) { s.add(fd, unix.EPOLLIN|unix.EPOLLET) }
+
+func (s *sleeper) add(fd int, events uint32) {
 	_ = s.raw.Control(func(epoll uintptr) { // at worst, a sleep times out
-		_ = unix.EpollCtl(int(epoll), unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN})
+		_ = unix.EpollCtl(int(epoll), unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: events})
 	})
 }
 
@@ -53,7 +59,7 @@ func (s *sleeper) sleep(longest time.Duration) {
 	_ = s.epoll.SetReadDeadline(time.Now().Add(longest)) // newSleeper has tried it
 	_ = s.raw.Read(func(epoll uintptr) bool {            // the error is the deadline
 		ready, _ := unix.EpollWait(int(epoll), make([]unix.EpollEvent, 1), 0)
-		return ready != 0 || s.stopped.Load()
+		return ready != 0 || s.stopped.Load() || s.isDue != nil && s.isDue()
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/capture/job"
+	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/capture/symbols"
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/format/tracefile"
@@ -25,6 +26,10 @@ type generation struct {
 	blocks      []tracefile.Block
 	size        int
 	retired     []*symbols.Module // their files are closed once this one is written
+
+	chunks          []*sampler.Chunk
+	sentAt          time.Time
+	stacks, sampled []tracefile.Block // the definitions and records that the writer makes of the chunks
 
 	isContinued bool   // instalments came before it
 	earlier     uint32 // the blocks of those, which the writer counts
@@ -102,6 +107,8 @@ type writer struct {
 	out      io.Writer
 	store    store
 	follower io.Writer // may be nil
+	samples  sampler.Encoder
+	queued   chan struct{} // has room for one; is sent to after the queue
 }
 
 // releaseAfter is how long debug information stays in memory after a site has needed it.
@@ -139,6 +146,7 @@ func (w *writer) run(header []byte, queue <-chan *generation) error {
 			if resolver.LackedRoom() && g.seal != noSeal { // in each, since any may be dropped
 				g.own = append(g.own, &definition{kind: record.Note, text: noRoomNote})
 			}
+			w.addSamples(g, queue)
 			g.earlier = unsealed
 			buffer = g.append(buffer[:0])
 			unsealed = g.unsealed
@@ -190,8 +198,9 @@ func (g *generation) append(out []byte) []byte {
 			}
 		}
 	}
-	slices.SortStableFunc(g.blocks, func(a, b tracefile.Block) int { return cmp.Compare(a.First, b.First) })
-	blocks = append(blocks, g.blocks...)
+	records := slices.Concat(g.blocks, g.sampled)
+	slices.SortStableFunc(records, func(a, b tracefile.Block) int { return cmp.Compare(a.First, b.First) })
+	blocks = slices.Concat(blocks, g.stacks, records)
 	if count := g.earlier + uint32(len(blocks)); g.seal == noSeal {
 		g.unsealed = count
 	} else {

@@ -11,6 +11,12 @@ import "github.com/weft/weft/internal/format/record"
 // Track is beyond the numbers that probes' tracks get, so those are the same with and without samples.
 const Track = 1<<32 - 1
 
+// The streams that the records are decoded to, as --only and --exclude name them.
+const (
+	Stream      = "sample"
+	SchedStream = "sched"
+)
+
 // The kinds of record.
 const (
 	Sample    record.Kind = 0x700 // frame, the CPU time that it stands for, 1 if the stack lacks its root

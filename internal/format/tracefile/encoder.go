@@ -54,6 +54,9 @@ func (e *Encoder) Size() int { return len(e.times) + len(e.rest)/4 }
 // Last returns the time of the last record that was added to any block.
 func (e *Encoder) Last() int64 { return e.last }
 
+// Rewind lets the next block start at any time, as that of another track may.
+func (e *Encoder) Rewind() { e.last = 0 }
+
 // Full reports whether Finish must be called before the next Add.
 func (e *Encoder) Full() bool {
 	return e.count >= maxRecords || e.shapes >= maxShapes || len(e.rest) >= maxColumn

@@ -19,6 +19,10 @@ type Launch struct {
 
 	Note func(text string) // tells the user, and stores the text in the trace
 
+	// HasSamples tells Explain that the trace is of use as a profile. It should then speak only of
+	// a program that was evidently meant to raise events.
+	HasSamples bool
+
 	preloaded []string // the paths of weft's own libraries
 }
 

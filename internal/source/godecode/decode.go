@@ -25,7 +25,7 @@ func IsGoProgram(path string) bool {
 }
 
 func explain(l *adapter.Launch) string {
-	if !IsGoProgram(l.Program) {
+	if l.HasSamples || !IsGoProgram(l.Program) {
 		return ""
 	}
 	return filepath.Base(l.Program) + " is a Go program, and reached no tracepoint of xpti's default framework, or could not reach weft"

@@ -1,0 +1,49 @@
+package recorder
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/format/tracefile"
+)
+
+const (
+	// patience is how long after a generation has ended the writer waits for the stacks of its last samples.
+	patience = 250 * time.Millisecond
+	// finalPatience is that for the last generation, when no program is left to hold up.
+	finalPatience = time.Minute
+
+	// urgentGenerations end any wait, when so many are queued. A full queue would stall the program.
+	urgentGenerations = 6
+)
+
+// addSamples encodes the samples and scheduling of a generation, or of an instalment.
+func (w *writer) addSamples(g *generation, queue <-chan *generation) {
+	if n := len(g.chunks); n > 0 && !g.chunks[n-1].IsReady() {
+		w.awaitStacks(g, queue)
+	}
+	definitions, records := w.samples.Encode(g.chunks)
+	g.stacks = definitions
+	g.sampled = records
+	g.chunks = nil
+	if g.seal != noSeal {
+		w.samples.EndGeneration()
+	}
+}
+
+func (w *writer) awaitStacks(g *generation, queue <-chan *generation) {
+	wait := patience
+	if g.seal == tracefile.FinalSeal {
+		wait = finalPatience
+	}
+	deadline := time.NewTimer(time.Until(g.sentAt.Add(wait)))
+	defer deadline.Stop()
+	for len(queue) < urgentGenerations {
+		select {
+		case <-g.chunks[len(g.chunks)-1].Ready():
+			return
+		case <-deadline.C:
+			return
+		case <-w.queued:
+		}
+	}
+}

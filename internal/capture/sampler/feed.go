@@ -1,0 +1,159 @@
+package sampler
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/capture/unwind"
+)
+
+// space stands for a process's address space. Only the worker looks inside.
+type space struct {
+	pid     int
+	unwound *unwind.Space
+}
+
+type taskKind uint8
+
+const (
+	sampleTask taskKind = iota
+	mapTask
+	forkTask
+	closeTask
+)
+
+// task is something for the worker to do.
+type task struct {
+	kind    taskKind
+	space   *space
+	parent  *space
+	mapping *unwind.Mapping
+	sample  unwind.Sample
+	result  *atomic.Pointer[stack]
+}
+
+// batch is the tasks that the worker takes at once. Waking it costs more than a sample does.
+type batch struct {
+	tasks  []task
+	copies []byte // of the samples; nil if there are none
+	done   chan struct{}
+}
+
+const (
+	// copiesSize has room for a busy CPU's samples between two instalments.
+	copiesSize = 256 << 10
+	// mostCopies is how many batches of samples may wait for the worker.
+	mostCopies = 32
+)
+
+// feed is the draining goroutine's side of the worker.
+type feed struct {
+	open        *batch // nil if there is nothing to submit
+	lastSampled *batch
+	queue       *queue
+	spare       chan []byte // copies that the worker is done with
+	made        int         // copies, in all
+	isStarted   bool
+}
+
+// queue never makes its sender wait. What it holds besides samples is small, and cannot be dropped.
+type queue struct {
+	mu      sync.Mutex
+	batches []*batch
+	wake    chan struct{} // has room for one; closed at the end
+}
+
+func newFeed() *feed {
+	return &feed{queue: &queue{wake: make(chan struct{}, 1)}, spare: make(chan []byte, mostCopies)}
+}
+
+func (f *feed) batch() *batch {
+	if f.open == nil {
+		f.open = &batch{done: make(chan struct{})}
+	}
+	return f.open
+}
+
+func (f *feed) add(t task) {
+	b := f.batch()
+	b.tasks = append(b.tasks, t)
+}
+
+func (f *feed) mapping(s *space, m unwind.Mapping) { f.add(task{kind: mapTask, space: s, mapping: &m}) }
+
+func (f *feed) forkSpace(parent, child *space) {
+	f.add(task{kind: forkTask, space: child, parent: parent})
+}
+
+func (f *feed) closeSpace(s *space) { f.add(task{kind: closeTask, space: s}) }
+
+// sample copies one, and returns where its stack will be, or nil if the worker is too far behind.
+func (f *feed) sample(s *space, sample unwind.Sample) *atomic.Pointer[stack] {
+	size := len(sample.Registers) + len(sample.Chain) + len(sample.Stack)
+	if b := f.open; b != nil && b.copies != nil && len(b.copies)+size > cap(b.copies) {
+		f.submit()
+	}
+	b := f.batch()
+	if b.copies == nil {
+		b.copies = f.takeCopies()
+	}
+	if b.copies == nil {
+		return nil
+	}
+	t := task{kind: sampleTask, space: s, result: new(atomic.Pointer[stack])}
+	t.sample = unwind.Sample{Registers: b.keep(sample.Registers), Chain: b.keep(sample.Chain), Stack: b.keep(sample.Stack)}
+	f.add(t)
+	f.lastSampled = b
+	return t.result
+}
+
+func (b *batch) keep(data []byte) []byte {
+	b.copies = append(b.copies, data...)
+	return b.copies[len(b.copies)-len(data):]
+}
+
+func (f *feed) takeCopies() []byte {
+	select {
+	case copies := <-f.spare:
+		return copies
+	default:
+	}
+	if f.made == mostCopies {
+		return nil
+	}
+	f.made++
+	return make([]byte, 0, copiesSize)
+}
+
+// submit returns the last batch that has a sample, or nil.
+func (f *feed) submit() *batch {
+	if f.open == nil {
+		return f.lastSampled
+	}
+	if !f.isStarted {
+		f.isStarted = true
+		go newWorker(f.queue, f.spare).run()
+	}
+	f.queue.put(f.open)
+	f.open = nil
+	return f.lastSampled
+}
+
+func (f *feed) close() { close(f.queue.wake) }
+
+func (q *queue) put(b *batch) {
+	q.mu.Lock()
+	q.batches = append(q.batches, b)
+	q.mu.Unlock()
+	select {
+	case q.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (q *queue) takeAll() (batches []*batch) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	batches, q.batches = q.batches, nil
+	return batches
+}

@@ -1,0 +1,17 @@
+//go:build !linux
+
+package perf
+
+import "errors"
+
+// Events exist only on Linux.
+type Events struct{}
+
+// Open fails.
+func Open(Config, int) (*Events, error) { return nil, errors.ErrUnsupported }
+
+func (*Events) Read(int64, func(*Event)) {}
+func (*Events) Wakers() []int            { return nil }
+func (*Events) IsFilling() bool          { return false }
+func (*Events) IsBlind() bool            { return false }
+func (*Events) Close() (lost uint64)     { return 0 }

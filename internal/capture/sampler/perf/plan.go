@@ -1,0 +1,141 @@
+package perf
+
+import (
+	"math/bits"
+	"time"
+)
+
+// cpuPlan is what one CPU gets. Sizes are bytes; those of buffers are powers of two, or 0 for none.
+type cpuPlan struct {
+	samples  int
+	stack    int // the copy that each sample has
+	switches int
+	faults   bool
+}
+
+// plan tells the CPUs that the program starts with from the spare ones, which it uses only if
+// it widens its own affinity. With a recorder for each rank, nearly all are spare.
+type plan struct{ own, spare cpuPlan }
+
+// host is what limits a plan.
+type host struct {
+	own, spare  int // CPUs
+	page        int
+	descriptors int // that events may keep
+}
+
+const (
+	// slack is for how long a buffer should hold a busy CPU's samples: three passes of the recorder.
+	slack = 150 * time.Millisecond
+
+	largestStack, usualStack, smallestStack = 32 << 10, 16 << 10, 2 << 10
+
+	largestBuffer, smallestBuffer = 4 << 20, 8 << 10
+	spareBuffer                   = 128 << 10
+	sidebandBuffer                = 64 << 10 // for a clock that takes no samples
+	largestSwitchBuffer           = 64 << 10
+
+	// The buffers are the recorder's memory, even where it may lock any amount.
+	mostMemory, mostSpareMemory = 32 << 20, 6 << 20
+
+	// highRate is that above which the larger copies would cost the program over 0.1%.
+	highRate = 250
+)
+
+// newPlan returns the best plan that locks no more than budget, or else the smallest and false.
+func newPlan(c Config, h host, budget int) (p plan, fits bool) {
+	own := wantedBuffer(c.Hz)
+	spare := min(own, spareBuffer)
+	for {
+		p = plan{own: h.planCPU(c, own), spare: h.planCPU(c, spare)}
+		p.spare.faults = false
+		p.limitDescriptors(h)
+		ownBytes, spareBytes := h.own*p.own.locked(h.page), h.spare*p.spare.locked(h.page)
+		isOver := ownBytes+spareBytes > min(budget, mostMemory)
+		switch {
+		case spare > smallestBuffer && (spareBytes > mostSpareMemory || isOver && spareBytes > ownBytes):
+			spare /= 2
+		case !isOver:
+			return p, true
+		case spareBytes > 0 && (spareBytes > budget/2 || own == smallestBuffer):
+			spare = 0
+		case own > smallestBuffer:
+			own /= 2
+			spare = min(spare, own)
+		default:
+			return p, false
+		}
+	}
+}
+
+func wantedBuffer(hz int) int {
+	if hz == 0 {
+		return sidebandBuffer
+	}
+	const fewestSamples = 8
+	bytes := max(hz*int(slack/time.Millisecond)/1000, fewestSamples) * wantedStack(hz)
+	return min(1<<bits.Len(uint(bytes-1)), largestBuffer)
+}
+
+func wantedStack(hz int) int {
+	if hz > highRate {
+		return usualStack
+	}
+	return largestStack
+}
+
+func (h host) planCPU(c Config, buffer int) cpuPlan {
+	if buffer == 0 {
+		return cpuPlan{}
+	}
+	p := cpuPlan{samples: max(buffer, h.page), faults: c.Hz > 0}
+	if c.Hz > 0 {
+		// Whole stacks matter more than slack, down to a buffer of three samples.
+		p.stack = min(max(buffer/8, min(buffer/4, usualStack), smallestStack), wantedStack(c.Hz))
+	}
+	if c.Switches {
+		p.switches = max(min(buffer/8, largestSwitchBuffer), h.page)
+	}
+	return p
+}
+
+// limitDescriptors gives up the events that matter least. Clocks can do without theirs.
+func (p *plan) limitDescriptors(h host) {
+	isOver := func() bool { return h.own*p.own.descriptors()+h.spare*p.spare.descriptors() > h.descriptors }
+	if isOver() {
+		p.own.faults = false
+	}
+	if isOver() {
+		p.own.switches = 0
+		p.spare.switches = 0
+	}
+}
+
+func (p cpuPlan) descriptors() (n int) {
+	for _, has := range []bool{p.samples > 0, p.switches > 0, p.faults} {
+		if has {
+			n++
+		}
+	}
+	return n
+}
+
+// locked counts the page that precedes each buffer.
+func (p cpuPlan) locked(page int) (bytes int) {
+	for _, size := range []int{p.samples, p.switches} {
+		if size > 0 {
+			bytes += page + size
+		}
+	}
+	return bytes
+}
+
+func (p plan) locked(h host) int { return h.own*p.own.locked(h.page) + h.spare*p.spare.locked(h.page) }
+
+// needsWaking reports whether the buffer may fill between two passes of an idle recorder.
+func (p cpuPlan) needsWaking(hz int) bool {
+	if hz == 0 {
+		return false
+	}
+	return time.Duration(p.samples/p.stack)*time.Second/time.Duration(hz) < slack
+}
