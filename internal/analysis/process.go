@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
 	"github.com/weft/weft/internal/analysis/spans"
@@ -29,8 +30,9 @@ type process struct {
 	memory    *memory.Memory
 	transfers *memory.Transfers
 	log       msglog.Recorder
-	timeline  *timeline.Timeline // nil unless it was asked for
-	stuck     *stuck.Watch       // nil until it calls a library that passes messages
+	timeline  *timeline.Timeline   // nil unless it was asked for
+	stuck     *stuck.Watch         // nil until it calls a library that passes messages
+	functions *functions.Collector // nil until the system has seen something of it
 
 	options       Options
 	raised        bool // it has had a notification of its own, and so has a number and a start
@@ -103,6 +105,9 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 	switch s.Class.Role {
 	case traits.InitialTask:
 		p.teams.BeginInitial(s)
+		if p.functions != nil {
+			p.functions.BeginInitial(s)
+		}
 	case traits.Region:
 		p.teams.BeginRegion(s)
 	case traits.Member:
@@ -146,6 +151,9 @@ func (p *process) end(o *stream.Occurrence, s *spans.Span) {
 	}
 	p.table.End(s, o)
 	p.endByRole(o, s)
+	if s.Data.Sampled {
+		p.functions.End(s)
+	}
 	if p.stuck != nil {
 		p.log.End(o, s)
 	}
@@ -226,6 +234,9 @@ func (p *process) beginCall(o *stream.Occurrence, s *spans.Span) {
 	}
 	p.stuck.Begin(o, s)
 	p.table.BeginCall(s, o)
+	if p.functions != nil {
+		p.functions.BeginCall(s)
+	}
 	if s.Class.Role == traits.JoinJob {
 		p.teams.BeginJoin(s)
 	}
@@ -235,6 +246,9 @@ func (p *process) endCall(o *stream.Occurrence, s *spans.Span) {
 	p.table.EndCall(s, o)
 	p.teams.EndCall(s)
 	p.stuck.End(o, s)
+	if p.functions != nil {
+		p.functions.EndCall(s)
+	}
 }
 
 func (p *process) endWork(s *spans.Span) {

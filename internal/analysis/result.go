@@ -29,7 +29,8 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	from, to := r.Selection.Window()
 	r.Window = max(0, min(to, max(trace.Wall, s.latest))-from)
 	r.Threads = s.threads(from, from+r.Window)
-	r.TopDown, r.BottomUp = s.Rows.Views()
+	r.TopDown, r.BottomUp = s.functions.Views(s.Rows)
+	r.Functions, r.Sampling = s.functions.Result()
 	s.addSpans(r, rowsToKeep(top))
 	comparison := s.addJob(r, trace.Ranks, rowsToKeep(top))
 	acrossRanks := s.waits.Result(r.Selection, s.options.Logs)
@@ -60,6 +61,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	evidence := findings.Evidence{
 		Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap, Stalls: s.stallsByRank(),
 	}
+	evidence.Functions = s.functions
 	if r.Job != nil && r.Discarded == 0 { // or else the ranks' traces are of different stretches
 		r.Job.Slow = findings.SlowRank(r, evidence)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
 	"github.com/weft/weft/internal/analysis/ranks"
@@ -32,6 +33,7 @@ type Summary struct {
 	ranks     *ranks.Summary
 	stuck     *stuck.Summary
 	waits     waits.Summary
+	functions *functions.Profile // nil unless the system has seen something
 
 	otherTracks model.Thread // adds up those that were forgotten
 	inferred    uint64
@@ -73,6 +75,9 @@ func (p *process) summary() *Summary {
 	s.teams.Ledger.Add(&p.locks.Ledger)
 	s.teams.Ledger.Add(&p.pool.Ledger)
 	s.teams.Ledger.SetProcess(p.table.Process)
+	if p.functions != nil {
+		s.functions = p.functions.Profile()
+	}
 	if p.timeline != nil {
 		s.Picture = p.timeline.Picture()
 	}
@@ -94,6 +99,12 @@ func (s *Summary) merge(other *Summary) {
 	s.stuck.Merge(other.stuck)
 	s.waits.Merge(other.waits, merged)
 	s.Memory.Merge(other.Memory)
+	if other.functions != nil {
+		if s.functions == nil {
+			s.functions = functions.NewProfile(s.options.Selection)
+		}
+		s.functions.Merge(other.functions, s.Rows, merged)
+	}
 	if s.Picture != nil {
 		s.Picture.Merge(other.Picture, merged)
 	}

@@ -53,6 +53,10 @@ type Result struct {
 	Messages      []Traffic      `json:"messages,omitzero"`
 	Communication *Communication `json:"communication,omitempty"`
 
+	// Functions, by self time, and Sampling are absent unless stacks were sampled.
+	Functions []Function `json:"functions,omitzero"`
+	Sampling  *Sampling  `json:"sampling,omitempty"`
+
 	// SpansLeftOut counts the smallest entries of Spans, if the report was told that they would not be shown.
 	SpansLeftOut int `json:"-"`
 }
@@ -72,11 +76,20 @@ type Place struct {
 
 // Location returns "file:line", or the nearest thing to it, or "".
 func (p Place) Location() string {
+	if p.hasOnlyModule() {
+		return p.Module
+	}
 	return payload.Payload{File: p.File, Line: p.Line, Module: p.Module, Address: p.Offset}.Location()
 }
 
+// hasOnlyModule holds for a sampled function that has no lines.
+func (p Place) hasOnlyModule() bool { return p.Module != "" && p.Line == 0 && p.Offset == 0 }
+
 // Label returns the name, and the location if that says more.
 func (p Place) Label() string {
+	if p.hasOnlyModule() {
+		return p.Title() + " in " + p.Module
+	}
 	if where := p.Location(); where != "" && where != p.Name {
 		return p.Title() + " at " + where
 	}
@@ -114,6 +127,14 @@ type Finding struct {
 	Bytes uint64        `json:"bytes,omitempty"`
 	// Rank is the one that caused it, or nil if that is no single rank.
 	Rank *int `json:"rank,omitempty"`
+
+	// Functions are those that ran there, if samples show them. Their times are of that code alone.
+	Functions []Function `json:"functions,omitempty"`
+	// Callers lead to the place, innermost first, if samples show them.
+	Callers []string `json:"callers,omitempty"`
+	// After and Before are the regions around serial code, where the place is a function that samples have named.
+	After  *Place `json:"after,omitempty"`
+	Before *Place `json:"before,omitempty"`
 }
 
 // Label says where the fault is.
@@ -172,8 +193,12 @@ type Instance struct {
 // Call is a node of a call tree. Its times add up those of all threads.
 type Call struct {
 	Construct
-	Count    uint64        `json:"count"`
-	Total    time.Duration `json:"total_ns"`
-	Self     time.Duration `json:"self_ns"`
-	Children []*Call       `json:"children,omitempty"`
+	Count uint64        `json:"count"`
+	Total time.Duration `json:"total_ns"`
+	Self  time.Duration `json:"self_ns"`
+	// Sampled is the part of a span's self time that samples have moved to the functions beneath it.
+	Sampled time.Duration `json:"sampled_ns,omitempty"`
+	// Estimated says that Count and Total rest on samples.
+	Estimated bool    `json:"estimated,omitempty"`
+	Children  []*Call `json:"children,omitempty"`
 }

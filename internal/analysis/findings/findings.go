@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/memory"
 	"github.com/weft/weft/internal/analysis/ranks"
@@ -60,6 +61,8 @@ type Evidence struct {
 	Overlap float64
 	// Stalls has the time that each rank waited for the recorder.
 	Stalls map[int]time.Duration
+	// Functions names the code that ran where a finding is. It may be nil.
+	Functions *functions.Profile
 }
 
 type judge struct {
@@ -114,6 +117,9 @@ func (j *judge) add(kind string, at model.Construct, cost time.Duration, bytes u
 	j.found = append(j.found, model.Finding{Kind: kind, Place: at.Place, Message: message, Remedy: remedy, Cost: cost, Bytes: bytes})
 }
 
+// last returns the finding that was added last.
+func (j *judge) last() *model.Finding { return &j.found[len(j.found)-1] }
+
 // remedies returns what a construct's runtime advises, where it has advice of its own.
 func remedies(at model.Place) *traits.Remedies { return &traits.OfStream(at.Stream).Remedies }
 
@@ -130,7 +136,7 @@ func (j *judge) imbalance(tinyRuns map[model.Construct]uint64) {
 		}
 		isUneven := float64(cost) >= leastImbalance*float64(most)
 		isMostlyTiny := tinyRuns[t.Construct] > many*t.Phases
-		if !isUneven || isMostlyTiny || !j.matters(wall(cost), leastShare) {
+		if !isUneven || isMostlyTiny || !j.matters(wall(cost), leastShare) || j.doubtful[t.Construct] {
 			continue
 		}
 		j.add(Imbalance, t.Construct, wall(t.Cost), 0,
@@ -138,6 +144,7 @@ func (j *judge) imbalance(tinyRuns map[model.Construct]uint64) {
 				units.Count(t.Phases, "run"), t.Threads, units.Duration(t.Most), units.Duration(t.Mean), units.Duration(t.Least)),
 			cmp.Or(remedies(t.Place).Imbalance,
 				"share the work evenly: cut it into more pieces than there are workers, and hand them out on demand"))
+		j.evidence.Functions.NameImbalance(j.last(), t.Construct)
 	}
 }
 
@@ -165,7 +172,8 @@ func (j *judge) serial(b model.Blame, cost time.Duration) {
 	j.add(Serial, b.Construct, cost, 0,
 		fmt.Sprintf("%s for %s, while other threads idled for %s", words.Cause(b), units.Duration(b.Ran), units.Duration(b.Waited)),
 		serialRemedy(b))
-	j.found[len(j.found)-1].Side = sides[b.Cause]
+	j.last().Side = sides[b.Cause]
+	j.evidence.Functions.NameSerial(j.last(), b)
 }
 
 func serialRemedy(b model.Blame) string {
@@ -213,6 +221,9 @@ func (j *judge) tinyWork() map[model.Construct]uint64 {
 			fmt.Sprintf("%d runs with %s of work each took %s, with launching and joining them",
 				t.Count, units.Duration(each), units.Duration(t.Covered)),
 			cmp.Or(row.Class.Declared.TinyWork, row.Class.Runtime.Remedies.TinyWork, "batch the work into fewer, larger pieces"))
+		if !j.doubtful[row.Construct()] {
+			j.evidence.Functions.NameCallers(j.last())
+		}
 		reported[row.Construct()] = t.Count
 	}
 	return reported

@@ -172,5 +172,6 @@ func (j *judge) slowRank() {
 		fmt.Sprintf("%s spent %s here, the mean of %d ranks %s and the quickest %s",
 			words.RankOn(s.SlowestRank, s.SlowestHost), units.Duration(s.Max), j.Job.Ranks, units.Duration(s.Mean), units.Duration(s.Min)),
 		"share the work evenly among the ranks; if it is, look at that node and at how its threads are bound")
-	j.found[len(j.found)-1].Rank = new(s.SlowestRank)
+	j.last().Rank = new(s.SlowestRank)
+	j.evidence.Functions.NameSlowRank(j.last(), s)
 }

@@ -140,6 +140,7 @@ func (j *judge) addWait(d delay, c culprit, isNamed bool) {
 		f.Remedy = "even out the work of each step, or " + remedyOfCall(main) +
 			"; if the work is even, check that each rank has a core to itself"
 	}
+	j.evidence.Functions.NameWait(&f, c.Doing)
 	j.found = append(j.found, f)
 	j.waitFindings = append(j.waitFindings, waitFinding{c, cost, isNamed, len(j.found) - 1})
 }

@@ -89,6 +89,11 @@ func Top(r model.Result, n int) *model.Result {
 		r.Job = new(*r.Job)
 		r.Job.Spans = First(r.Job.Spans, n)
 	}
+	r.Functions = First(r.Functions, n)
+	if r.Sampling != nil {
+		r.Sampling = new(*r.Sampling)
+		r.Sampling.Waits = First(r.Sampling.Waits, n)
+	}
 	r.Messages = First(r.Messages, n)
 	if r.Communication != nil {
 		r.Communication = topOfCommunication(*r.Communication, n)

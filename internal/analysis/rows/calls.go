@@ -22,6 +22,7 @@ type Call struct {
 	row          *Row
 	parent       *Call
 	children     []*Call
+	estimate     *Estimate // nil except in a tree that has functions
 }
 
 type callKey struct {

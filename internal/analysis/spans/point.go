@@ -46,6 +46,9 @@ func (t *Table) Point(source *stream.Point) *Point {
 	return t.lookUp(source)
 }
 
+// Class returns that of a point that is to have no row.
+func (t *Table) Class(source *stream.Point) *traits.Class { return t.points.classes.Of(source) }
+
 func (t *Table) lookUp(source *stream.Point) *Point {
 	p := &t.points
 	if size := len(p.cache); size < mostCached && size < cachedPerRow*len(t.Rows.All) {

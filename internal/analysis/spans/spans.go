@@ -36,6 +36,8 @@ type Data struct {
 	Fenced, Sequential bool
 	// Threw says, at its end, that it signalled none. Its length then takes in what ran afterwards.
 	Threw bool
+	// Sampled says that the analysis of functions holds samples for it, and must be told of its end.
+	Sampled bool
 }
 
 // Table is not safe for concurrent use.
@@ -63,7 +65,7 @@ type parts struct {
 func NewTable(process *stream.Process, selection subscriber.Selection) *Table {
 	t := &Table{
 		Tracker: trace.NewTracker[Data](selection), Rows: rows.NewSet(selection), Process: process,
-		points: newPoints(),
+		points:    newPoints(),
 		suspended: make(map[uint64]parts), thrown: make(map[*rows.Row]time.Duration),
 	}
 	t.OnTrack = t.addTrack

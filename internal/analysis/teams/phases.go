@@ -134,6 +134,7 @@ func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
 	m := measured{load: t.measure(tm), construct: tm.constructOfPhase(barrier)}
 	m.length = max(0, t.table.Now-p.start-m.heldUp())
 	tm.heldUp += m.heldUp()
+	t.tellPhase(tm, &m)
 	m.tasks = t.graphs.Close(&tm.scope, tm.region())
 	byOthers := m.forAll(m.mean) - m.most
 	m.allSerial = p.loop == nil && p.single != nil && m.most > 0 && byOthers < m.most/serialRatio

@@ -81,6 +81,7 @@ func (t *Teams) EndInitial(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
 	if th.initial == s && th.lastRegion != nil {
 		t.chargeSerial(model.CauseBetween, th.lastRegion, t.uncharged(th))
+		t.tellGap(th, blame.Key{Cause: model.CauseBetween, Row: th.lastRegion})
 	}
 	th.initial = nil
 	t.graphs.Close(&th.scope, s.Data.Row)
@@ -145,6 +146,7 @@ func (t *Teams) chargeGap(tm *team, th *thread) {
 		th.lastGap = t.serial.ran.Account(key)
 	}
 	th.lastGap.Ran += ran
+	t.tellGap(th, key)
 }
 
 // addSerialCode puts the selected serial code into a summary, now that the widest team is known.

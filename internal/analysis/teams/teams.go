@@ -15,6 +15,9 @@ import (
 
 // Teams is not safe for concurrent use.
 type Teams struct {
+	// Samples is nil until some span's data may say Sampled.
+	Samples Samples
+
 	table   *spans.Table
 	graphs  *graph.Graphs
 	threads spans.Indexed[thread]
