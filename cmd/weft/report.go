@@ -105,7 +105,7 @@ func (f *reportFlags) print(paths ...string) error {
 		return err
 	}
 	result := r.Result(summary)
-	if len(result.Spans) == 0 && len(f.Streams)+len(f.Names) > 0 {
+	if len(result.Spans)+len(result.Functions) == 0 && len(f.Streams)+len(f.Names) > 0 {
 		say("no span is of the streams and names that were asked for; in --name, * stands for any text")
 	}
 	if !summary.Complete && (f.json || f.html != "") {

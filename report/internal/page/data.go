@@ -66,6 +66,7 @@ type call struct {
 	Count     uint64        `json:"count"`
 	Total     time.Duration `json:"total"`
 	Self      time.Duration `json:"self"`
+	Estimated bool          `json:"estimated,omitempty"`
 	Children  []call        `json:"children"`
 }
 
@@ -104,6 +105,9 @@ func newData(r *model.Result, a *analysis.Summary, top int) *data {
 	for _, line := range lists.First(text.Heading(r), maxEntries/10) {
 		d.Heading = append(d.Heading, shorten(line))
 	}
+	if r.Sampling != nil {
+		d.Heading = append(d.Heading, text.Sampling(r.Sampling)...)
+	}
 	if e := r.Efficiency; e != nil {
 		d.Efficiency = strings.Join(text.Efficiency(e), ";")
 		if e.Threads > 1 {
@@ -123,6 +127,7 @@ func newData(r *model.Result, a *analysis.Summary, top int) *data {
 		d.indexes[c] = len(d.Constructs)
 		d.Constructs = append(d.Constructs, construct{shorten(c.Label()), shorten(words.Sort(c)), row.Class.Activity.String()})
 	}
+	d.addFunctions(r, max(top, maxEntries/10))
 	d.TopDown = d.calls(lists.Prune(r.TopDown, maxEntries))
 	d.BottomUp = d.calls(lists.Prune(r.BottomUp, maxEntries))
 	d.addTracks(a)
@@ -142,7 +147,7 @@ func inProcess(name string, of *stream.Process, a *analysis.Summary) string {
 func (d *data) calls(forest []*model.Call) []call {
 	calls := []call{}
 	for _, c := range forest {
-		calls = append(calls, call{d.indexes[c.Construct], c.Count, c.Total, c.Self, d.calls(c.Children)})
+		calls = append(calls, call{d.indexes[c.Construct], c.Count, c.Total, c.Self, c.Estimated, d.calls(c.Children)})
 	}
 	return calls
 }

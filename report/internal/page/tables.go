@@ -69,7 +69,7 @@ func constructTexts(c model.Construct, more ...string) []string {
 }
 
 func tables(r *model.Result, top int) []table {
-	all := slices.Concat([]table{spanTable(r, top)}, communicationTables(r, top), rankTables(r, top),
+	all := slices.Concat([]table{spanTable(r, top)}, functionTables(r, top), communicationTables(r, top), rankTables(r, top),
 		threadTables(r, top), graphTables(r, top), memoryTables(r, top))
 	return slices.DeleteFunc(all, func(t table) bool { return len(t.Rows) == 0 })
 }

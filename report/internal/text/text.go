@@ -30,17 +30,24 @@ var commonViews = []view{
 // mpiViews need a result that has Communication.
 var mpiViews = []view{{"calls", (*printer).calls}, {"messages", (*printer).messages}, {"waits", (*printer).waits}, {"path", (*printer).path}}
 
-var views = slices.Concat(commonViews, mpiViews)
+// sampleViews need one that has Sampling.
+var sampleViews = []view{{"functions", (*printer).functions}}
+
+var views = slices.Concat(commonViews, sampleViews, mpiViews)
 
 // Views returns the names of the views.
 func Views() []string { return namesOf(views) }
 
 // viewsOf leaves out those that cannot have anything to show.
 func viewsOf(r *model.Result) []string {
-	if r.Communication == nil {
-		return namesOf(commonViews)
+	names := namesOf(commonViews)
+	if r.Sampling != nil {
+		names = append(names, namesOf(sampleViews)...)
 	}
-	return Views()
+	if r.Communication != nil {
+		names = append(names, namesOf(mpiViews)...)
+	}
+	return names
 }
 
 func namesOf(views []view) (names []string) {
@@ -69,9 +76,12 @@ func Write(w io.Writer, r *model.Result, top int, names []string) error {
 	}
 	for _, name := range names {
 		p.line()
-		if i := slices.Index(viewsOf(r), name); i >= 0 {
-			views[i].write(p, r)
-		} else {
+		switch {
+		case slices.Contains(viewsOf(r), name):
+			views[slices.Index(Views(), name)].write(p, r)
+		case slices.Contains(namesOf(sampleViews), name):
+			p.line("--view ", name, ": these traces have no samples of call stacks")
+		default:
 			p.line("--view ", name, ": these traces have no MPI calls")
 		}
 	}
@@ -157,6 +167,7 @@ const fullFindings = 4
 
 func (p *printer) summary(r *model.Result) {
 	if len(r.Spans) == 0 {
+		p.summaryWithoutSpans(r)
 		return
 	}
 	p.line()
@@ -179,8 +190,29 @@ func (p *printer) summary(r *model.Result) {
 		p.line("kernels are ranked by their total, and the OpenMP beneath them is in --view flat")
 	}
 	p.footnote(r)
+	if len(r.Functions) > 0 {
+		p.line()
+		p.briefFunctions(r)
+	}
 	p.line()
 	p.line("more: --view ", strings.Join(viewsOf(r), "|"), ", or --html FILE")
+}
+
+// summaryWithoutSpans is a profile, if there is one.
+func (p *printer) summaryWithoutSpans(r *model.Result) {
+	if len(r.Findings) > 0 {
+		p.line()
+		p.findings(r)
+	}
+	if r.Sampling == nil {
+		return
+	}
+	p.line()
+	p.briefFunctions(r)
+	if len(r.Functions) > 0 {
+		p.line()
+		p.line("more: --view functions|top-down|bottom-up|threads, or --html FILE")
+	}
 }
 
 // foldKernels leaves out the teams that only implement kernels, whose names mean

@@ -49,18 +49,22 @@ func (p *printer) flat(r *model.Result) {
 
 func (p *printer) topDown(r *model.Result) {
 	p.line("Top down: the time of all threads, with what ran inside each")
-	p.tree(r.TopDown)
+	p.tree(r.TopDown, " > ")
 }
 
 func (p *printer) bottomUp(r *model.Result) {
 	p.line("Bottom up: the self time of all threads, with what each ran inside")
-	p.tree(r.BottomUp)
+	p.tree(r.BottomUp, " < ")
 }
 
-func (p *printer) tree(forest []*model.Call) {
+// tree puts a link between the functions that share a line.
+func (p *printer) tree(forest []*model.Call, link string) {
 	var whole time.Duration
 	for _, c := range forest {
 		whole += c.Total
+	}
+	if p.top > 0 {
+		forest = withChainsJoined(forest, link)
 	}
 	shown := lists.Prune(forest, p.top)
 	depths := make(map[*model.Call]int)
@@ -72,10 +76,20 @@ func (p *printer) tree(forest []*model.Call) {
 		if c.Self > 0 {
 			self = units.Duration(c.Self)
 		}
-		return []string{
-			units.Duration(c.Total), units.Share(c.Total, whole), self, number(c.Count),
-			strings.Repeat("  ", depths[c]) + c.Label() + " [" + words.Sort(c.Construct) + "]",
+		total, count, name := units.Duration(c.Total), number(c.Count), c.Label()+" ["+words.Sort(c.Construct)+"]"
+		if c.Estimated {
+			total, count = "~"+total, "~"+count
 		}
+		if c.Kind == model.KindFunction {
+			name = c.Name
+		}
+		if c.Estimated && c.Count == 0 {
+			count = ""
+		}
+		return []string{total, units.Share(c.Total, whole), self, count, strings.Repeat("  ", depths[c]) + name}
 	})
 	p.more(len(lists.Flatten(forest)) - len(lists.Flatten(shown)))
+	if slices.ContainsFunc(lists.Flatten(shown), func(c *model.Call) bool { return c.Estimated }) {
+		p.line("~ is estimated from samples. Beside functions, a span's SELF is the time that no sample shows")
+	}
 }

@@ -71,6 +71,7 @@ const shades = data.constructs.map(({ label, sort, activity }) => {
   let hash = 0;
   for (const letter of label + sort) hash = (hash * 31 + (letter.codePointAt(0) ?? 0)) % 9973;
   if (sort.endsWith("/idle")) return "hsl(40 25% 88%)";
+  if (sort.endsWith("/function") && activity === "active") return `hsl(${50 + (hash % 45)} 60% 78%)`;
   if (activity === "sleep") return `hsl(${12 + (hash % 24)} 90% 74%)`;
   if (activity === "active" && !sort.endsWith("(launch only)")) return `hsl(${140 + (hash % 110)} 55% 74%)`;
   return `hsl(265 ${8 + (hash % 14)}% 80%)`;
@@ -106,7 +107,7 @@ function bar(pen, index, x, y, width) {
   if (letters >= 4) {
     const { label, sort } = data.constructs[index];
     const kind = sort.slice(sort.indexOf("/") + 1); // first, since one line of code has spans of several
-    const text = kind === "unknown" ? label : `${kind}: ${label}`;
+    const text = kind === "unknown" || kind === "function" ? label : `${kind}: ${label}`;
     pen.fillStyle = "#1c2330";
     pen.fillText(text.length > letters ? text.slice(0, letters - 1) + "…" : text, x + 3, y + barHeight / 2, width - 6);
   }

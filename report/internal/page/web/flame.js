@@ -63,8 +63,10 @@ class Flame {
   /** @param {Frame | undefined} frame */
   describe(frame) {
     if (!frame) return [];
-    const { construct, count, total, self } = frame.call;
+    const { construct, count, total, self, estimated } = frame.call;
     const { label, sort } = data.constructs[construct];
-    return [label, sort, `${formats.time(total)} (${formats.share(total / this.whole)}), self ${formats.time(self)}, count ${formats.count(count)}`];
+    const times = `${formats.time(total)} (${formats.share(total / this.whole)}), self ${formats.time(self)}`;
+    const figures = estimated && count === 0 ? times : `${times}, count ${formats.count(count)}`;
+    return estimated ? [label, sort, figures, "estimated from samples"] : [label, sort, figures];
   }
 }

@@ -19,7 +19,7 @@ interface Data {
 
 interface Finding { kind: string; label: string; price: string; share: number; message: string; remedy: string }
 interface Construct { label: string; sort: string; activity: string }
-interface Call { construct: number; count: number; total: number; self: number; children: Call[] }
+interface Call { construct: number; count: number; total: number; self: number; estimated?: boolean; children: Call[] }
 interface Track { name: string; activity: number[]; lanes: number[][] }
 interface Curve { name: string; step: number; levels: number[] }
 
