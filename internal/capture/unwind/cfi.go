@@ -17,7 +17,6 @@ type cfi struct {
 	read  func(position, size uint64) []byte
 	isEH  bool
 	index index // nil if there is no such table
-	err   error // why index is nil, if there should be one
 }
 
 type entryKey struct {
@@ -33,7 +32,7 @@ const (
 
 func (t *cfi) ruleAt(pc uint64) (*rule, error) {
 	if t.index == nil {
-		return nil, t.err
+		return nil, nil
 	}
 	found, ok, err := t.index.atOrBefore(pc)
 	if !ok {
@@ -60,11 +59,7 @@ func (t *cfi) entry(position uint64) (*frame.FrameDescriptionEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if img.entries == nil {
-		img.entries = make(map[entryKey]*frame.FrameDescriptionEntry)
-	}
-	img.entries[key] = entry
-	img.cached += entryBytes + len(entry.Instructions)
+	remember(img, &img.entries, key, entry, entryBytes+len(entry.Instructions))
 	return entry, nil
 }
 

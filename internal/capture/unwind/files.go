@@ -20,10 +20,9 @@ type file struct {
 	identity
 	users int // regions
 
-	module  *symbols.Module // nil until it is opened, or tried
-	image   *image          // nil if it cannot be read
-	rules   map[uint64]*rule
-	damaged bool
+	module *symbols.Module // nil until it is opened, or tried
+	image  *image          // nil if it cannot be read
+	rules  map[uint64]*rule
 }
 
 const (
@@ -33,9 +32,11 @@ const (
 	// maxIdle is how many files stay open for processes to come. A script runs the same programs again and again.
 	maxIdle = 32
 
-	// maxCached bounds the bytes of rules and entries that are kept. LAMMPS needs a tenth of it.
+	// maxCached bounds the bytes of rules and entries that are kept.
 	maxCached = 3 << 20
-	ruleBytes = 96
+
+	mapEntryBytes = 32
+	ruleBytes     = 64 + mapEntryBytes
 )
 
 // fileOf returns nil if m is of no file.
@@ -53,6 +54,7 @@ func (u *Unwinder) fileOf(m Mapping) *file {
 	}
 	if u.files == nil {
 		u.files = make(map[identity]*file)
+		u.open = make(map[*file]bool)
 	}
 	f = &file{identity: id}
 	u.files[id] = f
@@ -96,25 +98,24 @@ func (u *Unwinder) release(f *file) {
 
 func (u *Unwinder) forget(f *file) {
 	f.close()
+	delete(u.open, f)
 	if u.files[f.identity] == f {
 		delete(u.files, f.identity)
 	}
 }
 
 // learn finds the rule for an address, and keeps it.
-func (u *Unwinder) learn(f *file, pc uint64) *rule {
+func (u *Unwinder) learn(f *file, pc, next uint64) *rule {
 	if f.image == nil {
 		return &deadEnd
 	}
 	if u.cached > maxCached {
-		f.dropCaches() // it may have been superseded in u.files
-		for _, other := range u.files {
+		for other := range u.open {
 			other.dropCaches()
 		}
 		u.cached = 0
 	}
-	before := f.image.cached
-	r, err := f.image.ruleAt(pc)
+	r, err := f.image.ruleAt(pc, next)
 	if err != nil {
 		r = &deadEnd
 		u.noteDamage(f)
@@ -123,22 +124,20 @@ func (u *Unwinder) learn(f *file, pc uint64) *rule {
 		f.rules = make(map[uint64]*rule)
 	}
 	f.rules[pc] = r
-	u.cached += r.size() + f.image.cached - before
+	u.cached += r.size() + f.image.added
+	f.image.added = 0
 	return r
 }
 
 func (u *Unwinder) noteDamage(f *file) {
-	if !f.damaged && !slices.Contains(u.damaged, f.module.Path()) {
-		u.damaged = append(u.damaged, f.module.Path())
+	if path := f.module.Path(); !slices.Contains(u.damaged, path) {
+		u.damaged = append(u.damaged, path)
 	}
-	f.damaged = true
 }
 
 func (f *file) dropCaches() {
 	f.rules = nil
-	if f.image != nil {
-		f.image.dropCaches()
-	}
+	f.image.dropCaches()
 }
 
 // open looks for the file that s has mapped at r, unless that has been done.
@@ -158,6 +157,7 @@ func (f *file) open(s *Space, r *region) {
 		if f.image = f.try(candidate, s.machine); f.image != nil {
 			f.module.Describe(path, f.image.buildID)
 			f.module.Adopt(f.image.file)
+			s.unwinder.open[f] = true
 			return
 		}
 	}

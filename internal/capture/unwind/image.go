@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
@@ -22,9 +23,19 @@ type image struct {
 	buildID  []byte
 	isLoader bool
 
-	tables  []table // nil until a rule is asked for
-	entries map[entryKey]*frame.FrameDescriptionEntry
-	cached  int // about how many bytes have ever been added to entries
+	tables   []table // nil until a rule is asked for
+	entries  map[entryKey]*frame.FrameDescriptionEntry
+	inferred map[uint64]*rule // by the first instruction that matters
+	calls    map[uint64]callKind
+	added    int // about how many bytes those three have gained since the unwinder last counted
+}
+
+func remember[K comparable, V any](img *image, cache *map[K]V, key K, value V, size int) {
+	if *cache == nil {
+		*cache = make(map[K]V)
+	}
+	(*cache)[key] = value
+	img.added += size
 }
 
 // table is a source of rules.
@@ -121,25 +132,44 @@ func (img *image) changed() bool {
 	return err != nil || now.Size() != img.info.Size() || !now.ModTime().Equal(img.info.ModTime())
 }
 
-func (img *image) dropCaches() { img.entries = nil }
+func (img *image) dropCaches() {
+	img.entries = nil
+	img.inferred = nil
+	img.calls = nil
+}
 
-func (img *image) ruleAt(pc uint64) (r *rule, err error) {
+// ruleAt takes the address that is looked up, and that of the next instruction to run.
+func (img *image) ruleAt(pc, next uint64) (*rule, error) {
 	if img.elf.Class != elf.ELFCLASS64 || img.elf.Machine != img.machine.elf {
 		return &deadEnd, nil
 	}
+	r, err := img.ruleFromTables(pc)
+	if mayBeSignal := r == nil || r.kind == golang || r.isSignal(); mayBeSignal {
+		r = cmp.Or(img.signalRule(next), r)
+	}
+	if r == nil && err == nil {
+		r = img.ruleWithoutTable(pc, next)
+	}
+	if img.changed() {
+		return nil, errDamaged
+	}
+	return r, err
+}
+
+// ruleFromTables returns nil if none has anything on pc.
+func (img *image) ruleFromTables(pc uint64) (r *rule, err error) {
 	defer func() {
-		// Delve's parser panics on some malformed tables.
-		if recover() != nil || img.changed() {
+		if recover() != nil { // Delve panics on some malformed tables
 			r, err = nil, errDamaged
 		}
 	}()
 	if img.tables == nil {
-		img.tables = []table{newEHFrame(img), newDebugFrame(img)}
+		img.tables = []table{newEHFrame(img), newGoTable(img), newDebugFrame(img)}
 	}
 	for _, t := range img.tables {
 		if r, err := t.ruleAt(pc); r != nil || err != nil {
 			return r, err
 		}
 	}
-	return img.ruleWithoutTable(pc), nil
+	return nil, nil
 }

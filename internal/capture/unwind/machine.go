@@ -19,6 +19,11 @@ type machine struct {
 
 	pushed      int32  // how many bytes a call puts on the stack
 	addressMask uint64 // removes the signature from a return address
+
+	signalReturn   []byte  // the instructions that call rt_sigreturn
+	systemCallSize int     // of the last of those
+	contextOffset  int64   // from the stack pointer there to the interrupted registers
+	inContext      []uint8 // those, in order
 }
 
 const (
@@ -38,15 +43,22 @@ var amd64 = machine{
 	keptMask:    1<<6 | 1<<3 | 0xf<<12,
 	pushed:      wordSize,
 	addressMask: 1<<64 - 1,
+
+	signalReturn:   []byte{0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05},
+	systemCallSize: 2,
+	contextOffset:  40,
+	inContext:      []uint8{8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16},
+}
+
+var arm64Registers = []uint8{
+	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
+	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32,
 }
 
 var arm64 = machine{
-	elf:  elf.EM_AARCH64,
-	mask: 1<<33 - 1,
-	sampled: []uint8{
-		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
-		17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32,
-	},
+	elf:         elf.EM_AARCH64,
+	mask:        1<<33 - 1,
+	sampled:     arm64Registers,
 	pc:          32,
 	sp:          31,
 	fp:          29,
@@ -54,6 +66,11 @@ var arm64 = machine{
 	preserved:   []uint8{29, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28},
 	keptMask:    0x7ff << 19,
 	addressMask: 1<<48 - 1,
+
+	signalReturn:   []byte{0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4},
+	systemCallSize: 4,
+	contextOffset:  312,
+	inContext:      arm64Registers,
 }
 
 func thisMachine() *machine {

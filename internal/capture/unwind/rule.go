@@ -12,8 +12,9 @@ import (
 // rule says how to get from an address to its caller's frame. The CFA, or canonical frame
 // address, is the value that the stack pointer had before the call.
 type rule struct {
-	function uint64
-	kind     ruleKind
+	function   uint64
+	kind       ruleKind
+	interrupts bool // the caller did not call, but was interrupted
 
 	// For a plain rule. A slot is where a register is saved, in bytes from the CFA, or 0 if it has not been.
 	cfaRegister uint8
@@ -31,8 +32,14 @@ const (
 	root                         // there is no caller
 	plain                        // nearly all of compiled code
 	general                      // it has expressions, or is of a signal's frame
-	framePointer                 // no table covers the address
+	inferred                     // plain, but from the function's epilogue
+	framePointer                 // nothing is known of the code
+	golang                       // plain, but the frame pointers can be followed too
+	goSwitch                     // only they can: the function may have changed stacks
 )
+
+// lostSlot is for a register whose value in the caller cannot be found.
+const lostSlot = 1
 
 var (
 	deadEnd = rule{kind: unknown}
@@ -50,6 +57,8 @@ type column struct {
 	register uint8
 	frame.DWRule
 }
+
+func (r *rule) isSignal() bool { return r.general != nil && r.general.isSignal }
 
 func (r *rule) size() int {
 	const columnBytes = 56

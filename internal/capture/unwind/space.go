@@ -125,8 +125,8 @@ func (s *Space) holds(index int, address uint64) bool {
 	return index < len(s.regions) && s.regions[index].start <= address && address < s.regions[index].end
 }
 
-// describe takes the region that holds pc, or nil.
-func (s *Space) describe(in *region, pc uint64) (Address, *rule) {
+// describe takes the region that holds pc, or nil, and the next instruction to run: pc, or the return address after it.
+func (s *Space) describe(in *region, pc, next uint64) (Address, *rule) {
 	if in == nil || in.file == nil {
 		return Address{PC: pc}, &noTable
 	}
@@ -136,7 +136,7 @@ func (s *Space) describe(in *region, pc uint64) (Address, *rule) {
 	pc -= in.bias
 	r := in.file.rules[pc]
 	if r == nil {
-		r = s.unwinder.learn(in.file, pc)
+		r = s.unwinder.learn(in.file, pc, next-in.bias)
 	}
 	return Address{Module: in.file.module, PC: pc, Function: r.function}, r
 }

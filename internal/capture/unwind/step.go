@@ -3,14 +3,19 @@ package unwind
 import "github.com/go-delve/delve/pkg/dwarf/frame"
 
 // step goes to the caller's frame, and reports whether it could.
-func (w *walk) step(r *rule) bool {
+func (w *walk) step(r *rule, isInFile bool) bool {
+	if w.needsChain(r) {
+		return w.keepsFramePointer(r) && w.stepOnChain(r)
+	}
 	switch r.kind {
-	case plain:
+	case plain, golang:
 		return w.stepPlain(r)
 	case general:
 		return w.stepGeneral(r.general)
+	case inferred:
+		return w.stepInferred(r)
 	case framePointer:
-		return w.stepWithoutTable(r)
+		return w.stepByFramePointer(isInFile)
 	default:
 		return false
 	}
@@ -28,11 +33,14 @@ func (w *walk) stepPlain(r *rule) bool {
 		link, ok = w.word(cfa + uint64(r.linkSlot))
 	}
 	for i, register := range m.preserved {
-		if slot := r.slots[i]; slot != 0 {
+		if slot := r.slots[i]; slot < 0 {
 			w.restore(register, cfa+uint64(slot))
+		} else if slot == lostSlot {
+			w.set(register, 0, false)
 		}
 	}
 	w.returnTo(link, cfa)
+	w.exact = r.interrupts
 	return ok
 }
 
@@ -74,6 +82,9 @@ func (w *walk) stepGeneral(r *generalRule) bool {
 		caller.set(m.pc, 0, false)
 	}
 	for _, c := range r.columns {
+		if w.isStale(c, cfa) {
+			continue
+		}
 		value, known := w.valueOf(c, cfa)
 		caller.set(c.register, value, known)
 	}
@@ -94,6 +105,15 @@ func (w *walk) stepGeneral(r *generalRule) bool {
 	w.registers = caller
 	w.returnTo(link, sp)
 	return true
+}
+
+// isStale reports whether a register is said to be saved near the frame pointer, although that is the caller's
+// again. gcc's table says so at the end of a function that realigns the stack.
+func (w *walk) isStale(c column, cfa uint64) bool {
+	m := w.machine
+	isNearFP := c.Rule == frame.RuleExpression && len(c.Expression) > 0 && c.Expression[0] == opBreg0+m.fp
+	isOwnFP := w.value[m.sp] <= w.value[m.fp] && w.value[m.fp] < cfa
+	return w.exact && isNearFP && !isOwnFP
 }
 
 func (w *walk) frameAddress(r frame.DWRule) (uint64, bool) {

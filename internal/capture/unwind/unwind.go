@@ -2,7 +2,8 @@
 // the addresses of its calls.
 //
 // The rule for getting from a frame to its caller's comes from .eh_frame, from Go's own table or
-// from .debug_frame. Where there is none, the frame pointer is tried.
+// from .debug_frame. Where there is none, it is inferred from the function's epilogue, and
+// failing that the frame pointer is tried.
 //
 //  1. A file is opened when a stack first leads into it, and only the entries that are needed are
 //     read. It is not mapped, so truncating it cannot raise a signal here.
@@ -25,7 +26,8 @@ type Sample struct {
 	Stack     []byte // the valid part of the copy
 
 	// Chain is optional: the kernel's own walk by frame pointers, without the count that precedes
-	// it. It leads from the stack that Go's runtime works on to the goroutine's, which is not copied.
+	// it. It leads from the stack that Go's runtime works on to the goroutine's, which is not copied,
+	// and beyond the copy in a program that keeps frame pointers.
 	Chain []byte
 }
 
@@ -43,19 +45,21 @@ const MaxDepth = 1024
 type Unwinder struct {
 	machine *machine // nil for this one
 	files   map[identity]*file
-	idle    []*file // open, but in no space; the oldest first
-	cached  int     // about how many bytes the files' caches take
+	open    map[*file]bool // those that have an image, including any that files no longer has
+	idle    []*file        // open, but in no space; the oldest first
+	cached  int            // about how many bytes the files' caches take
 	damaged []string
 }
 
 // Damaged returns the paths of the files in which a table has been found damaged, each once.
 func (u *Unwinder) Damaged() []string { return u.damaged }
 
-// Close closes the files. Their modules can then be resolved only by path.
+// Close closes the files, and ends the use of its spaces. Modules can then be resolved only by path.
 func (u *Unwinder) Close() {
-	for _, f := range u.files {
+	for f := range u.open {
 		f.close()
 	}
+	u.open = nil
 	u.files = nil
 	u.idle = nil
 }
@@ -73,12 +77,15 @@ func (u *Unwinder) Walk(space *Space, sample Sample, into []Address) (addresses 
 		if m == nil && depth > 0 {
 			break // what was taken for a return address is none
 		}
-		address, r := space.describe(m, pc)
+		address, r := space.describe(m, pc, w.pc)
+		if r.isSignal() && !w.exact {
+			address.PC++ // no call came before
+		}
 		into = append(into, address)
 		if r.kind == root {
 			return into, true
 		}
-		if !w.step(r) {
+		if !w.step(r, address.Module != nil) {
 			break
 		}
 	}
@@ -95,6 +102,9 @@ type walk struct {
 	registers
 	pc    uint64
 	exact bool // pc is where the thread was interrupted, and no return address
+
+	sampledFP uint64
+	isOnChain bool // only pc is kept up, from sample.Chain, which has what is left
 }
 
 // registers are indexed by their numbers in DWARF.
@@ -125,6 +135,7 @@ func (w *walk) loadRegisters() bool {
 		w.set(number, binary.LittleEndian.Uint64(w.sample.Registers[wordSize*i:]), true)
 	}
 	w.pc = w.value[w.machine.pc]
+	w.sampledFP = w.value[w.machine.fp]
 	w.base = w.value[w.machine.sp]
 	return true
 }
