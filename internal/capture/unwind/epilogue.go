@@ -9,12 +9,14 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"golang.org/x/arch/x86/x86asm"
 )
 
 const (
 	maxFollowed = 20_000 // instructions, on all the paths from an address
 	maxPaths    = 256
-	maxStores   = 64
+	maxStores   = 128 // on one path
 )
 
 // dwarfNumbers has each register's, by its number in an instruction.
@@ -43,8 +45,8 @@ func (t term) plus(offset int64) term {
 	return t
 }
 
-// path is one way on from the start. It misses the writes of instructions that have no action. Those
-// seldom matter, as a function ends by restoring what it has used, and a walk checks the result.
+// path is one way on from the start. It misses what an instruction writes besides its first operand. That
+// seldom matters, as a function ends by restoring what it has used, and a walk checks the result.
 type path struct {
 	pc        uint64
 	registers [16]term
@@ -77,7 +79,7 @@ func (s *search) firstAction(pc uint64) uint64 {
 		if !ok || in.action() != nothing {
 			break
 		}
-		pc += uint64(in.length)
+		pc += uint64(in.Len)
 	}
 	return pc
 }
@@ -106,23 +108,23 @@ func (s *search) run(pc uint64) *rule {
 
 // follow reports whether p comes to a return.
 func (s *search) follow(p *path) bool {
-	for ; s.followed < maxFollowed; s.followed++ {
+	for ; s.followed < maxFollowed && len(p.stores) <= maxStores; s.followed++ {
 		in, ok := decode(s.code.at(p.pc))
 		if !ok {
 			return false
 		}
-		p.pc += uint64(in.length)
+		p.pc += uint64(in.Len)
 		switch action := in.action(); action {
 		case exit:
 			return true
 		case giveUp:
 			return false
 		case call, jump, branch:
-			if !s.turn(p, action, p.pc+uint64(in.immediate)) {
+			if target, _ := in.target(p.pc); !s.turn(p, action, target) {
 				return false
 			}
-		default:
-			p.apply(action, &in)
+		case change:
+			p.apply(&in)
 		}
 	}
 	return false
@@ -153,37 +155,38 @@ func (s *search) turn(p *path, action action, target uint64) bool {
 	return true
 }
 
-func (p *path) apply(action action, in *instruction) {
-	sp := &p.registers[x86SP]
-	namesRegister := in.opcode&^15 == 0x50
-	switch action {
-	case push:
-		var value term
-		if namesRegister {
-			value = p.registers[in.rm]
-		}
-		*sp = sp.plus(-wordSize)
-		p.store(*sp, value)
-	case pop:
-		if value := p.pop(); namesRegister {
-			p.registers[in.rm] = value
-		}
-	case leave:
-		*sp = p.registers[x86BP]
+func (p *path) apply(in *instruction) {
+	to, from := in.Args[0], in.Args[1]
+	immediate, hasImmediate := from.(x86asm.Imm)
+	switch op := in.Op; {
+	case op == x86asm.PUSH, op == x86asm.PUSHFQ:
+		p.push(p.read(to))
+	case op == x86asm.POP, op == x86asm.POPFQ:
+		p.write(to, p.pop())
+	case op == x86asm.LEAVE:
+		p.registers[x86SP] = p.registers[x86BP]
 		p.registers[x86BP] = p.pop()
-	case add:
-		p.registers[in.rm] = p.registers[in.rm].plus(in.immediate)
-	case subtract:
-		p.registers[in.rm] = p.registers[in.rm].plus(-in.immediate)
-	case loadAddress:
-		p.registers[in.reg] = p.address(in)
-	case moveToReg:
-		p.registers[in.reg] = p.read(in)
-	case moveToRM:
-		p.write(in, p.registers[in.reg])
-	case loseSP:
-		*sp = term{}
+	case in.DataSize != 8*wordSize:
+		p.write(to, term{})
+	case op == x86asm.ADD && hasImmediate:
+		p.write(to, p.read(to).plus(int64(immediate)))
+	case op == x86asm.SUB && hasImmediate:
+		p.write(to, p.read(to).plus(-int64(immediate)))
+	case op == x86asm.LEA:
+		p.write(to, p.address(from))
+	case op == x86asm.MOV:
+		p.write(to, p.read(from))
+	case op == x86asm.XCHG:
+		p.write(to, term{})
+		p.write(from, term{})
+	default:
+		p.write(to, term{})
 	}
+}
+
+func (p *path) push(value term) {
+	p.registers[x86SP] = p.registers[x86SP].plus(-wordSize)
+	p.store(p.registers[x86SP], value)
 }
 
 func (p *path) pop() term {
@@ -192,26 +195,28 @@ func (p *path) pop() term {
 	return p.load(top)
 }
 
-func (p *path) address(in *instruction) term {
-	if in.operand != nearBase {
+// address is lost unless the operand is memory at a fixed distance from a register.
+func (p *path) address(operand x86asm.Arg) term {
+	memory, _ := operand.(x86asm.Mem)
+	if !isWhole(memory.Base) || memory.Index != 0 || memory.Segment != 0 {
 		return term{}
 	}
-	return p.registers[in.rm].plus(in.displacement)
+	return p.read(memory.Base).plus(int64(int32(memory.Disp))) // the decoder does not extend its sign
 }
 
-func (p *path) read(in *instruction) term {
-	if in.operand == inRegister {
-		return p.registers[in.rm]
+func (p *path) read(operand x86asm.Arg) term {
+	if number, ok := registerOf(operand); ok {
+		return p.registers[number]
 	}
-	return p.load(p.address(in))
+	return p.load(p.address(operand))
 }
 
-func (p *path) write(in *instruction, value term) {
-	if in.operand == inRegister {
-		p.registers[in.rm] = value
+func (p *path) write(operand x86asm.Arg, value term) {
+	if number, ok := registerOf(operand); ok {
+		p.registers[number] = value
 		return
 	}
-	p.store(p.address(in), value)
+	p.store(p.address(operand), value)
 }
 
 func (p *path) load(address term) term {
@@ -223,7 +228,7 @@ func (p *path) load(address term) term {
 }
 
 func (p *path) store(address, value term) {
-	if address.kind == sum && len(p.stores) < maxStores {
+	if address.kind == sum {
 		p.stores[address] = value
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/go-delve/delve/pkg/dwarf/frame"
+	"golang.org/x/arch/x86/x86asm"
 )
 
 // loaderStartSize covers the code at the loader's entry point, which calls the constructors and has no table.
@@ -105,16 +106,16 @@ func (w *walk) lastCall() callKind {
 }
 
 func (img *image) callBefore(link uint64) callKind {
-	const longestCall, direct = 7, 0xe8 // without a prefix
+	const longestCall = 7 // without a prefix
 	code := img.load(link-longestCall, longestCall)
 	kind := noCall
 	for start := range slices.Backward(code) {
 		in, ok := decode(code[start:])
-		if !ok || start+in.length != longestCall || in.action() != call {
+		if !ok || start+in.Len != longestCall || in.action() != call {
 			continue
 		}
-		if in.opcode == direct {
-			return img.kindOfCallee(link + uint64(in.immediate))
+		if callee, isDirect := in.target(link); isDirect {
+			return img.kindOfCallee(callee)
 		}
 		kind = callToAnything
 	}
@@ -125,9 +126,9 @@ func (img *image) kindOfCallee(function uint64) callKind {
 	code := img.load(function, 2*maxInstruction)
 	first, ok := decode(code)
 	if ok && first.isPadding() {
-		first, ok = decode(code[first.length:])
+		first, ok = decode(code[first.Len:])
 	}
-	if isStub := ok && first.operand == nearCode && first.action() == exit; isStub {
+	if isStub := ok && first.Op == x86asm.JMP && first.action() == exit; isStub {
 		return callToAnything
 	}
 	if r, err := img.ruleFromTables(function); r != nil || err != nil {

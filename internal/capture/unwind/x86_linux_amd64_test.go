@@ -25,8 +25,8 @@ func TestLengthsAgreeWithObjdump(t *testing.T) {
 				continue
 			}
 			code, _ := hex.DecodeString(strings.ReplaceAll(columns[1], " ", ""))
-			if in, ok := decode(append(code, 0, 0, 0, 0)); !ok || in.length != len(code) {
-				require.Failf(t, "wrong length", "%d for %s", in.length, line)
+			if in, ok := decode(append(code, 0, 0, 0, 0)); !ok || in.Len != len(code) {
+				require.Failf(t, "wrong length", "%d for %s", in.Len, line)
 			}
 			count++
 		}
@@ -40,7 +40,7 @@ func TestAnyBytesDecode(t *testing.T) {
 		prefixes := strings.Repeat("\x48", rapid.IntRange(0, 2*maxInstruction).Draw(t, "prefixes"))
 		code := append([]byte(prefixes), rapid.SliceOf(rapid.OneOf(telling, rapid.Byte())).Draw(t, "code")...)
 		if in, ok := decode(code); ok {
-			require.LessOrEqual(t, in.length, min(len(code), maxInstruction))
+			require.LessOrEqual(t, in.Len, min(len(code), maxInstruction))
 		}
 	})
 }
