@@ -16,6 +16,7 @@ type declaration struct {
 	entry        uint64
 }
 
+// declarationOf returns an empty one if u is nil.
 func (u *unit) declarationOf(offset uint64) (d declaration) {
 	const maxSteps = 8 // a copy refers to its origin, and that to its declaration
 	for steps := 0; u != nil && steps < maxSteps; steps++ {
@@ -32,12 +33,17 @@ func (u *unit) declarationOf(offset uint64) (d declaration) {
 	return d
 }
 
+func (u *unit) declarationOfScope(s scope) declaration {
+	owner, offset := u.follow(s.function)
+	return owner.declarationOf(offset)
+}
+
 // functionName returns the symbol, or failing that the plain name, of the
 // innermost function at pc. Every inlined copy gives the same.
 func (d *debugInfo) functionName(pc uint64) string {
 	u := d.unit(pc)
 	for s := range u.scopesAt(pc) {
-		declared := u.declarationOf(uint64(s.entry))
+		declared := u.declarationOfScope(s)
 		return cmp.Or(declared.symbol, declared.name)
 	}
 	return ""
@@ -45,15 +51,13 @@ func (d *debugInfo) functionName(pc uint64) string {
 
 // nameOf returns what a sample calls the function of a scope, or "".
 func (u *unit) nameOf(s scope) string {
-	e := u.entryAt(uint64(s.entry))
-	key := cmp.Or(e.value(fieldOrigin), value{formRefUdata, e.offset})
-	name, isKnown := u.names[key]
+	name, isKnown := u.names[s.function]
 	if !isKnown {
-		name = u.declarationOf(e.offset).readable(0)
+		name = u.declarationOfScope(s).readable(0)
 		if u.names == nil {
-			u.names = make(map[value]string)
+			u.names = make(map[reference]string)
 		}
-		u.names[key] = name
+		u.names[s.function] = name
 		u.debug.held += len(name) + mapItemSize
 	}
 	return name

@@ -2,13 +2,11 @@ package symbols
 
 import (
 	"bytes"
-	"debug/elf"
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,9 +17,7 @@ import (
 
 // inMain returns what stands for a construct on the line that opens main.
 func inMain(t *testing.T, program string) uint64 {
-	all, err := openELF(t, program).Symbols()
-	require.NoError(t, err)
-	return all[slices.IndexFunc(all, func(s elf.Symbol) bool { return s.Name == "main" })].Value + 1
+	return symbolOf(t, program, "main").Value + 1
 }
 
 const mainLine = 3
@@ -102,6 +98,9 @@ func resolveCheaply(t *testing.T, program string, address uint64) Place {
 	runtime.ReadMemStats(&before)
 	place := r.ReturnAddress(&Module{path: program}, address)
 	r.Caller(&Module{path: program}, address+32)
+	frames := r.Frames(&Module{path: program}, address)
+	require.NotEmpty(t, frames)
+	require.Equal(t, "main", frames[len(frames)-1].Function)
 	runtime.ReadMemStats(&after)
 	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(most))
 	return place

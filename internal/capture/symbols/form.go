@@ -60,6 +60,9 @@ type value struct {
 	number uint64
 }
 
+// reference is a value that stands for an entry.
+type reference = value
+
 // encoding is what the sizes of a unit's values depend on.
 type encoding struct{ version, offsetSize uint64 }
 

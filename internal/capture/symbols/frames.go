@@ -100,7 +100,7 @@ func (img *image) frames(pc uint64) []Frame {
 		}
 		if name := u.nameOf(s); name != "" && len(frames) < maxInlined {
 			frames = append(frames, newFrame(name, at))
-		} else if len(frames) == 0 && isOutlined(u.declarationOf(uint64(s.entry)).name) {
+		} else if len(frames) == 0 && isOutlined(u.declarationOfScope(s).name) {
 			continue // the body of a task, which has no name of its own but does have its lines
 		}
 		at = u.callOf(s)

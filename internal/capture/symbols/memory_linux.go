@@ -35,8 +35,14 @@ const (
 
 // ownMemory returns one of the process's sizes in bytes, or 0 if it cannot.
 func ownMemory(column int) uint64 {
-	statm, _ := os.ReadFile("/proc/self/statm")
-	columns := strings.Fields(string(statm))
+	fd, err := unix.Open("/proc/self/statm", unix.O_RDONLY|unix.O_CLOEXEC, 0) // package os makes three times the calls
+	if err != nil {
+		return 0
+	}
+	defer unix.Close(fd)
+	var statm [128]byte
+	n, _ := unix.Read(fd, statm[:]) // negative after an error
+	columns := strings.Fields(string(statm[:max(n, 0)]))
 	if column >= len(columns) {
 		return 0
 	}

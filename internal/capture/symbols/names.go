@@ -56,7 +56,7 @@ func readableName(symbol string) string {
 	}
 	// The whole symbol is tried first, since Rust's have dots of their own.
 	for _, mangled := range []string{symbol, withoutSuffix(symbol)} {
-		if name, err := demangle.ToString(mangled, demangle.NoParams, demangle.NoEnclosingParams, demangle.MaxLength(14)); err == nil {
+		if name, err := demangle.ToString(mangled, demangle.NoParams, demangle.NoEnclosingParams, demangle.MaxLength(maxDemangledBits)); err == nil {
 			return tidy(name)
 		}
 	}
@@ -74,17 +74,55 @@ var noise = strings.NewReplacer(
 const (
 	// readableLength is the length beyond which a name loses its innermost template arguments.
 	readableLength = 100
+	// maxDemangledBits bounds a name before it is tidied, as a power of two.
+	maxDemangledBits = 14
 	// maxName is the length at which any name is truncated.
 	maxName = 1 << 10
 )
 
 func tidy(name string) string {
 	const maxDepth = 4
+	name = name[:min(len(name), 1<<maxDemangledBits)]
 	name = strings.ReplaceAll(noise.Replace(name), "> >", ">>") // one pass leaves every other gap
+	name = withoutDefaults(name)
+	name = strings.ReplaceAll(name, "std::basic_string<char>", "std::string")
 	for depth := maxDepth; depth >= 0 && len(name) > readableLength; depth-- {
 		name = elideArguments(name, depth)
 	}
 	return strings.Clone(name[:min(len(name), maxName)])
+}
+
+// defaultArguments start the template arguments that the C++ library nearly always fills in.
+var defaultArguments = []string{", std::allocator<", ", std::char_traits<", ", std::default_delete<"}
+
+func withoutDefaults(name string) string {
+	for _, start := range defaultArguments {
+		for {
+			before, rest, found := strings.Cut(name, start)
+			end := closingBracket(rest)
+			if !found || end < 0 {
+				break
+			}
+			name = before + rest[end+1:]
+		}
+	}
+	return name
+}
+
+// closingBracket returns the index of the first > that closes nothing in text, or -1.
+func closingBracket(text string) int {
+	level := 0
+	for i := range len(text) {
+		switch {
+		case text[i] == '<':
+			level++
+		case text[i] == '>' && level == 0:
+			return i
+		case text[i] == '>':
+			level--
+		}
+	}
+	return -1
 }
 
 // elideArguments puts dots for the template arguments that are within so many others.

@@ -61,15 +61,10 @@ func (t *lineTable) findBlocks() {
 	pages := pager{section: t.unit.debug.line}
 	for m.more() {
 		m.row = row{file: 1, line: 1}
-		start, rows, last := len(blocks), rowsPerBlock, ^uint64(0)
-		for m.nextRow() {
-			if rows >= rowsPerBlock && m.address != last {
-				blocks = append(blocks, block{first: m.row, next: uint32(m.at)})
-				rows = 0
-				pages.reach(m.at)
-			}
-			rows++
-			last = m.address
+		start := len(blocks)
+		for more := m.nextRow(); more; more = m.run(rowsPerBlock) && m.nextAddress() {
+			blocks = append(blocks, block{first: m.row, next: uint32(m.at)})
+			pages.reach(m.at)
 		}
 		sequence := blocks[start:]
 		// Code that the linker discarded keeps its rows, at address 0.
@@ -144,66 +139,4 @@ func (t *lineTable) position(file, line uint32) position {
 		return position{}
 	}
 	return position{path, int(line)}
-}
-
-// lineMachine runs a line table's program, as in DWARF 5, section 6.2.
-type lineMachine struct {
-	cursor
-	*lineHeader
-	row
-}
-
-// The operations that change a row. The others are passed over.
-const (
-	lineExtended       = 0
-	lineCopy           = 1
-	lineAdvancePC      = 2
-	lineAdvanceLine    = 3
-	lineSetFile        = 4
-	lineConstAddPC     = 8
-	lineFixedAdvancePC = 9
-
-	lineEndSequence = 1 // extended
-	lineSetAddress  = 2 // extended
-)
-
-// nextRow reports whether the sequence has another. If not, the address is that of its end.
-func (m *lineMachine) nextRow() bool {
-	for m.more() {
-		operation := m.byte()
-		if operation >= m.firstSpecial {
-			special := operation - m.firstSpecial
-			m.address += uint64(special/m.lineRange) * m.instructionSize
-			m.line += uint32(int32(m.lineBase) + int32(special%m.lineRange))
-			return true
-		}
-		switch operation {
-		case lineCopy:
-			return true
-		case lineAdvancePC:
-			m.address += m.unsigned() * m.instructionSize
-		case lineAdvanceLine:
-			m.line += uint32(m.signed())
-		case lineSetFile:
-			m.file = uint32(m.unsigned())
-		case lineConstAddPC:
-			m.address += uint64((255-m.firstSpecial)/m.lineRange) * m.instructionSize
-		case lineFixedAdvancePC:
-			m.address += m.fixed(2)
-		case lineExtended:
-			extended := cursor{data: m.take(m.unsigned())}
-			switch extended.byte() {
-			case lineEndSequence:
-				return false
-			case lineSetAddress:
-				m.address = extended.fixed(addressSize)
-			}
-		default:
-			for range m.operands[operation-1] {
-				m.unsigned()
-			}
-		}
-	}
-	m.fail()
-	return false
 }

@@ -8,11 +8,10 @@ import (
 // lineHeader is the start of a line table. Its lists of folders and files stay in the table.
 type lineHeader struct {
 	encoding
-	instructionSize         uint64
-	lineBase                int8
-	lineRange, firstSpecial uint8
-	operands                []byte // how many each standard operation has
-	folders, program        uint64 // offsets in the table
+	instructionSize, firstSpecial uint8
+	advances                      [256]advance
+	operands                      []byte // how many each standard operation has
+	folders, program              uint64 // offsets in the table
 }
 
 func (t *lineTable) decodeHeader() bool {
@@ -24,18 +23,22 @@ func (t *lineTable) decodeHeader() bool {
 	}
 	length := c.fixed(t.offsetSize)
 	t.program = c.at + length
-	t.instructionSize = uint64(c.byte())
+	t.instructionSize = c.byte()
 	if t.version >= 4 {
 		c.byte() // operations in an instruction
 	}
 	c.byte() // whether rows start as statements
-	t.lineBase = int8(c.byte())
-	t.lineRange = c.byte()
+	lineBase := int8(c.byte())
+	lineRange := c.byte()
 	t.firstSpecial = c.byte()
 	t.operands = slices.Clone(c.take(uint64(t.firstSpecial) - 1))
 	t.folders = c.at
 	isKnownVersion := t.version >= 2 && t.version <= 5
-	return isKnownVersion && !c.failed() && t.lineRange > 0
+	if !isKnownVersion || c.failed() || lineRange == 0 {
+		return false
+	}
+	t.advances = specialAdvances(t.instructionSize, lineBase, lineRange)
+	return true
 }
 
 // pathOf returns "" if there is no such file.

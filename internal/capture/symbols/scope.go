@@ -64,7 +64,7 @@ func (u *unit) findFunctions() {
 // scope is a stretch of a function, or of an inlined copy of one.
 type scope struct {
 	span
-	entry              uint32
+	function           reference
 	depth              uint32 // 0 for the function itself
 	callFile, callLine uint32
 }
@@ -86,8 +86,12 @@ func (u *unit) scopesOf(function uint64) []scope {
 			return stepOver
 		}
 		spans = u.appendSpans(spans[:0], e)
+		function := reference{formRefUdata, e.offset}
+		if e.depth > 0 && e.has(fieldOrigin) {
+			function = e.value(fieldOrigin)
+		}
 		for _, s := range spans {
-			scopes = append(scopes, scope{s, uint32(e.offset), uint32(e.depth), uint32(e.number(fieldCallFile)), uint32(e.number(fieldCallLine))})
+			scopes = append(scopes, scope{s, function, uint32(e.depth), uint32(e.number(fieldCallFile)), uint32(e.number(fieldCallLine))})
 		}
 		return stepInto
 	})
@@ -95,7 +99,7 @@ func (u *unit) scopesOf(function uint64) []scope {
 		u.scopes = make(map[uint64][]scope)
 	}
 	u.scopes[function] = slices.Clone(scopes)
-	const scopeSize = 32
+	const scopeSize = 48
 	u.debug.held += scopeSize*len(scopes) + mapItemSize
 	return scopes
 }

@@ -19,7 +19,7 @@ type unit struct {
 	functions []function // by address
 	searched  search     // how far functions goes
 	scopes    map[uint64][]scope
-	names     map[value]string // of inlined functions, by their origin
+	names     map[reference]string // of functions
 }
 
 // How many ranges a unit may refer to, for each of its bytes and in any case. Compilers stay far below.
@@ -94,7 +94,7 @@ func (u *unit) text(v value, data []byte) string {
 func (u *unit) textOf(e *entry, f field) string { return u.text(e.value(f), u.bytes()) }
 
 // follow returns the unit, or nil, that has the entry that v refers to, and the offset in that.
-func (u *unit) follow(v value) (*unit, uint64) {
+func (u *unit) follow(v reference) (*unit, uint64) {
 	switch v.form {
 	case formRefUdata:
 		return u, v.number
