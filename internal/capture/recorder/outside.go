@@ -50,6 +50,14 @@ func (r *Recorder) Samples() uint64 {
 	return r.outside.Samples()
 }
 
+// patience is the longest time until the next pass.
+func (r *Recorder) patience() time.Duration {
+	if r.outside == nil {
+		return IdlePoll
+	}
+	return r.outside.Patience(IdlePoll)
+}
+
 // hasProbe is false for a process that is only seen from outside.
 func (p *Process) hasProbe() bool { return p.control != nil }
 

@@ -137,12 +137,14 @@ func (s *Server) Serve(r *Recorder, notify func(note string)) {
 			s.sleeper.watchEdges(fd)
 		}
 	}
-	for timeout, left := IdlePoll, 2; left > 0; {
+	for timeout, left := r.patience(), 2; left > 0; {
 		if s.sleeper.stopped.Load() {
 			left--
 		}
 		s.poll(timeout)
-		if timeout = IdlePoll; r.Pass(s.admit) {
+		hasBacklog := r.Pass(s.admit)
+		timeout = r.patience()
+		if hasBacklog {
 			timeout = 0
 		}
 		s.attached.Store(int64(len(s.clients)))

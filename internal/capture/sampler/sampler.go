@@ -94,6 +94,16 @@ func (s *Sampler) Wakers() []int {
 // IsFilling reports whether that is so now.
 func (s *Sampler) IsFilling() bool { return s.events != nil && s.events.IsFilling() }
 
+// Patience returns how long after the last Advance the next should come, given the most that it may be.
+// It is less while threads are young, since what they did is lost if they exit unread.
+func (s *Sampler) Patience(most time.Duration) time.Duration {
+	const least = 2 * time.Millisecond
+	if s.ledger == nil {
+		return most
+	}
+	return min(max(time.Duration(s.pollAt-s.floor), least), most)
+}
+
 // Samples returns how many have been taken of the CPU's time.
 func (s *Sampler) Samples() uint64 { return s.samples }
 
@@ -105,10 +115,8 @@ func (s *Sampler) Advance(to int64) (size int) {
 		s.events.Read(now, s.take)
 		s.checkProcesses(now)
 	}
-	if s.ledger != nil && now >= s.pollAt {
+	if s.ledger != nil {
 		s.pollAt = s.ledger.Poll(now)
-	} else if s.ledger != nil {
-		s.ledger.Advance(now)
 	}
 	s.floor = now
 	for _, p := range s.processes {

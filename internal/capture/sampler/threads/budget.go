@@ -16,7 +16,7 @@ const (
 
 // About what the recorder spends on each, with cold caches.
 const (
-	wakeCost    = 30 * microsecond
+	wakeCost    = 100 * microsecond
 	readCost    = 20 * microsecond
 	glanceCost  = 5 * microsecond
 	listingCost = microsecond / 2 // for each thread
@@ -66,6 +66,9 @@ func (b *budget) pace(age int64) int64 {
 	}
 	return max(min(age/paceDivisor, steadyPace), shortestPace)
 }
+
+// nextLook is when to poll for something that has that pace. It keeps those with different phases from a poll each.
+func nextLook(last, pace, now int64) int64 { return max(last+pace, now+pace/2) }
 
 // isDue is true a little early, so that one poll serves what is due at about the same time.
 func isDue(last, pace, now int64) bool { return now >= last+pace-pace/paceDivisor }

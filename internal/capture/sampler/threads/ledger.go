@@ -174,9 +174,9 @@ func (l *Ledger) Advance(to int64) {
 	l.now = max(l.now, to)
 }
 
-// Poll advances to now, and reads /proc for the threads that are due. It returns when to
-// call it next; sooner costs nothing, and lets a new thread be read early. With perf events, the records of what it read
-// wait until the Ledger has advanced to the time of reading.
+// Poll advances to now, and reads /proc for the threads that are due. It returns when to call it
+// next; sooner costs nothing, and lets a new thread be read early. With perf events, the records
+// of what it read wait until the Ledger has advanced to the time of reading.
 func (l *Ledger) Poll(now int64) (next int64) {
 	l.Advance(now)
 	if l.now < l.nextPoll {

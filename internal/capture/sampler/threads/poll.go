@@ -53,8 +53,8 @@ func (l *Ledger) readActive(clock int64) (next int64) {
 		if !isRead {
 			kept = append(kept, t)
 		}
-		if due := t.readAt + l.paceOf(t); due > clock {
-			next = min(next, due)
+		if pace := l.paceOf(t); t.readAt+pace > clock { // or else it waits for funds
+			next = min(next, nextLook(t.readAt, pace, clock))
 		}
 	}
 	for _, v := range l.pending[firstNew:] {

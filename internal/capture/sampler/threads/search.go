@@ -86,7 +86,7 @@ func (l *Ledger) search() (next int64) {
 	l.followed = slices.DeleteFunc(l.followed, func(p *process) bool { return l.processes[p.pid] != p })
 	next = l.now + steadyPace
 	for _, p := range l.followed {
-		next = min(next, max(p.search.visitedAt+l.processPace(p), l.now+shortestPace))
+		next = min(next, nextLook(p.search.visitedAt, l.processPace(p), l.now))
 	}
 	return next
 }
