@@ -29,7 +29,7 @@ type lab struct {
 	// loader is this system's. The one that a program names could be any code at all.
 	loader string
 
-	recordsGo, recordsNative bool // as the machine's exam found
+	recordsGo, recordsNative, samples bool // as the machine's exam found
 }
 
 func firstLine(text []byte) string {

@@ -45,6 +45,7 @@ func (l *lab) examineMachine(e *adapter.Exam) {
 			a.ExamineMachine(e)
 		}
 	}
+	l.samples = examineSampling(e)
 }
 
 var glibcBanner = regexp.MustCompile(`release version (\d+\.\d+)`)

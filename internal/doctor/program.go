@@ -52,6 +52,7 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 	switch loader := interpreterOf(e.Program); {
 	case loader == "" && !isGo:
 		e.Find(adapter.Broken, "program", "%s is linked statically, so it cannot load a probe; link it dynamically", e.Program)
+		l.offerSamples(e)
 		return
 	case loader == "":
 		e.Find(adapter.Fine, "program", "%s, linked statically", e.Program)
@@ -88,8 +89,10 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 	case isNative:
 	case isGo:
 		e.Find(adapter.Undecided, "Go", "it does not import %s/xpti; %s", module, untold)
+		l.offerSamples(e)
 	default:
 		e.Find(adapter.Undecided, "runtimes", "it shows no %s or instrumented code; %s", strings.Join(adapter.Runtimes(), ", "), untold)
+		l.offerSamples(e)
 	}
 }
 

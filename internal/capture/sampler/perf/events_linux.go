@@ -12,6 +12,7 @@ type Events struct {
 	starter int   // the thread that they were opened on
 	period  int64 // of samples, or 0
 	isBlind bool
+	room    Room
 
 	samples  []*buffer // one for each CPU
 	clocks   []int     // the descriptors that were kept
@@ -38,6 +39,9 @@ func (e *Events) IsFilling() bool {
 // IsBlind reports whether there are CPUs on which nothing is seen, for want of locked memory.
 // They are among those that the program could not use when it started.
 func (e *Events) IsBlind() bool { return e.isBlind }
+
+// Room says how large the buffers are.
+func (e *Events) Room() Room { return e.room }
 
 // Read gives visit the events from before a time that has passed. Their times never go back: one that
 // the kernel had yet to finish writing at the last Read gets the time of that.

@@ -26,8 +26,12 @@ func Open(c Config, tid int) (*Events, error) {
 	for budget := lockable(h.own+h.spare, c.Sharers); ; {
 		p, fits := newPlan(c, h, budget)
 		events, err := o.open(p, own, spare)
-		if err == nil || !fits || !lacksMemory(err) {
-			return events, err
+		if err == nil {
+			events.room = p.room(c, h)
+			return events, nil
+		}
+		if !fits || !lacksMemory(err) {
+			return nil, err
 		}
 		budget = p.locked(h) / 2
 	}

@@ -14,4 +14,5 @@ func (*Events) Read(int64, func(*Event)) {}
 func (*Events) Wakers() []int            { return nil }
 func (*Events) IsFilling() bool          { return false }
 func (*Events) IsBlind() bool            { return false }
+func (*Events) Room() Room               { return Room{} }
 func (*Events) Close() (lost uint64)     { return 0 }

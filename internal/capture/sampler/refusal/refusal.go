@@ -13,15 +13,20 @@ import (
 
 // Note is the one note of a recording that has no samples. For buffers that
 // could not be mapped, err must hold an [os.SyscallError] of "mmap".
-func Note(err error) string { return settings{os.DirFS("/proc")}.note(err) }
+func Note(err error) string {
+	return "call stacks are not sampled: " + Explain(err) + ". All else is recorded, and --exclude sample drops this note"
+}
 
-// NotePrefix starts every [Note].
-const NotePrefix = "call stacks are not sampled: "
+// Explain gives the cause and its remedy.
+func Explain(err error) string { return settings{os.DirFS("/proc")}.explain(err) }
 
 // MaxRate returns the most samples a second that the kernel allows, if it says.
 func MaxRate() (hz int, known bool) {
 	return settings{os.DirFS("/proc")}.number("perf_event_max_sample_rate")
 }
+
+// MoreMemory is the remedy for buffers that are too small, or could not be had.
+const MoreMemory = "raise `ulimit -l` or kernel.perf_event_mlock_kb"
 
 // highestParanoia is the highest perf_event_paranoid at which users may sample their own programs.
 const highestParanoia = 2
@@ -42,12 +47,12 @@ func (s settings) number(name string) (n int, known bool) {
 	return n, err == nil
 }
 
-func (s settings) note(err error) string {
-	cause, remedy := s.explain(err)
-	return NotePrefix + cause + "; " + remedy + ", or pass --sample off"
+func (s settings) explain(err error) string {
+	cause, remedy := s.diagnose(err)
+	return cause + "; " + remedy
 }
 
-func (s settings) explain(err error) (cause, remedy string) {
+func (s settings) diagnose(err error) (cause, remedy string) {
 	errno, _ := errors.AsType[syscall.Errno](err)
 	call, _ := errors.AsType[*os.SyscallError](err)
 	lacksMemory := call != nil && call.Syscall == "mmap" && (errno == syscall.EPERM || errno == syscall.ENOMEM)
@@ -58,9 +63,11 @@ func (s settings) explain(err error) (cause, remedy string) {
 
 	switch {
 	case lacksMemory:
-		return "no locked memory is left for the kernel's buffers", "raise `ulimit -l` or kernel.perf_event_mlock_kb"
+		return "no locked memory is left for the kernel's buffers", MoreMemory
 	case isFiltered && paranoia > highestParanoia:
 		return filtered + ", and " + tooParanoid, "run " + lowerParanoia + " on the host and " + allowInDocker
+	case isFiltered && hasPerfEvents:
+		return filtered + ", though kernel.perf_event_paranoid allows it", allowInDocker
 	case isFiltered:
 		return filtered, allowInDocker
 	case errno == syscall.EACCES && paranoia > highestParanoia:

@@ -19,7 +19,8 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 	}{
 		{open(syscall.EACCES), "4", "paranoid is 4; run `sudo sysctl kernel.perf_event_paranoid=2`"},
 		{open(syscall.EACCES), "2", "SELinux"},
-		{syscall.EPERM, "2", "Docker's, forbids perf_event_open; start the container with `--cap-add PERFMON`"},
+		{syscall.EPERM, "2", "Docker's, forbids perf_event_open, though .*paranoid allows it; start the container with `--cap-add PERFMON`"},
+		{syscall.EPERM, "", "forbids perf_event_open; start the container"},
 		{open(syscall.EPERM), "3", "paranoid is 3; run `sudo sysctl.* on the host and .*--cap-add PERFMON"},
 		{open(syscall.ENOSYS), "2", "seccomp filter"},
 		{open(syscall.ENOSYS), "", "CONFIG_PERF_EVENTS"},
@@ -31,6 +32,6 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		if test.paranoia != "" {
 			proc["sys/kernel/perf_event_paranoid"] = &fstest.MapFile{Data: []byte(test.paranoia + "\n")}
 		}
-		assert.Regexp(t, "^"+NotePrefix+".*"+test.want+".*--sample off$", settings{proc}.note(test.err))
+		assert.Regexp(t, test.want, settings{proc}.explain(test.err))
 	}
 }
