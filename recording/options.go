@@ -53,7 +53,7 @@ type Options struct {
 
 	// SampleHz, unless it is zero, samples the call stack of every thread that many times in each
 	// second of its CPU time, up to 10,000, and records how threads are scheduled. Where the kernel
-	// refuses samples, a note says so and the rest is recorded. [Self] cannot sample.
+	// refuses samples, a note says so and the rest is recorded. [Self] returns an error unless it is zero.
 	SampleHz int
 
 	// NoSwap leaves programs that gcc built on GCC's OpenMP runtime, even if Libomp is set.

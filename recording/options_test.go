@@ -1,12 +1,14 @@
 package recording
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/internal/source/adapter"
+	"github.com/weft/weft/xpti"
 )
 
 func TestTheFieldsOfRuntimesAreTheirAdaptersOptions(t *testing.T) {
@@ -18,4 +20,31 @@ func TestTheFieldsOfRuntimesAreTheirAdaptersOptions(t *testing.T) {
 	options.AdapterFlags = map[string]string{"kokkos-fence": "always", "ur-calls": "false"}
 	assert.Equal(t, adapter.Values{"no-swap": "true", "libomp": "libomp.so", "kokkos-fence": "always", "ur-calls": "false"}, options.adapterOptions())
 	assert.NoError(t, new(Options).adapterOptions().Check())
+}
+
+func TestTheZeroOptionsSampleNothing(t *testing.T) {
+	config, err := new(Options).config()
+	require.NoError(t, err)
+	assert.Zero(t, config.Sampling())
+}
+
+func TestARateOfSamplesHasLimits(t *testing.T) {
+	unknown := func() (int, bool) { return 0, false }
+	lowered := func() (int, bool) { return 500, true }
+	for _, hz := range []int{0, 1, 10_000} {
+		assert.NoError(t, checkSampleRate(hz, unknown))
+	}
+	assert.NoError(t, checkSampleRate(500, lowered))
+	assert.ErrorContains(t, checkSampleRate(501, lowered), "kernel.perf_event_max_sample_rate is 500")
+	for _, hz := range []int{-1, 10_001} {
+		_, err := (&Options{SampleHz: hz}).config()
+		assert.ErrorContains(t, err, "choose from 1 to 10000")
+	}
+}
+
+func TestSelfRefusesToSample(t *testing.T) {
+	var trace bytes.Buffer
+	_, err := Self(xpti.New(), &trace, Options{SampleHz: 99})
+	assert.ErrorContains(t, err, "a process cannot sample itself")
+	assert.Zero(t, trace.Len())
 }

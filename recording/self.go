@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -15,6 +16,7 @@ import (
 // Self records the notifications of f, in this process, as a trace on w. It
 // works on every platform, and needs neither the weft command nor a C compiler.
 // Of the options, MaxSize, Last, DropWhenFull, BufferSize, Only, Exclude and Log apply.
+// SampleHz is refused: samples are taken from outside a program, by [Start] or the command.
 // With Last, an empty file such as [os.Create] returns is rewritten in place, and so holds
 // a trace at all times. Any other writer gets the events only from stop.
 //
@@ -22,6 +24,9 @@ import (
 // called again. A program that ends without it leaves a cut trace that lacks
 // up to the last 0.2 s; one that runs under `weft record` loses nothing.
 func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, err error) {
+	if options.SampleHz != 0 {
+		return nil, errors.New("a process cannot sample itself; leave SampleHz zero, or record the program with Start or `weft record`")
+	}
 	config, err := options.config()
 	if err != nil {
 		return nil, err

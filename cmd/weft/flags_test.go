@@ -30,6 +30,30 @@ func TestFlagsTakeSizesAndTimesAsPeopleTypeThem(t *testing.T) {
 	assert.Equal(t, 24*time.Hour, selection.To)
 }
 
+func TestSampleTakesARateOrOff(t *testing.T) {
+	parse := func(args ...string) (hz int, err error) {
+		var flags recordFlags
+		command := new(cobra.Command)
+		flags.addTo(command)
+		require.NoError(t, command.ParseFlags(args))
+		options, err := flags.parse()
+		return options.SampleHz, err
+	}
+	hz, err := parse()
+	require.NoError(t, err)
+	assert.Equal(t, 99, hz)
+
+	for text, want := range map[string]int{"off": 0, "1": 1, "999": 999, "250Hz": 250, "250 hz": 250} {
+		hz, err := parse("--sample", text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, hz, text)
+	}
+	for _, text := range []string{"", "0", "-5", "on", "99.5", "1kHz", "Hz", "./app", "99999999999999999999"} {
+		_, err := parse("--sample", text)
+		assert.EqualError(t, err, `--sample takes a whole number of samples a second, such as 999, or off, not "`+text+`"`)
+	}
+}
+
 var exampleCommand = regexp.MustCompile(`(?m)\bweft ([^|>)#\n]*)`)
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {

@@ -124,7 +124,7 @@ func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "run [flags] -- COMMAND [ARGUMENT...]",
 		Short:   "Record a program, then print its report",
-		Example: "  weft run -- ./app input.txt",
+		Example: "  weft run -- ./app input.txt\n  weft run --sample 999 -- ./short-program",
 		Args:    needs("a command to run"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if info, err := os.Stat(flags.options.Output); err == nil && !info.Mode().IsRegular() && !info.IsDir() {

@@ -37,7 +37,7 @@ func (f *recordFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.last, "last", "", "keep only this `DURATION` at the end of the run, such as 30s")
 	flags.StringVar(&f.onFull, "on-full", "wait", "what a thread does when its buffer is full: `wait|drop`")
 	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
-	flags.StringVar(&f.sample, "sample", strconv.Itoa(capture.DefaultSampleHz), "sample each thread's call stack this often in a second of CPU time, and record scheduling: `HZ|off`")
+	flags.StringVar(&f.sample, "sample", strconv.Itoa(capture.DefaultSampleHz), "samples of each thread's call stack in a second of its CPU time, up to 10000; off also leaves out scheduling: `HZ|off`")
 	flags.StringSliceVar(&f.options.Only, "only", nil, "record only these streams or groups, a `LIST` such as ompt.tasks,mydb")
 	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out this `LIST` of streams or groups")
 	for _, option := range adapter.AllOptions() {

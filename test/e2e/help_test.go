@@ -50,6 +50,8 @@ func TestCompletionInBash(t *testing.T) {
 		{"export --form\tperf\t", "export --format perfetto"},
 		{"export --format o\t", "export --format otf2"},
 		{"record --on-full d\t", "record --on-full drop"},
+		{"run --sample o\t", "run --sample off"},
+		{"record --exclude sch\t", "record --exclude sched"},
 		{"run --kokkos-fence=n\t", "run --kokkos-fence=never"},
 		{"run --exclude ompt.lo\t", "run --exclude ompt.locks"},
 		{"record --only ompt,kokkos.me\tm\t", "record --only ompt,kokkos.memory"},
