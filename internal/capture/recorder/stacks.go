@@ -3,6 +3,7 @@ package recorder
 import (
 	"time"
 
+	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/format/tracefile"
 )
 
@@ -27,6 +28,15 @@ func (w *writer) addSamples(g *generation, queue <-chan *generation) {
 	g.chunks = nil
 	if g.seal != noSeal {
 		w.samples.EndGeneration()
+		w.noteDamage(g)
+	}
+}
+
+// noteDamage does so in each generation, since any may be dropped.
+func (w *writer) noteDamage(g *generation) {
+	if path := w.samples.Damaged; path != "" {
+		text := "some stacks are partial, since " + path + " has a damaged unwind table or was written to while it ran"
+		g.own = append(g.own, &definition{kind: record.Note, text: text})
 	}
 }
 

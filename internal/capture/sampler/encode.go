@@ -41,6 +41,9 @@ type Encoder struct {
 	// Room, unless it is 0, is about the most bytes of definitions in a generation. Samples that need more count as missed.
 	Room int
 
+	// Damaged is the first file whose unwind table was found so, or "".
+	Damaged string
+
 	spent  int
 	tracks []*Track // that have definitions
 
@@ -123,6 +126,9 @@ func (e *Encoder) addSample(sample *entry, weight uint64) {
 			e.add(sample, sampled.Missed, 1)
 		}
 		return
+	}
+	if len(s.damaged) > 0 {
+		e.Damaged = s.damaged[0]
 	}
 	e.add(sample, sample.kind, uint64(e.frameOf(s)), weight, bit(s.lacksRoot))
 }

@@ -16,6 +16,7 @@ import (
 type stack struct {
 	calls     []*location
 	lacksRoot bool
+	damaged   []string // the files whose unwind tables had been found so by then
 }
 
 // limitDepth drops the outermost calls, if with inlined functions there are too many.
@@ -151,7 +152,7 @@ func (w *worker) spaceOf(s *space) *unwind.Space {
 func (w *worker) walk(in *unwind.Space, sample unwind.Sample) *stack {
 	addresses, reachedRoot := w.unwinder.Walk(in, sample, w.addresses[:0])
 	w.addresses = addresses
-	s := &stack{calls: make([]*location, len(addresses)), lacksRoot: !reachedRoot}
+	s := &stack{calls: make([]*location, len(addresses)), lacksRoot: !reachedRoot, damaged: w.unwinder.Damaged()}
 	for i, address := range addresses {
 		if address.Module == nil { // code that was made at run time has nothing to tell its addresses apart by
 			address = unwind.Address{}

@@ -28,7 +28,9 @@ const (
 	// slack is for how long a buffer should hold a busy CPU's samples: three passes of the recorder.
 	slack = 150 * time.Millisecond
 
-	largestStack, usualStack, smallestStack = 32 << 10, 16 << 10, 2 << 10
+	// A record holds under 64 KiB, and a few of OpenBLAS's frames take most of that. The kernel
+	// copies no more than the stack has.
+	largestStack, usualStack, smallestStack = 62 << 10, 16 << 10, 2 << 10
 
 	largestBuffer, smallestBuffer = 4 << 20, 8 << 10
 	spareBuffer                   = 128 << 10
