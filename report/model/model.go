@@ -132,7 +132,7 @@ type Finding struct {
 	Functions []Function `json:"functions,omitempty"`
 	// Callers lead to the place, innermost first, if samples show them.
 	Callers []string `json:"callers,omitempty"`
-	// After and Before are the regions around serial code, where the place is a function that samples have named.
+	// After and Before are the regions around serial code, if they have no line and the place is a function that ran there.
 	After  *Place `json:"after,omitempty"`
 	Before *Place `json:"before,omitempty"`
 }

@@ -222,7 +222,7 @@ func (j *judge) tinyWork() map[model.Construct]uint64 {
 				t.Count, units.Duration(each), units.Duration(t.Covered)),
 			cmp.Or(row.Class.Declared.TinyWork, row.Class.Runtime.Remedies.TinyWork, "batch the work into fewer, larger pieces"))
 		if !j.doubtful[row.Construct()] {
-			j.evidence.Functions.NameCallers(j.last())
+			j.evidence.Functions.NameRegion(j.last())
 		}
 		reported[row.Construct()] = t.Count
 	}

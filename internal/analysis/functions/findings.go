@@ -7,11 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/functions/code"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/payload"
 	"github.com/weft/weft/report/model"
 )
 
@@ -25,6 +27,7 @@ const (
 
 	mostNamed   = 3
 	mostLeaders = 16
+	mostLetters = 80 // of a name in a message
 )
 
 func is(row *rows.Row, c *model.Construct) bool {
@@ -65,28 +68,47 @@ func (p *Profile) NameSerial(f *model.Finding, b model.Blame) {
 		return
 	}
 	if f.Side == "" {
-		addFunctions(f, "; it ran ", p.inSpans(b.Construct).digest(mostLeaders))
+		d := p.inSpans(b.Construct).digest(mostLeaders)
+		addFunctions(f, leadFor(d, b.Ran), d)
 		p.NameCallers(f)
 		return
 	}
 	t := p.inStretches(func(s stretch) bool { return s.Cause == b.Cause && is(s.Row, &b.Construct) && is(s.Next, b.Other) })
 	d := t.digest(mostLeaders)
-	if d.samples >= leastSamples && d.time >= b.Ran/sampledRatio {
-		p.moveToFunction(f, b, t, d)
+	isWellSampled := d.samples >= leastSamples && d.time >= b.Ran/sampledRatio
+	if l, isFound := t.standingFor(d); isFound && isWellSampled && b.Line == 0 {
+		moveToFunction(f, b, l, d.time)
 	}
-	addFunctions(f, "; it ran ", d)
+	addFunctions(f, leadFor(d, b.Ran), d)
 	addCallers(f, "; called from ")
+	if len(f.Functions) > 0 && isWellSampled && b.Cause != model.CauseStartup {
+		adviseOnSerialCalls(f, d)
+	}
 }
 
-// moveToFunction makes a function the place of serial code that has no span, if one stands for it.
-func (p *Profile) moveToFunction(f *model.Finding, b model.Blame, t *tally, d digest) {
-	l, isFound := t.around()
-	if len(d.leaders) > 0 && (d.leaders[0].Total >= d.time/2 || !isFound && d.leaders[0].Total >= d.time/3) {
-		l, isFound = d.leaders[0], true
+// leadFor introduces the functions of code that ran for so long. Their shares are of the samples, which may show little of that.
+func leadFor(d digest, ran time.Duration) string {
+	if isCommon(d.time, ran) {
+		return "; it ran "
 	}
-	if !isFound {
-		return
+	return "; samples show only " + units.Duration(d.time) + " of work in it: "
+}
+
+// standingFor returns the function to call a tally after, given its digest.
+func (t *tally) standingFor(d digest) (_ leader, isFound bool) {
+	named := d.named()
+	if len(named) > 0 && named[0].Total >= d.time/2 {
+		return named[0], true
 	}
+	if l, isFound := t.around(); isFound || len(named) == 0 {
+		return l, isFound
+	}
+	return named[0], true
+}
+
+// moveToFunction makes a function the place of serial code. It is for regions that have no line, and so mean little to a user.
+func moveToFunction(f *model.Finding, b model.Blame, l leader, whole time.Duration) {
+	subject := "serial code"
 	switch b.Cause {
 	case model.CauseBetween:
 		f.After = new(b.Place)
@@ -95,32 +117,26 @@ func (p *Profile) moveToFunction(f *model.Finding, b model.Blame, t *tally, d di
 		}
 	case model.CauseBefore:
 		f.Before = new(b.Place)
+	default:
+		subject = "the code before the runtime started"
 	}
 	f.Place = model.Place{Stream: f.Stream, Name: l.Name, File: l.File, Line: l.Line, Module: l.Module, Offset: l.offset}
 	f.Side = ""
 	f.Callers = l.callers
-
-	subject := "ran alone"
-	if !isCommon(l.Total, d.time) {
-		subject = "it and the code near it ran alone"
-	}
-	f.Message = strings.Replace(f.Message, words.Cause(b), subject+when(f), 1)
-	if l.library != "" && b.Cause != model.CauseStartup {
-		f.Remedy = "its calls of " + l.library + " run on one thread: make them threaded, or several at once; or else use more ranks and fewer threads"
-	}
+	subject += ", with " + units.Share(l.Total, whole) + " of its samples in this function, ran alone"
+	f.Message = strings.Replace(f.Message, words.Cause(b), subject, 1)
 }
 
-// when leaves out regions that have no line, which tell a user nothing that the function does not.
-func when(f *model.Finding) string {
-	switch {
-	case f.After == nil && f.Before == nil:
-		return ", before the runtime started,"
-	case f.After != nil && f.After.Line != 0:
-		return " after " + f.After.Label()
-	case f.After == nil && f.Before.Line != 0:
-		return " before " + f.Before.Label()
-	default:
-		return " outside parallel regions"
+// adviseOnSerialCalls is for serial code that is mostly a library's, which a user cannot make parallel.
+func adviseOnSerialCalls(f *model.Finding, d digest) {
+	var libraries table[string, weight]
+	for _, l := range d.leaders {
+		if l.library != "" && !code.IsSystem(l.library) {
+			libraries.at(l.library).add(weight{l.Total, l.samples})
+		}
+	}
+	if library, w := heaviest(&libraries); isCommon(w.time, d.time) {
+		f.Remedy = "make several calls of " + brief(library) + " at once, or let it use threads; or else use more ranks and fewer threads"
 	}
 }
 
@@ -168,7 +184,17 @@ func (p *Profile) NameImbalance(f *model.Finding, of model.Construct) {
 	} else {
 		addFunctions(f, "; they ran ", p.inSpans(of).digest(mostLeaders))
 	}
+	p.NameRegion(f)
+}
+
+// NameRegion takes a finding whose remedy is to change a region. If that is a library's, only its caller can be changed.
+func (p *Profile) NameRegion(f *model.Finding) {
 	p.NameCallers(f)
+	isLibrarys := code.Classify(payload.Payload{Module: f.Module}).Owner == code.Library
+	if isLibrarys && len(f.Callers) > 0 {
+		f.Remedy = "this region is " + brief(f.Module) + "'s: have " + brief(f.Callers[0]) +
+			" give it larger pieces of work or only one thread; or else use more ranks and fewer threads"
+	}
 }
 
 // NameSlowRank takes a finding of imbalance among ranks.
@@ -259,64 +285,5 @@ func (p *Profile) NameCallers(f *model.Finding) {
 		return
 	}
 	f.Callers = slices.DeleteFunc(commonCallers(&paths), func(name string) bool { return name == f.Name || name == f.Caller })
-	addCallers(f, "; "+f.Name+" is called from ")
-}
-
-// named returns the functions that have enough samples to be named.
-func (d digest) named() []leader {
-	if d.samples < leastSamples {
-		return nil
-	}
-	isSlight := func(l leader) bool { return l.samples < leastSamples/2 || l.Total < d.time/mentionRatio }
-	return lists.First(slices.DeleteFunc(slices.Clone(d.leaders), isSlight), mostNamed)
-}
-
-func addFunctions(f *model.Finding, lead string, d digest) {
-	named := d.named()
-	if len(named) == 0 {
-		return
-	}
-	f.Functions = functionsOf(named)
-	f.Message += lead + list(named, d.time)
-	if first := named[0]; len(f.Callers) == 0 && len(first.callers) > 0 {
-		f.Message += "; " + first.Name + " is called from " + chain(first.callers)
-	}
-}
-
-func addCallers(f *model.Finding, lead string) {
-	if len(f.Callers) > 0 {
-		f.Message += lead + chain(f.Callers)
-	}
-}
-
-func functionsOf(leaders []leader) (all []model.Function) {
-	for _, l := range leaders {
-		all = append(all, l.Function)
-	}
-	return all
-}
-
-func chain(callers []string) string { return strings.Join(callers, " < ") }
-
-// list writes functions as in "solve at app.c:12 (70%, mostly in libm.so.6) and pack at app.c:40 (20%)".
-func list(leaders []leader, whole time.Duration) string {
-	var text strings.Builder
-	for i, l := range leaders {
-		switch {
-		case i > 0 && i == len(leaders)-1:
-			text.WriteString(" and ")
-		case i > 0:
-			text.WriteString(", ")
-		}
-		text.WriteString(l.Name)
-		if l.Line != 0 {
-			text.WriteString(" at " + l.Location())
-		}
-		text.WriteString(" (" + units.Share(l.Total, whole))
-		if l.library != "" {
-			text.WriteString(", mostly in " + l.library)
-		}
-		text.WriteString(")")
-	}
-	return text.String()
+	addCallers(f, "; "+brief(f.Name)+" is called from ")
 }

@@ -61,6 +61,7 @@ type file struct {
 
 	unwritten   []byte
 	events      tracefile.Encoder
+	samples     sampleTrack
 	definitions []*record.Record
 	strings     map[string]uint64
 	sites       map[int]uint32 // by line
@@ -74,6 +75,7 @@ var epoch = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 func newFile(path string, rank int, job *Job, host Host) *file {
 	const firstPID = 1000
 	f := &file{path: path, host: host, strings: make(map[string]uint64), sites: make(map[int]uint32)}
+	f.samples.frames = make(map[string]uint64)
 	f.unwritten = tracefile.AppendHeader(nil, epoch.Add(job.Start+host.Offset))
 	f.define(record.Process, "app\x00"+host.Name, uint64(firstPID+rank), uint64(rank+1), uint64(job.Ranks))
 	f.put(0, record.TrackStart, 0, 0, uint64(firstPID+rank))
@@ -134,6 +136,7 @@ func (f *file) seal(with tracefile.BlockType, end int64, own *record.Record) {
 		e.Finish(tracefile.Block{Type: tracefile.Definitions, Process: 1}),
 		f.events.Finish(tracefile.Block{Type: tracefile.Records, Process: 1, Track: 1, Sequence: f.blocks}),
 	}
+	blocks = append(blocks, f.samples.takeUntil(end)...)
 	if own != nil {
 		e.Add(own)
 		blocks = append(blocks, e.Finish(tracefile.Block{Type: tracefile.Records, Process: 1}))

@@ -119,7 +119,7 @@ func newData(r *model.Result, a *analysis.Summary, top int) *data {
 	}
 	for _, f := range lists.First(r.Findings, top) {
 		d.Findings = append(d.Findings,
-			finding{f.Kind, shorten(f.Label()), text.Price(f, r), float64(f.Cost) / float64(max(r.Window, 1)), shortenTo(f.Message, maxMessage), f.Remedy})
+			finding{f.Kind, shorten(f.Label()), text.Price(f, r), float64(f.Cost) / float64(max(r.Window, 1)), shortenTo(f.Message, maxMessage), shortenTo(f.Remedy, maxMessage)})
 	}
 	// Those with the most time come first, in case not all fit.
 	for _, row := range lists.Largest(a.Rows.All, max(top, maxEntries/10), func(row *rows.Row) time.Duration { return row.Total }) {

@@ -9,14 +9,15 @@ import (
 
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 )
 
 const (
 	// With fewer samples of work, a share may be off by over 10 points.
 	fewSamples = 100
-	// Unsampled time is left out unless it is one part in so many, since every thread's last period has no sample.
-	unsampledRatio = 10
+	// What samples miss gets a note from one part in so many. Every thread's last period has no sample, after all.
+	noteRatio = 10
 	// Beside spans, the summary has so many functions.
 	summaryFunctions = 5
 )
@@ -45,10 +46,10 @@ func Sampling(s *model.Sampling) []string {
 func trust(s *model.Sampling) string {
 	text := units.Count(s.Samples, "sample")
 	if s.Working != s.Samples {
-		text += fmt.Sprintf(", %d of them of these functions", s.Working)
+		text += fmt.Sprintf(" (%d in functions)", s.Working)
 	}
 	if s.Samples+s.Missed == 0 {
-		return text
+		return text + ": no thread ran for long enough outside the kernel; run for longer, or raise --sample"
 	}
 	return fmt.Sprintf("%s; %s missed, and %s lack their outer frames", text,
 		units.Percent(float64(s.Missed)/float64(s.Samples+s.Missed)), units.Percent(float64(s.Partial)/float64(max(s.Samples, 1))))
@@ -57,12 +58,29 @@ func trust(s *model.Sampling) string {
 func doubts(s *model.Sampling) (notes []string) {
 	if s.Working > 0 && s.Working < fewSamples {
 		points := 100 / math.Sqrt(float64(s.Working)) // twice the standard error of a share of one half
-		notes = append(notes, fmt.Sprintf("note: too few samples to trust: a share may be off by %.0f points; run for longer, or raise --sample", points))
+		notes = append(notes, fmt.Sprintf("note: with so few samples a share may be off by %.0f points; run for longer, or raise --sample", points))
 	}
-	if s.Working >= fewSamples && s.Missed == 0 && s.Unsampled > s.CPU()/unsampledRatio {
+	if s.Working >= fewSamples && s.Missed == 0 && s.Unsampled > s.CPU()/noteRatio {
 		notes = append(notes, "note: threads that run for less than the period between samples get none; raise --sample")
 	}
+	if s.Partial > s.Samples/noteRatio {
+		notes = append(notes, "note: callers get no total time from a stack that lacks them; see (unknown callers) in --view top-down")
+	}
 	return notes
+}
+
+// refusalNote starts what the recorder says when the kernel will not sample.
+const refusalNote = "call stacks are not sampled: "
+
+func whyNoSamples(r *model.Result) string {
+	switch {
+	case slices.ContainsFunc(r.Notes, func(note string) bool { return strings.Contains(note, refusalNote) }):
+		return "the note above says why, and how to allow them"
+	case len(r.Only)+len(r.Exclude) > 0:
+		return "weft record takes them unless it is given --sample off, or --only or --exclude leaves out the stream sample"
+	default:
+		return "weft record takes them unless it is given --sample off"
+	}
 }
 
 type functionRow struct {
@@ -129,6 +147,9 @@ func (p *printer) functions(r *model.Result) {
 			return []string{units.Duration(l.Self), units.Share(l.Self, r.Sampling.CPU()), l.Location(), l.Name}
 		})
 	}
+	if without := timeWithoutLines(r); without > r.Sampling.Work/noteRatio {
+		p.line("note: ", units.Share(without, r.Sampling.Work), " of the time in functions is in code that has no lines; build it with -g")
+	}
 	if len(r.Sampling.Waits) > 0 {
 		p.line()
 		p.line("Spinning and MPI, which are no function's work")
@@ -136,6 +157,15 @@ func (p *printer) functions(r *model.Result) {
 			return []string{units.Duration(f.Self), units.Share(f.Self, r.Sampling.CPU()), f.Module, f.Name}
 		})
 	}
+}
+
+func timeWithoutLines(r *model.Result) (sum time.Duration) {
+	for _, f := range r.Functions {
+		if f.Line == 0 {
+			sum += f.Self
+		}
+	}
+	return sum
 }
 
 // callers lists the functions with the most total time, if the table by self time has left some out.
@@ -173,21 +203,26 @@ const chainEnds = 2
 // withChainsJoined returns a copy of a forest. Otherwise the first rows of a tree would all be of main and the like.
 func withChainsJoined(forest []*model.Call, link string) (joined []*model.Call) {
 	for _, first := range forest {
-		last, names := first, []string{first.Name}
+		last, self := first, first.Self
+		names := []string{words.Shorten(first.Name, briefName)}
 		for last.Kind == model.KindFunction && len(last.Children) > 0 {
 			next := last.Children[0]
 			if next.Kind != model.KindFunction || next.Total < first.Total-first.Total/chainRatio {
 				break
 			}
-			last, names = next, append(names, next.Name)
+			last = next
+			names = append(names, words.Shorten(next.Name, briefName))
+			self += next.Self
 		}
 		if len(names) > 2*chainEnds+1 {
 			names = slices.Concat(names[:chainEnds], []string{"..."}, names[len(names)-chainEnds:])
 		}
 		c := *last
-		c.Name = strings.Join(names, link)
+		if last != first {
+			c.Name = strings.Join(names, link)
+		}
 		c.Total = first.Total
-		c.Self = max(first.Self, last.Self) // from the bottom up, the first has it
+		c.Self = self
 		c.Children = withChainsJoined(last.Children, link)
 		joined = append(joined, &c)
 	}

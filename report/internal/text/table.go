@@ -29,8 +29,8 @@ func (p *printer) line(parts ...string) {
 const briefName = 60
 
 func (p *printer) name(name string) string {
-	if letters := []rune(name); p.brief && len(letters) > briefName {
-		return string(letters[:briefName*2/3]) + "..." + string(letters[len(letters)-briefName/3+3:])
+	if p.brief {
+		return words.Shorten(name, briefName)
 	}
 	return name
 }

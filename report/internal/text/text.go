@@ -80,7 +80,7 @@ func Write(w io.Writer, r *model.Result, top int, names []string) error {
 		case slices.Contains(viewsOf(r), name):
 			views[slices.Index(Views(), name)].write(p, r)
 		case slices.Contains(namesOf(sampleViews), name):
-			p.line("--view ", name, ": these traces have no samples of call stacks")
+			p.line("--view ", name, ": these traces have no samples of call stacks; ", whyNoSamples(r))
 		default:
 			p.line("--view ", name, ": these traces have no MPI calls")
 		}
@@ -91,9 +91,10 @@ func Write(w io.Writer, r *model.Result, top int, names []string) error {
 // Heading returns the lines that say what a report covers, and how far to trust it.
 // They are not escaped.
 func Heading(r *model.Result) []string {
-	lines := []string{
-		fmt.Sprintf("%s wall time, %d notifications, %s", units.Duration(r.Wall), r.Notifications, losses(r)),
-		fmt.Sprintf("weft inferred %d of them; tracing took an estimated %s from the threads (%s)", r.Inferred, units.Duration(r.Overhead), overheadShare(r)),
+	lines := []string{fmt.Sprintf("%s wall time, %d notifications, %s", units.Duration(r.Wall), r.Notifications, losses(r))}
+	if isOnlySampled := len(r.Functions) > 0 && r.Overhead == 0; !isOnlySampled {
+		lines = append(lines,
+			fmt.Sprintf("weft inferred %d of them; tracing took an estimated %s from the threads (%s)", r.Inferred, units.Duration(r.Overhead), overheadShare(r)))
 	}
 	note := func(parts ...string) { lines = append(lines, "note: "+strings.Join(parts, "")) }
 	if r.Exit != nil && r.Exit.Status != 0 {

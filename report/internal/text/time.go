@@ -78,7 +78,7 @@ func (p *printer) tree(forest []*model.Call, link string) {
 		}
 		total, count, name := units.Duration(c.Total), number(c.Count), c.Label()+" ["+words.Sort(c.Construct)+"]"
 		if c.Estimated {
-			total, count = "~"+total, "~"+count
+			total = "~" + total
 		}
 		if c.Kind == model.KindFunction {
 			name = c.Name
@@ -90,6 +90,9 @@ func (p *printer) tree(forest []*model.Call, link string) {
 	})
 	p.more(len(lists.Flatten(forest)) - len(lists.Flatten(shown)))
 	if slices.ContainsFunc(lists.Flatten(shown), func(c *model.Call) bool { return c.Estimated }) {
-		p.line("~ is estimated from samples. Beside functions, a span's SELF is the time that no sample shows")
+		p.line("~ marks a row that is estimated from samples")
+	}
+	if slices.ContainsFunc(lists.Flatten(shown), func(c *model.Call) bool { return c.Sampled > 0 && c.Self > 0 }) {
+		p.line("above functions, a span's SELF is the time that samples do not show, as in the kernel or off the CPU")
 	}
 }

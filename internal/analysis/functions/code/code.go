@@ -61,6 +61,9 @@ func matches(patterns []string, text string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return glob.Match(pattern, text) })
 }
 
+// IsSystem reports whether a module is the C library, the loader or the like.
+func IsSystem(module string) bool { return matches(systemModules, module) }
+
 // Classify returns the class of the function at a place.
 func Classify(at payload.Payload) Class {
 	c := Class{Starts: matches(starts, at.Name), hasPool: matches(poolModules, at.Module)}
