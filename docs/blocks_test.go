@@ -113,6 +113,9 @@ func (d *desk) furnish(p *page) {
 	if strings.Contains(commands, "--libomp") {
 		native.RequireOpenMP(d)
 	}
+	if strings.Contains(commands, "--sample") || strings.Contains(commands, "weft doctor") {
+		native.RequirePerfEvents(d)
+	}
 	if strings.Contains(commands, "otf2-print") {
 		native.Require(d, "otf2-print")
 	}

@@ -135,7 +135,7 @@ func TestNVIDIAsUsersAreToldItsFlag(t *testing.T) {
 
 func TestDoctorOnSYCL(t *testing.T) {
 	s, program := newSYCLShell(t)
-	s.assertDoctor("", []string{program}, 0, `ok +SYCL .*has XPTI\n\nok +program .*\nok +SYCL .*libsycl.so.8 has XPTI\nok +lines`)
+	s.assertDoctor("", []string{program}, 0, `ok +SYCL .*has XPTI\n.* sampling .*\n\nok +program .*\nok +SYCL .*libsycl.so.8 has XPTI\nok +lines`)
 	s.assertDoctor("XPTI_TRACE_ENABLE=0", []string{program}, 1, `FAIL +SYCL +XPTI_TRACE_ENABLE=0`)
 }
 

@@ -136,10 +136,15 @@ func (s *shell) play(wrapper []string, scene ...string) (told []toldThread) {
 	return told
 }
 
+func newShellWithPerf(t *testing.T) *shell {
+	native.RequirePerfEvents(t)
+	return newShell(t)
+}
+
 // withAndWithoutPerf gives the test a wrapper for weft, which is nil where perf events are allowed.
 func withAndWithoutPerf(t *testing.T, test func(s *shell, wrapper []string)) {
 	t.Parallel()
-	t.Run("allowed", func(t *testing.T) { test(newShell(t), nil) })
+	t.Run("allowed", func(t *testing.T) { test(newShellWithPerf(t), nil) })
 	t.Run("refused", func(t *testing.T) {
 		s := newShell(t)
 		test(s, s.refusing("EPERM"))
@@ -198,7 +203,7 @@ func TestEachThreadsTotalsAgreeWithTheKernels(t *testing.T) {
 }
 
 func TestEveryTimeOffTheCPUIsRecorded(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	told := s.play(nil, "naps")[0]
 	got := s.scheduling()[told.TID]
 	var offCPU time.Duration
@@ -215,7 +220,7 @@ func TestEveryTimeOffTheCPUIsRecorded(t *testing.T) {
 }
 
 func TestBriefThreadsAndProcessesAreNotLost(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	told := s.play(nil, "brief")
 	threads := s.scheduling()
 	require.Len(t, told, 80)
@@ -231,7 +236,7 @@ func TestBriefThreadsAndProcessesAreNotLost(t *testing.T) {
 }
 
 func TestAFloodOfSwitchesLeavesTotals(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	told := s.play(nil, "flood")
 	threads := s.scheduling()
 	require.Len(t, told, 2)
@@ -337,7 +342,7 @@ func TestWithoutPerfEventsDescendantsAreFollowed(t *testing.T) {
 }
 
 func TestDoctorOnSampling(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	s.assertDoctor("", []string{"true"}, 2, `(ok|note) +sampling +allowed(?s:.*)^ok +sampling +.weft run. shows where its time goes`)
 
 	refused := s.weftUnder(s.refusing("EPERM"), "doctor", s.compileText(`int main(void) {}`))
@@ -351,7 +356,7 @@ func TestDoctorOnSampling(t *testing.T) {
 }
 
 func TestSampleChoosesWhatIsRecorded(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	program := s.buildScheduled()
 	recorded := func(flags ...string) (streams []string) {
 		require.Zero(t, s.record(append(flags, program, "hasty", "100")...).status)
