@@ -11,6 +11,10 @@ import (
 func init() {
 	traits.Declare(Stream, traits.Runtime{
 		Cost: 24 * time.Nanosecond, CallPrefix: functionPrefix, Calls: functions, Abort: "MPI_Abort", Reads: reads, Kinds: kindTraits, Marks: new(traits.Marks),
+		Remedies: traits.Remedies{
+			TooManyThreads: "start fewer ranks on each host, with mpirun's -n or --map-by",
+			NarrowBinding:  "give each rank its own cores, with mpirun's --map-by slot:PE=THREADS or --bind-to none, or srun's --cpus-per-task",
+		},
 		Code: traits.Code{
 			Modules: []string{
 				"libmpi.so*", "libmpi_*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*", "libopen-rte*", "mca_*.so", "libpmix*",

@@ -28,12 +28,14 @@ func init() {
 			},
 		},
 		Remedies: traits.Remedies{
-			Imbalance:    "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
-			Contention:   "move work out of the lock, or use a reduction, an atomic, or a lock for each item",
-			TinyWork:     "put one region around the loop, fuse loops, add nowait, or run small cases serially",
-			Leak:         "pair each target enter data with an exit data, and each omp_target_alloc with a free",
-			Churn:        "keep the data on the device, with target data around the loop",
-			RepeatedCopy: "keep the data on the device with target data, and update only what changes",
+			Imbalance:      "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
+			Contention:     "move work out of the lock, or use a reduction, an atomic, or a lock for each item",
+			TinyWork:       "put one region around the loop, fuse loops, add nowait, or run small cases serially",
+			TooManyThreads: "lower OMP_NUM_THREADS",
+			NarrowBinding:  "see that OMP_PLACES has a core for each thread, or lower OMP_NUM_THREADS",
+			Leak:           "pair each target enter data with an exit data, and each omp_target_alloc with a free",
+			Churn:          "keep the data on the device, with target data around the loop",
+			RepeatedCopy:   "keep the data on the device with target data, and update only what changes",
 		},
 	})
 }

@@ -51,13 +51,16 @@ func (s *Summary) stallsByRank() map[int]time.Duration {
 }
 
 // hybrid multiplies the efficiency of threads, which is of their time outside calls, by that of ranks. Either may be nil.
-func hybrid(ofThreads *model.Efficiency, ofRanks *model.RankEfficiency) *model.Efficiency {
+// For ranks with no teams, scheduling is the factor of that name.
+func hybrid(ofThreads *model.Efficiency, ofRanks *model.RankEfficiency, scheduling *float64) *model.Efficiency {
 	if ofRanks == nil {
 		return ofThreads
 	}
 	e := model.Efficiency{Threads: 1, Parallel: 1, LoadBalance: 1, Serial: 1, Synchronisation: 1}
 	if ofThreads != nil {
 		e = *ofThreads
+	} else if scheduling != nil {
+		e.Parallel, e.Scheduling = *scheduling, scheduling
 	}
 	e.Parallel *= ofRanks.Parallel
 	e.MPI = ofRanks

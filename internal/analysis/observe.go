@@ -1,7 +1,10 @@
 package analysis
 
 import (
+	"time"
+
 	"github.com/weft/weft/internal/analysis/functions"
+	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/stream"
 )
 
@@ -11,5 +14,13 @@ func (p *process) observe(source *stream.Point, o *stream.Occurrence) {
 		p.functions = functions.NewCollector(p.table, p.options.Selection)
 		p.teams.Samples = p.functions
 	}
-	p.functions.Observe(source, p.table.Class(source).Role, o)
+	role := p.table.Class(source).Role
+	p.functions.Observe(source, role, o)
+	p.meter.Observe(source, role, o)
+}
+
+// queued takes a wait for a CPU that came after the last event of a track.
+func (p *process) queued(k *spans.Track, from, to time.Duration) {
+	p.wasQueued = true
+	p.locks.Queued(k, from, to)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/cores"
 	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
@@ -25,6 +26,7 @@ type process struct {
 	table     *spans.Table
 	teams     *teams.Teams
 	graphs    *graph.Graphs
+	meter     *cores.Meter
 	locks     *blame.Locks
 	pool      *blame.Pool
 	memory    *memory.Memory
@@ -38,6 +40,7 @@ type process struct {
 	raised        bool // it has had a notification of its own, and so has a number and a start
 	number        int  // in order of those
 	stopped       bool
+	wasQueued     bool // some span may have a delay
 	inferred      uint64
 	overhead      time.Duration
 	stalled       time.Duration // for the recorder
@@ -52,6 +55,7 @@ func newProcess(of *stream.Process, options Options) *process {
 	}
 	p.teams = teams.New(table, p.graphs)
 	p.locks = blame.NewLocks(table, p.teams.Blame)
+	p.meter = cores.NewMeter(table, p.teams, p.queued)
 	if options.Pictured {
 		p.timeline = timeline.New(table)
 	}
@@ -149,6 +153,9 @@ func (p *process) end(o *stream.Occurrence, s *spans.Span) {
 	if p.stuck != nil && s.Class.Role == traits.Region {
 		p.teams.ChargeCalls(s)
 	}
+	if p.wasQueued && s.Class.Role == traits.Region {
+		p.teams.ChargeDelay(s)
+	}
 	p.table.End(s, o)
 	p.endByRole(o, s)
 	if s.Data.Sampled {
@@ -237,14 +244,20 @@ func (p *process) beginCall(o *stream.Occurrence, s *spans.Span) {
 	if p.functions != nil {
 		p.functions.BeginCall(s)
 	}
-	if s.Class.Role == traits.JoinJob {
+	switch s.Class.Role {
+	case traits.JoinJob:
 		p.teams.BeginJoin(s)
+	case traits.LeaveJob:
+		p.meter.Leave(p.table.Now)
 	}
 }
 
 func (p *process) endCall(o *stream.Occurrence, s *spans.Span) {
 	p.table.EndCall(s, o)
 	p.teams.EndCall(s)
+	if s.Class.Role == traits.JoinJob {
+		p.meter.Join(p.table.Now)
+	}
 	p.stuck.End(o, s)
 	if p.functions != nil {
 		p.functions.EndCall(s)

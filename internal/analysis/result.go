@@ -47,8 +47,9 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 		r.Notes = append(r.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
 	}
 
+	job := s.cores.Job(len(s.processes) > 0)
 	lacksStart := s.resumed || trace.Skipped > 0
-	r.Efficiency = hybrid(s.efficiency(lacksStart), acrossRanks.Efficiency)
+	r.Efficiency = hybrid(s.efficiency(lacksStart), acrossRanks.Efficiency, job.ShareOfRanks(r.Communication))
 	if lacksStart {
 		r.Blame = slices.DeleteFunc(r.Blame, func(b model.Blame) bool { return b.Cause == model.CauseStartup })
 	}
@@ -60,6 +61,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	active, overlap := s.overlap(r.Window)
 	evidence := findings.Evidence{
 		Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap, Stalls: s.stallsByRank(),
+		Cores: job,
 	}
 	evidence.Functions = s.functions
 	if r.Job != nil && r.Discarded == 0 { // or else the ranks' traces are of different stretches
@@ -112,15 +114,23 @@ func (s *Summary) addJob(r *model.Result, chosen []recording.RankRange, keep int
 // threads splits, for each track, the part of the window that its own recording covers.
 // So other files do not change its row.
 func (s *Summary) threads(from, to time.Duration) []model.Thread {
+	processes, others := s.processes, s.otherTracks
+	if len(processes) == 0 {
+		processes, others.Work = s.spanless, s.spanlessOthers
+	}
 	ends := make(map[[2]time.Duration]time.Duration) // a device's spans may pass the end of a recording
 	recordingOf := func(p processSummary) [2]time.Duration { return [2]time.Duration{p.RecordedFrom, p.RecordedUntil} }
-	for _, p := range s.processes {
+	for _, p := range processes {
 		ends[recordingOf(p)] = max(ends[recordingOf(p)], cmp.Or(p.RecordedUntil, to), p.latest)
 	}
 	all := []model.Thread{}
-	for _, p := range s.processes {
+	for _, p := range processes {
 		covered := max(0, min(to, ends[recordingOf(p)])-max(from, p.RecordedFrom))
 		for _, t := range p.threads {
+			if t.Scheduling != nil { // the system may have seen it a moment longer
+				t.Wait = min(t.Wait, covered)
+				t.Work = max(0, min(t.Work, covered-t.Wait-t.Overhead))
+			}
 			rest := covered - t.Work - t.Wait - t.Overhead
 			if s.Rows.Narrowed() {
 				t.Elsewhere = rest - t.Idle
@@ -130,7 +140,7 @@ func (s *Summary) threads(from, to time.Duration) []model.Thread {
 			all = append(all, t)
 		}
 	}
-	if others := s.otherTracks; others.Work+others.Wait+others.Overhead > 0 {
+	if others.Work+others.Wait+others.Overhead > 0 {
 		others.Name, others.Others = "all other tracks", true
 		all = append(all, others)
 	}

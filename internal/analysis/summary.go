@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/cores"
 	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
@@ -34,6 +35,10 @@ type Summary struct {
 	stuck     *stuck.Summary
 	waits     waits.Summary
 	functions *functions.Profile // nil unless the system has seen something
+	cores     cores.Summary
+	// spanless has the processes with only threads that no runtime announced. They are shown if no process has spans.
+	spanless       []processSummary
+	spanlessOthers time.Duration // the work of their threads that have no row
 
 	otherTracks model.Thread // adds up those that were forgotten
 	inferred    uint64
@@ -66,27 +71,42 @@ func emptySummary(options Options) *Summary {
 
 // summary shares the rows, the transfers and the picture with the process, and does not change it.
 func (p *process) summary() *Summary {
+	seen := p.meter.Seen()
+	ofTeams, delay := p.teams.Summary(p.locks, p.pool, seen)
 	s := &Summary{
 		options: p.options, Rows: p.table.Rows, Memory: p.memory.Summary(p.options.detailed()),
-		teams: p.teams.Summary(p.pool), graphs: p.graphs.Summary(p.options.detailed()), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table),
+		teams: ofTeams, graphs: p.graphs.Summary(p.options.detailed()), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table, seen.InTeams),
 		stuck: p.stuck.Summary(), inferred: p.inferred, overhead: p.overhead, latest: p.latest, resumed: p.table.Resumed,
-		waits: waits.Of(p.log.Log(p.latest)),
+		waits: waits.Of(p.log.Log(p.latest)), cores: p.meter.Summary(seen, delay),
 	}
-	s.teams.Ledger.Add(&p.locks.Ledger)
-	s.teams.Ledger.Add(&p.pool.Ledger)
-	s.teams.Ledger.SetProcess(p.table.Process)
 	if p.functions != nil {
 		s.functions = p.functions.Profile()
 	}
 	if p.timeline != nil {
 		s.Picture = p.timeline.Picture()
 	}
-	if life, hasSpans := p.table.Life(); hasSpans {
-		threads, others := p.table.Threads()
-		s.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, p.latest, p.stalled, threads}}
-		s.otherTracks = others
-	}
+	p.addThreads(s, seen)
 	return s
+}
+
+func (p *process) addThreads(to *Summary, seen *cores.Seen) {
+	threads, others := p.table.Threads()
+	seen.Describe(threads, p.table.Rows.Narrowed())
+	var unlisted time.Duration
+	if !p.table.Rows.Narrowed() {
+		threads = append(threads, seen.Plain...)
+		unlisted = seen.Unlisted()
+	}
+	life, hasSpans := p.table.Life()
+	switch {
+	case hasSpans:
+		to.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, p.latest, p.stalled, threads}}
+		to.otherTracks = others
+		to.otherTracks.Work += unlisted
+	case len(threads) > 0 || unlisted > 0:
+		to.spanless = []processSummary{{Process: p.table.Process, threads: threads}}
+		to.spanlessOthers = unlisted
+	}
 }
 
 // merge adds other, which it does not change.
@@ -108,7 +128,10 @@ func (s *Summary) merge(other *Summary) {
 	if s.Picture != nil {
 		s.Picture.Merge(other.Picture, merged)
 	}
+	s.cores.Merge(other.cores)
 	s.processes = append(s.processes, other.processes...)
+	s.spanless = append(s.spanless, other.spanless...)
+	s.spanlessOthers += other.spanlessOthers
 
 	s.otherTracks.Work += other.otherTracks.Work
 	s.otherTracks.Wait += other.otherTracks.Wait

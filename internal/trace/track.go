@@ -21,6 +21,9 @@ type Track[T any] struct {
 	// InCalls, if the reader adds to it, is the time in calls of a library that passes messages.
 	// BusyInCalls is the part of that which was not waiting.
 	InCalls, BusyInCalls time.Duration
+	// Queued, if the reader adds to it, is the time outside those in which it waited for a CPU.
+	// Each part is within the next.
+	Queued struct{ Work, Busy, All time.Duration }
 
 	unindexed bool // it may have spans that are not in the index
 	bare      bin  // of the time outside any span
@@ -103,9 +106,9 @@ func (k *Track[T]) Spent(use traits.Use) time.Duration {
 // SpentInSelection is like Spent, within the selected spans.
 func (k *Track[T]) SpentInSelection(use traits.Use) time.Duration { return k.spent[use] }
 
-// Busy returns the time in which it was not waiting, idle or in calls.
+// Busy returns the time in which it was not waiting, idle, in calls or queued.
 func (k *Track[T]) Busy() time.Duration {
-	return k.Spent(traits.Work) + k.Spent(traits.Overhead) - k.BusyInCalls
+	return k.Spent(traits.Work) + k.Spent(traits.Overhead) - k.BusyInCalls - k.Queued.Busy
 }
 
 // isInTeamRuntime reports whether a span of a runtime that has teams is open, other than in the background.

@@ -35,6 +35,8 @@ type Result struct {
 	// Selection is what the rest is about, and Window the part of Wall that is in it.
 	Selection subscriber.Selection `json:"selection,omitzero"`
 	Window    time.Duration        `json:"window_ns"`
+	// Displaced is the wall time lost to waits for a CPU that the job's own threads do not explain. It is 0 unless that is much.
+	Displaced time.Duration `json:"displaced_ns,omitempty"`
 
 	Findings   []Finding   `json:"findings"`
 	Spans      []Span      `json:"spans"`
@@ -115,7 +117,7 @@ type Construct struct {
 // Finding is something to fix.
 type Finding struct {
 	// Kind is "imbalance", "contention", "serial", "tiny_work", "outlier", "leak", "churn",
-	// "repeated_copy", or that of a [Wait]. More may be added.
+	// "repeated_copy", "oversubscription", "system_time", "page_faults", or that of a [Wait]. More may be added.
 	Kind string `json:"kind"`
 	Place
 	// Side is "before" or "after" if the code at fault has no span, and is next to the place.

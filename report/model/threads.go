@@ -18,16 +18,37 @@ type Thread struct {
 	// Rank is nil unless the process has one.
 	Rank *int   `json:"rank,omitempty"`
 	Host string `json:"host,omitempty"`
+	// TID is the system's ID of the thread, and Scheduling what the system saw of it, if the trace has those.
+	// A thread that no runtime announced has a Track of 0.
+	TID        uint64      `json:"tid,omitempty"`
+	Scheduling *Scheduling `json:"scheduling,omitempty"`
+}
+
+// Scheduling splits the part of the window in which a thread was alive, whatever its spans were.
+type Scheduling struct {
+	// Queued is the time in which it waited for a CPU.
+	Running time.Duration `json:"running_ns"`
+	Queued  time.Duration `json:"queued_ns"`
+	Blocked time.Duration `json:"blocked_ns"`
+	// System is the part of Running that was in the kernel.
+	System      time.Duration `json:"system_ns"`
+	MinorFaults uint64        `json:"minor_faults"`
+	MajorFaults uint64        `json:"major_faults"`
+	Switches    uint64        `json:"switches"`
+	// CPUs lists those that it was last allowed, as in "0-3,8".
+	CPUs string `json:"cpus"`
 }
 
 // Efficiency is the share of the threads' time that went into work.
 type Efficiency struct {
 	Threads int `json:"threads"`
-	// Parallel is the product of the next three, and of that of MPI if there is one.
+	// Parallel is the product of the next four and of that of MPI, as far as there are those.
 	Parallel        float64 `json:"parallel"`
 	LoadBalance     float64 `json:"load_balance"`
 	Serial          float64 `json:"serial"`
 	Synchronisation float64 `json:"synchronisation"`
+	// Scheduling is the share of the time that was not lost to waits for a CPU. It is nil if those were not recorded.
+	Scheduling *float64 `json:"scheduling,omitempty"`
 	// SerialFraction is the share of the time in which only one thread had work.
 	SerialFraction float64 `json:"serial_fraction"`
 	// MPI is nil unless ranks passed messages. The figures of threads are then of the time outside those calls.
@@ -73,6 +94,8 @@ type Blame struct {
 	Ran    time.Duration `json:"ran_ns"`
 	Waited time.Duration `json:"waited_ns"`
 	Cost   time.Duration `json:"cost_ns"`
+	// Unseen says that the code ran outside any team, in a trace that lacks scheduling. Threads that no runtime announced may have worked meanwhile.
+	Unseen bool `json:"unseen,omitempty"`
 }
 
 // Graph sums up the task graphs of one parallel region, or of one stream of a process.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/series"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
@@ -35,10 +36,21 @@ func (c *Charge) Add(other Charge) {
 	c.Cost += other.Cost
 }
 
+// Shorten takes away a part of it.
+func (c *Charge) Shorten(part, whole time.Duration) {
+	c.Ran -= series.Part(c.Ran, part, whole)
+	c.Waited -= series.Part(c.Waited, part, whole)
+	c.Cost -= series.Part(c.Cost, part, whole)
+}
+
 // Account is the charges against one key.
 type Account struct {
 	Key
 	Charge
+	// During, if its owner adds to it, is when the code ran. It is not merged.
+	During series.Series
+	// Unseen says that the code ran outside any team, in a process of whose threads only the spans are known.
+	Unseen bool
 
 	longestWait time.Duration
 	waiter      *rows.Row // where that was
@@ -84,6 +96,7 @@ func (l *Ledger) Merge(other *Ledger, merged func(*rows.Row) *rows.Row) {
 	for _, theirs := range other.all {
 		ours := l.Account(Key{theirs.Cause, merged(theirs.Row), merged(theirs.Next)})
 		ours.Add(theirs.Charge)
+		ours.Unseen = ours.Unseen || theirs.Unseen
 		if theirs.ranInMain > ours.ranInMain {
 			ours.main, ours.ranInMain = theirs.main, theirs.ranInMain
 		}
@@ -115,7 +128,7 @@ func (l *Ledger) Result() []model.Blame {
 		if a.Waited <= 0 || !a.Row.Selected {
 			continue
 		}
-		b := model.Blame{Construct: a.Row.Construct(), Cause: a.Cause, Ran: a.Ran, Waited: a.Waited, Cost: a.Cost}
+		b := model.Blame{Construct: a.Row.Construct(), Cause: a.Cause, Ran: a.Ran, Waited: a.Waited, Cost: a.Cost, Unseen: a.Unseen}
 		if other := cmp.Or(a.Next, a.waiter); other != nil {
 			b.Other = new(other.Construct())
 		}

@@ -32,6 +32,8 @@ type mutex struct {
 	holder         *rows.Row // nil while it is unused
 	on             *spans.Track
 	since          time.Duration
+	// delay adds up the time in which it was waited for, while the thread that it needed had no CPU.
+	delay time.Duration
 }
 
 func (m *mutex) isUnused() bool { return m.holds+m.waiters == 0 }
@@ -46,6 +48,7 @@ func (l *Locks) Begin(s *spans.Span) {
 	m := l.settle(s.Data.Mutex)
 	if s.Class.Role == traits.Wait {
 		m.waiters++
+		s.Data.Delay = -m.delay
 		return
 	}
 	if isNested := m.holds > 0 && m.on == s.Track; !isNested {
@@ -54,13 +57,31 @@ func (l *Locks) Begin(s *spans.Span) {
 	m.holds++
 }
 
-// End takes the end of either.
+// Queued says that a track has waited for a CPU since its last event. Nobody is charged for
+// that time if it held a lock, or waited for one that was free.
+func (l *Locks) Queued(k *spans.Track, from, to time.Duration) {
+	for s := k.Last; s != nil; s = s.Before {
+		m := l.mutexes[s.Data.Mutex]
+		if m == nil || m.waiters == 0 {
+			continue
+		}
+		wasNeeded := s.Class.Role == traits.Hold || s.Class.Role == traits.Wait && m.holds == 0
+		if wasNeeded {
+			l.chargeUntil(m, from)
+			m.delay += max(0, to-m.since)
+			m.since = max(m.since, to)
+		}
+	}
+}
+
+// End takes the end of either. It leaves a wait with its delay.
 func (l *Locks) End(s *spans.Span) {
 	m := l.settle(s.Data.Mutex)
 	if s.Class.Role == traits.Hold {
 		m.holds--
 	} else {
 		m.waiters--
+		s.Data.Delay += m.delay
 		if m.holder != nil {
 			l.account(m).noteWait(s.Data.Row, l.table.Length(s))
 		}
@@ -79,16 +100,19 @@ func (l *Locks) settle(id uint64) *mutex {
 	if l.recent == nil || l.recent.id != id {
 		l.recent = l.find(id)
 	}
-	m := l.recent
-	if ran := l.table.Now - m.since; ran > 0 && m.waiters > 0 && m.holder != nil {
+	l.chargeUntil(l.recent, l.table.Now)
+	return l.recent
+}
+
+func (l *Locks) chargeUntil(m *mutex, now time.Duration) {
+	if ran := now - m.since; ran > 0 && m.waiters > 0 && m.holder != nil {
 		account, charge := l.account(m), Alone(ran, m.waiters)
 		if l.inTeam(m.on, account, charge.Waited) {
 			charge.Cost = 0
 		}
 		account.Add(charge)
 	}
-	m.since = max(m.since, l.table.Now)
-	return m
+	m.since = max(m.since, now)
 }
 
 func (l *Locks) find(id uint64) *mutex {

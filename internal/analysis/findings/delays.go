@@ -50,6 +50,19 @@ func (s site) without(role traits.Role) site {
 	return rest
 }
 
+// withoutQueued returns s, less the waiting for ranks that had no CPU.
+func (s site) withoutQueued(ranks *rankTimes) site {
+	rest := site{Wait: s.Wait, waited: s.waited}
+	for _, c := range s.causes {
+		kept := ranks.withoutQueued(c.Rank, c.Waited)
+		rest.waited -= c.Waited - kept
+		c.Waited, c.Indirect = kept, ranks.withoutQueued(c.Rank, c.Indirect)
+		rest.causes = append(rest.causes, c)
+	}
+	rest.longest = scaled(s.longest, rest.waited, s.waited)
+	return rest
+}
+
 func scaled(d, part, whole time.Duration) time.Duration {
 	if part == whole {
 		return d
@@ -188,7 +201,7 @@ func (j *judge) delays() (caused []delay, rest delay) {
 	indexes := make(map[fault]int)
 	for i := range j.Communication.Waits {
 		w := &j.Communication.Waits[i]
-		s := site{w, w.Causes, w.Waited, w.Longest}.without(traits.JoinJob)
+		s := site{w, w.Causes, w.Waited, w.Longest}.without(traits.JoinJob).withoutQueued(&j.ranks)
 		if roleOf(&w.Call) == traits.JoinJob || s.meanWait() < leastMeanWait {
 			continue
 		}

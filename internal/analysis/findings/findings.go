@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/cores"
 	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/memory"
@@ -30,6 +31,10 @@ const (
 	Leak         = "leak"
 	Churn        = "churn"
 	RepeatedCopy = "repeated_copy"
+
+	Oversubscription = "oversubscription"
+	SystemTime       = "system_time"
+	PageFaults       = "page_faults"
 )
 
 const (
@@ -55,6 +60,7 @@ type Evidence struct {
 	Teams  *teams.Summary
 	Ranks  *ranks.Comparison
 	Labels []*memory.LabelSums
+	Cores  *cores.Job
 	// Active is the window, less the gaps between processes. Shares are of this.
 	Active time.Duration
 	// Overlap is how many processes ran at a time. Their costs were added up.
@@ -76,10 +82,10 @@ type judge struct {
 	waitFindings []waitFinding
 }
 
-// Judge returns the findings: those that cost time first, then those that cost bytes.
+// Judge returns the findings: those that cost time first, then those that cost bytes. It sets r.Displaced.
 func Judge(r *model.Result, e Evidence) []model.Finding {
 	j := judge{Result: r, evidence: e, doubtful: make(map[model.Construct]bool), found: []model.Finding{}}
-	j.ranks = newRankTimes(r.Communication)
+	j.ranks = newRankTimes(r.Communication, e.Cores)
 	for _, row := range e.Rows {
 		if row.TookLaterTeams {
 			j.doubtful[row.Construct()] = true
@@ -91,6 +97,8 @@ func Judge(r *model.Result, e Evidence) []model.Finding {
 	j.slowRank()
 	j.blame()
 	j.outliers()
+	j.oversubscription()
+	j.kernelTime()
 	j.memory()
 	j.repeatedCopies()
 	lists.SortBy(j.found, func(f model.Finding) uint64 { return f.Bytes })
@@ -169,11 +177,17 @@ func (j *judge) serial(b model.Blame, cost time.Duration) {
 	if len(j.waitFindings) > 0 && j.foldIntoWait(b) {
 		return
 	}
-	j.add(Serial, b.Construct, cost, 0,
-		fmt.Sprintf("%s for %s, while other threads idled for %s", words.Cause(b), units.Duration(b.Ran), units.Duration(b.Waited)),
-		serialRemedy(b))
+	j.add(Serial, b.Construct, cost, 0, serialMessage(b), serialRemedy(b))
 	j.last().Side = sides[b.Cause]
 	j.evidence.Functions.NameSerial(j.last(), b)
+}
+
+func serialMessage(b model.Blame) string {
+	cause, ran, waited := words.Cause(b), units.Duration(b.Ran), units.Duration(b.Waited)
+	if b.Unseen {
+		return fmt.Sprintf("%s for %s, while the team had no work for %s; any other threads are unseen", cause, ran, waited)
+	}
+	return fmt.Sprintf("%s for %s, while other threads idled for %s", cause, ran, waited)
 }
 
 func serialRemedy(b model.Blame) string {

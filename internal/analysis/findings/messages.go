@@ -32,8 +32,8 @@ func (j *judge) tinyMessages() {
 // judgeTinyMessages counts the time in a sending call and the short gaps before it, less any
 // waiting, on the rank that spent the most there.
 func (j *judge) judgeTinyMessages(call model.CallSite, row *rows.Row) {
-	// Waits for the recorder are taken to fall evenly on all of the ranks' time.
-	sending := scaled(call.Total-call.Waiting, max(0, j.ranks.total-j.Stalled), j.ranks.total) + row.CallGaps()
+	// Waits for the recorder and for a CPU are taken to fall evenly on all of the ranks' time.
+	sending := scaled(call.Total-call.Waiting, max(0, j.ranks.total-j.Stalled-j.ranks.queued), j.ranks.total) + row.CallGaps()
 	busiest := cmp.Or(j.evidence.Ranks.Most(row), row.Total/time.Duration(max(j.ranks.count, 1)))
 	cost := min(scaled(sending, busiest, row.Total), j.Window)
 	areMany := float64(call.Tiny)*float64(busiest) >= leastTiny*float64(row.Total)

@@ -17,6 +17,8 @@ const (
 	outlierFactor, outlierRarity = 10, 50
 	// With more than one span in so many truncated, the median is too short.
 	truncatedRarity = 4
+	// One part in so many of its excess must be left, once any wait for a CPU around then is taken out.
+	ownRatio = 3
 )
 
 // series is spans, or a team's phases, that can be expected to be alike.
@@ -45,7 +47,7 @@ func (j *judge) outliers() {
 	}
 	for _, row := range j.evidence.Rows {
 		if row.Selected && hasAlikeSpans(row) {
-			consider(series{Lengths: row.OutsideCalls(), row: row, overlap: row.Overlap(), onlySlowestIsReal: row.Threw})
+			consider(series{Lengths: row.Undelayed(), row: row, overlap: row.Overlap(), onlySlowestIsReal: row.Threw})
 		}
 	}
 	for row, phases := range j.evidence.Teams.Phases {
@@ -95,8 +97,11 @@ func (j *judge) outlierOf(s series) (outlier, bool) {
 		o.spans = slow
 		o.excess = max(o.excess, time.Duration(together))
 	}
-	// A span that waited for the recorder is no fault of the program's.
-	return o, j.Stalled < o.excess/2
+	// A span that waited for the recorder or for a CPU is no fault of the program's.
+	ofSlowest := s.Max() - median
+	own := ofSlowest - j.unplacedIn(s)
+	o.excess = scaled(o.excess, own, ofSlowest)
+	return o, j.Stalled < o.excess/2 && own >= ofSlowest/ownRatio && j.matters(own, leastShare)
 }
 
 func (o outlier) isExplainedBy(inner outlier) bool {
@@ -114,6 +119,8 @@ func (j *judge) addOutlier(o outlier) {
 	end := o.Slowest.Begin + o.Max()
 	if o.row.HoldsCalls() {
 		message += " (times leave out MPI)"
+	}
+	if o.row.HoldsCalls() || o.row.WasDelayed() {
 		end = o.Slowest.Begin + max(o.Max(), o.row.Max())
 	}
 	remedy := fmt.Sprintf("see what it did differently: --from %s --to %s", began, units.Moment(end))

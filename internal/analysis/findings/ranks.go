@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/cores"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/internal/analysis/words"
@@ -22,8 +23,13 @@ const (
 	unexplainedRatio = 4
 )
 
-// rankTimes sets the ranks that passed messages against each other.
+// rankTimes sets the ranks that passed messages against each other. Their times outside
+// calls, and the waiting that they caused, leave out what is due to waits for a CPU.
 type rankTimes struct {
+	all []model.RankTime
+	// recorded has them with those waits, and queued adds those up.
+	recorded map[int]model.RankTime
+	queued   time.Duration
 	byNumber map[int]model.RankTime
 	count    int
 	// total adds up their times between joining the job and leaving it, and caused the waiting that they caused.
@@ -34,13 +40,14 @@ type rankTimes struct {
 }
 
 // newRankTimes takes nil for none.
-func newRankTimes(c *model.Communication) rankTimes {
+func newRankTimes(c *model.Communication, job *cores.Job) rankTimes {
 	if c == nil || len(c.Ranks) == 0 {
 		return rankTimes{}
 	}
 	all := rankTimes{byNumber: make(map[int]model.RankTime), count: len(c.Ranks)}
+	all.takeOutQueued(c.Ranks, job)
 	var outside []time.Duration
-	for _, r := range c.Ranks {
+	for _, r := range all.all {
 		all.byNumber[r.Rank] = r
 		all.caused += r.Caused
 		outside = append(outside, r.Outside)
@@ -48,8 +55,42 @@ func newRankTimes(c *model.Communication) rankTimes {
 	slices.Sort(outside)
 	all.usualOutside = outside[(all.count-1)/2]
 	all.total = c.Total.Outside + c.Total.InCalls()
-	all.meanOutside = c.Total.Outside / time.Duration(all.count)
 	return all
+}
+
+// takeOutQueued leaves a rank with the waiting that its delays cannot have caused, or that its extra work would have anyway.
+func (all *rankTimes) takeOutQueued(ranks []model.RankTime, job *cores.Job) {
+	all.all = slices.Clone(ranks)
+	all.recorded = make(map[int]model.RankTime)
+	for _, r := range ranks {
+		all.recorded[r.Rank] = r
+	}
+	lost, delays := make(map[int]time.Duration), make(map[int]time.Duration)
+	for _, p := range job.Processes {
+		if r, exists := all.recorded[p.Rank]; exists && p.Ranked {
+			lost[p.Rank] += p.Lost
+			delays[p.Rank] += delayOf(p, r)
+			all.queued += p.Lost + p.QueuedInCalls
+		}
+	}
+	count := time.Duration(len(ranks))
+	var outside time.Duration
+	for i := range all.all {
+		r := &all.all[i]
+		r.Outside = max(0, r.Outside-lost[r.Rank])
+		outside += r.Outside
+	}
+	all.meanOutside = outside / count
+	for i := range all.all {
+		r := &all.all[i]
+		byExtraWork := min(r.Caused, count*(r.Outside-all.meanOutside))
+		r.Caused = max(0, r.Caused-(count-1)*delays[r.Rank], byExtraWork)
+	}
+}
+
+// withoutQueued returns how much of some waiting that a rank caused is left without its waits for a CPU.
+func (all *rankTimes) withoutQueued(rank int, waited time.Duration) time.Duration {
+	return scaled(waited, all.byNumber[rank].Caused, all.recorded[rank].Caused)
 }
 
 func (all *rankTimes) standsOut(rank int) bool {
@@ -70,7 +111,7 @@ func (all *rankTimes) isOrdinary(rank int) bool {
 
 // SlowRank returns the work in which a rank is slow by enough to matter, or nil. r has a job.
 func SlowRank(r *model.Result, e Evidence) *model.OverRanks {
-	j := judge{Result: r, evidence: e, ranks: newRankTimes(r.Communication)}
+	j := judge{Result: r, evidence: e, ranks: newRankTimes(r.Communication, e.Cores)}
 	slowest := e.Ranks.SlowestWork()
 	switch {
 	case j.ranks.count > 1:
@@ -90,7 +131,7 @@ func (j *judge) isSlow(most, usual time.Duration) bool {
 // delayingRank takes the rank that makes the others wait or, if little waiting is known, the one that is least in calls.
 // It names a construct of slowest if that explains the difference.
 func (j *judge) delayingRank(slowest []model.OverRanks) *model.OverRanks {
-	byOutside := slices.Clone(j.Communication.Ranks)
+	byOutside := slices.Clone(j.ranks.all)
 	lists.SortBy(byOutside, func(r model.RankTime) time.Duration { return r.Outside })
 	rank := byOutside[0]
 	if j.ranks.caused > j.Communication.Total.Unsplit && j.waitMatters(j.ranks.caused, leastCommonShare) {
@@ -127,7 +168,7 @@ func (j *judge) isDueToEnding(rank int, late time.Duration) bool {
 	// It may have run on after the others were killed.
 	life := func(r model.RankTime) time.Duration { return r.Outside + r.Waiting + r.Transfer + r.Unsplit }
 	shortest := slices.MinFunc(j.Communication.Ranks, func(a, b model.RankTime) int { return cmp.Compare(life(a), life(b)) })
-	return j.Communication.Stuck[i].For+life(j.ranks.byNumber[rank])-life(shortest) >= late/2
+	return j.Communication.Stuck[i].For+life(j.ranks.recorded[rank])-life(shortest) >= late/2
 }
 
 // polledRank is for ranks that sleep between polls, and so wait outside calls. It returns

@@ -74,6 +74,7 @@ func (j *judge) isSlight(d delay, rank int) bool {
 			inCauses += share.Time
 		}
 	}
+	inCauses = scaled(inCauses, j.ranks.byNumber[rank].Outside, j.ranks.recorded[rank].Outside)
 	cost := d.cost(j.ranks.count)
 	aboveMean := cost - cost/time.Duration(max(j.ranks.count, 2))
 	return float64(aboveMean) < leastExcess*float64(inCauses)

@@ -13,7 +13,7 @@ import (
 // Comparison sums up each row over the ranks. The zero value has none.
 type Comparison struct {
 	rows []*rows.Row
-	// outside leaves out the time in library calls.
+	// outside leaves out the time in library calls, and waits for a CPU.
 	whole, outside sums
 }
 
@@ -43,7 +43,7 @@ func (c *Comparison) addRank(processes []process) {
 	}
 	for _, t := range totals {
 		c.whole.byRow[t.row.Index].add(t.time, processes[0].Process)
-		c.outside.byRow[t.row.Index].add(max(0, t.time-t.inCalls), processes[0].Process)
+		c.outside.byRow[t.row.Index].add(t.own, processes[0].Process)
 	}
 }
 
@@ -51,7 +51,7 @@ func addUp(processes []process) (sums []total) {
 	byRow := make(map[*rows.Row]total)
 	for _, p := range processes {
 		for _, t := range p.totals {
-			byRow[t.row] = total{t.row, byRow[t.row].time + t.time, byRow[t.row].inCalls + t.inCalls}
+			byRow[t.row] = total{t.row, byRow[t.row].time + t.time, byRow[t.row].own + t.own}
 		}
 	}
 	for _, sum := range byRow {

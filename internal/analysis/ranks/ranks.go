@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/cores"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/series"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/model"
@@ -26,19 +28,21 @@ type process struct {
 
 type total struct {
 	row *rows.Row
-	// inCalls is the part of time that is due to library calls inside its spans.
-	time, inCalls time.Duration
+	// own is time, less the library calls and the waits for a CPU inside its spans.
+	time, own time.Duration
 }
 
-// Of returns the summary of one process.
-func Of(table *spans.Table) *Summary {
+// Of returns the summary of one process, given how much of its threads' busy time was unplaced waits for a CPU.
+func Of(table *spans.Table, unplaced cores.Share) *Summary {
 	if _, hasSpans := table.Life(); !hasSpans || !table.Process.Ranked {
 		return new(Summary)
 	}
 	p := process{Process: table.Process}
 	for _, row := range table.Rows.All {
 		if row.Selected && row.Count > 0 && row.Class.Activity != stream.Background {
-			p.totals = append(p.totals, total{row, table.KnownTotal(row), row.InCalls()})
+			whole := table.KnownTotal(row)
+			own := max(0, whole-(row.Total-row.Undelayed().Total))
+			p.totals = append(p.totals, total{row, whole, own - series.Part(own, unplaced.Likely, unplaced.Busy)})
 		}
 	}
 	return &Summary{[]process{p}}

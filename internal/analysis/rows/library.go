@@ -9,6 +9,8 @@ type librarySums struct {
 	gaps  time.Duration
 	// outside has every span of the row, less the time in calls. It is nil until one has held a call.
 	outside *Lengths
+	// undelayed also leaves out waits for a CPU. It is nil until a span has had one.
+	undelayed *Lengths
 }
 
 func (r *Row) librarySums() *librarySums {
@@ -68,6 +70,9 @@ func (r *Row) mergeLibrarySums(other *Row) {
 	if other.library != nil {
 		r.AddCallBytes(other.library.bytes)
 		r.AddCallGap(other.library.gaps)
+	}
+	if r.WasDelayed() || other.WasDelayed() {
+		r.keepUndelayedApart().Merge(other.Undelayed())
 	}
 	if r.HoldsCalls() || other.HoldsCalls() {
 		r.keepOutsideApart().Merge(other.OutsideCalls())

@@ -29,6 +29,8 @@ type Data struct {
 	BusyBefore time.Duration
 	// InCalls is how much longer library calls have made it.
 	InCalls time.Duration
+	// Delay is how much longer waits for a CPU have made it, outside those calls.
+	Delay time.Duration
 
 	Resumed, Suspended bool
 	LaunchOnly         bool
@@ -57,8 +59,8 @@ type Table struct {
 
 // parts sums up the spans so far of work that is done in several.
 type parts struct {
-	length, self, inCalls time.Duration
-	inside                bool
+	length, self, inCalls, delay time.Duration
+	inside                       bool
 }
 
 // NewTable returns an empty table.
@@ -197,11 +199,12 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 	sum.length += length
 	sum.self += s.Self
 	sum.inCalls += s.Data.InCalls
+	sum.delay += s.Data.Delay
 	sum.inside = sum.inside || !s.Outside
 	if s.Data.Suspended {
 		t.suspended[s.ID] = sum
 	} else if sum.inside {
-		s.Data.InCalls = sum.inCalls
+		s.Data.InCalls, s.Data.Delay = sum.inCalls, sum.delay
 		t.count(s, sum.length, sum.self)
 	}
 }
@@ -209,6 +212,9 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 func (t *Table) count(s *Span, length, self time.Duration) {
 	s.Data.Call.Count++
 	s.Data.Row.Self += self
+	if s.Data.Delay > 0 || s.Data.Row.WasDelayed() {
+		s.Data.Row.AddUndelayed(max(0, length-s.Data.InCalls-s.Data.Delay), t.instance(s))
+	}
 	if s.Data.InCalls > 0 || s.Data.Row.HoldsCalls() {
 		s.Data.Row.AddOutsideCalls(max(0, length-s.Data.InCalls), t.instance(s))
 	}

@@ -19,6 +19,8 @@ type usage struct {
 	work, balanced, taken float64
 	// These are wall time: all of it, and that in which one thread had work.
 	wall, serial float64
+	// delayed is the wall time that waits for a CPU cost, which is in none of the others.
+	delayed float64
 	// threads is the most at a time.
 	threads int
 }
@@ -29,6 +31,7 @@ func (u *usage) add(more usage) {
 	u.taken += more.taken
 	u.wall += more.wall
 	u.serial += more.serial
+	u.delayed += more.delayed
 	u.threads = max(u.threads, more.threads)
 }
 
@@ -55,16 +58,50 @@ func (u *usage) addSerial(ran time.Duration) {
 	u.add(usage{work: d, balanced: d, taken: d, wall: d, serial: d})
 }
 
+// addOutsideTeams counts the threads that computed beside some code as a team that is even, and no wider than the widest.
+func (u *usage) addOutsideTeams(split serialTime, widestTeam int) {
+	u.addSerial(split.alone)
+	work := float64(split.shared + min(split.byOthers, split.shared*time.Duration(widestTeam-1)))
+	u.add(usage{work: work, balanced: work, taken: work, wall: float64(split.shared), delayed: float64(split.queued)})
+}
+
+// share says that one more thread computed for some of the serial time.
+func (u *usage) share(shared time.Duration) {
+	d := min(float64(shared), u.serial)
+	u.add(usage{work: d, balanced: d, taken: d, serial: -d})
+}
+
+// delay takes wall time that turns out to have been waits for a CPU: out of all threads' work,
+// out of the busiest's beyond that, and out of the time in which none had any.
+func (u *usage) delay(even, uneven, slack time.Duration) {
+	if u.threads == 0 {
+		return
+	}
+	threads := float64(u.threads)
+	const mostOfWork = 0.99 // some work was done, or there would be no phase
+	ofWork := min(float64(even)*threads, mostOfWork*u.work)
+	ofBalanced := ofWork + max(0, min(float64(uneven)*threads, u.balanced-u.work))
+	ofTaken := ofBalanced + max(0, min(float64(slack)*threads, u.taken-u.balanced))
+	wall := ofTaken / threads
+	u.add(usage{work: -ofWork, balanced: -ofBalanced, taken: -ofTaken, wall: -wall, delayed: wall})
+	u.serial = min(u.serial, u.wall)
+}
+
 // efficiency returns nil unless threads shared work.
-func (u *usage) efficiency() *model.Efficiency {
+func (u *usage) efficiency(sawScheduling bool) *model.Efficiency {
 	if u.threads < 2 || u.work <= 0 {
 		return nil
 	}
 	available := u.wall * float64(u.threads)
-	return &model.Efficiency{
+	e := &model.Efficiency{
 		Threads: u.threads, Parallel: u.work / available, SerialFraction: u.serial / u.wall,
 		LoadBalance: u.work / u.balanced, Synchronisation: u.balanced / u.taken, Serial: u.taken / available,
 	}
+	if sawScheduling {
+		e.Scheduling = new(u.wall / (u.wall + u.delayed))
+		e.Parallel *= *e.Scheduling
+	}
+	return e
 }
 
 // poolUsage treats the tracks of a process with no teams as one, with one phase from their
@@ -82,19 +119,24 @@ func (t *Teams) poolUsage(pool *blame.Pool) (u usage) {
 	}
 	first, last := time.Duration(math.MaxInt64), time.Duration(0)
 	l := load{threads: t.mostAtOnce(workers)}
-	var allAlone time.Duration
+	var allAlone, mostQueued time.Duration
 	for _, k := range workers {
 		first = min(first, t.table.First(k))
 		last = max(last, k.Latest())
-		alone := min(pool.Alone(k), k.Spent(traits.Work))
+		work := k.Spent(traits.Work)
+		mostQueued = max(mostQueued, k.Queued.Work)
+		alone := min(pool.Alone(k), work)
 		allAlone += alone
-		shared := k.Spent(traits.Work) - alone
+		shared := max(0, work-alone-k.Queued.Work)
 		l.work += shared
 		l.mostWork = max(l.mostWork, shared)
 	}
 	l.mostWork = max(l.mostWork, l.perThread(l.work))
 	u.addSerial(allAlone)
-	u.addPhase(&l, last-first-allAlone-pool.HeldUp(), 0, false)
+	length := last - first - allAlone - pool.HeldUp()
+	delay := max(0, min(mostQueued, length-l.mostWork))
+	u.addPhase(&l, length-delay, 0, false)
+	u.delayed = float64(delay)
 	return u
 }
 

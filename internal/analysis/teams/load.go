@@ -8,10 +8,10 @@ import (
 )
 
 // progress is a thread's running totals.
-type progress struct{ work, busy, lockWaited, inCalls time.Duration }
+type progress struct{ work, busy, lockWaited, inCalls, queued time.Duration }
 
 func (th *thread) progress(k *spans.Track) progress {
-	return progress{work: k.Spent(traits.Work), busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls}
+	return progress{work: k.Spent(traits.Work) - k.Queued.Work, busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls, queued: k.Queued.All}
 }
 
 // load is what the threads of a team did in a phase.
@@ -25,6 +25,8 @@ type load struct {
 	// lastArrival is the most that one was busy or waited for locks.
 	lastArrival time.Duration
 	calls       callLoad
+	// queued adds up their placed waits for a CPU.
+	queued time.Duration
 }
 
 // callLoad is what the threads of a team spent in calls of a library that passes messages.
@@ -80,7 +82,9 @@ func (t *Teams) measure(tm *team) load {
 		busy := now.busy - m.mark.busy
 		lockWaited := now.lockWaited - m.mark.lockWaited
 		l.calls.addThread(now.inCalls-m.mark.inCalls, busy+lockWaited)
+		l.queued += now.queued - m.mark.queued
 		m.mark = now
+		m.lastBusy = busy
 
 		l.work += work
 		l.mostWork = max(l.mostWork, work)

@@ -15,7 +15,9 @@ type lockWait struct {
 }
 
 // EndLockWait takes the end of a wait for a lock.
-func (t *Teams) EndLockWait(s *spans.Span) { t.threads.At(s.Track.Index).lockWaited += s.Self }
+func (t *Teams) EndLockWait(s *spans.Span) {
+	t.threads.At(s.Track.Index).lockWaited += max(0, s.Self-s.Data.Delay)
+}
 
 // Blame takes over a charge against a lock's holder if that is in a team, and reports
 // whether it is. What it cost is known when the phase ends.

@@ -117,7 +117,7 @@ func (tm *team) canBeJudged() bool { return len(tm.members) > 1 && !tm.broken }
 // measured is a phase that has just ended.
 type measured struct {
 	load
-	// length leaves out the time for which library calls held it up.
+	// length leaves out the time for which library calls and waits for a CPU held it up.
 	length time.Duration
 	tasks  graph.Closed
 	// construct is what it is put down to.
@@ -133,6 +133,7 @@ func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
 	p := &tm.phase
 	m := measured{load: t.measure(tm), construct: tm.constructOfPhase(barrier)}
 	m.length = max(0, t.table.Now-p.start-m.heldUp())
+	m.length -= t.takeDelay(tm, m.construct, m.length, m.lastArrival, m.queued)
 	tm.heldUp += m.heldUp()
 	t.tellPhase(tm, &m)
 	m.tasks = t.graphs.Close(&tm.scope, tm.region())
@@ -219,7 +220,11 @@ func (t *Teams) splitLoss(tm *team, m *measured, lost time.Duration) (lostToSing
 		lostToSingle = min(lost, single.ran-m.perThread(single.ran))
 		t.charge(model.CauseSerial, single.row, single.ran, lostToSingle, &m.load)
 	}
-	t.sumsOf(m.construct, m.length).addPhase(&m.load, lost-lostToSingle, tm.region())
+	sums := t.sumsOf(m.construct, m.length)
+	sums.addPhase(&m.load, lost-lostToSingle, tm.region())
+	if t.isObserved() {
+		sums.addBusyTimes(tm)
+	}
 	return lostToSingle
 }
 
@@ -239,6 +244,7 @@ func (t *Teams) endLastPhase(tm *team) {
 	case len(tm.members) == 1 && rest > 0:
 		t.endTeamOfOne(tm, rest)
 	case tm.barriers > 0 && !tm.broken:
+		rest -= t.takeDelay(tm, tm.owner, rest, 0, tm.queuedSinceBarrier())
 		if tm.lastTiny != nil {
 			tm.lastTiny.Covered += rest
 		}
@@ -253,8 +259,8 @@ func (t *Teams) endTeamOfOne(tm *team, length time.Duration) {
 	isTiny := l.most < TinyWork
 	switch {
 	case isTiny && l.calls.total == 0:
-		t.addTinyRun(tm.owner, length+tm.phase.launchGap, l.work)
+		t.addTinyRun(tm.owner, max(l.work, length-l.queued)+tm.phase.launchGap, l.work)
 	case !isTiny && tm.outermost && !t.serial.pauses.overlap(tm.phase.start):
-		t.chargeSerial(model.CauseSerial, tm.owner, l.most)
+		t.chargeSerial(model.CauseSerial, tm.owner, tm.phase.start, l.most)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/analysis/blame"
 	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/series"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
@@ -32,16 +33,20 @@ type initialThread struct {
 	charged time.Duration
 	// beforePause is that self time when the last pause began.
 	beforePause time.Duration
-	lastRegion  *rows.Row      // of the outermost ones
-	lastGap     *blame.Account // saves looking up the account of the same gap again
+	// gapBegin is when it began, or its last outermost region ended.
+	gapBegin   time.Duration
+	lastRegion *rows.Row      // of the outermost ones
+	lastGap    *blame.Account // saves looking up the account of the same gap again
 }
 
 // BeginInitial takes the begin of an initial task.
 func (t *Teams) BeginInitial(s *spans.Span) {
 	t.sawTeams, t.sawInitial = true, true
-	t.threads.At(s.Track.Index).initialThread = initialThread{initial: s}
+	th := t.threads.At(s.Track.Index)
+	th.wasInitial = true
+	th.initialThread = initialThread{initial: s, gapBegin: s.Begin}
 	if startup := t.startup(s); startup > 0 && !t.serial.pauses.sawOne {
-		t.chargeSerial(model.CauseStartup, s.Data.Row, startup)
+		t.chargeSerial(model.CauseStartup, s.Data.Row, s.Begin-startup, startup)
 	}
 }
 
@@ -53,6 +58,7 @@ func (t *Teams) BeginJoin(s *spans.Span) {
 	for _, a := range t.serial.ran.Accounts() {
 		if a.Cause == model.CauseStartup {
 			a.Ran = 0
+			a.During = series.Series{}
 		}
 	}
 }
@@ -80,7 +86,7 @@ func finishedWork(k *spans.Track) time.Duration {
 func (t *Teams) EndInitial(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
 	if th.initial == s && th.lastRegion != nil {
-		t.chargeSerial(model.CauseBetween, th.lastRegion, t.uncharged(th))
+		t.chargeSerial(model.CauseBetween, th.lastRegion, th.gapBegin, t.uncharged(th))
 		t.tellGap(th, blame.Key{Cause: model.CauseBetween, Row: th.lastRegion})
 	}
 	th.initial = nil
@@ -94,12 +100,17 @@ func (t *Teams) HasInitial() bool { return t.sawInitial }
 func (t *Teams) EndWork(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
 	if th.member == nil && th.initial != nil && !t.serial.pauses.overlap(s.Begin) {
-		t.chargeSerial(model.CauseSerial, s.Data.Row, s.Self)
+		t.chargeSerial(model.CauseSerial, s.Data.Row, s.Begin, s.Self)
 	}
 }
 
-func (t *Teams) chargeSerial(cause string, row *rows.Row, ran time.Duration) {
-	t.serial.ran.Account(blame.Key{Cause: cause, Row: t.table.Rows.ToCharge(row, ran)}).Ran += ran
+// chargeSerial takes code that ran for so long between some time and now.
+func (t *Teams) chargeSerial(cause string, row *rows.Row, since, ran time.Duration) {
+	a := t.serial.ran.Account(blame.Key{Cause: cause, Row: t.table.Rows.ToCharge(row, ran)})
+	a.Ran += ran
+	if t.isObserved() {
+		a.During.Add(since, t.table.Now, ran)
+	}
 }
 
 // leaveSerialCode takes a team that has just begun, and finds whether it is an outermost one.
@@ -124,7 +135,7 @@ func (t *Teams) placeInResumedTrace(tm *team, th *thread) {
 		// All that has seemed serial was inside this region.
 		t.serial.ran = blame.Ledger{}
 		tm.outermost = false
-		th.initialThread = initialThread{initial: th.initial, charged: th.initial.Self}
+		th.initialThread = initialThread{initial: th.initial, charged: th.initial.Self, gapBegin: t.table.Now}
 	}
 }
 
@@ -133,7 +144,8 @@ func (t *Teams) chargeGap(tm *team, th *thread) {
 	t.serial.widestTeam = max(t.serial.widestTeam, len(tm.members))
 	before, after := th.lastRegion, tm.owner
 	th.lastRegion = tm.owner
-	ran := tm.serialBefore
+	since, ran := th.gapBegin, tm.serialBefore
+	th.gapBegin = t.table.Now
 	if ran <= 0 {
 		return
 	}
@@ -146,24 +158,8 @@ func (t *Teams) chargeGap(tm *team, th *thread) {
 		th.lastGap = t.serial.ran.Account(key)
 	}
 	th.lastGap.Ran += ran
+	if t.isObserved() {
+		th.lastGap.During.Add(since, tm.span.Begin, ran)
+	}
 	t.tellGap(th, key)
-}
-
-// addSerialCode puts the selected serial code into a summary, now that the widest team is known.
-func (t *Teams) addSerialCode(into *Summary) {
-	code := &t.serial
-	if code.widestTeam < 2 || code.doubtful {
-		return
-	}
-	for _, a := range code.ran.Accounts() {
-		if !a.Row.Selected {
-			continue
-		}
-		into.Ledger.Account(a.Key).Add(blame.Alone(a.Ran, code.widestTeam-1))
-		if a.Cause == model.CauseStartup {
-			into.inStartup.addSerial(a.Ran)
-		} else {
-			into.inTeams.addSerial(a.Ran)
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/cores"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
@@ -19,6 +20,9 @@ type sums struct {
 	tiny   Tiny
 	// phases has the lengths of the phases that were put down to a loop or a barrier.
 	phases rows.Lengths
+	// These are of one process: what placed waits for a CPU cost, and the busy times in team by track.
+	delay  time.Duration
+	busyBy []time.Duration
 }
 
 // sumsOf returns where some time of a row's is to be added.
@@ -53,13 +57,14 @@ type Summary struct {
 	byRow spans.Indexed[sums]
 	// inTeams has the serial code too, but for start-up, which a trace may turn out to lack.
 	inTeams, inStartup, inForks, inPool usage
+	// wasSeen says that the scheduling of some process with spans was.
+	wasSeen bool
 }
 
-// Summary returns what has ended so far.
-func (t *Teams) Summary(pool *blame.Pool) *Summary {
+// Summary returns what has ended so far, with the charges for locks and of the pool, and what waits for a CPU cost the teams.
+func (t *Teams) Summary(locks *blame.Locks, pool *blame.Pool, seen *cores.Seen) (*Summary, cores.Delay) {
 	s := &Summary{inTeams: t.inTeams, inForks: t.inForks, inPool: t.poolUsage(pool)}
 	s.Ledger.Add(&t.ledger)
-	t.addSerialCode(s)
 	launches := t.launches()
 	for i, theirs := range t.byRow.All {
 		if theirs.row.Selected {
@@ -68,12 +73,21 @@ func (t *Teams) Summary(pool *blame.Pool) *Summary {
 			ours.tiny.finish(launches[theirs.row.Place()])
 		}
 	}
-	return s
+	_, hasSpans := t.table.Life()
+	s.wasSeen = hasSpans && seen.Exists()
+	delay := t.takeUnplaced(s, seen)
+	delay.Lost += t.addSerialCode(s, seen)
+	s.Ledger.Add(&locks.Ledger)
+	s.takeUnplacedFromLocks(seen)
+	s.addPool(pool, seen)
+	s.Ledger.SetProcess(t.table.Process)
+	return s, delay
 }
 
 // Merge adds another summary, whose rows have been merged.
 func (s *Summary) Merge(other *Summary, merged rows.Mapping) {
 	s.Ledger.Merge(&other.Ledger, merged.Of)
+	s.wasSeen = s.wasSeen || other.wasSeen
 	s.inTeams.add(other.inTeams)
 	s.inStartup.add(other.inStartup)
 	s.inForks.add(other.inForks)
@@ -98,14 +112,14 @@ func (s *Summary) TeamEfficiency(withStartup bool) (_ *model.Efficiency, covered
 	if withStartup {
 		u.add(s.inStartup)
 	}
-	return u.efficiency(), time.Duration(u.wall)
+	return u.efficiency(s.wasSeen), time.Duration(u.wall + u.delayed)
 }
 
 // PoolEfficiency returns that of the tracks that waited for work, or nil.
-func (s *Summary) PoolEfficiency() *model.Efficiency { return s.inPool.efficiency() }
+func (s *Summary) PoolEfficiency() *model.Efficiency { return s.inPool.efficiency(s.wasSeen) }
 
 // ForkEfficiency returns that of the regions whose units ran as a team, or nil.
-func (s *Summary) ForkEfficiency() *model.Efficiency { return s.inForks.efficiency() }
+func (s *Summary) ForkEfficiency() *model.Efficiency { return s.inForks.efficiency(s.wasSeen) }
 
 // Phases yields loops and barriers, with the lengths of the phases that were put down to them.
 func (s *Summary) Phases(yield func(*rows.Row, *rows.Lengths) bool) {

@@ -30,6 +30,7 @@ type Teams struct {
 	serial serialCode
 	// These are of the selected outermost teams, and of the selected forks.
 	inTeams, inForks usage
+	timing           timing
 
 	sawTeams, sawInitial, lostRecords bool
 }
@@ -37,6 +38,9 @@ type Teams struct {
 type thread struct {
 	member     *member // in its innermost team
 	lockWaited time.Duration
+	// queuedBefore is its track's time in placed waits when it last left a team.
+	queuedBefore          time.Duration
+	wasInitial, wasMember bool
 
 	// lastTeam is when the last team that it began ended, and lastTeamCut says that this was no real end.
 	lastTeam    time.Duration
@@ -64,8 +68,8 @@ type team struct {
 	// broken says that it cannot be judged, as when its members' barriers no longer match.
 	broken bool
 
-	// heldUp is how much longer library calls have made its phases.
-	heldUp time.Duration
+	// heldUp is how much longer library calls have made its phases, and delay how much waits for a CPU have.
+	heldUp, delay time.Duration
 
 	barriers int // how many are behind it
 	phase    phase
@@ -83,6 +87,10 @@ type member struct {
 	outer    *member     // the same thread's, in the team around this one
 	span     *spans.Span // nil once it has ended
 	barriers int
+	// track is valid while it runs, or if it started the team.
+	track      *spans.Track
+	trackIndex int
+	lastBusy   time.Duration // in the last phase
 	// These are its thread's totals when it began, when the phase began, and when it ended.
 	first, mark, final progress
 	strand             graph.Strand
@@ -139,7 +147,7 @@ func (t *Teams) BeginRegion(s *spans.Span) {
 	tm.span, tm.owner = s, s.Data.Row
 	tm.members = tm.members[:0]
 	tm.broken = false
-	tm.heldUp = 0
+	tm.heldUp, tm.delay = 0, 0
 	tm.barriers = 0
 	tm.lastTiny = nil
 	tm.phase.begin(s.Begin, th.launchGap(s))
@@ -169,6 +177,10 @@ func (t *Teams) BeginMember(s *spans.Span) {
 	m.barriers = 0
 	m.first = th.progress(s.Track)
 	m.mark = m.first
+	// It may have come late for want of a CPU.
+	m.mark.queued -= max(0, min(s.Begin-tm.phase.start, m.first.queued-th.queuedBefore))
+	m.track, m.trackIndex = s.Track, s.Track.Index
+	th.wasMember = true
 	m.strand.Enter(&tm.scope)
 	m.outer = th.member
 	th.member = m
@@ -199,6 +211,7 @@ func (t *Teams) EndMember(s *spans.Span) {
 	}
 	m.span = nil
 	m.final = th.progress(s.Track)
+	th.queuedBefore = m.final.queued
 	th.member = m.outer
 }
 

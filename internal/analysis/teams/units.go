@@ -20,6 +20,7 @@ type fork struct {
 	// How many are running, and the most that were at once.
 	running, width int
 	busy, inCalls  map[uint64]time.Duration // by track
+	delay          time.Duration            // of all of them
 }
 
 func (f *fork) addCallTime(k *spans.Track, length time.Duration) {
@@ -71,6 +72,7 @@ func (t *Teams) EndUnit(s *spans.Span) {
 	if parent := t.parentOf(s); parent != nil && t.forks[parent] != nil {
 		f := t.forks[parent]
 		f.running--
+		f.delay += s.Data.Delay
 		f.addCallTime(s.Track, s.Track.InCalls)
 		f.busy[s.Track.ID] += s.Track.Busy() - s.Data.BusyBefore
 	}
@@ -128,6 +130,9 @@ func (t *Teams) endFork(parent *spans.Span) {
 	row.AddTeam(l.threads, l.work, l.most)
 	t.sumsOf(row, length).addPhase(&l, max(0, l.lost()), row)
 	if row.Selected {
-		t.inForks.addPhase(&l, max(length-l.heldUp(), l.most), 0, false)
+		length = max(length-l.heldUp(), l.most)
+		delay := min(f.delay, length-l.most)
+		t.inForks.addPhase(&l, length-delay, 0, false)
+		t.inForks.delayed += float64(delay)
 	}
 }

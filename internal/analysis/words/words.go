@@ -38,21 +38,25 @@ func Sort(c model.Construct) string {
 
 // Cause says what the code did, as the start of a sentence.
 func Cause(b model.Blame) string {
+	ran := "ran alone"
+	if b.Unseen {
+		ran = "ran outside any team"
+	}
 	switch {
 	case b.Cause == model.CauseLock:
 		return "held a lock"
 	case b.Cause == model.CausePath:
 		return "ran on the critical path"
 	case b.Cause == model.CauseStartup:
-		return "the code before the runtime started ran alone"
+		return "the code before the runtime started " + ran
 	case b.Cause == model.CauseBefore:
-		return "the code before it ran alone"
+		return "the code before it " + ran
 	case b.Cause == model.CauseBetween && b.Other != nil:
-		return "the code from there to " + b.Other.Label() + " ran alone"
+		return "the code from there to " + b.Other.Label() + " " + ran
 	case b.Cause == model.CauseBetween:
-		return "the code after it ran alone"
+		return "the code after it " + ran
 	default:
-		return "ran alone"
+		return ran
 	}
 }
 

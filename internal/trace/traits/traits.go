@@ -95,6 +95,9 @@ var KeyCalls = metadata.NewKey("calls")
 type Remedies struct {
 	Imbalance, Contention, TinyWork string
 	Leak, Churn, RepeatedCopy       string
+	// TooManyThreads is for a job that wants more CPUs than its host or its quota has, and
+	// NarrowBinding for one that is bound to too few of them.
+	TooManyThreads, NarrowBinding string
 	// SerialByPrefix has the advice for serial code whose name starts with a key.
 	SerialByPrefix map[string]string
 }

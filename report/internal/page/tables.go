@@ -138,6 +138,14 @@ func threadTables(r *model.Result, top int) []table {
 			func(t model.Thread) (row, process) {
 				return row{floats(t.Work, t.Wait, t.Overhead, t.Idle, t.Elsewhere)[:len(times)], []string{t.Name}}, process{t.PID, t.Rank, t.Host}
 			}),
+		newProcessTable(r, "Scheduling", slices.DeleteFunc(slices.Clone(r.Threads), func(t model.Thread) bool { return t.Scheduling == nil }), top,
+			slices.Concat(columns("time", "Running", "Waiting for a CPU", "Blocked", "System"), columns("count", "Faults", "Major faults")),
+			[]string{"Thread", "CPUs"},
+			func(t model.Thread) (row, process) {
+				s := t.Scheduling
+				numbers := slices.Concat(floats(s.Running, s.Queued, s.Blocked, s.System), floats(s.MinorFaults+s.MajorFaults, s.MajorFaults))
+				return row{numbers, []string{t.Name, s.CPUs}}, process{t.PID, t.Rank, t.Host}
+			}),
 		newTable("Imbalance", r.Teams, top,
 			slices.Concat(columns("time", "Cost", "Idlest", "Mean", "Busiest"), columns("share", "Imbalance"), columns("count", "Threads", "Runs")),
 			constructTitles(),

@@ -115,6 +115,12 @@ func Heading(r *model.Result) []string {
 	if r.Stalled > 0 {
 		note("threads waited ", units.Duration(r.Stalled), " for the recorder; a larger --buffer would shorten that")
 	}
+	if r.Displaced > 0 {
+		note("other programs, or weft's recorder, probably had the CPUs: that cost about ", units.Duration(r.Displaced), ", which no finding counts")
+	}
+	if lacksScheduling(r) && slices.ContainsFunc(r.Findings, costsTime) {
+		note("this trace has no scheduling, so waits for a CPU are unseen, and may be part of any finding's time")
+	}
 	if len(r.Only) > 0 {
 		note("recorded only ", strings.Join(r.Only, ", "))
 	}
@@ -138,6 +144,12 @@ func Heading(r *model.Result) []string {
 	}
 	return lines
 }
+
+func lacksScheduling(r *model.Result) bool {
+	return !slices.ContainsFunc(r.Threads, func(t model.Thread) bool { return t.Scheduling != nil })
+}
+
+func costsTime(f model.Finding) bool { return f.Cost > 0 }
 
 func overheadShare(r *model.Result) string {
 	whole, name := r.ProcessTime, "each rank's own time, on average"

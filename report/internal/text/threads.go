@@ -51,6 +51,23 @@ func (p *printer) threadTable(r *model.Result) {
 	})
 }
 
+func (p *printer) schedulingTable(r *model.Result) {
+	seen := slices.DeleteFunc(slices.Clone(r.Threads), func(t model.Thread) bool { return t.Scheduling == nil })
+	if len(seen) == 0 {
+		p.line("unseen without sampling: threads that have no spans, waits for a CPU, and any work before a thread's first span or after its last")
+		return
+	}
+	p.line()
+	p.line("Scheduling: each thread's life; QUEUED is waiting for a CPU, and SYSTEM is part of RUNNING")
+	table(p, "RUNNING QUEUED BLOCKED SYSTEM FAULTS MAJOR PID | CPUS THREAD", seen, func(t model.Thread) (cells []string) {
+		s := t.Scheduling
+		for _, d := range []time.Duration{s.Running, s.Queued, s.Blocked, s.System} {
+			cells = append(cells, fmt.Sprintf("%s %4s", units.Duration(d), units.Share(d, s.Running+s.Queued+s.Blocked)))
+		}
+		return append(cells, number(s.MinorFaults+s.MajorFaults), number(s.MajorFaults), number(t.PID), s.CPUs, t.Name)
+	})
+}
+
 func (p *printer) threads(r *model.Result) {
 	if slices.ContainsFunc(r.Threads, func(t model.Thread) bool { return !t.Others && covered(t) != r.Window }) {
 		p.line("Threads: each row adds up to the time that its own file covers")
@@ -58,6 +75,7 @@ func (p *printer) threads(r *model.Result) {
 		p.line("Threads: each row adds up to ", units.Duration(r.Window))
 	}
 	p.threadTable(r)
+	p.schedulingTable(r)
 	if e := r.Efficiency; e != nil {
 		p.line()
 		p.efficiency(e)

@@ -1,0 +1,214 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/analysis/cores"
+	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/report/model"
+)
+
+const (
+	// Averages can make a job seem to want a little more than it has. So this share of its waits must be its own doing.
+	leastOwnShare = 0.2
+	// Waits that were not are worth a note from this share of the window.
+	leastNotedShare = 0.1
+	// The delays of ranks add up if they take turns, but hardly to more than so many times the worst.
+	mostTurns = 2
+	// A team that is bound to fewer CPUs than it has threads need cost only this.
+	leastOfBinding = time.Millisecond
+)
+
+// delayOf returns how much later waits for a CPU made a process. Inside a call, they delay it only once it need not wait for others.
+func delayOf(p *cores.Process, rank model.RankTime) time.Duration {
+	return p.Lost + min(p.QueuedInCalls, rank.Transfer+rank.Unsplit)
+}
+
+func (j *judge) delayOf(p *cores.Process) time.Duration {
+	if !p.Ranked {
+		return p.Lost
+	}
+	return delayOf(p, j.ranks.byNumber[p.Rank])
+}
+
+// lostToCPUs returns the wall time that a CPU for each thread would save.
+func (j *judge) lostToCPUs() time.Duration {
+	job := j.evidence.Cores
+	lost := job.Wall(j.delayOf)
+	if j.ranks.count < 2 {
+		return min(lost, j.Window)
+	}
+	var all, mostOutside time.Duration
+	for _, p := range job.Processes {
+		all += j.delayOf(p)
+	}
+	for _, r := range j.ranks.all {
+		mostOutside = max(mostOutside, r.Outside)
+	}
+	meanLength := j.ranks.total / time.Duration(j.ranks.count)
+	return max(0, min(all, mostTurns*lost, meanLength-mostOutside, j.Window))
+}
+
+// worstCrowd returns the one that delayed the most, or nil, and the share of all delays that the job brought on itself.
+func (j *judge) worstCrowd() (worst *cores.Crowd, own float64) {
+	job := j.evidence.Cores
+	byCrowd := make(map[*cores.Crowd]float64)
+	var all float64
+	for _, p := range job.Processes {
+		delay, c := float64(j.delayOf(p)), job.Crowds[p]
+		all += delay
+		own += delay * c.Own()
+		byCrowd[c] += delay * c.Own()
+		if byCrowd[c] > byCrowd[worst] {
+			worst = c
+		}
+	}
+	return worst, own / max(all, 1)
+}
+
+func (j *judge) oversubscription() {
+	job := j.evidence.Cores
+	if len(job.Processes) == 0 || j.isNarrowed() {
+		return
+	}
+	lost := j.lostToCPUs()
+	crowd, own := j.worstCrowd()
+	if own < leastOwnShare {
+		own = 0
+	}
+	ofCrowd, ofQuota := time.Duration(own*float64(lost)), j.lostToQuota(lost)
+	switch {
+	case j.lossMatters(ofQuota, leastCommonShare) && ofQuota >= ofCrowd/2:
+		j.addQuota(job.Quota, ofQuota)
+	case j.lossMatters(ofCrowd, leastCommonShare), j.isBoundTooTightly(crowd, ofCrowd):
+		j.addCrowd(crowd, ofCrowd)
+	}
+	if rest := lost - ofCrowd - ofQuota; j.waitMatters(rest, leastNotedShare) {
+		j.Displaced = rest
+	}
+}
+
+// lostToQuota takes all that waits for a CPU cost. Not every kernel counts being throttled as one.
+func (j *judge) lostToQuota(lost time.Duration) time.Duration {
+	q := j.evidence.Cores.Quota
+	if q == nil {
+		return 0
+	}
+	least := q.Throttled / time.Duration(max(q.Threads, q.MostAtOnce))
+	return min(max(min(lost, q.Throttled), least), j.Window)
+}
+
+// lossMatters asks more of a job of several ranks, as the findings of waits do.
+func (j *judge) lossMatters(cost time.Duration, share float64) bool {
+	if j.ranks.count > 1 {
+		return j.waitMatters(cost, share)
+	}
+	return j.matters(cost, share)
+}
+
+// isBoundTooTightly needs no long run, since the widths of the team and of its binding are known exactly.
+func (j *judge) isBoundTooTightly(c *cores.Crowd, cost time.Duration) bool {
+	if c == nil || !c.HasTeamTooWide || !c.IsBound() {
+		return false
+	}
+	return cost >= leastOfBinding && float64(cost) >= leastCommonShare*float64(j.evidence.Active)
+}
+
+func (j *judge) isNarrowed() bool { return len(j.Selection.Streams)+len(j.Selection.Names) > 0 }
+
+// delayedPlace returns the region that lost most of the time, or else a place with a name.
+func (j *judge) delayedPlace(name string) model.Construct {
+	job := j.evidence.Cores
+	byRegion := make(map[model.Place]time.Duration)
+	var all time.Duration
+	var worst model.Place
+	for _, p := range job.Processes {
+		all += j.delayOf(p)
+		byRegion[p.Region] += p.InRegion
+		if byRegion[p.Region] > byRegion[worst] {
+			worst = p.Region
+		}
+	}
+	if byRegion[worst] > all/2 {
+		return model.Construct{Place: worst}
+	}
+	return model.Construct{Place: model.Place{Stream: job.Stream, Name: name}}
+}
+
+func (j *judge) addCrowd(c *cores.Crowd, cost time.Duration) {
+	cpus := "CPU " + c.CPUs.String()
+	if c.CPUs.Count() > 1 {
+		cpus = "CPUs " + c.CPUs.String()
+	}
+	who := units.Count(c.Threads, "thread")
+	switch {
+	case len(c.Ranks) > 1 || len(c.Ranks) == 1 && c.Processes == 1:
+		who += " of " + words.Ranks(words.RankList(c.Ranks))
+	case c.Processes > 1:
+		who += " of " + strconv.Itoa(c.Processes) + " processes"
+	}
+	message := who + " took turns on " + cpus
+	if len(c.Ranks) > 0 && c.Host != "" {
+		message += " of " + c.Host
+	}
+
+	var remedy string
+	if c.IsBound() {
+		message += fmt.Sprintf(", to which they were bound; the host has %d", c.HostCPUs)
+		remedy = j.advice("allow them more CPUs, in taskset or the container's cpuset", func(r *traits.Remedies) string { return r.NarrowBinding })
+	} else {
+		message += ", and the host has no more"
+		remedy = j.advice(fmt.Sprintf("run at most %s at a time, or use more CPUs", units.Count(c.CPUs.Count(), "thread")), tooManyThreads)
+	}
+	j.add(Oversubscription, j.delayedPlace(cpus), cost, 0, message, remedy)
+}
+
+func tooManyThreads(r *traits.Remedies) string { return r.TooManyThreads }
+
+func (j *judge) addQuota(q *cores.Quota, cost time.Duration) {
+	const digits = 3
+	limit := strconv.FormatFloat(q.CPUs, 'g', digits, 64) + " CPUs"
+	if q.CPUs == 1 {
+		limit = "1 CPU"
+	}
+	remedy := "raise the container's CPU limit, as with docker's --cpus or the control group's cpu.max"
+	if q.Threads > 1 {
+		remedy = j.advice(remedy, tooManyThreads)
+	}
+	j.add(Oversubscription, j.delayedPlace("the CPU quota"), cost, 0,
+		fmt.Sprintf("a quota of %s held %s back, for %s on all CPUs together", limit, units.Count(q.Threads, "thread"), units.Duration(q.Throttled)),
+		remedy)
+}
+
+// advice adds that of the runtimes in the trace to some general advice. A library of messages comes first, since its launcher binds.
+func (j *judge) advice(general string, of func(*traits.Remedies) string) string {
+	var runtimes []*traits.Runtime
+	for _, row := range j.evidence.Rows {
+		if r := row.Class.Runtime; row.Count > 0 && of(&r.Remedies) != "" && !slices.Contains(runtimes, r) {
+			runtimes = append(runtimes, r)
+		}
+	}
+	slices.SortStableFunc(runtimes, func(a, b *traits.Runtime) int { return cmp.Compare(b.CallPrefix, a.CallPrefix) })
+	var all []string
+	for _, r := range runtimes {
+		all = append(all, of(&r.Remedies))
+	}
+	return strings.Join(append(all, general), "; or ")
+}
+
+// unplacedIn returns for how long a thread may have waited for a CPU in the slowest span of a series, without its length knowing.
+func (j *judge) unplacedIn(s series) time.Duration {
+	for _, p := range j.evidence.Cores.Processes {
+		if p.Process == s.Slowest.Process {
+			return p.UnplacedAround(s.Slowest.Begin, s.Slowest.Begin+max(s.Max(), s.row.Max()))
+		}
+	}
+	return 0
+}
