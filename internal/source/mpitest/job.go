@@ -123,6 +123,7 @@ type process struct {
 	canGoOn  func() bool
 	finished bool
 
+	scheduling  scheduling
 	lastRequest uint64
 	sequences   map[uint64]uint64 // of collectives, by communicator
 }
