@@ -3,6 +3,7 @@ package report_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -175,7 +176,7 @@ func TestWithoutSamplesTheViewSaysWhy(t *testing.T) {
 
 	r.Exclude = []string{sample.Stream}
 	assert.Contains(t, textOf(t, r, 10, "functions"), "--only or --exclude")
-	r.Notes = []string{refusal.NotePrefix + "the kernel refused"}
+	r.Notes = []string{refusal.Note(os.ErrPermission)}
 	assert.Contains(t, textOf(t, r, 10, "functions"), "the note above says why")
 }
 
@@ -252,4 +253,10 @@ func TestEverNewStacksTakeBoundedMemory(t *testing.T) {
 	}
 	less := heapWith(few)
 	assert.Less(t, (heapWith(many)-less)/(many-few), int64(10), "bytes for each further stack")
+}
+
+func TestAProgramThatOnlySpinsIsToldWhere(t *testing.T) {
+	s := newScript(stream.ThreadTrack)
+	s.runs(1, 0, 100*ms, "main:1 await:5 libc.so.6!pthread_spin_lock")
+	assert.Contains(t, textOf(t, s.result(), 10), "  100 ms   100%  app     await\n\nmore: ")
 }

@@ -9,10 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/adapter/sample"
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
+	"github.com/weft/weft/subscriber"
 )
 
 const (
@@ -133,4 +135,14 @@ func TestRegionsSplitByCaller(t *testing.T) {
             backward %[3]v
 `, 3200*each, 2400*each, 800*each), treeOf(r.TopDown))
 	}
+}
+
+func TestTheTimeOfGoroutinesIsInATreeOnce(t *testing.T) {
+	s := newScript(stream.GoroutineTrack)
+	s.span(region, "query", 1, 0, 100*ms)
+	s.runs(1, 0, 80*ms, "main.main:1 main.scan:5")
+	r := s.result()
+	assert.Equal(t, "1 unknown 100ms\n", treeOf(r.TopDown))
+	assert.Equal(t, []string{"main.scan 80ms 80ms", "main.main 0s 80ms"}, timesOf(r.Functions))
+	assert.Equal(t, "main.main 80ms\n  main.scan 80ms\n", treeOf(s.result(subscriber.Selection{Streams: []string{sample.Stream}}).TopDown))
 }

@@ -57,7 +57,21 @@ func (c *Collector) Profile() *Profile {
 	if _, hasSpans := c.table.Life(); hasSpans && c.table.Process.Ranked {
 		p.ranks = c.rankStretches()
 	}
+	if c.table.HasGoroutines && !c.table.Rows.Narrowed() {
+		p.placings = c.placingsInSpans()
+	}
 	return &p
+}
+
+// placingsInSpans leaves out the others. A sample does not say which goroutine ran, so beside
+// the spans of goroutines they would put the same time into a tree twice.
+func (c *Collector) placingsInSpans() (kept table[placing, weight]) {
+	for at, w := range c.profile.placings.all {
+		if at.call != c.table.Rows.Root {
+			kept.at(at).add(*w)
+		}
+	}
+	return kept
 }
 
 // Observe takes an instant of a [stream.SystemTrack].

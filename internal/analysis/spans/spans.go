@@ -49,6 +49,8 @@ type Table struct {
 	Process *stream.Process
 	// Resumed says that the trace holds only the end of the process's run.
 	Resumed bool
+	// HasGoroutines says that some of its tracks have been those of goroutines.
+	HasGoroutines bool
 
 	points    points
 	tracks    tracks

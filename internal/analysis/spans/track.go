@@ -34,6 +34,7 @@ type track struct {
 }
 
 func (t *Table) addTrack(k *Track) {
+	t.HasGoroutines = t.HasGoroutines || k.Kind == stream.GoroutineTrack
 	all := &t.tracks
 	if k.Index == len(all.byIndex) {
 		all.byIndex = append(all.byIndex, track{})

@@ -28,7 +28,7 @@ func functionTables(r *model.Result, top int) []table {
 				return cells
 			}),
 		newTable("Hot lines", text.HotLines(r), top, selfColumns, texts, selfOf),
-		newTable("Spinning", r.Sampling.Waits, top, selfColumns, []string{"Function", "Module"},
+		newTable("Spinning and MPI", r.Sampling.Waits, top, selfColumns, []string{"Function", "Module"},
 			func(f model.Function) row { return row{selfOf(f).Numbers, []string{f.Name, f.Module}} }),
 	}
 }

@@ -151,12 +151,16 @@ func (p *printer) functions(r *model.Result) {
 		p.line("note: ", units.Share(without, r.Sampling.Work), " of the time in functions is in code that has no lines; build it with -g")
 	}
 	if len(r.Sampling.Waits) > 0 {
-		p.line()
-		p.line("Spinning and MPI, which are no function's work")
-		table(p, "TIME SHARE | MODULE FUNCTION", r.Sampling.Waits, func(f model.Function) []string {
-			return []string{units.Duration(f.Self), units.Share(f.Self, r.Sampling.CPU()), f.Module, f.Name}
-		})
+		p.spinning(r.Sampling)
 	}
+}
+
+func (p *printer) spinning(s *model.Sampling) {
+	p.line()
+	p.line("Spinning and MPI, which count as no function's work")
+	table(p, "TIME SHARE | MODULE FUNCTION", s.Waits, func(f model.Function) []string {
+		return []string{units.Duration(f.Self), units.Share(f.Self, s.CPU()), f.Module, p.name(f.Name)}
+	})
 }
 
 func timeWithoutLines(r *model.Result) (sum time.Duration) {

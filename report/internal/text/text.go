@@ -222,7 +222,10 @@ func (p *printer) summaryWithoutSpans(r *model.Result) {
 	}
 	p.line()
 	p.briefFunctions(r)
-	if len(r.Functions) > 0 {
+	if s := r.Sampling; s.Spinning+s.InMPI > s.CPU()/noteRatio {
+		p.spinning(s)
+	}
+	if r.Sampling.Samples > 0 {
 		p.line()
 		p.line("more: --view functions|top-down|bottom-up|threads, or --html FILE")
 	}
