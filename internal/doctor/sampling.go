@@ -21,8 +21,8 @@ func examineSampling(e *adapter.Exam) bool {
 	case room.Stack < room.WantedStack:
 		e.Find(adapter.Limited, subject, "allowed, but locked memory is short (%s of %s), so stacks larger than %s lose their outer calls; %s",
 			size(room.Locked), size(room.Wanted), size(room.Stack), refusal.MoreMemory)
-	case room.Locked < room.Wanted:
-		e.Find(adapter.Limited, subject, "allowed, but locked memory is short (%s of %s), so some samples may be missed; %s",
+	case room.IsBlind:
+		e.Find(adapter.Limited, subject, "allowed, but locked memory is short (%s of %s), so a thread that leaves the CPUs it started with is not seen; %s",
 			size(room.Locked), size(room.Wanted), refusal.MoreMemory)
 	default:
 		e.Find(adapter.Fine, subject, "allowed, with %s of locked memory", size(room.Locked))

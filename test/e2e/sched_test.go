@@ -202,6 +202,26 @@ func TestEachThreadsTotalsAgreeWithTheKernels(t *testing.T) {
 	})
 }
 
+func TestThreadsThatHaveSpansAreAccountedForToTheirEnd(t *testing.T) {
+	s := newShellWithPerf(t)
+	require.Zero(t, s.record(s.compile("gcc", "regions.c")).status)
+	tracks, linked := make(map[string]bool), make(map[string]bool)
+	for _, e := range s.dump() {
+		if e.Kind == "implicit_task" {
+			tracks[strconv.Itoa(e.Track)] = true
+		}
+		if e.Kind == "cpu_usage" && e.Attrs["thread_track"] != nil {
+			linked[string(e.Attrs["thread_track"])] = true
+		}
+	}
+	require.NotEmpty(t, tracks)
+	assert.Equal(t, tracks, linked)
+	for _, thread := range s.scheduling() {
+		assert.Zero(t, thread.gaps)
+		assert.True(t, thread.hasExited)
+	}
+}
+
 func TestEveryTimeOffTheCPUIsRecorded(t *testing.T) {
 	s := newShellWithPerf(t)
 	told := s.play(nil, "naps")[0]

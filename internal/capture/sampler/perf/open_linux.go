@@ -28,6 +28,7 @@ func Open(c Config, tid int) (*Events, error) {
 		events, err := o.open(p, own, spare)
 		if err == nil {
 			events.room = p.room(c, h)
+			events.room.IsBlind = events.isBlind
 			return events, nil
 		}
 		if !fits || !lacksMemory(err) {
