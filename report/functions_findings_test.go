@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/internal/trace/samples"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
@@ -23,6 +24,7 @@ func onlyFinding(t *testing.T, r *report.Result) model.Finding {
 func serialGap(line int) *script {
 	s := newScript(stream.ThreadTrack)
 	s.line = line
+	s.uses(1, 220*ms, samples.Usage{Interval: 220 * ms, Running: 220 * ms, HasSamples: true})
 	return s.openMP(func() time.Duration { return s.share("spawn", s.share("spawn", 0, 10*ms, 10*ms)+200*ms, 10*ms, 10*ms) })
 }
 
@@ -68,6 +70,18 @@ func TestARegionOfALibraryIsFixedInItsCaller(t *testing.T) {
 	f := onlyFinding(t, s.result())
 	assert.Contains(t, f.Message, "; spawn is called from density < main")
 	assert.Contains(t, f.Remedy, "this region is libfftw3.so's: have density give it larger pieces of work or only one thread")
+}
+
+func TestAFindingPrefersANameToAnOffset(t *testing.T) {
+	for frames, want := range map[string]string{
+		"main libmesh.so!refine libmesh.so!libmesh.so+0x40 libc.so.6!memcpy":       "refine",
+		"app+0x10 app+0x20 libblas.so.3!dgemm_ libblas.so.3!pack libc.so.6!memcpy": "dgemm_",
+		"app+0x10 app+0x20 libc.so.6!memcpy":                                       "app+0x20",
+	} {
+		s := serialGap(0)
+		s.runs(1, 10*ms, 210*ms, frames)
+		assert.Equal(t, want, onlyFinding(t, s.result()).Name)
+	}
 }
 
 func TestAFewSamplesNameNoFunction(t *testing.T) {

@@ -76,7 +76,7 @@ Hot lines
    100 ms    50%  app.c:7   dot
   30.0 ms    15%  app.c:21  solve
   10.0 ms     5%  app.c:22  solve
-note: 30% of the time in functions is in code that has no lines; build it with -g
+note: 30% of the time in functions has no lines, as in code that was built without -g
 
 Top down: the time of all threads, with what ran inside each
      TOTAL  SHARE     SELF  COUNT  NAME

@@ -34,7 +34,7 @@ const (
 var framePlaces = payload.NewTable()
 
 // stackOf reads frames from the outermost in, as in "main:3 solve:20 +dot:7 libm.so.6!exp". A plus marks an inlined
-// function. One with a line is in src/app.c, and one with no module in app.
+// function. One with a line is in src/app.c, and one with no module in app. One like "app+0x40" has no symbol.
 func stackOf(frames string) (innermost *payload.Frame) {
 	for frame := range strings.FieldsSeq(frames) {
 		frame, isInlined := strings.CutPrefix(frame, "+")
@@ -46,6 +46,9 @@ func stackOf(frames string) (innermost *payload.Frame) {
 			if line, err := strconv.Atoi(place.Name[colon+1:]); err == nil {
 				place.Name, place.File, place.Line = place.Name[:colon], "src/app.c", line
 			}
+		}
+		if _, offset, isNameless := strings.Cut(place.Name, "+0x"); isNameless {
+			place.Address, _ = strconv.ParseUint(offset, 16, 64)
 		}
 		innermost = &payload.Frame{Place: stream.Must(framePlaces.Intern(place)), Caller: innermost, Inlined: isInlined}
 	}

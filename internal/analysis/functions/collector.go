@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -123,7 +122,7 @@ func (c *Collector) addSample(o *stream.Occurrence) {
 	c.findOpeners(s, in, w.time)
 	if state == code.Working {
 		c.addWork(o, s, in, w)
-	} else if c.seemsToWork(state, in) && s.own() != nil {
+	} else if c.seemsToWork(state, in) && s.has(code.Program) {
 		if library := s.library(); library >= 0 {
 			s = s.upTo(library + 1)
 		}
@@ -163,7 +162,7 @@ func (c *Collector) seemsToWork(state code.State, in *spans.Span) bool {
 
 func (c *Collector) addWork(o *stream.Occurrence, s stack, in *spans.Span, w weight) {
 	s = within(in, s)
-	at := spot{c.pathOf(s), cmp.Or(s.own(), s.innermost().line)}
+	at := spot{c.pathOf(s), s.own()}
 	c.place(in, at, w)
 	c.addBetweenCalls(o, in, at, w)
 	switch member := innermost(in, traits.Member); {

@@ -93,10 +93,10 @@ func (p *path) above(f *function) *path {
 	return p.caller
 }
 
-// own returns the innermost part of p that ends in one of the program's own functions, or nil.
+// own returns the innermost part of p that ends in a named function of the program's own, or nil.
 func (p *path) own() *path {
 	for p != nil && p.function != nil {
-		if p.function.class.Owner == code.Program {
+		if p.function.isNamed(code.Program) {
 			return p
 		}
 		p = p.caller

@@ -123,8 +123,8 @@ func moveToFunction(f *model.Finding, b model.Blame, l leader, whole time.Durati
 	f.Place = model.Place{Stream: f.Stream, Name: l.Name, File: l.File, Line: l.Line, Module: l.Module, Offset: l.offset}
 	f.Side = ""
 	f.Callers = l.callers
-	subject += ", with " + units.Share(l.Total, whole) + " of its samples in this function, ran alone"
-	f.Message = strings.Replace(f.Message, words.Cause(b), subject, 1)
+	cause := subject + ", with " + units.Share(l.Total, whole) + " of its samples in this function, " + words.Ran(b)
+	f.Message = strings.Replace(f.Message, words.Cause(b), cause, 1)
 }
 
 // adviseOnSerialCalls is for serial code that is mostly a library's, which a user cannot make parallel.

@@ -113,14 +113,29 @@ func (s stack) shown(yield func(frame) bool) {
 	}
 }
 
-// own returns the line of the innermost of the program's own functions, or nil.
+func (s stack) has(owner code.Owner) bool {
+	return slices.ContainsFunc(s.frames, func(f frame) bool { return f.owner() == owner })
+}
+
+// own returns the line that a finding names: that of the innermost of the program's own functions.
+// A name says more than an offset, even if it is only that of the way into a library.
 func (s stack) own() *line {
+	for _, f := range slices.Backward(s.frames) {
+		if f.function.isNamed(code.Program) {
+			return f.line
+		}
+	}
+	for _, f := range s.frames {
+		if f.function.isNamed(code.Library) {
+			return f.line
+		}
+	}
 	for _, f := range slices.Backward(s.frames) {
 		if f.owner() == code.Program {
 			return f.line
 		}
 	}
-	return nil
+	return s.innermost().line
 }
 
 // waitedIn returns the function that best says what a thread waited for.

@@ -65,6 +65,9 @@ type function struct {
 	depth int
 }
 
+// isNamed reports whether it is an owner's, and has more than an offset for a name.
+func (f *function) isNamed(of code.Owner) bool { return f.class.Owner == of && f.offset == 0 }
+
 // lineKey has no file and no number for code that has no lines.
 type lineKey struct {
 	function *function

@@ -49,7 +49,7 @@ func (t *table[K, V]) all(yield func(K, *V) bool) {
 // spot is where a sample was. The zero value stands for those that there was no room for.
 type spot struct {
 	path *path
-	// own is the line that the innermost of the program's own functions had reached.
+	// own is as in [stack.own]. It is nil for a sample that waited.
 	own *line
 }
 

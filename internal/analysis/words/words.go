@@ -38,10 +38,7 @@ func Sort(c model.Construct) string {
 
 // Cause says what the code did, as the start of a sentence.
 func Cause(b model.Blame) string {
-	ran := "ran alone"
-	if b.Unseen {
-		ran = "ran outside any team"
-	}
+	ran := Ran(b)
 	switch {
 	case b.Cause == model.CauseLock:
 		return "held a lock"
@@ -58,6 +55,14 @@ func Cause(b model.Blame) string {
 	default:
 		return ran
 	}
+}
+
+// Ran says how serial code ran, as far as that was seen.
+func Ran(b model.Blame) string {
+	if b.Unseen {
+		return "ran outside any team"
+	}
+	return "ran alone"
 }
 
 // StillLive says what to make of the blocks that are still live, or returns "".

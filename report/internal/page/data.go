@@ -27,6 +27,7 @@ const (
 // data is what the scripts are given. web/types.d.ts declares it for them.
 type data struct {
 	Heading    []string      `json:"heading"`
+	Sampling   []string      `json:"sampling,omitempty"`
 	Efficiency string        `json:"efficiency"`
 	From       time.Duration `json:"from"`
 	Window     time.Duration `json:"window"`
@@ -106,7 +107,7 @@ func newData(r *model.Result, a *analysis.Summary, top int) *data {
 		d.Heading = append(d.Heading, shorten(line))
 	}
 	if r.Sampling != nil {
-		d.Heading = append(d.Heading, text.Sampling(r.Sampling)...)
+		d.Sampling = text.Sampling(r.Sampling)
 	}
 	if e := r.Efficiency; e != nil {
 		d.Efficiency = strings.Join(text.Efficiency(e), ";")

@@ -148,7 +148,7 @@ func (p *printer) functions(r *model.Result) {
 		})
 	}
 	if without := timeWithoutLines(r); without > r.Sampling.Work/noteRatio {
-		p.line("note: ", units.Share(without, r.Sampling.Work), " of the time in functions is in code that has no lines; build it with -g")
+		p.line("note: ", units.Share(without, r.Sampling.Work), " of the time in functions has no lines, as in code that was built without -g")
 	}
 	if len(r.Sampling.Waits) > 0 {
 		p.spinning(r.Sampling)

@@ -50,7 +50,13 @@ function addMemory(parent) {
   addEventListener("resize", () => chart.setSize(size()));
 }
 
-byID("main").append(...data.heading.map((line, i) => element("p", ["", "faint"][i] ?? "note", line)), element("p", "", data.efficiency));
+/** @param {string} line @param {string} style is for a line that is no note */
+const paragraph = (line, style) => element("p", line.startsWith("note: ") ? "note" : style, line);
+
+byID("main").append(
+  ...data.heading.map((line, i) => paragraph(line, ["", "faint"][i] ?? "note")),
+  ...(data.sampling ?? []).map((line) => paragraph(line, "")),
+  element("p", "", data.efficiency));
 addFindings(section("Findings"));
 if (data.tracks.length > 0 && data.window > 0) addTimeline(section("Timeline"));
 if (data.topDown.length > 0) new Flame(section("Flame graph"));

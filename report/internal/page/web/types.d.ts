@@ -2,6 +2,7 @@
 
 interface Data {
   heading: string[];
+  sampling?: string[];
   efficiency: string;
   from: number;
   window: number;
