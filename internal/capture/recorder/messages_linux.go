@@ -52,6 +52,10 @@ func (s *Server) noteRefusals() {
 }
 
 func (s *Server) accept() (accepted int) {
+	// An accept that finds nothing has still made a socket, which costs more than the rest of an idle pass.
+	if ready, err := unix.Poll([]unix.PollFd{{Fd: int32(s.listener), Events: unix.POLLIN}}, 0); ready == 0 && err == nil {
+		return 0
+	}
 	for ; accepted < s.resources.batch(); accepted++ {
 		connection, _, err := unix.Accept4(s.listener, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
 		if err != nil {

@@ -9,7 +9,6 @@ package recorder
 
 import (
 	"slices"
-	"time"
 
 	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/format/record"
@@ -18,9 +17,13 @@ import (
 // outside is the state of a recorder that has a sampler.
 type outside struct {
 	*sampler.Sampler
-	owners map[*sampler.Process]*Process
-	muted  map[*sampler.Process]bool // their probes have ended, so they are about to
-	chunks []*sampler.Chunk          // that the writer has yet to get
+	owners     map[*sampler.Process]*Process
+	closing    map[*sampler.Process]bool // their probes have ended, so they are about to
+	chunks     []*sampler.Chunk          // that the writer has yet to get
+	gatheredAt int64
+
+	brief brief
+	lull  lull
 }
 
 // trackStart is a track that a probe has begun. tid is 0 if it is no thread's.
@@ -33,7 +36,7 @@ type trackStart struct {
 // Sample also records what s sees, and takes it over. It must be called before the first pass, and after Limit.
 func (r *Recorder) Sample(s *sampler.Sampler, pid int) {
 	s.Begin(r.origin, pid)
-	r.outside = &outside{Sampler: s, owners: make(map[*sampler.Process]*Process), muted: make(map[*sampler.Process]bool)}
+	r.outside = &outside{Sampler: s, owners: make(map[*sampler.Process]*Process), closing: make(map[*sampler.Process]bool)}
 	if r.limits.Size > 0 {
 		r.writer.samples.Room = int(min(r.limits.Size/roomParts, 1<<30))
 	}
@@ -50,14 +53,6 @@ func (r *Recorder) Samples() uint64 {
 	return r.outside.Samples()
 }
 
-// patience is the longest time until the next pass.
-func (r *Recorder) patience() time.Duration {
-	if r.outside == nil {
-		return IdlePoll
-	}
-	return r.outside.Patience(IdlePoll)
-}
-
 // hasProbe is false for a process that is only seen from outside.
 func (p *Process) hasProbe() bool { return p.control != nil }
 
@@ -67,10 +62,11 @@ func (r *Recorder) observe(isLast bool) {
 	if o == nil {
 		return
 	}
+	r.watchLull(isLast)
 	if isLast {
 		o.Finish(r.now())
 	} else {
-		r.current.size += o.Advance(r.now())
+		r.advance()
 	}
 	for _, p := range r.processes {
 		r.match(p)
@@ -78,6 +74,27 @@ func (r *Recorder) observe(isLast bool) {
 	for _, seen := range o.Processes() {
 		if seen.HasEnded || isLast {
 			r.retire(seen)
+		}
+	}
+	if isLast {
+		r.noteOmissions()
+	}
+}
+
+func (r *Recorder) advance() {
+	o := r.outside
+	size := o.Advance(r.now())
+	if !o.lull.isOn {
+		r.current.size += size
+		o.lull.size += int64(size)
+	}
+}
+
+// noteOmissions tells of what the sampler saw and the trace leaves out.
+func (r *Recorder) noteOmissions() {
+	for _, text := range []string{r.outside.brief.note(), r.outside.lull.note(r.limits.Last)} {
+		if text != "" {
+			r.Note(text)
 		}
 	}
 }
@@ -126,7 +143,7 @@ func (r *Recorder) adopt(p *Process, seen *sampler.Process) {
 	}
 	p.seen = seen
 	r.outside.owners[seen] = p
-	delete(r.outside.muted, seen)
+	delete(r.outside.closing, seen)
 }
 
 // takeOver gives p, which is not in the file yet, the number of a process that is.
@@ -145,8 +162,7 @@ func (p *Process) takeOver(old *Process) {
 // retire takes the last records of a process that has ended, or whose recording has.
 func (r *Recorder) retire(seen *sampler.Process) {
 	o := r.outside
-	// Most that call exec have only just been forked for that, and would double the processes.
-	if o.owners[seen] == nil && seen.IsExeced && !seen.HasSamples() {
+	if o.owners[seen] == nil && o.brief.leavesOut(seen) {
 		seen.Discard()
 	}
 	r.collect(seen)
@@ -154,15 +170,19 @@ func (r *Recorder) retire(seen *sampler.Process) {
 		owner.Exited()
 	}
 	delete(o.owners, seen)
-	delete(o.muted, seen)
+	delete(o.closing, seen)
 }
 
 // collect moves a process's records to the next chunk.
 func (r *Recorder) collect(seen *sampler.Process) {
 	o := r.outside
 	owner := o.owners[seen]
-	if owner == nil && (!seen.HasRecords() || o.muted[seen] && !seen.HasSamples()) {
+	if owner == nil && (!seen.HasRecords() || o.closing[seen] && !seen.HasSamples()) {
 		seen.Discard()
+		return
+	}
+	if owner == nil && o.lull.isOn {
+		o.lull.drop(seen)
 		return
 	}
 	if owner == nil {
@@ -190,7 +210,7 @@ func (p *Process) leave() {
 	p.recorder.collect(p.seen)
 	p.seen.Unlink()
 	delete(o.owners, p.seen)
-	o.muted[p.seen] = !p.outlives
+	o.closing[p.seen] = !p.outlives
 }
 
 // finishSampled ends a process that has no probe. One that still runs lacks no event, so the trace is not unfinished.
@@ -206,12 +226,12 @@ func (p *Process) finishSampled() {
 // gatherSamples has the samples so far unwound.
 func (r *Recorder) gatherSamples() {
 	o := r.outside
-	if o == nil {
-		return
-	}
-	for _, seen := range o.Processes() {
-		if !seen.HasEnded {
-			r.collect(seen)
+	if !r.holdBack() {
+		o.gatheredAt = r.now()
+		for _, seen := range o.Processes() {
+			if !seen.HasEnded {
+				r.collect(seen)
+			}
 		}
 	}
 	if chunk := o.Cut(); chunk != nil {
@@ -245,10 +265,3 @@ func (r *Recorder) takeChunks(n int) (taken []*sampler.Chunk) {
 	}
 	return taken
 }
-
-// longestGeneration is how long one is kept open for samples that have yet to be named, as
-// while a large program's debug information is read. Its instalments go on meanwhile.
-const longestGeneration = 10 * time.Second
-
-// mayWaitForSamples is false where only whole generations are of use.
-func (r *Recorder) mayWaitForSamples() bool { return r.limits.Last == 0 && r.writer.follower == nil }

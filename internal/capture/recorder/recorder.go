@@ -170,7 +170,7 @@ func (r *Recorder) isDue() bool {
 		}
 	}
 	age := time.Duration(r.now() - r.current.first)
-	if r.mayWaitForSamples() && r.readyChunks() < r.waitingChunks() {
+	if r.holdsForSamples(size) {
 		return size >= r.sealBytes || age >= longestGeneration
 	}
 	return size >= r.sealBytes || age >= r.sealAge
@@ -214,36 +214,47 @@ func (r *Recorder) finishEnded(isChosen func(*Process) bool) {
 	})
 }
 
-// gather moves all that has been drained into the current generation. It reports whether
-// the writer lacks any of it.
-func (r *Recorder) gather() (hasNews bool) {
-	r.gatherSamples()
+// gather moves all that has been drained into the current generation, and if asked, the samples.
+func (r *Recorder) gather(withSamples bool) {
+	r.flushAll()
+	if withSamples && r.outside != nil {
+		r.gatherSamples()
+		r.flushAll() // for the processes that only samples have made active
+	}
+	r.promptSince = r.now()
+}
+
+func (r *Recorder) flushAll() {
 	for _, p := range r.processes {
 		p.flush()
 	}
-	r.promptSince = r.now()
+}
+
+// hasNews reports whether the writer lacks anything that has been gathered, apart from samples.
+func (r *Recorder) hasNews() bool {
 	return len(r.current.blocks) > 0 || len(r.current.definitions) > 0 || r.notesSent < len(r.notes)
 }
 
 // sendInstalment keeps the generation open, so its definitions need not be repeated.
 func (r *Recorder) sendInstalment() {
 	g := r.current
-	hasNews := r.gather()
+	r.gather(!r.samplesCanWait())
 	g.chunks = r.takeChunks(r.readyChunks())
-	if hasNews || len(g.chunks) > 0 {
+	if r.hasNews() || len(g.chunks) > 0 {
 		r.current = &generation{number: g.number, first: g.first, size: g.size, isContinued: true}
 		r.send(g, noSeal)
-	} else if !g.isContinued && r.waitingChunks() == 0 {
-		g.first = r.now()
+	} else if !g.isContinued {
+		g.first = r.heldSince()
 	}
 }
 
 func (r *Recorder) seal(seal tracefile.BlockType) {
 	g := r.current
-	hasNews := r.gather()
+	r.gather(true)
 	g.chunks = r.takeChunks(r.waitingChunks())
-	if seal == tracefile.Seal && !hasNews && len(g.chunks) == 0 && !g.isContinued {
-		g.first = r.now()
+	isEmpty := !r.hasNews() && len(g.chunks) == 0 && !g.isContinued
+	if seal == tracefile.Seal && isEmpty {
+		g.first = r.heldSince()
 		return
 	}
 	for _, p := range r.processes {

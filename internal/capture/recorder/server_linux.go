@@ -132,18 +132,18 @@ func closeAll(fds ...int) {
 func (s *Server) Serve(r *Recorder, notify func(note string)) {
 	s.recorder, s.notify = r, notify
 	if r.outside != nil {
-		s.sleeper.isDue = r.outside.IsFilling
+		s.sleeper.isDue = r.isPressed
 		for _, fd := range r.outside.Wakers() {
 			s.sleeper.watchEdges(fd)
 		}
 	}
-	for timeout, left := r.patience(), 2; left > 0; {
+	for timeout, left := r.pause(false), 2; left > 0; {
 		if s.sleeper.stopped.Load() {
 			left--
 		}
 		s.poll(timeout)
 		hasBacklog := r.Pass(s.admit)
-		timeout = r.patience()
+		timeout = r.pause(len(s.clients) > 0)
 		if hasBacklog {
 			timeout = 0
 		}

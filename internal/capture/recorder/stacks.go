@@ -9,7 +9,7 @@ import (
 
 const (
 	// patience is how long after a generation has ended the writer waits for the stacks of its last samples.
-	patience = 250 * time.Millisecond
+	patience = time.Second
 	// finalPatience is that for the last generation, when no program is left to hold up.
 	finalPatience = time.Minute
 
@@ -34,9 +34,14 @@ func (w *writer) addSamples(g *generation, queue <-chan *generation) {
 
 // noteDamage does so in each generation, since any may be dropped.
 func (w *writer) noteDamage(g *generation) {
-	if path := w.samples.Damaged; path != "" {
+	const mostNamed = 8
+	paths := w.samples.Damaged
+	for _, path := range paths[:min(len(paths), mostNamed)] {
 		text := "some stacks are partial, since " + path + " has a damaged unwind table or was written to while it ran"
 		g.own = append(g.own, &definition{kind: record.Note, text: text})
+	}
+	if len(paths) > mostNamed {
+		g.own = append(g.own, &definition{kind: record.Note, text: "more files than are named have damaged unwind tables"})
 	}
 }
 

@@ -31,7 +31,7 @@ type tail struct {
 	size         int64 // of the file
 	events       uint64
 	previousEnd  int64
-	now          int64 // the time of the last event
+	now          int64 // the time of the last event, or before the first, of the last sample
 }
 
 // storage is a file that can be rewritten.
@@ -90,6 +90,11 @@ func (t *tail) add(g *generation, data []byte) error {
 	s := stored{number: g.number, previousEnd: t.previousEnd, first: g.first, last: g.last, eventsBefore: t.events}
 	if t.previousEnd, t.events = g.last, t.events+g.events; g.events > 0 {
 		for _, b := range g.blocks { // so that of a program that hangs, what it did last is kept
+			t.now = max(t.now, b.Last)
+		}
+	}
+	if t.events == 0 { // samples are all that there is
+		for _, b := range g.sampled {
 			t.now = max(t.now, b.Last)
 		}
 	}

@@ -34,7 +34,8 @@ func (s *Sampler) checkProcesses(now int64) {
 	s.endMissing(now)
 	a := &s.audit
 	isRoutine := s.events.IsBlind() && now >= a.notBefore+int64(blindAuditGap)
-	if now < a.notBefore || len(a.missing) > 0 || !a.isDue && !isRoutine {
+	isPossible := now >= a.notBefore && len(a.missing) == 0 && hasOwnProc()
+	if !isPossible || !a.isDue && !isRoutine {
 		return
 	}
 	began := clock.Monotonic()

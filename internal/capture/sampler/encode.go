@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/format/sampled"
@@ -41,10 +42,10 @@ type Encoder struct {
 	// Room, unless it is 0, is about the most bytes of definitions in a generation. Samples that need more count as missed.
 	Room int
 
-	// Damaged is the first file whose unwind table was found so, or "".
-	Damaged string
+	// Damaged lists the files whose unwind tables have been found so.
+	Damaged []string
 
-	spent  int
+	spent  atomic.Int64
 	tracks []*Track // that have definitions
 
 	track                *Track // in hand
@@ -73,6 +74,9 @@ func (e *Encoder) Encode(chunks []*Chunk) (definitions, records []tracefile.Bloc
 	return definitions, records
 }
 
+// Defined returns about how many bytes this generation's definitions have. Any goroutine may call it.
+func (e *Encoder) Defined() int { return int(e.spent.Load()) }
+
 // EndGeneration has all that follows defined anew.
 func (e *Encoder) EndGeneration() {
 	for _, t := range e.tracks {
@@ -80,7 +84,7 @@ func (e *Encoder) EndGeneration() {
 	}
 	clear(e.tracks)
 	e.tracks = e.tracks[:0]
-	e.spent = 0
+	e.spent.Store(0)
 }
 
 func (e *Encoder) finishTrack() {
@@ -121,14 +125,14 @@ func (e *Encoder) encode(r *records) {
 
 func (e *Encoder) addSample(sample *entry, weight uint64) {
 	s := sample.stack.Load()
-	if s == nil || e.Room > 0 && e.spent > e.Room {
+	if s == nil || e.Room > 0 && e.Defined() > e.Room {
 		if sample.kind == sampled.Sample {
 			e.add(sample, sampled.Missed, 1)
 		}
 		return
 	}
-	if len(s.damaged) > 0 {
-		e.Damaged = s.damaged[0]
+	if len(s.damaged) > len(e.Damaged) {
+		e.Damaged = s.damaged
 	}
 	e.add(sample, sample.kind, uint64(e.frameOf(s)), weight, bit(s.lacksRoot))
 }
@@ -161,7 +165,7 @@ func (e *Encoder) define(kind record.Kind, text string, args ...uint64) {
 		r.Header |= record.HasBlob
 		r.Blob = []byte(text[:min(len(text), longestText)])
 	}
-	e.spent += 1 + len(args) + len(r.Blob)
+	e.spent.Add(int64(1 + len(args) + len(r.Blob)))
 	e.definitions.Add(&r)
 	if e.definitions.Full() {
 		e.finishDefinitions()

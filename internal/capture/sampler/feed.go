@@ -40,10 +40,12 @@ type batch struct {
 }
 
 const (
-	// copiesSize has room for a busy CPU's samples between two instalments.
+	// copiesSize has room for a busy CPU's samples of some tenths of a second.
 	copiesSize = 256 << 10
 	// mostCopies is how many batches of samples may wait for the worker.
 	mostCopies = 32
+	// spareCopies is how many are kept for use again.
+	spareCopies = 4
 )
 
 // feed is the draining goroutine's side of the worker.
@@ -51,8 +53,7 @@ type feed struct {
 	open        *batch // nil if there is nothing to submit
 	lastSampled *batch
 	queue       *queue
-	spare       chan []byte // copies that the worker is done with
-	made        int         // copies, in all
+	copies      *copies
 	isStarted   bool
 }
 
@@ -64,7 +65,7 @@ type queue struct {
 }
 
 func newFeed() *feed {
-	return &feed{queue: &queue{wake: make(chan struct{}, 1)}, spare: make(chan []byte, mostCopies)}
+	return &feed{queue: &queue{wake: make(chan struct{}, 1)}, copies: &copies{spare: make(chan []byte, spareCopies)}}
 }
 
 func (f *feed) batch() *batch {
@@ -95,7 +96,7 @@ func (f *feed) sample(s *space, sample unwind.Sample) *atomic.Pointer[stack] {
 	}
 	b := f.batch()
 	if b.copies == nil {
-		b.copies = f.takeCopies()
+		b.copies = f.copies.take()
 	}
 	if b.copies == nil {
 		return nil
@@ -112,17 +113,32 @@ func (b *batch) keep(data []byte) []byte {
 	return b.copies[len(b.copies)-len(data):]
 }
 
-func (f *feed) takeCopies() []byte {
-	select {
-	case copies := <-f.spare:
-		return copies
-	default:
-	}
-	if f.made == mostCopies {
+// copies lends the memory in which samples wait. The feed takes it, and the worker gives it back.
+type copies struct {
+	spare chan []byte
+	lent  atomic.Int32
+}
+
+// take returns nil if too much is lent.
+func (c *copies) take() []byte {
+	if c.lent.Load() == mostCopies {
 		return nil
 	}
-	f.made++
-	return make([]byte, 0, copiesSize)
+	c.lent.Add(1)
+	select {
+	case memory := <-c.spare:
+		return memory
+	default:
+		return make([]byte, 0, copiesSize)
+	}
+}
+
+func (c *copies) giveBack(memory []byte) {
+	select {
+	case c.spare <- memory[:0]:
+	default:
+	}
+	c.lent.Add(-1)
 }
 
 // submit returns the last batch that has a sample, or nil.
@@ -132,7 +148,7 @@ func (f *feed) submit() *batch {
 	}
 	if !f.isStarted {
 		f.isStarted = true
-		go newWorker(f.queue, f.spare).run()
+		go newWorker(f.queue, f.copies).run()
 	}
 	f.queue.put(f.open)
 	f.open = nil

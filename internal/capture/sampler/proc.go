@@ -9,13 +9,23 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/internal/capture/unwind"
 )
 
+// hasOwnProc is false in a PID namespace that has kept its parent's /proc, where the same numbers are other processes.
+var hasOwnProc = sync.OnceValue(func() bool {
+	self, _ := os.Readlink("/proc/self")
+	return self == strconv.Itoa(os.Getpid())
+})
+
 // readProc returns nothing if the process has gone, or is not this user's.
 func readProc(pid int, name string) []byte {
+	if !hasOwnProc() {
+		return nil
+	}
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
 	return data
 }

@@ -2,6 +2,8 @@ package sampler
 
 import (
 	"slices"
+	"sort"
+	"time"
 
 	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/internal/capture/sampler/perf"
@@ -14,7 +16,8 @@ type Process struct {
 	Place job.Place
 
 	HasEnded bool
-	IsExeced bool // it ended by exec
+	IsExeced bool          // it ended by exec
+	Running  time.Duration // on a CPU, by its records so far
 
 	start, last  int64 // in the trace: of the process, and of its last record or its end
 	isIdentified bool  // Name and Place are its own, and not guesses
@@ -33,10 +36,32 @@ func (p *Process) Last() int64 { return p.last }
 func (p *Process) HasRecords() bool { return p.records.count > 0 }
 
 // HasSamples reports whether there is a sample, or a count of missed ones, among them.
-func (p *Process) HasSamples() bool { return p.records.hasSamples }
+func (p *Process) HasSamples() bool { return p.records.samples > 0 }
 
 // Discard drops them.
-func (p *Process) Discard() { p.records = records{} }
+func (p *Process) Discard() {
+	p.link(p.records.entries)
+	p.records = records{}
+}
+
+// Trim drops the records from before a time that have not been collected, and more of the oldest until about
+// so many are left. It returns the time of the latest sample that it has dropped, or 0.
+func (s *Sampler) Trim(before int64, most int) (latest int64) {
+	total := 0
+	for _, p := range s.processes {
+		total += len(p.records.entries)
+	}
+	for _, p := range s.processes {
+		entries := p.records.entries
+		n := sort.Search(len(entries), func(i int) bool { return entries[i].time >= before })
+		if total > most {
+			n = max(n, len(entries)-len(entries)*most/total)
+		}
+		p.link(entries[:n])
+		latest = max(latest, p.records.dropFirst(n))
+	}
+	return latest
+}
 
 // Processes returns those that are alive or that ended in the last Advance, the oldest first.
 func (s *Sampler) Processes() []*Process { return s.processes }
@@ -63,7 +88,8 @@ func (s *Sampler) forgetEnded() {
 // begin adds a process that is like its parent, if that is not nil, until more is known.
 func (s *Sampler) begin(at int64, pid int, parent *Process) *Process {
 	start := max(at, s.floor) - s.origin
-	p := &Process{PID: pid, Place: s.place, start: start, last: start, threads: make(map[int]bool), space: &space{pid: pid}}
+	p := &Process{PID: pid, Place: s.place, start: start, last: start, space: &space{pid: pid}}
+	p.threads = make(map[int]bool)
 	if parent != nil {
 		p.Name = parent.Name
 		p.Place = parent.Place

@@ -32,10 +32,10 @@ func (e *entry) size() int {
 
 // records are those of one process, in order.
 type records struct {
-	entries    []entry
-	args       []uint64
-	count      int // less the unlinks
-	hasSamples bool
+	entries []entry
+	args    []uint64
+	count   int // less the unlinks
+	samples int // of those, with the counts of missed ones
 }
 
 func (r *records) add(e entry, args []uint64) {
@@ -45,7 +45,27 @@ func (r *records) add(e entry, args []uint64) {
 	if e.kind != unlink {
 		r.count++
 	}
-	r.hasSamples = r.hasSamples || e.stack != nil || e.kind == sampled.Missed
+	if e.isSample() {
+		r.samples++
+	}
+}
+
+func (e *entry) isSample() bool { return e.stack != nil || e.kind == sampled.Missed }
+
+// dropFirst returns the time of the last sample among them, or 0.
+func (r *records) dropFirst(n int) (latest int64) {
+	for _, e := range r.entries[:n] {
+		r.args = r.args[e.args:]
+		if e.kind != unlink {
+			r.count--
+		}
+		if e.isSample() {
+			r.samples--
+			latest = e.time
+		}
+	}
+	r.entries = r.entries[n:]
+	return latest
 }
 
 // links say which of a probe's tracks each thread has.
@@ -77,14 +97,14 @@ func (p *Process) Link(tid int, track uint32, since int64) {
 // Unlink forgets the tracks, for a process whose records now go with another probe's, or with none.
 func (p *Process) Unlink() { clear(p.links.byThread) }
 
-// link fills in the tracks of the entries.
-func (p *Process) link() {
+// link fills in the tracks of the next entries.
+func (p *Process) link(entries []entry) {
 	l := &p.links
 	if !l.isChecked {
 		return
 	}
-	for i := range p.records.entries {
-		e := &p.records.entries[i]
+	for i := range entries {
+		e := &entries[i]
 		id := l.idOf(p.PID, e.tid)
 		if known, ok := l.byThread[id]; ok && known.since <= e.time {
 			e.track = known.track
@@ -124,11 +144,11 @@ type part struct {
 
 // Collect moves a process's records to the next chunk, for a track.
 func (s *Sampler) Collect(p *Process, to *Track) {
-	p.link()
+	p.link(p.records.entries)
 	if p.HasRecords() {
 		s.chunk.parts = append(s.chunk.parts, part{to, p.records})
 	}
-	p.Discard()
+	p.records = records{}
 }
 
 // Cut returns the chunk of what has been collected, or nil for nothing, and has its samples unwound.

@@ -40,7 +40,9 @@ type Sampler struct {
 	origin int64 // the monotonic time from which those of records and of the methods count
 	floor  int64 // the monotonic time of the last Advance
 	pollAt int64
-	place  job.Place
+	// changedAt is when a thread last began or ended, or code was mapped.
+	changedAt int64
+	place     job.Place
 
 	live      map[int]*Process // by PID
 	processes []*Process       // the live ones, and those that ended in the last Advance
@@ -57,7 +59,7 @@ func Open(config Config, tid int) (*Sampler, error) {
 	var err error
 	s.events, err = perf.Open(perf.Config{Hz: config.Hz, Switches: config.Sched, Sharers: sharers(s.place, os.Getenv)}, tid)
 	s.isRefused = err != nil
-	if config.Sched {
+	if config.Sched && hasOwnProc() {
 		s.ledger = threads.New(threads.Config{
 			Emit: s.emit, Sampled: err == nil, Started: s.started, Execed: s.execed, Ended: s.ended,
 		})
@@ -73,6 +75,7 @@ func newSampler(config Config) *Sampler {
 func (s *Sampler) Begin(origin int64, pid int) {
 	s.origin = origin
 	s.floor = origin
+	s.changedAt = origin
 	s.Follow(pid)
 }
 
@@ -94,14 +97,23 @@ func (s *Sampler) Wakers() []int {
 // IsFilling reports whether that is so now.
 func (s *Sampler) IsFilling() bool { return s.events != nil && s.events.IsFilling() }
 
-// Patience returns how long after the last Advance the next should come, given the most that it may be.
-// It is less while threads are young, since what they did is lost if they exit unread.
-func (s *Sampler) Patience(most time.Duration) time.Duration {
-	const least = 2 * time.Millisecond
-	if s.ledger == nil {
-		return most
+// settling is how long after a change a program is watched closely. Its names are read then, and young threads often end.
+const settling = time.Second
+
+// IsSteady reports whether, for a while, the same threads have been running the same code.
+func (s *Sampler) IsSteady() bool { return s.events != nil && s.floor-s.changedAt >= int64(settling) }
+
+// Pause returns how long the next Advance should wait, given the usual time, and the longest that the caller allows.
+// Waking the recorder costs more than all that it then does.
+func (s *Sampler) Pause(usual, longest time.Duration) time.Duration {
+	const shortest = 2 * time.Millisecond
+	if s.IsSteady() {
+		return max(usual, min(longest, s.events.Slack()*2/3))
 	}
-	return min(max(time.Duration(s.pollAt-s.floor), least), most)
+	if s.ledger == nil {
+		return usual
+	}
+	return min(usual, max(time.Duration(s.pollAt-s.floor), shortest))
 }
 
 // Samples returns how many have been taken of the CPU's time.
@@ -139,13 +151,9 @@ func (s *Sampler) Finish(at int64) {
 	if s.ledger != nil {
 		s.ledger.Close(s.floor)
 	}
-	if s.events == nil {
-		return
-	}
-	lost := s.events.Close()
-	s.events = nil
-	if p := s.mostSampled(); p != nil && s.config.Hz > 0 {
-		s.miss(p, s.floor, p.PID, lost)
+	if s.events != nil {
+		s.events.Close()
+		s.events = nil
 	}
 }
 
@@ -160,6 +168,10 @@ func (s *Sampler) Close() {
 func (s *Sampler) take(e *perf.Event) {
 	e.Time = max(e.Time, s.floor)
 	s.endMissing(e.Time)
+	switch e.Kind {
+	case perf.Map, perf.Fork, perf.Exec, perf.Exit:
+		s.changedAt = e.Time
+	}
 	switch e.Kind {
 	case perf.Sample, perf.FaultSample:
 		s.sample(e)
@@ -244,7 +256,7 @@ func (s *Sampler) lose(e *perf.Event) {
 
 // mostSampled returns the likeliest owner of samples that were lost, or nil.
 func (s *Sampler) mostSampled() (most *Process) {
-	for _, p := range s.processes {
+	for _, p := range s.live {
 		if most == nil || p.samples > most.samples {
 			most = p
 		}
@@ -259,9 +271,14 @@ func (s *Sampler) miss(p *Process, at int64, tid int, count uint64) {
 }
 
 func (s *Sampler) emit(r *threads.Record) {
-	if p := s.live[r.PID]; p != nil {
-		s.add(p, entry{kind: r.Kind, time: r.Time, tid: r.TID, blob: string(r.Blob)}, r.Args...)
+	p := s.live[r.PID]
+	if p == nil {
+		return
 	}
+	if r.Kind == sampled.Usage {
+		p.Running += time.Duration(r.Args[sampled.ArgRunning-sampled.ArgOwn])
+	}
+	s.add(p, entry{kind: r.Kind, time: r.Time, tid: r.TID, blob: string(r.Blob)}, r.Args...)
 }
 
 // add takes an entry with a time of the monotonic clock.

@@ -49,13 +49,15 @@ const (
 	mostLocations = 1 << 15
 
 	// releaseAfter is how long debug information stays in memory after an address has needed it.
-	releaseAfter = 3 * time.Second
+	releaseAfter = time.Second
+	// worthReleasing is the time spent on new addresses that earns a release, which has a cost of its own.
+	worthReleasing = 50 * time.Millisecond
 )
 
 // worker unwinds samples and names their addresses.
 type worker struct {
 	queue    *queue
-	spare    chan<- []byte
+	copies   *copies
 	unwinder unwind.Unwinder
 	resolver symbols.Resolver
 
@@ -70,8 +72,8 @@ type walked struct {
 	result *atomic.Pointer[stack]
 }
 
-func newWorker(q *queue, spare chan<- []byte) *worker {
-	return &worker{queue: q, spare: spare, locations: make(map[unwind.Address]*location)}
+func newWorker(q *queue, c *copies) *worker {
+	return &worker{queue: q, copies: c, locations: make(map[unwind.Address]*location)}
 }
 
 func (w *worker) run() {
@@ -79,14 +81,21 @@ func (w *worker) run() {
 	defer w.resolver.Close()
 	release := time.NewTimer(releaseAfter)
 	release.Stop()
+	var spent time.Duration // on new addresses, since the last release
 	for isOpen := true; isOpen; {
 		select {
 		case <-release.C:
 			w.resolver.Release()
 			debug.FreeOSMemory() // a quiet recorder would not collect for minutes
+			spent = 0
 		case _, isOpen = <-w.queue.wake:
 		}
+		began, before := time.Now(), spent
 		if w.work(w.queue.takeAll()) {
+			spent += time.Since(began)
+		}
+		// A trickle of new addresses never ends, and must not put the release off.
+		if spent/worthReleasing > before/worthReleasing {
 			release.Reset(releaseAfter)
 		}
 	}
@@ -107,7 +116,7 @@ func (w *worker) work(batches []*batch) (anyNew bool) {
 			}
 		}
 		if b.copies != nil {
-			w.spare <- b.copies[:0]
+			w.copies.giveBack(b.copies)
 		}
 		b.tasks = nil
 		b.copies = nil

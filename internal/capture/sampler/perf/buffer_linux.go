@@ -21,6 +21,7 @@ type buffer struct {
 	nextSize   int
 
 	isOfSwitches   bool
+	losses         losses
 	clockID        uint64
 	faultID        uint64
 	throttledSince int64
@@ -37,7 +38,7 @@ func mapBuffer(fd, size, largest int) (*buffer, error) {
 
 func newBuffer(memory []byte, size, largest int) *buffer {
 	control := (*unix.PerfEventMmapPage)(unsafe.Pointer(&memory[0]))
-	return &buffer{memory: memory, control: control, data: memory[len(memory)-size:], largest: largest}
+	return &buffer{memory: memory, control: control, data: memory[len(memory)-size:], largest: largest, losses: losses{counter: noCounter}}
 }
 
 // snapshot returns how many bytes have come since the last.

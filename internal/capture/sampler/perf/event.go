@@ -36,8 +36,8 @@ const (
 	SwitchOut // Preempted
 	Throttled // Count: samples that the kernel did not take
 
-	// Lost has a Count of records that a full buffer had no room for. Nearly all are samples, and
-	// PID and TID are those of the next thread to run on that CPU.
+	// Lost has a Count of records that a full buffer had no room for. Nearly all are samples.
+	// PID and TID are those of the last sample that it did hold.
 	Lost
 
 	// These have no PID or TID.

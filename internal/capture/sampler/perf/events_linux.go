@@ -1,10 +1,8 @@
 package perf
 
 import (
-	"encoding/binary"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"time"
 )
 
 // Events are those of one program. One goroutine at a time may call their methods.
@@ -13,27 +11,28 @@ type Events struct {
 	period  int64 // of samples, or 0
 	isBlind bool
 	room    Room
+	slack   time.Duration
 
 	samples  []*buffer // one for each CPU
 	clocks   []int     // the descriptors that were kept
-	wakers   []int
 	faults   faults
 	switches switches
 
 	now          int64 // the time of the last event, or of the last Read
-	lost         uint64
-	hasBeenFull  bool
 	queue        byNext
 	wrapped      []byte
 	event, state Event
 }
 
 // Wakers returns the descriptors that become readable when a buffer should not wait for the next Read.
-func (e *Events) Wakers() []int { return e.wakers }
+func (e *Events) Wakers() []int { return e.clocks }
+
+// Slack returns for how long the buffers of the program's CPUs hold the samples of busy threads.
+func (e *Events) Slack() time.Duration { return e.slack }
 
 // IsFilling reports whether a buffer is a quarter full. Any look at a waker clears it, so this is what to trust.
 func (e *Events) IsFilling() bool {
-	return len(e.wakers) > 0 && slices.ContainsFunc(e.samples, func(b *buffer) bool { return b.used() >= len(b.data)/4 })
+	return slices.ContainsFunc(e.samples, func(b *buffer) bool { return b.used() >= len(b.data)/4 })
 }
 
 // IsBlind reports whether there are CPUs on which nothing is seen, for want of locked memory.
@@ -49,7 +48,10 @@ func (e *Events) Read(before int64, visit func(*Event)) {
 	isFull := false
 	for _, b := range e.samples {
 		b.snapshot()
-		isFull = isFull || b.isFull()
+		if b.isFull() {
+			isFull = true
+			b.losses.isDue = true
+		}
 	}
 	e.switches.snapshot(before)
 	if e.switches.isOff && !e.switches.saidOff {
@@ -60,7 +62,6 @@ func (e *Events) Read(before int64, visit func(*Event)) {
 	e.announceSwitches(before, visit)
 	e.now = max(e.now, before)
 	if isFull {
-		e.hasBeenFull = true
 		e.tell(Overflowed, visit)
 	}
 	e.switches.retry(before)
@@ -101,6 +102,9 @@ func (e *Events) merge(before int64, visit func(*Event)) {
 		e.take(b, visit)
 		b.consume()
 		b.publish()
+		if b.losses.isDue && b.tail == b.head {
+			e.countLosses(b, visit)
+		}
 		if !b.peek(before) {
 			queue[0] = queue[len(queue)-1]
 			queue = queue[:len(queue)-1]
@@ -119,30 +123,27 @@ func (e *Events) take(b *buffer, visit func(*Event)) {
 	}
 	e.now = max(e.now, event.Time)
 	event.Time = e.now
-	switch event.Kind {
-	case FaultSample:
+	if event.Kind == FaultSample {
 		e.faults.count(b, e.now)
-	case Lost:
-		e.lost += event.Count
 	}
 	visit(event)
 }
 
-// Close returns how many records were lost that no [Lost] has told of. That takes a later
-// record in the same buffer, so it misses those at the end.
-func (e *Events) Close() (lost uint64) {
-	if e.hasBeenFull {
-		for _, fd := range e.clocks {
-			var counts [16]byte // the value, and from Linux 6.0 the losses
-			_, _ = unix.Read(fd, counts[:])
-			lost += binary.NativeEndian.Uint64(counts[8:])
-		}
+// countLosses follows the last record before them, while their process is still known.
+func (e *Events) countLosses(b *buffer, visit func(*Event)) {
+	b.losses.isDue = false
+	if b.losses.raise(b.losses.count(), &e.event) {
+		e.event.Time = e.now
+		visit(&e.event)
 	}
+}
+
+// Close closes the events, and frees their buffers.
+func (e *Events) Close() {
 	e.switches.close()
 	e.faults.close()
 	closeAll(e.clocks...)
 	for _, b := range e.samples {
 		b.unmap()
 	}
-	return lost - min(lost, e.lost)
 }

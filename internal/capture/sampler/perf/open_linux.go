@@ -52,7 +52,7 @@ type opener struct {
 }
 
 func (o *opener) open(p plan, own, spare []int) (*Events, error) {
-	e := &Events{starter: o.tid, isBlind: len(spare) > 0 && p.spare.samples == 0}
+	e := &Events{starter: o.tid, slack: p.own.slack(o.config.Hz), isBlind: len(spare) > 0 && p.spare.samples == 0}
 	if o.config.Hz > 0 {
 		e.period = int64(time.Second) / int64(o.config.Hz)
 	}
@@ -107,9 +107,7 @@ func (o *opener) openCPU(cpu int, p cpuPlan) error {
 		closeAll(fd) // the mapping keeps the event
 	} else {
 		e.clocks = append(e.clocks, fd)
-		if p.needsWaking(o.config.Hz) {
-			e.wakers = append(e.wakers, fd)
-		}
+		b.losses.counter = fd
 	}
 	if p.switches == 0 {
 		return nil
@@ -149,14 +147,11 @@ const (
 
 func (o *opener) openClock(cpu int, p cpuPlan) (int, error) {
 	for {
-		attr := baseAttr(unix.PERF_COUNT_SW_DUMMY, p.samples)
+		attr := baseAttr(unix.PERF_COUNT_SW_DUMMY, p.wakeAfter())
 		if o.config.Hz > 0 {
 			attr.Config = unix.PERF_COUNT_SW_CPU_CLOCK
 			attr.Bits |= unix.PerfBitMmap | unix.PerfBitMmap2
 			sampleStacks(attr, o.events.period, p.stack)
-		}
-		if p.needsWaking(o.config.Hz) {
-			attr.Wakeup /= 2
 		}
 		attr.Bits |= unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
 		if o.age <= countsLosses {

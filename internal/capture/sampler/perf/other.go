@@ -2,7 +2,10 @@
 
 package perf
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // Events exist only on Linux.
 type Events struct{}
@@ -15,4 +18,5 @@ func (*Events) Wakers() []int            { return nil }
 func (*Events) IsFilling() bool          { return false }
 func (*Events) IsBlind() bool            { return false }
 func (*Events) Room() Room               { return Room{} }
-func (*Events) Close() (lost uint64)     { return 0 }
+func (*Events) Close()                   {}
+func (*Events) Slack() time.Duration     { return 0 }

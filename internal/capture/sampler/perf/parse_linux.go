@@ -17,9 +17,6 @@ const (
 
 	headerSize, trailerSize = 8, 24
 	switchSize              = headerSize + trailerSize
-
-	// besideStack is the most that a sample has besides its copy, with a chain of 127 calls.
-	besideStack = 1536
 )
 
 type header struct {
@@ -85,6 +82,7 @@ func (b *buffer) parse(record []byte, period int64, e *Event) bool {
 			e.Kind = FaultSample
 		}
 		e.Sample = parseSample(common)
+		b.losses.pid, b.losses.tid = e.PID, e.TID
 	case unix.PERF_RECORD_SWITCH:
 		e.Kind = SwitchIn
 		if h.misc&unix.PERF_RECORD_MISC_SWITCH_OUT != 0 {
@@ -112,12 +110,13 @@ func (b *buffer) parse(record []byte, period int64, e *Event) bool {
 		e.TID = body.int()
 		e.ParentTID = body.int()
 	case unix.PERF_RECORD_LOST:
-		e.Kind = Lost
 		if b.isOfSwitches {
 			e.Kind = SwitchesLost
+			return true
 		}
 		body.long() // the event's ID
-		e.Count = body.long()
+		b.losses.recorded += body.long()
+		return b.losses.raise(b.losses.recorded, e)
 	case unix.PERF_RECORD_THROTTLE, unix.PERF_RECORD_UNTHROTTLE:
 		return id == b.clockID && b.throttle(h.kind == unix.PERF_RECORD_THROTTLE, period, e)
 	default:

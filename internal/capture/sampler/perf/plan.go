@@ -25,12 +25,18 @@ type host struct {
 }
 
 const (
-	// slack is for how long a buffer should hold a busy CPU's samples: three passes of the recorder.
-	slack = 150 * time.Millisecond
+	// leastSlack is for how long a buffer should hold a busy CPU's samples: three passes of the recorder.
+	leastSlack = 150 * time.Millisecond
+
+	// Twice that lets the recorder sleep longer, and is taken where all the buffers then stay within ampleMemory.
+	ampleMemory = 4 << 20
 
 	// A record holds under 64 KiB, and a few of OpenBLAS's frames take most of that. The kernel
 	// copies no more than the stack has.
 	largestStack, usualStack, smallestStack = 62 << 10, 16 << 10, 2 << 10
+
+	// besideStack is the most that a sample has besides its copy, with a chain of 127 calls.
+	besideStack = 1536
 
 	largestBuffer, smallestBuffer = 4 << 20, 8 << 10
 	spareBuffer                   = 128 << 10
@@ -47,6 +53,9 @@ const (
 // newPlan returns the best plan that locks no more than budget, or else the smallest and false.
 func newPlan(c Config, h host, budget int) (p plan, fits bool) {
 	own := wantedBuffer(c.Hz)
+	if 2*own*h.own <= ampleMemory {
+		own *= 2
+	}
 	spare := min(own, spareBuffer)
 	for {
 		p = plan{own: h.planCPU(c, own), spare: h.planCPU(c, spare)}
@@ -75,7 +84,7 @@ func wantedBuffer(hz int) int {
 		return sidebandBuffer
 	}
 	const fewestSamples = 8
-	bytes := max(hz*int(slack/time.Millisecond)/1000, fewestSamples) * wantedStack(hz)
+	bytes := max(hz*int(leastSlack/time.Millisecond)/1000, fewestSamples) * wantedStack(hz)
 	return min(1<<bits.Len(uint(bytes-1)), largestBuffer)
 }
 
@@ -134,10 +143,20 @@ func (p cpuPlan) locked(page int) (bytes int) {
 
 func (p plan) locked(h host) int { return h.own*p.own.locked(h.page) + h.spare*p.spare.locked(h.page) }
 
-// needsWaking reports whether the buffer may fill between two passes of an idle recorder.
-func (p cpuPlan) needsWaking(hz int) bool {
+// slack returns for how long the buffer holds a busy CPU's samples.
+func (p cpuPlan) slack(hz int) time.Duration {
 	if hz == 0 {
-		return false
+		return leastSlack
 	}
-	return time.Duration(p.samples/p.stack)*time.Second/time.Duration(hz) < slack
+	return time.Duration(p.samples/(p.stack+besideStack)) * time.Second / time.Duration(hz)
+}
+
+// wakeAfter returns the bytes after which the kernel wakes the recorder. It does not ask whether they have
+// been read, so in a roomy buffer this comes late, and seldom for nothing.
+func (p cpuPlan) wakeAfter() int {
+	const roomy = 1 << 20
+	if p.samples >= roomy {
+		return p.samples / 4 * 3
+	}
+	return p.samples / 2
 }
