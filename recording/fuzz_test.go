@@ -171,6 +171,8 @@ func FuzzXPTI(f *testing.F)   { fuzzDecoder(f, record.XPTI) }
 func FuzzNVTX(f *testing.F)   { fuzzDecoder(f, record.NVTX) }
 func FuzzMPI(f *testing.F)    { fuzzDecoder(f, record.MPI) }
 
+func FuzzSamples(f *testing.F) { fuzzDecoder(f, record.Sampler) }
+
 // filesOfHosts has three hosts, whose clocks may be anything, tell of each other's messages.
 func filesOfHosts(data []byte, second, third int64) (files [][]byte) {
 	starts := []int64{0, second, third}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/sampled"
 	"github.com/weft/weft/internal/format/tracefile"
 	"github.com/weft/weft/stream"
 )
@@ -128,6 +129,11 @@ func (s *script) record(source record.Source) *record.Record {
 	case source == record.MPI:
 		site = 1000 + site%(sites+1)
 		kind, r.Args = s.mpiRecord(n)
+	case source == record.Sampler:
+		kind, site, r.Args = kind+record.Kind(n%9), 0, s.numbers(2+s.below(9))
+		if kind == sampled.Thread {
+			r.Blob = []byte(words[s.below(len(words))] + "\x00" + []string{"0", "0-1", "3-1,x", "0-99999999999"}[n/9%4])
+		}
 	case source != record.XPTI: // an adapter whose records need no help
 		kind, r.Args = kind+record.Kind(n%16), s.numbers(1+s.below(7))
 	case n < 100:
@@ -146,6 +152,16 @@ func (s *script) record(source record.Source) *record.Record {
 
 func definition(kind record.Kind, text string, args ...uint64) *record.Record {
 	return &record.Record{Header: record.NewHeader(kind, len(args), 0) | record.HasBlob, Args: args, Blob: []byte(text)}
+}
+
+// addStacks defines a frame for each word. Some refer to what is not defined.
+func addStacks(e *tracefile.Encoder) {
+	for i, word := range words {
+		id := uint64(i + 1)
+		e.Add(definition(sampled.Text, word, id))
+		e.Add(definition(sampled.Place, "", id, id, id/2, id%5, id%3, id))
+		e.Add(definition(sampled.Frame, "", id, id*7%(id+2), id+id%2, id%3))
+	}
 }
 
 // file has two processes of four tracks. A tail is a file that holds only the end of a run.
@@ -181,11 +197,18 @@ func (s *script) file(source record.Source, tail bool) []byte {
 		for i := range uint64(sites) {
 			e.Add(definition(record.Site, []string{"f\x00f.c\x00app", "\x00\x00app", "g\x00\x00libomp.so", "\x00\x00"}[i], 1000+i, i, i))
 		}
+		if source == record.Sampler || source == record.Sources {
+			addStacks(&e)
+		}
 		blocks = append(blocks, e.Finish(tracefile.Block{Type: tracefile.Definitions, Process: process + 1}))
 	}
 	for i := range uint32(len(tracks)) {
 		if tracks[i].Len() > 0 {
-			blocks = append(blocks, tracks[i].Finish(tracefile.Block{Type: tracefile.Records, Process: 1 + i/4, Track: 1 + i%4, Sequence: sequence}))
+			track := 1 + i%4
+			if source == record.Sampler && track == 1 {
+				track = sampled.Track
+			}
+			blocks = append(blocks, tracks[i].Finish(tracefile.Block{Type: tracefile.Records, Process: 1 + i/4, Track: track, Sequence: sequence}))
 		}
 	}
 	for _, b := range append(blocks, tracefile.Block{Type: tracefile.FinalSeal, Sequence: uint32(len(blocks)), Last: s.now}) {

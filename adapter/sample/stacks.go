@@ -26,12 +26,20 @@ type frame struct {
 func (s *stacks) define(r *record.Record) {
 	switch id := uint32(r.Arg(0)); r.Kind() {
 	case sampled.Text:
-		s.texts.Set(id, string(r.Blob))
+		set(&s.texts, id, string(r.Blob))
 	case sampled.Place:
-		s.places.Set(id, s.place(r))
+		set(&s.places, id, s.place(r))
 	case sampled.Frame:
-		s.frames.Set(id, s.frame(r))
+		set(&s.frames, id, s.frame(r))
 	}
+}
+
+// set forgets the last generation's at the first ID, or they would stand in for those of a damaged block.
+func set[V any](table *adapter.ByID[V], id uint32, value V) {
+	if id == 1 {
+		*table = adapter.ByID[V]{}
+	}
+	table.Set(id, value)
 }
 
 func (s *stacks) text(id uint64) string { return s.texts.Get(uint32(id)) }

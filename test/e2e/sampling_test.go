@@ -28,6 +28,9 @@ import (
 // step is STEP_MS of scenes.c.
 const step = 100 * time.Millisecond
 
+// finely gives a step 100 samples. Threads that share a CPU also share a period, so their counts vary by chance.
+const finely, finePeriod = "--sample=1000", time.Millisecond
+
 func (s *shell) scenes() string {
 	library := fmt.Sprintf("-DREGION_LIBRARY=%q", s.burningLibrary("in_region", "-fopenmp"))
 	return native.Build(s, "gcc", "scenes", "-O2", "-g", "-pthread", library, "testdata/sampling/scenes.c", "-ldl")
@@ -108,7 +111,7 @@ func (s *shell) seen(name string) (run seenRun) {
 // sampleFinely records a command, with enough samples in a step to count.
 func (s *shell) sampleFinely(args ...string) seenRun {
 	s.Helper()
-	out := s.record(append([]string{"--sample", "250"}, args...)...)
+	out := s.record(append([]string{finely}, args...)...)
 	require.Zero(s, out.status, out.stderr)
 	return s.seen(trace)
 }
@@ -117,17 +120,14 @@ func (r seenRun) running(function string) []*seenProcess {
 	return slices.DeleteFunc(slices.Clone(r.processes), func(p *seenProcess) bool { return p.cpu[function] == 0 })
 }
 
-// ranFor returns the one process that has samples of a function, and checks their sum. The margin is
-// for a virtual machine's stolen time, and for the samples that a starved recorder counts as missed.
+// ranFor returns the one process that has samples of a function, and checks their sum. A starved recorder may miss some.
 func (s *shell) ranFor(r seenRun, function string, want time.Duration) *seenProcess {
 	s.Helper()
 	found := r.running(function)
 	require.Len(s, found, 1, function)
 	p := found[0]
 	assert.Less(s, p.cpu[function], 2*want, function)
-	if p.missed == 0 {
-		assert.Greater(s, p.cpu[function], want/2, function)
-	}
+	assert.Greater(s, p.cpu[function]+time.Duration(p.missed)*finePeriod, want/2, function)
 	return p
 }
 
@@ -184,7 +184,7 @@ func TestSamplesFindTheirTracksInAnotherPIDNamespace(t *testing.T) {
 func TestTheProcOfAnotherNamespaceIsNotBelieved(t *testing.T) {
 	s := newShell(t)
 	native.RequireRoot(t)
-	out := s.run("unshare", "--pid", "--fork", weftPath, "record", "-o", trace, s.scenes(), "long", "200")
+	out := s.run("unshare", "--pid", "--fork", weftPath, "record", finely, "-o", trace, s.scenes(), "long", "200")
 	require.Zero(t, out.status, out.stderr)
 	assert.Equal(t, "scenes", s.ranFor(s.seen(trace), "in_main", 2*step).Name)
 	assert.NotContains(t, s.weft("dump", trace).stdout, "cpu_usage")
@@ -240,14 +240,14 @@ func TestSamplingDoesNotDisturbTheProgram(t *testing.T) {
 	alone := s.run(program, "undisturbed")
 	require.Equal(t, 7, alone.status)
 	require.Contains(t, alone.stdout, "0 signals, 0 interruptions")
-	assert.Equal(t, alone, s.record("--sample", "1000", program, "undisturbed"))
+	assert.Equal(t, alone, s.record(finely, program, "undisturbed"))
 	s.ranFor(s.seen(trace), "in_main", step)
 }
 
 func TestASetuidChildKeepsItsPrivilege(t *testing.T) {
 	s := newShell(t)
 	out := s.withMounts(`mkdir suid; mount -t tmpfs suid suid; cp "$2" suid/scenes; chown 1234 suid/scenes; chmod 4755 suid/scenes`,
-		`"$1" record -o `+trace+` sh -c 'suid/scenes user && suid/scenes second && "$0" long 200' "$2"`, weftPath, s.scenes())
+		`"$1" record `+finely+` -o `+trace+` sh -c 'suid/scenes user && suid/scenes second && "$0" long 200' "$2"`, weftPath, s.scenes())
 	assert.Equal(t, outcome{stdout: "1234\n"}, out)
 	r := s.seen(trace)
 	assert.Empty(t, r.running("after_exec"), "the kernel takes the events from it")
@@ -279,7 +279,7 @@ func TestSamplesThatFindNoRoomAreCounted(t *testing.T) {
 
 func TestSamplingGoesOnWhenWeftIsKilled(t *testing.T) {
 	s := newShell(t)
-	weft, stdin, stdout := s.start("sh", "-c", `echo ready; read line; "$0" family; echo done`, s.scenes())
+	weft, stdin, stdout := s.start(finely, "sh", "-c", `echo ready; read line; "$0" family; echo done`, s.scenes())
 	require.NoError(t, weft.Process.Kill())
 	s.eventually(func() bool { return len(s.processes("weft")) == 0 })
 	s.awaitEnd(stdin, stdout)
@@ -290,7 +290,7 @@ func TestSamplingGoesOnWhenWeftIsKilled(t *testing.T) {
 
 func TestAKilledJobKeepsItsSamples(t *testing.T) {
 	s := newShell(t)
-	weft, _, _ := s.start("sh", "-c", `"$0" long 200; echo ready; read line`, s.scenes())
+	weft, _, _ := s.start(finely, "sh", "-c", `"$0" long 200; echo ready; read line`, s.scenes())
 	require.NoError(t, syscall.Kill(-weft.Process.Pid, syscall.SIGKILL))
 	require.Error(t, weft.Wait())
 	s.awaitNoRecorder()
@@ -299,7 +299,7 @@ func TestAKilledJobKeepsItsSamples(t *testing.T) {
 
 func TestBothOfTwoNestedRecordingsHaveSamples(t *testing.T) {
 	s := newShell(t)
-	outer := s.sampleFinely(weftPath, "record", "--sample", "250", "-o", "inner.weft", s.scenes(), "probed")
+	outer := s.sampleFinely(weftPath, "record", finely, "-o", "inner.weft", s.scenes(), "probed")
 	s.assertProbesShareProcesses(s.seen("inner.weft"))
 	assert.Zero(t, s.ranFor(outer, "in_main", 3*step).regions)
 }
@@ -411,7 +411,7 @@ func TestRecordersShareTheLockedMemory(t *testing.T) {
 func TestAGoProgramSamplesOnlyItsCommand(t *testing.T) {
 	s := newShell(t)
 	program := s.scenes()
-	command, err := recording.Start(exec.Command(program, "long", "200"), recording.Options{Output: s.path(trace), SampleHz: 250})
+	command, err := recording.Start(exec.Command(program, "long", "200"), recording.Options{Output: s.path(trace), SampleHz: 1000})
 	require.NoError(t, err)
 	require.Zero(t, s.run(program, "second").status)
 	require.NoError(t, command.Wait(t.Context()))
