@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/weft/weft/adapter/ompt"
 	"github.com/weft/weft/adapter/sample"
+	"github.com/weft/weft/internal/source/mpitest"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
@@ -30,7 +32,8 @@ func TestThreadsThatShareACoreAreNotImbalanced(t *testing.T) {
 		assert.Equal(t, "2 threads took turns on CPU 0, to which they were bound; the host has 4", r.Findings[0].Message)
 		assert.Contains(t, r.Findings[0].Remedy, "taskset")
 		assert.Contains(t, r.Findings[0].Remedy, "OMP_NUM_THREADS")
-		assert.Contains(t, textOf(t, r, 10), "50% on 2 threads = load balance 100% x serial 100% x synchronisation 100% x scheduling 50%")
+		assert.Contains(t, textOf(t, r, 10), "100% on 2 threads = load balance 100% x serial 100% x synchronisation 100%\n"+
+			"  that leaves out waits for a CPU, which took 50% of the time\n")
 
 		s = newSchedule()
 		end := s.steps(10, func(_ int, at time.Duration) time.Duration { return s.share("even", at, 50*ms, 50*ms) })
@@ -53,14 +56,16 @@ func TestCPUsThatOtherProgramsTookAreOnlyANote(t *testing.T) {
 
 func TestTrueImbalanceIsFoundOnABusyMachine(t *testing.T) {
 	forKernels(t, func(t *testing.T, newSchedule func() *schedule) {
-		// The threads have 80 and 20 ms of work, and get half of a CPU each.
-		s := newSchedule()
-		end := s.steps(10, func(_ int, at time.Duration) time.Duration {
-			s.queued(1, at, at+80*ms)
-			s.queued(2, at, at+20*ms)
-			return s.sleepyShare("uneven", at, 160*ms, 40*ms)
-		})
-		assert.Equal(t, []found{{"imbalance", "uneven", 300 * ms}}, findingsOf(s.on("0-3", end, 1, 2)))
+		// The threads have 80 and 20 ms of work, which takes so many times as long.
+		for _, load := range []time.Duration{2, 30} {
+			s := newSchedule()
+			end := s.steps(10, func(_ int, at time.Duration) time.Duration {
+				s.queued(1, at, at+(load-1)*80*ms)
+				s.queued(2, at, at+(load-1)*20*ms)
+				return s.sleepyShare("uneven", at, load*80*ms, load*20*ms)
+			})
+			assert.Equal(t, []found{{"imbalance", "uneven", 300 * ms}}, findingsOf(s.on("0-3", end, 1, 2)), "a load of %d", load)
+		}
 	})
 }
 
@@ -111,6 +116,34 @@ func TestALockWhoseHolderLostItsCPUIsNotContended(t *testing.T) {
 		}
 		assert.Empty(t, run(true).Findings)
 		assert.Equal(t, []found{{"contention", "update", 30 * ms}}, findingsOf(run(false)))
+	})
+}
+
+func TestAThreadThatWaitsForATaskAndForItsCPUDoesNotHideTheChain(t *testing.T) {
+	forKernels(t, func(t *testing.T, newSchedule func() *schedule) {
+		// The second task must follow the first. Each thread runs one, and spins without a CPU during the other.
+		s := newSchedule()
+		end := s.steps(1, func(int, time.Duration) time.Duration {
+			return s.team("region", 0, func() time.Duration {
+				var ends []func(time.Duration)
+				first, second := s.newID(), s.newID()
+				s.add(spawn, "step", 1, 0, first, 0)
+				for thread := range uint64(2) {
+					ends = append(ends, s.open(barrier, "region", thread+1, 0, s.newID(), 0), s.open(wait, "region", thread+1, 0, s.newID(), 0))
+				}
+				endFirst := s.open(task, "step", 1, 0, first, 0)
+				s.add(spawn, "step", 1, 200*ms, second, first)
+				endFirst(200 * ms)
+				s.open(task, "step", 2, 200*ms, second, 0)(400 * ms)
+				s.queued(2, 10*ms, 190*ms)
+				s.queued(1, 210*ms, 390*ms)
+				for _, end := range slices.Backward(ends) {
+					end(400 * ms)
+				}
+				return 400 * ms
+			})
+		})
+		assert.Equal(t, []found{{"serial", "step", 200 * ms}}, findingsOf(s.on("0-3", end, 1, 2)))
 	})
 }
 
@@ -228,9 +261,45 @@ func TestWaitsForACPUAreNotWaitsForARank(t *testing.T) {
 		assert.Empty(t, r.Findings, name)
 		assert.Nil(t, r.Job.Slow, name)
 		assert.Equal(t, 300*ms, r.Displaced, name)
+		assert.InDeltaSlice(t, []float64{1, 1, 0.5}, []float64{r.Efficiency.Parallel, r.Efficiency.MPI.LoadBalance, *r.Efficiency.Scheduling}, 1e-9, name)
 
 		assert.Equal(t, []string{"collective_wait at 10 by rank 1: 400ms"}, faultsOf(job([2]string{"0", "1"}, 40*ms)), name)
 	}
+}
+
+func TestTimeInACallWithNoCPUIsNoTransfer(t *testing.T) {
+	r := readJob(t, simulate(t, mpitest.Job{Ranks: 2, Latency: 30 * ms}, func(r rank) {
+		r.Bind("0-3", hostCPUs)
+		for range 10 {
+			r.Work(70 * ms)
+			r.Account(0)
+			r.At(10).Allreduce(8)
+			r.Account(30 * ms)
+		}
+	}))
+	assert.Empty(t, r.Findings)
+	assert.InDeltaSlice(t, []float64{1, 0.7}, []float64{r.Efficiency.MPI.Transfer, *r.Efficiency.Scheduling}, 1e-9)
+	assert.Contains(t, textOf(t, r, 10), "30% transfer; for 30% they were in MPI with no CPU")
+}
+
+func TestAThreadThatWakesToNoCPUIsNoSynchronisation(t *testing.T) {
+	// The second thread sleeps between regions. Each time it is woken, it waits 20 ms for its CPU.
+	s := &schedule{script: threads(), switches: true}
+	end := s.steps(10, func(_ int, at time.Duration) time.Duration {
+		id := s.newID()
+		endRegion, endFirst := s.open(parallel, "even", 1, at, id, 0), s.open(implicitTask, "even", 1, at, s.newID(), id)
+		s.span(idle, "even", 2, at, at+20*ms)
+		s.woken(2, at, at+20*ms)
+		endSecond := s.open(implicitTask, "even", 2, at+20*ms, s.newID(), id)
+		at = s.meet("even", at+80*ms, at+100*ms)
+		endSecond(at)
+		endFirst(at)
+		endRegion(at)
+		return at
+	})
+	r := s.on("0-3", end, 1, 2)
+	assert.Empty(t, r.Findings)
+	assert.InDeltaSlice(t, []float64{1, 0.8}, []float64{r.Efficiency.Synchronisation, *r.Efficiency.Scheduling}, 0.001)
 }
 
 func TestRanksInTheirOwnFilesThatShareACore(t *testing.T) {

@@ -25,9 +25,10 @@ type schedule struct {
 }
 
 type absence struct {
-	thread    uint64
-	from, to  time.Duration
-	preempted bool
+	thread   uint64
+	from, to time.Duration
+	// A switch says that it was preempted, and the totals that it was queued.
+	preempted, queued bool
 }
 
 // forKernels runs a test with context switches, and with only the totals of /proc.
@@ -40,11 +41,16 @@ func forKernels(t *testing.T, test func(t *testing.T, newSchedule func() *schedu
 }
 
 func (s *schedule) queued(thread uint64, from, to time.Duration) {
-	s.absences = append(s.absences, absence{thread, from, to, true})
+	s.absences = append(s.absences, absence{thread, from, to, true, true})
 }
 
 func (s *schedule) blocked(thread uint64, from, to time.Duration) {
-	s.absences = append(s.absences, absence{thread, from, to, false})
+	s.absences = append(s.absences, absence{thread, from, to, false, false})
+}
+
+// woken is a wait for a CPU after a wake-up, which switches take for sleep.
+func (s *schedule) woken(thread uint64, from, to time.Duration) {
+	s.absences = append(s.absences, absence{thread, from, to, false, true})
 }
 
 // steps is a program of so many steps, each of which returns when it ends.
@@ -92,7 +98,7 @@ func (s *schedule) usage(thread uint64, from, to time.Duration) samples.Usage {
 	for _, a := range s.absences {
 		if length := min(a.to, to) - max(a.from, from); a.thread == thread && length > 0 {
 			u.Running -= length
-			if a.preempted {
+			if a.queued {
 				u.Queued += length
 			}
 		}

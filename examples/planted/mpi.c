@@ -72,15 +72,22 @@ static long chain(int mended) {
     return rank == 1 ? waited : NO_COST;
 }
 
-/* Each rank passes an array to itself, so that the cost does not depend on when another has a core. */
+static long cpu_time(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
+    return t.tv_sec * 1000 * ms + t.tv_nsec;
+}
+
+/* Each rank passes an array to itself, so that the cost does not depend on when another has a core.
+ * Waiting for one is no part of the cost. */
 static long tiny_messages(int mended) {
     enum { CELLS = 400 * 1000 };
     static double from[CELLS], to[CELLS];
     int length = mended ? CELLS : 1;
-    long begin = now();
+    long begin = cpu_time();
     for (int i = 0; i < CELLS && rank == 0; i += length)
         MPI_Sendrecv(from + i, length, MPI_DOUBLE, 0, TAG, to + i, length, MPI_DOUBLE, 0, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // tiny_messages
-    return rank == 0 ? now() - begin : NO_COST;
+    return rank == 0 ? cpu_time() - begin : NO_COST;
 }
 
 /* Ranks 0 and 1 both receive before they send. This one has to be killed. */

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/units"
@@ -51,7 +52,7 @@ func (s *Summary) stallsByRank() map[int]time.Duration {
 }
 
 // hybrid multiplies the efficiency of threads, which is of their time outside calls, by that of ranks. Either may be nil.
-// For ranks with no teams, scheduling is the factor of that name.
+// scheduling is that of the ranks, if it is known.
 func hybrid(ofThreads *model.Efficiency, ofRanks *model.RankEfficiency, scheduling *float64) *model.Efficiency {
 	if ofRanks == nil {
 		return ofThreads
@@ -59,9 +60,8 @@ func hybrid(ofThreads *model.Efficiency, ofRanks *model.RankEfficiency, scheduli
 	e := model.Efficiency{Threads: 1, Parallel: 1, LoadBalance: 1, Serial: 1, Synchronisation: 1}
 	if ofThreads != nil {
 		e = *ofThreads
-	} else if scheduling != nil {
-		e.Parallel, e.Scheduling = *scheduling, scheduling
 	}
+	e.Scheduling = cmp.Or(scheduling, e.Scheduling)
 	e.Parallel *= ofRanks.Parallel
 	e.MPI = ofRanks
 	return &e

@@ -33,12 +33,14 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	r.Functions, r.Sampling = s.functions.Result()
 	s.addSpans(r, rowsToKeep(top))
 	comparison := s.addJob(r, trace.Ranks, rowsToKeep(top))
+	job := s.cores.Job(len(s.processes) > 0)
 	acrossRanks := s.waits.Result(r.Selection, s.options.Logs)
 	r.Messages = acrossRanks.Messages
 	r.Communication = acrossRanks.Communication
 	r.Notes = append(r.Notes, acrossRanks.Notes...)
 	if r.Communication != nil {
 		r.Communication.Total = totalOf(r.Communication)
+		r.Communication.Queued = job.QueuedInCalls()
 		r.Communication.Ending, r.Communication.Stuck = s.stuck.Result(trace)
 		r.Notes = append(r.Notes, s.notesOfPauses(r.Communication.Total.Ranks)...)
 	}
@@ -47,9 +49,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 		r.Notes = append(r.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
 	}
 
-	job := s.cores.Job(len(s.processes) > 0)
 	lacksStart := s.resumed || trace.Skipped > 0
-	r.Efficiency = hybrid(s.efficiency(lacksStart), acrossRanks.Efficiency, job.ShareOfRanks(r.Communication))
 	if lacksStart {
 		r.Blame = slices.DeleteFunc(r.Blame, func(b model.Blame) bool { return b.Cause == model.CauseStartup })
 	}
@@ -64,10 +64,15 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 		Cores: job,
 	}
 	evidence.Functions = s.functions
+	ofRanks, scheduling := findings.WithoutQueued(r, evidence, acrossRanks.Efficiency)
+	r.Efficiency = hybrid(s.efficiency(lacksStart), ofRanks, scheduling)
 	if r.Job != nil && r.Discarded == 0 { // or else the ranks' traces are of different stretches
 		r.Job.Slow = findings.SlowRank(r, evidence)
 	}
 	r.Findings = findings.Judge(r, evidence)
+	if r.Job != nil {
+		r.Job.Slow = comparison.AsRecorded(r.Job.Slow)
+	}
 	return r
 }
 

@@ -19,6 +19,8 @@ type Communication struct {
 	// Startup is the waiting that comes of ranks having joined the job at different times. It is part of
 	// the Waiting of Ranks and Calls, but is no fault of the program's, and so is not in Waits.
 	Startup time.Duration `json:"startup_ns"`
+	// Queued is the part of the time in calls in which the ranks had no CPU, as far as that was recorded.
+	Queued time.Duration `json:"queued_ns,omitempty"`
 
 	// Total is of all ranks, even where the lists are shortened.
 	Total JobTime `json:"total"`

@@ -42,12 +42,13 @@ type Scheduling struct {
 // Efficiency is the share of the threads' time that went into work.
 type Efficiency struct {
 	Threads int `json:"threads"`
-	// Parallel is the product of the next four and of that of MPI, as far as there are those.
+	// Parallel is the product of the next three, and of that of MPI if there is one.
 	Parallel        float64 `json:"parallel"`
 	LoadBalance     float64 `json:"load_balance"`
 	Serial          float64 `json:"serial"`
 	Synchronisation float64 `json:"synchronisation"`
-	// Scheduling is the share of the time that was not lost to waits for a CPU. It is nil if those were not recorded.
+	// Scheduling is the share of the time that was not lost to waits for a CPU, and the other figures are of that
+	// share. It is nil if those waits were not recorded.
 	Scheduling *float64 `json:"scheduling,omitempty"`
 	// SerialFraction is the share of the time in which only one thread had work.
 	SerialFraction float64 `json:"serial_fraction"`

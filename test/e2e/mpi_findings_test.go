@@ -90,7 +90,7 @@ func TestPlantedTinyMessages(t *testing.T) {
 			if assert.Len(t, findings, 1) {
 				assert.Equal(t, "tiny_work", findings[0].Kind)
 				assert.Equal(t, s.lineOf(plantedMPI, "tiny_messages"), findings[0].Line)
-				assert.InEpsilon(t, measured, float64(findings[0].Cost), 0.5, "the program's figure takes in any time off its core between calls")
+				assert.InEpsilon(t, measured, float64(findings[0].Cost), 0.5)
 			}
 		})
 		findings, _ := s.findingsOfPlanted(1, program, "tiny_messages", "mended")

@@ -170,13 +170,13 @@ type wideTeam struct {
 // wideTeam takes the width of the widest. Threads that mostly sleep through their work need no CPU each.
 func (s *Seen) wideTeam(threads int) wideTeam {
 	cpus := s.teamCPUs.Count()
-	mostlySleeps := s.teamRunning < (s.InTeams.Busy-s.InTeams.Likely)/2
+	mostlySleeps := s.InTeams.Running < (s.InTeams.Busy-s.InTeams.Likely)/2
 	if min(threads, s.teamThreads) <= cpus || mostlySleeps {
 		return wideTeam{}
 	}
 	// Whatever else runs, so much of the time in which they want a CPU must be spent waiting.
 	unavoidable := float64(s.InTeams.Runnable) * float64(threads-cpus) / float64(threads)
-	queued := max(s.InTeams.Runnable-s.teamRunning, 1)
+	queued := max(s.InTeams.Runnable-s.InTeams.Running, 1)
 	return wideTeam{threads, s.teamCPUs, min(1, unavoidable/float64(queued))}
 }
 

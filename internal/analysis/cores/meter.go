@@ -161,6 +161,7 @@ func (m *Meter) threadOf(o *stream.Occurrence) *thread {
 		t.announced = k != nil || m.table.HasForgotten()
 		if k != nil && k.Kept {
 			t.track = k
+			t.Share = Share{} // its waits so far have lengthened no span
 		}
 	}
 	return t

@@ -38,10 +38,9 @@ type Seen struct {
 	All, InTeams Share
 	// Queuing adds up, for those, the share of each one's runnable time that was unplaced waits.
 	Queuing float64
-	// teamCPUs is where they could run, as far as teamThreads tell. teamRunning is for how long they did.
+	// teamCPUs is where they could run, as far as teamThreads tell.
 	teamCPUs    CPUs
 	teamThreads int
-	teamRunning time.Duration
 
 	tracked []tracked
 	// Plain has rows for the threads that have no spans.
@@ -70,6 +69,9 @@ func (s *Seen) Shares() map[int]Share {
 	}
 	return shares
 }
+
+// Threads returns how many have spans, or ran for long enough to be shown.
+func (s *Seen) Threads() int { return len(s.tracked) + len(s.Plain) }
 
 // LongestUnplaced returns the most unplaced waiting that one thread had in one interval.
 func (s *Seen) LongestUnplaced() time.Duration { return s.longestUnplaced }
@@ -132,7 +134,6 @@ func (s *Seen) add(t *thread, m *Meter) {
 		return
 	}
 	s.InTeams.add(t.Share)
-	s.teamRunning += t.total.Running
 	s.Queuing += float64(t.Unplaced) / float64(max(t.Runnable, 1))
 	if part == Initial {
 		s.PlacedAlone.AddAll(&t.placedAlone)

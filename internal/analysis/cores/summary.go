@@ -61,7 +61,7 @@ func (m *Meter) Summary(seen *Seen, ofTeams Delay) Summary {
 	}
 	p := &Process{
 		Process: m.table.Process, Delay: ofTeams, QueuedInCalls: seen.queuedInCalls,
-		unplaced: seen.unplaced, blur: seen.blur, threads: len(seen.tracked) + len(seen.Plain),
+		unplaced: seen.unplaced, blur: seen.blur, threads: seen.Threads(),
 		hasSpans: hasSpans, stream: seen.stream, from: seen.from, to: seen.to, hostCPUs: m.hostCPUs, quota: m.quota,
 		wide: seen.wideTeam(ofTeams.WidestTeam), kernel: m.places.summary(), inKernel: seen.system.Total(),
 	}
@@ -125,23 +125,10 @@ func (j *Job) Wall(lost func(*Process) time.Duration) time.Duration {
 	return max(most, worst.Total())
 }
 
-// ShareOfRanks returns the share of the ranks' time outside calls that was not lost to waits for a CPU, or nil if that is not known.
-func (j *Job) ShareOfRanks(c *model.Communication) *float64 {
-	if c == nil || c.Total.Outside <= 0 || len(j.Processes) == 0 {
-		return nil
-	}
-	outside := make(map[int]time.Duration)
-	for _, r := range c.Ranks {
-		outside[r.Rank] = r.Outside
-	}
-	var left time.Duration
+// QueuedInCalls adds up that of the processes.
+func (j *Job) QueuedInCalls() (sum time.Duration) {
 	for _, p := range j.Processes {
-		if p.Ranked {
-			outside[p.Rank] = max(0, outside[p.Rank]-p.Lost)
-		}
+		sum += p.QueuedInCalls
 	}
-	for _, d := range outside {
-		left += d
-	}
-	return new(float64(left) / float64(c.Total.Outside))
+	return sum
 }

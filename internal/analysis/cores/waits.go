@@ -130,10 +130,7 @@ type interval struct {
 
 // waitingRunnable returns for how long the thread spun in waits and calls, or waited there for a CPU.
 func (v *interval) waitingRunnable(r *recent) time.Duration {
-	blocked := v.Blocked()
-	if v.HasSwitches {
-		blocked = max(0, blocked-r.blocked[busy])
-	}
+	blocked := max(0, v.Blocked()-r.blocked[busy])
 	return min(max(0, v.Interval-v.busy-blocked), v.Running+v.Queued)
 }
 
@@ -145,6 +142,10 @@ type Share struct {
 	Least, Likely time.Duration
 	// Unplaced is all of them, wherever they were. Runnable is the time in which it ran or waited for a CPU.
 	Unplaced, Runnable time.Duration
+	// Running is part of that.
+	Running time.Duration
+	// AfterWaking is the part of Unplaced that is known to have followed a wake-up.
+	AfterWaking time.Duration
 }
 
 func (s *Share) add(more Share) {
@@ -153,6 +154,8 @@ func (s *Share) add(more Share) {
 	s.Likely += more.Likely
 	s.Unplaced += more.Unplaced
 	s.Runnable += more.Runnable
+	s.Running += more.Running
+	s.AfterWaking += more.AfterWaking
 }
 
 func (v *interval) share(r *recent) Share {
@@ -160,8 +163,12 @@ func (v *interval) share(r *recent) Share {
 	if v.HasSwitches {
 		wakeUps = time.Duration(r.wakeUps[busy] + r.wakeUps[calling] + r.wakeUps[waiting])
 	}
-	s := Share{Busy: max(0, v.busy-r.placed[busy]), Unplaced: max(0, v.Queued-v.placed-wakeUps*wakeUp), Runnable: v.Running + v.Queued}
-	if v.HasSwitches { // each was after a wake-up
+	s := Share{
+		Busy: max(0, v.busy-r.placed[busy]), Unplaced: max(0, v.Queued-v.placed-wakeUps*wakeUp),
+		Runnable: v.Running + v.Queued, Running: v.Running,
+	}
+	if v.HasSwitches {
+		s.AfterWaking = s.Unplaced
 		s.Likely = min(series.Part(s.Unplaced, time.Duration(r.wakeUps[busy]), wakeUps), r.blocked[busy])
 		s.Least = min(max(0, s.Unplaced-r.blocked[calling]-r.blocked[waiting]), s.Likely)
 		return s

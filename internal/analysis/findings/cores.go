@@ -22,6 +22,8 @@ const (
 	leastNotedShare = 0.1
 	// The delays of ranks add up if they take turns, but hardly to more than so many times the worst.
 	mostTurns = 2
+	// Waits are not taken out of other costs exactly. So one part in so many stays in the time that those are shares of.
+	doubtRatio = 10
 	// A team that is bound to fewer CPUs than it has threads need cost only this.
 	leastOfBinding = time.Millisecond
 )
@@ -78,47 +80,50 @@ func (j *judge) oversubscription() {
 	if len(job.Processes) == 0 || j.isNarrowed() {
 		return
 	}
-	lost := j.lostToCPUs()
 	crowd, own := j.worstCrowd()
 	if own < leastOwnShare {
 		own = 0
 	}
-	ofCrowd, ofQuota := time.Duration(own*float64(lost)), j.lostToQuota(lost)
+	ofCrowd, ofQuota := time.Duration(own*float64(j.lost)), j.lostToQuota()
 	switch {
-	case j.lossMatters(ofQuota, leastCommonShare) && ofQuota >= ofCrowd/2:
+	case j.lossMatters(ofQuota, leastCost) && ofQuota >= ofCrowd/2:
 		j.addQuota(job.Quota, ofQuota)
-	case j.lossMatters(ofCrowd, leastCommonShare), j.isBoundTooTightly(crowd, ofCrowd):
+	case own > 0 && j.lossMatters(ofCrowd, leastCostOf(crowd)):
 		j.addCrowd(crowd, ofCrowd)
 	}
-	if rest := lost - ofCrowd - ofQuota; j.waitMatters(rest, leastNotedShare) {
+	if rest := j.lost - ofCrowd - ofQuota; rest >= leastWait && j.isShareOfActive(rest, leastNotedShare) {
 		j.Displaced = rest
 	}
 }
 
-// lostToQuota takes all that waits for a CPU cost. Not every kernel counts being throttled as one.
-func (j *judge) lostToQuota(lost time.Duration) time.Duration {
+// lostToQuota allows for a kernel that does not count being throttled as waiting for a CPU.
+func (j *judge) lostToQuota() time.Duration {
 	q := j.evidence.Cores.Quota
 	if q == nil {
 		return 0
 	}
 	least := q.Throttled / time.Duration(max(q.Threads, q.MostAtOnce))
-	return min(max(min(lost, q.Throttled), least), j.Window)
+	return min(max(min(j.lost, q.Throttled), least), j.Window)
+}
+
+// leastCostOf lets a short run do where the widths of a team and of its binding leave no doubt.
+func leastCostOf(c *cores.Crowd) time.Duration {
+	if c.HasTeamTooWide && c.IsBound() {
+		return leastOfBinding
+	}
+	return leastCost
 }
 
 // lossMatters asks more of a job of several ranks, as the findings of waits do.
-func (j *judge) lossMatters(cost time.Duration, share float64) bool {
+func (j *judge) lossMatters(cost, least time.Duration) bool {
 	if j.ranks.count > 1 {
-		return j.waitMatters(cost, share)
+		least = leastWait
 	}
-	return j.matters(cost, share)
+	return cost >= least && j.isShareOfActive(cost, leastCommonShare)
 }
 
-// isBoundTooTightly needs no long run, since the widths of the team and of its binding are known exactly.
-func (j *judge) isBoundTooTightly(c *cores.Crowd, cost time.Duration) bool {
-	if c == nil || !c.HasTeamTooWide || !c.IsBound() {
-		return false
-	}
-	return cost >= leastOfBinding && float64(cost) >= leastCommonShare*float64(j.evidence.Active)
+func (j *judge) isShareOfActive(cost time.Duration, share float64) bool {
+	return float64(cost) >= share*float64(j.evidence.Active)
 }
 
 func (j *judge) isNarrowed() bool { return len(j.Selection.Streams)+len(j.Selection.Names) > 0 }

@@ -61,7 +61,7 @@ type Evidence struct {
 	Ranks  *ranks.Comparison
 	Labels []*memory.LabelSums
 	Cores  *cores.Job
-	// Active is the window, less the gaps between processes. Shares are of this.
+	// Active is the window, less the gaps between processes.
 	Active time.Duration
 	// Overlap is how many processes ran at a time. Their costs were added up.
 	Overlap float64
@@ -78,14 +78,25 @@ type judge struct {
 	doubtful map[model.Construct]bool
 	found    []model.Finding
 
+	// lost is the wall time that waits for a CPU cost. ownTime is the active time without it, and shares are of that.
+	lost, ownTime time.Duration
+
 	ranks        rankTimes
 	waitFindings []waitFinding
 }
 
+func newJudge(r *model.Result, e Evidence) *judge {
+	j := &judge{Result: r, evidence: e, doubtful: make(map[model.Construct]bool), found: []model.Finding{}}
+	j.ranks = newRankTimes(r.Communication, e.Cores)
+	j.lost = j.lostToCPUs()
+	lost := min(j.lost, e.Active)
+	j.ownTime = e.Active - lost + lost/doubtRatio
+	return j
+}
+
 // Judge returns the findings: those that cost time first, then those that cost bytes. It sets r.Displaced.
 func Judge(r *model.Result, e Evidence) []model.Finding {
-	j := judge{Result: r, evidence: e, doubtful: make(map[model.Construct]bool), found: []model.Finding{}}
-	j.ranks = newRankTimes(r.Communication, e.Cores)
+	j := newJudge(r, e)
 	for _, row := range e.Rows {
 		if row.TookLaterTeams {
 			j.doubtful[row.Construct()] = true
@@ -112,7 +123,7 @@ func (j *judge) wall(cost time.Duration) time.Duration {
 }
 
 func (j *judge) matters(cost time.Duration, share float64) bool {
-	return cost >= leastCost && float64(cost) >= share*float64(j.evidence.Active)
+	return cost >= leastCost && float64(cost) >= share*float64(j.ownTime)
 }
 
 func (j *judge) add(kind string, at model.Construct, cost time.Duration, bytes uint64, message, remedy string) {

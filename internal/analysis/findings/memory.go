@@ -37,7 +37,7 @@ func (j *judge) memory() {
 func (j *judge) repeatedCopies() {
 	for _, t := range j.Transfers {
 		cost := j.wall(t.RepeatedTime)
-		takesItsShare := float64(cost) >= leastShare*float64(j.evidence.Active)
+		takesItsShare := float64(cost) >= leastShare*float64(j.ownTime)
 		isLarge := cost >= leastCost || t.RepeatedBytes >= leastRepeatedBytes
 		if t.Repeats < leastRepeats || !takesItsShare || !isLarge {
 			continue

@@ -111,7 +111,7 @@ func (all *rankTimes) isOrdinary(rank int) bool {
 
 // SlowRank returns the work in which a rank is slow by enough to matter, or nil. r has a job.
 func SlowRank(r *model.Result, e Evidence) *model.OverRanks {
-	j := judge{Result: r, evidence: e, ranks: newRankTimes(r.Communication, e.Cores)}
+	j := newJudge(r, e)
 	slowest := e.Ranks.SlowestWork()
 	switch {
 	case j.ranks.count > 1:

@@ -13,8 +13,8 @@ import (
 // Comparison sums up each row over the ranks. The zero value has none.
 type Comparison struct {
 	rows []*rows.Row
-	// outside leaves out the time in library calls, and waits for a CPU.
-	whole, outside sums
+	// outside leaves out the time in library calls, and own also waits for a CPU.
+	whole, outside, own sums
 }
 
 type sums struct {
@@ -32,7 +32,7 @@ type overRanks struct {
 
 func newComparison(set *rows.Set, ranks int, lowest *stream.Process) *Comparison {
 	empty := func() sums { return sums{make([]overRanks, len(set.All)), ranks, lowest} }
-	return &Comparison{set.All, empty(), empty()}
+	return &Comparison{set.All, empty(), empty(), empty()}
 }
 
 // addRank takes the processes of one rank. Ranks come in order.
@@ -43,7 +43,8 @@ func (c *Comparison) addRank(processes []process) {
 	}
 	for _, t := range totals {
 		c.whole.byRow[t.row.Index].add(t.time, processes[0].Process)
-		c.outside.byRow[t.row.Index].add(t.own, processes[0].Process)
+		c.outside.byRow[t.row.Index].add(t.outside, processes[0].Process)
+		c.own.byRow[t.row.Index].add(t.own, processes[0].Process)
 	}
 }
 
@@ -51,7 +52,8 @@ func addUp(processes []process) (sums []total) {
 	byRow := make(map[*rows.Row]total)
 	for _, p := range processes {
 		for _, t := range p.totals {
-			byRow[t.row] = total{t.row, byRow[t.row].time + t.time, byRow[t.row].own + t.own}
+			sum := byRow[t.row]
+			byRow[t.row] = total{t.row, sum.time + t.time, sum.outside + t.outside, sum.own + t.own}
 		}
 	}
 	for _, sum := range byRow {
@@ -76,7 +78,7 @@ func (c *Comparison) rowsRun() []*rows.Row {
 }
 
 // SlowestWork returns, for each rank that is the slowest in some work, that in which it is furthest
-// above the mean. The furthest comes first. Time in library calls is left out.
+// above the mean. The furthest comes first. Time in library calls and waits for a CPU are left out.
 func (c *Comparison) SlowestWork() (slowest []model.OverRanks) {
 	if c.whole.ranks < 2 {
 		return nil
@@ -85,21 +87,34 @@ func (c *Comparison) SlowestWork() (slowest []model.OverRanks) {
 	places := make(map[*stream.Process]int) // in worst
 	for _, row := range c.rowsRun() {
 		isWork := row.Class.MeasuresWall() && !row.BeneathKernel
-		rank := c.outside.byRow[row.Index].slowest
+		rank := c.own.byRow[row.Index].slowest
 		switch place, exists := places[rank]; {
 		case !isWork:
 		case !exists:
 			places[rank] = len(worst)
 			worst = append(worst, row)
-		case c.outside.excess(row) > c.outside.excess(worst[place]):
+		case c.own.excess(row) > c.own.excess(worst[place]):
 			worst[place] = row
 		}
 	}
-	lists.SortBy(worst, c.outside.excess)
+	lists.SortBy(worst, c.own.excess)
 	for _, row := range worst {
-		slowest = append(slowest, c.outside.result(row))
+		slowest = append(slowest, c.own.result(row))
 	}
 	return slowest
+}
+
+// AsRecorded puts the waits for a CPU back into some work, unless they make another rank the slowest there. It takes nil.
+func (c *Comparison) AsRecorded(work *model.OverRanks) *model.OverRanks {
+	if work == nil {
+		return nil
+	}
+	for _, row := range c.rowsRun() {
+		if recorded := c.outside.result(row); recorded.Construct == work.Construct && recorded.SlowestRank == work.SlowestRank {
+			return &recorded
+		}
+	}
+	return work
 }
 
 // Most returns the most time that one rank spent in a row, or 0 if there are no ranks.

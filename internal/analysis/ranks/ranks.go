@@ -28,8 +28,8 @@ type process struct {
 
 type total struct {
 	row *rows.Row
-	// own is time, less the library calls and the waits for a CPU inside its spans.
-	time, own time.Duration
+	// outside is time less the library calls inside its spans, and own is that less their waits for a CPU.
+	time, outside, own time.Duration
 }
 
 // Of returns the summary of one process, given how much of its threads' busy time was unplaced waits for a CPU.
@@ -42,7 +42,7 @@ func Of(table *spans.Table, unplaced cores.Share) *Summary {
 		if row.Selected && row.Count > 0 && row.Class.Activity != stream.Background {
 			whole := table.KnownTotal(row)
 			own := max(0, whole-(row.Total-row.Undelayed().Total))
-			p.totals = append(p.totals, total{row, whole, own - series.Part(own, unplaced.Likely, unplaced.Busy)})
+			p.totals = append(p.totals, total{row, whole, max(0, whole-row.InCalls()), own - series.Part(own, unplaced.Likely, unplaced.Busy)})
 		}
 	}
 	return &Summary{[]process{p}}

@@ -99,7 +99,6 @@ func (u *usage) efficiency(sawScheduling bool) *model.Efficiency {
 	}
 	if sawScheduling {
 		e.Scheduling = new(u.wall / (u.wall + u.delayed))
-		e.Parallel *= *e.Scheduling
 	}
 	return e
 }

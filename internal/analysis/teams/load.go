@@ -8,10 +8,13 @@ import (
 )
 
 // progress is a thread's running totals.
-type progress struct{ work, busy, lockWaited, inCalls, queued time.Duration }
+type progress struct{ work, busy, lockWaited, inCalls, queued, queuedBusy time.Duration }
 
 func (th *thread) progress(k *spans.Track) progress {
-	return progress{work: k.Spent(traits.Work) - k.Queued.Work, busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls, queued: k.Queued.All}
+	return progress{
+		work: k.Spent(traits.Work) - k.Queued.Work, busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls,
+		queued: k.Queued.All, queuedBusy: k.Queued.Busy,
+	}
 }
 
 // load is what the threads of a team did in a phase.
@@ -25,8 +28,8 @@ type load struct {
 	// lastArrival is the most that one was busy or waited for locks.
 	lastArrival time.Duration
 	calls       callLoad
-	// queued adds up their placed waits for a CPU.
-	queued time.Duration
+	// queued adds up their placed waits for a CPU, and queuedBusy those that interrupted their work.
+	queued, queuedBusy time.Duration
 }
 
 // callLoad is what the threads of a team spent in calls of a library that passes messages.
@@ -83,6 +86,7 @@ func (t *Teams) measure(tm *team) load {
 		lockWaited := now.lockWaited - m.mark.lockWaited
 		l.calls.addThread(now.inCalls-m.mark.inCalls, busy+lockWaited)
 		l.queued += now.queued - m.mark.queued
+		l.queuedBusy += now.queuedBusy - m.mark.queuedBusy
 		m.mark = now
 		m.lastBusy = busy
 

@@ -133,10 +133,11 @@ func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
 	p := &tm.phase
 	m := measured{load: t.measure(tm), construct: tm.constructOfPhase(barrier)}
 	m.length = max(0, t.table.Now-p.start-m.heldUp())
-	m.length -= t.takeDelay(tm, m.construct, m.length, m.lastArrival, m.queued)
 	tm.heldUp += m.heldUp()
 	t.tellPhase(tm, &m)
 	m.tasks = t.graphs.Close(&tm.scope, tm.region())
+	needed := max(m.lastArrival, m.tasks.Path-m.queuedBusy)
+	m.length -= t.takeDelay(tm, m.construct, m.length, needed, m.queued)
 	byOthers := m.forAll(m.mean) - m.most
 	m.allSerial = p.loop == nil && p.single != nil && m.most > 0 && byOthers < m.most/serialRatio
 

@@ -6,6 +6,7 @@ package teams
 import (
 	"time"
 
+	"github.com/weft/weft/internal/analysis/blame"
 	"github.com/weft/weft/internal/analysis/cores"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/series"
@@ -51,10 +52,10 @@ type timing struct {
 	length, slack, delay time.Duration
 }
 
-// takeDelay returns how much of a phase's length was due to placed waits, and notes that. A thread
-// that waits for a CPU while another still works delays nothing, since that leaves no gap.
-func (t *Teams) takeDelay(tm *team, construct *rows.Row, length, lastArrival, queued time.Duration) time.Duration {
-	gap := max(0, length-lastArrival)
+// takeDelay returns how much of a phase's length was due to placed waits, and notes that. needed is what the
+// work would take without them. A thread that waits for a CPU while another still works delays nothing.
+func (t *Teams) takeDelay(tm *team, construct *rows.Row, length, needed, queued time.Duration) time.Duration {
+	gap := max(0, length-needed)
 	delay := min(gap, queued)
 	tm.delay += delay
 	if !tm.outermost {
@@ -148,7 +149,7 @@ func (u unplaced) takeFromTeam(s *sums) (even, uneven time.Duration) {
 		even = allLeast / threads
 		uneven = max(0, min(team.Cost-inTotals, allLikely-allLikely/threads))
 	}
-	team.Worst = min(team.Worst, team.Cost-uneven)
+	team.Worst = series.Part(team.Worst, team.Cost-uneven, team.Cost)
 	team.Cost -= uneven
 	team.Mean = max(0, team.Mean-even)
 	team.Most = max(team.Mean, team.Most-even-uneven)
@@ -159,8 +160,9 @@ func (u unplaced) takeFromTeam(s *sums) (even, uneven time.Duration) {
 // takeUnplaced takes them out of a summary of these teams, and returns all that waits for a CPU cost those.
 func (t *Teams) takeUnplaced(from *Summary, seen *cores.Seen) cores.Delay {
 	u := unplaced{seen, seen.Shares()}
-	// Each thread's waits can have held the others up, for its share of the time.
-	ofSlack := min(t.timing.slack, seen.InTeams.Unplaced-seen.InTeams.Least, time.Duration(seen.Queuing*float64(t.timing.length)))
+	// A thread that is woken is wanted. Its other waits can have held the team up for their share of the time.
+	heldUp := seen.InTeams.AfterWaking + time.Duration(seen.Queuing*float64(t.timing.length))
+	ofSlack := min(t.timing.slack, seen.InTeams.Unplaced-seen.InTeams.Least, heldUp)
 	delay := cores.Delay{Lost: t.timing.delay + ofSlack, WidestTeam: t.serial.widestTeam}
 	var allEven, allUneven time.Duration
 	for _, s := range from.byRow.All {
@@ -203,7 +205,9 @@ func (s *Summary) takeUnplacedFromLocks(seen *cores.Seen) {
 		}
 	}
 	// On a crowded machine they grow with the run. No more is due to them than if a lock was held all the time.
-	explained := min(cost, seen.All.Likely, time.Duration(max(seen.Queuing, 0)*float64(cost))+seen.LongestUnplaced())
+	inProportion := time.Duration(seen.Queuing*float64(cost)) + seen.LongestUnplaced()
+	ifAllWaited := blame.Alone(seen.All.Likely, max(1, seen.Threads()-1)).Cost
+	explained := min(cost, inProportion, ifAllWaited)
 	for _, a := range s.Ledger.Accounts() {
 		if a.Cause == model.CauseLock {
 			a.Shorten(explained, cost)

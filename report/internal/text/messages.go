@@ -13,7 +13,8 @@ import (
 )
 
 // timeInMPI says how much of the ranks' time went into calls.
-func timeInMPI(total model.JobTime) string {
+func timeInMPI(c *model.Communication) string {
+	total := c.Total
 	whole := total.Outside + total.InCalls()
 	parts := []string{units.Share(total.Waiting, whole) + " waiting", units.Share(total.Transfer, whole) + " transfer"}
 	if total.Unsplit > 0 {
@@ -22,8 +23,12 @@ func timeInMPI(total model.JobTime) string {
 	if total.Files > 0 {
 		parts = append(parts, units.Share(total.Files, whole)+" file access")
 	}
-	return fmt.Sprintf("MPI took %s of the time of %s, without its start-up and shutdown: %s",
+	line := fmt.Sprintf("MPI took %s of the time of %s, without its start-up and shutdown: %s",
 		units.Share(total.InCalls(), whole), units.Count(total.Ranks, "rank"), strings.Join(parts, ", "))
+	if queued := min(c.Queued, total.InCalls()); queued > 0 && float64(queued) >= leastQueuedShare*float64(whole) {
+		line += "; for " + units.Share(queued, whole) + " they were in MPI with no CPU"
+	}
+	return line
 }
 
 // unmatched returns a note, or "".

@@ -131,7 +131,7 @@ func Heading(r *model.Result) []string {
 		note("spans marked (launch only) cover the launch of work on a device, and not its execution")
 	}
 	if c := r.Communication; c != nil {
-		lines = append(lines, timeInMPI(c.Total))
+		lines = append(lines, timeInMPI(c))
 		if text := unmatched(c.Unmatched); text != "" {
 			note(text)
 		}
