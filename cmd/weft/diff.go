@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report"
 )
 
@@ -66,7 +67,7 @@ func (f *diffFlags) run(command *cobra.Command, paths []string) error {
 		}
 		doubt = cmp.Or(doubt, doubtAbout(path, results[i]))
 	}
-	if !slices.Equal(results[0].Only, results[1].Only) || !slices.Equal(results[0].Exclude, results[1].Exclude) {
+	if !haveSameFilters(results[0], results[1]) {
 		doubt = cmp.Or(doubt, errors.New("the runs were recorded with different --only or --exclude"))
 	}
 
@@ -97,6 +98,13 @@ func (f *diffFlags) read(path string) (*report.Result, error) {
 	}
 	sayNotes(summary)
 	return r.Result(summary), f.checkAgainst(summary.Wall)
+}
+
+// haveSameFilters leaves out samples and scheduling, which are not compared.
+func haveSameFilters(a, b *report.Result) bool {
+	onlyOfA, excludeOfA := traits.FiltersOfEvents(a.Only, a.Exclude)
+	onlyOfB, excludeOfB := traits.FiltersOfEvents(b.Only, b.Exclude)
+	return slices.Equal(onlyOfA, onlyOfB) && slices.Equal(excludeOfA, excludeOfB)
 }
 
 // doubtAbout says why a run could look faster than it was.

@@ -11,27 +11,37 @@ import (
 
 // The keys of attributes. The adapter that uses them exports and describes them.
 var (
-	KeyTrack     = metadata.NewKey("thread_track")
-	KeyPeriod    = metadata.NewKey("period_ns")
-	KeyPartial   = metadata.NewKey("partial")
+	KeyTrack     = ownKey("thread_track")
+	KeyPeriod    = ownKey("period_ns")
+	KeyPartial   = ownKey("partial")
 	KeyCount     = metadata.NewKey("count")
 	KeyDuration  = metadata.NewKey("duration_ns")
-	KeyPreempted = metadata.NewKey("preempted")
+	KeyPreempted = ownKey("preempted")
 
-	KeyRunning     = metadata.NewKey("running_ns")
-	KeyQueued      = metadata.NewKey("queued_ns")
-	KeySystem      = metadata.NewKey("system_ns")
-	KeyMinorFaults = metadata.NewKey("minor_faults")
-	KeyMajorFaults = metadata.NewKey("major_faults")
-	KeySwitches    = metadata.NewKey("switches")
-	KeyHasSamples  = metadata.NewKey("has_samples")
-	KeyHasSwitches = metadata.NewKey("has_switches")
+	KeyRunning     = ownKey("running_ns")
+	KeyQueued      = ownKey("queued_ns")
+	KeySystem      = ownKey("system_ns")
+	KeyMinorFaults = ownKey("minor_faults")
+	KeyMajorFaults = ownKey("major_faults")
+	KeySwitches    = ownKey("switches")
+	KeyHasSamples  = ownKey("has_samples")
+	KeyHasSwitches = ownKey("has_switches")
 
-	KeyCPUs      = metadata.NewKey("cpus")
-	KeyHostCPUs  = metadata.NewKey("host_cpus")
-	KeyQuota     = metadata.NewKey("quota_ns")
-	KeyThrottled = metadata.NewKey("throttled_ns")
+	KeyCPUs      = ownKey("cpus")
+	KeyHostCPUs  = ownKey("host_cpus")
+	KeyQuota     = ownKey("quota_ns")
+	KeyThrottled = ownKey("throttled_ns")
 )
+
+var ownKeys = make(map[string]bool)
+
+func ownKey(name string) metadata.Key {
+	ownKeys[name] = true
+	return metadata.NewKey(name)
+}
+
+// IsOwnKey reports whether a name is that of a key which no other stream of weft's has.
+func IsOwnKey(name string) bool { return ownKeys[name] }
 
 // ThreadTrack returns the track that has the spans of the same thread, if it has had any by now.
 func ThreadTrack(o *stream.Occurrence) (track stream.Track, exists bool) {

@@ -5,6 +5,7 @@
 package traits
 
 import (
+	"slices"
 	"time"
 
 	"github.com/weft/weft/metadata"
@@ -129,6 +130,18 @@ func Declare(streamName string, r Runtime) {
 
 // FromOutside returns the streams of samples and scheduling, with their kinds in any order. It must not be changed.
 func FromOutside() map[string][]stream.Kind { return fromOutside }
+
+// FiltersOfEvents returns the filters of a recording without the streams of samples and scheduling.
+// A list that has only those stays in only, since an empty one would stand for everything.
+func FiltersOfEvents(only, exclude []string) (_, _ []string) {
+	without := func(names []string) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return fromOutside[name] != nil })
+	}
+	if rest := without(only); len(rest) > 0 {
+		only = rest
+	}
+	return only, without(exclude)
+}
 
 // kind returns what is declared of a kind. One that an adapter defines means the same on any stream.
 func (r *Runtime) kind(kind stream.Kind) Kind {

@@ -14,12 +14,12 @@ import (
 
 // panel holds the same events against some rules.
 type panel struct {
-	feed        *feed
-	runs        []*run
-	streams     map[string][]stream.Kind // those that are in the trace
-	holes       []hole
-	lostSamples bool
-	oneRank     bool
+	feed    *feed
+	runs    []*run
+	streams map[string][]stream.Kind // those that are in the trace
+	holes   []hole
+	unseen  unseen
+	oneRank bool
 }
 
 // hole says that events of a stream, or of all if that is "*", are missing by the program's choice.
@@ -55,6 +55,9 @@ func (c *panel) switchedOff(streamName string) {
 func (c *panel) notify(n stream.Notification) {
 	f := c.feed
 	f.take(n)
+	if f.track.Kind == stream.SystemTrack {
+		c.unseen.note(&f.event)
+	}
 	if f.listened == nil {
 		c.meet(f.point)
 	}
@@ -81,8 +84,6 @@ func (c *panel) meet(p *point) {
 		c.holes = append(c.holes, hole{p.stream, "the program paused the recording of " + p.stream})
 	case p.kind == recording.SwitchOff:
 		c.switchedOff(p.place.Name)
-	case p.class.Role == traits.MissedSamples:
-		c.lostSamples = true
 	}
 }
 

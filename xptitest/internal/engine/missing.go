@@ -44,6 +44,9 @@ func (c *panel) omission(r *Rule, summary *recording.Summary) string {
 		}
 	}
 	mayBeOn := func(name string) bool {
+		if isOutside(name) {
+			return r.namesStream(name) || r.exact() && r.listensToSamples(name, stream.KindUnknown)
+		}
 		return slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return name == "*" || m.allows(Stream, name) && !m.meansFixedKind() }) ||
 			r.exact() && r.listensTo(name, stream.KindUnknown)
 	}
@@ -55,8 +58,8 @@ func (c *panel) omission(r *Rule, summary *recording.Summary) string {
 	if len(summary.Only) > 0 && slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return !m.meansFixedKind() && !namesOnly(m, summary.Only) }) {
 		return "the recording has only " + word(strings.Join(summary.Only, "+"))
 	}
-	if c.lostSamples {
-		return "the recording missed some samples"
+	if why := c.omissionOfSamples(r); why != "" {
+		return why
 	}
 	for _, h := range c.holes {
 		if mayBeOn(h.stream) || slices.ContainsFunc(classes(), func(c recording.Class) bool { return c.Stream == h.stream && r.dependsOn(c) }) {

@@ -5,9 +5,11 @@ package engine
 // thread that has nothing else.
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/trace/samples"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
@@ -66,9 +68,12 @@ func (c *Checker) Notify(n stream.Notification) {
 // Finish returns the outcome of each rule, or the first mistake in them that the trace shows.
 func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 	byPanel := make(map[*panel][]Outcome)
+	ofEvents := summary
+	ofEvents.Only, ofEvents.Exclude = traits.FiltersOfEvents(summary.Only, summary.Exclude)
+	summaries := map[*panel]recording.Summary{c.plain: ofEvents, c.sampling: summary}
 	for _, p := range []*panel{c.plain, c.sampling} {
 		p.oneRank = c.OneRank
-		outcomes, err := p.finish(summary)
+		outcomes, err := p.finish(summaries[p])
 		if err != nil {
 			return nil, err
 		}
@@ -117,9 +122,8 @@ func (m *Matcher) spells(field Field, name string) bool {
 
 // listensToSamples is [Rule.listensTo] for an event from outside. Neither "all" nor a matcher of any stream includes that.
 func (r *Rule) listensToSamples(streamName string, kind stream.Kind) bool {
-	isAbout := slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return slices.Contains(m.outsideStreams(), streamName) })
 	toggles := slices.DeleteFunc(slices.Clone(r.Listen), func(t Toggle) bool { return t.Name == everything && t.On })
-	return applyToggles(toggles, streamName, kind, isAbout)
+	return applyToggles(toggles, streamName, kind, r.namesStream(streamName))
 }
 
 // withSamples adds their vocabulary to that of the streams which are not fixed, if a rule names them.
@@ -130,6 +134,84 @@ func withSamples(others map[string][]stream.Kind, rules []*Rule) map[string][]st
 		}
 	}
 	return others
+}
+
+// namesOfSamples returns those that a misspelt stream or kind in m may have been meant for.
+func namesOfSamples(m *Matcher, field Field) (names []string) {
+	for streamName, kinds := range traits.FromOutside() {
+		switch {
+		case field == Stream:
+			names = append(names, streamName)
+		case field == Kind && !m.has(Stream):
+			for _, kind := range kinds {
+				names = append(names, kind.String())
+			}
+		}
+	}
+	return names
+}
+
+// keysMeantBy leaves out those of samples unless m names them. So a program's own "cpu" is no misspelling of "cpus".
+func keysMeantBy(m *Matcher, keys []string) []string {
+	if m.namesSamples() {
+		return keys
+	}
+	return slices.DeleteFunc(slices.Clone(keys), samples.IsOwnKey)
+}
+
+// unseen is what the system did not tell of some thread.
+type unseen struct{ lostSamples, samples, switches bool }
+
+// note takes each event from outside.
+func (u *unseen) note(e *event) {
+	switch e.point.class.Role {
+	case traits.MissedSamples:
+		u.lostSamples = true
+	case traits.ThreadUsage:
+		usage := samples.ReadUsage(e.attrs)
+		u.samples = u.samples || !usage.HasSamples
+		u.switches = u.switches || !usage.HasSwitches
+	}
+}
+
+// omissionOfSamples is [panel.omission] for the events from outside.
+func (c *panel) omissionOfSamples(r *Rule) string {
+	u := c.unseen
+	hasAny := slices.ContainsFunc(slices.Collect(maps.Keys(c.streams)), isOutside)
+	needsSamples := r.dependsOnRole(traits.Sample) || r.dependsOnRole(traits.FaultSample)
+	switch {
+	case !hasAny && slices.ContainsFunc(r.matchers(), (*Matcher).namesSamples):
+		return "the recording has neither samples nor scheduling"
+	case needsSamples && u.lostSamples:
+		return "the recording missed some samples"
+	case needsSamples && u.samples:
+		return "some threads were not sampled"
+	case u.switches && r.dependsOnRole(traits.OffCPU):
+		return "for some threads, the recording has only totals of the time off the CPU"
+	default:
+		return ""
+	}
+}
+
+// dependsOnRole is [Rule.dependsOn] for the events from outside.
+func (r *Rule) dependsOnRole(role traits.Role) bool {
+	for streamName, kinds := range traits.FromOutside() {
+		for _, kind := range kinds {
+			mayMatch := func(m *Matcher) bool {
+				return slices.Contains(m.outsideStreams(), streamName) && m.allows(Kind, kind.String())
+			}
+			matters := slices.ContainsFunc(r.matchers(), mayMatch) || r.exact() && r.listensToSamples(streamName, kind)
+			if matters && traits.OfStream(streamName).Kinds[kind].InstantRole == role {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// namesStream reports whether the rule is about one of samples or scheduling.
+func (r *Rule) namesStream(streamName string) bool {
+	return slices.ContainsFunc(r.subjects(), func(m *Matcher) bool { return slices.Contains(m.outsideStreams(), streamName) })
 }
 
 // absenceOfSamples is [panel.absence] for a matcher that names only their kinds.

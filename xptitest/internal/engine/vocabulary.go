@@ -159,8 +159,9 @@ func (v *vocabulary) checkCondition(m *Matcher, c *Condition, open bool) error {
 	case Kind:
 		valid = v.kinds(m)
 	case Attr:
-		if !slices.Contains(v.keys, c.Attr) && (!open || isNearly(c.Attr, v.keys)) {
-			return Misspelt("attribute", c.Attr, v.keys)
+		meant := keysMeantBy(m, v.keys)
+		if !slices.Contains(v.keys, c.Attr) && (!open || isNearly(c.Attr, meant)) {
+			return Misspelt("attribute", c.Attr, meant)
 		}
 		return nil
 	default:
@@ -169,6 +170,9 @@ func (v *vocabulary) checkCondition(m *Matcher, c *Condition, open bool) error {
 	for _, test := range c.Tests {
 		text, literal := test.literal()
 		known := slices.ContainsFunc(valid, func(name string) bool { return test.passes(metadata.StringValue(name)) })
+		if ofSamples := namesOfSamples(m, c.Field); !known && literal && len(ofSamples) > 0 && isNearly(text, ofSamples) {
+			return Misspelt(c.name(), text, slices.Concat(valid, ofSamples))
+		}
 		if !known && (c.Field == Stream || !open || literal && (c.Field == Type || isNearly(text, valid))) {
 			if c.Field == Stream && !isNearly(text, valid) {
 				return fmt.Errorf("the trace has nothing of the stream %s, and weft has no adapter for it; the nearest is %s", word(text), word(Nearest(text, valid)))
