@@ -15,6 +15,7 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"sync"
 
@@ -64,12 +65,11 @@ func NewPerfetto(w io.Writer, selection subscriber.Selection) *Export {
 // NewChrome returns an export of the JSON of Chrome's trace viewer.
 func NewChrome(w io.Writer, selection subscriber.Selection) *Export {
 	out, spools := bufio.NewWriterSize(w, bufferSize), spool.Beside(w)
-	writer := chrome.NewWriter(out)
+	writer := chrome.NewWriter(out, spools)
 	t := timeline.New(writer, selection, spools)
 	return &Export{format: t, cleanUp: spools.Close, finish: func(summary recording.Summary) ([]string, error) {
 		notes := t.Finish(summary)
-		writer.Finish()
-		return notes, out.Flush()
+		return notes, cmp.Or(writer.Finish(), out.Flush())
 	}}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/internal/source/mpitest"
+	"github.com/weft/weft/internal/source/sampletest"
 	"github.com/weft/weft/subscriber"
 )
 
@@ -38,6 +39,7 @@ func hardArchives(t *testing.T) map[string]*otf2Archive {
 		"empty":    otf2Of(t, subscriber.Selection{Streams: []string{"other"}}, ring[0], goTrace(t)),
 		"exchange": otf2Of(t, everything, simulate(t, mpitest.Job{Ranks: 3}, exchange)...),
 		"killed":   otf2Of(t, everything, simulate(t, mpitest.Job{Ranks: 3, KillAfter: time.Second}, deadlock)[:2]...),
+		"sampled":  otf2Of(t, everything, append(sampletest.Everywhere(t, traces(t)...), sampledJob(t)...)...),
 		"window":   otf2Of(t, subscriber.Selection{From: 3 * ms / 2, To: 7 * ms}, ring[5:9]...),
 		"jobs":     otf2Of(t, everything, append(simulate(t, mpitest.Job{Ranks: 2, Start: time.Minute}, ringOf(1)), ring[:50]...)...),
 	}
@@ -85,13 +87,18 @@ func TestOTF2PrintReadsTheSameEvents(t *testing.T) {
 			`Sender: 0 ("thread 1 of rank 3"), Communicator: "Comm 1 (self)", Tag: 3, Length: 9`,
 			`Operation: BCAST, Communicator: "Comm 0", Root: SELF`, `Root: THIS_GROUP`, `Root: 1 ("thread 1 of rank 0")`,
 		},
+		"sampled": {
+			`Region: "dot", Source code location: "src/app.c:7", Parent: "solve@app.c:20"`,
+			`Calling Context: "walk@app.c:12", Unwind Distance: 4, Interrupt Generator: "cpu_sample"`,
+			`Name: "cpu_sample", Mode: TIME, Base: DECIMAL, Exponent: -9, Period: 1000000`,
+		},
 		"requests": {`Operation: CREATE_HANDLE, Communicator: "MPI_COMM_WORLD", Root: NONE`},
 		"large":    {`Name: "` + strings.Repeat("n", longName) + `"`, `Name: "a\x00b 7"`},
 		"world":    {`Type: COMM_GROUP, Paradigm: "MPI", Flags: NONE, 100000 Members`},
 	} {
 		text := ids.ReplaceAllString(printed[name], "")
 		for _, line := range lines {
-			assert.Positive(t, strings.Count(text, line), "%s lacks %.200s", name, line)
+assert.Positive(t, strings.Count(text, line), "%s lacks %.200s", name, line)
 		}
 	}
 }

@@ -118,6 +118,7 @@ var eventTypes = map[uint64]struct {
 	17: {"MPI_IRECV_REQUEST", "n", true}, 18: {"MPI_RECV", "nnnn", false}, 19: {"MPI_IRECV", "nnnnn", false},
 	21: {"MPI_REQUEST_CANCELLED", "n", true}, 22: {"MPI_COLLECTIVE_BEGIN", "", false}, 23: {"MPI_COLLECTIVE_END", "bnnnn", false},
 	53: {"THREAD_FORK", "bn", false}, 54: {"THREAD_JOIN", "b", false}, 55: {"THREAD_TEAM_BEGIN", "n", false}, 56: {"THREAD_TEAM_END", "n", false},
+	68: {"CALLING_CONTEXT_SAMPLE", "nnn", false},
 	83: {"PROGRAM_BEGIN", "nn", false}, 84: {"PROGRAM_END", "n", false},
 	85: {"NON_BLOCKING_COLLECTIVE_REQUEST", "n", false}, 86: {"NON_BLOCKING_COLLECTIVE_COMPLETE", "bnnnnn", false},
 }

@@ -19,6 +19,6 @@ func (f *textFormat) describe(n stream.Notification) []byte {
 }
 
 func (f *textFormat) appendLine(line []byte, n stream.Notification, description []byte) []byte {
-	o := stream.Occurrence{Time: n.Time(), Track: n.Track(), Attrs: n.Attrs(), Inferred: n.Inferred(), Truncated: n.Truncated()}
+	o := stream.Occurrence{Time: n.Time(), Track: n.Track(), Attrs: n.Attrs(), Stack: n.Stack(), Inferred: n.Inferred(), Truncated: n.Truncated()}
 	return append(f.Append(line, description, &o), '\n')
 }

@@ -2,6 +2,7 @@
 package chrome
 
 import (
+	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/weft/weft/export/internal/encode"
 	"github.com/weft/weft/export/internal/spans"
 	"github.com/weft/weft/export/internal/spool"
+	"github.com/weft/weft/export/internal/stacks"
 	"github.com/weft/weft/export/internal/timeline"
 	"github.com/weft/weft/metadata"
 )
@@ -26,6 +28,10 @@ type Writer struct {
 	separator string
 	points    map[*spans.Point]*names
 
+	part            uint64
+	stacks          stacks.Table
+	frames, samples list // unless this writes a part
+
 	event     fields // room to put one together in
 	arguments metadata.Set
 }
@@ -33,19 +39,36 @@ type Writer struct {
 // names are those of a point, as JSON.
 type names struct{ title, category []byte }
 
-// NewWriter starts a trace.
-func NewWriter(out io.Writer) *Writer {
+// NewWriter starts a trace. Its samples wait in spools.
+func NewWriter(out io.Writer, spools *spool.Set) *Writer {
 	_, _ = io.WriteString(out, `{"displayTimeUnit":"ns","traceEvents":[`)
-	return &Writer{Writer: out, separator: "\n", points: make(map[*spans.Point]*names)}
+	w := newWriter(out, "\n")
+	w.frames.items, w.samples.items = spools.New(), spools.New()
+	return w
+}
+
+func newWriter(out io.Writer, separator string) *Writer {
+	w := &Writer{Writer: out, separator: separator, points: make(map[*spans.Point]*names)}
+	w.stacks = stacks.Table{OnNew: w.defineFrame, WithoutLines: true}
+	return w
 }
 
 // NewPart returns the writer of a part. The name of a process comes before its first event.
-func (*Writer) NewPart(_ int, out *spool.Spool) timeline.Writer {
-	return &Writer{Writer: out, spool: out, separator: ",\n", points: make(map[*spans.Point]*names)}
+func (*Writer) NewPart(number int, out *spool.Spool) timeline.Writer {
+	w := newWriter(out, ",\n")
+	w.spool, w.part = out, uint64(number)
+	return w
 }
 
-// Finish ends the trace.
-func (w *Writer) Finish() { _, _ = io.WriteString(w.Writer, "\n]}\n") }
+// Finish ends the trace. It fails if the samples could not be kept.
+func (w *Writer) Finish() error {
+	_, _ = io.WriteString(w.Writer, "\n]")
+	if err := w.writeSamples(); err != nil {
+		return fmt.Errorf("cannot keep the samples in a temporary file: %w", err)
+	}
+	_, _ = io.WriteString(w.Writer, "}\n")
+	return nil
+}
 
 // fields is JSON that is being put together.
 type fields []byte

@@ -18,12 +18,14 @@ type process struct {
 	first, last time.Duration
 	usesMPI     bool
 	locations   []*location // by their indexes
+	logged      []int       // those indexes, by the ones that the log has
 	teams       [][]*location
 	textCount   uint64
 	tally       tally
 
 	// These give the global IDs of those in its log.
 	regions, sites, attributes []uint32
+	frames, triggers           []uint32
 	comms                      []commView
 	firstText, firstTeam       uint32
 
@@ -45,6 +47,7 @@ type catalog struct {
 	sites      table[site]
 	attributes table[attribute]
 	programs   table[string]
+	contexts   contexts
 	jobs       jobs
 	gaps       allGaps
 
@@ -69,6 +72,8 @@ func (c *catalog) add(from *collected) {
 	p.regions = c.regions.adopt(from.regions)
 	p.sites = c.sites.adopt(from.sites)
 	p.attributes = c.attributes.adopt(from.attributes)
+	p.frames = c.adoptFrames(from.frames)
+	p.triggers = c.contexts.triggers.adopt(from.triggers)
 	c.err = cmp.Or(c.err, c.jobs.add(p, from.member, from.communicators))
 	c.processes = append(c.processes, p)
 	if c.err != nil || c.gaps.count >= mostGapsInAll { // all of a process or none, since a map has no order

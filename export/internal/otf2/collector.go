@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/export/internal/stacks"
 	"github.com/weft/weft/export/internal/traffic"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
@@ -100,6 +101,7 @@ type recorder struct {
 	attributes attributes
 	teams      teams
 	messaging  messaging
+	sampling   sampling
 }
 
 // collected is a process that has ended, with what the IDs in its log stand for.
@@ -108,6 +110,8 @@ type collected struct {
 	regions       []region
 	sites         []site
 	attributes    []attribute
+	frames        []*stacks.Frame
+	triggers      []trigger
 	member        *traffic.Member // nil if it has no communicators
 	communicators []communicator
 	gaps          map[channel][]interval
@@ -144,6 +148,7 @@ func (r *recorder) close() *collected {
 	r.messaging.close()
 	p := r.result
 	p.identity = *r.identity
+	p.logged = r.tracks.joinThreads()
 	p.locations = r.tracks.close()
 	p.usesMPI = r.tracks.hasMain
 	p.teams = r.teams.list
@@ -153,6 +158,7 @@ func (r *recorder) close() *collected {
 	return &collected{
 		process: p, regions: r.regions.table.list, sites: r.regions.sites.list, attributes: r.attributes.table.list,
 		member: r.messaging.member(), communicators: r.messaging.communicators, gaps: r.messaging.sequences.gaps,
+		frames: r.sampling.frames, triggers: r.sampling.triggers,
 		err: cmp.Or(p.log.close(), p.texts.close()),
 	}
 }

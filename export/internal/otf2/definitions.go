@@ -47,6 +47,7 @@ func writeDefinitions(folder *folder, c *catalog, summary recording.Summary, fro
 	d.systemTree()
 	d.locations()
 	d.code()
+	d.samples()
 	d.communicators()
 	d.teams()
 	d.out.Close()

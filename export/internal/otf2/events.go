@@ -25,6 +25,8 @@ type lane struct {
 	file     *file
 	location *location
 	open     []visit
+	waiting  []entry // samples and scheduling
+	context  uint32  // of its last sample
 
 	beside *lane   // whose overlapping spans it takes, or nil
 	free   []*lane // that are beside it, and have no span open
@@ -47,9 +49,10 @@ type transcriber struct {
 	folder  *folder
 	catalog *catalog
 
-	lanes []*lane          // by the indexes of their locations
-	aside map[uint64]*lane // by the numbers of the spans that are open on them
-	spans uint64
+	lanes   []*lane          // by the indexes of their locations
+	aside   map[uint64]*lane // by the numbers of the spans that are open on them
+	spans   uint64
+	waiting int // in all lanes
 	// unsent are the requests of sends that were left out, and that have not ended.
 	unsent map[uint64]bool
 }
@@ -70,6 +73,7 @@ func writeEvents(folder *folder, c *catalog, p *process) error {
 	if err := p.log.consume(t.transcribe); err != nil {
 		return err
 	}
+	t.writeAllWaiting()
 	for _, l := range t.lanes {
 		for len(l.open) > 0 { // of a live program, which goes on
 			l.At(p.last)
@@ -91,7 +95,7 @@ func (t *transcriber) fileOf(l *location, extension string) *file {
 func (t *transcriber) addLane(l *location) *lane {
 	out := t.fileOf(l, ".evt")
 	out.limit = min(max(bufferBudget/len(t.locations), smallestBuffer), defaultBuffer)
-	added := &lane{Events: wire.NewEvents(out), file: out, location: l}
+	added := &lane{Events: wire.NewEvents(out), file: out, location: l, context: wire.Undefined}
 	t.lanes = append(t.lanes, added)
 	return added
 }
@@ -113,6 +117,11 @@ func (t *transcriber) transcribe(log *os.File) error {
 	var e entry
 	for reader.next(&e) {
 		l := t.laneOf(&e)
+		if e.op == opSample || e.op == opSighting {
+			t.wait(l, &e)
+			continue
+		}
+		t.writeWaiting(l, time.Duration(e.time))
 		if !l.At(time.Duration(e.time)) {
 			t.tally.delayed++
 		}
@@ -126,7 +135,7 @@ func (t *transcriber) transcribe(log *os.File) error {
 
 // laneOf takes each entry once.
 func (t *transcriber) laneOf(e *entry) *lane {
-	own := t.lanes[e.location]
+	own := t.lanes[t.logged[e.location]]
 	if e.op != opEnter && e.op != opFork {
 		return cmp.Or(t.aside[e.span], own)
 	}
@@ -158,7 +167,9 @@ func (t *transcriber) write(l *lane, e *entry) {
 		t.enter(l, e)
 	case opLeave:
 		t.leave(l, e)
-	case opInstant: // OTF2 has none, so it is a visit that takes no time
+	case opSample:
+		t.writeSample(l, e)
+	case opInstant, opSighting: // OTF2 has none, so it is a visit that takes no time
 		t.describe(l, e)
 		l.Enter(t.regions[e.region])
 		l.Leave(t.regions[e.region])

@@ -25,6 +25,8 @@ const (
 	opCollective // that its call completes
 	opCollectiveStart
 	opCollectiveDone
+	opSample
+	opSighting // an opInstant that was seen from outside
 )
 
 // The verdicts on a span.
@@ -47,10 +49,11 @@ type entry struct {
 	// hindsight can be patched. It is the verdict on a span, or the sequence number of a message.
 	hindsight uint64
 
-	region, marks uint64
-	site          uint64 // counts from 1
-	span          uint64 // counts the spans of the log from 1
-	threads       uint64 // that a fork asked for
+	region, marks  uint64
+	site           uint64 // counts from 1
+	span           uint64 // counts the spans of the log from 1
+	threads        uint64 // that a fork asked for
+	frame, trigger uint64 // of a sample
 
 	comm, request   uint64
 	sequence        uint64 // of a collective
@@ -71,7 +74,9 @@ func (e *entry) numbers(room []*uint64) []*uint64 {
 	list := room[:0]
 	list = append(list, &e.location, &e.time)
 	switch e.op {
-	case opEnter, opInstant:
+	case opSample:
+		return append(list, &e.frame, &e.trigger)
+	case opEnter, opInstant, opSighting:
 		return append(list, &e.region, &e.marks, &e.site)
 	case opFork:
 		return append(list, &e.region, &e.marks, &e.threads)

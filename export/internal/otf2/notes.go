@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/export/internal/otf2/wire"
+	"github.com/weft/weft/export/internal/stacks"
 	"github.com/weft/weft/recording"
 )
 
@@ -12,7 +13,7 @@ type tally struct {
 	overlapping, edges, partialTeams, delayed int
 	otherCollectives, undescribed, unpaired   int
 	lostAttributes                            int
-	sharesLocations                           bool
+	sharesLocations, lacksCallers             bool
 	// balance is a sum of hashes. It is 0 if every send has a receive, and every collective all its ranks.
 	balance uint64
 
@@ -31,6 +32,7 @@ func (t *tally) add(more *tally) {
 	t.unpaired += more.unpaired
 	t.lostAttributes += more.lostAttributes
 	t.sharesLocations = t.sharesLocations || more.sharesLocations
+	t.lacksCallers = t.lacksCallers || more.lacksCallers
 	t.balance += more.balance
 }
 
@@ -54,6 +56,9 @@ func (t *tally) notes() (notes []string) {
 	count(t.overlapping, `spans that do not nest, and are on locations named "overlapping"`)
 	if t.sharesLocations {
 		notes = append(notes, fmt.Sprintf("after the first %d goroutines or %d threads of a process, the others share locations", mostGoroutines, mostThreads))
+	}
+	if t.lacksCallers {
+		notes = append(notes, fmt.Sprintf("after the first %d calling contexts, a new call stack has only its innermost function", stacks.Most))
 	}
 	count(t.edges, "edges of task graphs that are left out, since OTF2 has none")
 	count(t.delayed, "events that were out of order on their location, and have the time of the one before")

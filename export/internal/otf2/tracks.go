@@ -20,11 +20,12 @@ const (
 
 // location is a row of a timeline.
 type location struct {
-	index  uint64 // in the order of creation, as the log has it
+	index  uint64 // in the order of creation
 	number uint64 // in the order of the archive, in which the main thread is first
 	name   string
 	track  stream.Track // the first that had it
 	shared bool
+	thread *spans.Thread[struct{}] // the system's, if that is its track
 
 	last   time.Duration // of its events
 	events uint64        // in its file
@@ -151,7 +152,9 @@ func (t *tracks) add(l *location) *location {
 	return l
 }
 
-var trackNames = map[stream.TrackKind]string{stream.ThreadTrack: "thread", stream.GoroutineTrack: "goroutine", stream.DeviceTrack: "device track"}
+var trackNames = map[stream.TrackKind]string{
+	stream.ThreadTrack: "thread", stream.GoroutineTrack: "goroutine", stream.DeviceTrack: "device track", stream.SystemTrack: "sampled thread",
+}
 
 // close names and numbers the locations, and returns them by their indexes.
 func (t *tracks) close() []*location {
@@ -178,10 +181,13 @@ func (t *tracks) close() []*location {
 	sharedCount := 0
 	for number, l := range inOrder {
 		l.number = uint64(number)
-		if l.shared {
+		switch {
+		case l.shared:
 			sharedCount++
 			l.name = fmt.Sprint("other ", trackNames[l.track.Kind], "s ", sharedCount)
-		} else {
+		case l.thread != nil:
+			l.name = l.thread.Title()
+		default:
 			l.name = fmt.Sprint(cmp.Or(t.names[l.track], trackNames[l.track.Kind]), " ", l.track.ID)
 		}
 	}

@@ -26,6 +26,10 @@ const spansTable, instantsTable, edgesTable, processesTable = "spans", "instants
 
 const messagesTable, collectivesTable = "messages", "collectives"
 
+var allTables = []string{
+	spansTable, instantsTable, edgesTable, messagesTable, collectivesTable, samplesTable, framesTable, schedulingTable, threadsTable, processesTable,
+}
+
 func isOfMessages(table string) bool { return table == messagesTable || table == collectivesTable }
 
 // Folder is a subscriber that is not safe for concurrent use.
@@ -39,6 +43,7 @@ type Folder struct {
 	all, live  []*process
 	byIdentity map[*stream.Process]*process // of the live ones
 	counts     map[string]int               // of processes, by the prefix of their names
+	named      int                          // how many have been given names
 	attrs      []byte                       // room to encode them in
 	jobs       traffic.Jobs
 	err        error
@@ -69,24 +74,40 @@ func newFolder(scratch *scratch, selection subscriber.Selection, part int) *Fold
 
 // Notify takes in one notification.
 func (f *Folder) Notify(n stream.Notification) {
-	if identity := n.Track().Process; f.byIdentity[identity] == nil {
+	track := n.Track()
+	p := f.byIdentity[track.Process]
+	if p == nil {
 		f.closeProcesses(func(p *process) bool { return p.identity.Ended })
-		f.addProcess(identity, n.Time())
+		p = f.addProcess(track.Process, n.Time())
+	}
+	if !p.hasEvents && track.Kind != stream.SystemTrack {
+		f.hearFirst(p, n.Time())
 	}
 	f.Reader.Notify(n)
 }
 
-func (f *Folder) addProcess(identity *stream.Process, first time.Duration) {
+func (f *Folder) addProcess(identity *stream.Process, first time.Duration) *process {
 	p := newProcess(identity, first, f.scratch, fmt.Sprint(f.part, "-", len(f.all)))
-	p.of.Process = f.nextName(p)
+	p.of.Process = p.prefix // until it raises an event, or ends
 	f.all = append(f.all, p)
 	f.live = append(f.live, p)
 	f.byIdentity[identity] = p
+	return p
+}
+
+// hearFirst gives a process the name and the times that it would have without samples.
+func (f *Folder) hearFirst(p *process, now time.Duration) {
+	p.hasEvents = true
+	p.first, p.last = now, now
+	p.prefix = prefixOf(p.identity)
+	p.of.Process = f.nextName(p)
 }
 
 func (f *Folder) nextName(p *process) string {
 	name := fmt.Sprint(p.prefix, f.counts[p.prefix])
 	f.counts[p.prefix]++
+	f.named++
+	p.named = f.named
 	return name
 }
 
@@ -94,6 +115,9 @@ func (f *Folder) closeProcesses(chosen func(*process) bool) {
 	f.live = slices.DeleteFunc(f.live, func(p *process) bool {
 		if !chosen(p) {
 			return false
+		}
+		if !p.hasEvents {
+			p.of.Process = f.nextName(p)
 		}
 		f.err = cmp.Or(f.err, p.close())
 		delete(f.byIdentity, p.identity)
@@ -163,7 +187,7 @@ func (f *Folder) NewPart(number int) spans.Part {
 // same rank, the same host and PID, or another job.
 func (f *Folder) adopt(processes []*process) {
 	f.closeAll()
-	for _, p := range processes {
+	for _, p := range inOrderOfNames(processes) {
 		name := f.nextName(p)
 		isInOtherJob := f.addToJob(p)
 		if (name != p.of.Process || isInOtherJob) && f.err == nil {
@@ -171,6 +195,11 @@ func (f *Folder) adopt(processes []*process) {
 		}
 	}
 	f.all = append(f.all, processes...)
+}
+
+// inOrderOfNames is for a part. A process that was sampled first may have raised its first event later.
+func inOrderOfNames(processes []*process) []*process {
+	return slices.SortedStableFunc(slices.Values(processes), func(a, b *process) int { return cmp.Compare(a.named, b.named) })
 }
 
 // addToJob reports whether the job of a part's process is not the one that its rows have.
@@ -193,7 +222,7 @@ func (f *Folder) Finish(summary recording.Summary) error {
 	if err := f.describeAll(summary); err != nil {
 		return err
 	}
-	for _, table := range []string{spansTable, instantsTable, edgesTable, messagesTable, collectivesTable, processesTable} {
+	for _, table := range allTables {
 		if err := f.publish(table, summary.Start); err != nil {
 			return err
 		}
@@ -216,11 +245,18 @@ func (f *Folder) describeAll(summary recording.Summary) error {
 	return cmp.Or(errs...)
 }
 
-var fileOfRank = regexp.MustCompile(`^(rank-\d+-)\d+\.parquet$`)
+var fileOfRank = regexp.MustCompile(`^(?:` + onlySampled + `)?(rank-\d+-)\d+\.parquet$`)
+
+// replaces reports whether the export takes the place of a file that a table has for a rank.
+func (f *Folder) replaces(table, name string) bool {
+	match := fileOfRank.FindStringSubmatch(name)
+	return match != nil && (f.counts[match[1]] > 0 || isOfSamples(table) && f.counts[onlySampled+match[1]] > 0)
+}
 
 func (f *Folder) publish(table string, origin time.Time) error {
 	dir := filepath.Join(f.dir, table)
-	if !isOfMessages(table) || slices.ContainsFunc(f.all, func(p *process) bool { return p.isIn(table) }) {
+	isOptional := isOfMessages(table) || isOfSamples(table)
+	if !isOptional || slices.ContainsFunc(f.all, func(p *process) bool { return p.isIn(table) }) {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return err
 		}
@@ -233,7 +269,7 @@ func (f *Folder) publish(table string, origin time.Time) error {
 		return err
 	}
 	for _, entry := range earlier {
-		if match := fileOfRank.FindStringSubmatch(entry.Name()); match != nil && f.counts[match[1]] > 0 {
+		if f.replaces(table, entry.Name()) {
 			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
 				return err
 			}

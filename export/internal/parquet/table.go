@@ -16,6 +16,8 @@ type table[Row any] struct {
 	writer *parquet.GenericWriter[Row]
 	batch  []Row
 	err    error
+	// complete, if set, fills in what a row lacks until it is written.
+	complete func(*Row)
 }
 
 const (
@@ -35,6 +37,11 @@ func (t *table[Row]) add(row Row) {
 func (t *table[Row]) flush() {
 	if t.writer == nil {
 		t.writer = parquet.NewGenericWriter[Row](t.file, parquet.Compression(codec), parquet.MaxRowsPerRowGroup(groupRows), parquet.PageBufferSize(64<<10))
+	}
+	if t.complete != nil {
+		for i := range t.batch {
+			t.complete(&t.batch[i])
+		}
 	}
 	if t.err == nil {
 		_, t.err = t.writer.Write(t.batch)

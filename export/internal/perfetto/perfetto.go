@@ -73,12 +73,13 @@ func (m message) unfinished(field wire.Number, inner message, lacks int) message
 // Writer is a timeline.Writer. It leaves errors to its output, which keeps the first.
 type Writer struct {
 	io.Writer
-	spool    *spool.Spool             // the output, if this writes a part
-	sequence uint64                   // within which the IDs of names count
-	points   map[*spans.Point]message // the fields that name one
-	texts    map[interned]uint64
-	lastID   uint64
-	noted    bool
+	spool      *spool.Spool             // the output, if this writes a part
+	sequence   uint64                   // within which the IDs of names count
+	points     map[*spans.Point]message // the fields that name one
+	texts      map[interned]uint64
+	lastID     uint64
+	noted      bool
+	callstacks callstacks
 
 	framed, packet, event, argument, interned message // room to put them together in
 	arguments                                 metadata.Set
@@ -101,12 +102,15 @@ func (*Writer) NewPart(number int, out *spool.Spool) timeline.Writer {
 
 func startSequence(out io.Writer, sequence uint64) *Writer {
 	w := &Writer{Writer: out, sequence: sequence, points: make(map[*spans.Point]message), texts: make(map[interned]uint64)}
+	w.callstacks = newCallstacks()
 	w.write(message{}.number(packetFlags, stateCleared)) // without which readers silently drop every event
 	return w
 }
 
-func (w *Writer) write(packet message) {
-	w.packet = packet.number(packetSequence, w.sequence)
+func (w *Writer) write(packet message) { w.writeIn(w.sequence, packet) }
+
+func (w *Writer) writeIn(sequence uint64, packet message) {
+	w.packet = packet.number(packetSequence, sequence)
 	w.framed = w.framed[:0].nested(tracePacket, w.packet)
 	_, _ = w.Write(w.framed)
 }
@@ -191,7 +195,11 @@ func (w *Writer) Lane(l *timeline.Lane) {
 	if l.IsCounter {
 		track = track.nested(trackCounter, message{}.number(counterUnit, unitBytes))
 	}
-	w.writeTrack(track.number(trackParent, l.Process.Key).text(trackName, l.Name))
+	parent := l.Process.Key
+	if l.IsScheduling {
+		parent = l.Beside.Key
+	}
+	w.writeTrack(track.number(trackParent, parent).text(trackName, l.Name))
 }
 
 // Thread writes the track of a thread.

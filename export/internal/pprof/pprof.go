@@ -1,4 +1,4 @@
-// Package pprof sums time and allocations by the stack of spans that they were in.
+// Package pprof sums time and allocations by the stack of spans that they were in, and samples by their call stacks.
 // Its memory follows the number of different stacks.
 package pprof
 
@@ -54,6 +54,9 @@ type Profile struct {
 
 	points   map[pointKey]*spans.Point // those of frames[:interned]
 	interned int
+
+	threads spans.Threads[struct{}]
+	calls   calls
 }
 
 // New returns an empty profile.
@@ -134,9 +137,11 @@ func (p *Profile) NewPart(int) spans.Part {
 	part := New(p.selection)
 	return spans.Part{Subscriber: part, Close: func() func() error {
 		frames, anyShown := part.frames, part.AnyShown
+		calls := part.calls.summed()
 		return func() error {
 			p.AnyShown = p.AnyShown || anyShown
 			p.merge(frames)
+			p.calls.merge(calls)
 			return nil
 		}
 	}}

@@ -35,6 +35,7 @@ func (p *Profile) Write(w io.Writer, summary recording.Summary) error {
 		}
 		out.Sample = append(out.Sample, sample)
 	}
+	p.calls.addTo(out)
 	return out.Write(w)
 }
 
@@ -63,9 +64,9 @@ func (p *Profile) header(summary recording.Summary) *profile.Profile {
 // Notes returns what the user should know of the profile.
 func (p *Profile) Notes() []string {
 	if p.roots[owner{isRest: true}] == nil {
-		return nil
+		return p.calls.notes()
 	}
-	return []string{"the profile is large, so the later ranks and hosts are added up, with no labels; export fewer to tell them apart"}
+	return append(p.calls.notes(), "the profile is large, so the later ranks and hosts are added up, with no labels; export fewer to tell them apart")
 }
 
 func (p *Profile) hasManyHosts() bool {
@@ -78,13 +79,17 @@ func (p *Profile) hasManyHosts() bool {
 	return len(hosts) > 1
 }
 
-// addLocation names a function after the kind too, since one construct has spans of several.
-func addLocation(out *profile.Profile, point *spans.Point) *profile.Location {
-	id, name := uint64(len(out.Location)+1), point.Name
-	if point.Kind != stream.KindAlgorithm {
-		name += " [" + point.KindName + "]"
+// functionName has the kind too, since one construct has spans of several.
+func functionName(point *spans.Point) string {
+	if point.Kind == stream.KindAlgorithm {
+		return point.Name
 	}
-	function := &profile.Function{ID: id, Name: safetext.Printable(name), Filename: safetext.Printable(point.File), StartLine: int64(point.Line)}
+	return point.Name + " [" + point.KindName + "]"
+}
+
+func addLocation(out *profile.Profile, point *spans.Point) *profile.Location {
+	id := uint64(len(out.Location) + 1)
+	function := &profile.Function{ID: id, Name: safetext.Printable(functionName(point)), Filename: safetext.Printable(point.File), StartLine: int64(point.Line)}
 	location := &profile.Location{ID: id, Mapping: out.Mapping[0], Line: []profile.Line{{Function: function, Line: int64(point.Line)}}}
 	out.Function = append(out.Function, function)
 	out.Location = append(out.Location, location)

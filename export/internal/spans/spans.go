@@ -43,6 +43,8 @@ type Handler[T any] interface {
 	Begin(s, outer *Span[T])
 	End(s *Span[T])
 	Instant(e *Event)
+	// Observe takes samples and scheduling, which are not among the instants.
+	Observe(o *Observation[T])
 }
 
 // Reader is a subscriber that is not safe for concurrent use.
@@ -50,13 +52,14 @@ type Reader[T any] struct {
 	// AnyShown says that something of the program's has been shown.
 	AnyShown bool
 
-	handler   Handler[T]
-	selection subscriber.Selection
-	tracker   *trace.Tracker[Span[T]]
-	classes   traits.Classes
-	points    map[*stream.Point]*Point
-	instant   Event
-	notified  time.Duration
+	handler     Handler[T]
+	selection   subscriber.Selection
+	tracker     *trace.Tracker[Span[T]]
+	classes     traits.Classes
+	points      map[*stream.Point]*Point
+	instant     Event
+	observation Observation[T]
+	notified    time.Duration
 }
 
 // NewReader returns a subscriber that tells handler of spans and instants.
@@ -83,9 +86,12 @@ func (r *Reader[T]) Notify(n stream.Notification) {
 		point = newPoint(n.Point().Origin(), r.classes.Of(n.Point()), r.selection)
 		r.points[n.Point()] = point
 	}
-	if point.Class.Opens {
+	switch {
+	case point.Class.Opens:
 		r.begin(n, point)
-	} else {
+	case n.Track().Kind == stream.SystemTrack:
+		r.observe(n, point)
+	default:
 		r.signal(n, point)
 	}
 }

@@ -2,7 +2,7 @@
 // have been written. That is in memory while it is small, and then in a temporary file.
 //
 // The IDs of processes, threads and messages are not known until then, so a spool holds bytes
-// that are ready, and between them the threads and flows that are still to be written.
+// that are ready, and between them the threads, flows and samples that are still to be written.
 package spool
 
 import (
@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"time"
 )
 
 // maxInMemory is small, since hundreds of spools may wait for a large file.
@@ -30,15 +31,35 @@ type Flow struct {
 	ID  uint64
 }
 
+// Sample is one whose stack has been defined, under an ID that counts within a part.
+type Sample struct {
+	PID, ID     int
+	Part, Stack uint64
+	At          time.Duration
+}
+
+// Consumer takes the content of a spool.
+type Consumer interface {
+	io.Writer
+	Thread(t Thread)
+	Flow(f Flow)
+	PlacedSample(s Sample)
+	// Trailer takes what belongs after all the events.
+	Trailer(item []byte)
+}
+
 // A spool is a series of frames. Each has a kind, a length and then its content.
 const (
 	bytesFrame byte = iota
 	threadFrame
 	flowFrame
+	sampleFrame
+	trailerFrame
 
 	headerSize = 1 + 4
 	threadSize = 4 + 4 + 8 // before the name
 	flowSize   = 4 + 8
+	sampleSize = 4 + 4 + 8 + 8 + 8
 )
 
 var order = binary.LittleEndian
@@ -95,6 +116,33 @@ func decodeFlow(content []byte) Flow {
 	return Flow{PID: int(order.Uint32(content)), ID: order.Uint64(content[4:])}
 }
 
+// Sample adds a sample.
+func (s *Spool) Sample(sample Sample) {
+	s.open = -1
+	s.buffer = order.AppendUint32(append(s.buffer, sampleFrame), sampleSize)
+	s.buffer = order.AppendUint32(s.buffer, uint32(sample.PID))
+	s.buffer = order.AppendUint32(s.buffer, uint32(sample.ID))
+	s.buffer = order.AppendUint64(s.buffer, sample.Part)
+	s.buffer = order.AppendUint64(s.buffer, sample.Stack)
+	s.buffer = order.AppendUint64(s.buffer, uint64(sample.At))
+	s.spillIfFull()
+}
+
+func decodeSample(content []byte) Sample {
+	return Sample{
+		PID: int(order.Uint32(content)), ID: int(order.Uint32(content[4:])),
+		Part: order.Uint64(content[8:]), Stack: order.Uint64(content[16:]), At: time.Duration(order.Uint64(content[24:])),
+	}
+}
+
+// Trailer adds an item that belongs after all the events.
+func (s *Spool) Trailer(item []byte) {
+	s.open = -1
+	s.buffer = order.AppendUint32(append(s.buffer, trailerFrame), uint32(len(item)))
+	s.buffer = append(s.buffer, item...)
+	s.spillIfFull()
+}
+
 func (s *Spool) spillIfFull() {
 	if len(s.buffer) < maxInMemory {
 		return
@@ -110,7 +158,7 @@ func (s *Spool) spillIfFull() {
 
 // Drain gives out the content in order, and ends the spool. It leaves errors of w to that, and
 // returns only its own.
-func (s *Spool) Drain(w io.Writer, thread func(Thread), flow func(Flow)) error {
+func (s *Spool) Drain(w Consumer) error {
 	if s.file != nil {
 		defer s.set.discard(s.file)
 	}
@@ -142,9 +190,13 @@ func (s *Spool) Drain(w io.Writer, thread func(Thread), flow func(Flow)) error {
 		}
 		switch header[0] {
 		case threadFrame:
-			thread(decodeThread(content))
+			w.Thread(decodeThread(content))
 		case flowFrame:
-			flow(decodeFlow(content))
+			w.Flow(decodeFlow(content))
+		case sampleFrame:
+			w.PlacedSample(decodeSample(content))
+		case trailerFrame:
+			w.Trailer(content)
 		default:
 			_, _ = w.Write(content)
 		}

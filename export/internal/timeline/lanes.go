@@ -15,11 +15,12 @@ type Lane struct {
 	// ID is unique among lanes, and no PID. Viewers take it for that of a thread.
 	ID int
 	// Key is unique among the processes and lanes of all parts.
-	Key       uint64
-	Name      string
-	IsThread  bool
-	IsCounter bool
-	Beside    *Lane // the track's own lane, if this takes what overlaps there
+	Key          uint64
+	Name         string
+	IsThread     bool
+	IsCounter    bool
+	IsScheduling bool
+	Beside       *Lane // the track's own lane, if this takes what overlaps there, or its scheduling
 
 	busyUntil time.Duration
 	described bool

@@ -50,19 +50,35 @@ func (t *Timeline) merge(p part) error {
 			ranks[inPart] = r
 		}
 	}
-	writeFlow := func(flow spool.Flow) { t.writer.Flow(ranks[flow.PID].inJob(flow)) }
-	writeThread := func(thread spool.Thread) {
-		pid := pids[thread.PID]
-		if thread.ID == thread.PID { // it stands for the whole process
-			thread.ID = pid
-		} else {
-			thread.ID += shift
-		}
-		thread.PID = pid
-		t.writer.Thread(thread)
-	}
-	if err := p.spool.Drain(t.writer, writeThread, writeFlow); err != nil {
+	if err := p.spool.Drain(&renumbered{t.writer, shift, pids, ranks}); err != nil {
 		return fmt.Errorf("cannot keep a part of the export in a temporary file: %w", err)
 	}
 	return nil
+}
+
+// renumbered takes the content of a part, and gives it the IDs of the whole.
+type renumbered struct {
+	spool.Consumer
+	shift int // of the IDs of threads
+	pids  map[int]int
+	ranks map[int]*rank
+}
+
+func (r *renumbered) Flow(flow spool.Flow) { r.Consumer.Flow(r.ranks[flow.PID].inJob(flow)) }
+
+func (r *renumbered) Thread(thread spool.Thread) {
+	pid := r.pids[thread.PID]
+	if thread.ID == thread.PID { // it stands for the whole process
+		thread.ID = pid
+	} else {
+		thread.ID += r.shift
+	}
+	thread.PID = pid
+	r.Consumer.Thread(thread)
+}
+
+func (r *renumbered) PlacedSample(s spool.Sample) {
+	s.PID = r.pids[s.PID]
+	s.ID += r.shift
+	r.Consumer.PlacedSample(s)
 }

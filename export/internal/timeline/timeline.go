@@ -12,7 +12,6 @@ package timeline
 
 import (
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/weft/weft/export/internal/spans"
@@ -35,16 +34,15 @@ type Writer interface {
 	End(s *Slice)
 	Instant(s *Slice)
 	Counter(l *Lane, at time.Duration, bytes int64)
+	Sample(s Sample)
 	// Note is about the whole trace.
 	Note(at time.Duration, text string)
 
 	// NewPart returns a writer to a spool, and may be called on any goroutine. That is told
 	// of no process or note, and leaves all that has the ID of a process, a thread or a message to the spool.
 	NewPart(number int, out *spool.Spool) Writer
-	// Write, Thread and Flow take the content of such a spool.
-	io.Writer
-	Thread(t spool.Thread)
-	Flow(f spool.Flow)
+	// A Consumer takes the content of such a spool.
+	spool.Consumer
 }
 
 // Slice is a span or an instant on a lane.
@@ -115,6 +113,7 @@ type Timeline struct {
 	lanes
 	flows flows
 	memory
+	observed observed
 
 	jobs      traffic.Jobs
 	following map[*stream.Process]*rank
@@ -153,6 +152,7 @@ func (t *Timeline) flush() {
 		t.perform(t.queue[(t.oldest+i)%len(t.queue)])
 	}
 	t.queue, t.oldest = nil, 0
+	t.showAllObserved()
 	t.flows.drop(func(*stream.Process) bool { return true })
 	t.dropEndedFollowers()
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/trace/safetext"
+	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
 
@@ -39,13 +41,22 @@ func (f *Format) Describe(p *stream.Point) []byte {
 	}
 	text := fmt.Appendf(nil, "%s %-*s %-*s %s",
 		f.word(p.Stream().Name()), width, f.word(origin.Type.String()), width, f.word(origin.Kind.String()), f.word(place.Name))
-	if where := place.Location(); where != "" && where != place.Name {
+	where := place.Location()
+	if isSampledFunction(p, place) {
+		where = place.Module
+	}
+	if where != "" && where != place.Name {
 		text = fmt.Appendf(text, " at %s", f.word(where))
 	}
 	return text
 }
 
-// Append appends the line of an occurrence, with no newline.
+// isSampledFunction is true of one that has a name and no line. It stands for all its addresses, and so has no offset.
+func isSampledFunction(p *stream.Point, place payload.Payload) bool {
+	return place.Line == 0 && place.Address == 0 && traits.FromOutside()[p.Stream().Name()] != nil
+}
+
+// Append appends the line of an occurrence, with no newline. That of a sample ends in its callers, the innermost first.
 func (f *Format) Append(line, description []byte, o *stream.Occurrence) []byte {
 	line = fmt.Appendf(line, "%d.%09d ", o.Time/time.Second, o.Time%time.Second)
 	line = f.AppendTrack(line, o.Track)
@@ -53,6 +64,11 @@ func (f *Format) Append(line, description []byte, o *stream.Occurrence) []byte {
 	line = append(line, description...)
 	for _, attr := range o.Attrs {
 		line = fmt.Appendf(line, " %s=%s", f.word(attr.Key.Name()), f.word(attr.Value.String()))
+	}
+	if o.Stack != nil {
+		for frame := o.Stack.Caller; frame != nil; frame = frame.Caller {
+			line = append(append(line, " < "...), f.word(frame.Place.Name())...)
+		}
 	}
 	if o.Truncated {
 		return append(line, " (truncated)"...)

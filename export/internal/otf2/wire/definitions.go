@@ -8,19 +8,21 @@ import (
 
 // The types of record in the file of global definitions.
 const (
-	clockProperties  = 5
-	paradigm         = 6
-	stringRecord     = 10
-	attribute        = 11
-	systemTreeNode   = 12
-	locationGroup    = 13
-	location         = 14
-	region           = 15
-	group            = 18
-	comm             = 22
-	systemTreeDomain = 27
-	sourceLocation   = 33
-	interComm        = 43
+	clockProperties    = 5
+	paradigm           = 6
+	stringRecord       = 10
+	attribute          = 11
+	systemTreeNode     = 12
+	locationGroup      = 13
+	location           = 14
+	region             = 15
+	group              = 18
+	comm               = 22
+	systemTreeDomain   = 27
+	sourceLocation     = 33
+	callingContext     = 34
+	interruptGenerator = 36
+	interComm          = 43
 )
 
 // These limits let every record fit into a chunk.
@@ -132,6 +134,21 @@ func (d *Definitions) Region(id uint32, r Region) {
 // SourceLocation defines a line of a file.
 func (d *Definitions) SourceLocation(id, file, line uint32) {
 	d.write(sourceLocation, d.fields().u32(id).u32(file).u32(line))
+}
+
+// CallingContext defines the innermost frame of a call stack. The last two may be Undefined.
+func (d *Definitions) CallingContext(id, region, sourceLocation, caller uint32) {
+	d.write(callingContext, d.fields().u32(id).u32(region).u32(sourceLocation).u32(caller))
+}
+
+// InterruptGenerator defines what takes a sample every so many nanoseconds, or else events.
+func (d *Definitions) InterruptGenerator(id, name uint32, isTime bool, period uint64) {
+	const byTime, byCount, decimal = 0, 1, 1
+	mode, exponent := uint8(byCount), int64(0)
+	if isTime {
+		mode, exponent = byTime, -9
+	}
+	d.write(interruptGenerator, d.fields().u32(id).u32(name).u8(mode).u8(decimal).digits(uint64(exponent)).u64(period))
 }
 
 // Group defines one that has count members.

@@ -9,6 +9,7 @@ const (
 	OpenMP            Paradigm = 3
 	MPI               Paradigm = 4
 	MeasurementSystem Paradigm = 6
+	Sampling          Paradigm = 21
 )
 
 // ParadigmClass says what runs in parallel in a paradigm.

@@ -21,6 +21,7 @@ const (
 	threadJoin          = 54
 	teamBegin           = 55
 	teamEnd             = 56
+	contextSample       = 68
 	programBegin        = 83
 	programEnd          = 84
 	nonBlockingRequest  = 85
@@ -130,6 +131,11 @@ func (e *Events) Enter(region uint32) { e.write(enter, e.fields().u32(region)) }
 
 // Leave ends the innermost visit.
 func (e *Events) Leave(region uint32) { e.write(leave, e.fields().u32(region)) }
+
+// Sample says that a thread was in a calling context, of which distance less 1 frames are new.
+func (e *Events) Sample(context, distance, generator uint32) {
+	e.write(contextSample, e.fields().u32(context).u32(distance).u32(generator))
+}
 
 // Message is one as its sender or its receiver sees it. Peer is a rank of the communicator.
 type Message struct {
