@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -182,5 +184,51 @@ func TestSplitInformationGivesLinesOnly(t *testing.T) {
 	for _, command := range []string{"g++ -O2 -gsplit-dwarf", "g++ -O2 -gsplit-dwarf -gdwarf-4"} {
 		want := fmt.Sprint("mesh::sweep<long>:", at(t, "", "sampled.cpp", "touch").Line)
 		assert.Contains(t, stacks(t, buildSampled(t, command)), want, command)
+	}
+}
+
+// framesOfAddr2line has binutils describe addresses.
+func framesOfAddr2line(t *testing.T, program string, addresses []uint64) (all [][]Frame) {
+	native.Require(t, "addr2line")
+	var input strings.Builder
+	for _, address := range addresses {
+		fmt.Fprintf(&input, "%#x\n", address)
+	}
+	addr2line := exec.Command("addr2line", "--addresses", "--pretty-print", "--functions", "--inlines", "--exe", program)
+	addr2line.Stdin = strings.NewReader(input.String())
+	output, err := addr2line.Output()
+	require.NoError(t, err)
+	call := regexp.MustCompile(`(\S+) at (.*):(\d+)`)
+	for _, answer := range strings.Split("\n"+string(output), "\n0x")[1:] {
+		var frames []Frame
+		for _, parts := range call.FindAllStringSubmatch(answer, -1) {
+			line, err := strconv.Atoi(parts[3])
+			require.NoError(t, err)
+			frames = append(frames, Frame{parts[1], parts[2], line})
+		}
+		all = append(all, frames)
+	}
+	return all
+}
+
+func TestEveryInstructionHasTheLinesThatAddr2lineGives(t *testing.T) {
+	positions := func(frames []Frame) (all []position) {
+		for _, f := range frames {
+			all = append(all, position{f.File, f.Line})
+		}
+		return all
+	}
+	program := buildSampled(t, "g++ -O2 -gdwarf-4")
+	var addresses []uint64
+	for _, name := range []string{"main", "_ZN4mesh5sweepIlEEvT_", "_ZN4mesh8parallelEi"} {
+		function := symbolOf(t, program, name)
+		for offset := range function.Size {
+			addresses = append(addresses, function.Value+offset)
+		}
+	}
+	want := framesOfAddr2line(t, program, addresses)
+	require.Len(t, want, len(addresses))
+	for i, address := range addresses {
+		assert.Equal(t, positions(want[i]), positions(framesAt(program, address)), "at %#x", address)
 	}
 }
