@@ -226,7 +226,8 @@ func (p *player) transport(on *recentTrack, r *record.Record) {
 		p.endTrack(process, on.trackNumber)
 		*on = recentTrack{}
 	case record.ProcessEnd:
-		p.tally.Unfinished = p.tally.Unfinished || r.Arg(0) != 0 && !p.isOnlySampled(on.processNumber)
+		stillRan := r.Arg(0) != 0
+		p.tally.Unfinished = p.tally.Unfinished || stillRan && process.mayRaiseEvents()
 		p.endProcess(on.processNumber)
 		clear(p.recent[:])
 	case record.Resume:

@@ -30,6 +30,9 @@ func (p *player) isOnlySampled(number uint32) bool {
 	return p.anySampled && number != 0 && !p.processes[number].hasProbe
 }
 
+// mayRaiseEvents is also true of a process with no track, which stands for one that could not share its rings.
+func (p *process) mayRaiseEvents() bool { return p.hasProbe || !p.isSampled }
+
 // addRank enters that of a process which was chosen, with the size of its job.
 func (p *process) addRank(sizes map[int]int) {
 	if !p.leftOut && p.Identity.Ranked {
