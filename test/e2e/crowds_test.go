@@ -55,7 +55,7 @@ func (s *shell) marks() int {
 	s.Helper()
 	out := s.weft("dump", trace)
 	require.Zero(s, out.status, out.stderr)
-	return strings.Count(out.stdout, " signal ")
+	return countSignals(out.stdout)
 }
 
 // spread returns how many tracks or processes began so many spans of that name.

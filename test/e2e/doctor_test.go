@@ -108,7 +108,7 @@ func TestDoctorAgreesWithARecording(t *testing.T) {
 			program := test.build(s)
 			s.assertDoctor("", []string{program}, test.status, test.line)
 			require.Zero(t, s.record(program).status)
-			assert.Equal(t, test.status == 0, s.report().Notifications > 0)
+			assert.Equal(t, test.status == 0, len(s.dump()) > 0)
 		})
 	}
 }

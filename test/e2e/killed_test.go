@@ -71,7 +71,7 @@ func TestAJobThatItsLauncherKillsLosesNothing(t *testing.T) {
 				assert.False(t, r.Unfinished, r.Notes)
 				dump := s.weft("dump", folder).stdout
 				ofMPI := strings.Count(dump, " mpi signal ")
-				assert.Equal(t, 2001, strings.Count(dump, " signal ")-ofMPI, folder)
+				assert.Equal(t, 2001, countSignals(dump)-ofMPI, folder)
 				s.awaitNoRecorder()
 				return r
 			}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/adapter/sample"
 	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/report/model"
@@ -205,8 +206,25 @@ type event struct {
 	Truncated        bool
 }
 
-// dump also requires the stream to be clean: in order, and nested on each track.
-func (s *shell) dump() (events []event) {
+// isFromOutside is true of samples and scheduling, whose number differs from run to run.
+func (e event) isFromOutside() bool {
+	return e.Stream == sample.Stream || e.Stream == sample.SchedStream
+}
+
+// dump returns the events that the program raised.
+func (s *shell) dump() []event {
+	s.Helper()
+	return slices.DeleteFunc(s.dumpWithSamples(), event.isFromOutside)
+}
+
+// countSignals returns how many the program raised, in the text of a dump.
+func countSignals(dump string) int {
+	fromOutside := strings.Count(dump, " "+sample.Stream+" signal ") + strings.Count(dump, " "+sample.SchedStream+" signal ")
+	return strings.Count(dump, " signal ") - fromOutside
+}
+
+// dumpWithSamples also requires the stream to be clean: in order, and nested on each track.
+func (s *shell) dumpWithSamples() (events []event) {
 	s.Helper()
 	out := s.weft("dump", "--json", trace)
 	require.Zero(s, out.status, out.stderr)

@@ -56,6 +56,9 @@ func (s *mpiShell) mpiEvents() (events []callEvent) {
 	for text := range bytes.Lines([]byte(out.stdout)) {
 		var e callEvent
 		require.NoError(s, json.Unmarshal(text, &e.event))
+		if e.isFromOutside() {
+			continue
+		}
 		track := [2]int{e.PID, e.Track}
 		require.GreaterOrEqual(s, e.Time, now[track], "%s", text)
 		now[track] = e.Time

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -30,7 +31,7 @@ func TestCountsAreExact(t *testing.T) {
 		assert.Equal(s, map[string]int{"initial thread": 1, "worker thread": 1}, counts(r, "thread", name))
 		assert.Equal(s, map[string]int{"main": 4000}, counts(r, "barrier", name))
 		assert.Zero(s, r.truncated())
-		assert.Len(s, s.dump(), int(r.Notifications))
+		assert.Len(s, s.dumpWithSamples(), int(r.Notifications))
 
 		source, err := filepath.Abs("testdata/regions.c")
 		require.NoError(s, err)
@@ -89,7 +90,9 @@ func TestRunPrintsTheReportAfterTheProgramsOutput(t *testing.T) {
 	out := s.weft("run", "--", s.compile("gcc", "regions.c"))
 	assert.Zero(t, out.status)
 	assert.Equal(t, "weft: the trace is in regions.weft\n", out.stderr)
-	assert.Regexp(t, `^20\n.* wall time, 250 notifications, 0 lost\n`, out.stdout)
+	require.NoError(t, os.Rename(s.path("regions.weft"), s.path(trace)))
+	assert.Len(t, s.dump(), 250)
+	assert.Regexp(t, fmt.Sprintf(`^20\n.* wall time, %d notifications, 0 lost\n`, len(s.dumpWithSamples())), out.stdout)
 	assert.Regexp(t, `(?m) 10 .*%  ompt/parallel +regions.c:8 +main$`, out.stdout)
 }
 

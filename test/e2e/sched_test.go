@@ -80,7 +80,7 @@ func (t *scheduledThread) addUsage(at time.Duration, u schedAttrs) {
 // scheduling returns the trace's threads by their IDs.
 func (s *shell) scheduling() map[int]*scheduledThread {
 	threads := make(map[int]*scheduledThread)
-	for _, e := range s.dump() {
+	for _, e := range s.dumpWithSamples() {
 		if e.Stream != "sched" {
 			continue
 		}
@@ -380,7 +380,7 @@ func TestSampleChoosesWhatIsRecorded(t *testing.T) {
 	program := s.buildScheduled()
 	recorded := func(flags ...string) (streams []string) {
 		require.Zero(t, s.record(append(flags, program, "hasty", "100")...).status)
-		for _, e := range s.dump() {
+		for _, e := range s.dumpWithSamples() {
 			streams = append(streams, e.Stream)
 		}
 		slices.Sort(streams)
