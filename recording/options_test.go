@@ -32,10 +32,10 @@ func TestARateOfSamplesHasLimits(t *testing.T) {
 	unknown := func() (int, bool) { return 0, false }
 	lowered := func() (int, bool) { return 500, true }
 	for _, hz := range []int{0, 1, 10_000} {
-		assert.NoError(t, checkSampleRate(hz, unknown))
+		require.NoError(t, checkSampleRate(hz, unknown))
 	}
-	assert.NoError(t, checkSampleRate(500, lowered))
-	assert.ErrorContains(t, checkSampleRate(501, lowered), "kernel.perf_event_max_sample_rate is 500")
+	require.NoError(t, checkSampleRate(500, lowered))
+	require.ErrorContains(t, checkSampleRate(501, lowered), "kernel.perf_event_max_sample_rate is 500")
 	for _, hz := range []int{-1, 10_001} {
 		_, err := (&Options{SampleHz: hz}).config()
 		assert.ErrorContains(t, err, "choose from 1 to 10000")
@@ -45,6 +45,6 @@ func TestARateOfSamplesHasLimits(t *testing.T) {
 func TestSelfRefusesToSample(t *testing.T) {
 	var trace bytes.Buffer
 	_, err := Self(xpti.New(), &trace, Options{SampleHz: 99})
-	assert.ErrorContains(t, err, "a process cannot sample itself")
+	require.ErrorContains(t, err, "a process cannot sample itself")
 	assert.Zero(t, trace.Len())
 }

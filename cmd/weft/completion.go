@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/weft/weft/adapter/sample"
+	"github.com/weft/weft/internal/format/sampled"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/report"
 )
@@ -43,7 +43,7 @@ func addCompletion(root *cobra.Command) {
 func completeFlag(flag *pflag.Flag) cobra.CompletionFunc {
 	switch value, _ := pflag.UnquoteUsage(flag); {
 	case flag.Name == "only" || flag.Name == "exclude":
-		return listOf(append(streams(true), sample.Stream, sample.SchedStream))
+		return listOf(append(streams(true), sampled.Stream, sampled.SchedStream))
 	case flag.Name == "stream":
 		return listOf(streams(false))
 	case flag.Name == "view":

@@ -182,7 +182,8 @@ func (f *procFS) readFile(pid, tid int, name string) (text []byte, ok bool) {
 	path := strconv.AppendInt(append(f.path[:0], f.dir...), int64(pid), 10)
 	path = strconv.AppendInt(append(path, "/task/"...), int64(tid), 10)
 	path = append(append(path, '/'), name...)
-	f.path = append(path, 0)
+	path = append(path, 0)
+	f.path = path
 	cwd := unix.AT_FDCWD
 	fd, _, errno := unix.Syscall(unix.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&f.path[0])), unix.O_RDONLY|unix.O_CLOEXEC)
 	if errno != 0 {

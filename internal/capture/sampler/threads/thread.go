@@ -104,8 +104,9 @@ func (l *Ledger) update(t *thread, at int64, name, cpus string) {
 func (l *Ledger) describe(t *thread, at int64) {
 	t.isDescribed = true
 	t.describedAt, t.part = at, l.part
-	text := append(l.record.Blob[:0], t.name...)
-	text = append(text, 0)
-	l.record.Blob = append(text, t.cpus...)
+	r := &l.record
+	r.Blob = append(r.Blob[:0], t.name...)
+	r.Blob = append(r.Blob, 0)
+	r.Blob = append(r.Blob, t.cpus...)
 	l.write(t, at, sampled.Thread, uint64(l.kernel.onlineCPUs()))
 }
