@@ -215,7 +215,7 @@ func TestAFunctionsNameStaysText(t *testing.T) {
 	}
 	page := pageOf(t, s, "names")
 	for _, raw := range []string{"<img", `\u001b`, "\u202e", strings.Repeat("x", 2000)} {
-		assert.False(t, strings.Contains(page, raw), "%.10q", raw)
+		assert.Zero(t, strings.Count(page, raw), "%.10q", raw)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/weft/weft/adapter/sample"
 	"github.com/weft/weft/internal/analysis/lists"
@@ -49,7 +50,7 @@ func totalOf(forest []*model.Call) (total time.Duration) {
 }
 
 // requireSpansUnchanged checks that functions only divide the time and the counts of spans.
-func requireSpansUnchanged(t *testing.T, r *report.Result) {
+func requireSpansUnchanged(t require.TestingT, r *report.Result) {
 	selves, counts := make(map[model.Construct]time.Duration), make(map[model.Construct]uint64)
 	for _, c := range lists.Flatten(r.TopDown) {
 		require.Equal(t, c.Total, c.Self+totalOf(c.Children), c.Name)
@@ -145,4 +146,47 @@ func TestTheTimeOfGoroutinesIsInATreeOnce(t *testing.T) {
 	assert.Equal(t, "1 unknown 100ms\n", treeOf(r.TopDown))
 	assert.Equal(t, []string{"main.scan 80ms 80ms", "main.main 0s 80ms"}, timesOf(r.Functions))
 	assert.Equal(t, "main.main 80ms\n  main.scan 80ms\n", treeOf(s.result(subscriber.Selection{Streams: []string{sample.Stream}}).TopDown))
+}
+
+// Stacks need not agree with spans: they may be cut short, misread, or taken just before an event.
+func TestAnyStacksOnlyDivideSpans(t *testing.T) {
+	frames := []string{
+		"_start", "main:1", "solve:2", "+dot:3", "app+0x10", "libc.so.6!memcpy", "libc.so.6!sched_yield", "libblas.so.3!dgemm_",
+		"libgomp.so.1!GOMP_parallel", "libgomp.so.1!gomp_thread_start", "libmpi.so.40!MPI_Send", "libweft.so!record",
+	}
+	stacks := rapid.SliceOfN(rapid.SampledFrom(frames), 1, 6)
+	rapid.Check(t, func(rt *rapid.T) {
+		s := everything("step")
+		window := subscriber.Selection{From: time.Duration(rapid.IntRange(0, 300).Draw(rt, "window")) * ms}
+		spansAlone := s.result(window)
+		for range rapid.IntRange(1, 12).Draw(rt, "stretches") {
+			from := time.Duration(rapid.IntRange(0, 450).Draw(rt, "from")) * ms
+			to := from + time.Duration(rapid.IntRange(1, 50).Draw(rt, "length"))*ms
+			s.runs(rapid.Uint64Range(1, 3).Draw(rt, "thread"), from, to, strings.Join(stacks.Draw(rt, "stack"), " "),
+				truth(sample.KeyPartial, rapid.Bool().Draw(rt, "partial")))
+		}
+		r := s.result(window)
+		require.Equal(rt, spansAlone.Spans, r.Spans)
+		require.Len(rt, r.Findings, len(spansAlone.Findings))
+		requireSpansUnchanged(rt, r)
+		var selves time.Duration
+		for _, f := range r.Functions {
+			require.LessOrEqual(rt, f.Self, f.Total)
+			require.LessOrEqual(rt, f.Total, r.Sampling.Work)
+			selves += f.Self
+		}
+		require.Equal(rt, r.Sampling.Work, selves)
+		require.Equal(rt, time.Duration(r.Sampling.Samples)*period, r.Sampling.CPU())
+	})
+}
+
+func TestSlightFunctionsAreLeftOutUnlessTheyLeadToASpan(t *testing.T) {
+	s := newScript(stream.ThreadTrack)
+	s.openMP(func() time.Duration { return s.share("spawn", 0, ms, 0) + 3999*ms })
+	s.runs(1, 0, ms, "main:1 setup:2"+fork+"body:3")
+	s.runs(1, ms, 2*ms, "main:4 slight:5")
+	s.runs(1, 2*ms, 4000*ms, "main:6 solve:7")
+	tree := treeOf(s.result().TopDown)
+	assert.Contains(t, tree, "\n    setup 2ms\n      1 parallel 2ms\n")
+	assert.NotContains(t, tree, "slight")
 }

@@ -89,7 +89,7 @@ func (p *Profile) Merge(other *Profile, set *rows.Set, merged rows.Mapping) {
 	if other.stream != "" {
 		p.stream = other.stream
 	}
-	p.totals.merge(&other.totals)
+	p.addTotals(&other.totals)
 	if other.all.samples == 0 {
 		return
 	}
@@ -109,7 +109,7 @@ func (p *Profile) Merge(other *Profile, set *rows.Set, merged rows.Mapping) {
 		p.addOpening(opening{set.Counterpart(at.call, merged), ours.path(at.path)}, *sums)
 	}
 	for at, w := range other.stretches.all {
-		p.addToStretch(at.stretch.mapped(merged), ours.spot(at.spot), *w)
+		p.addToStretch(at.mapped(merged), ours.spot(at.spot), *w)
 	}
 	for _, theirs := range other.ranks {
 		theirs.stretch = theirs.mapped(merged)
@@ -117,7 +117,7 @@ func (p *Profile) Merge(other *Profile, set *rows.Set, merged rows.Mapping) {
 	}
 }
 
-func (t *totals) merge(other *totals) {
+func (t *totals) addTotals(other *totals) {
 	t.wasSampled = t.wasSampled || other.wasSampled
 	t.all.add(other.all)
 	t.partial += other.partial

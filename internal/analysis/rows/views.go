@@ -22,7 +22,7 @@ func (t *Tree) Views() (topDown, bottomUp []*model.Call) {
 		}
 		whole += c.Self
 		if c.row != nil || c.Self > 0 {
-			all = append(all, strand{at: c, total: c.Self, self: c.Self, count: c.Count, isEstimate: c.isSelfEstimated()})
+			all = append(all, strand{at: c, total: c.Self, self: c.Self, count: c.Count, isEstimate: c.isSelfEstimated(), hasSpan: c.row != nil})
 		}
 		if c.parent == t.Root || !c.parent.Selected {
 			outermost = append(outermost, withCallees(c))
@@ -47,6 +47,8 @@ type strand struct {
 	count       uint64
 	sampled     time.Duration
 	isEstimate  bool
+	// hasSpan says that some of its total is the self time of a span.
+	hasSpan bool
 }
 
 func withCallees(c *Call) strand {
@@ -54,7 +56,10 @@ func withCallees(c *Call) strand {
 	if e := c.estimate; e != nil {
 		s.sampled, s.isEstimate = e.Sampled, e.Function != nil || e.IsPart
 	}
-	c.walk(func(inner *Call) { s.total += inner.Self })
+	c.walk(func(inner *Call) {
+		s.total += inner.Self
+		s.hasSpan = s.hasSpan || inner.row != nil
+	})
 	return s
 }
 
@@ -69,17 +74,33 @@ func toCaller(next []strand, s strand) []strand {
 	if s.at.parent.parent == nil {
 		return next
 	}
-	return append(next, strand{at: s.at.parent, total: s.total, count: s.count, isEstimate: s.isEstimate || s.at.parent.row == nil})
+	isEstimate := s.isEstimate || s.at.parent.row == nil
+	return append(next, strand{at: s.at.parent, total: s.total, count: s.count, isEstimate: isEstimate, hasSpan: s.hasSpan})
+}
+
+// A call that has only samples needs so many times the time to be shown. Nearly each sample of an interpreter has a long path of its own.
+const sampledFactor = 10
+
+// withoutSmall judges the strands of a subject together.
+func withoutSmall(strands []strand, least time.Duration) []strand {
+	type size struct {
+		total   time.Duration
+		hasSpan bool
+	}
+	sizes := make(map[subject]size)
+	for _, s := range strands {
+		before := sizes[s.at.subject()]
+		sizes[s.at.subject()] = size{before.total + s.total, before.hasSpan || s.hasSpan}
+	}
+	return slices.DeleteFunc(strands, func(s strand) bool {
+		of := sizes[s.at.subject()]
+		return of.total < least || !of.hasSpan && of.total < sampledFactor*least
+	})
 }
 
 // view returns one level, with those beneath it. It makes no node that it would leave out.
 func view(strands []strand, least time.Duration, follow func([]strand, strand) []strand) []*model.Call {
-	totals := make(map[subject]time.Duration)
-	for _, s := range strands {
-		totals[s.at.subject()] += s.total
-	}
-	strands = slices.DeleteFunc(strands, func(s strand) bool { return totals[s.at.subject()] < least })
-
+	strands = withoutSmall(strands, least)
 	calls := []*model.Call{}
 	var beneath [][]strand
 	indexes := make(map[subject]int)
