@@ -206,7 +206,7 @@ func TestThreadsThatHaveSpansAreAccountedForToTheirEnd(t *testing.T) {
 	s := newShellWithPerf(t)
 	require.Zero(t, s.record(s.compile("gcc", "regions.c")).status)
 	tracks, linked := make(map[string]bool), make(map[string]bool)
-	for _, e := range s.dump() {
+	for _, e := range s.dumpWithSamples() {
 		if e.Kind == "implicit_task" {
 			tracks[strconv.Itoa(e.Track)] = true
 		}
