@@ -98,7 +98,7 @@ func TestOTF2PrintReadsTheSameEvents(t *testing.T) {
 	} {
 		text := ids.ReplaceAllString(printed[name], "")
 		for _, line := range lines {
-assert.Positive(t, strings.Count(text, line), "%s lacks %.200s", name, line)
+			assert.Positive(t, strings.Count(text, line), "%s lacks %.200s", name, line)
 		}
 	}
 }

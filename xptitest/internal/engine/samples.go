@@ -164,7 +164,7 @@ type unseen struct{ lostSamples, samples, switches bool }
 
 // note takes each event from outside.
 func (u *unseen) note(e *event) {
-	switch e.point.class.Role {
+	switch e.class.Role {
 	case traits.MissedSamples:
 		u.lostSamples = true
 	case traits.ThreadUsage:
