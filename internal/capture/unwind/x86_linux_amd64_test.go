@@ -8,9 +8,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/weft/weft/internal/native"
+	_ "github.com/weft/weft/internal/seeded"
 )
 
 func TestLengthsAgreeWithObjdump(t *testing.T) {
+	native.Require(t, "gcc") // and the binutils that come with it
 	// The vector library has SSE, AVX2 and AVX-512, and the loader much else.
 	for _, library := range []string{"libmvec.so.1", "ld-linux-x86-64.so.2"} {
 		path, err := exec.Command("gcc", "-print-file-name="+library).Output()

@@ -30,6 +30,12 @@ func TestEveryPlanKeepsToItsBudget(t *testing.T) {
 }
 
 // That is a rank's share of the kernel's default allowance, and the lowest `ulimit -l` in use.
+func TestTheDefaultRateCopiesAsMuchAsARecordHolds(t *testing.T) {
+	p, _ := newPlan(Config{Hz: 99, Switches: true}, host{own: 2, page: 4 << 10, descriptors: 100}, 4<<20)
+	assert.Equal(t, 62<<10, p.own.stack) // with half of that, half of numpy's stacks are partial
+	assert.Less(t, p.own.stack+besideStack, 1<<16)
+}
+
 func TestARankOfAFullNodeStillGetsLargeCopies(t *testing.T) {
 	p, fits := newPlan(usual, host{own: 1, spare: 127, page: page, descriptors: 1 << 20}, (516+64)<<10)
 	assert.True(t, fits)
