@@ -93,7 +93,7 @@ func (s *suite) reportedRecorded(cmd *exec.Cmd, options recording.Options, t str
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr, options.Output = &output, os.Stderr, filepath.Join(s.scratch, "trace.weft")
 	defer os.Remove(options.Output)
-	command, err := recording.Start(cmd, options)
+	command, err := startRecording(cmd, options)
 	if err != nil {
 		return got, err
 	}

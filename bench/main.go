@@ -38,6 +38,7 @@ var groups = []struct {
 	{"dispatcher", (*suite).dispatcher},
 	{"sycl", (*suite).sycl},
 	{"slowdown", (*suite).slowdown},
+	{"sampling", (*suite).sampling},
 	{"long", (*suite).long},
 	{"memory", (*suite).memory},
 	{"reading", (*suite).reading},
@@ -78,6 +79,9 @@ func (s *suite) run(only, profile string) error {
 	}
 	if s.rounds < 1 {
 		return fmt.Errorf("-rounds must be at least 1, not %d", s.rounds)
+	}
+	if err := checkSampling(); err != nil {
+		return err
 	}
 	if s.scratch, err = os.MkdirTemp("", "weft-bench-"); err != nil {
 		return err

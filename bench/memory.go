@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -167,7 +168,20 @@ func (s *suite) measureRank(work, weft, trace, program string, regions int, peak
 	return cmp.Or(err, add("peak memory of a rank", peakResident, peakLimit, processes...))
 }
 
-// awaitLines returns when a trace that is being written has so many regions with a line.
+// sampledUnits counts those that have a function with a line.
+func sampledUnits(result *report.Result) int {
+	unitName := regexp.MustCompile(`^unit\d+`)
+	units := make(map[string]bool)
+	for _, f := range result.Functions {
+		if unit := unitName.FindString(f.Name); unit != "" && f.Line > 0 {
+			units[unit] = true
+		}
+	}
+	return len(units)
+}
+
+// awaitLines returns when a trace that is being written has so many regions with a line. It fails unless
+// their units were sampled too, since naming samples takes memory of its own.
 func awaitLines(weft, trace string, regions int) error {
 	const patience, pause = 5 * time.Minute, 500 * time.Millisecond
 	found := 0
@@ -183,9 +197,14 @@ func awaitLines(weft, trace string, regions int) error {
 				found++
 			}
 		}
-		if found == regions {
-			return nil
+		if found < regions {
+			continue
 		}
+		const leastShare = 0.9
+		if sampled := sampledUnits(&result); float64(sampled) < leastShare*float64(regions) {
+			return fmt.Errorf("only %d of %d units have a sample with a line", sampled, regions)
+		}
+		return nil
 	}
 	return fmt.Errorf("%d of %d regions have a line", found, regions)
 }

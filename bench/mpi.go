@@ -106,7 +106,7 @@ func (m mpiProgram) runWeft(loop string) (cost, error) {
 	defer os.Remove(path)
 	before := ownCPU()
 	c, err := m.run(loop, func(cmd *exec.Cmd) error {
-		command, err := recording.Start(cmd, recording.Options{Output: path})
+		command, err := startRecording(cmd, recording.Options{Output: path})
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/weft/weft/recording"
-	"github.com/weft/weft/xpti"
 )
 
 // cost is what one run of the workload took.
@@ -133,13 +132,13 @@ func runPlain(cmd *exec.Cmd) (cost, error) {
 	return cost{program: cpuOf(cmd.ProcessState)}, nil
 }
 
-// runWeft fails unless the trace holds at least so many notifications, with
+// runWeft fails unless the trace holds at least so many notifications besides samples, with
 // nothing lost. This process is the recorder, since only the command starts one apart.
 func (s *suite) runWeft(cmd *exec.Cmd, notifications uint64) (cost, error) {
 	path := filepath.Join(s.scratch, "trace.weft")
 	defer os.Remove(path)
 	before := ownCPU()
-	command, err := recording.Start(cmd, recording.Options{Output: path})
+	command, err := startRecording(cmd, recording.Options{Output: path})
 	if err != nil {
 		return cost{}, err
 	}
@@ -147,9 +146,9 @@ func (s *suite) runWeft(cmd *exec.Cmd, notifications uint64) (cost, error) {
 		return cost{}, err
 	}
 	c := cost{program: cpuOf(cmd.ProcessState), recorder: ownCPU() - before, bytes: sizeOf(path)}
-	summary, err := recording.Replay(xpti.New(), path)
-	c.notifications = float64(summary.Notifications)
-	if err == nil && (!cmd.ProcessState.Success() || !summary.Complete || summary.Lost > 0 || summary.Notifications < notifications) {
+	summary, err := countNotifications(path)
+	c.notifications = float64(summary.events)
+	if err == nil && (!cmd.ProcessState.Success() || !summary.isWhole() || summary.events < notifications) {
 		err = fmt.Errorf("wanted %d notifications, but the program gave %v and the trace %+v", notifications, cmd.ProcessState, summary)
 	}
 	return c, err

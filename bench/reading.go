@@ -47,7 +47,7 @@ func (s *suite) buildFirstRelease() (string, error) {
 
 // keep records a command into a file in the scratch folder, with room for no thread to wait.
 func (s *suite) keep(name string, cmd *exec.Cmd) (string, error) {
-	command, err := recording.Start(cmd, recording.Options{Output: filepath.Join(s.scratch, name), BufferSize: 64 << 20})
+	command, err := startRecording(cmd, recording.Options{Output: filepath.Join(s.scratch, name), BufferSize: 64 << 20})
 	if err != nil {
 		return "", err
 	}
@@ -144,10 +144,17 @@ func (s *suite) reading() error {
 		return err
 	}
 	for _, trace := range traces {
+		counted, err := countNotifications(trace.path) // the release knows no samples, so they only add to the time
+		if err != nil {
+			return err
+		}
 		with := func(command string) measurement {
 			return func(int) (sample, error) {
 				r, err := readTrace(command, 1, trace.path)
-				return sample{ns: r.cpu / r.notifications}, err
+				if err == nil && r.notifications < float64(counted.events) {
+					err = fmt.Errorf("%s read %.0f of %d notifications", command, r.notifications, counted.events)
+				}
+				return sample{ns: r.cpu / float64(counted.events)}, err
 			}
 		}
 		all, err := s.takeTurns(1, with(weft), with(released))

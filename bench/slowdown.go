@@ -24,12 +24,7 @@ func (s *suite) slowdown() error {
 		return err
 	}
 	cores := strconv.Itoa(runtime.NumCPU())
-	lammps := func(steps int) []string {
-		return []string{
-			filepath.Join(s.peers, "lammps/bin/lmp"), "-sf", "omp", "-pk", "omp", cores, "-in", "native/liquid.lmp",
-			"-log", "none", "-screen", "none", "-var", "steps", strconv.Itoa(steps),
-		}
-	}
+	lammps := func(steps int) []string { return append(s.lammps(steps), "-sf", "omp", "-pk", "omp", cores) }
 	for _, program := range []struct {
 		name    string
 		command []string
@@ -55,6 +50,14 @@ func (s *suite) slowdown() error {
 			row{program.name + ": the recorder's CPU", cores, "ms", c.recorder / 1e6, "the program's", c.program / 1e6, 0, ""})
 	}
 	return nil
+}
+
+// lammps returns a command that simulates a liquid.
+func (s *suite) lammps(steps int) []string {
+	return []string{
+		filepath.Join(s.peers, "lammps/bin/lmp"), "-in", "native/liquid.lmp",
+		"-log", "none", "-screen", "none", "-var", "steps", strconv.Itoa(steps),
+	}
 }
 
 // wallTimes has the two take turns at going first.

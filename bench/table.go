@@ -43,14 +43,14 @@ func (t table) print(w io.Writer) (missed int) {
 			continue
 		}
 		ratio := r.weft / r.theirs
-		fmt.Fprintf(out, "%.2f %s\t%s\t%.3f\t", r.theirs, r.unit, r.peer, ratio)
+		fmt.Fprintf(out, "%.2f %s\t%s\t%.4f\t", r.theirs, r.unit, r.peer, ratio)
 		switch {
 		case r.target == 0:
 			fmt.Fprintln(out)
 		case ratio > 0 && ratio <= r.target:
-			fmt.Fprintf(out, "%.2f met\n", r.target)
+			fmt.Fprintf(out, "%.3g met\n", r.target)
 		default:
-			fmt.Fprintf(out, "%.2f MISSED\n", r.target)
+			fmt.Fprintf(out, "%.3g MISSED\n", r.target)
 			missed++
 		}
 	}

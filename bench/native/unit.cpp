@@ -1,7 +1,8 @@
 // One unit of a large program: templates, for the debug information that they make, and a
-// parallel region that runs before main. The benchmark makes the other units from its object
-// file, by changing the number in the name of the namespace.
+// parallel region that runs before main, for long enough to be sampled. The benchmark makes the
+// other units from its object file, by changing the number in the name of the namespace.
 #include <algorithm>
+#include <ctime>
 #include <deque>
 #include <functional>
 #include <map>
@@ -34,7 +35,8 @@ volatile double result;
 struct start {
     start() {
 #pragma omp parallel num_threads(1)
-        result = relax<1>(2) + relax<2>(2) + relax<3>(2) + relax<4>(2);
+        for (std::clock_t end = std::clock() + CLOCKS_PER_SEC / 25; std::clock() < end;)
+            result = relax<1>(200) + relax<2>(200) + relax<3>(200) + relax<4>(200);
     }
 } started;
 } // namespace unit0000

@@ -88,6 +88,9 @@ func wantedBuffer(hz int) int {
 	return min(1<<bits.Len(uint(bytes-1)), largestBuffer)
 }
 
+// StackSize returns how much of a stack is copied at a rate, where memory allows.
+func StackSize(hz int) int { return wantedStack(hz) }
+
 func wantedStack(hz int) int {
 	if hz > highRate {
 		return usualStack
