@@ -130,7 +130,13 @@ func (f *functions) function(pc uint64) (best elf.Symbol, found bool) {
 
 // compareAliases puts first the name that programs call: malloc before __libc_malloc, and MPI_Send before PMPI_Send.
 func compareAliases(a, b elf.Symbol) int {
-	return cmp.Or(cmp.Compare(privacy(a), privacy(b)), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(privacy(a), privacy(b)), cmp.Compare(nameLength(a), nameLength(b)), cmp.Compare(a.Name, b.Name))
+}
+
+// nameLength leaves out any version.
+func nameLength(s elf.Symbol) int {
+	name, _, _ := strings.Cut(s.Name, "@")
+	return len(name)
 }
 
 func privacy(s elf.Symbol) int {

@@ -55,3 +55,13 @@ func TestEachByteOfCodeIsItsFunctions(t *testing.T) {
 	}
 	assert.Equal(t, want, got)
 }
+
+func TestTheUsualAliasComesFirst(t *testing.T) {
+	names := []string{"exp@@GLIBC_2.29", "expf64", "__exp", "exp@GLIBC_2.2.5"}
+	global := func(name string) elf.Symbol {
+		return elf.Symbol{Name: name, Info: elf.ST_INFO(elf.STB_GLOBAL, elf.STT_FUNC)}
+	}
+	for i, name := range names[1:] {
+		assert.Negative(t, compareAliases(global(names[i]), global(name)), name)
+	}
+}
