@@ -328,7 +328,7 @@ func TestNVTXNamesTheThreadsOfReportsAndTimelines(t *testing.T) {
 	}
 }
 
-// laneNames returns the last name that Chrome's JSON gives each thread.
+// laneNames returns the last name that Chrome's JSON gives each thread's lane of spans.
 func (s *shell) laneNames() []string {
 	require.Zero(s, s.weft("export", "--format", "chrome", "-o", "timeline.json", trace).status)
 	text, err := os.ReadFile(s.path("timeline.json"))
@@ -347,6 +347,7 @@ func (s *shell) laneNames() []string {
 			names[e.TID] = e.Args.Name
 		}
 	}
+	maps.DeleteFunc(names, func(_ int, name string) bool { return strings.HasSuffix(name, ", scheduling") })
 	return slices.Collect(maps.Values(names))
 }
 
