@@ -53,13 +53,13 @@ func (s *suite) memory() error {
 		return err
 	}
 	s.table = append(s.table, row{work: fmt.Sprintf("Large program: debug information, in %d units", units), threads: "1", unit: "MB", weft: size / megabyte})
-	if err := s.measureRank("Large program", weft, trace, program, units, peakTarget); err != nil {
+	if err := s.measureRank("Large program", weft, trace, program, units, false); err != nil {
 		return err
 	}
 	if _, err := runPlain(exec.Command("objcopy", "--compress-debug-sections=zlib", program)); err != nil {
 		return err
 	}
-	return s.measureRank("Large program, compressed", weft, trace, program, units, 0)
+	return s.measureRank("Large program, compressed", weft, trace, program, units, true)
 }
 
 // buildLarge links copies of one object file, each with names of its own, so that the
@@ -125,7 +125,8 @@ func debugBytes(path string) (total float64, err error) {
 }
 
 // measureRank reads the memory of weft's processes while the program waits, once every region has its line.
-func (s *suite) measureRank(work, weft, trace, program string, regions int, peakLimit float64) (err error) {
+// So much compressed debug information is read for constructs, but not for samples.
+func (s *suite) measureRank(work, weft, trace, program string, regions int, isCompressed bool) (err error) {
 	cmd := exec.Command(weft, "record", "-o", trace, program)
 	cmd.Stderr = os.Stderr
 	input, err := cmd.StdinPipe()
@@ -143,7 +144,7 @@ func (s *suite) measureRank(work, weft, trace, program string, regions int, peak
 	if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
 		return fmt.Errorf("%s did not start: %w", program, err)
 	}
-	if err := awaitLines(weft, trace, regions); err != nil {
+	if err := awaitLines(weft, trace, regions, !isCompressed); err != nil {
 		return err
 	}
 	time.Sleep(settling)
@@ -165,26 +166,30 @@ func (s *suite) measureRank(work, weft, trace, program string, regions int, peak
 	for _, p := range processes {
 		err = cmp.Or(err, add("private memory of "+p.name, private, 0, p))
 	}
+	peakLimit := float64(peakTarget)
+	if isCompressed {
+		peakLimit = 0
+	}
 	return cmp.Or(err, add("peak memory of a rank", peakResident, peakLimit, processes...))
 }
 
-// sampledUnits counts those that have a function with a line.
-func sampledUnits(result *report.Result) int {
+// sampledUnits counts those that have a function among the samples.
+func sampledUnits(result *report.Result, needsLine bool) int {
 	unitName := regexp.MustCompile(`^unit\d+`)
 	units := make(map[string]bool)
 	for _, f := range result.Functions {
-		if unit := unitName.FindString(f.Name); unit != "" && f.Line > 0 {
+		if unit := unitName.FindString(f.Name); unit != "" && (f.Line > 0 || !needsLine) {
 			units[unit] = true
 		}
 	}
 	return len(units)
 }
 
-// awaitLines returns when a trace that is being written has so many regions with a line. It fails unless
-// their units were sampled too, since naming samples takes memory of its own.
-func awaitLines(weft, trace string, regions int) error {
+// awaitLines returns when a trace that is being written has so many regions with a line, and
+// samples of their units, since naming samples takes memory of its own.
+func awaitLines(weft, trace string, regions int, samplesHaveLines bool) error {
 	const patience, pause = 5 * time.Minute, 500 * time.Millisecond
-	found := 0
+	var found, sampled int
 	for start := time.Now(); time.Since(start) < patience; time.Sleep(pause) {
 		text, _ := exec.Command(weft, "report", "--json", trace).Output() // it may have nothing to read yet
 		var result report.Result
@@ -197,14 +202,11 @@ func awaitLines(weft, trace string, regions int) error {
 				found++
 			}
 		}
-		if found < regions {
-			continue
-		}
 		const leastShare = 0.9
-		if sampled := sampledUnits(&result); float64(sampled) < leastShare*float64(regions) {
-			return fmt.Errorf("only %d of %d units have a sample with a line", sampled, regions)
+		sampled = sampledUnits(&result, samplesHaveLines)
+		if found == regions && float64(sampled) >= leastShare*float64(regions) {
+			return nil
 		}
-		return nil
 	}
-	return fmt.Errorf("%d of %d regions have a line", found, regions)
+	return fmt.Errorf("of %d units, %d have a region with a line, and %d have samples", regions, found, sampled)
 }
