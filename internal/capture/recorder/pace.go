@@ -8,6 +8,9 @@ const (
 	// longestPause is the time between passes while there are only samples to take.
 	longestPause = 200 * time.Millisecond
 
+	// fewEvents, in a pass, leave the rings nearly empty.
+	fewEvents = 1000
+
 	// samplesAge is how long the samples of a steady program wait for an instalment.
 	samplesAge = 500 * time.Millisecond
 
@@ -28,8 +31,10 @@ func (r *Recorder) pause(hasProbes bool) time.Duration {
 	switch {
 	case r.outside == nil:
 		return IdlePoll
-	case hasProbes || !r.mayWaitForSamples():
+	case !r.mayWaitForSamples() || r.passEvents > fewEvents:
 		return r.outside.Pause(IdlePoll, IdlePoll)
+	case hasProbes: // each pass then ends with an instalment, so those are as prompt as ever
+		return r.outside.Pause(IdlePoll, promptAge)
 	default:
 		return r.outside.Pause(IdlePoll, longestPause)
 	}

@@ -41,7 +41,7 @@ const (
 	// MaxNotes is the most notes that a trace holds.
 	MaxNotes = 100
 
-	// IdlePoll is the longest time between passes. A probe wakes the recorder when
+	// IdlePoll is the usual time between passes. A probe wakes the recorder when
 	// a ring is half full, so this can be long, and an idle recorder costs little.
 	IdlePoll = 50 * time.Millisecond
 )
@@ -74,7 +74,8 @@ type Recorder struct {
 	filters     []*definition
 	flushIn     int // passes
 	current     *generation
-	promptSince int64 // when the writer last had everything
+	promptSince int64  // when the writer last had everything
+	passEvents  uint64 // how many the last pass took
 	totals      Totals
 	sent        Totals // of what the writer has
 
@@ -192,9 +193,11 @@ func (r *Recorder) keepAlive() {
 
 func (r *Recorder) drain(cut clock.Sample, isLast bool) (backlog bool) {
 	r.scale, r.cut = clock.Between(r.cut, cut), cut
+	before := r.totals.Events
 	for _, p := range r.processes {
 		backlog = p.drain() || backlog
 	}
+	r.passEvents = r.totals.Events - before
 	r.observe(isLast)
 	r.finishEnded(func(*Process) bool { return true })
 	return backlog
