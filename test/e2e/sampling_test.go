@@ -355,17 +355,20 @@ func TestLastHasTheSamplesBeforeAnEventThatEndsALull(t *testing.T) {
 	assert.NotContains(t, strings.Join(r.Notes, "\n"), "samples are left out")
 }
 
-func TestSamplesKeepWithinALimitOnSize(t *testing.T) {
+func TestSamplesLeaveRoomForEventsUnderALimitOnSize(t *testing.T) {
 	s := newShell(t)
-	program := s.scenes()
-	for _, flags := range [][]string{{"--max-size=6KiB"}, {"--max-size=6KiB", "--last=1h"}} {
-		require.Zero(t, s.record(append(flags, "--sample", "2000", program, "long", "600")...).status)
-		assert.LessOrEqual(t, s.size(), 6<<10)
-		r := s.seen(trace)
-		keepsEnd := len(flags) == 2
-		assert.Equal(t, keepsEnd, len(r.running("in_child")) == 0, flags)
-		assert.Equal(t, keepsEnd, !r.Unfinished, flags)
-	}
+	r := s.sampleFinely("--max-size=8KiB", "sh", "-c", `"$0" long 600; "$0" brief`, s.scenes())
+	assert.LessOrEqual(t, s.size(), 8<<10)
+	assert.Equal(t, 1, r.processes[len(r.processes)-1].regions)
+	assert.Equal(t, []string{"samples and scheduling stop early, to leave the rest of --max-size to events"}, r.Notes)
+}
+
+func TestOldSamplesMakeRoomInAFlightRecorder(t *testing.T) {
+	s := newShell(t)
+	r := s.sampleFinely("--max-size=6KiB", "--last=1h", s.scenes(), "long", "1200")
+	assert.LessOrEqual(t, s.size(), 6<<10)
+	assert.Empty(t, r.running("in_child"))
+	assert.NotEmpty(t, r.running("in_main"))
 }
 
 // Each user may lock some memory for all its recorders, and each of those a little more.

@@ -40,6 +40,9 @@ func (r *Recorder) Sample(s *sampler.Sampler, pid int) {
 	if r.limits.Size > 0 {
 		r.writer.samples.Room = int(min(r.limits.Size/roomParts, 1<<30))
 	}
+	if r.limits.Size > 0 && r.limits.Last == 0 {
+		r.writer.share.limit = shareOf(r.limits.Size)
+	}
 }
 
 // roomParts keeps the definitions of stacks from making a generation too large for a limit on size.
@@ -176,6 +179,9 @@ func (r *Recorder) retire(seen *sampler.Process) {
 // collect moves a process's records to the next chunk.
 func (r *Recorder) collect(seen *sampler.Process) {
 	o := r.outside
+	if r.writer.share.isSpent.Load() {
+		seen.Discard()
+	}
 	owner := o.owners[seen]
 	if owner == nil && (!seen.HasRecords() || o.closing[seen] && !seen.HasSamples()) {
 		seen.Discard()

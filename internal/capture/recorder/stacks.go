@@ -1,6 +1,8 @@
 package recorder
 
 import (
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/internal/format/record"
@@ -23,13 +25,45 @@ func (w *writer) addSamples(g *generation, queue <-chan *generation) {
 		w.awaitStacks(g, queue)
 	}
 	definitions, records := w.samples.Encode(g.chunks)
-	g.stacks = definitions
-	g.sampled = records
+	if w.share.admits(g, slices.Concat(definitions, records)) {
+		g.stacks = definitions
+		g.sampled = records
+	}
 	g.chunks = nil
 	if g.seal != noSeal {
 		w.samples.EndGeneration()
 		w.noteDamage(g)
 	}
+}
+
+// share keeps samples from filling a small file before a program that starts slowly has raised an event.
+type share struct {
+	limit   int64 // 0 for none
+	used    int64
+	isSpent atomic.Bool // the draining goroutine reads it
+}
+
+// shareOf returns the bytes that samples and scheduling may take of a file that stops at a size.
+func shareOf(size int64) int64 {
+	const keptForEvents = 64 << 10
+	return max(size/4, size-keptForEvents)
+}
+
+// admits reports whether there is room for blocks of g. The first time that there is not, it gives g a note.
+func (s *share) admits(g *generation, blocks []tracefile.Block) bool {
+	if s.limit == 0 {
+		return true
+	}
+	for _, b := range blocks {
+		s.used += int64(len(b.Append(nil)))
+	}
+	if s.used <= s.limit {
+		return true
+	}
+	if wasSpent := s.isSpent.Swap(true); !wasSpent {
+		g.own = append(g.own, &definition{kind: record.Note, text: "samples and scheduling stop early, to leave the rest of --max-size to events"})
+	}
+	return false
 }
 
 // noteDamage does so in each generation, since any may be dropped.

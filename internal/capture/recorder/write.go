@@ -108,6 +108,7 @@ type writer struct {
 	store    store
 	follower io.Writer // may be nil
 	samples  sampler.Encoder
+	share    share
 	queued   chan struct{} // has room for one; is sent to after the queue
 }
 
