@@ -197,7 +197,7 @@ func TestMoreThreadsThanTheHostHasCPUs(t *testing.T) {
 		f := r.Findings[0]
 		assert.Equal(t, []string{"oversubscription", "8 threads took turns on CPUs 0-3, and the host has no more"}, []string{f.Kind, f.Message})
 		assert.InDelta(t, 500*ms, f.Cost, float64(us))
-		assert.Contains(t, f.Remedy, "at most 4 threads")
+		assert.Regexp(t, "OPENBLAS_NUM_THREADS.*at most 4 threads", f.Remedy)
 		assert.Contains(t, textOf(t, r, 10), "1. oversubscription", "a program with no spans has findings too")
 		assert.Empty(t, run(4).Findings)
 	})

@@ -68,7 +68,7 @@ func TestWithoutSchedulingOtherThreadsAreUnseen(t *testing.T) {
 	assert.Nil(t, r.Efficiency.Scheduling)
 	text := textOf(t, r, 10, "findings", "threads", "blame")
 	assert.Contains(t, r.Findings[0].Message, "unseen")
-	assert.Contains(t, text, "note: this trace has no scheduling, so waits for a CPU are unseen")
+	assert.Contains(t, text, "; waits for a CPU are unseen\n")
 	assert.Contains(t, text, "unseen without sampling: threads that have no spans")
 	assert.NotRegexp(t, "ran alone|idled", text)
 

@@ -85,7 +85,10 @@ func (p Place) Location() string {
 }
 
 // hasOnlyModule holds for a sampled function that has no lines.
-func (p Place) hasOnlyModule() bool { return p.Module != "" && p.Line == 0 && p.Offset == 0 }
+func (p Place) hasOnlyModule() bool {
+	isCall := p.Caller != ""
+	return p.Module != "" && p.Line == 0 && p.Offset == 0 && !isCall
+}
 
 // Label returns the name, and the location if that says more.
 func (p Place) Label() string {

@@ -104,6 +104,8 @@ type Crowd struct {
 	Ranks     []int
 	// HasTeamTooWide says that one team alone has more threads than there are CPUs.
 	HasTeamTooWide bool
+	// HasOutsiders says that some of the threads were no runtime's.
+	HasOutsiders bool
 	// own is the share of the waiting there that the job brought on itself.
 	own float64
 }
@@ -203,6 +205,7 @@ func newCrowd(cpus CPUs, threads int, own float64, inside []*Process) *Crowd {
 	c := &Crowd{Host: inside[0].Host, CPUs: cpus, Threads: threads, Processes: len(inside), own: min(own, 1)}
 	for _, p := range inside {
 		c.HostCPUs = max(c.HostCPUs, p.hostCPUs)
+		c.HasOutsiders = c.HasOutsiders || p.hasOutsiders
 		if p.Ranked {
 			c.Ranks = append(c.Ranks, p.Rank)
 		}

@@ -171,6 +171,9 @@ func (j *judge) addCrowd(c *cores.Crowd, cost time.Duration) {
 	} else {
 		message += ", and the host has no more"
 		remedy = j.advice(fmt.Sprintf("run at most %s at a time, or use more CPUs", units.Count(c.CPUs.Count(), "thread")), tooManyThreads)
+		if c.HasOutsiders {
+			remedy = "limit the threads that the program and its libraries start, as with OPENBLAS_NUM_THREADS; or " + remedy
+		}
 	}
 	j.add(Oversubscription, j.delayedPlace(cpus), cost, 0, message, remedy)
 }

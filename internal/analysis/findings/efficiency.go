@@ -2,15 +2,18 @@ package findings
 
 import (
 	"math"
+	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/cores"
 	"github.com/weft/weft/report/model"
 )
 
 // WithoutQueued returns the efficiency that the ranks would have had with a CPU for each thread, and the share
-// of the job's length that this leaves. Without an efficiency, or without scheduling, it returns what was measured and nil.
+// of the job's length that this leaves. Without an efficiency, or the scheduling of a rank, it returns what was measured and nil.
 func WithoutQueued(r *model.Result, e Evidence, measured *model.RankEfficiency) (_ *model.RankEfficiency, scheduling *float64) {
-	if measured == nil || len(e.Cores.Processes) == 0 {
+	isRanked := func(p *cores.Process) bool { return p.Ranked }
+	if measured == nil || !slices.ContainsFunc(e.Cores.Processes, isRanked) {
 		return measured, nil
 	}
 	j := newJudge(r, e)

@@ -7,14 +7,11 @@ import (
 	"github.com/weft/weft/internal/trace/traits"
 )
 
-// progress is a thread's running totals.
-type progress struct{ work, busy, lockWaited, inCalls, queued, queuedBusy time.Duration }
+// progress is a thread's running totals. With more than four fields, the compiler would not keep it in registers.
+type progress struct{ work, busy, lockWaited, inCalls time.Duration }
 
 func (th *thread) progress(k *spans.Track) progress {
-	return progress{
-		work: k.Spent(traits.Work) - k.Queued.Work, busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls,
-		queued: k.Queued.All, queuedBusy: k.Queued.Busy,
-	}
+	return progress{work: k.Spent(traits.Work) - k.Queued.Work, busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls}
 }
 
 // load is what the threads of a team did in a phase.
@@ -85,8 +82,9 @@ func (t *Teams) measure(tm *team) load {
 		busy := now.busy - m.mark.busy
 		lockWaited := now.lockWaited - m.mark.lockWaited
 		l.calls.addThread(now.inCalls-m.mark.inCalls, busy+lockWaited)
-		l.queued += now.queued - m.mark.queued
-		l.queuedBusy += now.queuedBusy - m.mark.queuedBusy
+		if t.isObserved() {
+			m.takeQueued(&l)
+		}
 		m.mark = now
 		m.lastBusy = busy
 

@@ -46,6 +46,22 @@ func (t *Teams) KernelAbove(k *spans.Track) *rows.Row {
 	return nil
 }
 
+// queuedTimes are a track's placed waits so far: all, and those that interrupted its work.
+type queuedTimes struct{ all, busy time.Duration }
+
+func queuedOf(k *spans.Track) queuedTimes { return queuedTimes{k.Queued.All, k.Queued.Busy} }
+
+// takeQueued adds a member's placed waits since the phase began to its load.
+func (m *member) takeQueued(l *load) {
+	now := m.finalQueued
+	if m.span != nil {
+		now = queuedOf(m.track)
+	}
+	l.queued += now.all - m.markQueued.all
+	l.queuedBusy += now.busy - m.markQueued.busy
+	m.markQueued = now
+}
+
 // timing adds up phases of outermost teams.
 type timing struct {
 	// length leaves out delay. slack is the part of it in which even the last thread to arrive had no work.
@@ -88,7 +104,7 @@ func (t *Teams) ChargeDelay(s *spans.Span) {
 func (tm *team) queuedSinceBarrier() time.Duration {
 	for _, m := range tm.members {
 		if m != nil && m.track == tm.span.Track {
-			return m.track.Queued.All - m.mark.queued
+			return m.track.Queued.All - m.markQueued.all
 		}
 	}
 	return 0

@@ -92,8 +92,9 @@ type member struct {
 	trackIndex int
 	lastBusy   time.Duration // in the last phase
 	// These are its thread's totals when it began, when the phase began, and when it ended.
-	first, mark, final progress
-	strand             graph.Strand
+	first, mark, final      progress
+	markQueued, finalQueued queuedTimes
+	strand                  graph.Strand
 }
 
 // New returns an analysis that has seen nothing.
@@ -178,7 +179,8 @@ func (t *Teams) BeginMember(s *spans.Span) {
 	m.first = th.progress(s.Track)
 	m.mark = m.first
 	// It may have come late for want of a CPU.
-	m.mark.queued -= max(0, min(s.Begin-tm.phase.start, m.first.queued-th.queuedBefore))
+	late := max(0, min(s.Begin-tm.phase.start, s.Track.Queued.All-th.queuedBefore))
+	m.markQueued = queuedTimes{s.Track.Queued.All - late, s.Track.Queued.Busy}
 	m.track, m.trackIndex = s.Track, s.Track.Index
 	th.wasMember = true
 	m.strand.Enter(&tm.scope)
@@ -211,7 +213,8 @@ func (t *Teams) EndMember(s *spans.Span) {
 	}
 	m.span = nil
 	m.final = th.progress(s.Track)
-	th.queuedBefore = m.final.queued
+	m.finalQueued = queuedOf(s.Track)
+	th.queuedBefore = m.finalQueued.all
 	th.member = m.outer
 }
 

@@ -33,7 +33,7 @@ var mpiViews = []view{{"calls", (*printer).calls}, {"messages", (*printer).messa
 // sampleViews need one that has Sampling.
 var sampleViews = []view{{"functions", (*printer).functions}}
 
-var views = slices.Concat(commonViews, sampleViews, mpiViews)
+var views = slices.Concat(commonViews, mpiViews, sampleViews)
 
 // Views returns the names of the views.
 func Views() []string { return namesOf(views) }
@@ -41,11 +41,11 @@ func Views() []string { return namesOf(views) }
 // viewsOf leaves out those that cannot have anything to show.
 func viewsOf(r *model.Result) []string {
 	names := namesOf(commonViews)
-	if r.Sampling != nil {
-		names = append(names, namesOf(sampleViews)...)
-	}
 	if r.Communication != nil {
 		names = append(names, namesOf(mpiViews)...)
+	}
+	if r.Sampling != nil {
+		names = append(names, namesOf(sampleViews)...)
 	}
 	return names
 }
@@ -96,6 +96,9 @@ func Heading(r *model.Result) []string {
 		lines = append(lines,
 			fmt.Sprintf("weft inferred %d of them; tracing took an estimated %s from the threads (%s)", r.Inferred, units.Duration(r.Overhead), overheadShare(r)))
 	}
+	if lacksScheduling(r) && slices.ContainsFunc(r.Findings, costsTime) {
+		lines[len(lines)-1] += "; waits for a CPU are unseen"
+	}
 	note := func(parts ...string) { lines = append(lines, "note: "+strings.Join(parts, "")) }
 	if r.Exit != nil && r.Exit.Status != 0 {
 		note("the command ended with ", r.Exit.String())
@@ -117,9 +120,6 @@ func Heading(r *model.Result) []string {
 	}
 	if r.Displaced > 0 {
 		note("other programs, or weft's recorder, probably had the CPUs: that cost about ", units.Duration(r.Displaced), ", which no finding counts")
-	}
-	if lacksScheduling(r) && slices.ContainsFunc(r.Findings, costsTime) {
-		note("this trace has no scheduling, so waits for a CPU are unseen, and may be part of any finding's time")
 	}
 	if len(r.Only) > 0 {
 		note("recorded only ", strings.Join(r.Only, ", "))
