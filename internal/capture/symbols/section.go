@@ -173,16 +173,20 @@ type copied struct {
 	data   []byte
 }
 
-// keptCopyBytes bounds the pieces that are kept, apart from the last two.
-const keptCopyBytes = 4 << 20
+// These bound the pieces that are kept, apart from the last two. One that is not compressed is quickly read again.
+const keptCopyBytes, keptPlainBytes = 4 << 20, 256 << 10
 
 // keep drops the oldest copies to make room. The one before p always stays, since a
 // function's code and its name can be in two units.
 func (s *section) keep(p copied) {
 	s.copies = append(s.copies, p)
+	room := keptPlainBytes
+	if s.compressed {
+		room = keptCopyBytes
+	}
 	size := 0
 	for i, older := range slices.Backward(s.copies[:max(len(s.copies)-2, 0)]) {
-		if size += len(older.data); size > keptCopyBytes {
+		if size += len(older.data); size > room {
 			s.copies = slices.Delete(s.copies, 0, i+1)
 			return
 		}
