@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,7 +21,7 @@ import (
 type reranker struct {
 	rank        int
 	definitions [2]tracefile.Encoder // the recorder's and the process's
-	tracks      []*tracefile.Encoder
+	tracks      map[uint32]*tracefile.Encoder
 }
 
 func (r *reranker) Define(process uint32, definition *record.Record) {
@@ -31,8 +33,8 @@ func (r *reranker) Define(process uint32, definition *record.Record) {
 }
 
 func (r *reranker) Records(_, track uint32, run []record.Record) {
-	for len(r.tracks) <= int(track) {
-		r.tracks = append(r.tracks, new(tracefile.Encoder))
+	if r.tracks[track] == nil {
+		r.tracks[track] = new(tracefile.Encoder)
 	}
 	for i := range run {
 		r.tracks[track].Add(&run[i])
@@ -46,11 +48,11 @@ func withRank(t *testing.T, path string, rank int) []byte {
 	defer file.Close()
 	reader, err := tracefile.NewReader(file)
 	require.NoError(t, err)
-	r := &reranker{rank: rank}
+	r := &reranker{rank: rank, tracks: make(map[uint32]*tracefile.Encoder)}
 	require.NoError(t, reader.Read(r))
 	blocks := []tracefile.Block{r.definitions[1].Finish(tracefile.Block{Type: tracefile.Definitions, Process: 1})}
-	for track, encoder := range r.tracks {
-		blocks = append(blocks, encoder.Finish(tracefile.Block{Type: tracefile.Records, Process: 1, Track: uint32(track)}))
+	for _, track := range slices.Sorted(maps.Keys(r.tracks)) {
+		blocks = append(blocks, r.tracks[track].Finish(tracefile.Block{Type: tracefile.Records, Process: 1, Track: track}))
 	}
 	out := tracefile.AppendHeader(nil, reader.Start)
 	for _, b := range append(blocks, tracefile.Block{Type: tracefile.FinalSeal, Sequence: uint32(len(blocks)), Last: reader.End()}) {
