@@ -144,11 +144,7 @@ func TestTheSlowRankIsTheOneThatOthersWaitFor(t *testing.T) {
 
 		e := whole.Efficiency
 		assert.Equal(s, []int{2, 2}, []int{e.Threads, e.MPI.Ranks})
-		product := e.MPI.Parallel * e.LoadBalance * e.Serial * e.Synchronisation
-		if e.Scheduling != nil {
-			product *= *e.Scheduling
-		}
-		assert.InDelta(s, product, e.Parallel, 1e-9)
+		assert.InDelta(s, e.MPI.Parallel*e.LoadBalance*e.Serial*e.Synchronisation, e.Parallel, 1e-9)
 		assert.Equal(s, s.reportOf(rankTraces+"/1.weft").Threads, whole.Threads[2:])
 	})
 }
