@@ -317,7 +317,7 @@ func TestFiltersChooseSamplesAndScheduling(t *testing.T) {
 		out := s.record(flag, program, "serial-end", "0")
 		assert.Equal(t, outcome{}, out, flag)
 		var streams []string
-		for _, e := range s.dump() {
+		for _, e := range s.dumpWithSamples() {
 			if e.Stream != "weft" {
 				streams = append(streams, e.Stream)
 			}
