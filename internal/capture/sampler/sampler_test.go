@@ -129,7 +129,7 @@ func TestAStalledWorkerCostsSamplesAndNoTime(t *testing.T) {
 		s.take(&perf.Event{Kind: perf.Sample, Time: 5, PID: parentPID, TID: parentPID, Sample: unwind.Sample{Stack: make([]byte, copiesSize/perBatch)}})
 	}
 	p := s.Processes()[0]
-	assert.Equal(t, more, len(slices.DeleteFunc(slices.Clone(p.records.entries), func(e entry) bool { return e.kind != sampled.Missed })))
+	assert.Len(t, slices.DeleteFunc(slices.Clone(p.records.entries), func(e entry) bool { return e.kind != sampled.Missed }), more)
 
 	s.Collect(p, NewTrack(1))
 	c := s.Cut()
