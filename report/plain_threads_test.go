@@ -59,6 +59,14 @@ func TestTheSpinningOfAPoolIsNoWork(t *testing.T) {
 	assert.Equal(t, []time.Duration{0, 900 * ms}, []time.Duration{r.Threads[2].Work, r.Threads[2].Wait})
 }
 
+func TestAThreadsFirstSamplesSpeakForTheTimeBeforeThem(t *testing.T) {
+	s := &schedule{script: threads(), switches: true}
+	s.queued(1, 0, 300*ms)
+	s.runs(1, 300*ms, 400*ms, "libc.so.6!start_thread libopenblas.so.0!blas_thread_server")
+	row := s.on("0-3", 400*ms, 1).Threads[0]
+	assert.Equal(t, []time.Duration{0, 400 * ms}, []time.Duration{row.Work, row.Wait})
+}
+
 func TestWithoutSchedulingOtherThreadsAreUnseen(t *testing.T) {
 	s := &schedule{script: threads()}
 	afterARegion(s)

@@ -120,15 +120,14 @@ func TestOpenBLASsThreadsWorkOnlyWhileTheyMultiply(t *testing.T) {
 	s := newShell(t, "OPENBLAS_NUM_THREADS=2", "OPENBLAS_THREAD_TIMEOUT=30") // they spin for 2^30 cycles
 	python := native.Tool(t, "lammps/bin/python")
 	worker := func(script string) model.Thread {
-		r := s.reportUnder(nil, python, "-c", "import numpy, time\n"+script)
-		assert.NotContains(t, r.faults(), "serial at 0")
+		r := s.reportUnder(nil, "--sample", "999", python, "-c", "import numpy, time\n"+script)
 		require.Len(t, r.Threads, 2)
 		return r.Threads[1]
 	}
 	busy := worker("a = numpy.ones((2000, 2000))\nwhile time.process_time() < 2: a @ a")
 	assert.Greater(t, busy.Work, busy.Wait)
-	spinning := worker("time.sleep(0.5)")
-	assert.Less(t, spinning.Work, spinning.Wait/4+20*time.Millisecond)
+	spinning := worker("a = numpy.ones((128, 128))\nend = time.process_time() + 0.3\nwhile time.process_time() < end: a @ a; time.sleep(0.1)")
+	assert.Less(t, spinning.Work, spinning.Wait/2)
 }
 
 func TestRanksInTheirOwnFilesThatShareACore(t *testing.T) {

@@ -84,7 +84,8 @@ type thread struct {
 	accounted time.Duration
 	mark      trackTimes
 	// computing is the share of its running that was no spinning, by its last samples.
-	computing float64
+	computing  float64
+	wasSampled bool
 	// besideSerial is the share of its running that was that, while no team was open.
 	besideSerial float64
 

@@ -232,9 +232,13 @@ func (m *Meter) addInterval(t *thread, v *interval, s stretch) {
 	if r.samples > 0 {
 		t.computing = float64(r.computing) / float64(r.samples)
 		t.besideSerial = float64(r.besideSerial) / float64(r.samples)
+		if !t.wasSampled { // until now, all was taken for work
+			t.worked = scale(t.worked, t.computing)
+		}
+		t.wasSampled = true
 	}
 	share, waitingRunnable := v.share(r), v.waitingRunnable(r)
-	t.Share.add(share)
+	t.add(share)
 	t.addWork(scale(share.Runnable, t.computing), s)
 	s.addTo(&t.unplaced, share.Unplaced)
 	m.ended.longestUnplaced = max(m.ended.longestUnplaced, share.Unplaced)
