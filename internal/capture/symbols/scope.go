@@ -32,10 +32,14 @@ func (u *unit) functionAt(pc uint64) (entry uint64, found bool) {
 		if i > 0 && u.functions[i-1].covers(pc) {
 			return u.functions[i-1].entry, true
 		}
-		if u.searched == searchedAll {
+		switch u.searched {
+		case searchedNothing:
+			u.searched = searchedOutside
+		case searchedOutside:
+			u.searched = searchedAll
+		case searchedAll:
 			return 0, false
 		}
-		u.searched++
 		u.findFunctions()
 	}
 }
