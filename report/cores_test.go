@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/adapter/sample"
 	"github.com/weft/weft/internal/source/mpitest"
 	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
@@ -323,4 +324,38 @@ func TestRanksInTheirOwnFilesThatShareACore(t *testing.T) {
 	assert.Equal(t, "2 threads of ranks 0-1 took turns on CPU 0 of node, to which they were bound; the host has 4", r.Findings[0].Message)
 	assert.Contains(t, r.Findings[0].Remedy, "--bind-to")
 	assert.Empty(t, job("0", "1", "2").Findings)
+}
+
+// besideATeam has a team of two and a third thread on a host of two CPUs, where each waits for a third of the time.
+func besideATeam(frames string) model.Finding {
+	s := &schedule{script: threads(), switches: true, host: 2}
+	end := s.steps(10, func(_ int, at time.Duration) time.Duration {
+		for thread := range uint64(3) {
+			from := at + time.Duration(thread)*30*ms
+			s.queued(thread+1, from, from+30*ms)
+		}
+		s.runs(3, at, at+60*ms, frames)
+		return s.share("even", at, 90*ms, 90*ms)
+	})
+	s.span(mpiSend, "MPI_Send", 1, end, end) // by a job that cannot have fewer ranks
+	return s.on("0-1", end, 1, 2, 3).Findings[0]
+}
+
+func TestACrowdSaysWhoseThreadsItHasAndOnlyTheRemediesThatFit(t *testing.T) {
+	const (
+		crowd      = "3 threads took turns on CPUs 0-1, and the host has no more"
+		ofOpenBLAS = "libc.so.6!start_thread libopenblas.so.0!blas_thread_server "
+		ofProgram  = "lower OMP_NUM_THREADS; or have the program run at most 2 threads at a time"
+	)
+	for frames, want := range map[string][]string{
+		ofOpenBLAS + "libc.so.6!sched_yield": {
+			"CPUs 0-1", crowd + "; OpenBLAS started 1 thread of its own, which spent 100% of 600 ms on a CPU spinning", "set OPENBLAS_NUM_THREADS to 1",
+		},
+		ofOpenBLAS + "libopenblas.so.0!dgemm_kernel":           {"CPUs 0-1", crowd + "; OpenBLAS started 1 thread of its own", "set OPENBLAS_NUM_THREADS to 1"},
+		"libc.so.6!start_thread solve libopenblas.so.0!dgemm_": {"even", crowd, ofProgram},
+		"libopenblas.so.0!dgemm_kernel":                        {"even", crowd, ofProgram},
+	} {
+		f := besideATeam(frames)
+		assert.Equal(t, want, []string{f.Name, f.Message, f.Remedy}, frames)
+	}
 }

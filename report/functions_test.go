@@ -58,6 +58,7 @@ func TestFunctionsInJSON(t *testing.T) {
 func TestAProgramWithoutSpansGetsAProfile(t *testing.T) {
 	r := plainProgram().result()
 	assert.Equal(t, `200 ms wall time, 201 notifications, 0 lost
+tracing took an estimated 2.20 ms from the threads (1.10% of the wall time)
 
 200 ms of CPU time: 100% in functions
 200 samples; 0% missed, and 0% lack their outer frames
@@ -259,4 +260,30 @@ func TestAProgramThatOnlySpinsIsToldWhere(t *testing.T) {
 	s := newScript(stream.ThreadTrack)
 	s.runs(1, 0, 100*ms, "main:1 await:5 libc.so.6!pthread_spin_lock")
 	assert.Contains(t, textOf(t, s.result(), 10), "  100 ms   100%  app     await\n\nmore: ")
+}
+
+func TestTheProbeIsNoPlaceWhereThreadsSpun(t *testing.T) {
+	s := newScript(stream.ThreadTrack)
+	s.openMP(func() time.Duration { return s.share("step", 0, 40*ms, 10*ms) })
+	const atBarrier = worker + "libgomp.so.1!GOMP_barrier "
+	s.runs(2, 10*ms, 30*ms, atBarrier)
+	s.runs(2, 30*ms, 37*ms, atBarrier+"libweft.so!emit libc.so.6!clock_gettime")
+	s.runs(2, 37*ms, 40*ms, atBarrier+"libweft.so!await_room libc.so.6!sched_yield")
+	r := s.result()
+	assert.Equal(t, []string{"GOMP_barrier 20ms 20ms", "await_room 3ms 3ms"}, timesOf(r.Sampling.Waits))
+	assert.Contains(t, timesOf(r.Functions), "emit 0s 7ms")
+	assert.Equal(t, []time.Duration{7 * ms, 23 * ms}, []time.Duration{r.Sampling.Work, r.Sampling.Spinning})
+}
+
+func TestOnlySamplesCountAsTheSystemsOverhead(t *testing.T) {
+	s := newScript(stream.ThreadTrack)
+	s.misses(1, ms, 4)
+	s.uses(1, 2*ms, samples.Usage{Interval: 2 * ms, Running: 2 * ms, HasSamples: true})
+	assert.NotContains(t, textOf(t, s.result(), 10), "tracing took")
+
+	s.runs(1, 0, ms, "main:1")
+	s.faults(1, ms, 100, "main:1")
+	r := s.result()
+	assert.Equal(t, 22*us, r.Overhead)
+	assert.Contains(t, textOf(t, r, 10), "\nnote: so few samples show only that a function ran")
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 )
 
@@ -14,9 +15,12 @@ func (p *process) observe(source *stream.Point, o *stream.Occurrence) {
 		p.functions = functions.NewCollector(p.table, p.options.Selection)
 		p.teams.Samples = p.functions
 	}
-	role := p.table.Class(source).Role
-	p.functions.Observe(source, role, o)
-	p.meter.Observe(source, role, o)
+	class := p.table.Class(source)
+	if class.Role == traits.Sample || class.Role == traits.FaultSample {
+		p.overhead += class.Cost
+	}
+	p.functions.Observe(source, class.Role, o)
+	p.meter.Observe(source, class.Role, o)
 }
 
 // queued takes a wait for a CPU that came after the last event of a track.

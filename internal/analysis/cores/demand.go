@@ -104,8 +104,8 @@ type Crowd struct {
 	Ranks     []int
 	// HasTeamTooWide says that one team alone has more threads than there are CPUs.
 	HasTeamTooWide bool
-	// HasOutsiders says that some of the threads were no runtime's.
-	HasOutsiders bool
+	// Outsiders has the threads there that were no runtime's, by owner. They need not all have run at once.
+	Outsiders []Outsiders
 	// own is the share of the waiting there that the job brought on itself.
 	own float64
 }
@@ -205,11 +205,11 @@ func newCrowd(cpus CPUs, threads int, own float64, inside []*Process) *Crowd {
 	c := &Crowd{Host: inside[0].Host, CPUs: cpus, Threads: threads, Processes: len(inside), own: min(own, 1)}
 	for _, p := range inside {
 		c.HostCPUs = max(c.HostCPUs, p.hostCPUs)
-		c.HasOutsiders = c.HasOutsiders || p.hasOutsiders
 		if p.Ranked {
 			c.Ranks = append(c.Ranks, p.Rank)
 		}
 	}
+	c.Outsiders = outsidersOn(cpus, inside)
 	slices.Sort(c.Ranks)
 	c.Ranks = slices.Compact(c.Ranks)
 	return c

@@ -67,6 +67,7 @@ type thread struct {
 	index int // in live
 	name  string
 	cpus  string
+	pool  *code.Pool // that started it, if its samples show one
 	// track is nil unless it has spans that are kept. announced says that it has had some.
 	track     *spans.Track
 	announced bool
@@ -118,6 +119,9 @@ func (m *Meter) Observe(point *stream.Point, role traits.Role, o *stream.Occurre
 	case traits.Sample:
 		spins := m.judge.State(o.Stack, code.SpanOf(m.table, o)) != code.Working
 		t.recent.addSample(o.Time, spins, m.runtimes.HasTeamOpen())
+		if t.pool == nil && m.partOf(t) == Outsider {
+			t.pool = m.judge.PoolOf(o.Stack)
+		}
 		if isInWindow {
 			m.placeSample(t, o)
 		}

@@ -42,7 +42,8 @@ type Seen struct {
 	teamCPUs    CPUs
 	teamThreads int
 
-	tracked []tracked
+	outsiders []Outsiders
+	tracked   []tracked
 	// Plain has rows for the threads that have no spans.
 	Plain []model.Thread
 	// othersRan is the running of those that have no row.
@@ -92,6 +93,7 @@ func (m *Meter) Seen() *Seen {
 		*when = when.Clone()
 	}
 	s.tracked, s.Plain = slices.Clone(s.tracked), slices.Clone(s.Plain)
+	s.outsiders = slices.Clone(s.outsiders)
 	for _, t := range m.live {
 		s.add(t, m)
 	}
@@ -142,6 +144,9 @@ func (s *Seen) add(t *thread, m *Meter) {
 }
 
 func (s *Seen) addOutsider(t *thread) {
+	if t.total.Running >= leastShown {
+		s.outsiders = addOutsiders(s.outsiders, t.asOutsider())
+	}
 	s.AllBeside.AddAll(&t.beside)
 	if t.covered < shortLife {
 		s.briefBeside.AddAll(&t.beside)

@@ -28,19 +28,20 @@ type Process struct {
 	QueuedInCalls time.Duration
 
 	// unplaced has the most of any thread, and is known to within blur.
-	unplaced     series.Series
-	blur         time.Duration
-	threads      int // that ran for long enough to be shown
-	hasSpans     bool
-	hasOutsiders bool // that ran for long enough to crowd the rest
-	stream       string
-	from, to     time.Duration
-	demands      []*demand
-	hostCPUs     int
-	quota        quota
-	wide         wideTeam
-	kernel       Kernel
-	inKernel     time.Duration // of the wall time
+	unplaced  series.Series
+	blur      time.Duration
+	threads   int // that ran for long enough to be shown
+	hasSpans  bool
+	running   time.Duration // of all threads
+	outsiders []Outsiders
+	stream    string
+	from, to  time.Duration
+	demands   []*demand
+	hostCPUs  int
+	quota     quota
+	wide      wideTeam
+	kernel    Kernel
+	inKernel  time.Duration // of the wall time
 }
 
 // UnplacedAround returns the most that one thread may have had of unplaced waits between two times.
@@ -51,12 +52,8 @@ func (p *Process) UnplacedAround(from, to time.Duration) time.Duration {
 // Summary is of the processes whose scheduling was seen. The zero value has none.
 type Summary struct{ processes []*Process }
 
-const (
-	// A process with no spans is left out unless it wanted a CPU for this long.
-	leastRunnable = time.Millisecond
-	// Outsiders count if they did more than one part in so many of the running.
-	outsiderRatio = 50
-)
+// A process with no spans is left out unless it wanted a CPU for this long.
+const leastRunnable = time.Millisecond
 
 // Summary returns that of the process.
 func (m *Meter) Summary(seen *Seen, ofTeams Delay) Summary {
@@ -69,8 +66,8 @@ func (m *Meter) Summary(seen *Seen, ofTeams Delay) Summary {
 		unplaced: seen.unplaced, blur: seen.blur, threads: seen.Threads(),
 		hasSpans: hasSpans, stream: seen.stream, from: seen.from, to: seen.to, hostCPUs: m.hostCPUs, quota: m.quota,
 		wide: seen.wideTeam(ofTeams.WidestTeam), kernel: m.places.summary(), inKernel: seen.system.Total(),
+		running: seen.All.Running, outsiders: seen.outsiders,
 	}
-	p.hasOutsiders = seen.All.Running-seen.InTeams.Running > seen.All.Running/outsiderRatio
 	// With a CPU for each thread, a stretch would last as long as the one that ran the most in it.
 	p.Lost = max(p.Lost, seen.wanted.Total()-seen.ran.Total())
 	for _, d := range m.demands {

@@ -1,17 +1,9 @@
 package findings
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/cores"
-	"github.com/weft/weft/internal/analysis/units"
-	"github.com/weft/weft/internal/analysis/words"
-	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
 
@@ -145,70 +137,6 @@ func (j *judge) delayedPlace(name string) model.Construct {
 		return model.Construct{Place: worst}
 	}
 	return model.Construct{Place: model.Place{Stream: job.Stream, Name: name}}
-}
-
-func (j *judge) addCrowd(c *cores.Crowd, cost time.Duration) {
-	cpus := "CPU " + c.CPUs.String()
-	if c.CPUs.Count() > 1 {
-		cpus = "CPUs " + c.CPUs.String()
-	}
-	who := units.Count(c.Threads, "thread")
-	switch {
-	case len(c.Ranks) > 1 || len(c.Ranks) == 1 && c.Processes == 1:
-		who += " of " + words.Ranks(words.RankList(c.Ranks))
-	case c.Processes > 1:
-		who += " of " + strconv.Itoa(c.Processes) + " processes"
-	}
-	message := who + " took turns on " + cpus
-	if len(c.Ranks) > 0 && c.Host != "" {
-		message += " of " + c.Host
-	}
-
-	var remedy string
-	if c.IsBound() {
-		message += fmt.Sprintf(", to which they were bound; the host has %d", c.HostCPUs)
-		remedy = j.advice("allow them more CPUs, in taskset or the container's cpuset", func(r *traits.Remedies) string { return r.NarrowBinding })
-	} else {
-		message += ", and the host has no more"
-		remedy = j.advice(fmt.Sprintf("run at most %s at a time, or use more CPUs", units.Count(c.CPUs.Count(), "thread")), tooManyThreads)
-		if c.HasOutsiders {
-			remedy = "limit the threads that the program and its libraries start, as with OPENBLAS_NUM_THREADS; or " + remedy
-		}
-	}
-	j.add(Oversubscription, j.delayedPlace(cpus), cost, 0, message, remedy)
-}
-
-func tooManyThreads(r *traits.Remedies) string { return r.TooManyThreads }
-
-func (j *judge) addQuota(q *cores.Quota, cost time.Duration) {
-	const digits = 3
-	limit := strconv.FormatFloat(q.CPUs, 'g', digits, 64) + " CPUs"
-	if q.CPUs == 1 {
-		limit = "1 CPU"
-	}
-	remedy := "raise the container's CPU limit, as with docker's --cpus or the control group's cpu.max"
-	if q.Threads > 1 {
-		remedy = j.advice(remedy, tooManyThreads)
-	}
-	j.add(Oversubscription, j.delayedPlace("the CPU quota"), cost, 0,
-		fmt.Sprintf("a quota of %s held %s back, for %s on all CPUs together", limit, units.Count(q.Threads, "thread"), units.Duration(q.Throttled)),
-		remedy)
-}
-
-// advice adds that of the runtimes in the trace to some general advice. A library of messages comes first, since its launcher binds.
-func (j *judge) advice(general string, of func(*traits.Remedies) string) string {
-	var runtimes []*traits.Runtime
-	for _, row := range j.evidence.Rows {
-		if r := row.Class.Runtime; row.Count > 0 && of(&r.Remedies) != "" && !slices.Contains(runtimes, r) {
-			runtimes = append(runtimes, r)
-		}
-	}
-	slices.SortStableFunc(runtimes, func(a, b *traits.Runtime) int { return cmp.Compare(b.CallPrefix, a.CallPrefix) })
-	var all []string
-	for _, r := range runtimes {
-		all = append(all, of(&r.Remedies))
-	}
-	return strings.Join(append(all, general), "; or ")
 }
 
 // unplacedIn returns for how long a thread may have waited for a CPU in the slowest span of a series, without its length knowing.

@@ -139,6 +139,9 @@ func (c *Collector) isSelected(s stack, in *spans.Span) bool {
 
 func (c *Collector) addToFunctions(s stack, state code.State, w weight) {
 	p := c.profile
+	if s.isProbeAtWork() {
+		state = code.Working
+	}
 	p.selected[state].add(w)
 	if state != code.Working {
 		s.waitedIn().waited += w.time

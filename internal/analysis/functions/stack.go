@@ -151,6 +151,16 @@ func (s stack) waitedIn() *function {
 	return s.innermost().function
 }
 
+// isProbeAtWork reports whether a sample is of weft's own code, which does not spin even if it runs inside a wait.
+func (s stack) isProbeAtWork() bool {
+	for _, f := range slices.Backward(s.frames) {
+		if class := f.function.class; class.Waits || class.Owner != code.System {
+			return class.IsProbe && !class.Waits
+		}
+	}
+	return false
+}
+
 // pathOf may add some stand-ins as the innermost functions.
 func (c *Collector) pathOf(s stack, standIns ...identity) *path {
 	functions := c.functions[:0]

@@ -16,6 +16,8 @@ import (
 const (
 	// With fewer samples of work, a share may be off by over 10 points.
 	fewSamples = 100
+	// With fewer still, the formula for that does not hold.
+	tooFewSamples = 10
 	// What samples miss gets a note from one part in so many. Every thread's last period has no sample, after all.
 	noteRatio = 10
 	// Beside spans, the summary has so many functions.
@@ -56,7 +58,11 @@ func trust(s *model.Sampling) string {
 }
 
 func doubts(s *model.Sampling) (notes []string) {
-	if s.Working > 0 && s.Working < fewSamples {
+	switch {
+	case s.Working == 0:
+	case s.Working < tooFewSamples:
+		notes = append(notes, "note: so few samples show only that a function ran, and not for how long; run for longer, or raise --sample")
+	case s.Working < fewSamples:
 		points := 100 / math.Sqrt(float64(s.Working)) // twice the standard error of a share of one half
 		notes = append(notes, fmt.Sprintf("note: with so few samples a share may be off by %.0f points; run for longer, or raise --sample", points))
 	}

@@ -92,10 +92,7 @@ func Write(w io.Writer, r *model.Result, top int, names []string) error {
 // They are not escaped.
 func Heading(r *model.Result) []string {
 	lines := []string{fmt.Sprintf("%s wall time, %d notifications, %s", units.Duration(r.Wall), r.Notifications, losses(r))}
-	if isOnlySampled := len(r.Functions) > 0 && r.Overhead == 0; !isOnlySampled {
-		lines = append(lines,
-			fmt.Sprintf("weft inferred %d of them; tracing took an estimated %s from the threads (%s)", r.Inferred, units.Duration(r.Overhead), overheadShare(r)))
-	}
+	lines = append(lines, overhead(r)...)
 	if lacksScheduling(r) && slices.ContainsFunc(r.Findings, costsTime) {
 		lines[len(lines)-1] += "; waits for a CPU are unseen"
 	}
@@ -143,6 +140,20 @@ func Heading(r *model.Result) []string {
 		note(text)
 	}
 	return lines
+}
+
+// overhead returns a line, or none if the system only watched and took no sample.
+func overhead(r *model.Result) []string {
+	took := fmt.Sprintf("tracing took an estimated %s from the threads (%s)", units.Duration(r.Overhead), overheadShare(r))
+	hasNoSpans := len(r.Spans) == 0 && r.Inferred == 0
+	switch {
+	case hasNoSpans && r.Notifications > 0 && r.Overhead == 0:
+		return nil
+	case hasNoSpans && r.Sampling != nil:
+		return []string{took}
+	default:
+		return []string{fmt.Sprintf("weft inferred %d of them; %s", r.Inferred, took)}
+	}
 }
 
 func lacksScheduling(r *model.Result) bool {

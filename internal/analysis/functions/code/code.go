@@ -27,15 +27,39 @@ type Class struct {
 	Owner Owner
 	// Waits and Forks are as in [traits.Code]. Starts says that it only starts a process or a thread.
 	Waits, Forks, Starts bool
-	// hasPool says that its module keeps threads that spin while they have no work.
-	hasPool bool
+	// IsProbe says that it is weft's own.
+	IsProbe bool
+	// pool is nil unless its module keeps one.
+	pool *Pool
+}
+
+// Pool is a library that starts threads of its own, which spin while they have no work.
+type Pool struct {
+	Name string
+	// Setting says how many threads share its work, with the one that calls it.
+	Setting string
+	modules string
+}
+
+var pools = []*Pool{
+	{"OpenBLAS", "OPENBLAS_NUM_THREADS", "lib*openblas*"},
+	{"BLIS", "BLIS_NUM_THREADS", "libblis*"},
+	{"TBB", "tbb::global_control's max_allowed_parallelism", "libtbb.so*"},
+}
+
+func poolIn(module string) *Pool {
+	for _, p := range pools {
+		if glob.Match(p.modules, module) {
+			return p
+		}
+	}
+	return nil
 }
 
 // What no adapter speaks for. In these patterns, * stands for any text.
 var (
 	probeModules  = []string{"libweft*.so"}
 	systemModules = []string{"libc.so*", "libc-2.*", "libpthread*", "librt.so*", "libdl.so*", "ld-*.so*", "*vdso*"}
-	poolModules   = []string{"lib*openblas*", "libblis*", "libtbb.so*"}
 	otherModules  = []string{
 		"libm.so*", "libm-2.*", "libmvec*", "libstdc++*", "libc++*", "libgcc_s*", "libgfortran*", "libquadmath*",
 		"libblas*", "libcblas*", "liblapack*", "libscalapack*", "libmkl_*", "libfftw3*", "libkokkos*", "libz.so*",
@@ -66,14 +90,14 @@ func IsSystem(module string) bool { return matches(systemModules, module) }
 
 // Classify returns the class of the function at a place.
 func Classify(at payload.Payload) Class {
-	c := Class{Starts: matches(starts, at.Name), hasPool: matches(poolModules, at.Module)}
-	c.Waits = matches(waits, at.Name) || c.hasPool && matches(poolWaits, at.Name)
+	c := Class{Starts: matches(starts, at.Name), IsProbe: matches(probeModules, at.Module), pool: poolIn(at.Module)}
+	c.Waits = matches(waits, at.Name) || c.pool != nil && matches(poolWaits, at.Name)
 	switch {
 	case c.Starts, matches(systemModules, at.Module):
 		c.Owner = System
-	case matches(probeModules, at.Module):
+	case c.IsProbe:
 		c.Owner = Threading
-	case c.hasPool, matches(otherModules, at.Module), matches(libraryFunctions, at.Name), strings.HasPrefix(at.File, "/usr/include/"):
+	case c.pool != nil, matches(otherModules, at.Module), matches(libraryFunctions, at.Name), strings.HasPrefix(at.File, "/usr/include/"):
 		c.Owner = Library
 	}
 	for runtime := range traits.All {

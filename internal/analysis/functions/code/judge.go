@@ -85,16 +85,31 @@ func (j *Judge) passesMessages(stack *payload.Frame) bool {
 func (j *Judge) spins(stack *payload.Frame, hasWork bool) bool {
 	for f := stack; f != nil; f = f.Caller {
 		switch class := j.Class(f.Place); {
-		case class.Waits, class.Owner == Threading && !hasWork && !isProbe(f):
+		case class.Waits, class.Owner == Threading && !hasWork && !class.IsProbe:
 			return true
 		case class.Owner != System && class.Owner != Threading && !f.Inlined:
-			return class.hasPool && j.isThreadLoop(f)
+			return class.pool != nil && j.isThreadLoop(f)
 		}
 	}
 	return false
 }
 
-func isProbe(f *payload.Frame) bool { return matches(probeModules, f.Place.Payload().Module) }
+// PoolOf returns the library that started the thread of a stack, or nil. The stack may be nil.
+func (j *Judge) PoolOf(stack *payload.Frame) *Pool {
+	var outermost Class
+	var reachesSystem bool
+	for f := stack; f != nil; f = f.Caller {
+		class := j.Class(f.Place)
+		reachesSystem = class.Owner == System
+		if !reachesSystem {
+			outermost = class
+		}
+	}
+	if !reachesSystem { // the program may have called it
+		return nil
+	}
+	return outermost.pool
+}
 
 // isThreadLoop reports whether a frame is that of a thread's own function, in code without symbols.
 func (j *Judge) isThreadLoop(f *payload.Frame) bool {
