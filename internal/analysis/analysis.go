@@ -39,7 +39,7 @@ func (o Options) detailed() int {
 // Analysis is a subscriber that is not safe for concurrent use.
 type Analysis struct {
 	options Options
-	// recent is the analysis of the last process to have been heard from.
+	// recent is the analysis of the last process to have raised a notification itself.
 	recent   *process
 	recentOf *stream.Process
 
@@ -86,10 +86,15 @@ func (a *Analysis) Notify(n stream.Notification) {
 
 // ReadOccurrence is Notify, as a replay calls it on its only subscriber. A panic then reaches the caller of the replay.
 func (a *Analysis) ReadOccurrence(point *stream.Point, o *stream.Occurrence) {
-	if o.Track.Process != a.recentOf {
-		a.recent, a.recentOf = a.processOf(o), o.Track.Process
+	if o.Track.Process == a.recentOf && o.Track.Kind != stream.SystemTrack {
+		a.recent.notify(point, o)
+	} else {
+		a.lookUpAndRead(point, o)
 	}
-	p := a.recent
+}
+
+func (a *Analysis) lookUpAndRead(point *stream.Point, o *stream.Occurrence) {
+	p := a.processOf(o)
 	if o.Track.Kind == stream.SystemTrack {
 		p.observe(point, o)
 		return
@@ -97,6 +102,7 @@ func (a *Analysis) ReadOccurrence(point *stream.Point, o *stream.Occurrence) {
 	if !p.raised {
 		a.hearFirst(p, o)
 	}
+	a.recent, a.recentOf = p, o.Track.Process
 	p.notify(point, o)
 }
 

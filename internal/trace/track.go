@@ -22,8 +22,8 @@ type Track[T any] struct {
 	// BusyInCalls is the part of that which was not waiting.
 	InCalls, BusyInCalls time.Duration
 	// Queued, if the reader adds to it, is the time outside those in which it waited for a CPU.
-	// Each part is within the next.
-	Queued struct{ Work, Busy, All time.Duration }
+	// QueuedBusy is the part that interrupted its work or a runtime's overhead, and QueuedWork its work.
+	Queued, QueuedBusy, QueuedWork time.Duration
 
 	unindexed bool // it may have spans that are not in the index
 	bare      bin  // of the time outside any span
@@ -108,7 +108,7 @@ func (k *Track[T]) SpentInSelection(use traits.Use) time.Duration { return k.spe
 
 // Busy returns the time in which it was not waiting, idle, in calls or queued.
 func (k *Track[T]) Busy() time.Duration {
-	return k.Spent(traits.Work) + k.Spent(traits.Overhead) - k.BusyInCalls - k.Queued.Busy
+	return k.Spent(traits.Work) + k.Spent(traits.Overhead) - k.BusyInCalls - k.QueuedBusy
 }
 
 // isInTeamRuntime reports whether a span of a runtime that has teams is open, other than in the background.

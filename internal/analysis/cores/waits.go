@@ -110,7 +110,7 @@ type trackTimes struct{ busy, inCalls time.Duration }
 // timesAt does not advance the track, since that would make its process seem to last longer.
 func (t *thread) timesAt(now time.Duration) trackTimes {
 	k := t.track
-	times := trackTimes{k.Busy() + k.Queued.Busy, k.InCalls}
+	times := trackTimes{k.Busy() + k.QueuedBusy, k.InCalls}
 	since := max(0, now-k.Latest())
 	switch t.state() {
 	case busy:

@@ -20,6 +20,9 @@ func (r *Row) librarySums() *librarySums {
 	return r.library
 }
 
+// HasExtraSums is a quick test that is true whenever [Row.HoldsCalls] or [Row.WasDelayed] is.
+func (r *Row) HasExtraSums() bool { return r.library != nil }
+
 // AddCallBytes adds to the bytes of a row of library calls.
 func (r *Row) AddCallBytes(bytes uint64) { r.librarySums().bytes += bytes }
 

@@ -13,13 +13,13 @@ func AddQueued(k *Track, length time.Duration) {
 	if k.Last != nil {
 		use = k.Last.Use()
 	}
-	k.Queued.All += length
+	k.Queued += length
 	if use != traits.Work && use != traits.Overhead {
 		return
 	}
-	k.Queued.Busy += length
+	k.QueuedBusy += length
 	if use == traits.Work {
-		k.Queued.Work += length
+		k.QueuedWork += length
 	}
 	AddDelay(k.Last, length)
 }

@@ -214,14 +214,21 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 func (t *Table) count(s *Span, length, self time.Duration) {
 	s.Data.Call.Count++
 	s.Data.Row.Self += self
+	if s.Data.Delay|s.Data.InCalls != 0 || s.Data.Row.HasExtraSums() {
+		t.countShortened(s, length)
+	}
+	if isSlowest := s.Data.Row.Add(length, s.Truncated); isSlowest {
+		s.Data.Row.SetSlowest(t.instance(s))
+	}
+}
+
+// countShortened keeps a span's length without library calls, and without waits for a CPU too.
+func (t *Table) countShortened(s *Span, length time.Duration) {
 	if s.Data.Delay > 0 || s.Data.Row.WasDelayed() {
 		s.Data.Row.AddUndelayed(max(0, length-s.Data.InCalls-s.Data.Delay), t.instance(s))
 	}
 	if s.Data.InCalls > 0 || s.Data.Row.HoldsCalls() {
 		s.Data.Row.AddOutsideCalls(max(0, length-s.Data.InCalls), t.instance(s))
-	}
-	if isSlowest := s.Data.Row.Add(length, s.Truncated); isSlowest {
-		s.Data.Row.SetSlowest(t.instance(s))
 	}
 }
 

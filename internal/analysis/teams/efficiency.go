@@ -123,10 +123,10 @@ func (t *Teams) poolUsage(pool *blame.Pool) (u usage) {
 		first = min(first, t.table.First(k))
 		last = max(last, k.Latest())
 		work := k.Spent(traits.Work)
-		mostQueued = max(mostQueued, k.Queued.Work)
+		mostQueued = max(mostQueued, k.QueuedWork)
 		alone := min(pool.Alone(k), work)
 		allAlone += alone
-		shared := max(0, work-alone-k.Queued.Work)
+		shared := max(0, work-alone-k.QueuedWork)
 		l.work += shared
 		l.mostWork = max(l.mostWork, shared)
 	}

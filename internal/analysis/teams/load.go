@@ -11,7 +11,7 @@ import (
 type progress struct{ work, busy, lockWaited, inCalls time.Duration }
 
 func (th *thread) progress(k *spans.Track) progress {
-	return progress{work: k.Spent(traits.Work) - k.Queued.Work, busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls}
+	return progress{work: k.Spent(traits.Work) - k.QueuedWork, busy: k.Busy(), lockWaited: th.lockWaited, inCalls: k.InCalls}
 }
 
 // load is what the threads of a team did in a phase.

@@ -134,10 +134,13 @@ func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
 	m := measured{load: t.measure(tm), construct: tm.constructOfPhase(barrier)}
 	m.length = max(0, t.table.Now-p.start-m.heldUp())
 	tm.heldUp += m.heldUp()
-	t.tellPhase(tm, &m)
 	m.tasks = t.graphs.Close(&tm.scope, tm.region())
 	needed := max(m.lastArrival, m.tasks.Path-m.queuedBusy)
-	m.length -= t.takeDelay(tm, m.construct, m.length, needed, m.queued)
+	if t.isObserved() {
+		t.tellPhase(tm, &m)
+		m.length -= t.takeDelay(tm, m.construct, m.length, needed, m.queued)
+	}
+	t.addTiming(tm, m.length, needed)
 	byOthers := m.forAll(m.mean) - m.most
 	m.allSerial = p.loop == nil && p.single != nil && m.most > 0 && byOthers < m.most/serialRatio
 
@@ -245,7 +248,10 @@ func (t *Teams) endLastPhase(tm *team) {
 	case len(tm.members) == 1 && rest > 0:
 		t.endTeamOfOne(tm, rest)
 	case tm.barriers > 0 && !tm.broken:
-		rest -= t.takeDelay(tm, tm.owner, rest, 0, tm.queuedSinceBarrier())
+		if t.isObserved() {
+			rest -= t.takeDelay(tm, tm.owner, rest, 0, tm.queuedSinceBarrier())
+		}
+		t.addTiming(tm, rest, 0)
 		if tm.lastTiny != nil {
 			tm.lastTiny.Covered += rest
 		}

@@ -49,7 +49,7 @@ func (t *Teams) KernelAbove(k *spans.Track) *rows.Row {
 // queuedTimes are a track's placed waits so far: all, and those that interrupted its work.
 type queuedTimes struct{ all, busy time.Duration }
 
-func queuedOf(k *spans.Track) queuedTimes { return queuedTimes{k.Queued.All, k.Queued.Busy} }
+func queuedOf(k *spans.Track) queuedTimes { return queuedTimes{k.Queued, k.QueuedBusy} }
 
 // takeQueued adds a member's placed waits since the phase began to its load.
 func (m *member) takeQueued(l *load) {
@@ -68,17 +68,22 @@ type timing struct {
 	length, slack, delay time.Duration
 }
 
+// addTiming takes the length of a phase without its delay.
+func (t *Teams) addTiming(tm *team, length, needed time.Duration) {
+	if tm.outermost {
+		t.timing.length += length
+		t.timing.slack += max(0, length-needed)
+	}
+}
+
 // takeDelay returns how much of a phase's length was due to placed waits, and notes that. needed is what the
 // work would take without them. A thread that waits for a CPU while another still works delays nothing.
 func (t *Teams) takeDelay(tm *team, construct *rows.Row, length, needed, queued time.Duration) time.Duration {
-	gap := max(0, length-needed)
-	delay := min(gap, queued)
+	delay := min(max(0, length-needed), queued)
 	tm.delay += delay
 	if !tm.outermost {
 		return delay
 	}
-	t.timing.length += length - delay
-	t.timing.slack += gap - delay
 	t.timing.delay += delay
 	if tm.owner.Selected {
 		t.inTeams.delayed += float64(delay)
@@ -104,7 +109,7 @@ func (t *Teams) ChargeDelay(s *spans.Span) {
 func (tm *team) queuedSinceBarrier() time.Duration {
 	for _, m := range tm.members {
 		if m != nil && m.track == tm.span.Track {
-			return m.track.Queued.All - m.markQueued.all
+			return m.track.Queued - m.markQueued.all
 		}
 	}
 	return 0

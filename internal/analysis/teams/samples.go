@@ -21,9 +21,6 @@ func (t *Teams) tellGap(th *thread, key blame.Key) {
 }
 
 func (t *Teams) tellPhase(tm *team, phase *measured) {
-	if t.Samples == nil {
-		return
-	}
 	for _, m := range tm.members {
 		if m.span != nil && m.span.Data.Sampled {
 			t.Samples.EndPhase(m.span, phase.construct, m.span.Track == phase.busiest, phase.threads)

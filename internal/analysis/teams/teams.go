@@ -178,9 +178,10 @@ func (t *Teams) BeginMember(s *spans.Span) {
 	m.barriers = 0
 	m.first = th.progress(s.Track)
 	m.mark = m.first
-	// It may have come late for want of a CPU.
-	late := max(0, min(s.Begin-tm.phase.start, s.Track.Queued.All-th.queuedBefore))
-	m.markQueued = queuedTimes{s.Track.Queued.All - late, s.Track.Queued.Busy}
+	if t.isObserved() { // it may have come late for want of a CPU
+		late := max(0, min(s.Begin-tm.phase.start, s.Track.Queued-th.queuedBefore))
+		m.markQueued = queuedTimes{s.Track.Queued - late, s.Track.QueuedBusy}
+	}
 	m.track, m.trackIndex = s.Track, s.Track.Index
 	th.wasMember = true
 	m.strand.Enter(&tm.scope)
@@ -213,8 +214,10 @@ func (t *Teams) EndMember(s *spans.Span) {
 	}
 	m.span = nil
 	m.final = th.progress(s.Track)
-	m.finalQueued = queuedOf(s.Track)
-	th.queuedBefore = m.finalQueued.all
+	if t.isObserved() {
+		m.finalQueued = queuedOf(s.Track)
+		th.queuedBefore = m.finalQueued.all
+	}
 	th.member = m.outer
 }
 
