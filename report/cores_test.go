@@ -359,3 +359,22 @@ func TestACrowdSaysWhoseThreadsItHasAndOnlyTheRemediesThatFit(t *testing.T) {
 		assert.Equal(t, want, []string{f.Name, f.Message, f.Remedy}, frames)
 	}
 }
+
+func TestALibrarysThreadsMayKeepTheCPUsThatAreFree(t *testing.T) {
+	s := &schedule{script: threads(), switches: true}
+	var all []uint64
+	for thread := uint64(1); thread <= 2*hostCPUs; thread++ {
+		all = append(all, thread)
+		s.queued(thread, 0, poll/2)
+		frames := "libc.so.6!start_thread libopenblas.so.0!blas_thread_server"
+		if thread == 1 {
+			frames = "libc.so.6!__libc_start_main main:1"
+		}
+		s.runs(thread, poll/2, 80*ms, frames+" libopenblas.so.0!inner_thread")
+		s.runs(thread, 80*ms, poll, frames+" libopenblas.so.0!dgemm_kernel")
+	}
+	r := s.on("0-3", poll, all...)
+	require.Len(t, r.Findings, 1)
+	assert.Contains(t, r.Findings[0].Message, "OpenBLAS started 7 threads")
+	assert.Equal(t, "set OPENBLAS_NUM_THREADS to 4", r.Findings[0].Remedy)
+}

@@ -162,3 +162,9 @@ func TestTimeInTheKernelIsReportedWithItsRegion(t *testing.T) {
 		assert.Empty(t, run(5*ms, 100).Findings)
 	})
 }
+
+func TestARunTooShortForARowIsNotSaidToLackSampling(t *testing.T) {
+	s := threads()
+	s.uses(1, ms, samples.Usage{Interval: ms, Running: ms, HasSamples: true})
+	assert.NotContains(t, textOf(t, s.result(), 10, "threads"), "unseen")
+}

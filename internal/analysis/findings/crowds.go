@@ -69,7 +69,7 @@ func whoStarted(o cores.Outsiders) string {
 // poolToBlame returns the threads of a library without which the rest would fit, or nil.
 func poolToBlame(c *cores.Crowd) *cores.Outsiders {
 	for i, o := range c.Outsiders {
-		if o.Pool != nil && !c.HasTeamTooWide && c.Threads-o.Threads <= c.CPUs.Count() {
+		if o.Pool != nil && !c.HasTeamTooWide && spareWithout(o, c) >= 0 {
 			return &c.Outsiders[i]
 		}
 	}
@@ -79,7 +79,7 @@ func poolToBlame(c *cores.Crowd) *cores.Outsiders {
 func (j *judge) crowdRemedies(c *cores.Crowd) (all []string) {
 	blamed := poolToBlame(c)
 	if blamed != nil {
-		all = append(all, limitPool(*blamed))
+		all = append(all, limitPool(*blamed, c))
 	}
 	if c.IsBound() {
 		return append(all, j.bindingRemedies(blamed == nil)...)
@@ -113,7 +113,7 @@ func outsiderRemedies(c *cores.Crowd) (all []string) {
 	for _, o := range c.Outsiders {
 		switch {
 		case o.Pool != nil:
-			all = append(all, limitPool(o))
+			all = append(all, limitPool(o, c))
 		case o.WereSampled:
 			all = append(all, "have the program "+atMost(c))
 		default:
@@ -123,11 +123,14 @@ func outsiderRemedies(c *cores.Crowd) (all []string) {
 	return all
 }
 
-func limitPool(o cores.Outsiders) string {
-	if o.Spinning > o.Running/2 || o.Threads == 1 {
-		return "set " + o.Pool.Setting + " to 1"
-	}
-	return "lower " + o.Pool.Setting
+// spareWithout returns how many CPUs a crowd would leave free without some of its threads. That may be negative.
+func spareWithout(o cores.Outsiders, c *cores.Crowd) int {
+	return c.CPUs.Count() - max(c.Threads-o.Threads, c.Processes)
+}
+
+// limitPool leaves each process its share of the CPUs that are free, and the thread that calls the library.
+func limitPool(o cores.Outsiders, c *cores.Crowd) string {
+	return fmt.Sprintf("set %s to %d", o.Pool.Setting, 1+max(0, spareWithout(o, c))/c.Processes)
 }
 
 // bindingRemedies cannot know who bound the threads.

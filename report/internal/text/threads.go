@@ -52,6 +52,9 @@ func (p *printer) threadTable(r *model.Result) {
 }
 
 func (p *printer) schedulingTable(r *model.Result) {
+	if len(r.Threads) == 0 && r.Sampling != nil { // none ran for long enough to have a row
+		return
+	}
 	seen := slices.DeleteFunc(slices.Clone(r.Threads), func(t model.Thread) bool { return t.Scheduling == nil })
 	if len(seen) == 0 {
 		p.line("unseen without sampling: threads that have no spans, waits for a CPU, and any work before a thread's first span or after its last")
