@@ -1,6 +1,8 @@
 package xptitest_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +14,9 @@ import (
 	"github.com/weft/weft/internal/source/mpitest"
 	"github.com/weft/weft/internal/source/sampletest"
 	"github.com/weft/weft/internal/trace/samples"
+	"github.com/weft/weft/recording"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/xpti"
 	"github.com/weft/weft/xptitest"
 )
 
@@ -151,4 +156,50 @@ func TestEventsKeepTheirStacks(t *testing.T) {
 		callers = append(callers, n.Stack().Caller.Place.Name())
 	}
 	assert.Equal(t, "main main main main", strings.Join(callers, " "))
+}
+
+// A program may have had a stream of either name before weft had. Its rules come out as under any other name.
+func TestAProgramsOwnStreamKeepsItsName(t *testing.T) {
+	const rules = `
+- count: {of: {stream: NAME}, exactly: 4}
+- sequence: [{stream: NAME, name: start}, {stream: NAME, name: draw, times: 2}, {stream: NAME, name: stop}]
+- {between: [start, stop], count: {of: {name: draw}, exactly: 2}}
+- {listen: {NAME: true}, set: [{stream: NAME, times: 4}]}
+- {per: thread, exists: {stream: NAME}}
+- never: {stream: NAME, name: absent}
+`
+	for _, name := range []string{"mydb", sample.Stream, sample.SchedStream} {
+		for _, only := range [][]string{nil, {name, "other"}} {
+			path := recordMarks(t, name, only, "start", "draw", "draw", "stop")
+			for _, paths := range [][]string{{path}, sampletest.Everywhere(t, path)} {
+				parsed, err := read(t, strings.ReplaceAll(rules, "NAME", name))
+				require.NoError(t, err)
+				if only != nil {
+					parsed = parsed[:2] // the others could be met on a stream that was left out
+				}
+				result, err := xptitest.Check(parsed, paths...)
+				require.NoError(t, err, name)
+				assert.Equal(t, xptitest.Holds, result.Verdict(), "%s: %v", name, result.Outcomes)
+			}
+		}
+	}
+	sampled := sampletest.Everywhere(t, recordMarks(t, sample.Stream, nil, "draw"))
+	assertOutcomes(t, sampled, map[string]string{"exists: {stream: sample, kind: cpu_sample}": "ok"})
+	assert.Len(t, xptitest.File(t, sampled...).Events(xptitest.On(sample.Stream), nil), 1)
+}
+
+func recordMarks(t *testing.T, streamName string, only []string, marks ...string) (path string) {
+	path = filepath.Join(t.TempDir(), "marks.weft")
+	file, err := os.Create(path)
+	require.NoError(t, err)
+	defer file.Close()
+	f := xpti.New()
+	s := f.NewStream(streamName, "1")
+	stop, err := recording.Self(f, file, recording.Options{Only: only})
+	require.NoError(t, err)
+	for _, mark := range marks {
+		s.Tracepoint(stream.Signal, mark).Notify()
+	}
+	require.NoError(t, stop())
+	return path
 }

@@ -14,17 +14,21 @@ func init() {
 	instant := func(t stream.Type, role traits.Role) traits.Kind {
 		return traits.Kind{InstantType: t, InstantRole: role, AttrsVary: true}
 	}
-	noMarks := new(traits.Marks)
-	traits.Declare(Stream, traits.Runtime{Cost: pause, Marks: noMarks, Kinds: map[stream.Kind]traits.Kind{
-		CPU:    instant(stream.Signal, traits.Sample),
-		Faults: instant(stream.Signal, traits.FaultSample),
+	sample := func(role traits.Role) traits.Kind {
+		kind := instant(stream.Signal, role)
+		kind.InstantCost = pause
+		return kind
+	}
+	traits.DeclareOutside(Stream, map[stream.Kind]traits.Kind{
+		CPU:    sample(traits.Sample),
+		Faults: sample(traits.FaultSample),
 		Missed: instant(stream.Metadata, traits.MissedSamples),
-	}})
-	traits.Declare(SchedStream, traits.Runtime{Marks: noMarks, Kinds: map[stream.Kind]traits.Kind{
+	})
+	traits.DeclareOutside(SchedStream, map[stream.Kind]traits.Kind{
 		Thread:    instant(stream.Metadata, traits.ThreadInfo),
 		ThreadEnd: instant(stream.Metadata, traits.ThreadExit),
 		OffCPU:    instant(stream.Signal, traits.OffCPU),
 		Usage:     instant(stream.Metadata, traits.ThreadUsage),
 		Quota:     instant(stream.Metadata, traits.Quota),
-	}})
+	})
 }

@@ -4,6 +4,7 @@ package dumpline
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/trace/safetext"
@@ -53,7 +54,8 @@ func (f *Format) Describe(p *stream.Point) []byte {
 
 // isSampledFunction is true of one that has a name and no line. It stands for all its addresses, and so has no offset.
 func isSampledFunction(p *stream.Point, place payload.Payload) bool {
-	return place.Line == 0 && place.Address == 0 && traits.FromOutside()[p.Stream().Name()] != nil
+	isFromOutside := slices.Contains(traits.FromOutside()[p.Stream().Name()], p.Origin().Kind)
+	return isFromOutside && place.Line == 0 && place.Address == 0
 }
 
 // Append appends the line of an occurrence, with no newline. That of a sample ends in its callers, the innermost first.

@@ -80,5 +80,8 @@ func newClass(streamName string, o stream.Origin) *Class {
 	if o.Type.IsBegin() && declared.BeginCost > 0 {
 		c.Cost = declared.BeginCost
 	}
+	if o.Type == declared.InstantType && declared.InstantCost > 0 {
+		c.Cost = declared.InstantCost
+	}
 	return c
 }

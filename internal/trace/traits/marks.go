@@ -29,6 +29,9 @@ type NumberedMarks struct {
 
 // CanMark reports whether a signal of a kind is a mark that the program named.
 func (r *Runtime) CanMark(kind stream.Kind) bool {
+	if r.Kinds[kind].InstantRole.IsFromOutside() {
+		return false
+	}
 	return r.Marks == nil || slices.Contains(r.Marks.Named, kind)
 }
 

@@ -5,6 +5,7 @@
 package traits
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -70,8 +71,8 @@ type Kind struct {
 	// AttrsVary says that an attribute which one notification lacks, another may have.
 	AttrsVary bool
 
-	// BeginCost, if set, is what the begin of a span costs in place of the runtime's Cost.
-	BeginCost time.Duration
+	// BeginCost and InstantCost, if set, are what the begin of a span and an instant cost in place of the runtime's Cost.
+	BeginCost, InstantCost time.Duration
 	// TinyWork, if set, stands in for the runtime's remedy.
 	TinyWork string
 }
@@ -122,10 +123,14 @@ func Declare(streamName string, r Runtime) {
 		if kind.Vendor() != nil {
 			vendorKinds[kind] = traits
 		}
-		if traits.InstantRole.IsFromOutside() {
-			fromOutside[streamName] = append(fromOutside[streamName], kind)
-		}
 	}
+}
+
+// DeclareOutside is [Declare] for samples or scheduling. A program may have a stream of the same
+// name, so only the kinds differ from those of a stream that declares nothing.
+func DeclareOutside(streamName string, kinds map[stream.Kind]Kind) {
+	Declare(streamName, Runtime{Cost: defaultCost, Kinds: kinds})
+	fromOutside[streamName] = slices.Collect(maps.Keys(kinds))
 }
 
 // FromOutside returns the streams of samples and scheduling, with their kinds in any order. It must not be changed.

@@ -40,8 +40,11 @@ func validate(rules []*Rule, others map[string][]stream.Kind) error {
 
 func newPanel() *panel { return &panel{feed: newFeed(), streams: make(map[string][]stream.Kind)} }
 
-func (c *panel) add(rule *Rule) {
-	c.runs = append(c.runs, newRun(c.feed, rule.narrowed(), len(c.runs)))
+func (c *panel) add(rule *Rule, place int) *run {
+	r := newRun(c.feed, rule.narrowed(), len(c.runs))
+	r.place = place
+	c.runs = append(c.runs, r)
+	return r
 }
 
 func (c *panel) listening(streamName string) {

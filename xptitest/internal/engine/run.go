@@ -14,6 +14,8 @@ import (
 type run struct {
 	*Rule
 	number           int
+	place            int      // among the checker's rules
+	heldCalls        []func() // to be made if its outcome counts
 	format           *dumpline.Format
 	from, to, inside *matcher
 	ignored          []*matcher

@@ -3,6 +3,9 @@ package engine
 // Samples and scheduling come with any recording, in numbers that differ from run to run. A rule hears them only if
 // it names them. The other rules have a panel that is never notified of them, and so knows of no process or
 // thread that has nothing else.
+//
+// A program may have a stream of its own called sample or sched. The name is then the program's. That is known
+// only at the end, so a rule that gives no more than the name sits on both panels.
 
 import (
 	"maps"
@@ -23,21 +26,45 @@ type Checker struct {
 	Unheard uint64
 
 	plain, sampling *panel
-	seats           []*panel // of each rule
+	seats           []seat // of each rule
 }
+
+// seat has a rule's run on each panel, or nil.
+type seat struct{ plain, sampling *run }
 
 // NewChecker returns a checker of rules that Validate has accepted.
 func NewChecker(rules []*Rule) *Checker {
 	c := &Checker{plain: newPanel(), sampling: newPanel()}
-	for _, rule := range rules {
-		seat := c.plain
-		if rule.namesSamples() {
-			seat = c.sampling
+	for i, rule := range rules {
+		var s seat
+		switch {
+		case !rule.namesSamples():
+			s.plain = c.plain.add(rule, i)
+		case rule.namesKindOfSamples():
+			s.sampling = c.sampling.add(rule, i)
+		default:
+			s.plain = c.plain.addTentatively(rule, i)
+			s.sampling = c.sampling.addTentatively(rule, i)
 		}
-		seat.add(rule)
-		c.seats = append(c.seats, seat)
+		c.seats = append(c.seats, s)
 	}
 	return c
+}
+
+// addTentatively is for a run that may not count, and so holds back its calls of [Budget.Each].
+func (c *panel) addTentatively(rule *Rule, place int) (r *run) {
+	held := *rule
+	held.Budgets = slices.Clone(rule.Budgets)
+	for i, budget := range rule.Budgets {
+		if budget.Each == nil {
+			continue
+		}
+		held.Budgets[i].Each = func(n stream.Notification) {
+			kept := n.Clone()
+			r.heldCalls = append(r.heldCalls, func() { budget.Each(kept) })
+		}
+	}
+	return c.add(&held, place)
 }
 
 // Listening says that a stream was heard, though the trace may show nothing of it.
@@ -67,24 +94,64 @@ func (c *Checker) Notify(n stream.Notification) {
 
 // Finish returns the outcome of each rule, or the first mistake in them that the trace shows.
 func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
-	byPanel := make(map[*panel][]Outcome)
+	var kept []*run
+	for _, s := range c.seats {
+		kept = append(kept, c.choose(s))
+	}
 	ofEvents := summary
-	ofEvents.Only, ofEvents.Exclude = traits.FiltersOfEvents(summary.Only, summary.Exclude)
+	if len(c.plain.namesakes()) == 0 {
+		ofEvents.Only, ofEvents.Exclude = traits.FiltersOfEvents(summary.Only, summary.Exclude)
+	}
 	summaries := map[*panel]recording.Summary{c.plain: ofEvents, c.sampling: summary}
+	inOrder := make([]Outcome, len(kept))
 	for _, p := range []*panel{c.plain, c.sampling} {
 		p.oneRank = c.OneRank
+		p.runs = slices.DeleteFunc(p.runs, func(r *run) bool { return kept[r.place] != r })
 		outcomes, err := p.finish(summaries[p])
 		if err != nil {
 			return nil, err
 		}
-		byPanel[p] = outcomes
-	}
-	var inOrder []Outcome
-	for _, seat := range c.seats {
-		inOrder = append(inOrder, byPanel[seat][0])
-		byPanel[seat] = byPanel[seat][1:]
+		for i, r := range p.runs {
+			inOrder[r.place] = outcomes[i]
+			for _, call := range r.heldCalls {
+				call()
+			}
+		}
 	}
 	return inOrder, nil
+}
+
+// choose returns the run whose outcome counts.
+func (c *Checker) choose(s seat) *run {
+	isOfProgram := s.plain != nil && slices.ContainsFunc(c.plain.namesakes(), s.plain.mentions)
+	if s.sampling == nil || isOfProgram {
+		return s.plain
+	}
+	return s.sampling
+}
+
+// namesakes returns the streams that the panel has heard whose names are those of samples or scheduling.
+func (c *panel) namesakes() []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(c.streams)), func(name string) bool { return !isOutside(name) })
+}
+
+// mentions reports whether a matcher or a toggle has the name of a stream.
+func (r *Rule) mentions(streamName string) bool {
+	return slices.ContainsFunc(r.matchers(), func(m *Matcher) bool { return m.spells(Stream, streamName) }) ||
+		slices.ContainsFunc(r.Listen, func(t Toggle) bool { return t.stream() == streamName })
+}
+
+func (r *Rule) namesKindOfSamples() bool {
+	for streamName, kinds := range traits.FromOutside() {
+		for _, kind := range kinds {
+			isSpelt := func(m *Matcher) bool { return m.spells(Kind, kind.String()) && m.namesSamples() }
+			isToggled := func(t Toggle) bool { return t.Name == streamName+"/"+kind.String() }
+			if slices.ContainsFunc(r.matchers(), isSpelt) || slices.ContainsFunc(r.Listen, isToggled) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func isOutside(streamName string) bool { return traits.FromOutside()[streamName] != nil }
@@ -93,9 +160,11 @@ func (r *Rule) namesSamples() bool {
 	return slices.ContainsFunc(r.matchers(), (*Matcher).namesSamples) || slices.ContainsFunc(r.Listen, Toggle.namesSamples)
 }
 
-func (t Toggle) namesSamples() bool {
-	streamName, _, _ := strings.Cut(t.Name, "/")
-	return isOutside(streamName)
+func (t Toggle) namesSamples() bool { return isOutside(t.stream()) }
+
+func (t Toggle) stream() string {
+	name, _, _ := strings.Cut(t.Name, "/")
+	return name
 }
 
 func (m *Matcher) namesSamples() bool { return len(m.outsideStreams()) > 0 }
