@@ -18,7 +18,6 @@ import (
 	"github.com/weft/weft/internal/capture/probe"
 	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/capture/sampler"
-	"github.com/weft/weft/internal/format/sampled"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/internal/source/godecode"
 )
@@ -176,26 +175,4 @@ func exitOf(state *os.ProcessState) *capture.Exit {
 		return &capture.Exit{Status: 128 + int(wait.Signal()), Signal: cmp.Or(unix.SignalName(wait.Signal()), wait.Signal().String())}
 	}
 	return &capture.Exit{Status: state.ExitCode()}
-}
-
-// explain is a [capture.Explain].
-func (c *Command) explain(hasSamples bool) string {
-	isFiltered := len(c.launch.Only) > 0 || slices.ContainsFunc(c.launch.Exclude, func(name string) bool {
-		return name != sampled.Stream && name != sampled.SchedStream
-	})
-	if isFiltered && hasSamples {
-		return ""
-	}
-	if isFiltered {
-		return "--only and --exclude left out every stream that the program has"
-	}
-	c.launch.HasSamples = hasSamples
-	for _, a := range slices.Backward(adapter.All()) {
-		if a.Explain != nil {
-			if reason := a.Explain(&c.launch); reason != "" {
-				return reason
-			}
-		}
-	}
-	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/internal/source/adapter"
 )
@@ -57,10 +58,35 @@ func isExecutable(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// explain looks at the command's arguments too, since it is often a launcher.
+// isLauncher is true of a program that may start ranks where they are not its descendants.
+var isLauncher = adapter.Called("mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun", "lrun", "ibrun", "flux", "ssh")
+
+const noCalls = " made no call of an MPI that weft knows"
+
 func explain(l *adapter.Launch) string {
-	words := append([]string{l.Program}, l.Args[:min(len(l.Args), mostLauncherWords)]...)
-	for _, program := range words {
+	if library := adapter.First(l.Libraries, hasNameOfMPI); library != "" {
+		return filepath.Base(library) + " was loaded, but the program" + noCalls + ", or " + adapter.ClearedEnvironment
+	}
+	name := filepath.Base(l.Program)
+	switch {
+	case isLibrary(l.Program):
+		return name + linkedIn
+	case linksMPI(l.Program):
+		return name + noCalls + "; `weft doctor` looks for other causes"
+	}
+	hasLauncher := isLauncher(l.Program) || slices.ContainsFunc(l.Ran, isLauncher)
+	if l.WasSampled() && !hasLauncher { // an argument that was run is examined in its turn
+		return ""
+	}
+	reason := reasonInArguments(l.Args)
+	if reason == "" || hasLauncher {
+		return reason
+	}
+	return "if " + name + " runs its arguments, then " + reason
+}
+
+func reasonInArguments(args []string) string {
+	for _, program := range args[:min(len(args), mostLauncherWords)] {
 		if !isExecutable(program) {
 			continue
 		}
@@ -68,16 +94,21 @@ func explain(l *adapter.Launch) string {
 		switch {
 		case isLibrary(program):
 			return name + linkedIn
-		case linksMPI(program) && program == l.Program:
-			return name + " made no call of an MPI that weft knows; `weft doctor` looks for other causes"
 		case linksMPI(program):
-			return name + " made no call of an MPI that weft knows, or ran on other hosts; put `weft record` after the launcher to trace those"
+			return name + noCalls + ", or ran on other hosts; put `weft record` after the launcher to trace those"
 		}
 	}
 	return ""
 }
 
+// libraryPrefixes are how the names of MPI's libraries start.
+var libraryPrefixes = []string{"libmpi.", "libmpi_", "libmpich", "libmpifort"}
+
+func hasNameOfMPI(library string) bool {
+	return slices.ContainsFunc(libraryPrefixes, func(prefix string) bool { return strings.HasPrefix(filepath.Base(library), prefix) })
+}
+
 func linksMPI(program string) bool {
 	launch := adapter.Launch{Program: program}
-	return slices.ContainsFunc([]string{"libmpi.", "libmpi_", "libmpich", "libmpifort"}, launch.Links)
+	return slices.ContainsFunc(libraryPrefixes, launch.Links)
 }

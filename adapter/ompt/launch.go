@@ -78,17 +78,29 @@ func toolsAreOff(l *adapter.Launch) bool {
 }
 
 func explain(l *adapter.Launch) string {
-	if toolsAreOff(l) {
+	reason := reasonInFiles(l)
+	switch {
+	case reason == "" && l.WasSampled():
+		return ""
+	case toolsAreOff(l):
 		return fmt.Sprintf("OMP_TOOL=%s keeps OpenMP from loading tools; unset it", l.Getenv("OMP_TOOL"))
+	case reason != "":
+		return reason
+	default:
+		return "the program reached no " + strings.Join(adapter.Runtimes(), ", ") + " or instrumented code, as when it was built without -fopenmp," +
+			" or " + adapter.ClearedEnvironment
 	}
-	general := "the program reached no " + strings.Join(adapter.Runtimes(), ", ") + " or instrumented code, as when it was built without -fopenmp," +
-		" or a script cleared the environment or set LD_PRELOAD or a tool's variables in it"
-	if l.HasSamples {
-		general = ""
+}
+
+// reasonInFiles returns "" if neither the program nor the libraries show one.
+func reasonInFiles(l *adapter.Launch) string {
+	isOpenMP := func(path string) bool { return isRuntime(path) && !adapter.Called("libweft")(path) }
+	if library := adapter.First(l.Libraries, isOpenMP); library != "" {
+		return filepath.Base(library) + " was loaded, but no OpenMP construct was reached, or " + adapter.ClearedEnvironment
 	}
 	program, err := elf.Open(l.Program)
 	if err != nil {
-		return general
+		return ""
 	}
 	defer program.Close()
 	libraries, _ := program.ImportedLibraries() // a static program has none
@@ -100,13 +112,13 @@ func explain(l *adapter.Launch) string {
 		return name + " has an OpenMP tool of its own, and only one can run; build it without"
 	case adapter.Defines(program, "gomp_team_start") || adapter.Defines(program, "GOMP_parallel"):
 		return name + " has GCC's OpenMP runtime linked in statically, which cannot be traced; link it dynamically"
-	case len(libraries) == 0 && !l.HasSamples:
+	case len(libraries) == 0 && !l.WasSampled():
 		return name + " is linked statically, so it cannot load a probe; link it dynamically"
 	case slices.ContainsFunc(libraries, isNVIDIAs):
 		return name + " reached no OpenMP construct, or lacks a flag: " + nvidiasFlag
 	case slices.ContainsFunc(libraries, isRuntime):
 		return name + " reached no OpenMP construct, or had no descriptor free to reach weft with; `weft doctor` looks for other causes"
 	default:
-		return general
+		return ""
 	}
 }

@@ -64,9 +64,12 @@ func prepare(l *adapter.Launch) error {
 }
 
 func explain(l *adapter.Launch) string {
-	if l.Links("libsycl") && forward.SwitchedOff(l) == "" {
-		return fmt.Sprintf("%s did not get as far as using SYCL, or its runtime could not use the dispatcher %s",
-			filepath.Base(l.Program), l.Getenv("XPTI_FRAMEWORK_DISPATCHER"))
+	if !l.Links("libsycl") {
+		return ""
 	}
-	return ""
+	if off := forward.SwitchedOff(l); off != "" {
+		return off
+	}
+	return fmt.Sprintf("%s did not get as far as using SYCL, or its runtime could not use the dispatcher %s",
+		filepath.Base(l.Program), l.Getenv("XPTI_FRAMEWORK_DISPATCHER"))
 }

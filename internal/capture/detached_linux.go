@@ -26,6 +26,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/capture/selfexec"
 	"github.com/weft/weft/internal/format/tracefile"
 )
@@ -185,7 +186,7 @@ func isRunning(stat *os.File) bool {
 	return n > 0 && !bytes.HasPrefix(afterName, []byte(" Z"))
 }
 
-func (d *detached) askReason(hasSamples bool) string {
-	d.send(reply{Kind: replyWantsReason, HasSamples: hasSamples})
+func (d *detached) askReason(loaded sampler.Loaded) string {
+	d.send(reply{Kind: replyWantsReason, Loaded: loaded})
 	return (<-d.orders).Reason
 }

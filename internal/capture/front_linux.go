@@ -15,6 +15,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/capture/selfexec"
 )
 
@@ -27,13 +28,13 @@ type front struct {
 	variable string
 	log      func(string)
 
-	wantsReason chan bool // whether there are samples
+	wantsReason chan sampler.Loaded
 	ended       chan struct{}
 	failure     error
 }
 
 func openDetached(request Request, to Destinations) (*front, error) {
-	f := &front{log: to.Log, wantsReason: make(chan bool, 1), ended: make(chan struct{})}
+	f := &front{log: to.Log, wantsReason: make(chan sampler.Loaded, 1), ended: make(chan struct{})}
 	if err := f.start(to.Output); err != nil {
 		f.closePipes()
 		return nil, err
@@ -123,7 +124,7 @@ func (f *front) readReplies() error {
 		case r.Kind == replyLog:
 			f.log(r.Text)
 		case r.Kind == replyWantsReason:
-			f.wantsReason <- r.HasSamples
+			f.wantsReason <- r.Loaded
 		case r.Text != "":
 			return errors.New(r.Text)
 		default:
@@ -140,8 +141,8 @@ func (f *front) Finish(ctx context.Context, exit *Exit, explain Explain) error {
 		case <-hurry:
 			f.send(order{Kind: orderHurry})
 			hurry = nil
-		case hasSamples := <-f.wantsReason:
-			f.send(order{Kind: orderReason, Reason: explain(hasSamples)})
+		case loaded := <-f.wantsReason:
+			f.send(order{Kind: orderReason, Reason: explain(loaded)})
 		case <-f.ended:
 			return f.reap(f.failure)
 		}

@@ -148,19 +148,20 @@ func (s *local) stopServing(ctx context.Context) {
 	s.server.Close()
 }
 
-// profileSamples is the fewest samples that are of use without events.
-const profileSamples = 10
-
+// noteNoEvents is silent about a plain program that was sampled, since its trace is meant as a profile.
 func (s *local) noteNoEvents(explain Explain) {
 	const text = "no events were recorded"
-	hasSamples := s.recorder.Samples() >= profileSamples
-	var reason string
-	if !s.noted {
-		reason = explain(hasSamples)
+	if s.noted {
+		s.note(text)
+		return
 	}
-	if reason != "" {
+	var loaded sampler.Loaded
+	if s.sampler != nil {
+		loaded = s.sampler.Loaded()
+	}
+	if reason := explain(loaded); reason != "" {
 		s.note(text + "; the likely reason: " + reason)
-	} else if !hasSamples {
+	} else if len(loaded.Programs) == 0 {
 		s.note(text)
 	}
 }

@@ -16,6 +16,8 @@ package capture
 //
 // If the orders end early, the front was killed, and the recorder finishes by itself.
 
+import "github.com/weft/weft/internal/capture/sampler"
+
 // recorderName is the recorder's os.Args[0], and its name in ps.
 const recorderName = "weft-recorder"
 
@@ -53,7 +55,7 @@ const (
 )
 
 type reply struct {
-	Kind       replyKind
-	HasSamples bool   // with replyWantsReason
-	Text       string // the variable, a message, or with replyDone an error or ""
+	Kind   replyKind
+	Loaded sampler.Loaded // with replyWantsReason
+	Text   string         // the variable, a message, or with replyDone an error or ""
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/sampler"
 )
 
 // Session is the recording of one program and its descendants. It ends with Abandon, or
@@ -23,9 +24,9 @@ type Session interface {
 	Finish(ctx context.Context, exit *Exit, explain Explain) error
 }
 
-// Explain returns the likely reason that a program raised no events, or "". If it has samples
-// enough for a profile, only a reason to think that it should have raised some is of use.
-type Explain func(hasSamples bool) string
+// Explain returns the likely reason that a program raised no events, or "". If it was sampled, and
+// so has loaded programs, only a reason to think that it should have raised some is of use.
+type Explain func(loaded sampler.Loaded) string
 
 // Request is what a session needs.
 type Request struct {

@@ -101,11 +101,41 @@ func TestARunWithNoEventsSaysWhy(t *testing.T) {
 	}
 	record := func(command ...string) []string { return append([]string{weftPath, "record", "-o", trace}, command...) }
 	program := s.compile("gcc", "regions.c")
-	assert.Contains(t, why(record(s.compile("gcc", "regions.c", "-fno-openmp", "-Wno-unknown-pragmas"))...), "built without -fopenmp")
+	assert.Contains(t, why(record("--sample=off", s.compile("gcc", "regions.c", "-fno-openmp", "-Wno-unknown-pragmas"))...), "built without -fopenmp")
 	assert.Contains(t, why(record(s.compile("gcc", "regions.c", "-static"))...), "linked in statically")
 	assert.Contains(t, why(record("env", "-i", program)...), "cleared the environment")
 	assert.Contains(t, why(record("env", "LD_PRELOAD=", program)...), "set LD_PRELOAD")
 	assert.Contains(t, why(append([]string{"OMP_TOOL=disabled"}, record(program)...)...), "OMP_TOOL=disabled")
+}
+
+func TestAPlainProgramThatIsSampledRaisesNoAlarm(t *testing.T) {
+	s := newShell(t, "OMP_TOOL=disabled", "XPTI_TRACE_ENABLE=0")
+	withMPI := native.Build(t, "gcc", "with_mpi", "testdata/"+profiled, "-Wl,--no-as-needed", s.emptyLibrary("libmpi.so.12"))
+	for _, command := range [][]string{{"true"}, {"sleep", "0.05"}, {"test", "-x", withMPI}} {
+		assert.Equal(t, outcome{}, s.record(command...), command)
+	}
+	assert.Contains(t, s.record("--sample=off", "test", "-x", withMPI).stderr, "if test runs its arguments, then with_mpi made no call")
+
+	srun := s.path("srun")
+	require.NoError(t, os.WriteFile(srun, []byte("#!/bin/sh\n"), 0o755))
+	assert.Contains(t, s.record(srun, withMPI).stderr, "with_mpi made no call of an MPI that weft knows, or ran on other hosts")
+}
+
+func (s *shell) emptyLibrary(name string) string {
+	return native.Build(s, "gcc", name, "-shared", "-Wl,-soname,"+name, "-x", "c", os.DevNull)
+}
+
+func TestAnUntracedRuntimeIsNamedHoweverManySamplesThereAre(t *testing.T) {
+	s := newShell(t)
+	const busy = `i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done; `
+	why := func(script, argument string) string {
+		return s.record("--sample=999", "sh", "-c", busy+script, argument).stderr
+	}
+	assert.Contains(t, why(`"$0"`, s.compile("gcc", "regions.c", "-static")), "regions has GCC's OpenMP runtime linked in statically")
+	assert.Regexp(t, "regions reached no OpenMP construct.*cleared the environment", why(`env -i "$0"`, s.compile("gcc", "regions.c")))
+	for _, library := range []string{"libomp.so.5", "libmpi.so.12"} {
+		assert.Regexp(t, library+" was loaded.*cleared the environment", why(`env -i LD_PRELOAD="$0" /bin/true`, s.emptyLibrary(library)))
+	}
 }
 
 func TestARunWithAToolOfItsOwnSaysSo(t *testing.T) {

@@ -76,7 +76,7 @@ func (toy *toyMPI) user(flags ...string) string {
 // list returns what a command prints under the listing probe.
 func (toy *toyMPI) list(command ...string) string {
 	toy.Helper()
-	out := toy.record(append([]string{"env", toy.listing}, command...)...)
+	out := toy.record(append([]string{"--sample=off", "env", toy.listing}, command...)...)
 	require.Zero(toy, out.status, out.stdout+out.stderr)
 	require.Regexp(toy, "^weft: no events[^\n]*\n$", out.stderr)
 	return out.stdout
@@ -167,7 +167,7 @@ func TestAnMPIThatIsLinkedInIsNamed(t *testing.T) {
 
 func TestAProbeForMPIThatCannotLoadIsNamed(t *testing.T) {
 	toy := newShell(t).toyMPI("gcc")
-	out := toy.record("env", "WEFT_MPI_PROBE=/absent/libweft.so", toy.user())
+	out := toy.record("--sample=off", "env", "WEFT_MPI_PROBE=/absent/libweft.so", toy.user())
 	assert.Equal(t, outcome{stdout: unlisted}, out.own())
 	assert.Regexp(t, "^\\S+user: weft cannot trace this program's MPI: /absent/libweft.so: cannot open[^\n]*\nweft: no events", out.stderr)
 }

@@ -48,14 +48,6 @@ func (r *Recorder) Sample(s *sampler.Sampler, pid int) {
 // roomParts keeps the definitions of stacks from making a generation too large for a limit on size.
 const roomParts = 4
 
-// Samples returns how many have been taken so far.
-func (r *Recorder) Samples() uint64 {
-	if r.outside == nil {
-		return 0
-	}
-	return r.outside.Samples()
-}
-
 // hasProbe is false for a process that is only seen from outside.
 func (p *Process) hasProbe() bool { return p.control != nil }
 

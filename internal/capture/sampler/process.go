@@ -27,6 +27,8 @@ type Process struct {
 	samples      uint64
 	records      records
 	links        links
+
+	awaitsProgram bool // it has mapped no file since its exec
 }
 
 // Last returns the time of its end, or else of its last record.
@@ -160,6 +162,7 @@ func (s *Sampler) exec(e *perf.Event) {
 	}
 	p := s.replace(e.Time, e.PID)
 	p.Name = e.Name
+	p.awaitsProgram = true
 	if old == nil {
 		s.addThread(e.Time, p, e.PID, 0)
 	}

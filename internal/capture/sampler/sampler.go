@@ -47,7 +47,7 @@ type Sampler struct {
 	live      map[int]*Process // by PID
 	processes []*Process       // the live ones, and those that ended in the last Advance
 	chunk     *Chunk
-	samples   uint64
+	loaded    Loaded
 	size      int
 	audit     audit
 }
@@ -116,9 +116,6 @@ func (s *Sampler) Pause(usual, longest time.Duration) time.Duration {
 	return min(usual, max(time.Duration(s.pollAt-s.floor), shortest))
 }
 
-// Samples returns how many have been taken of the CPU's time.
-func (s *Sampler) Samples() uint64 { return s.samples }
-
 // Advance makes the records up to a time that has passed. It returns about how many bytes they will take.
 func (s *Sampler) Advance(to int64) (size int) {
 	s.forgetEnded()
@@ -176,7 +173,9 @@ func (s *Sampler) take(e *perf.Event) {
 	case perf.Sample, perf.FaultSample:
 		s.sample(e)
 	case perf.Map:
-		s.stacks.mapping(s.processOf(e).space, e.Mapping)
+		p := s.processOf(e)
+		s.loaded.add(p, e.Mapping.Path)
+		s.stacks.mapping(p.space, e.Mapping)
 	case perf.Fork:
 		s.fork(e)
 	case perf.Exec:
@@ -228,7 +227,6 @@ func (s *Sampler) sample(e *perf.Event) {
 	kind, weight := sampled.Faults, uint64(perf.FaultPeriod)
 	if e.Kind == perf.Sample {
 		kind, weight = sampled.Sample, uint64(time.Second)/uint64(s.config.Hz)
-		s.samples++
 		p.samples++
 	}
 	if result := s.stacks.sample(p.space, e.Sample); result != nil {

@@ -19,12 +19,19 @@ type Launch struct {
 
 	Note func(text string) // tells the user, and stores the text in the trace
 
-	// HasSamples tells Explain that the trace is of use as a profile. It should then speak only of
-	// a program that was evidently meant to raise events.
-	HasSamples bool
+	// These are for Explain. Ran has the programs that were sampled, and Program may then be any of them.
+	// Libraries, which those loaded, are given with no Program, once no program has shown a reason.
+	Ran, Libraries []string
 
 	preloaded []string // the paths of weft's own libraries
 }
+
+// ClearedEnvironment is why a program that another one starts may go untraced.
+const ClearedEnvironment = "a script cleared the environment or set LD_PRELOAD or a tool's variables in it"
+
+// WasSampled tells Explain that the trace is of use as a profile. It should then speak only of
+// a program that was evidently meant to raise events.
+func (l *Launch) WasSampled() bool { return len(l.Ran) > 0 }
 
 // Check refuses options and filters that no adapter could follow.
 func (l *Launch) Check() error {

@@ -4,6 +4,7 @@
 package forward
 
 import (
+	"cmp"
 	"embed"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/internal/source/dispatcher"
+	"github.com/weft/weft/internal/source/godecode"
 )
 
 //go:embed probe
@@ -25,7 +27,7 @@ func init() {
 		Source:         record.XPTI,
 		Native:         probe.Part{Files: files, Folder: "forward", Probe: []string{"forward/probe/*.c"}, Needs: []probe.Part{dispatcher.Native}},
 		Prepare:        prepare,
-		Explain:        SwitchedOff,
+		Explain:        explain,
 		NewDecoder:     newDecoder,
 		ExamineProgram: examineProgram,
 	})
@@ -79,6 +81,17 @@ func subscribe(l *adapter.Launch, library string) {
 		return path == "" || filepath.Base(path) == probe.Name
 	})
 	l.Setenv(subscribersVariable, strings.Join(append(others, library), ","))
+}
+
+func explain(l *adapter.Launch) string {
+	if !l.WasSampled() {
+		return SwitchedOff(l)
+	}
+	isInstrumented := l.Links(dispatcher.Name) || LoadsDispatcher(l.Program) || includesHeader(l.Program)
+	if !isInstrumented || godecode.IsGoProgram(l.Program) { // one that records others has those names too
+		return ""
+	}
+	return cmp.Or(SwitchedOff(l), filepath.Base(l.Program)+" reached none of its tracepoints, or could not reach weft")
 }
 
 // SwitchedOff says so if the environment keeps any dispatcher from loading subscribers.

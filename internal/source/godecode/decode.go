@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/weft/weft/internal/capture/goprobe"
+	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
@@ -25,7 +26,7 @@ func IsGoProgram(path string) bool {
 }
 
 func explain(l *adapter.Launch) string {
-	if l.HasSamples || !IsGoProgram(l.Program) {
+	if !IsGoProgram(l.Program) || l.WasSampled() && !adapter.Mentions(ring.Variable)(l.Program) {
 		return ""
 	}
 	return filepath.Base(l.Program) + " is a Go program, and reached no tracepoint of xpti's default framework, or could not reach weft"
