@@ -43,7 +43,7 @@ func TestSerialCodeNamesItsFunctions(t *testing.T) {
 		s.runs(1, 200*ms, 210*ms, "main:2 step:6 slight:30")
 		f := onlyFinding(t, s.result())
 		assert.Equal(t, want, [2]string{f.Label(), f.Message})
-		assert.Equal(t, []string{"pack 0s 150ms", "check 40ms 40ms"}, timesOf(f.Functions))
+		assert.Equal(t, []string{"pack 0s 150ms", "check 40ms 40ms"}, timesOf(f.Sampled.Functions))
 		assert.Equal(t, without.Cost, f.Cost)
 		assert.Equal(t, without.Remedy, f.Remedy)
 	}
@@ -106,9 +106,9 @@ func TestImbalanceNamesWhatOnlyTheBusiestRan(t *testing.T) {
 	s.runs(2, 0, 60*ms, worker+"body:3 cells:10")
 	s.runs(2, 60*ms, 100*ms, worker+"body:4 boundary:20")
 	f := onlyFinding(t, s.result())
-	assert.Equal(t, []string{"boundary 40ms 40ms", "cells 60ms 60ms"}, timesOf(f.Functions))
+	assert.Equal(t, []string{"boundary 40ms 40ms", "cells 60ms 60ms"}, timesOf(f.Sampled.Functions))
 	assert.Contains(t, f.Message, "; the busiest ran boundary at app.c:20 (40%) and cells at app.c:10 (60%)")
-	assert.Equal(t, []string{"advance", "main"}, f.Callers)
+	assert.Equal(t, []string{"advance", "main"}, f.Sampled.Callers)
 }
 
 func TestAWaitNamesWhatTheLateRankRan(t *testing.T) {
@@ -125,7 +125,7 @@ func TestAWaitNamesWhatTheLateRankRan(t *testing.T) {
 	assert.Equal(t, []string{"cells 1.2s 1.2s", "refine 300ms 300ms", "main 0s 1.5s", "step 0s 1.5s"}, timesOf(r.Functions))
 	assert.Equal(t, []string{"collective_wait at 10 by rank 1: 300ms"}, faultsOf(r))
 	f := onlyFinding(t, r)
-	assert.Equal(t, []string{"refine 270ms 270ms", "cells 360ms 360ms"}, timesOf(f.Functions))
+	assert.Equal(t, []string{"refine 270ms 270ms", "cells 360ms 360ms"}, timesOf(f.Sampled.Functions))
 	assert.Contains(t, f.Message,
 		"which was in refine (43%) and cells (57%), called from step < main, in the code between one MPI_Allreduce at app.c:10 and the next")
 	requireSpansUnchanged(t, r)

@@ -28,6 +28,14 @@ type Line struct {
 	Self time.Duration `json:"self_ns"`
 }
 
+// SampledCode is what samples show of the place of a [Finding].
+type SampledCode struct {
+	// Functions are those that ran there. Their times are of that code alone.
+	Functions []Function `json:"functions,omitempty"`
+	// Callers lead to the place, innermost first.
+	Callers []string `json:"callers,omitempty"`
+}
+
 // Sampling says how far samples can be trusted, and splits the CPU time of all threads.
 type Sampling struct {
 	// Samples counts those in the window, and Partial the ones whose stacks lack their outer frames. Missed were lost.

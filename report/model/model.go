@@ -133,10 +133,8 @@ type Finding struct {
 	// Rank is the one that caused it, or nil if that is no single rank.
 	Rank *int `json:"rank,omitempty"`
 
-	// Functions are those that ran there, if samples show them. Their times are of that code alone.
-	Functions []Function `json:"functions,omitempty"`
-	// Callers lead to the place, innermost first, if samples show them.
-	Callers []string `json:"callers,omitempty"`
+	// Sampled is nil unless samples show something of the place.
+	Sampled *SampledCode `json:"sampled,omitempty"`
 	// After and Before are the regions around serial code, if they have no line and the place is a function that ran there.
 	After  *Place `json:"after,omitempty"`
 	Before *Place `json:"before,omitempty"`

@@ -27,7 +27,9 @@ func (s *shell) functionOf(t table, name string) model.Function {
 // findingThatNames returns the first finding whose leading function has a name.
 func (s *shell) findingThatNames(t table, name string) model.Finding {
 	s.Helper()
-	i := slices.IndexFunc(t.Findings, func(f model.Finding) bool { return len(f.Functions) > 0 && f.Functions[0].Name == name })
+	i := slices.IndexFunc(t.Findings, func(f model.Finding) bool {
+		return f.Sampled != nil && len(f.Sampled.Functions) > 0 && f.Sampled.Functions[0].Name == name
+	})
 	require.GreaterOrEqual(s, i, 0, "no %s in %+v", name, t.Findings)
 	return t.Findings[i]
 }

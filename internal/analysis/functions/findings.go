@@ -81,7 +81,7 @@ func (p *Profile) NameSerial(f *model.Finding, b model.Blame) {
 	}
 	addFunctions(f, leadFor(d, b.Ran), d)
 	addCallers(f, "; called from ")
-	if len(f.Functions) > 0 && isWellSampled && b.Cause != model.CauseStartup {
+	if len(sampledOf(f).Functions) > 0 && isWellSampled && b.Cause != model.CauseStartup {
 		adviseOnSerialCalls(f, d)
 	}
 }
@@ -122,7 +122,7 @@ func moveToFunction(f *model.Finding, b model.Blame, l leader, whole time.Durati
 	}
 	f.Place = model.Place{Stream: f.Stream, Name: l.Name, File: l.File, Line: l.Line, Module: l.Module, Offset: l.offset}
 	f.Side = ""
-	f.Callers = l.callers
+	setCallers(f, l.callers)
 	cause := subject + ", with " + units.Share(l.Total, whole) + " of its samples in this function, " + words.Ran(b)
 	f.Message = strings.Replace(f.Message, words.Cause(b), cause, 1)
 }
@@ -191,8 +191,8 @@ func (p *Profile) NameImbalance(f *model.Finding, of model.Construct) {
 func (p *Profile) NameRegion(f *model.Finding) {
 	p.NameCallers(f)
 	isLibrarys := code.Classify(payload.Payload{Module: f.Module}).Owner == code.Library
-	if isLibrarys && len(f.Callers) > 0 {
-		f.Remedy = "this region is " + brief(f.Module) + "'s: have " + brief(f.Callers[0]) +
+	if isLibrarys && len(sampledOf(f).Callers) > 0 {
+		f.Remedy = "this region is " + brief(f.Module) + "'s: have " + brief(sampledOf(f).Callers[0]) +
 			" give it larger pieces of work or only one thread; or else use more ranks and fewer threads"
 	}
 }
@@ -233,7 +233,7 @@ func (p *Profile) NameWait(f *model.Finding, late model.Doing) {
 			ran += ", in " + doing
 		}
 		f.Message = strings.Replace(f.Message, "was in "+doing, "was in "+ran, 1)
-		f.Functions = functionsOf(named)
+		setFunctions(f, functionsOf(named))
 	}
 	p.NameCallers(f)
 }
@@ -284,6 +284,6 @@ func (p *Profile) NameCallers(f *model.Finding) {
 	if seen == 0 {
 		return
 	}
-	f.Callers = slices.DeleteFunc(commonCallers(&paths), func(name string) bool { return name == f.Name || name == f.Caller })
+	setCallers(f, slices.DeleteFunc(commonCallers(&paths), func(name string) bool { return name == f.Name || name == f.Caller }))
 	addCallers(f, "; "+brief(f.Name)+" is called from ")
 }

@@ -27,16 +27,16 @@ func addFunctions(f *model.Finding, lead string, d digest) {
 	if len(named) == 0 {
 		return
 	}
-	f.Functions = functionsOf(named)
+	setFunctions(f, functionsOf(named))
 	f.Message += lead + list(named, d.time)
-	if first := named[0]; len(f.Callers) == 0 && len(first.callers) > 0 {
+	if first := named[0]; len(sampledOf(f).Callers) == 0 && len(first.callers) > 0 {
 		f.Message += "; " + brief(first.Name) + " is called from " + chain(first.callers)
 	}
 }
 
 func addCallers(f *model.Finding, lead string) {
-	if len(f.Callers) > 0 {
-		f.Message += lead + chain(f.Callers)
+	if len(sampledOf(f).Callers) > 0 {
+		f.Message += lead + chain(sampledOf(f).Callers)
 	}
 }
 
