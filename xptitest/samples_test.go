@@ -180,6 +180,7 @@ func TestAProgramsOwnStreamKeepsItsName(t *testing.T) {
 				result, err := xptitest.Check(parsed, paths...)
 				require.NoError(t, err, name)
 				assert.Equal(t, xptitest.Holds, result.Verdict(), "%s: %v", name, result.Outcomes)
+				assert.EqualValues(t, 4, result.Summary.Notifications, name)
 			}
 		}
 	}

@@ -22,7 +22,7 @@ import (
 type Checker struct {
 	// OneRank says that the trace is one rank's, and that the other ranks are checked elsewhere.
 	OneRank bool
-	// Unheard counts the notifications of samples and scheduling, if no rule names those.
+	// Unheard, after Finish, counts the notifications of samples and scheduling, if no rule is about those.
 	Unheard uint64
 
 	plain, sampling *panel
@@ -87,7 +87,8 @@ func (c *Checker) Notify(n stream.Notification) {
 	}
 	if len(c.sampling.runs) > 0 {
 		c.sampling.notify(n)
-	} else if isFromOutside {
+	}
+	if isFromOutside {
 		c.Unheard++
 	}
 }
@@ -117,6 +118,9 @@ func (c *Checker) Finish(summary recording.Summary) ([]Outcome, error) {
 				call()
 			}
 		}
+	}
+	if len(c.sampling.runs) > 0 {
+		c.Unheard = 0
 	}
 	return inOrder, nil
 }
