@@ -13,24 +13,29 @@ import (
 
 // explain is a [capture.Explain].
 func (c *Command) explain(loaded sampler.Loaded) string {
-	const filtered = "--only and --exclude left out every stream that the program has"
 	launch := c.launch
 	launch.Ran = loaded.Programs
-	isFiltered := len(launch.Only) > 0 || slices.ContainsFunc(launch.Exclude, isOfEvents)
-	if !launch.WasSampled() {
-		if isFiltered {
-			return filtered
-		}
+	switch {
+	case launch.WasSampled():
+		return reasonOfSampled(launch, loaded.Libraries)
+	case isFiltered(&launch):
+		return "--only and --exclude left out every stream that the program has"
+	default:
 		return reasonOf(launch)
 	}
-	if len(launch.Only) > 0 && !slices.ContainsFunc(launch.Only, isOfEvents) {
-		return ""
+}
+
+func isFiltered(launch *adapter.Launch) bool {
+	return len(launch.Only) > 0 || slices.ContainsFunc(launch.Exclude, isOfEvents)
+}
+
+// mayBeLeftOut is true of a program's own streams under any filter, since their names are unknown.
+func mayBeLeftOut(a adapter.Adapter, launch *adapter.Launch) bool {
+	isWanted := func(groups *adapter.Groups) bool {
+		_, wanted := groups.Excluded(launch.Only, launch.Exclude)
+		return wanted
 	}
-	reason := reasonOfSampled(launch, loaded.Libraries)
-	if reason != "" && isFiltered {
-		return filtered
-	}
-	return reason
+	return isFiltered(launch) && !slices.ContainsFunc(a.Groups, isWanted)
 }
 
 func isOfEvents(streamName string) bool {
@@ -62,7 +67,7 @@ func isGone(path string) bool {
 
 func reasonOf(launch adapter.Launch) string {
 	for _, a := range slices.Backward(adapter.All()) {
-		if a.Explain == nil {
+		if a.Explain == nil || mayBeLeftOut(a, &launch) {
 			continue
 		}
 		if reason := a.Explain(&launch); reason != "" {

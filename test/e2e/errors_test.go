@@ -131,7 +131,10 @@ func TestAnUntracedRuntimeIsNamedHoweverManySamplesThereAre(t *testing.T) {
 	why := func(script, argument string) string {
 		return s.record("--sample=999", "sh", "-c", busy+script, argument).stderr
 	}
-	assert.Contains(t, why(`"$0"`, s.compile("gcc", "regions.c", "-static")), "regions has GCC's OpenMP runtime linked in statically")
+	static := s.compile("gcc", "regions.c", "-static")
+	assert.Contains(t, why(`"$0"`, static), "regions has GCC's OpenMP runtime linked in statically")
+	assert.Contains(t, s.record("--exclude=mpi", static).stderr, "linked in statically")
+	assert.Empty(t, s.record("--exclude=ompt", static).stderr)
 	assert.Regexp(t, "regions reached no OpenMP construct.*cleared the environment", why(`env -i "$0"`, s.compile("gcc", "regions.c")))
 	for _, library := range []string{"libomp.so.5", "libmpi.so.12"} {
 		assert.Regexp(t, library+" was loaded.*cleared the environment", why(`env -i LD_PRELOAD="$0" /bin/true`, s.emptyLibrary(library)))
