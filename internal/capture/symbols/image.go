@@ -64,9 +64,12 @@ func (img *image) changed() bool { return slices.ContainsFunc(img.files, (*objec
 
 // release unmaps the files. Unless samples need the image, it also frees what can be read again quickly.
 func (img *image) release() {
+	const fewStarts = 1 << 16 // half a megabyte, and milliseconds to find again
 	if !img.isSampled {
-		img.starts = nil
 		img.forget()
+	}
+	if !img.isSampled && len(img.starts) > fewStarts {
+		img.starts = nil
 	}
 	for _, f := range img.files {
 		f.release()

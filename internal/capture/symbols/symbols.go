@@ -163,6 +163,7 @@ func (r *Resolver) image(id identity) *image {
 	}
 	if i := len(r.images) - activeImages; i >= 0 && !r.images[i].isSampled {
 		r.images[i].release()
+		r.images[i].starts = nil
 	}
 	r.images = append(r.images, img)
 	return img

@@ -63,15 +63,15 @@ func (s start) address() uint64 { return uint64(s) >> numberBits }
 
 // sortStarts returns nil if there is no room for them.
 func sortStarts(tables []table) []start {
-	const startSize = 8
+	const startSize = 8 // and sorting needs as much again
 	count := 0
 	for _, t := range tables {
 		count += t.len()
 	}
-	if !hasRoom(uint64(count) * startSize) {
+	if !hasRoom(2 * uint64(count) * startSize) {
 		return nil
 	}
-	starts := []start{}
+	starts := make([]start, 0, min(count, 1<<numberBits))
 	number := 0
 	for _, t := range tables {
 		entries := t.entries.whole()
@@ -83,8 +83,33 @@ func sortStarts(tables []table) []start {
 		}
 		t.entries.evict()
 	}
-	slices.Sort(starts)
-	return slices.Clone(starts)
+	return sortByAddress(starts)
+}
+
+// sortByAddress keeps the order of starts that have one address, and leaves its argument in none. It is a radix
+// sort: with comparisons, the symbols of a large library cost more than a second's samples do.
+func sortByAddress(starts []start) []start {
+	const digitBits, digits, digitMask = 8, addressBits / 8, 1<<8 - 1
+	from, to := starts, make([]start, len(starts))
+	for digit := range digits { // an odd number, so the result is the slice with no spare capacity
+		shift := numberBits + digit*digitBits
+		var next [digitMask + 1]int
+		for _, s := range from {
+			next[s>>shift&digitMask]++
+		}
+		total := 0
+		for value, count := range next {
+			next[value] = total
+			total += count
+		}
+		for _, s := range from {
+			value := s >> shift & digitMask
+			to[next[value]] = s
+			next[value]++
+		}
+		from, to = to, from
+	}
+	return from
 }
 
 func isFunction(s elf.Symbol) bool {

@@ -2,6 +2,8 @@ package symbols
 
 import (
 	"debug/elf"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -64,4 +66,17 @@ func TestTheUsualAliasComesFirst(t *testing.T) {
 	for i, name := range names[1:] {
 		assert.Negative(t, compareAliases(global(names[i]), global(name)), name)
 	}
+}
+
+func TestStartsAreSortedByAddressAndThenByNumber(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, bits := range []int{1, 12, addressBits} {
+		var starts []start
+		for number := range uint64(1000) {
+			starts = append(starts, start(random.Uint64N(1<<bits)<<numberBits|number))
+		}
+		want := slices.Sorted(slices.Values(starts))
+		assert.Equal(t, want, sortByAddress(starts))
+	}
+	assert.NotNil(t, sortByAddress([]start{}), "nil would have the tables read again")
 }
