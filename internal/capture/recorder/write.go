@@ -3,7 +3,6 @@ package recorder
 import (
 	"cmp"
 	"io"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -132,7 +131,7 @@ func (w *writer) run(header []byte, queue <-chan *generation) error {
 		select {
 		case <-release:
 			resolver.Release()
-			debug.FreeOSMemory() // a quiet recorder would not collect for minutes
+			symbols.ReturnMemory()
 			release = nil
 			continue
 		case g = <-queue:

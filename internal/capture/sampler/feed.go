@@ -35,14 +35,14 @@ type task struct {
 // batch is the tasks that the worker takes at once. Waking it costs more than a sample does.
 type batch struct {
 	tasks  []task
-	copies []byte // of the samples; nil if there are none
+	filled []byte // memory for copies that no later batch uses, or nil
 	done   chan struct{}
 }
 
 const (
 	// copiesSize has room for a busy CPU's samples of some tenths of a second.
 	copiesSize = 256 << 10
-	// mostCopies is how many batches of samples may wait for the worker.
+	// mostCopies is how many of those may wait for the worker.
 	mostCopies = 32
 	// spareCopies is how many are kept for use again.
 	spareCopies = 4
@@ -52,6 +52,7 @@ const (
 type feed struct {
 	open        *batch // nil if there is nothing to submit
 	lastSampled *batch
+	filling     []byte // batches share it, or a few seconds of nearly empty ones would use up the allowance
 	queue       *queue
 	copies      *copies
 	isStarted   bool
@@ -91,26 +92,27 @@ func (f *feed) closeSpace(s *space) { f.add(task{kind: closeTask, space: s}) }
 // sample copies one, and returns where its stack will be, or nil if the worker is too far behind.
 func (f *feed) sample(s *space, sample unwind.Sample) *atomic.Pointer[stack] {
 	size := len(sample.Registers) + len(sample.Chain) + len(sample.Stack)
-	if b := f.open; b != nil && b.copies != nil && len(b.copies)+size > cap(b.copies) {
+	if f.filling != nil && len(f.filling)+size > cap(f.filling) {
+		f.batch().filled = f.filling
+		f.filling = nil
 		f.submit()
 	}
-	b := f.batch()
-	if b.copies == nil {
-		b.copies = f.copies.take()
+	if f.filling == nil {
+		f.filling = f.copies.take()
 	}
-	if b.copies == nil {
+	if f.filling == nil {
 		return nil
 	}
 	t := task{kind: sampleTask, space: s, result: new(atomic.Pointer[stack])}
-	t.sample = unwind.Sample{Registers: b.keep(sample.Registers), Chain: b.keep(sample.Chain), Stack: b.keep(sample.Stack)}
+	t.sample = unwind.Sample{Registers: f.keep(sample.Registers), Chain: f.keep(sample.Chain), Stack: f.keep(sample.Stack)}
 	f.add(t)
-	f.lastSampled = b
+	f.lastSampled = f.open
 	return t.result
 }
 
-func (b *batch) keep(data []byte) []byte {
-	b.copies = append(b.copies, data...)
-	return b.copies[len(b.copies)-len(data):]
+func (f *feed) keep(data []byte) []byte {
+	f.filling = append(f.filling, data...)
+	return f.filling[len(f.filling)-len(data):]
 }
 
 // copies lends the memory in which samples wait. The feed takes it, and the worker gives it back.

@@ -137,6 +137,28 @@ func TestAStalledWorkerCostsSamplesAndNoTime(t *testing.T) {
 	assert.Equal(t, slices.Repeat([]string{"5 missed 1 0 1"}, mostCopies*perBatch+more), encode(t, new(Encoder), c).records)
 }
 
+// The worker can take seconds over a large program's debug information, while each pass submits a few samples.
+func TestSmallBatchesWaitLongForAStalledWorker(t *testing.T) {
+	s := testSampler(t)
+	s.stacks.isStarted = true // so none does start
+	const passes, stackSize = 10 * mostCopies, copiesSize / 10
+	var in space
+	for pass := range passes {
+		require.NotNil(t, s.stacks.sample(&in, unwind.Sample{Stack: slices.Repeat([]byte{byte(pass)}, stackSize)}), pass)
+		s.stacks.submit()
+	}
+	var kept int
+	for _, b := range s.stacks.queue.takeAll() {
+		for _, task := range b.tasks {
+			if task.kind == sampleTask {
+				require.Equal(t, stackSize, bytes.Count(task.sample.Stack, []byte{byte(kept)}))
+				kept++
+			}
+		}
+	}
+	assert.Equal(t, passes, kept)
+}
+
 func TestTrimKeepsTheLatest(t *testing.T) {
 	s := testSampler(t)
 	for at := int64(10); at <= 60; at += 10 {

@@ -2,7 +2,6 @@ package sampler
 
 import (
 	"cmp"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -86,7 +85,7 @@ func (w *worker) run() {
 		select {
 		case <-release.C:
 			w.resolver.Release()
-			debug.FreeOSMemory() // a quiet recorder would not collect for minutes
+			symbols.ReturnMemory()
 			spent = 0
 		case _, isOpen = <-w.queue.wake:
 		}
@@ -115,11 +114,11 @@ func (w *worker) work(batches []*batch) (anyNew bool) {
 				w.do(t)
 			}
 		}
-		if b.copies != nil {
-			w.copies.giveBack(b.copies)
+		if b.filled != nil {
+			w.copies.giveBack(b.filled)
 		}
 		b.tasks = nil
-		b.copies = nil
+		b.filled = nil
 	}
 	anyNew = len(w.unnamed) > 0
 	w.nameAll()
