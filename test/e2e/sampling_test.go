@@ -132,7 +132,7 @@ func (s *shell) ranFor(r seenRun, function string, want time.Duration) *seenProc
 }
 
 func TestEveryThreadAndDescendantIsSampled(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	r := s.sampleFinely(s.scenes(), "family")
 	parent := s.ranFor(r, "in_main", 3*step)
 	child := s.ranFor(r, "in_child", step)
@@ -147,7 +147,7 @@ func TestEveryThreadAndDescendantIsSampled(t *testing.T) {
 }
 
 func TestSamplesFollowAnExecByAnotherThread(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	r := s.sampleFinely(s.scenes(), "thread-exec")
 	assert.Equal(t, []*seenProcess{s.ranFor(r, "in_main", step), s.ranFor(r, "after_exec", step)}, r.processes)
 }
@@ -169,20 +169,20 @@ func (s *shell) assertProbesShareProcesses(r seenRun) {
 }
 
 func TestAProbeAndItsSamplesAreOneProcess(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	r := s.sampleFinely(s.scenes(), "probed")
 	s.assertProbesShareProcesses(r)
 	assert.Len(t, r.processes, 3)
 }
 
 func TestSamplesFindTheirTracksInAnotherPIDNamespace(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	native.RequireRoot(t)
 	s.assertProbesShareProcesses(s.sampleFinely("unshare", "--pid", "--fork", s.scenes(), "probed"))
 }
 
 func TestTheProcOfAnotherNamespaceIsNotBelieved(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	native.RequireRoot(t)
 	out := s.run("unshare", "--pid", "--fork", weftPath, "record", finely, "-o", trace, s.scenes(), "long", "200")
 	require.Zero(t, out.status, out.stderr)
@@ -191,7 +191,7 @@ func TestTheProcOfAnotherNamespaceIsNotBelieved(t *testing.T) {
 }
 
 func TestBriefProcessesWithProbesAreEachOneProcess(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	const runs = 150
 	r := s.sampleFinely("sh", "-c", fmt.Sprintf(`i=0; while [ $i -lt %d ]; do "$0" brief; i=$((i+1)); done`, runs), s.scenes())
 	named := slices.DeleteFunc(r.processes, func(p *seenProcess) bool { return p.Name != "scenes" })
@@ -202,7 +202,7 @@ func TestBriefProcessesWithProbesAreEachOneProcess(t *testing.T) {
 }
 
 func TestAScriptOfTinyProcessesStaysSmall(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	native.Slow(t)
 	const runs = 2000
 	require.Zero(t, s.record("sh", "-c", fmt.Sprintf(`i=0; while [ $i -lt %d ]; do /bin/true; i=$((i+1)); done`, runs)).status)
@@ -219,7 +219,7 @@ func TestAScriptOfTinyProcessesStaysSmall(t *testing.T) {
 }
 
 func TestALibraryInThePlaceOfAnotherHasItsOwnNames(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	first := s.burningLibrary("in_first")
 	r := s.sampleFinely(s.scenes(), "plugins", first, s.burningLibrary("in_other"), first)
 	s.ranFor(r, "in_first", 2*step)
@@ -227,7 +227,7 @@ func TestALibraryInThePlaceOfAnotherHasItsOwnNames(t *testing.T) {
 }
 
 func TestPageFaultsAreSampledWhereTheyHappen(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	const faults = 40 * 1024
 	r := s.sampleFinely(s.scenes(), "faults")
 	require.Len(t, r.processes, 1)
@@ -235,7 +235,7 @@ func TestPageFaultsAreSampledWhereTheyHappen(t *testing.T) {
 }
 
 func TestSamplingDoesNotDisturbTheProgram(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	program := s.scenes()
 	alone := s.run(program, "undisturbed")
 	require.Equal(t, 7, alone.status)
@@ -245,7 +245,7 @@ func TestSamplingDoesNotDisturbTheProgram(t *testing.T) {
 }
 
 func TestASetuidChildKeepsItsPrivilege(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	out := s.withMounts(`mkdir suid; mount -t tmpfs suid suid; cp "$2" suid/scenes; chown 1234 suid/scenes; chmod 4755 suid/scenes`,
 		`"$1" record `+finely+` -o `+trace+` sh -c 'suid/scenes user && suid/scenes second && "$0" long 200' "$2"`, weftPath, s.scenes())
 	assert.Equal(t, outcome{stdout: "1234\n"}, out)
@@ -261,7 +261,7 @@ func (s *shell) awaitEnd(stdin io.Closer, stdout *bufio.Reader) {
 }
 
 func TestSamplesThatFindNoRoomAreCounted(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	weft, stdin, stdout := s.start("--sample", "5000", s.scenes(), "cue")
 	recorder := s.recorder()
 	require.NoError(t, recorder.Signal(syscall.SIGSTOP))
@@ -278,7 +278,7 @@ func TestSamplesThatFindNoRoomAreCounted(t *testing.T) {
 }
 
 func TestSamplingGoesOnWhenWeftIsKilled(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	weft, stdin, stdout := s.start(finely, "sh", "-c", `echo ready; read line; "$0" family; echo done`, s.scenes())
 	require.NoError(t, weft.Process.Kill())
 	s.eventually(func() bool { return len(s.processes("weft")) == 0 })
@@ -289,7 +289,7 @@ func TestSamplingGoesOnWhenWeftIsKilled(t *testing.T) {
 }
 
 func TestAKilledJobKeepsItsSamples(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	weft, _, _ := s.start(finely, "sh", "-c", `"$0" long 200; echo ready; read line`, s.scenes())
 	require.NoError(t, syscall.Kill(-weft.Process.Pid, syscall.SIGKILL))
 	require.Error(t, weft.Wait())
@@ -298,14 +298,14 @@ func TestAKilledJobKeepsItsSamples(t *testing.T) {
 }
 
 func TestBothOfTwoNestedRecordingsHaveSamples(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	outer := s.sampleFinely(weftPath, "record", finely, "-o", "inner.weft", s.scenes(), "probed")
 	s.assertProbesShareProcesses(s.seen("inner.weft"))
 	assert.Zero(t, s.ranFor(outer, "in_main", 3*step).regions)
 }
 
 func TestFiltersChooseSamplesAndScheduling(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	program := s.scenes()
 	for flag, want := range map[string][]string{
 		"--only=ompt":            {"ompt"},
@@ -328,7 +328,7 @@ func TestFiltersChooseSamplesAndScheduling(t *testing.T) {
 }
 
 func TestLastKeepsTheEndOfAProgramWithoutEvents(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	r := s.sampleFinely("--last", "300ms", s.scenes(), "long", "1500")
 	assert.Empty(t, r.running("in_child"))
 	assert.Len(t, r.running("in_main"), 1)
@@ -336,7 +336,7 @@ func TestLastKeepsTheEndOfAProgramWithoutEvents(t *testing.T) {
 }
 
 func TestLastKeepsTheEventsOfAProgramThatSpins(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	// A shell outlives the program, whose end would be an event.
 	r := s.sampleFinely("--last", "300ms", "sh", "-c", `"$0" brief; "$0" long 1500`, s.scenes())
 	assert.True(t, slices.ContainsFunc(r.processes, func(p *seenProcess) bool { return p.regions == 1 }))
@@ -347,7 +347,7 @@ func TestLastKeepsTheEventsOfAProgramThatSpins(t *testing.T) {
 }
 
 func TestLastHasTheSamplesBeforeAnEventThatEndsALull(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	r := s.sampleFinely("--last", "300ms", s.scenes(), "serial-end", "1500") // the runtime's shutdown is that event
 	assert.Empty(t, r.running("in_region"))
 	assert.Empty(t, r.running("in_child"))
@@ -356,7 +356,7 @@ func TestLastHasTheSamplesBeforeAnEventThatEndsALull(t *testing.T) {
 }
 
 func TestSamplesLeaveRoomForEventsUnderALimitOnSize(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	r := s.sampleFinely("--max-size=8KiB", "sh", "-c", `"$0" long 600; "$0" brief`, s.scenes())
 	assert.LessOrEqual(t, s.size(), 8<<10)
 	assert.Equal(t, 1, r.processes[len(r.processes)-1].regions)
@@ -364,7 +364,7 @@ func TestSamplesLeaveRoomForEventsUnderALimitOnSize(t *testing.T) {
 }
 
 func TestOldSamplesMakeRoomInAFlightRecorder(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	r := s.sampleFinely("--max-size=6KiB", "--last=1h", s.scenes(), "long", "1200")
 	assert.LessOrEqual(t, s.size(), 6<<10)
 	assert.Empty(t, r.running("in_child"))
@@ -373,7 +373,7 @@ func TestOldSamplesMakeRoomInAFlightRecorder(t *testing.T) {
 
 // Each user may lock some memory for all its recorders, and each of those a little more.
 func TestRecordersShareTheLockedMemory(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	native.Require(t, "setpriv", "prlimit")
 	const setUp = `mount -t tmpfs tmp /var/tmp; mkdir /var/tmp/cache; cp "$1" "$2" /var/tmp; cp -r "$3" /var/tmp/cache; chown -R $4 /var/tmp/*`
 	// Each rank waits for its input to end, which is once all have started.
@@ -412,7 +412,7 @@ func TestRecordersShareTheLockedMemory(t *testing.T) {
 }
 
 func TestAGoProgramSamplesOnlyItsCommand(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	program := s.scenes()
 	command, err := recording.Start(exec.Command(program, "long", "200"), recording.Options{Output: s.path(trace), SampleHz: 1000})
 	require.NoError(t, err)

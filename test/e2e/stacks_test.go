@@ -141,7 +141,7 @@ func TestStacksOfOptimisedCodeAreWhole(t *testing.T) {
 }
 
 func TestStacksOfStrippedCodeHaveEachFunctionsOffset(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	program := s.buildOptimised("gcc", "scenes.c", "-ldl")
 	f, err := elf.Open(program)
 	require.NoError(t, err)
@@ -164,7 +164,7 @@ func TestStacksHaveInlinedFunctionsAndTheirLines(t *testing.T) {
 	t.Parallel()
 	for _, compiler := range []string{"g++", "clang++-19"} {
 		t.Run(compiler, func(t *testing.T) {
-			s := newShell(t)
+			s := newShellWithPerf(t)
 			stacks, _ := s.recordStacks(s.buildOptimised(compiler, "inlined.cpp", "-g"))
 			withLine := func(f *payload.Frame) string {
 				switch p := f.Place.Payload(); {
@@ -213,7 +213,7 @@ func TestStacksOfGo(t *testing.T) {
 		"-ldflags=-s":         {inGoroutine, deep},
 	} {
 		t.Run(flag, func(t *testing.T) {
-			s := newShell(t)
+			s := newShellWithPerf(t)
 			stacks, _ := s.recordStacks(native.BuildGo(t, "gostacks", flag, "./testdata/stacks/gostacks"))
 			paths := pathsTo("main.spin", stacks, ownOrRoot)
 			maps.Copy(paths, pathsTo("spin", stacks, ownOrRoot))
@@ -229,7 +229,7 @@ func TestAStackThatIsTooDeepIsPartial(t *testing.T) {
 	t.Parallel()
 	for name, frame := range map[string]string{"in bytes": "-DFRAME=1000", "in calls": "-DFRAME=1"} {
 		t.Run(name, func(t *testing.T) {
-			s := newShell(t)
+			s := newShellWithPerf(t)
 			const rateWithLargestCopy = "250"
 			require.Zero(t, s.record("--sample", rateWithLargestCopy, s.buildOptimised("gcc", "deep.c", frame), "1500").status)
 			stacks, _ := s.callStacks()
@@ -244,7 +244,7 @@ func TestAStackThatIsTooDeepIsPartial(t *testing.T) {
 }
 
 func TestADamagedUnwindTableIsNamedAndCostsOnlyCallers(t *testing.T) {
-	s := newShell(t)
+	s := newShellWithPerf(t)
 	program := s.buildOptimised("gcc", "deep.c", "-DFRAME=1")
 	f, err := elf.Open(program)
 	require.NoError(t, err)
