@@ -13,7 +13,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/capture/selfexec"
@@ -72,7 +76,26 @@ func (f *front) start(output *os.File) error {
 	f.recorder = selfexec.New(recorderName)
 	f.recorder.ExtraFiles = []*os.File{theirOrders, theirReplies, output}
 	f.recorder.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return f.recorder.Start()
+	return withTimerSlack(f.recorder.Start)
+}
+
+// withTimerSlack lets the timers of the process that start makes run a little late. Whenever a Go program
+// stirs, its monitor thread naps for 20 µs at a time, and each of those wake-ups can take a core from the traced program.
+// A probe or a filling buffer wakes the recorder through a descriptor, which is as prompt as ever.
+func withTimerSlack(start func() error) error {
+	const slack = time.Millisecond
+	runtime.LockOSThread() // the setting is the thread's, and the traced program must not inherit it
+	defer runtime.UnlockOSThread()
+	before, err := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
+	if err == nil && before > 0 && before < int(slack) {
+		setTimerSlack(int(slack))
+		defer setTimerSlack(before)
+	}
+	return start()
+}
+
+func setTimerSlack(ns int) {
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(ns), 0, 0, 0) // it only saves time
 }
 
 func (f *front) closePipes() {

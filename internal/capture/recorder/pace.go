@@ -33,8 +33,9 @@ func (r *Recorder) pause(hasProbes bool) time.Duration {
 		return IdlePoll
 	case !r.mayWaitForSamples() || r.passEvents > fewEvents:
 		return r.outside.Pause(IdlePoll, IdlePoll)
-	case hasProbes: // each pass then ends with an instalment, so those are as prompt as ever
-		return r.outside.Pause(IdlePoll, promptAge)
+	case hasProbes: // each pass then ends with an instalment, so a kill loses no more than with frequent passes
+		unsent := time.Duration(r.now() - r.promptSince) // after a pass that came early
+		return r.outside.Pause(IdlePoll, promptAge+IdlePoll-unsent)
 	default:
 		return r.outside.Pause(IdlePoll, longestPause)
 	}
