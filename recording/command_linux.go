@@ -151,6 +151,10 @@ func (c *Command) Path() string { return c.output.Name() }
 // itself is always waited for. How it ended is in the ProcessState of its Cmd
 // and in the trace, and is no error here.
 func (c *Command) Wait(ctx context.Context) error {
+	if c.starter != nil {
+		capture.AwaitEnd(c.cmd.Process)
+		c.session.CatchUp()
+	}
 	waitErr := c.cmd.Wait()
 	if _, exited := errors.AsType[*exec.ExitError](waitErr); exited {
 		waitErr = nil

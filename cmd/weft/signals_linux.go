@@ -2,13 +2,14 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/capture"
 )
 
 // relayed has every signal that a Go program would die of, and those that batch systems warn with.
@@ -25,12 +26,7 @@ func inOurGroup(program *os.Process) bool {
 	return err == nil && group == syscall.Getpgrp()
 }
 
-// awaitEnd returns when a child has ended, and leaves its status to be collected.
-func awaitEnd(child *os.Process) {
-	for errors.Is(unix.Waitid(unix.P_PID, child.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
-		continue
-	}
-}
+func awaitEnd(child *os.Process) { capture.AwaitEnd(child) }
 
 func endsWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
 

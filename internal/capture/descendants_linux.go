@@ -2,8 +2,12 @@ package capture
 
 import (
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // grace is how long descendants that outlive the program may go with none of them
@@ -37,6 +41,13 @@ func (s *local) awaitDescendants(ctx context.Context) (left bool) {
 			announced = true
 		}
 		time.Sleep(pause)
+	}
+}
+
+// AwaitEnd returns when a child has ended, and leaves its status to be collected.
+func AwaitEnd(child *os.Process) {
+	for errors.Is(unix.Waitid(unix.P_PID, child.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+		continue
 	}
 }
 

@@ -94,7 +94,7 @@ func withoutPath(err error) error {
 type detached struct {
 	sending sync.Mutex
 	replies *gob.Encoder
-	orders  chan order // all but orderHurry; closed when the front has gone
+	orders  chan order // all but orderHurry and orderCatchUp; closed when the front has gone
 }
 
 func (d *detached) send(r reply) {
@@ -118,7 +118,7 @@ func (d *detached) record(asked context.Context) error {
 	hurried, hurry := context.WithCancel(asked)
 	defer hurry()
 	d.orders = make(chan order, 1)
-	go d.readOrders(orders, hurry)
+	go d.readOrders(orders, session, hurry)
 
 	ready := request.Settings.Clock.Sample()
 	d.send(reply{Kind: replyReady, Text: session.Variable()})
@@ -135,16 +135,20 @@ func (d *detached) record(asked context.Context) error {
 	return cmp.Or(session.Finish(hurried, exit, d.askReason), output.Close())
 }
 
-func (d *detached) readOrders(from *gob.Decoder, hurry func()) {
+func (d *detached) readOrders(from *gob.Decoder, session Session, hurry func()) {
 	defer close(d.orders)
 	for {
 		var o order
 		if from.Decode(&o) != nil {
 			return
 		}
-		if o.Kind == orderHurry {
+		switch o.Kind {
+		case orderHurry:
 			hurry()
-		} else {
+		case orderCatchUp:
+			session.CatchUp()
+			d.send(reply{Kind: replyCaughtUp})
+		default:
 			d.orders <- o
 		}
 	}

@@ -33,12 +33,13 @@ type front struct {
 	log      func(string)
 
 	wantsReason chan sampler.Loaded
+	caughtUp    chan struct{} // has room for one
 	ended       chan struct{}
 	failure     error
 }
 
 func openDetached(request Request, to Destinations) (*front, error) {
-	f := &front{log: to.Log, wantsReason: make(chan sampler.Loaded, 1), ended: make(chan struct{})}
+	f := &front{log: to.Log, wantsReason: make(chan sampler.Loaded, 1), caughtUp: make(chan struct{}, 1), ended: make(chan struct{})}
 	if err := f.start(to.Output); err != nil {
 		f.closePipes()
 		return nil, err
@@ -146,6 +147,8 @@ func (f *front) readReplies() error {
 		switch {
 		case r.Kind == replyLog:
 			f.log(r.Text)
+		case r.Kind == replyCaughtUp:
+			f.caughtUp <- struct{}{}
 		case r.Kind == replyWantsReason:
 			f.wantsReason <- r.Loaded
 		case r.Text != "":
@@ -153,6 +156,16 @@ func (f *front) readReplies() error {
 		default:
 			return nil
 		}
+	}
+}
+
+func (f *front) CatchUp() {
+	const longest = time.Second // the recorder may have been stopped
+	f.send(order{Kind: orderCatchUp})
+	select {
+	case <-f.caughtUp:
+	case <-f.ended:
+	case <-time.After(longest):
 	}
 }
 

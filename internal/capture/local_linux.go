@@ -3,7 +3,7 @@ package capture
 // Invariants of a local session:
 //
 //  1. From Begin until served is closed, one goroutine owns the recorder. Others
-//     reach it only through the server's Stop, Attached, Admitted and Sightings.
+//     reach it only through the server's Stop, AwaitPass, Attached, Admitted and Sightings.
 //  2. Nothing is written to the output, nor is it emptied, before Begin.
 //  3. The trace never waits for the user's log, which may be a full pipe.
 
@@ -110,6 +110,8 @@ func (s *local) note(text string) {
 	s.recorder.Note(text)
 	s.log(text)
 }
+
+func (s *local) CatchUp() { s.server.AwaitPass() }
 
 func (s *local) Finish(ctx context.Context, exit *Exit, explain Explain) error {
 	s.stopServing(ctx)

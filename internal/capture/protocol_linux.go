@@ -8,6 +8,8 @@ package capture
 //	             ◀──    replyReady, or replyDone with an error
 //	orderBegin   ──▶    or orderAbandon, which ends the session
 //	             ◀──    replyLog, from here to the end
+//	orderCatchUp ──▶    if the program is sampled
+//	             ◀──    replyCaughtUp
 //	orderFinish  ──▶
 //	orderHurry   ──▶    if the user asks
 //	             ◀──    replyWantsReason, if there were no events
@@ -33,6 +35,7 @@ type orderKind int
 const (
 	orderAbandon orderKind = iota + 1
 	orderBegin
+	orderCatchUp
 	orderFinish
 	orderHurry
 	orderReason
@@ -50,6 +53,7 @@ type replyKind int
 const (
 	replyReady replyKind = iota + 1
 	replyLog
+	replyCaughtUp
 	replyWantsReason
 	replyDone
 )

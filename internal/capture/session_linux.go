@@ -18,6 +18,9 @@ type Session interface {
 	Abandon()
 	// Begin is for one that did. It empties the output.
 	Begin(Start)
+	// CatchUp may be called once, when the program has ended but has not been reaped. Until then, /proc
+	// has the totals of its first thread. It returns when those have been read, or after about a second.
+	CatchUp()
 	// Finish is called once the program has ended, with how, if that is known. It waits for traced
 	// descendants, but only a moment once ctx is done. If there were no events, it asks explain
 	// for the likely reason. The error says why the trace is cut short.

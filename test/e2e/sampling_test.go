@@ -234,6 +234,17 @@ func TestPageFaultsAreSampledWhereTheyHappen(t *testing.T) {
 	assert.InDelta(t, faults, r.processes[0].faults["touch_pages"], faults/2, "each CPU has a period of its own")
 }
 
+func TestTheCommandsFirstThreadHasItsLastPageFaults(t *testing.T) {
+	s := newShellWithPerf(t)
+	const faults = 40 * 1024
+	require.Zero(t, s.record(s.scenes(), "faults").status) // which ends as soon as it has had them
+	threads := s.scheduling()
+	require.Len(t, threads, 1)
+	for _, first := range threads {
+		assert.GreaterOrEqual(t, first.Faults, faults)
+	}
+}
+
 func TestSamplingDoesNotDisturbTheProgram(t *testing.T) {
 	s := newShellWithPerf(t)
 	program := s.scenes()

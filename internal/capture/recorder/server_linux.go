@@ -34,6 +34,7 @@ type Server struct {
 	attached atomic.Int64
 	admitted atomic.Int64
 	sighted  atomic.Int64
+	awaited  atomic.Pointer[chan struct{}] // to be closed after the next pass
 
 	resources *resources
 	lastAdmit time.Time
@@ -110,6 +111,18 @@ func (s *Server) Sightings() int64 { return s.sighted.Load() }
 // and the next finds which of them have ended.
 func (s *Server) Stop() { s.sleeper.stop() }
 
+// AwaitPass has a pass start now, and waits for its end, though not for long. One goroutine at a time may call it.
+func (s *Server) AwaitPass() {
+	const longest = time.Second
+	passed := make(chan struct{})
+	s.awaited.Store(&passed)
+	s.sleeper.wake()
+	select {
+	case <-passed:
+	case <-time.After(longest):
+	}
+}
+
 // Close releases s, which must not be serving.
 func (s *Server) Close() {
 	for _, c := range s.clients {
@@ -142,7 +155,11 @@ func (s *Server) Serve(r *Recorder, notify func(note string)) {
 			left--
 		}
 		s.poll(timeout)
+		awaited := s.awaited.Swap(nil)
 		hasBacklog := r.Pass(s.admit)
+		if awaited != nil {
+			close(*awaited)
+		}
 		timeout = r.pause(len(s.clients) > 0)
 		if hasBacklog {
 			timeout = 0

@@ -2,9 +2,9 @@ package recorder
 
 // Invariants of a sleeper:
 //
-//  1. Only stop may be called while another goroutine sleeps.
-//  2. stop sets its flag and then the deadline; sleep sets the deadline and then reads
-//     the flag. So no sleep outlasts a stop.
+//  1. Only stop and wake may be called while another goroutine sleeps.
+//  2. Each sets its flag and then the deadline; sleep sets the deadline and then reads
+//     the flags. So no sleep outlasts either.
 
 import (
 	"os"
@@ -22,6 +22,7 @@ type sleeper struct {
 	epoll   *os.File
 	raw     syscall.RawConn
 	stopped atomic.Bool
+	woken   atomic.Bool
 	isDue   func() bool // may be nil; is asked before a sleep, and whenever a descriptor has stirred
 }
 
@@ -59,8 +60,16 @@ func (s *sleeper) sleep(longest time.Duration) {
 	_ = s.epoll.SetReadDeadline(time.Now().Add(longest)) // newSleeper has tried it
 	_ = s.raw.Read(func(epoll uintptr) bool {            // the error is the deadline
 		ready, _ := unix.EpollWait(int(epoll), make([]unix.EpollEvent, 1), 0)
-		return ready != 0 || s.stopped.Load() || s.isDue != nil && s.isDue()
+		isInterrupted := s.stopped.Load() || s.woken.Load()
+		return ready != 0 || isInterrupted || s.isDue != nil && s.isDue()
 	})
+	s.woken.Store(false)
+}
+
+// wake ends this sleep, or else the next.
+func (s *sleeper) wake() {
+	s.woken.Store(true)
+	_ = s.epoll.SetReadDeadline(time.Now())
 }
 
 // stop ends this sleep and all later ones.

@@ -30,6 +30,11 @@ func TestWhatEndsASleep(t *testing.T) {
 	require.NoError(t, out.Close())
 	assert.GreaterOrEqual(t, slept(short), short, "it is closed")
 
+	time.AfterFunc(short, s.wake)
+	assert.Less(t, slept(long), long/2, "a wake during the sleep")
+	s.wake()
+	assert.Less(t, slept(long), long/2, "a wake before it")
+
 	time.AfterFunc(short, s.stop)
 	assert.Less(t, slept(long), long/2, "a stop during the sleep")
 	assert.Less(t, slept(long), long/2, "a stop before it")
