@@ -148,6 +148,23 @@ func TestAWindowHasWholeStacksAndWhatIsToldLate(t *testing.T) {
 	assert.EqualValues(t, 2, waits[0].Track().ID, "its wait began in the window")
 }
 
+func TestARankIsReadToItsEndWithItsSamples(t *testing.T) {
+	const samples = 10_000
+	without := simulate(t, mpitest.Job{Ranks: 1}, func(r mpitest.Rank) {
+		r.Barrier()
+		r.Range("step", (samples+1)*time.Millisecond)
+	})[0]
+	with := sampletest.Add(t, without, func(trace *sampletest.Trace) {
+		for i := range time.Duration(samples) {
+			at := (i + 1) * time.Millisecond
+			trace.Processes[0].Thread(1000, 1).Sample(at, "main", "solve", at.String())
+		}
+	})
+	heard, summary := hearAll(t, recording.ReplayOptions{To: time.Millisecond}, with)
+	assert.False(t, summary.StoppedEarly)
+	assert.Equal(t, samples, countWholeStacks(t, heard, 0))
+}
+
 func cutOf(t *testing.T, path string, from, to time.Duration) (string, tracefile.Piece) {
 	file, err := os.ReadFile(path)
 	require.NoError(t, err)

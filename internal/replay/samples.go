@@ -58,8 +58,11 @@ func (p *player) playSamples(on *recentTrack, run []record.Record) {
 	}
 }
 
-// isPastSamples reports whether a replay with a last time needs no more stacks.
-func (p *process) isPastSamples() bool { return p.retired || p.samplesPastEnd > recordsPastEnd }
+// isPastSamples reports whether a replay with a last time needs no more stacks. A process
+// that reports late is read to its end, and then its samples are counted as far as its events.
+func (p *process) isPastSamples() bool {
+	return p.retired || p.samplesPastEnd > recordsPastEnd && !p.ReportsLate
+}
 
 // reachesBack reports whether a record tells of an interval that began before an earlier time.
 func reachesBack(r *record.Record, to int64) bool {
