@@ -221,7 +221,7 @@ func TestWrongBlocksAreCaught(t *testing.T) {
 		"    weft --version",
 		"```\nweft --version\n```",
 		"```sh\nweft report --no-such-flag | cat\ntrue\n```",
-		"```sh\nweft record -- true\n```",
+		"```sh\nweft record --sample off -- true\n```",
 		"```sh\n# Not run by the tests:\nfalse\n```",
 		"```sh checkout\nmake no-such-target\n```",
 		"```text output\nnever printed\n```",
