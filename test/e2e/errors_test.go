@@ -101,7 +101,10 @@ func TestARunWithNoEventsSaysWhy(t *testing.T) {
 	}
 	record := func(command ...string) []string { return append([]string{weftPath, "record", "-o", trace}, command...) }
 	program := s.compile("gcc", "regions.c")
-	assert.Contains(t, why(record("--sample=off", s.compile("gcc", "regions.c", "-fno-openmp", "-Wno-unknown-pragmas"))...), "built without -fopenmp")
+	withoutOpenMP := s.compile("gcc", "regions.c", "-fno-openmp", "-Wno-unknown-pragmas")
+	assert.Contains(t, why(record("--sample=off", withoutOpenMP)...), "built without -fopenmp")
+	sampled := s.weft("run", "-o", trace, withoutOpenMP)
+	assert.Contains(t, sampled.stdout+sampled.stderr, "-fopenmp")
 	assert.Contains(t, why(record(s.compile("gcc", "regions.c", "-static"))...), "linked in statically")
 	assert.Contains(t, why(record("env", "-i", program)...), "cleared the environment")
 	assert.Contains(t, why(record("env", "LD_PRELOAD=", program)...), "set LD_PRELOAD")

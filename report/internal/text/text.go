@@ -136,10 +136,22 @@ func Heading(r *model.Result) []string {
 	if slow := slowRank(r.Job); slow != "" {
 		lines = append(lines, slow)
 	}
+	if lacksSpansUnexplained(r) {
+		note("there are no spans, only what the kernel saw; if you expected some, check the build (as for -fopenmp) with `weft doctor PROGRAM`")
+	}
 	for _, text := range r.Notes {
 		note(text)
 	}
 	return lines
+}
+
+// lacksSpansUnexplained is true of the profile of a plain program, which may have been meant to have a runtime.
+func lacksSpansUnexplained(r *model.Result) bool {
+	s := r.Selection
+	isNarrowed := s.From > 0 || s.To > 0 || len(s.Streams)+len(s.Names) > 0
+	isFiltered := len(r.Only)+len(r.Exclude) > 0
+	isExplained := isNarrowed || isFiltered || len(r.Notes) > 0
+	return r.Sampling != nil && len(r.Spans) == 0 && !isExplained
 }
 
 // overhead returns a line, or none if the system only watched and took no sample.
