@@ -24,7 +24,8 @@ const (
 
 func TestAJoinOrdersTwoLargeSetsOfTasks(t *testing.T) {
 	forCompilers(t, func(s *shell, compiler string) {
-		require.Equal(s, outcome{}, s.record(s.compile(compiler, "two_sets.c"), strconv.Itoa(setSize)))
+		// With scheduling, a graph's work would leave out waits for a CPU, which the rows keep.
+		require.Equal(s, outcome{}, s.record("--exclude=sched", s.compile(compiler, "two_sets.c"), strconv.Itoa(setSize)))
 		s.assertJoinInReport()
 		s.assertJoinInDump()
 		s.assertJoinInTimeline()
