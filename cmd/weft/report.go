@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/internal/heap"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
 )
@@ -83,7 +84,7 @@ func (f *reportFlags) rows() int {
 }
 
 func (f *selectionFlags) replayInto(r *report.Report, paths ...string) (recording.Summary, error) {
-	paceCollector()
+	heap.Pace{GarbageBytes: 48 << 20, LeastPercent: 15, MostPercent: 400}.Keep()
 	options, done := f.replayOptions()
 	defer done()
 	return r.Replay(options, paths...)

@@ -29,6 +29,7 @@ import (
 	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/capture/selfexec"
 	"github.com/weft/weft/internal/format/tracefile"
+	"github.com/weft/weft/internal/heap"
 )
 
 // canDetach is whether this program serves as a recorder when it is started as one.
@@ -57,6 +58,7 @@ func Main() {
 	// One goroutine drains, one unwinds and one writes. With a recorder for each core of a node, more only take memory.
 	const mostThreads = 4
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), mostThreads))
+	heap.Pace{GarbageBytes: 2 << 20, LeastPercent: 20, MostPercent: 100}.Keep()
 	// A batch system sends these to every process of a job, whatever its group.
 	asked, _ := signal.NotifyContext(context.Background(), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT)
 
