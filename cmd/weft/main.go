@@ -67,11 +67,7 @@ func rootCommand() *cobra.Command {
 
 func main() {
 	capture.Main()
-	switch os.Args[0] {
-	case witnessName:
-		witness()
-		return
-	case doctor.TrialName:
+	if os.Args[0] == doctor.TrialName {
 		doctor.Trial()
 		return
 	}

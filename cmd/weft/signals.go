@@ -11,7 +11,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -22,40 +21,14 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/capture/selfexec"
+	"github.com/weft/weft/internal/capture/witness"
 )
-
-// witnessName does not hold "weft", so that `pkill weft` counts as weft alone.
-const witnessName = "signal-witness"
 
 // testimony is how far apart weft's copy of a signal and the witness's may be.
 const testimony = 200 * time.Millisecond
 
 // requestsToEnd are those of the relayed signals that ask for an end.
 var requestsToEnd = []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM}
-
-// notify leaves alone a SIGHUP or SIGINT that weft was started with ignored, as
-// under nohup, so that the program inherits that. Go forgets it of other signals.
-func notify(signals []syscall.Signal) chan os.Signal {
-	caught := make(chan os.Signal, 16)
-	for _, s := range signals {
-		if !signal.Ignored(s) {
-			signal.Notify(caught, s)
-		}
-	}
-	return caught
-}
-
-// witness writes a zero when it is ready, and then each signal's number, until its input ends.
-func witness() {
-	selfexec.TakeName()
-	caught := notify(relayed)
-	go func() {
-		for report := byte(0); ; report = byte((<-caught).(syscall.Signal)) {
-			_, _ = os.Stdout.Write([]byte{report}) // if weft has gone, so has the input
-		}
-	}()
-	_, _ = io.Copy(io.Discard, os.Stdin)
-}
 
 // relay keeps weft alive through signals, and passes them to the program.
 type relay struct {
@@ -70,7 +43,7 @@ type relay struct {
 
 func catchSignals() *relay {
 	asked, ask := context.WithCancelCause(context.Background())
-	requests := notify(requestsToEnd)
+	requests := witness.Notify(requestsToEnd)
 	lastInterrupt := make(chan time.Time, 1)
 	go func() {
 		var last time.Time
@@ -82,11 +55,11 @@ func catchSignals() *relay {
 		}
 		lastInterrupt <- last
 	}()
-	r := &relay{caught: notify(relayed), asked: asked, lastInterrupt: lastInterrupt}
+	r := &relay{caught: witness.Notify(witness.Relayed), asked: asked, lastInterrupt: lastInterrupt}
 	// Otherwise a message to a closed pipe would kill weft, and lose the trace.
 	brokenPipe := make(chan os.Signal, 1)
 	signal.Notify(brokenPipe, syscall.SIGPIPE)
-	for _, s := range relayed {
+	for _, s := range witness.Relayed {
 		r.witnessed[s] = make(chan time.Time, 16)
 	}
 	stopWitness := r.startWitness()
@@ -110,7 +83,7 @@ func (r *relay) command(args []string) *exec.Cmd {
 
 // startWitness may fail, and then every signal is passed on.
 func (r *relay) startWitness() (stop func()) {
-	w := selfexec.New(witnessName)
+	w := selfexec.New(witness.Name)
 	w.Env = []string{"GOMAXPROCS=1"}
 	input, inputErr := w.StdinPipe()
 	output, outputErr := w.StdoutPipe()

@@ -7,9 +7,6 @@ import (
 	"syscall"
 )
 
-// Only Linux records commands.
-var relayed []syscall.Signal
-
 func signalName(s syscall.Signal) string   { return s.String() }
 func inOurGroup(*os.Process) bool          { return false }
 func awaitEnd(*os.Process)                 {}
