@@ -46,6 +46,23 @@ func TestPlainThreadsCountAsWorking(t *testing.T) {
 	})
 }
 
+// Without switches, nothing is known of a thread between its last totals and its exit.
+func TestCodeBesideAThreadsUnseenEndIsNotSerial(t *testing.T) {
+	const lastSeen = 800 * ms
+	run := func(exit time.Duration) *report.Result {
+		s := &schedule{script: threads()}
+		afterARegion(s)
+		s.describe(3, 0, "app", "0-3", hostCPUs)
+		for from := time.Duration(0); from < lastSeen; from += poll {
+			s.uses(3, from+poll, s.usage(3, from, from+poll))
+		}
+		s.exits(3, exit)
+		return s.on("0-3", time.Second, 1, 2)
+	}
+	assert.Empty(t, run(time.Second).Findings)
+	assert.Equal(t, []found{{"serial", "region", 100 * ms}}, findingsOf(run(lastSeen)))
+}
+
 func TestTheSpinningOfAPoolIsNoWork(t *testing.T) {
 	run := func(frames string) *report.Result {
 		s := &schedule{script: threads(), switches: true}

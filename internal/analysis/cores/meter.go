@@ -89,6 +89,8 @@ type thread struct {
 	wasSampled bool
 	// besideSerial is the share of its running that was that, while no team was open.
 	besideSerial float64
+	// lastBeside is the share of its last interval in which it computed beside such code.
+	lastBeside float64
 
 	Share
 	// These are of its time outside waits: how long it ran, and that with its waits for a CPU.
@@ -141,6 +143,7 @@ func (m *Meter) Observe(point *stream.Point, role traits.Role, o *stream.Occurre
 		m.ended.stream = point.Stream().Name()
 		m.observeUsage(t, o.Time, samples.ReadUsage(o.Attrs))
 	case traits.ThreadExit:
+		m.addLastStretch(t, o.Time)
 		m.retire(t)
 	}
 }

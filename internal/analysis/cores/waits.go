@@ -299,9 +299,20 @@ func (t *thread) addTotals(v *interval) {
 	t.total.Switches += v.Switches
 }
 
+// addLastStretch takes the time between a thread's last totals and its exit, which only switches tell of.
+// Code that ran meanwhile is not known to have run alone, so the thread is taken to have gone on as before.
+func (m *Meter) addLastStretch(t *thread, exit time.Duration) {
+	const longest = 500 * time.Millisecond // more than lies between two readings of a busy thread
+	s := m.inWindow(stretchOf(exit, exit-t.accounted)).within(0, t.accounted+longest)
+	if s.length() > 0 {
+		t.beside.Add(s.from, s.to, scale(s.length(), t.lastBeside))
+	}
+}
+
 // addBeside puts a thread's computing around its samples, if it has any.
 func (t *thread) addBeside(computed time.Duration, s stretch) {
 	computed = scale(computed, t.besideSerial)
+	t.lastBeside = float64(computed) / float64(s.length())
 	if r := &t.recent; r.besideSerial > 0 {
 		margin := max(0, computed-(r.last-r.first)) / 2
 		from := min(max(r.first-margin, s.from), s.to-computed)

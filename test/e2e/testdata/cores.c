@@ -35,8 +35,13 @@ static void steps(int first_ms, int second_ms) {
     }
 }
 
+static _Atomic int is_done;
+
+/* It lasts as long as the code that it is beside, however unevenly the two get their CPUs. */
 static void *beside(void *unused) {
     compute(400);
+    while (!is_done)
+        compute(1);
     return unused;
 }
 
@@ -47,6 +52,7 @@ static void after_a_region(int has_company) {
     if (has_company)
         pthread_create(&thread, NULL, beside, NULL);
     compute(400);
+    is_done = 1;
     if (has_company)
         pthread_join(thread, NULL);
 }
