@@ -44,6 +44,7 @@ type Result struct {
 	BottomUp   []*Call     `json:"bottom_up"`
 	Threads    []Thread    `json:"threads"`
 	Efficiency *Efficiency `json:"efficiency,omitempty"`
+	Losses     []Loss      `json:"losses,omitempty"`
 	Teams      []Team      `json:"teams"`
 	Blame      []Blame     `json:"blame"`
 	Graphs     []Graph     `json:"graphs"`
@@ -132,6 +133,11 @@ type Finding struct {
 	Bytes uint64        `json:"bytes,omitempty"`
 	// Rank is the one that caused it, or nil if that is no single rank.
 	Rank *int `json:"rank,omitempty"`
+
+	// Period is as in a [Loss].
+	Period string `json:"period,omitempty"`
+	// Places is how many the cost is spread over, if that is several. The place is then the largest of them.
+	Places int `json:"places,omitempty"`
 
 	// Sampled is nil unless samples show something of the place.
 	Sampled *SampledCode `json:"sampled,omitempty"`
