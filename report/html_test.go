@@ -83,8 +83,8 @@ func TestThePageInABrowser(t *testing.T) {
 	assert.Equal(t, []string{"600 ms", "0 ns"}, seen.Sorted)
 	assert.Equal(t, []string{
 		at + "\nompt/parallel\n300 ms from 0.200000s",
-		at + "\nompt/parallel\n600 ms (75.0%), self 0 ns, count 1",
-		at + "\nompt/parallel\n600 ms (75.0%), self 0 ns, count 1",
+		at + "\nompt/parallel\n600 ms (75%), self 0 ns, count 1",
+		at + "\nompt/parallel\n600 ms (75%), self 0 ns, count 1",
 	}, seen.Tips)
 }
 

@@ -3,6 +3,8 @@
 // Text from the traced program reaches the page only as JSON, and the scripts in
 // web put it only into text nodes and canvases. uplot holds release 1.6.32 of the
 // chart library uPlot, unchanged.
+//
+// The scripts share one scope. Those in web/base come first. Any other declares what it has, and calls addPart.
 package page
 
 import (
@@ -10,13 +12,14 @@ import (
 	"encoding/json"
 	"html/template"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/weft/weft/internal/analysis"
 	"github.com/weft/weft/recording"
 )
 
-//go:embed web/*.js web/*.css web/*.html uplot/*.js uplot/*.css uplot/LICENSE
+//go:embed web/*.js web/*/*.js web/*.css web/*.html uplot/*.js uplot/*.css uplot/LICENSE
 var files embed.FS
 
 // maxData leaves room for the scripts within 10 MB.
@@ -44,18 +47,27 @@ func Write(w io.Writer, title string, a *analysis.Summary, trace recording.Summa
 		Style        template.CSS
 		Data, Script template.JS
 	}{
-		title, template.CSS(join("uplot/uPlot.min.css", "web/page.css")),
+		title, template.CSS(join("uplot/uPlot.min.css", "web/*.css", "web/*/*.css")),
 		template.JS(data), // Marshal has escaped all that could end the element
 		template.JS("/*\n" + join("uplot/LICENSE") + "*/\n" +
-			join("uplot/uPlot.iife.min.js", "web/common.js", "web/timeline.js", "web/flame.js", "web/tables.js", "web/main.js")),
+			join("uplot/*.js", "web/base/*.js", "web/*/*.js", "web/*.js") + "buildPage();"),
 	})
 }
 
-func join(names ...string) string {
+// join returns the files that match the patterns, each once, in the order of the patterns and then of their names.
+func join(patterns ...string) string {
 	var all strings.Builder
-	for _, name := range names {
-		text, _ := files.ReadFile(name) // it is embedded
-		all.Write(append(text, '\n'))
+	joined := make(map[string]bool)
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(files, pattern) // the patterns are well formed
+		for _, name := range names {
+			if joined[name] {
+				continue
+			}
+			joined[name] = true
+			text, _ := files.ReadFile(name) // it is embedded
+			all.Write(append(text, '\n'))
+		}
 	}
 	return all.String()
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // table has its numbers first, as in the terminal. A column's unit is one of the
-// keys of formats in web/common.js.
+// keys of formats in web/base/units.js.
 type table struct {
 	Title   string   `json:"title"`
 	Numbers []column `json:"numbers"`

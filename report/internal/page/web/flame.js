@@ -70,3 +70,7 @@ class Flame {
     return estimated ? [label, sort, figures, "estimated from samples"] : [label, sort, figures];
   }
 }
+
+addPart(50, () => {
+  if (data.topDown.length > 0) new Flame(section("Flame graph"));
+});

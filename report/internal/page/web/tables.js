@@ -49,3 +49,7 @@ class SortedTable {
     this.rest.hidden = rows.length <= this.limit;
   }
 }
+
+addPart(90, () => {
+  for (const table of data.tables) new SortedTable(section(table.title), table);
+});

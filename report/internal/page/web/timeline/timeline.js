@@ -10,8 +10,6 @@ class Timeline {
   /** @param {HTMLElement} parent */
   constructor(parent) {
     this.gutter = 150;
-    this.begin = 0;
-    this.length = data.window;
     /** @type {Lane[]} */
     this.lanes = [];
     this.height = 0;
@@ -69,6 +67,8 @@ class Timeline {
     });
     explain(canvas, (x, y) => this.describe(x, y + this.scroller.scrollTop));
     this.scroller.addEventListener("scroll", () => this.draw());
+    state.watch(["from", "to"], () => this.draw());
+    state.watchTheme(() => this.draw());
     addEventListener("resize", () => this.draw());
   }
 
@@ -89,9 +89,17 @@ class Timeline {
 
   /** @param {number} begin @param {number} length */
   show(begin, length) {
-    this.length = Math.min(length, data.window);
-    this.begin = Math.max(0, Math.min(begin, data.window - this.length));
-    this.draw();
+    const kept = Math.min(length, data.window);
+    const from = data.from + Math.max(0, Math.min(begin, data.window - kept));
+    state.adjust(windowKeys(from, from + kept));
+  }
+
+  get begin() {
+    return state.window.from - data.from;
+  }
+
+  get length() {
+    return state.window.to - state.window.from;
   }
 
   draw() {
@@ -134,9 +142,9 @@ class Timeline {
    * @param {number[]} blocks @param {(i: number, left: number, right: number) => void} visit
    */
   each(blocks, visit) {
-    const width = this.width, scale = width / this.length;
+    const { width, begin } = this, scale = width / this.length;
     for (let i = 0; i < blocks.length; i += 5) {
-      const left = (blocks[i] - this.begin) * scale, right = left + blocks[i + 1] * scale;
+      const left = (blocks[i] - begin) * scale, right = left + blocks[i + 1] * scale;
       if (right >= 0 && left < width) visit(i, Math.max(left, 0), Math.min(right, width));
     }
   }
@@ -208,3 +216,18 @@ class Timeline {
     return [`${formats.count(rest[1])} spans, such as ${label}`, sort, `${formats.time(rest[2])} of the ${when}`];
   }
 }
+
+/** @param {HTMLElement} parent */
+function addTimeline(parent) {
+  new Timeline(parent);
+  const notes = [...data.leftOut];
+  if (data.resolution > 0) {
+    notes.unshift(`Spans within ${formats.time(data.resolution)} of each other are drawn as one. ` +
+      "For each of them, zoom in and give the --from and --to above to weft report --html.");
+  }
+  parent.append(...notes.map((note) => element("p", "faint", note)));
+}
+
+addPart(40, () => {
+  if (data.tracks.length > 0 && data.window > 0) addTimeline(section("Timeline"));
+});

@@ -1,0 +1,36 @@
+package page
+
+import (
+	"time"
+
+	"github.com/weft/weft/internal/analysis"
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/report/model"
+)
+
+// constructData is what calls and blocks refer to by index. The first stands for those that did not fit.
+type constructData struct {
+	Constructs []construct `json:"constructs"`
+
+	indexes map[model.Construct]int
+}
+
+type construct struct {
+	Label    string `json:"label"`
+	Sort     string `json:"sort"`
+	Activity string `json:"activity"`
+}
+
+func (d *data) addConstructs(r *model.Result, a *analysis.Summary, top int) {
+	d.Constructs = []construct{{Label: "(other)"}}
+	d.indexes = make(map[model.Construct]int)
+	// Those with the most time come first, in case not all fit.
+	for _, row := range lists.Largest(a.Rows.All, max(top, maxEntries/10), func(row *rows.Row) time.Duration { return row.Total }) {
+		c := row.Construct()
+		d.indexes[c] = len(d.Constructs)
+		d.Constructs = append(d.Constructs, construct{shorten(c.Label()), shorten(words.Sort(c)), row.Class.Activity.String()})
+	}
+	d.addFunctions(r, max(top, maxEntries/10))
+}

@@ -1,0 +1,7 @@
+// What heading.go writes.
+
+interface Data {
+  heading: string[];
+  sampling?: string[];
+  efficiency: string;
+}
