@@ -190,7 +190,7 @@ func TestEndsFindTheirBeginsInAnyOrder(t *testing.T) {
 		open[i], open = open[len(open)-1], open[:len(open)-1]
 	}
 	for name, total := range want {
-		assert.Equal(t, total, l.rows()[name].Total)
+		assert.Equal(t, total, l.rows()[name].Summed)
 	}
 }
 

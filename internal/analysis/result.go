@@ -93,7 +93,7 @@ func (s *Summary) addSpans(r *model.Result, keep int) {
 	shown := slices.DeleteFunc(slices.Clone(s.Rows.All), func(row *rows.Row) bool { return row.Count == 0 || !row.Selected })
 	if all := len(shown); keep > 0 && all/2 > keep {
 		bySelf := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Self })
-		byTotal := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Total })
+		byTotal := lists.Largest(shown, keep, func(row *rows.Row) time.Duration { return row.Time() })
 		shown = slices.Concat(bySelf, byTotal)
 		slices.SortFunc(shown, func(a, b *rows.Row) int { return cmp.Compare(a.Index, b.Index) })
 		shown = slices.Compact(shown)

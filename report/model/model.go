@@ -166,8 +166,12 @@ type Span struct {
 	// window. They are in all the figures, with the length that is known.
 	Truncated uint64 `json:"truncated"`
 
+	// Total is for how long a track had one of them open, added up over the tracks. So the time
+	// that they share in recursion counts once. The figures from Min on are of each span's own length.
 	Total time.Duration `json:"total_ns"`
-	// Self is Total less the time in spans inside them on the same track.
+	// Summed adds up their lengths, as for a mean. It is 0 where that is the same as Total.
+	Summed time.Duration `json:"summed_ns,omitempty"`
+	// Self is Total less the time in other spans inside them on the same track.
 	Self time.Duration `json:"self_ns"`
 	Min  time.Duration `json:"min_ns"`
 	Max  time.Duration `json:"max_ns"`

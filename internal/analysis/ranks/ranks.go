@@ -41,7 +41,7 @@ func Of(table *spans.Table, unplaced cores.Share) *Summary {
 	for _, row := range table.Rows.All {
 		if row.Selected && row.Count > 0 && row.Class.Activity != stream.Background {
 			whole := table.KnownTotal(row)
-			own := max(0, whole-(row.Total-row.Undelayed().Total))
+			own := max(0, whole-row.InCalls()-row.Delay())
 			p.totals = append(p.totals, total{row, whole, max(0, whole-row.InCalls()), own - series.Part(own, unplaced.Likely, unplaced.Busy)})
 		}
 	}

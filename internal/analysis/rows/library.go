@@ -2,7 +2,7 @@ package rows
 
 import "time"
 
-// librarySums is what a row has to do with a library that passes messages. Most rows have nothing.
+// librarySums is what a row has to do with a library that passes messages, and what else most rows lack.
 type librarySums struct {
 	// These are of its calls: their size, and the short gaps between each and the call before it.
 	bytes uint64
@@ -11,6 +11,7 @@ type librarySums struct {
 	outside *Lengths
 	// undelayed also leaves out waits for a CPU. It is nil until a span has had one.
 	undelayed *Lengths
+	repeats   Repeats
 }
 
 func (r *Row) librarySums() *librarySums {
@@ -48,9 +49,6 @@ func (r *Row) OutsideCalls() *Lengths {
 	return &r.Lengths
 }
 
-// InCalls returns that time.
-func (r *Row) InCalls() time.Duration { return r.Total - r.OutsideCalls().Total }
-
 // AddOutsideCalls takes a span before it is added to the row, from the first that holds a call on.
 func (r *Row) AddOutsideCalls(length time.Duration, span Instance) {
 	outside := r.keepOutsideApart()
@@ -73,6 +71,7 @@ func (r *Row) mergeLibrarySums(other *Row) {
 	if other.library != nil {
 		r.AddCallBytes(other.library.bytes)
 		r.AddCallGap(other.library.gaps)
+		r.AddRepeats(other.library.repeats)
 	}
 	if r.WasDelayed() || other.WasDelayed() {
 		r.keepUndelayedApart().Merge(other.Undelayed())

@@ -27,7 +27,7 @@ type Row struct {
 	next    *Row // on its chain
 	// These add up the mean and the most of the threads' busy times, for what teams ran.
 	meanBusy, maxBusy float64
-	library           *librarySums // nil unless its spans are library calls, or have held one
+	library           *librarySums // nil for most rows
 
 	Selected   bool
 	LaunchOnly bool
@@ -74,6 +74,9 @@ func (r *Row) Enter(now time.Duration) {
 		r.coveredUntil = now
 	}
 }
+
+// HasSeveralOpen reports whether more than one has begun and not ended, on any tracks.
+func (r *Row) HasSeveralOpen() bool { return r.open > 1 }
 
 // Leave notes that one has ended.
 func (r *Row) Leave(now time.Duration) {
@@ -136,12 +139,15 @@ func (r *Row) Span() model.Span {
 	slowest := r.Slowest
 	span := model.Span{
 		Construct: r.Construct(), Activity: r.Class.Activity.String(), Inner: r.BeneathKernel,
-		Count: r.Count, Truncated: r.Truncated(), Total: r.Total, Self: r.Self, Min: r.Min(), Max: r.Max(),
+		Count: r.Count, Truncated: r.Truncated(), Total: r.Time(), Self: r.Self, Min: r.Min(), Max: r.Max(),
 		P25: r.Quantile(0.25), P50: r.Quantile(0.5), P75: r.Quantile(0.75), P99: r.Quantile(0.99), Deviation: r.Deviation(),
 		Slowest: model.Instance{
 			At: slowest.Begin, Track: slowest.Track,
 			PID: slowest.Process.PID, Rank: words.Rank(slowest.Process), Host: slowest.Process.Host,
 		},
+	}
+	if span.Total != r.Total {
+		span.Summed = r.Total
 	}
 	if r.library != nil {
 		span.Bytes = r.library.bytes

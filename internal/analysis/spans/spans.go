@@ -31,6 +31,9 @@ type Data struct {
 	InCalls time.Duration
 	// Delay is how much longer waits for a CPU have made it, outside those calls.
 	Delay time.Duration
+	// rows has at least those of itself and the spans that it began inside. nest is nil unless its row repeats on its track.
+	rows rowBits
+	nest *nest
 
 	Resumed, Suspended bool
 	LaunchOnly         bool
@@ -57,11 +60,14 @@ type Table struct {
 	suspended map[uint64]parts // by ID
 	thrown    map[*rows.Row]time.Duration
 	lastCalls Indexed[lastCall] // by track
+
+	spareNests Spares[nest]
 }
 
 // parts sums up the spans so far of work that is done in several.
 type parts struct {
 	length, self, inCalls, delay time.Duration
+	repeats                      rows.Repeats
 	inside                       bool
 }
 
@@ -85,6 +91,9 @@ func (t *Table) Begin(k *Track, o *stream.Occurrence, p *Point) *Span {
 	s := t.BeginOn(k, p.source, o, p.Class)
 	s.Data = Data{Row: p.Row, Mutex: p.mutex}
 	p.Row.Enter(t.Now)
+	if mayRepeat := noteRow(s); mayRepeat {
+		t.joinNest(s)
+	}
 	for i, attrs := 0, o.Attrs; i < len(attrs); i++ {
 		if attr := &attrs[i]; attr.Value.Kind() == metadata.KindBool {
 			readFlag(s, attr)
@@ -169,8 +178,12 @@ func (t *Table) End(s *Span, o *stream.Occurrence) {
 	s.Data.Row.Leave(t.Now)
 	s.Data.Call.Self += s.Self
 
+	isPart := s.Data.Resumed || s.Data.Suspended
+	if s.Data.nest != nil && !isPart {
+		s.Data.Row.AddRepeats(t.leaveNest(s))
+	}
 	switch {
-	case s.Data.Resumed || s.Data.Suspended:
+	case isPart:
 		t.addPart(s, length)
 	case s.Outside:
 	case calls > 1 && s.Class.Role.IsLibraryCall():
@@ -202,10 +215,16 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 	sum.self += s.Self
 	sum.inCalls += s.Data.InCalls
 	sum.delay += s.Data.Delay
+	if s.Data.nest != nil {
+		sum.repeats.Add(t.leaveNest(s))
+	}
 	sum.inside = sum.inside || !s.Outside
 	if s.Data.Suspended {
 		t.suspended[s.ID] = sum
-	} else if sum.inside {
+		return
+	}
+	s.Data.Row.AddRepeats(sum.repeats)
+	if sum.inside {
 		s.Data.InCalls, s.Data.Delay = sum.inCalls, sum.delay
 		t.count(s, sum.length, sum.self)
 	}
@@ -245,5 +264,7 @@ func (t *Table) Remove(s *Span) (forgotten bool) {
 	return forgotten
 }
 
-// KnownTotal returns a row's total, without the spans that threw.
-func (t *Table) KnownTotal(row *rows.Row) time.Duration { return row.Total - t.thrown[row] }
+// KnownTotal returns a row's total, without the spans that threw. Later ones may be inside those, and still count.
+func (t *Table) KnownTotal(row *rows.Row) time.Duration {
+	return min(row.Time(), row.Total-t.thrown[row])
+}
