@@ -62,7 +62,7 @@ func (f *diffFlags) run(command *cobra.Command, paths []string) error {
 	var results [2]*report.Result
 	var doubt error
 	for i, path := range paths {
-		if results[i], err = f.read(path); err != nil {
+		if results[i], err = f.readRun(path); err != nil {
 			return failed(err)
 		}
 		doubt = cmp.Or(doubt, doubtAbout(path, results[i]))
@@ -90,35 +90,9 @@ func (f *diffFlags) run(command *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (f *diffFlags) read(path string) (*report.Result, error) {
-	r := report.New(report.Narrow(f.Selection))
-	summary, err := f.replayInto(r, path)
-	if err != nil {
-		return nil, err
-	}
-	sayNotes(summary)
-	return r.Result(summary), f.checkAgainst(summary.Wall)
-}
-
 // haveSameFilters leaves out samples and scheduling, which are not compared.
 func haveSameFilters(a, b *report.Result) bool {
 	onlyOfA, excludeOfA := traits.FiltersOfEvents(a.Only, a.Exclude)
 	onlyOfB, excludeOfB := traits.FiltersOfEvents(b.Only, b.Exclude)
 	return slices.Equal(onlyOfA, onlyOfB) && slices.Equal(excludeOfA, excludeOfB)
-}
-
-// doubtAbout says why a run could look faster than it was.
-func doubtAbout(path string, r *report.Result) error {
-	switch {
-	case r.Exit != nil && r.Exit.Status != 0:
-		return fmt.Errorf("the command in %s ended with %v", path, r.Exit)
-	case r.Skipped > 0:
-		return errors.New(path + " holds only the end of a run")
-	case !r.Complete || r.Unfinished || r.Lost > 0:
-		return errors.New(path + " is missing events")
-	case len(r.Spans) == 0:
-		return errors.New(path + " has no spans to compare")
-	default:
-		return nil
-	}
 }
