@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,4 +72,29 @@ func TestANameCostsTheReportLittle(t *testing.T) {
 	}
 	less := heapWith(few)
 	assert.Less(t, (heapWith(many)-less)/(many-few), uint64(300), "bytes, with the payload")
+}
+
+func TestLongNamesAreShortenedApartInTablesAndMessages(t *testing.T) {
+	long := func(tag string) string {
+		return "Solver<double, Kokkos::Device<Kokkos::OpenMP, Kokkos::HostSpace>, " + tag + ">::operator()"
+	}
+	s := newScript(stream.ThreadTrack)
+	r := s.openMP(func() time.Duration {
+		at := s.share(long("Sweep"), 0, 300*ms, 10*ms)
+		return s.share(long("Halo"), at+200*ms, 200*ms, 10*ms)
+	}).result()
+	require.Contains(t, fmt.Sprint(r.Findings), long("Halo"))
+
+	for _, text := range []string{textOf(t, r, 10), diffText(t, r, newScript(stream.ThreadTrack).openMP(func() time.Duration { return ms }).result())} {
+		assert.NotContains(t, text, "HostSpace")
+		assert.Contains(t, text, "Solver<double, Kokkos::Device<...>, Halo>::operator()")
+		assert.Contains(t, text, "Solver<double, Kokkos::Device<...>, Sweep>::operator()")
+	}
+	assert.Contains(t, textOf(t, r, 10, "flat"), long("Halo"))
+}
+
+func diffText(t *testing.T, before, after *report.Result) string {
+	var text strings.Builder
+	require.NoError(t, report.Diff(before, after).WriteText(&text, 30))
+	return text.String()
 }

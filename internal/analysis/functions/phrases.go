@@ -48,11 +48,7 @@ func functionsOf(leaders []leader) (all []model.Function) {
 }
 
 func chain(callers []string) string {
-	var names []string
-	for _, name := range callers {
-		names = append(names, brief(name))
-	}
-	return strings.Join(names, " < ")
+	return words.NewNames(callers, mostLetters).In(strings.Join(callers, " < "))
 }
 
 func brief(name string) string { return words.Shorten(name, mostLetters) }
@@ -60,6 +56,7 @@ func brief(name string) string { return words.Shorten(name, mostLetters) }
 // list writes functions as in "solve at app.c:12 (70%, mostly in libm.so.6) and pack at app.c:40 (20%)".
 func list(leaders []leader, whole time.Duration) string {
 	var text strings.Builder
+	names := words.NamesIn(leaders, mostLetters, func(l leader) string { return l.Name })
 	for i, l := range leaders {
 		switch {
 		case i > 0 && i == len(leaders)-1:
@@ -67,7 +64,7 @@ func list(leaders []leader, whole time.Duration) string {
 		case i > 0:
 			text.WriteString(", ")
 		}
-		text.WriteString(brief(l.Name))
+		text.WriteString(names.Short(l.Name))
 		if l.Line != 0 {
 			text.WriteString(" at " + brief(l.Location()))
 		}

@@ -14,6 +14,7 @@ import (
 // WriteDifference writes at most top of the constructs that changed, or every construct if top is 0.
 func WriteDifference(w io.Writer, d *model.Difference, top int) error {
 	p := &printer{out: bufio.NewWriter(w), top: top, brief: top > 0}
+	p.names = words.NamesIn(d.Spans, briefName, func(c model.SpanChange) string { return c.Name })
 	p.line("wall time ", units.Duration(d.Wall.Old), " -> ", units.Duration(d.Wall.New), " (", growth(d.Wall), "): ", d.Wall.Verdict)
 	changed := slices.DeleteFunc(slices.Clone(d.Spans), func(c model.SpanChange) bool { return top > 0 && c.Verdict == model.Same })
 	if len(changed) > 0 {

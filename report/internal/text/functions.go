@@ -9,7 +9,6 @@ import (
 
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/units"
-	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/model"
 )
 
@@ -211,17 +210,17 @@ const chainRatio = 50
 const chainEnds = 2
 
 // withChainsJoined returns a copy of a forest. Otherwise the first rows of a tree would all be of main and the like.
-func withChainsJoined(forest []*model.Call, link string) (joined []*model.Call) {
+func (p *printer) withChainsJoined(forest []*model.Call, link string) (joined []*model.Call) {
 	for _, first := range forest {
 		last, self := first, first.Self
-		names := []string{words.Shorten(first.Name, briefName)}
+		names := []string{p.names.Short(first.Name)}
 		for last.Kind == model.KindFunction && len(last.Children) > 0 {
 			next := last.Children[0]
 			if next.Kind != model.KindFunction || next.Total < first.Total-first.Total/chainRatio {
 				break
 			}
 			last = next
-			names = append(names, words.Shorten(next.Name, briefName))
+			names = append(names, p.names.Short(next.Name))
 			self += next.Self
 		}
 		if len(names) > 2*chainEnds+1 {
@@ -233,7 +232,7 @@ func withChainsJoined(forest []*model.Call, link string) (joined []*model.Call) 
 		}
 		c.Total = first.Total
 		c.Self = self
-		c.Children = withChainsJoined(last.Children, link)
+		c.Children = p.withChainsJoined(last.Children, link)
 		joined = append(joined, &c)
 	}
 	return joined

@@ -20,24 +20,30 @@ type printer struct {
 	top int
 	// brief shortens long names, such as those of C++ templates.
 	brief bool
+	names *words.Names
 }
 
 func (p *printer) line(parts ...string) {
-	fmt.Fprintln(p.out, safetext.Escape(strings.Join(parts, "")))
+	text := strings.Join(parts, "")
+	if p.brief {
+		text = p.names.In(text)
+	}
+	fmt.Fprintln(p.out, safetext.Escape(text))
 }
 
 const briefName = 60
 
 func (p *printer) name(name string) string {
 	if p.brief {
-		return words.Shorten(name, briefName)
+		return p.names.Short(name)
 	}
 	return name
 }
 
 // construct returns the cells under KIND, WHERE and NAME.
 func (p *printer) construct(c model.Construct) []string {
-	return []string{words.Sort(c), c.Location(), p.name(c.Title())}
+	c.Name, c.Caller = p.name(c.Name), p.name(c.Caller)
+	return []string{words.Sort(c), c.Location(), c.Title()}
 }
 
 // table prints the first rows of a list. Columns of numbers come before the "|" in

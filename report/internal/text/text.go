@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
@@ -59,7 +60,7 @@ func namesOf(views []view) (names []string) {
 
 // Write writes the named views, or else a summary, with at most top rows in a list.
 func Write(w io.Writer, r *model.Result, top int, names []string) error {
-	p := &printer{out: bufio.NewWriter(w), top: top, brief: len(names) == 0 && top > 0}
+	p := &printer{out: bufio.NewWriter(w), top: top, brief: len(names) == 0 && top > 0, names: words.NamesOf(r, briefName)}
 	for _, name := range names {
 		if !slices.Contains(Views(), name) {
 			return fmt.Errorf("there is no view %q; there are %s", name, strings.Join(Views(), ", "))
@@ -289,7 +290,6 @@ func (p *printer) findings(r *model.Result) {
 	}
 	shown := lists.First(r.Findings, p.top)
 	for i, f := range shown {
-		f.Name = p.name(f.Name)
 		p.line(number(i+1), ". ", f.Kind, ", ", Price(f, r), ": ", f.Label())
 		if i < fullFindings || !p.brief {
 			p.line("   ", f.Message)

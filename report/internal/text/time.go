@@ -64,7 +64,7 @@ func (p *printer) tree(forest []*model.Call, link string) {
 		whole += c.Total
 	}
 	if p.top > 0 {
-		forest = withChainsJoined(forest, link)
+		forest = p.withChainsJoined(forest, link)
 	}
 	shown := lists.Prune(forest, p.top)
 	depths := make(map[*model.Call]int)
