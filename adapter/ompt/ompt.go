@@ -114,6 +114,9 @@ var (
 	Error    = kind("error")
 )
 
+// beforeBarrier is no notification's. It is the report's name for the code before a barrier of libgomp's.
+var beforeBarrier = kind("before_barrier")
+
 // The keys of attributes that hold one of OpenMP's enumerations: its name without
 // the prefix, such as "barrier_explicit", or an int if weft does not know it.
 var (

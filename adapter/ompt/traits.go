@@ -14,6 +14,7 @@ func init() {
 		NamedByFunction: true,
 		Kinds:           kindTraits,
 		Keys:            traits.Keys{Sequential: KeySequential},
+		Unmarked:        traits.Unmarked{Kind: beforeBarrier, Barrier: KeySync.String("barrier")}, // as gcc's static loops have
 		Marks: &traits.Marks{Numbered: &traits.NumberedMarks{
 			Function: "omp_control_tool", Kind: Control, Key: KeyCommand, First: 64,
 			WhyMissing: "libomp drops a mark that comes before the program's first region",

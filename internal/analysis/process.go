@@ -118,6 +118,9 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 		p.teams.BeginMember(s)
 	case traits.Loop, traits.Single:
 		p.teams.BeginWork(s)
+		p.endOwnCode(o, s)
+	case traits.Barrier:
+		p.endOwnCode(o, s)
 	case traits.Task:
 		p.graphs.BeginTask(s)
 	case traits.Taskgroup:
@@ -146,6 +149,18 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 	}
 	if p.timeline != nil {
 		p.timeline.Sample(s)
+	}
+}
+
+// endOwnCode takes the begin of a barrier or of a construct that shares out work.
+func (p *process) endOwnCode(o *stream.Occurrence, s *spans.Span) {
+	member := s.Before
+	if member == nil || member.Class.Role != traits.Member {
+		return
+	}
+	call := p.table.EndOwnCode(member, s, o)
+	if member.Data.Sampled {
+		p.functions.EndOwnCode(member, call)
 	}
 }
 

@@ -174,7 +174,7 @@ func (p *places) summary() Kernel {
 	k.Regions = nil
 	for _, r := range p.regions {
 		system := r.system
-		if unseen := r.row.Self - r.seen - p.unplacedOff; !p.lackSamples && p.period > 0 && unseen >= leastMissing*p.period {
+		if unseen := r.row.Innermost() - r.seen - p.unplacedOff; !p.lackSamples && p.period > 0 && unseen >= leastMissing*p.period {
 			system = max(system, min(unseen, p.System))
 		}
 		if system > 0 || r.faults > 0 {

@@ -40,6 +40,8 @@ type held struct {
 	period time.Duration
 	// unplaced are the samples in a region that came before its opener was known.
 	unplaced table[placing, weight]
+	// ownCode has those of a member since its last barrier or construct, which may turn out to be of a loop.
+	ownCode tally
 }
 
 // NewCollector returns one that has seen nothing.
@@ -215,6 +217,7 @@ func (c *Collector) hold(s *spans.Span) *held {
 
 // End takes the end of a span whose data says Sampled.
 func (c *Collector) End(s *spans.Span) {
+	c.EndOwnCode(s, s.Data.Call)
 	h := c.held[s]
 	delete(c.held, s)
 	s.Data.Sampled = false

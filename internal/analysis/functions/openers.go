@@ -6,6 +6,7 @@ package functions
 import (
 	"time"
 
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
@@ -64,7 +65,23 @@ func (c *Collector) regionOf(s *spans.Span) *spans.Span {
 
 // place puts samples into the call tree, beneath a span that may be nil.
 func (c *Collector) place(in *spans.Span, where spot, w weight) {
-	at := placing{call: c.callOf(in), spot: where}
+	if in != nil && in.Class.Role == traits.Member {
+		c.hold(in).ownCode.add(where, w)
+	} else {
+		c.placeAt(in, placing{call: c.callOf(in), spot: where}, w)
+	}
+}
+
+// EndOwnCode is told which call has a member's code since its last barrier or construct. Its data says Sampled.
+func (c *Collector) EndOwnCode(member *spans.Span, call *rows.Call) {
+	own := &c.held[member].ownCode
+	for where, w := range own.all {
+		c.placeAt(member, placing{call: call, spot: where}, *w)
+	}
+	*own = tally{}
+}
+
+func (c *Collector) placeAt(in *spans.Span, at placing, w weight) {
 	if region := c.regionOf(in); region != nil {
 		h := c.hold(region)
 		if h.opener == nil && h.unplaced.hasRoomFor(at, mostSpots) {

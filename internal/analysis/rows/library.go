@@ -12,6 +12,8 @@ type librarySums struct {
 	// undelayed also leaves out waits for a CPU. It is nil until a span has had one.
 	undelayed *Lengths
 	repeats   Repeats
+	// lent is self time of its spans that has gone to rows of unmarked work. It is not merged.
+	lent time.Duration
 }
 
 func (r *Row) librarySums() *librarySums {
@@ -26,6 +28,17 @@ func (r *Row) HasExtraSums() bool { return r.library != nil }
 
 // AddCallBytes adds to the bytes of a row of library calls.
 func (r *Row) AddCallBytes(bytes uint64) { r.librarySums().bytes += bytes }
+
+// Lend says that some self time of a span has gone to another row.
+func (r *Row) Lend(self time.Duration) { r.librarySums().lent += self }
+
+// Innermost returns for how long its spans were the last on their tracks, in one process.
+func (r *Row) Innermost() time.Duration {
+	if r.library == nil {
+		return r.Self
+	}
+	return r.Self + r.library.lent
+}
 
 // AddCallGap adds to their gaps.
 func (r *Row) AddCallGap(gap time.Duration) { r.librarySums().gaps += gap }

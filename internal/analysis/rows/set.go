@@ -54,6 +54,9 @@ func (s *Set) Of(class *traits.Class, at *payload.Interned) *Row {
 	return r
 }
 
+// Beside returns the row of another class at the place of r.
+func (s *Set) Beside(r *Row, class *traits.Class) *Row { return s.Of(class, r.payload) }
+
 func (s *Set) chain(at *payload.Interned) **Row { return &s.chains[at.ID().Lo&uint64(len(s.chains)-1)] }
 
 func (s *Set) link(r *Row) {

@@ -34,6 +34,9 @@ type Data struct {
 	// rows has at least those of itself and the spans that it began inside. nest is nil unless its row repeats on its track.
 	rows rowBits
 	nest *nest
+	// These are of a member: its last barrier or construct, and its self time when that began.
+	lastWork   *rows.Row
+	selfBefore time.Duration
 
 	Resumed, Suspended bool
 	LaunchOnly         bool
@@ -62,6 +65,7 @@ type Table struct {
 	lastCalls Indexed[lastCall] // by track
 
 	spareNests Spares[nest]
+	unmarked   *traits.Class // nil until there is such work
 }
 
 // parts sums up the spans so far of work that is done in several.

@@ -38,6 +38,11 @@ func (c *Class) MeasuresWall() bool {
 	return c.Runtime.MeasuresWall(c.Declared, c.Activity == stream.Active)
 }
 
+// OfUnmarkedWork returns a new class, for the [Unmarked] work of this one's stream.
+func (c *Class) OfUnmarkedWork() *Class {
+	return newClass(c.Stream, stream.Origin{Type: stream.Region, Kind: c.Runtime.Unmarked.Kind, Activity: stream.Active})
+}
+
 // Classes remembers the classes that it has been asked for. The zero value is ready, and is
 // not safe for concurrent use.
 type Classes struct{ known map[classKey]*Class }

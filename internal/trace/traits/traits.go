@@ -45,6 +45,7 @@ type Runtime struct {
 
 	Kinds    map[stream.Kind]Kind
 	Keys     Keys
+	Unmarked Unmarked
 	Code     Code
 	Remedies Remedies
 }
@@ -85,6 +86,20 @@ type Keys struct {
 	Fenced metadata.Key
 	// Fill marks a transfer that sets memory to a value.
 	Fill metadata.Key
+}
+
+// Unmarked describes work that a team shares out with no notification, so that only a barrier after it is seen.
+// The zero value says that there is none.
+type Unmarked struct {
+	// Kind is what a report calls it.
+	Kind stream.Kind
+	// Barrier is an attribute, with a string, of each barrier that may follow some.
+	Barrier metadata.Attr
+}
+
+// MayPrecede takes the attributes of a barrier.
+func (u *Unmarked) MayPrecede(barrier metadata.Set) bool {
+	return u.Kind != 0 && barrier.Get(u.Barrier.Key).String() == u.Barrier.Value.String()
 }
 
 // KeyMutex tells locks of the same name apart, on any stream.
