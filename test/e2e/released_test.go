@@ -85,6 +85,12 @@ func TestOnlyAddedFieldsAreNoChange(t *testing.T) {
 	}
 }
 
+// corrected has the figures that a release got wrong, by the file that it wrote.
+var corrected = map[string][]string{
+	// One task ran inside another of its construct, and was counted twice.
+	"testdata/released/v1.0.0/ompt.report.json": {"report[0].spans[21].total_ns: 3886, not 4317"},
+}
+
 func TestReleasedTracesReadAsTheyDid(t *testing.T) {
 	traces, err := filepath.Glob("testdata/released/*/*.weft")
 	require.NoError(t, err)
@@ -104,7 +110,7 @@ func TestReleasedTracesReadAsTheyDid(t *testing.T) {
 				}
 				require.NoError(t, err)
 				require.NotEmpty(t, want)
-				assert.Empty(t, missing(command, documents(t, string(want)), documents(t, out.stdout)))
+				assert.Equal(t, corrected[stored], missing(command, documents(t, string(want)), documents(t, out.stdout)))
 			}
 			for _, format := range []string{"perfetto", "chrome", "pprof", "parquet", "otf2"} {
 				out := s.weft("export", "--format", format, "-o", filepath.Join(t.TempDir(), "out"), name)
