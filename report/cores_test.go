@@ -33,8 +33,8 @@ func TestThreadsThatShareACoreAreNotImbalanced(t *testing.T) {
 		assert.Equal(t, "2 threads took turns on CPU 0, to which they were bound; the host has 4", r.Findings[0].Message)
 		assert.Contains(t, r.Findings[0].Remedy, "taskset")
 		assert.Contains(t, r.Findings[0].Remedy, "OMP_NUM_THREADS")
-		assert.Contains(t, textOf(t, r, 10), "100% on 2 threads = load balance 100% x serial 100% x synchronisation 100%\n"+
-			"  that leaves out waits for a CPU, which took 50% of the time\n")
+		assert.Contains(t, textOf(t, r, 10), "50% on 2 threads = load balance 100% x serial 100% x synchronisation 50% (with scheduling 50%)\n"+
+			"lost 500 ms: oversubscription 500 ms\n")
 
 		s = newSchedule()
 		end := s.steps(10, func(_ int, at time.Duration) time.Duration { return s.share("even", at, 50*ms, 50*ms) })
@@ -262,7 +262,7 @@ func TestWaitsForACPUAreNotWaitsForARank(t *testing.T) {
 		assert.Empty(t, r.Findings, name)
 		assert.Nil(t, r.Job.Slow, name)
 		assert.Equal(t, 300*ms, r.Displaced, name)
-		assert.InDeltaSlice(t, []float64{1, 1, 0.5}, []float64{r.Efficiency.Parallel, r.Efficiency.MPI.LoadBalance, *r.Efficiency.Scheduling}, 1e-9, name)
+		assert.InDeltaSlice(t, []float64{1, 1, 0.5}, []float64{r.Efficiency.MPI.Parallel, r.Efficiency.MPI.LoadBalance, *r.Efficiency.Scheduling}, 1e-9, name)
 
 		assert.Equal(t, []string{"collective_wait at 10 by rank 1: 400ms"}, faultsOf(job([2]string{"0", "1"}, 40*ms)), name)
 	}
@@ -283,7 +283,7 @@ func TestTimeInACallWithNoCPUIsNoTransfer(t *testing.T) {
 	assert.Contains(t, textOf(t, r, 10), "30% transfer; for 30% they were in MPI with no CPU")
 }
 
-func TestAThreadThatWakesToNoCPUIsNoSynchronisation(t *testing.T) {
+func TestAThreadThatWakesToNoCPULosesTimeOnlyToThat(t *testing.T) {
 	// The second thread sleeps between regions. Each time it is woken, it waits 20 ms for its CPU.
 	s := &schedule{script: threads(), switches: true}
 	end := s.steps(10, func(_ int, at time.Duration) time.Duration {
@@ -300,7 +300,7 @@ func TestAThreadThatWakesToNoCPUIsNoSynchronisation(t *testing.T) {
 	})
 	r := s.on("0-3", end, 1, 2)
 	assert.Empty(t, r.Findings)
-	assert.InDeltaSlice(t, []float64{1, 0.8}, []float64{r.Efficiency.Synchronisation, *r.Efficiency.Scheduling}, 0.001)
+	assert.InDeltaSlice(t, []float64{0.8, 0.8}, []float64{r.Efficiency.Parallel, *r.Efficiency.Scheduling}, 0.001)
 }
 
 func TestRanksInTheirOwnFilesThatShareACore(t *testing.T) {

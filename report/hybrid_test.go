@@ -3,6 +3,7 @@ package report_test
 // Time in MPI is no work of the program's, in any of the analyses of threads and spans.
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/weft/weft/adapter/mpi"
 	"github.com/weft/weft/report"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -33,6 +35,11 @@ func threadEfficiency(t *testing.T, r *report.Result) float64 {
 	return r.Efficiency.LoadBalance * r.Efficiency.Serial * r.Efficiency.Synchronisation
 }
 
+// ofThreads leaves out the finding for the time in the calls themselves.
+func ofThreads(r *report.Result) []model.Finding {
+	return slices.DeleteFunc(r.Findings, func(f model.Finding) bool { return f.Kind == model.LossTransfer })
+}
+
 func TestMPIByOneThreadOfATeamIsNoFault(t *testing.T) {
 	forCalls(t, func(t *testing.T, call sort) {
 		for _, inSingle := range []bool{false, true} {
@@ -53,7 +60,7 @@ func TestMPIByOneThreadOfATeamIsNoFault(t *testing.T) {
 				})
 			})
 			r := s.result()
-			assert.Empty(t, r.Findings)
+			assert.Empty(t, ofThreads(r))
 			assert.Empty(t, r.Blame)
 			assert.InDelta(t, 1, threadEfficiency(t, r), 1e-9)
 			assert.Equal(t, 1200*ms, r.Threads[1].Work)
@@ -141,8 +148,8 @@ func steps(call sort, slowWork, slowCall time.Duration) *script {
 
 func TestASpanThatWaitedInMPIIsNoOutlier(t *testing.T) {
 	forCalls(t, func(t *testing.T, call sort) {
-		assert.Empty(t, steps(call, 10*ms, time.Second).result().Findings)
-		findings := steps(call, 510*ms, time.Second).result().Findings
+		assert.Empty(t, ofThreads(steps(call, 10*ms, time.Second).result()))
+		findings := ofThreads(steps(call, 510*ms, time.Second).result())
 		require.Len(t, findings, 1)
 		assert.InEpsilon(t, 500*ms, findings[0].Cost, 0.01)
 	})

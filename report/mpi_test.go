@@ -273,9 +273,9 @@ func TestAJobThatMostlyCommunicatesIsToldSo(t *testing.T) {
 		}
 	}))
 	text := textOf(t, r, 10)
-	assert.Empty(t, r.Findings)
+	assert.Equal(t, []found{{"transfer", "MPI_Allreduce", 3 * time.Second}}, findingsOf(r))
 	assert.Contains(t, text, "MPI took 75% of the time of 2 ranks, without its start-up and shutdown: 0% waiting, 75% transfer\n")
-	assert.Contains(t, text, "most of the time went into MPI")
+	assert.Contains(t, text, "200 calls of 100 MiB on average took 30.0 ms each, apart from any waiting\n   fix: send less data")
 	assert.Contains(t, text, "parallel efficiency 25% on 2 ranks = load balance 100% x serialisation 100% x transfer 25%\n")
 	assert.Equal(t, uint64(200*100*mib), rowOf(t, r, "collective", "MPI_Allreduce").Bytes)
 	assert.Empty(t, r.Transfers)

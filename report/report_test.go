@@ -150,7 +150,7 @@ no findings
 and 1 more; --top 0 shows all
 * includes truncated spans: the program ended inside them, or events are missing
 
-more: --view findings|flat|top-down|bottom-up|threads|blame|graph|memory|transfers|ranks, or --html FILE
+more: --view findings|flat|top-down|bottom-up|threads|blame|graph|memory|transfers|ranks|losses, or --html FILE
 `, text.String())
 }
 

@@ -27,7 +27,7 @@ func TestEfficiencyIsSplitByCause(t *testing.T) {
 		// After 400 ms of serial code, a team works for 100 ms and takes as long to meet.
 		return s.team("slow to meet", 800*ms, func() time.Duration { return s.meet("slow to meet", 900*ms, 900*ms) + 100*ms })
 	}).result()
-	assert.Equal(t, []found{{"serial", "uneven", 200 * ms}, {"imbalance", "uneven", 100 * ms}}, findingsOf(r))
+	assert.Equal(t, []found{{"serial", "uneven", 200 * ms}, {"imbalance", "uneven", 100 * ms}, {"wake_up", "slow to meet", 100 * ms}}, findingsOf(r))
 	assert.Equal(t, "after", r.Findings[0].Side)
 	assert.Equal(t, "slow to meet", r.Blame[0].Other.Name)
 	assert.Equal(t, 400*ms, r.Blame[0].Waited)

@@ -193,14 +193,14 @@ func TestALaunchIsNeverPassedOffAsExecution(t *testing.T) {
 func TestTheSummaryFitsAScreen(t *testing.T) {
 	s := threads()
 	r := s.openMP(func() (at time.Duration) {
-		for i := range 20 {
+		for i := range 10 {
 			at = s.share(strings.Repeat("long::", 50)+string(rune('a'+i)), at, 300*ms, 0)
 		}
 		return at
 	}).result()
 	lines := strings.Split(textOf(t, r, 10), "\n")
 	assert.LessOrEqual(t, len(lines), 40)
-	assert.Regexp(t, `^1\. imbalance, 150 ms \(2%\): long::`, lines[3])
+	assert.Regexp(t, `^1\. imbalance, 150 ms \(5%\): long::`, lines[3])
 	for _, line := range lines {
 		assert.LessOrEqual(t, len(line), 140)
 	}

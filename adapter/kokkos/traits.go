@@ -22,6 +22,9 @@ func init() {
 		},
 		Remedies: traits.Remedies{
 			Imbalance:      "share the work evenly: try Kokkos::Schedule<Kokkos::Dynamic>, or a TeamPolicy over the uneven dimension",
+			EvenShares:     "bind the threads, with OMP_PROC_BIND=spread and OMP_PLACES=threads, and fuse kernels so that they meet less often",
+			ForkJoin:       "fuse the kernels",
+			WakeUp:         "set OMP_WAIT_POLICY=active, if each thread has a core to itself; or else fuse the kernels",
 			Contention:     "move work out of the lock",
 			TinyWork:       "fuse the kernels, or move the loop that launches them into one",
 			TooManyThreads: "lower --kokkos-num-threads",

@@ -1,9 +1,11 @@
 package ompt
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
 )
 
@@ -13,7 +15,7 @@ func init() {
 		HasTeams:        true,
 		NamedByFunction: true,
 		Kinds:           kindTraits,
-		Keys:            traits.Keys{Sequential: KeySequential},
+		Keys:            traits.Keys{Sequential: KeySequential, Iterations: KeyCount, IsOnDemand: isOnDemand},
 		Unmarked:        traits.Unmarked{Kind: beforeBarrier, Barrier: KeySync.String("barrier")}, // as gcc's static loops have
 		Marks: &traits.Marks{Numbered: &traits.NumberedMarks{
 			Function: "omp_control_tool", Kind: Control, Key: KeyCommand, First: 64,
@@ -29,7 +31,13 @@ func init() {
 			},
 		},
 		Remedies: traits.Remedies{
-			Imbalance:      "share the work evenly: try schedule(dynamic) or schedule(guided), or smaller pieces",
+			Imbalance:      "share the work evenly; in a loop, try schedule(dynamic, N), where N iterations take about 50 us",
+			UnevenLoop:     adviseOnLoop,
+			EvenShares:     "bind the threads, with OMP_PROC_BIND=true and OMP_PLACES=cores, and add nowait where the next loop does not need the results",
+			ForkJoin:       "put one region around several loops, or around the loop that starts them",
+			Barrier:        "fuse loops, or add nowait where the next loop does not need the results",
+			WakeUp:         "set OMP_WAIT_POLICY=active, if each thread has a core to itself; or else start fewer, longer regions",
+			NarrowTeam:     "raise these regions' num_threads, or run several of them at once",
 			Contention:     "move work out of the lock, or use a reduction, an atomic, or a lock for each item",
 			TinyWork:       "put one region around the loop, fuse loops, add nowait, or run small cases serially",
 			TooManyThreads: "lower OMP_NUM_THREADS",
@@ -39,6 +47,18 @@ func init() {
 			RepeatedCopy:   "keep the data on the device with target data, and update only what changes",
 		},
 	})
+}
+
+func isOnDemand(loop metadata.Set) bool {
+	sort := loop.Get(KeyWork).String()
+	return sort == "loop_dynamic" || sort == "loop_guided"
+}
+
+func adviseOnLoop(chunk uint64) string {
+	if chunk == 1 {
+		return "share the work evenly: try schedule(dynamic)"
+	}
+	return fmt.Sprintf("share the work evenly: try schedule(dynamic, %d); smaller chunks would cost too much to hand out", chunk)
 }
 
 var kindTraits = map[stream.Kind]traits.Kind{

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/units"
@@ -49,20 +48,4 @@ func (s *Summary) stallsByRank() map[int]time.Duration {
 		}
 	}
 	return stalls
-}
-
-// hybrid multiplies the efficiency of threads, which is of their time outside calls, by that of ranks. Either may be nil.
-// scheduling is that of the ranks, if it is known.
-func hybrid(ofThreads *model.Efficiency, ofRanks *model.RankEfficiency, scheduling *float64) *model.Efficiency {
-	if ofRanks == nil {
-		return ofThreads
-	}
-	e := model.Efficiency{Threads: 1, Parallel: 1, LoadBalance: 1, Serial: 1, Synchronisation: 1}
-	if ofThreads != nil {
-		e = *ofThreads
-	}
-	e.Scheduling = cmp.Or(scheduling, e.Scheduling)
-	e.Parallel *= ofRanks.Parallel
-	e.MPI = ofRanks
-	return &e
 }

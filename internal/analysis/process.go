@@ -117,9 +117,10 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 	case traits.Member:
 		p.teams.BeginMember(s)
 	case traits.Loop, traits.Single:
-		p.teams.BeginWork(s)
+		p.teams.BeginWork(s, o.Attrs)
 		p.endOwnCode(o, s)
 	case traits.Barrier:
+		p.teams.BeginBarrier(s)
 		p.endOwnCode(o, s)
 	case traits.Task:
 		p.graphs.BeginTask(s)
@@ -345,6 +346,7 @@ func (p *process) instantOnTrack(o *stream.Occurrence, role traits.Role, k *span
 	case role == traits.Stall && p.table.Inside():
 		length := time.Duration(o.Attrs.Get(recording.KeyDuration).Unsigned())
 		k.Stall(p.table.Now, length)
+		p.teams.Stall(k, length)
 		p.stalled += length
 	}
 }

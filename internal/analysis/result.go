@@ -23,8 +23,8 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 		Notifications: trace.Notifications, Inferred: s.inferred,
 		Wall: trace.Wall, Stalled: trace.Stalled, Overhead: s.overhead, Notes: append([]string{}, trace.Notes...),
 		Only: trace.Only, Exclude: trace.Exclude, Selection: s.options.Selection,
-		Teams: s.teams.Result(), Graphs: s.graphs.Result(), Memory: s.Memory.Result(),
-		Transfers: s.transfers.ByLabel(), Routes: s.transfers.ByRoute(), Blame: s.teams.Ledger.Result(),
+		Graphs: s.graphs.Result(), Memory: s.Memory.Result(),
+		Transfers: s.transfers.ByLabel(), Routes: s.transfers.ByRoute(),
 	}
 	from, to := r.Selection.Window()
 	r.Window = max(0, min(to, max(trace.Wall, s.latest))-from)
@@ -49,6 +49,13 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 		r.Notes = append(r.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
 	}
 
+	active, overlap := s.overlap(r.Window)
+	byConstruct := s.teams.Result(overlap)
+	r.Teams = make([]model.Team, len(byConstruct))
+	for i, t := range byConstruct {
+		r.Teams[i] = t.Team
+	}
+	r.Blame = s.teams.Ledger.Result(overlap, r.Window)
 	lacksStart := s.resumed || trace.Skipped > 0
 	if lacksStart {
 		r.Blame = slices.DeleteFunc(r.Blame, func(b model.Blame) bool { return b.Cause == model.CauseStartup })
@@ -58,14 +65,12 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 			r.Notes = append(r.Notes, row.Place().Label()+" threw or was cut short, so its time may take in what ran next; no finding rests on that")
 		}
 	}
-	active, overlap := s.overlap(r.Window)
 	evidence := findings.Evidence{
 		Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap, Stalls: s.stallsByRank(),
-		Cores: job,
+		Cores: job, ByConstruct: byConstruct, Functions: s.functions,
 	}
-	evidence.Functions = s.functions
-	ofRanks, scheduling := findings.WithoutQueued(r, evidence, acrossRanks.Efficiency)
-	r.Efficiency = hybrid(s.efficiency(lacksStart), ofRanks, scheduling)
+	evidence.Ledger = s.ledger(r, evidence, acrossRanks, lacksStart)
+	r.Efficiency, r.Losses = evidence.Ledger.Efficiency, evidence.Ledger.Result()
 	if r.Job != nil && r.Discarded == 0 { // or else the ranks' traces are of different stretches
 		r.Job.Slow = findings.SlowRank(r, evidence)
 	}
@@ -150,21 +155,6 @@ func (s *Summary) threads(from, to time.Duration) []model.Thread {
 		all = append(all, others)
 	}
 	return all
-}
-
-// efficiency returns that of the teams, or else of a pool, or else of forks. It may be nil.
-func (s *Summary) efficiency(lacksStart bool) *model.Efficiency {
-	ofTeams, covered := s.teams.TeamEfficiency(!lacksStart)
-	from, to := s.options.Selection.Window()
-	// Then most of the time was in a region that began before the trace.
-	if lacksStart && !s.Rows.Narrowed() && covered < (min(s.latest, to)-from)/2 {
-		ofTeams = nil
-	}
-	var ofPool *model.Efficiency
-	if len(s.processes) == 1 {
-		ofPool = s.teams.PoolEfficiency()
-	}
-	return cmp.Or(ofTeams, ofPool, s.teams.ForkEfficiency())
 }
 
 // overlap returns how much of a window is left without the gaps between processes, as

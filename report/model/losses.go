@@ -15,7 +15,6 @@ const (
 	LossWakeUp       = "wake_up"          // a thread resumed later than the others
 	LossRuntime      = "runtime"          // threads ran the runtime's own code
 	LossTransfer     = "transfer"         // ranks were in calls that pass messages, and not known to wait
-	LossFileAccess   = "file_access"      // ranks were in such a library's calls that access files
 	LossCrowding     = "oversubscription" // the job's threads took turns on CPUs
 	LossDisplaced    = "displaced"        // threads waited for CPUs that something else had
 	LossTracing      = "tracing"          // threads waited for the recorder

@@ -4,13 +4,14 @@
 package model
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/subscriber"
 )
 
-// Result is a whole report. Each list has its largest entry first, except Threads.
+// Result is a whole report. Each list has its largest entry first, except Threads. Findings of the steady state come before the rest.
 type Result struct {
 	Complete      bool          `json:"complete"`
 	Unfinished    bool          `json:"unfinished"`
@@ -38,13 +39,16 @@ type Result struct {
 	// Displaced is the wall time lost to waits for a CPU that the job's own threads do not explain. It is 0 unless that is much.
 	Displaced time.Duration `json:"displaced_ns,omitempty"`
 
+	// Shortfall says why the findings cover less than two thirds of the lost time, if they do and the efficiency is below 80%.
+	Shortfall string `json:"shortfall,omitempty"`
+
 	Findings   []Finding   `json:"findings"`
 	Spans      []Span      `json:"spans"`
 	TopDown    []*Call     `json:"top_down"`
 	BottomUp   []*Call     `json:"bottom_up"`
 	Threads    []Thread    `json:"threads"`
 	Efficiency *Efficiency `json:"efficiency,omitempty"`
-	Losses     []Loss      `json:"losses,omitempty"`
+	Losses     []Loss      `json:"losses"`
 	Teams      []Team      `json:"teams"`
 	Blame      []Blame     `json:"blame"`
 	Graphs     []Graph     `json:"graphs"`
@@ -121,7 +125,7 @@ type Construct struct {
 // Finding is something to fix.
 type Finding struct {
 	// Kind is "imbalance", "contention", "serial", "tiny_work", "outlier", "leak", "churn",
-	// "repeated_copy", "oversubscription", "system_time", "page_faults", or that of a [Wait]. More may be added.
+	// "repeated_copy", "oversubscription", "system_time", "page_faults", that of a [Wait], or the cause of a [Loss]. More may be added.
 	Kind string `json:"kind"`
 	Place
 	// Side is "before" or "after" if the code at fault has no span, and is next to the place.
@@ -148,10 +152,18 @@ type Finding struct {
 
 // Label says where the fault is.
 func (f Finding) Label() string {
+	label := f.Place.Label()
 	if f.Side != "" {
-		return "the code " + f.Side + " " + f.Place.Label()
+		label = "the code " + f.Side + " " + label
 	}
-	return f.Place.Label()
+	switch {
+	case f.Places == 2:
+		return label + ", and 1 more place"
+	case f.Places > 2:
+		return fmt.Sprintf("%s, and %d more places", label, f.Places-1)
+	default:
+		return label
+	}
 }
 
 // Span sums up the spans of one construct.

@@ -41,16 +41,18 @@ type Scheduling struct {
 
 // Efficiency is the share of the threads' time that went into work.
 type Efficiency struct {
+	// Threads is of the widest team of one process, and Ranks is how many ran together, if several did.
 	Threads int `json:"threads"`
+	Ranks   int `json:"ranks,omitempty"`
 	// Parallel is the product of the next three, and of that of MPI if there is one.
 	Parallel        float64 `json:"parallel"`
 	LoadBalance     float64 `json:"load_balance"`
 	Serial          float64 `json:"serial"`
 	Synchronisation float64 `json:"synchronisation"`
-	// Scheduling is the share of the time that was not lost to waits for a CPU, and the other figures are of that
-	// share. It is nil if those waits were not recorded.
+	// Scheduling is the share of the time that was not lost to waits for a CPU, and is a factor of
+	// Synchronisation. It is nil if those waits were not recorded.
 	Scheduling *float64 `json:"scheduling,omitempty"`
-	// SerialFraction is the share of the time in which only one thread had work.
+	// SerialFraction is the share of the time in which there was work for only one thread: serial code, or a chain of tasks.
 	SerialFraction float64 `json:"serial_fraction"`
 	// MPI is nil unless ranks passed messages. The figures of threads are then of the time outside those calls.
 	MPI *RankEfficiency `json:"mpi,omitempty"`
@@ -61,13 +63,15 @@ type Team struct {
 	Construct
 	Threads int    `json:"threads"`
 	Phases  uint64 `json:"phases"`
-	// These are the threads' busy times in a phase, summed over the phases.
+	// Tiny is how many of those were tiny work, which Cost leaves out.
+	Tiny uint64 `json:"tiny_phases,omitempty"`
+	// These are the threads' busy times in a phase, summed over the phases, and divided by Overlap.
 	Least time.Duration `json:"min_ns"`
 	Mean  time.Duration `json:"mean_ns"`
 	Most  time.Duration `json:"max_ns"`
 	// Overlap is how many teams ran it at a time, on average.
 	Overlap float64 `json:"overlap"`
-	// Cost is the time that the teams lost to uneven shares, and Worst that of one phase.
+	// Cost is the wall time that uneven shares lost, and Worst what they lost in one phase.
 	Cost  time.Duration `json:"cost_ns"`
 	Worst time.Duration `json:"worst_ns"`
 }
@@ -89,9 +93,9 @@ const (
 type Blame struct {
 	Construct
 	Cause string `json:"cause"`
-	// Other is the next region for "between", and where the longest wait was for "lock".
+	// Other is the next region for "between", the task's region for "critical_path", and where the longest wait was for "lock".
 	Other *Construct `json:"other,omitempty"`
-	// Ran is for how long it ran while others waited, and Waited adds up their time.
+	// Ran is for how long it ran while others waited, and Waited is their time. Both add up all processes. Cost is wall time.
 	Ran    time.Duration `json:"ran_ns"`
 	Waited time.Duration `json:"waited_ns"`
 	Cost   time.Duration `json:"cost_ns"`

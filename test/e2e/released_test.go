@@ -91,6 +91,13 @@ var corrected = map[string][]string{
 	"testdata/released/v1.0.0/ompt.report.json": {"report[0].spans[21].total_ns: 3886, not 4317"},
 }
 
+// dropTinyTeams leaves out what 1.0 did: the constructs whose phases were all tiny.
+func dropTinyTeams(report map[string]any) {
+	report["teams"] = slices.DeleteFunc(report["teams"].([]any), func(team any) bool {
+		return team.(map[string]any)["tiny_phases"] == team.(map[string]any)["phases"]
+	})
+}
+
 func TestReleasedTracesReadAsTheyDid(t *testing.T) {
 	traces, err := filepath.Glob("testdata/released/*/*.weft")
 	require.NoError(t, err)
@@ -110,7 +117,11 @@ func TestReleasedTracesReadAsTheyDid(t *testing.T) {
 				}
 				require.NoError(t, err)
 				require.NotEmpty(t, want)
-				assert.Equal(t, corrected[stored], missing(command, documents(t, string(want)), documents(t, out.stdout)))
+				got := documents(t, out.stdout)
+				if command == "report" && strings.Contains(path, "v1.0.0") {
+					dropTinyTeams(got[0].(map[string]any))
+				}
+				assert.Equal(t, corrected[stored], missing(command, documents(t, string(want)), got))
 			}
 			for _, format := range []string{"perfetto", "chrome", "pprof", "parquet", "otf2"} {
 				out := s.weft("export", "--format", format, "-o", filepath.Join(t.TempDir(), "out"), name)

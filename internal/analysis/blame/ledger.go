@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/losses"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/series"
 	"github.com/weft/weft/report/model"
@@ -17,6 +18,18 @@ import (
 type Key struct {
 	Cause     string
 	Row, Next *rows.Row
+}
+
+// Side returns, for the causes of code that has no span, on which side of the construct that is.
+func Side(cause string) string {
+	switch cause {
+	case model.CauseBetween:
+		return "after"
+	case model.CauseBefore, model.CauseStartup:
+		return "before"
+	default:
+		return ""
+	}
 }
 
 // Charge is for how long some code ran while others waited, their time added up, and the
@@ -49,6 +62,8 @@ type Account struct {
 	Charge
 	// During, if its owner adds to it, is when the code ran. It is not merged.
 	During series.Series
+	// When, if its owner adds to it, is on which occasions it did.
+	When losses.When
 	// Unseen says that the code ran outside any team, in a process of whose threads only the spans are known.
 	Unseen bool
 
@@ -96,6 +111,7 @@ func (l *Ledger) Merge(other *Ledger, merged func(*rows.Row) *rows.Row) {
 	for _, theirs := range other.all {
 		ours := l.Account(Key{theirs.Cause, merged(theirs.Row), merged(theirs.Next)})
 		ours.Add(theirs.Charge)
+		ours.When.Merge(theirs.When)
 		ours.Unseen = ours.Unseen || theirs.Unseen
 		if theirs.ranInMain > ours.ranInMain {
 			ours.main, ours.ranInMain = theirs.main, theirs.ranInMain
@@ -121,14 +137,15 @@ func (l *Ledger) MainProcess(of model.Blame) (_ *stream.Process, ran time.Durati
 	return nil, 0
 }
 
-// Result returns the selected accounts, by cost.
-func (l *Ledger) Result() []model.Blame {
+// Result returns the selected accounts, by cost. That is averaged over the processes that ran at a time, and is at most the window.
+func (l *Ledger) Result(processes float64, window time.Duration) []model.Blame {
 	all := []model.Blame{}
 	for _, a := range l.all {
 		if a.Waited <= 0 || !a.Row.Selected {
 			continue
 		}
-		b := model.Blame{Construct: a.Row.Construct(), Cause: a.Cause, Ran: a.Ran, Waited: a.Waited, Cost: a.Cost, Unseen: a.Unseen}
+		b := model.Blame{Construct: a.Row.Construct(), Cause: a.Cause, Ran: a.Ran, Waited: a.Waited, Unseen: a.Unseen}
+		b.Cost = min(time.Duration(float64(a.Cost)/processes), window)
 		if other := cmp.Or(a.Next, a.waiter); other != nil {
 			b.Other = new(other.Construct())
 		}

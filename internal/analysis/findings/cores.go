@@ -67,25 +67,49 @@ func (j *judge) worstCrowd() (worst *cores.Crowd, own float64) {
 	return worst, own / max(all, 1)
 }
 
+// lostToCrowd returns the worst, or nil, and what the job's own crowds cost.
+func (j *judge) lostToCrowd() (*cores.Crowd, time.Duration) {
+	crowd, own := j.worstCrowd()
+	if own < leastOwnShare {
+		return nil, 0
+	}
+	return crowd, time.Duration(own * float64(j.lost))
+}
+
+// CrowdedShare returns the share of its waits for a CPU that a job or its quota brought about.
+func CrowdedShare(r *model.Result, e Evidence) float64 {
+	j := newJudge(r, e)
+	_, ofCrowd := j.lostToCrowd()
+	return min(1, ratio(ofCrowd+j.lostToQuota(), j.lost))
+}
+
 func (j *judge) oversubscription() {
 	job := j.evidence.Cores
 	if len(job.Processes) == 0 || j.isNarrowed() {
 		return
 	}
-	crowd, own := j.worstCrowd()
-	if own < leastOwnShare {
-		own = 0
-	}
-	ofCrowd, ofQuota := time.Duration(own*float64(j.lost)), j.lostToQuota()
+	crowd, ofCrowd := j.lostToCrowd()
+	ofQuota := j.lostToQuota()
+	crowded := j.lossesOf(model.LossCrowding)
 	switch {
 	case j.lossMatters(ofQuota, leastCost) && ofQuota >= ofCrowd/2:
-		j.addQuota(job.Quota, ofQuota)
-	case own > 0 && j.lossMatters(ofCrowd, leastCostOf(crowd)):
-		j.addCrowd(crowd, ofCrowd)
+		j.addQuota(job.Quota, j.asInLedger(ofQuota, model.LossCrowding))
+		j.cover(crowded)
+	case crowd != nil && j.lossMatters(ofCrowd, leastCostOf(crowd)):
+		j.addCrowd(crowd, j.asInLedger(ofCrowd, model.LossCrowding))
+		j.cover(crowded)
 	}
 	if rest := j.lost - ofCrowd - ofQuota; rest >= leastWait && j.isShareOfActive(rest, leastNotedShare) {
-		j.Displaced = rest
+		j.Displaced = j.asInLedger(rest, model.LossDisplaced)
 	}
+}
+
+// asInLedger returns the ledger's figure for some waits for a CPU, unless most of those were in threads or times that it does not cover.
+func (j *judge) asInLedger(estimate time.Duration, cause string) time.Duration {
+	if cost := costOf(j.lossesOf(cause)); cost >= estimate/2 {
+		return cost
+	}
+	return estimate
 }
 
 // lostToQuota allows for a kernel that does not count being throttled as waiting for a CPU.

@@ -201,7 +201,7 @@ func (j *judge) delays() (caused []delay, rest delay) {
 	indexes := make(map[fault]int)
 	for i := range j.Communication.Waits {
 		w := &j.Communication.Waits[i]
-		s := site{w, w.Causes, w.Waited, w.Longest}.without(traits.JoinJob).withoutQueued(&j.ranks)
+		s := j.siteOf(w)
 		if roleOf(&w.Call) == traits.JoinJob || s.meanWait() < leastMeanWait {
 			continue
 		}

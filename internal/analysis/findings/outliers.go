@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -127,5 +128,20 @@ func (j *judge) addOutlier(o outlier) {
 	if o.Slowest.First && j.Skipped == 0 {
 		remedy = "it was the first: look for set-up, compilation or first touches of memory, and do those ahead of time"
 	}
-	j.add(Outlier, o.row.Construct(), min(o.excess, j.Window), 0, message, remedy)
+	if !j.add(Outlier, o.row.Construct(), min(o.excess, j.Window), 0, message, remedy) {
+		return
+	}
+	j.coverAccidents(o)
+	if isWarmUp := o.Slowest.First && j.Skipped == 0 && o.spans == 1; isWarmUp {
+		j.last().Period = model.PeriodStartup
+	}
+}
+
+// coverAccidents takes the imbalance that is mostly one run's, and that the outlier is long enough to explain.
+func (j *judge) coverAccidents(o outlier) {
+	for _, t := range j.evidence.ByConstruct {
+		if cost, _ := habitual(t); cost < t.Cost/2 && t.Worst <= o.Max() && t.Worst >= o.Max()/outlierFactor {
+			j.cover(j.lossesAt(model.LossImbalance, t.Construct))
+		}
+	}
 }

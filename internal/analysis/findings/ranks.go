@@ -214,5 +214,6 @@ func (j *judge) slowRank() {
 			words.RankOn(s.SlowestRank, s.SlowestHost), units.Duration(s.Max), j.Job.Ranks, units.Duration(s.Mean), units.Duration(s.Min)),
 		"share the work evenly among the ranks; if it is, look at that node and at how its threads are bound")
 	j.last().Rank = new(s.SlowestRank)
+	j.cover(j.lossesWhere(func(l *loss) bool { return isOfRanks(l) && (isWait(l) || j.isUnsplit(l)) }))
 	j.evidence.Functions.NameSlowRank(j.last(), s)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/blame"
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/internal/trace/traits"
@@ -38,6 +39,12 @@ func (j *judge) waits() {
 	if j.Communication == nil {
 		return
 	}
+	j.calls = make(map[model.Construct]*model.CallSite)
+	for i := range j.Communication.Calls {
+		call := &j.Communication.Calls[i]
+		j.calls[call.Construct] = call
+	}
+	j.excuseWaits()
 	caused, rest := j.delays()
 	for _, d := range caused {
 		c, _ := d.culprit()
@@ -138,11 +145,11 @@ func (j *judge) addWait(d delay, c culprit, isNamed bool) {
 	default:
 		f.Message += fmt.Sprintf(", for no one rank: rank %d is behind the most, %s of it, and was in %s",
 			c.Rank, units.Share(c.waited, d.waited()), words.Doing(c.Doing))
-		f.Remedy = "even out the work of each step, or " + remedyOfCall(main) +
-			"; if the work is even, check that each rank has a core to itself"
+		f.Remedy = evenStepsRemedy(main)
 	}
 	j.evidence.Functions.NameWait(&f, c.Doing)
 	j.found = append(j.found, f)
+	j.cover(j.lossesIn(d))
 	j.waitFindings = append(j.waitFindings, waitFinding{c, cost, isNamed, len(j.found) - 1})
 }
 
@@ -179,10 +186,16 @@ func (j *judge) forWhom(d delay, c culprit, cost time.Duration) string {
 		text += "; " + units.Share(c.indirect, c.waited) + " of that came through other ranks that were waiting for it"
 	}
 	if j.isOverloaded(c.Rank, cost) {
-		text += fmt.Sprintf("; it spent %s outside MPI, and the mean rank %s",
-			units.Duration(j.ranks.byNumber[c.Rank].Outside), units.Duration(j.ranks.meanOutside))
+		own, mean := j.ranks.byNumber[c.Rank].Outside, j.ranks.meanOutside
+		text += fmt.Sprintf("; it spent %s outside MPI, and the mean rank %s, so even shares would save %s",
+			units.Duration(own), units.Duration(mean), units.Duration(own-mean))
 	}
 	return text
+}
+
+// evenStepsRemedy is for ranks that are late in turn.
+func evenStepsRemedy(s site) string {
+	return "even out the work of each step, or " + remedyOfCall(s) + "; if the work is even, check that each rank has a core to itself"
 }
 
 // remedyOfCall says what the ranks that waited could do.
@@ -233,7 +246,7 @@ func (j *judge) foldIntoWait(b model.Blame) bool {
 		return false
 	}
 	for _, f := range j.waitFindings {
-		isSameCode := f.In == nil && sides[b.Cause] != "" || f.In != nil && f.In.Place == b.Place
+		isSameCode := f.In == nil && blame.Side(b.Cause) != "" || f.In != nil && f.In.Place == b.Place
 		if f.isNamed && f.Rank == process.Rank && isSameCode && f.cost >= ran/2 {
 			j.found[f.index].Message += "; its other threads were idle meanwhile"
 			j.found[f.index].Remedy = "run that code in parallel, or " + j.found[f.index].Remedy

@@ -101,7 +101,7 @@ func (d *declared) solve() *sums {
 		}
 	}
 	path, reached := d.longestPath()
-	sum.addPath(path)
+	sum.addPath(path, nil)
 	sum.Cyclic = uint64(len(d.nodes) - reached)
 	return sum
 }

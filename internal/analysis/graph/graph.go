@@ -21,6 +21,7 @@ type Graphs struct {
 	byRegion   spans.Indexed[sums]
 	spareTasks spans.Spares[task]
 	spareSteps spans.Spares[step]
+	onPath     []PathShare // of the scope that was closed last
 
 	declared []*declared
 	nodes    map[uint64]*node

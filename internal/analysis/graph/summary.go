@@ -26,6 +26,8 @@ type share struct {
 	row   *rows.Row
 	count uint64
 	time  time.Duration
+	// onLastPath is 0 except while a path is added.
+	onLastPath time.Duration
 }
 
 func (sum *sums) share(row *rows.Row) *share {
@@ -45,22 +47,26 @@ func (sum *sums) share(row *rows.Row) *share {
 	return &sum.shares[i]
 }
 
-// addPath takes a critical path, and returns the construct of its longest step.
-func (sum *sums) addPath(path *step) (heaviest *rows.Row) {
+// addPath takes a critical path, and appends its own shares to a list.
+func (sum *sums) addPath(path *step, own []PathShare) []PathShare {
 	sum.CriticalPath += path.total()
 	sum.longest = longer(sum.longest, path)
-	var most time.Duration
 	for s := path; s != nil; s = s.before {
 		of := sum.share(s.row)
+		if of.onLastPath == 0 && s.time > 0 {
+			own = append(own, PathShare{Row: s.row})
+		}
 		of.time += s.time
+		of.onLastPath += s.time
 		if s.first {
 			of.count++
 		}
-		if s.time >= most {
-			heaviest, most = s.row, s.time
-		}
 	}
-	return heaviest
+	for i := range own {
+		of := sum.share(own[i].Row)
+		own[i].Time, of.onLastPath = of.onLastPath, 0
+	}
+	return own
 }
 
 // summed is the graphs of one region, or the one that a stream of a process declared.

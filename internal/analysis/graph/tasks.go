@@ -28,6 +28,8 @@ type task struct {
 	call       *rows.Call
 	id         uint64
 	at         time.Duration // when the stretch that clock.own measures began
+	worked     time.Duration // in the stretches before that
+	spawned    uint64
 	hasStep    bool
 	awaitsSome bool // its taskwait has dependences
 	ordered    bool // it has some itself, so it may yet get successors
@@ -46,7 +48,7 @@ type group struct {
 type Scope struct {
 	tasks, edges uint64
 	work         time.Duration
-	last         *rows.Row // of the task that finished last
+	byConstruct  []Tasks // of those that have finished
 	path         *step
 	ordered      []uint64 // the IDs of finished tasks that may yet get successors
 	unfinished   int
@@ -92,6 +94,7 @@ func (g *Graphs) endStretch(t *task) {
 	s := g.spareSteps.Get()
 	*s = step{before: t.path, row: t.row, id: t.id, at: t.at, time: t.own, length: t.path.total() + t.own, first: !t.hasStep}
 	t.scope.work += t.own
+	t.worked += t.own
 	t.path, t.hasStep = s, true
 	t.own, t.at = 0, g.table.Now
 }
@@ -101,6 +104,7 @@ func (g *Graphs) Spawn(o *stream.Occurrence, k *spans.Track, in *Strand) {
 	k.Advance(g.table.Now)
 	creator := g.current(k, in)
 	creator.unfinished++
+	creator.spawned++
 	in.Scope.unfinished++
 
 	t := g.spareTasks.Get()
@@ -212,15 +216,13 @@ func (g *Graphs) FinishAll() {
 // finish ends a task's last stretch, and hands its path to all that may wait for it. It is counted
 // if its last part is in the window.
 func (g *Graphs) finish(t *task, inWindow bool) {
-	if inWindow {
-		t.scope.tasks++
-	} else {
+	if !inWindow {
 		t.hasStep = true // so that it gets no empty one
 	}
 	g.endStretch(t)
+	t.scope.addFinished(t, inWindow)
 	t.done = true
 	t.scope.path = longer(t.scope.path, t.path)
-	t.scope.last = t.row
 	t.scope.unfinished--
 	t.creator.children = longer(t.creator.children, t.path)
 	t.creator.unfinished--
@@ -263,45 +265,4 @@ func (g *Graphs) EndTaskgroup(s *spans.Span, in *Strand) {
 		t.path = longer(t.path, t.group.path)
 		t.group = t.group.outer
 	}
-}
-
-// Closed sums up the tasks between two barriers.
-type Closed struct {
-	Count uint64
-	// Work adds up their times, and Path is the length of the critical one.
-	Work, Path time.Duration
-	// Last is the construct of the task that finished last, and Heaviest that of the
-	// longest step on the path. Either may be nil.
-	Last, Heaviest *rows.Row
-}
-
-// Close is called at a barrier, when all the tasks of a scope have finished. It adds
-// them to their region's graph.
-func (g *Graphs) Close(scope *Scope, region *rows.Row) Closed {
-	if scope.last == nil {
-		return Closed{}
-	}
-	return g.close(scope, region)
-}
-
-func (g *Graphs) close(scope *Scope, region *rows.Row) Closed {
-	closed := Closed{Count: scope.tasks, Work: scope.work, Last: scope.last}
-	if scope.tasks > 0 {
-		sum := g.byRegion.At(int(region.Index))
-		sum.Tasks += scope.tasks
-		sum.Edges += scope.edges
-		sum.Work += scope.work
-		closed.Path = scope.path.total()
-		closed.Heaviest = sum.addPath(scope.path)
-		if isStillUsed := sum.longest == scope.path || scope.unfinished > 0; !isStillUsed {
-			for s := scope.path; s != nil; s = s.before {
-				g.spareSteps.Put(s)
-			}
-		}
-	}
-	for _, id := range scope.ordered {
-		delete(g.tasks, id)
-	}
-	*scope = Scope{ordered: scope.ordered[:0], unfinished: scope.unfinished, barriers: scope.barriers + 1}
-	return closed
 }

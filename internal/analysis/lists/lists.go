@@ -72,6 +72,7 @@ func Top(r model.Result, n int) *model.Result {
 	r.TopDown = Prune(r.TopDown, n)
 	r.BottomUp = Prune(r.BottomUp, n)
 	r.Threads = First(r.Threads, n)
+	r.Losses = First(r.Losses, n)
 	r.Teams = First(r.Teams, n)
 	r.Blame = First(r.Blame, n)
 	r.Transfers = First(r.Transfers, n)

@@ -58,8 +58,9 @@ func (t *Teams) addSerialCode(into *Summary, seen *cores.Seen) (queued time.Dura
 			split = splitSerial(a, &all, seen)
 		}
 		queued += split.queued
-		charged := into.Ledger.Account(a.Key)
+		charged := into.ofSerialCode.Account(a.Key)
 		charged.Add(blame.Alone(split.alone, code.widestTeam-1))
+		charged.When = a.When
 		charged.Unseen = !seen.Exists()
 		if a.Cause == model.CauseStartup {
 			into.inStartup.addOutsideTeams(split, code.widestTeam)
@@ -67,6 +68,7 @@ func (t *Teams) addSerialCode(into *Summary, seen *cores.Seen) (queued time.Dura
 			into.inTeams.addOutsideTeams(split, code.widestTeam)
 		}
 	}
+	into.Ledger.Add(&into.ofSerialCode)
 	return queued
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/losses"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
@@ -23,6 +24,10 @@ type usage struct {
 	delayed float64
 	// threads is the most at a time.
 	threads int
+	// outside is the work outside teams, with the time that it would take in its process's widest.
+	outside spread
+	// hasLaunches says that some of what seemed to be work is not counted as that.
+	hasLaunches bool
 }
 
 func (u *usage) add(more usage) {
@@ -33,24 +38,27 @@ func (u *usage) add(more usage) {
 	u.serial += more.serial
 	u.delayed += more.delayed
 	u.threads = max(u.threads, more.threads)
+	u.outside.add(more.outside)
+	u.hasLaunches = u.hasLaunches || more.hasLaunches
 }
 
-// addPhase takes a phase that was all serial, or else lost some time to a single.
-func (u *usage) addPhase(l *load, length, lostToSingle time.Duration, allSerial bool) {
-	phase := usage{
-		work: float64(l.work), balanced: float64(l.forAll(l.mostWork)), taken: float64(l.forAll(length)),
-		wall: float64(length), threads: l.threads,
-	}
-	// Threads that wait for serial code take no part.
-	absent := phase.balanced - phase.work
-	if allSerial {
-		phase.serial = float64(l.mostWork)
-	} else {
-		absent = min(absent, float64(l.forAll(lostToSingle)))
-	}
-	phase.balanced -= absent
-	phase.taken -= absent
-	u.add(phase)
+// addPhase takes the time in which threads took no part for want of work to share, and for how long that left one at work.
+func (u *usage) addPhase(l *load, length, absent, alone time.Duration) {
+	balanced := max(l.work, l.forAll(l.mostWork)-absent)
+	u.work += float64(l.work)
+	u.balanced += float64(balanced)
+	u.taken += float64(max(balanced, l.forAll(length)-absent))
+	u.wall += float64(length)
+	u.serial += float64(min(alone, length))
+	u.threads = max(u.threads, l.threads)
+}
+
+// takeLaunches takes time that turns out to have been no work, and what uneven shares of it added.
+func (u *usage) takeLaunches(work, uneven time.Duration) {
+	launches := min(float64(work), u.work)
+	u.work -= launches
+	u.balanced = max(u.work, u.balanced-launches-float64(uneven))
+	u.hasLaunches = true
 }
 
 func (u *usage) addSerial(ran time.Duration) {
@@ -63,6 +71,7 @@ func (u *usage) addOutsideTeams(split serialTime, widestTeam int) {
 	u.addSerial(split.alone)
 	work := float64(split.shared + min(split.byOthers, split.shared*time.Duration(widestTeam-1)))
 	u.add(usage{work: work, balanced: work, taken: work, wall: float64(split.shared), delayed: float64(split.queued)})
+	u.outside.add(spread{split.alone + time.Duration(work), split.alone/time.Duration(widestTeam) + split.shared})
 }
 
 // share says that one more thread computed for some of the serial time.
@@ -87,15 +96,23 @@ func (u *usage) delay(even, uneven, slack time.Duration) {
 	u.serial = min(u.serial, u.wall)
 }
 
+// summed returns all but the entries.
+func (u *usage) summed(sawScheduling bool) losses.Threads {
+	return losses.Threads{Efficiency: u.efficiency(sawScheduling), Length: time.Duration(u.wall), Delayed: time.Duration(u.delayed)}
+}
+
 // efficiency returns nil unless threads shared work.
 func (u *usage) efficiency(sawScheduling bool) *model.Efficiency {
-	if u.threads < 2 || u.work <= 0 {
+	if u.threads < 2 || u.work <= 0 && !u.hasLaunches {
 		return nil
 	}
 	available := u.wall * float64(u.threads)
 	e := &model.Efficiency{
 		Threads: u.threads, Parallel: u.work / available, SerialFraction: u.serial / u.wall,
-		LoadBalance: u.work / u.balanced, Synchronisation: u.balanced / u.taken, Serial: u.taken / available,
+		LoadBalance: 1, Synchronisation: u.balanced / u.taken, Serial: u.taken / available,
+	}
+	if u.balanced > 0 {
+		e.LoadBalance = u.work / u.balanced
 	}
 	if sawScheduling {
 		e.Scheduling = new(u.wall / (u.wall + u.delayed))
@@ -134,7 +151,7 @@ func (t *Teams) poolUsage(pool *blame.Pool) (u usage) {
 	u.addSerial(allAlone)
 	length := last - first - allAlone - pool.HeldUp()
 	delay := max(0, min(mostQueued, length-l.mostWork))
-	u.addPhase(&l, length-delay, 0, false)
+	u.addPhase(&l, length-delay, 0, 0)
 	u.delayed = float64(delay)
 	return u
 }

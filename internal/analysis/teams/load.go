@@ -24,7 +24,9 @@ type load struct {
 	least, mean, most time.Duration
 	// lastArrival is the most that one was busy or waited for locks.
 	lastArrival time.Duration
-	calls       callLoad
+	// lastReach is that, with how late the thread was to start.
+	lastReach time.Duration
+	calls     callLoad
 	// queued adds up their placed waits for a CPU, and queuedBusy those that interrupted their work.
 	queued, queuedBusy time.Duration
 }
@@ -99,6 +101,7 @@ func (t *Teams) measure(tm *team) load {
 		}
 		l.most = max(l.most, busy)
 		l.lastArrival = max(l.lastArrival, busy+lockWaited)
+		l.lastReach = max(l.lastReach, max(0, m.resumed-tm.phase.start)+busy+lockWaited)
 	}
 	l.mean = l.perThread(allBusy)
 	return l

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/blame"
+	"github.com/weft/weft/internal/analysis/series"
 	"github.com/weft/weft/internal/analysis/spans"
 )
 
@@ -37,7 +38,7 @@ func (t *Teams) Blame(on *spans.Track, holder *blame.Account, waited time.Durati
 
 // settleLocks shares the cost of a phase's waits for locks among their holders, and
 // returns it. With an unfair lock, half of that is waited out at the barrier instead.
-func (p *phase) settleLocks(l *load) (cost time.Duration) {
+func (t *Teams) settleLocks(p *phase, l *load, isCounted bool) (cost time.Duration) {
 	if len(p.lockWaits) == 0 {
 		return 0
 	}
@@ -47,7 +48,11 @@ func (p *phase) settleLocks(l *load) (cost time.Duration) {
 	}
 	cost = max(l.lastArrival-l.most, l.perThread(waited))
 	for _, w := range p.lockWaits {
-		w.holder.Cost += time.Duration(float64(cost) * float64(w.waited) / float64(waited))
+		share := series.Part(cost, w.waited, waited)
+		w.holder.Cost += share
+		if isCounted {
+			t.lose(w.holder.Row, toLocks, share)
+		}
 	}
 	p.lockWaits = p.lockWaits[:0]
 	return cost

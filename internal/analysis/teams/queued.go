@@ -115,16 +115,6 @@ func (tm *team) queuedSinceBarrier() time.Duration {
 	return 0
 }
 
-// addBusyTimes keeps what each thread did in the phase that has just been measured.
-func (s *sums) addBusyTimes(tm *team) {
-	for _, m := range tm.members {
-		if missing := m.trackIndex + 1 - len(s.busyBy); missing > 0 {
-			s.busyBy = append(s.busyBy, make([]time.Duration, missing)...)
-		}
-		s.busyBy[m.trackIndex] += m.lastBusy
-	}
-}
-
 // unplaced is what is known of the waits that have no instants.
 type unplaced struct {
 	*cores.Seen
@@ -167,6 +157,7 @@ func (u unplaced) takeFromTeam(s *sums) (even, uneven time.Duration) {
 			}
 		}
 		inTotals := max(0, busiest-(all-allLeast-doubtOfBusiest)/threads)
+		s.evenness.Standing = inTotals
 		even = allLeast / threads
 		uneven = max(0, min(team.Cost-inTotals, allLikely-allLikely/threads))
 	}
@@ -191,10 +182,19 @@ func (t *Teams) takeUnplaced(from *Summary, seen *cores.Seen) cores.Delay {
 		if s.region != nil {
 			overlap = s.region.Overlap()
 		}
+		cost := s.team.Cost
 		even, uneven := u.takeFromTeam(s)
+		if uneven > 0 {
+			from.ofTeams.shortenImbalance(s.row, uneven, cost)
+			from.ofForks.shortenImbalance(s.row, uneven, cost)
+		}
 		allEven += time.Duration(float64(even) / overlap)
 		allUneven += time.Duration(float64(uneven) / overlap)
 		s.tiny.Covered -= series.Part(max(0, s.tiny.Covered-s.tiny.Work), ofSlack, t.timing.slack)
+		inWork := u.ofRunning(s.tiny.Work)
+		s.tiny.Covered -= inWork
+		s.tiny.Work -= inWork
+		s.tiny.Each -= u.ofRunning(s.tiny.Each)
 		s.busyBy = nil
 		if lost := s.delay + even + uneven + series.Part(ofSlack, s.team.Mean, t.timing.length-t.timing.slack); lost > delay.InRegion {
 			delay.InRegion, delay.Region = lost, s.row.Place()
@@ -206,6 +206,8 @@ func (t *Teams) takeUnplaced(from *Summary, seen *cores.Seen) cores.Delay {
 			a.Shorten(u.ofRunning(a.Cost), a.Cost)
 		}
 	}
+	from.ofTeams.shorten(toSerial, toLocks, u.ofRunning(t.timing.length), t.timing.length)
+	from.ofTeams.shorten(firstOfSlack, causes, ofSlack, t.timing.slack)
 	if from.inTeams.threads > 0 {
 		from.inTeams.delay(allEven, allUneven, ofSlack)
 	} else {
@@ -229,6 +231,7 @@ func (s *Summary) takeUnplacedFromLocks(seen *cores.Seen) {
 	inProportion := time.Duration(seen.Queuing*float64(cost)) + seen.LongestUnplaced()
 	ifAllWaited := blame.Alone(seen.All.Likely, max(1, seen.Threads()-1)).Cost
 	explained := min(cost, inProportion, ifAllWaited)
+	s.ofTeams.shorten(toLocks, toLocks+1, explained, cost)
 	for _, a := range s.Ledger.Accounts() {
 		if a.Cause == model.CauseLock {
 			a.Shorten(explained, cost)

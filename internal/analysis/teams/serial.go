@@ -108,6 +108,7 @@ func (t *Teams) EndWork(s *spans.Span) {
 func (t *Teams) chargeSerial(cause string, row *rows.Row, since, ran time.Duration) {
 	a := t.serial.ran.Account(blame.Key{Cause: cause, Row: t.table.Rows.ToCharge(row, ran)})
 	a.Ran += ran
+	a.When.Add(t.table.Now, ran)
 	if t.isObserved() {
 		a.During.Add(since, t.table.Now, ran)
 	}
@@ -144,7 +145,7 @@ func (t *Teams) chargeGap(tm *team, th *thread) {
 	t.serial.widestTeam = max(t.serial.widestTeam, len(tm.members))
 	before, after := th.lastRegion, tm.owner
 	th.lastRegion = tm.owner
-	since, ran := th.gapBegin, tm.serialBefore
+	since, ran := th.gapBegin, tm.serialBefore-t.takeLaunch(tm)
 	th.gapBegin = t.table.Now
 	if ran <= 0 {
 		return
@@ -158,6 +159,7 @@ func (t *Teams) chargeGap(tm *team, th *thread) {
 		th.lastGap = t.serial.ran.Account(key)
 	}
 	th.lastGap.Ran += ran
+	th.lastGap.When.Add(tm.span.Begin, ran)
 	if t.isObserved() {
 		th.lastGap.During.Add(since, tm.span.Begin, ran)
 	}

@@ -18,6 +18,8 @@ type sums struct {
 	// region has a span for each of those teams.
 	region *rows.Row
 	tiny   Tiny
+	// evenness lacks Standing and Processes until it is in a summary.
+	evenness Evenness
 	// phases has the lengths of the phases that were put down to a loop or a barrier.
 	phases rows.Lengths
 	// These are of one process: what placed waits for a CPU cost, and the busy times in team by track.
@@ -42,6 +44,7 @@ func (s *sums) addTeam(more *model.Team) {
 	t := &s.team
 	t.Threads = max(t.Threads, more.Threads)
 	t.Phases += more.Phases
+	t.Tiny += more.Tiny
 	t.Least += more.Least
 	t.Mean += more.Mean
 	t.Most += more.Most
@@ -57,13 +60,16 @@ type Summary struct {
 	byRow spans.Indexed[sums]
 	// inTeams has the serial code too, but for start-up, which a trace may turn out to lack.
 	inTeams, inStartup, inForks, inPool usage
+	// These say where that was lost.
+	ofTeams, ofForks accounts
+	ofSerialCode     blame.Ledger
 	// wasSeen says that the scheduling of some process with spans was.
 	wasSeen bool
 }
 
 // Summary returns what has ended so far, with the charges for locks and of the pool, and what waits for a CPU cost the teams.
 func (t *Teams) Summary(locks *blame.Locks, pool *blame.Pool, seen *cores.Seen) (*Summary, cores.Delay) {
-	s := &Summary{inTeams: t.inTeams, inForks: t.inForks, inPool: t.poolUsage(pool)}
+	s := &Summary{inTeams: t.inTeams, inForks: t.inForks, inPool: t.poolUsage(pool), ofTeams: t.ofTeams.clone(), ofForks: t.ofForks.clone()}
 	s.Ledger.Add(&t.ledger)
 	launches := t.launches()
 	for i, theirs := range t.byRow.All {
@@ -71,11 +77,13 @@ func (t *Teams) Summary(locks *blame.Locks, pool *blame.Pool, seen *cores.Seen) 
 			ours := s.byRow.At(i)
 			*ours = *theirs
 			ours.tiny.finish(launches[theirs.row.Place()])
+			ours.evenness.Processes = 1
 		}
 	}
 	_, hasSpans := t.table.Life()
 	s.wasSeen = hasSpans && seen.Exists()
 	delay := t.takeUnplaced(s, seen)
+	s.settleLaunches(s.inTeams.work / max(t.inTeams.work, 1))
 	delay.Lost += t.addSerialCode(s, seen)
 	s.Ledger.Add(&locks.Ledger)
 	s.takeUnplacedFromLocks(seen)
@@ -92,34 +100,22 @@ func (s *Summary) Merge(other *Summary, merged rows.Mapping) {
 	s.inStartup.add(other.inStartup)
 	s.inForks.add(other.inForks)
 	s.inPool.add(other.inPool)
+	s.ofTeams.merge(other.ofTeams, merged)
+	s.ofForks.merge(other.ofForks, merged)
+	s.ofSerialCode.Merge(&other.ofSerialCode, merged.Of)
 	for _, theirs := range other.byRow.All {
 		row := merged.Of(theirs.row)
 		ours := s.byRow.At(int(row.Index))
 		ours.row = row
 		ours.addTeam(&theirs.team)
 		ours.tiny.add(theirs.tiny)
+		ours.evenness.add(theirs.evenness)
 		ours.phases.Merge(&theirs.phases)
 		if theirs.region != nil {
 			ours.region = merged.Of(theirs.region)
 		}
 	}
 }
-
-// TeamEfficiency returns that of the regions and the serial code, or nil, and the wall time that
-// it is about, added up over the processes.
-func (s *Summary) TeamEfficiency(withStartup bool) (_ *model.Efficiency, covered time.Duration) {
-	u := s.inTeams
-	if withStartup {
-		u.add(s.inStartup)
-	}
-	return u.efficiency(s.wasSeen), time.Duration(u.wall + u.delayed)
-}
-
-// PoolEfficiency returns that of the tracks that waited for work, or nil.
-func (s *Summary) PoolEfficiency() *model.Efficiency { return s.inPool.efficiency(s.wasSeen) }
-
-// ForkEfficiency returns that of the regions whose units ran as a team, or nil.
-func (s *Summary) ForkEfficiency() *model.Efficiency { return s.inForks.efficiency(s.wasSeen) }
 
 // Phases yields loops and barriers, with the lengths of the phases that were put down to them.
 func (s *Summary) Phases(yield func(*rows.Row, *rows.Lengths) bool) {
@@ -139,16 +135,40 @@ func (s *Summary) Tiny(yield func(*rows.Row, Tiny) bool) {
 	}
 }
 
-// Result returns the constructs that teams ran, by cost.
-func (s *Summary) Result() []model.Team {
-	all := []model.Team{}
-	for _, of := range s.byRow.All {
-		if team := of.team; team.Phases > 0 {
-			team.Construct = of.row.Construct()
-			team.Overlap = of.region.Overlap()
-			all = append(all, team)
-		}
+// find returns the sums of a row, or nil.
+func (s *Summary) find(row *rows.Row) *sums {
+	if int(row.Index) >= len(s.byRow) {
+		return nil
 	}
-	lists.SortBy(all, func(t model.Team) time.Duration { return t.Cost })
+	return s.byRow[row.Index]
+}
+
+// Team is the phases of one construct.
+type Team struct {
+	model.Team
+	Row *rows.Row
+	// Evenness has Standing as Team has Cost.
+	Evenness Evenness
+}
+
+// Result returns the constructs that teams ran, by cost. Where teams or so many processes ran side by side, their times are averaged.
+func (s *Summary) Result(processes float64) []Team {
+	var all []Team
+	for _, of := range s.byRow.All {
+		if of.team.Phases == 0 {
+			continue
+		}
+		t := Team{of.team, of.row, of.evenness}
+		t.Construct = of.row.Construct()
+		t.Overlap = max(of.region.Overlap(), min(processes, float64(of.evenness.Processes)))
+		for _, busy := range []*time.Duration{&t.Least, &t.Mean, &t.Most} {
+			*busy = time.Duration(float64(*busy) / t.Overlap)
+		}
+		for _, lost := range []*time.Duration{&t.Cost, &t.Evenness.Standing} {
+			*lost = time.Duration(float64(*lost) / max(t.Overlap, processes))
+		}
+		all = append(all, t)
+	}
+	lists.SortBy(all, func(t Team) time.Duration { return t.Cost })
 	return all
 }

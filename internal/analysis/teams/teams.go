@@ -30,6 +30,7 @@ type Teams struct {
 	serial serialCode
 	// These are of the selected outermost teams, and of the selected forks.
 	inTeams, inForks usage
+	ofTeams, ofForks accounts
 	timing           timing
 
 	sawTeams, sawInitial, lostRecords bool
@@ -74,11 +75,18 @@ type team struct {
 	barriers int // how many are behind it
 	phase    phase
 	// lastTiny is what the phase before was added to, if that was tiny.
-	lastTiny *Tiny
-	scope    graph.Scope
+	lastTiny    *sums
+	lastBarrier lastBarrier
+	// launched is what the gap before it was added to, as the launch of tiny work. It may be nil.
+	launched  *sums
+	launchGap time.Duration
+	scope     graph.Scope
 }
 
 func (tm *team) region() *rows.Row { return tm.span.Data.Row }
+
+// isCounted reports whether the efficiency takes it in.
+func (tm *team) isCounted() bool { return tm.outermost && tm.owner.Selected }
 
 func (tm *team) isBeneathKernel() bool { return tm.owner != tm.region() }
 
@@ -91,6 +99,7 @@ type member struct {
 	track      *spans.Track
 	trackIndex int
 	lastBusy   time.Duration // in the last phase
+	resumed    time.Duration // when it began, or left its last barrier
 	// These are its thread's totals when it began, when the phase began, and when it ended.
 	first, mark, final      progress
 	markQueued, finalQueued queuedTimes
@@ -150,8 +159,10 @@ func (t *Teams) BeginRegion(s *spans.Span) {
 	tm.broken = false
 	tm.heldUp, tm.delay = 0, 0
 	tm.barriers = 0
-	tm.lastTiny = nil
-	tm.phase.begin(s.Begin, th.launchGap(s))
+	tm.lastTiny, tm.launched = nil, nil
+	tm.lastBarrier = lastBarrier{}
+	tm.launchGap = th.launchGap(s)
+	tm.phase.begin(s.Begin)
 
 	if kernel := s.Before; kernel != nil && kernel.Class.Role == traits.Unit {
 		tm.owner = kernel.Data.Row
@@ -176,6 +187,7 @@ func (t *Teams) BeginMember(s *spans.Span) {
 	m := tm.addMember()
 	m.team, m.span = tm, s
 	m.barriers = 0
+	m.resumed = s.Begin
 	m.first = th.progress(s.Track)
 	m.mark = m.first
 	if t.isObserved() { // it may have come late for want of a CPU

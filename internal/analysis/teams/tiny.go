@@ -8,9 +8,15 @@ import (
 	"github.com/weft/weft/report/model"
 )
 
-// TinyWork is the least work that is worth a region, a kernel or a task. A gap
-// between two that is shorter than this is taken to be the cost of launching them.
-const TinyWork = 10 * time.Microsecond
+const (
+	// TinyWork is the least work that is worth a region, a kernel or a task. A gap
+	// between two that is shorter than this is taken to be the cost of launching them.
+	TinyWork = 10 * time.Microsecond
+	// LaunchWork is the least that can be told from the launch around it.
+	LaunchWork = 2 * time.Microsecond
+	// ManyTiny is how many pieces make a habit.
+	ManyTiny = 1000
+)
 
 // Tiny sums up the tiny regions, kernels or tasks of one construct.
 type Tiny struct {
@@ -29,19 +35,101 @@ func (tiny *Tiny) add(more Tiny) {
 	tiny.Each += more.Each
 }
 
-// addTiny adds work that has just ended to a construct's, and returns that.
-func (t *Teams) addTiny(row *rows.Row, more Tiny) *Tiny {
-	tiny := &t.sumsOf(row, more.Covered).tiny
+// LaunchesAreDear reports whether the time around the work is at least half as much as that.
+func (tiny *Tiny) LaunchesAreDear() bool {
+	return tiny.Count > 0 && tiny.Covered-tiny.Work >= tiny.Work/2
+}
+
+// isAllLaunch reports whether even what seems to be work is the launching of very many pieces.
+func (tiny *Tiny) isAllLaunch() bool {
+	return tiny.Count >= ManyTiny && tiny.Each < time.Duration(tiny.Count)*LaunchWork && tiny.LaunchesAreDear()
+}
+
+// Lost returns the wall time that larger pieces would save.
+func (tiny *Tiny) Lost() time.Duration {
+	if tiny.isAllLaunch() {
+		return tiny.Covered
+	}
+	return tiny.Covered - tiny.Work
+}
+
+// addTiny adds work that has just ended to the sums of a construct, and returns those.
+func (t *Teams) addTiny(row *rows.Row, more Tiny) *sums {
+	sums := t.sumsOf(row, more.Covered)
+	tiny := &sums.tiny
 	if tiny.Count == 0 {
 		tiny.first = t.table.Now - more.Covered
 	}
 	tiny.last = max(tiny.last, t.table.Now)
 	tiny.add(more)
-	return tiny
+	return sums
 }
 
-func (t *Teams) addTinyRun(row *rows.Row, covered, work time.Duration) *Tiny {
+func (t *Teams) addTinyRun(row *rows.Row, covered, work time.Duration) *sums {
 	return t.addTiny(row, Tiny{Count: 1, Covered: covered, Work: work, Each: work})
+}
+
+// takeTiny charges a phase's tiny work. If that is what the phase was, it returns the sums that it added to.
+func (t *Teams) takeTiny(tm *team, m *measured, s *split) *sums {
+	switch {
+	case m.calls.total > 0: // a phase that communicates is not there for its work
+		return nil
+	case m.tasks.Count >= manyTasks:
+		return t.takeTinyTasks(&tm.phase, m, s)
+	case m.most >= TinyWork:
+		return nil
+	}
+	s.isTiny = true
+	s.byCause[toTracing] = s.take(tm.phase.stalled)
+	lost, done := s.take(s.left), spread{m.work, m.perThread(m.work)}
+	sums := t.addTinyRun(m.construct, lost+done.wall, done.wall)
+	if isFirst := tm.barriers == 1; isFirst {
+		sums.tiny.Covered += tm.launchGap
+		tm.launched = sums
+	}
+	if s.isCounted {
+		t.countTiny(sums.row, lost, done, m.forAll(m.mostWork)-m.work)
+	}
+	return sums
+}
+
+func (t *Teams) countTiny(row *rows.Row, lost time.Duration, done spread, uneven time.Duration) {
+	a := t.lose(row, toTinyWork, lost)
+	a.inTiny.add(done)
+	a.unevenInTiny += uneven
+}
+
+// takeLaunch returns how much of the serial code before a team was the launch of its tiny work, and counts that.
+func (t *Teams) takeLaunch(tm *team) time.Duration {
+	if tm.launched == nil {
+		return 0
+	}
+	gap := max(0, min(tm.launchGap, tm.serialBefore))
+	if tm.isCounted() {
+		t.inTeams.addPhase(&load{threads: len(tm.members)}, gap, 0, 0)
+		t.ofTeams.of(tm.launched.row).lost[toTinyWork] += gap
+	}
+	return gap
+}
+
+// settleLaunches takes the pieces that are all launch out of a process's work. left is the share of its work that waits for a CPU have left.
+func (s *Summary) settleLaunches(left float64) {
+	for _, of := range s.byRow.All {
+		if !of.tiny.isAllLaunch() {
+			continue
+		}
+		a := s.ofTeams.of(of.row)
+		launches := spread{time.Duration(left * float64(a.inTiny.work)), time.Duration(left * float64(a.inTiny.wall))}
+		a.lost[toTinyWork] += launches.wall
+		a.done.add(spread{-launches.work, -launches.wall})
+		s.inTeams.takeLaunches(launches.work, a.unevenInTiny)
+	}
+}
+
+// isMostlyLaunches holds for a construct whose time outside teams goes into launching tiny work.
+func (s *Summary) isMostlyLaunches(row *rows.Row) bool {
+	of := s.find(row)
+	return of != nil && of.tiny.Count > row.Count/2 && of.tiny.LaunchesAreDear()
 }
 
 // launchGap returns the time from the thread's last unit of work to a span, if that is short.

@@ -128,11 +128,21 @@ func (t *Teams) endFork(parent *spans.Span) {
 
 	row := parent.Data.Row
 	row.AddTeam(l.threads, l.work, l.most)
-	t.sumsOf(row, length).addPhase(&l, max(0, l.lost()), row)
+	sums := t.sumsOf(row, length)
+	sums.addPhase(&l, max(0, l.lost()), row)
 	if row.Selected {
-		length = max(length-l.heldUp(), l.most)
-		delay := min(f.delay, length-l.most)
-		t.inForks.addPhase(&l, length-delay, 0, false)
-		t.inForks.delayed += float64(delay)
+		t.countFork(sums.row, &l, length, f.delay)
 	}
+}
+
+func (t *Teams) countFork(row *rows.Row, l *load, length, delay time.Duration) {
+	length = max(length-l.heldUp(), l.most)
+	delay = min(delay, length-l.most)
+	t.inForks.addPhase(l, length-delay, 0, 0)
+	t.inForks.delayed += float64(delay)
+	a := t.ofForks.of(row)
+	a.lost[toImbalance] += max(0, l.lost())
+	a.lost[toForkJoin] += length - delay - l.most
+	a.done.add(spread{l.work, l.mean})
+	a.when.Add(t.table.Now, 0)
 }

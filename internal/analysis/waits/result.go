@@ -35,7 +35,7 @@ func (t *totals) result() Result {
 	}
 	c.Ranks = w.ranks(calls)
 	efficiency, notes := t.lengths.efficiency(len(c.Ranks))
-	return Result{Messages: w.messages(), Communication: c, Efficiency: efficiency, Notes: notes}
+	return Result{Messages: w.messages(), Communication: c, Efficiency: efficiency, Length: time.Duration(t.lengths.actual), Notes: notes}
 }
 
 func (w writer) messages() []model.Traffic {

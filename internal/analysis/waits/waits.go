@@ -52,7 +52,9 @@ type Result struct {
 	Communication *model.Communication
 	// Efficiency is also nil if the ranks' traces are not of the same stretch.
 	Efficiency *model.RankEfficiency
-	Notes      []string
+	// Length is the time that Efficiency is about, added up over the jobs.
+	Length time.Duration
+	Notes  []string
 }
 
 // Tests lower these, so that their few messages spill.

@@ -19,7 +19,6 @@ var causesOfLoss = map[string]string{
 	model.LossWakeUp:       "wake-up latency",
 	model.LossRuntime:      "the runtime",
 	model.LossTransfer:     "transfer",
-	model.LossFileAccess:   "file access",
 	model.LossDisplaced:    "other programs",
 	model.LossTracing:      "the recorder",
 	model.LateSender:       "late senders",

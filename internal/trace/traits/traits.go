@@ -78,7 +78,7 @@ type Kind struct {
 	TinyWork string
 }
 
-// Keys name a runtime's own attributes, each of which holds a bool. Any may be left out.
+// Keys name a runtime's own attributes. Any may be left out.
 type Keys struct {
 	// Sequential marks a region whose teams run one after another on one thread.
 	Sequential metadata.Key
@@ -86,6 +86,9 @@ type Keys struct {
 	Fenced metadata.Key
 	// Fill marks a transfer that sets memory to a value.
 	Fill metadata.Key
+	// Iterations holds the size of a whole loop, and IsOnDemand says whether threads take those as they need them.
+	Iterations metadata.Key
+	IsOnDemand func(loop metadata.Set) bool
 }
 
 // Unmarked describes work that a team shares out with no notification, so that only a barrier after it is seen.
@@ -112,6 +115,12 @@ var KeyCalls = metadata.NewKey("calls")
 type Remedies struct {
 	Imbalance, Contention, TinyWork string
 	Leak, Churn, RepeatedCopy       string
+	// Imbalance is for uneven work in pieces of unknown size. UnevenLoop, if it is set, is for a loop whose iterations are
+	// worth handing out so many at a time. EvenShares is for threads that have as much work, and are slow in turn.
+	UnevenLoop func(chunk uint64) string
+	EvenShares string
+	// These are for the latency of starting and ending teams, of barriers, and of waking threads; and for teams that are narrower than others.
+	ForkJoin, Barrier, WakeUp, NarrowTeam string
 	// TooManyThreads is for a job that wants more CPUs than its host or its quota has, and
 	// NarrowBinding for one that is bound to too few of them.
 	TooManyThreads, NarrowBinding string

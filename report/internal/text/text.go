@@ -25,7 +25,7 @@ var commonViews = []view{
 	{"findings", (*printer).findings}, {"flat", (*printer).flat}, {"top-down", (*printer).topDown},
 	{"bottom-up", (*printer).bottomUp}, {"threads", (*printer).threads}, {"blame", (*printer).blame},
 	{"graph", (*printer).graphs}, {"memory", (*printer).memory}, {"transfers", (*printer).transfers},
-	{"ranks", (*printer).ranks},
+	{"ranks", (*printer).ranks}, {"losses", (*printer).losses},
 }
 
 // mpiViews need a result that has Communication.
@@ -199,7 +199,7 @@ func losses(r *model.Result) string {
 	}
 }
 
-// The summary gives so many findings in full, and a line to each of the rest.
+// The summary gives so many findings in full. Of more, it gives one fewer, and a line to each of the rest.
 const fullFindings = 4
 
 func (p *printer) summary(r *model.Result) {
@@ -211,7 +211,7 @@ func (p *printer) summary(r *model.Result) {
 	p.findings(r)
 	if r.Efficiency != nil {
 		p.line()
-		p.efficiency(r.Efficiency)
+		p.efficiency(r)
 	}
 	p.line()
 	rows := r.Spans
@@ -289,12 +289,19 @@ func (p *printer) findings(r *model.Result) {
 		p.line(NoFindings(r))
 	}
 	shown := lists.First(r.Findings, p.top)
+	inFull := len(shown)
+	if p.brief && inFull > fullFindings {
+		inFull = fullFindings - 1
+	}
 	for i, f := range shown {
-		p.line(number(i+1), ". ", f.Kind, ", ", Price(f, r), ": ", f.Label())
-		if i < fullFindings || !p.brief {
+		p.line(number(i+1), ". ", withPeriod(f.Kind, f.Period), ", ", Price(f, r), ": ", f.Label())
+		if i < inFull {
 			p.line("   ", f.Message)
 			p.line("   fix: ", f.Remedy)
 		}
 	}
 	p.more(len(r.Findings) - len(shown))
+	if r.Shortfall != "" {
+		p.line("note: ", r.Shortfall)
+	}
 }

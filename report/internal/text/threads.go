@@ -81,20 +81,20 @@ func (p *printer) threads(r *model.Result) {
 	p.schedulingTable(r)
 	if e := r.Efficiency; e != nil {
 		p.line()
-		p.efficiency(e)
+		p.efficiency(r)
 		if e.Threads > 1 {
-			p.line("serial fraction ", units.Percent(e.SerialFraction), ": the share of the time in which only one thread had work")
+			p.line("serial fraction ", units.Percent(e.SerialFraction), ": the share of the time in which there was work for only one thread")
 		}
 	}
 	if len(r.Teams) == 0 {
 		return
 	}
 	p.line()
-	p.line("Imbalance: the threads' busy times, summed over the runs")
-	table(p, "COST IMBAL IDLEST MEAN BUSIEST THREADS RUNS | KIND WHERE NAME", r.Teams, func(t model.Team) []string {
+	p.line("Imbalance: the threads' busy times, summed over the runs and averaged over teams that ran side by side; COST leaves out TINY runs")
+	table(p, "COST IMBAL IDLEST MEAN BUSIEST THREADS RUNS TINY | KIND WHERE NAME", r.Teams, func(t model.Team) []string {
 		return append([]string{
 			units.Duration(t.Cost), units.Percent(t.Imbalance()), units.Duration(t.Least), units.Duration(t.Mean), units.Duration(t.Most),
-			number(t.Threads), number(t.Phases),
+			number(t.Threads), number(t.Phases), number(t.Tiny),
 		}, p.construct(t.Construct)...)
 	})
 }

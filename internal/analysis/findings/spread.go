@@ -1,0 +1,158 @@
+package findings
+
+// The small losses of one cause make one finding.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/teams"
+	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/report/model"
+)
+
+const (
+	// In an efficient program, they must cost this share together.
+	leastSpreadCost = 0.1
+	mostLeading     = 3
+)
+
+// spreadLosses judges what the other rules have left.
+func (j *judge) spreadLosses() {
+	type key struct{ cause, period string }
+	keyOf := func(l *loss) key {
+		if isWait(l) {
+			return key{model.LateSender, l.Period}
+		}
+		return key{l.Cause, l.Period}
+	}
+	for _, group := range groupBy(j.lossesWhere(j.mayBeSpread), keyOf) {
+		switch {
+		case !j.groupMatters(group):
+		case isWait(group[0]):
+			j.addSpreadWaits(group)
+		default:
+			j.addSpread(group)
+		}
+	}
+}
+
+func (j *judge) mayBeSpread(l *loss) bool {
+	if l.isCovered || l.excuse != "" || isNotThePrograms(l) || l.Cause == model.LossTinyWork {
+		return false
+	}
+	return l.Row != nil && l.Row.Selected && !l.Row.TookLaterTeams
+}
+
+func isOfRanks(l *loss) bool { return isWait(l) || l.Cause == model.LossTransfer }
+
+func (j *judge) groupMatters(group []*loss) bool {
+	lead, cost := group[0], costOf(group)
+	if lead.Cause == model.LossImbalance {
+		cost = j.habitualImbalance(group)
+	}
+	isTooShort := lead.Period == model.PeriodStartup && cost < leastStartup || isOfRanks(lead) && cost < leastWait
+	switch {
+	case slices.ContainsFunc(group, func(l *loss) bool { return l.isFault }):
+		return true
+	case isTooShort || cost < j.lost/doubtRatio:
+		return false
+	case j.inefficient && j.coveredShare() < leastCovered:
+		return j.matters(cost, leastShare)
+	case j.inefficient:
+		return j.matters(cost, leastCommonShare)
+	case isOfRanks(lead), lead.Cause == model.LossImbalance && !j.isUnevenTogether(group):
+		return false
+	default:
+		return j.matters(cost, leastSpreadCost)
+	}
+}
+
+func (j *judge) addSpread(group []*loss) {
+	lead := group[0]
+	kind, message, remedy := lead.Cause, "", ""
+	advice := remedies(lead.Row.Place())
+	switch lead.Cause {
+	case model.LossImbalance:
+		message, remedy = j.describeImbalances(group)
+	case model.LossSerial:
+		message, remedy = "code ran on one thread", "run this code in parallel, or beside other work; or else use more ranks and fewer threads"
+	case model.LossCriticalPath:
+		kind, message, remedy = Serial, "tasks had to run one after another", pathRemedy
+	case model.LossContention:
+		message, remedy = "threads waited while locks were held", contentionRemedy(lead.Row.Place())
+	case model.LossNarrowTeam:
+		message = fmt.Sprintf("teams had fewer threads than the widest, which had %d", j.Efficiency.Threads)
+		remedy = cmp.Or(advice.NarrowTeam, "cut this work into as many pieces as there are threads")
+	case model.LossForkJoin:
+		message = "time passed between the start of a team and its work, and between that and its end"
+		remedy = cmp.Or(advice.ForkJoin, "start workers once and keep them, or give them more work at a time")
+	case model.LossBarrier:
+		message = "threads stayed in barriers after the last had arrived"
+		remedy = cmp.Or(advice.Barrier, "have the threads meet less often")
+	case model.LossWakeUp:
+		message = "threads took " + units.Duration(teams.WakeUp) + " or more to start or resume, as they do when they have slept"
+		remedy = cmp.Or(advice.WakeUp, "give the threads more work at a time")
+	case model.LossRuntime:
+		message, remedy = "threads were in the runtime, as to schedule tasks or to wait for them", "make fewer, larger tasks, and wait for them less often"
+	case model.LossTransfer:
+		message, remedy = j.describeTransfers(group)
+	}
+	j.addGroup(kind, group, message, remedy)
+}
+
+// addGroup puts a finding at the largest of its losses.
+func (j *judge) addGroup(kind string, group []*loss, message, remedy string) {
+	var places []share
+	for _, l := range group {
+		places = append(places, share{model.Loss{Place: l.Row.Place(), Side: l.Side}, l.Cost})
+	}
+	j.addAcross(kind, places, message, remedy)
+	j.cover(group)
+}
+
+// share is a part of a finding's cost. Only the place and the side of at are set.
+type share struct {
+	at   model.Loss
+	cost time.Duration
+}
+
+func (j *judge) addAcross(kind string, shares []share, message, remedy string) {
+	shares = byPlace(shares)
+	f := model.Finding{Kind: kind, Place: shares[0].at.Place, Side: shares[0].at.Side, Message: message, Remedy: remedy}
+	for _, s := range shares {
+		f.Cost += s.cost
+	}
+	f.Cost = min(f.Cost, j.Window)
+	if len(shares) > 1 {
+		f.Places = len(shares)
+		f.Message += "; most in " + leading(shares)
+	}
+	j.found = append(j.found, f)
+}
+
+// byPlace adds up the shares of each, the largest first.
+func byPlace(shares []share) (sums []share) {
+	indexes := make(map[model.Loss]int)
+	for _, s := range shares {
+		if _, exists := indexes[s.at]; !exists {
+			indexes[s.at] = len(sums)
+			sums = append(sums, share{at: s.at})
+		}
+		sums[indexes[s.at]].cost += s.cost
+	}
+	lists.SortBy(sums, func(s share) time.Duration { return s.cost })
+	return sums
+}
+
+func leading(shares []share) string {
+	var named []string
+	for _, s := range lists.First(shares, mostLeading) {
+		named = append(named, s.at.Label()+" ("+units.Duration(s.cost)+")")
+	}
+	return strings.Join(named, ", ")
+}
