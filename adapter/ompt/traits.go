@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
@@ -17,6 +18,7 @@ func init() {
 		Kinds:           kindTraits,
 		Keys:            traits.Keys{Sequential: KeySequential, Iterations: KeyCount, IsOnDemand: isOnDemand},
 		Unmarked:        traits.Unmarked{Kind: beforeBarrier, Barrier: KeySync.String("barrier")}, // as gcc's static loops have
+		Devices:         &traits.Devices{Title: "OpenMP", First: adapter.FirstOpenMPDevice},
 		Marks: &traits.Marks{Numbered: &traits.NumberedMarks{
 			Function: "omp_control_tool", Kind: Control, Key: KeyCommand, First: 64,
 			WhyMissing: "libomp drops a mark that comes before the program's first region",

@@ -21,6 +21,9 @@ func (p *process) observe(source *stream.Point, o *stream.Occurrence) {
 	}
 	p.functions.Observe(source, class.Role, o)
 	p.meter.Observe(source, class.Role, o)
+	if p.timeline != nil {
+		p.timeline.Observe(source, class.Role, o)
+	}
 }
 
 // queued takes a wait for a CPU that came after the last event of a track.

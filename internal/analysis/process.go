@@ -58,6 +58,7 @@ func newProcess(of *stream.Process, options Options) *process {
 	p.meter = cores.NewMeter(table, p.teams, p.queued)
 	if options.Pictured {
 		p.timeline = timeline.New(table)
+		table.OnFault, p.graphs.OnStep = p.timeline.TakeFault, p.timeline.TakeStep
 	}
 	return p
 }
@@ -149,7 +150,7 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 		p.pool.Begin(s)
 	}
 	if p.timeline != nil {
-		p.timeline.Sample(s)
+		p.timeline.Begin(o, s)
 	}
 }
 
@@ -187,7 +188,7 @@ func (p *process) end(o *stream.Occurrence, s *spans.Span) {
 		p.pool.End(s)
 	}
 	if p.timeline != nil {
-		p.timeline.End(s)
+		p.timeline.End(o, s)
 	}
 	if forgotten := p.table.Remove(s); forgotten {
 		p.teams.Forget(s.Track)
@@ -308,6 +309,10 @@ func (p *process) instant(o *stream.Occurrence, point *spans.Point, k *spans.Tra
 		p.memory.Finalize(point.Class.Stream, o)
 	case traits.TrackName:
 		p.table.SetName(o.Track, point.Row.Name())
+	case traits.DeviceName:
+		if of := point.Class.Runtime.Devices; of != nil {
+			p.table.NameDevice(of, o.Attrs)
+		}
 	case traits.Resume:
 		p.table.Resumed = true
 		p.log.Gap(o, k)

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/analysis/ranks"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/model"
 )
@@ -34,7 +35,10 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	s.addSpans(r, rowsToKeep(top))
 	comparison := s.addJob(r, trace.Ranks, rowsToKeep(top))
 	job := s.cores.Job(len(s.processes) > 0)
-	acrossRanks := s.waits.Result(r.Selection, s.options.Logs)
+	if s.Picture != nil {
+		s.Exchanges = new(timeline.Exchanges)
+	}
+	acrossRanks := s.waits.Result(r.Selection, s.options.Logs, s.Exchanges)
 	r.Messages = acrossRanks.Messages
 	r.Communication = acrossRanks.Communication
 	r.Notes = append(r.Notes, acrossRanks.Notes...)

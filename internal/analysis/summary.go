@@ -25,6 +25,8 @@ type Summary struct {
 	Rows    *rows.Set
 	Memory  *memory.Summary
 	Picture *timeline.Picture // nil unless it was asked for
+	// Exchanges goes with the picture. [Summary.Result] fills it in.
+	Exchanges *timeline.Exchanges
 
 	options   Options
 	processes []processSummary // those that have spans
@@ -83,7 +85,7 @@ func (p *process) summary() *Summary {
 		s.functions = p.functions.Profile()
 	}
 	if p.timeline != nil {
-		s.Picture = p.timeline.Picture()
+		s.Picture = p.timeline.Picture(p.graphs.DeclaredSteps)
 	}
 	p.addThreads(s, seen)
 	return s
@@ -142,7 +144,7 @@ func (s *Summary) merge(other *Summary) {
 	s.resumed = s.resumed || other.resumed
 }
 
-// sortProcesses puts the processes, and their tracks in the picture, in order of first appearance.
+// sortProcesses puts the processes in order of first appearance, and so their tracks in the picture where ranks do not decide.
 func (s *Summary) sortProcesses() {
 	slices.SortFunc(s.processes, func(a, b processSummary) int { return cmp.Compare(a.number, b.number) })
 	if s.Picture == nil {
@@ -152,7 +154,9 @@ func (s *Summary) sortProcesses() {
 	for _, p := range s.processes {
 		numbers[p.Process] = p.number
 	}
-	slices.SortStableFunc(s.Picture.Tracks, func(a, b *timeline.Track) int { return cmp.Compare(numbers[a.Process], numbers[b.Process]) })
+	slices.SortStableFunc(s.Picture.Tracks, func(a, b *timeline.Track) int {
+		return cmp.Or(timeline.CompareRanks(a.Process, b.Process), cmp.Compare(numbers[a.Process], numbers[b.Process]))
+	})
 }
 
 // Processes returns how many processes have spans.

@@ -7,6 +7,8 @@ type Thread struct {
 	PID   int    `json:"pid"`
 	Track uint64 `json:"track"`
 	Name  string `json:"name"`
+	// Device says which one the track is a lane of, as in "SYCL device 0 (Arc A770), lane 1". It is empty for any other track.
+	Device string `json:"device,omitempty"`
 	// Others marks the one entry that sums up the tracks past the limit. It has no idle time.
 	Others   bool          `json:"others,omitempty"`
 	Work     time.Duration `json:"work_ns"`

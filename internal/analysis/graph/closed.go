@@ -73,6 +73,9 @@ func (g *Graphs) close(scope *Scope, region *rows.Row) Closed {
 		sum.Edges += scope.edges
 		sum.Work += scope.work
 		g.onPath = sum.addPath(scope.path, g.onPath[:0])
+		if g.OnStep != nil {
+			scope.path.give(g.OnStep)
+		}
 		closed.Path, closed.OnPath = scope.path.total(), g.onPath
 		if isStillUsed := sum.longest == scope.path || scope.unfinished > 0; !isStillUsed {
 			for s := scope.path; s != nil; s = s.before {

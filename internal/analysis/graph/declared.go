@@ -77,6 +77,7 @@ func (g *Graphs) BeginUnit(s *spans.Span) {
 	}
 	if !run.beganInWindow {
 		run.row, run.at = s.Data.Row, s.Begin
+		run.track = keptTrack(s)
 		run.launchOnly = s.Data.LaunchOnly
 		run.beganInWindow = g.table.Inside()
 	}
@@ -120,7 +121,7 @@ func (d *declared) longestPath() (longest *step, reached int) {
 		n := ready[reached]
 		path := pathTo[n.index]
 		if n.isInWindow() {
-			path = &step{before: path, row: n.row, id: n.id, at: n.at, time: n.own, length: path.total() + n.own, first: true}
+			path = &step{before: path, track: n.track, row: n.row, id: n.id, at: n.at, time: n.own, length: path.total() + n.own, first: true}
 		}
 		longest = longer(longest, path)
 		for _, next := range n.successors {

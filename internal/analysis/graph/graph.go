@@ -14,6 +14,9 @@ import (
 
 // Graphs is not safe for concurrent use.
 type Graphs struct {
+	// OnStep is nil unless a timeline is drawn. It is given the critical path of a team's tasks at each barrier.
+	OnStep TakeStep
+
 	table   *spans.Table
 	runners spans.Indexed[runner]
 
@@ -37,7 +40,8 @@ type clock struct {
 	span  *spans.Span // while it runs
 	outer *clock      // the one that it interrupted
 	own   time.Duration
-	task  *task // nil in a declared graph
+	task  *task        // nil in a declared graph
+	track *spans.Track // on which its stretch began, if that is kept
 }
 
 // runner is a track's stack of running tasks.
@@ -85,6 +89,7 @@ func (g *Graphs) stop(s *spans.Span) *clock {
 // steps, and those that no path leads through are garbage.
 type step struct {
 	before       *step
+	track        *spans.Track
 	row          *rows.Row
 	id           uint64
 	at           time.Duration

@@ -92,11 +92,14 @@ func (g *Graphs) endStretch(t *task) {
 		return
 	}
 	s := g.spareSteps.Get()
-	*s = step{before: t.path, row: t.row, id: t.id, at: t.at, time: t.own, length: t.path.total() + t.own, first: !t.hasStep}
+	*s = step{before: t.path, track: t.track, row: t.row, id: t.id, at: t.at, time: t.own, length: t.path.total() + t.own, first: !t.hasStep}
 	t.scope.work += t.own
 	t.worked += t.own
 	t.path, t.hasStep = s, true
 	t.own, t.at = 0, g.table.Now
+	if t.span != nil {
+		t.track = keptTrack(t.span)
+	}
 }
 
 // Spawn takes the creation of a task.
@@ -161,6 +164,7 @@ func (g *Graphs) BeginTask(s *spans.Span) {
 	}
 	if t.row == nil {
 		t.row, t.at = s.Data.Row, s.Begin
+		t.track = keptTrack(s)
 		for _, join := range t.joins {
 			t.path = longer(t.path, join.path)
 		}

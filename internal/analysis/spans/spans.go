@@ -57,6 +57,8 @@ type Table struct {
 	Resumed bool
 	// HasGoroutines says that some of its tracks have been those of goroutines.
 	HasGoroutines bool
+	// OnFault is nil unless a timeline is drawn.
+	OnFault func(Fault)
 
 	points    points
 	tracks    tracks

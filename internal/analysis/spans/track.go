@@ -22,6 +22,7 @@ type tracks struct {
 	goroutines int               // of those
 	start      time.Duration     // of the first of those
 	names      map[uint64]string // that the program gave its threads, by their IDs
+	devices    map[uint64]string // by their numbers
 
 	// These are of the tracks that have been forgotten.
 	spentByOthers [traits.Uses]time.Duration
@@ -96,14 +97,25 @@ func (t *Table) SetName(thread stream.Track, name string) {
 }
 
 // Name returns what a track is called.
-func (t *Table) Name(k *Track) string {
+func (t *Table) Name(k *Track) string { return t.nameOf(k.Track, t.tracks.byIndex[k.Index].name) }
+
+// NameOf is Name for a track that may have been forgotten.
+func (t *Table) NameOf(id stream.Track) string {
+	if k := t.Find(id); k != nil {
+		return t.Name(k)
+	}
+	return t.nameOf(id, "")
+}
+
+// nameOf takes what the runtime calls a thread, or "".
+func (t *Table) nameOf(k stream.Track, announced string) string {
 	switch k.Kind {
 	case stream.GoroutineTrack:
 		return fmt.Sprint("goroutine ", k.ID)
 	case stream.DeviceTrack:
-		return fmt.Sprint("device track ", k.ID)
+		return cmp.Or(t.deviceName(k.ID), numberedDevice(k.ID))
 	default:
-		return fmt.Sprint(cmp.Or(t.tracks.names[k.ID], t.tracks.byIndex[k.Index].name, "thread"), " ", k.ID)
+		return fmt.Sprint(cmp.Or(t.tracks.names[k.ID], announced, "thread"), " ", k.ID)
 	}
 }
 
@@ -120,11 +132,15 @@ func (t *Table) Shown() []*Track {
 // Threads returns what each shown track spent in the selection, and what those that were forgotten did.
 func (t *Table) Threads() (shown []model.Thread, others model.Thread) {
 	for _, k := range t.Shown() {
-		shown = append(shown, model.Thread{
+		thread := model.Thread{
 			PID: t.Process.PID, Rank: words.Rank(t.Process), Host: t.Process.Host, Track: k.ID, Name: t.Name(k),
 			Work: k.SpentInSelection(traits.Work), Wait: k.SpentInSelection(traits.Waiting),
 			Overhead: k.SpentInSelection(traits.Overhead), Idle: k.SpentInSelection(traits.Idle),
-		})
+		}
+		if k.Kind == stream.DeviceTrack {
+			thread.Name, thread.Device = numberedDevice(k.ID), t.deviceName(k.ID)
+		}
+		shown = append(shown, thread)
 	}
 	spent := t.tracks.spentByOthers
 	return shown, model.Thread{Work: spent[traits.Work], Wait: spent[traits.Waiting], Overhead: spent[traits.Overhead]}

@@ -170,6 +170,7 @@ func (t *Teams) judgePhase(tm *team, m *measured, truncated bool) {
 	p := &tm.phase
 	s := split{isCounted: tm.isCounted()}
 	t.splitLoss(tm, m, &s)
+	t.showPhase(tm, m, &s)
 	if s.isCounted {
 		t.count(tm, m, &s)
 	}

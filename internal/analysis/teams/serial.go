@@ -47,6 +47,7 @@ func (t *Teams) BeginInitial(s *spans.Span) {
 	th.initialThread = initialThread{initial: s, gapBegin: s.Begin}
 	if startup := t.startup(s); startup > 0 && !t.serial.pauses.sawOne {
 		t.chargeSerial(model.CauseStartup, s.Data.Row, s.Begin-startup, startup)
+		t.showGap(blame.Key{Cause: model.CauseStartup, Row: s.Data.Row}, s.Track, s.Begin-startup, s.Begin, startup)
 	}
 }
 
@@ -87,6 +88,7 @@ func (t *Teams) EndInitial(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
 	if th.initial == s && th.lastRegion != nil {
 		t.chargeSerial(model.CauseBetween, th.lastRegion, th.gapBegin, t.uncharged(th))
+		t.showGap(blame.Key{Cause: model.CauseBetween, Row: th.lastRegion}, s.Track, th.gapBegin, t.table.Now, t.uncharged(th))
 		t.tellGap(th, blame.Key{Cause: model.CauseBetween, Row: th.lastRegion})
 	}
 	th.initial = nil
@@ -101,6 +103,7 @@ func (t *Teams) EndWork(s *spans.Span) {
 	th := t.threads.At(s.Track.Index)
 	if th.member == nil && th.initial != nil && !t.serial.pauses.overlap(s.Begin) {
 		t.chargeSerial(model.CauseSerial, s.Data.Row, s.Begin, s.Self)
+		t.showSpan(model.LossSerial, s, s.Self)
 	}
 }
 
@@ -164,4 +167,5 @@ func (t *Teams) chargeGap(tm *team, th *thread) {
 		th.lastGap.During.Add(since, tm.span.Begin, ran)
 	}
 	t.tellGap(th, key)
+	t.showGap(key, tm.span.Track, since, tm.span.Begin, ran)
 }

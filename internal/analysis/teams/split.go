@@ -108,6 +108,7 @@ func (t *Teams) takeSerial(tm *team, m *measured, s *split) {
 		return
 	}
 	t.charge(blame.Key{Cause: model.CauseSerial, Row: row}, ran, lost, &m.load)
+	t.showSingle(tm, m, row, lost)
 	if s.isCounted {
 		t.lose(row, toSerial, lost)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
@@ -130,6 +131,7 @@ func (t *Teams) endFork(parent *spans.Span) {
 	row.AddTeam(l.threads, l.work, l.most)
 	sums := t.sumsOf(row, length)
 	sums.addPhase(&l, max(0, l.lost()), row)
+	t.showSpan(model.LossImbalance, parent, l.lost())
 	if row.Selected {
 		t.countFork(sums.row, &l, length, f.delay)
 	}

@@ -1,158 +1,163 @@
 // Package timeline keeps a picture of each track that is of bounded size. It holds
 // every span until there are too many. From then on, neighbours that together last
 // no longer than the resolution are one block, and the resolution doubles as needed.
+//
+// The instances that a report points to are kept apart, and are never joined.
 package timeline
 
 import (
+	"cmp"
+	"math"
 	"slices"
-	"time"
+	"sort"
 
 	"github.com/weft/weft/internal/analysis/rows"
-	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 )
 
-// The limits of a picture.
+// The limits of a picture. Tracks past maxDetailed are only outlines.
 const (
-	maxTracks       = 512
-	maxDepth        = 24
-	maxBlocks       = 150_000
-	firstResolution = 64 * time.Nanosecond
+	maxTracks   = 4096
+	maxDetailed = 512
+	maxDepth    = 24
+	maxBlocks   = 150_000
+	maxSamples  = 60_000
 )
 
-// Block is one span or several, or a stretch of a track's activity.
-type Block struct {
-	Begin, End time.Duration
-	// Row is that of most of the time, if any has most. It is nil in an activity lane.
-	Row   *rows.Row
-	Count uint64
-	// Spent is the time of each use but idle. For spans, all their time is in the first.
-	Spent [traits.Idle]time.Duration
-	lead  time.Duration // by how much Row is ahead of the others
+// Track is the blocks of one track. That of a sampled thread with no spans is a [stream.SystemTrack].
+type Track struct {
+	stream.Track
+	Name string
+	// MakesCalls says that it has called a library that passes messages.
+	MakesCalls bool
+	// Activity says how the track's time counted, and Queued when it waited for a CPU.
+	Activity, Queued Lane
+	// Spans has the lane of the background, and then one for each depth.
+	Spans   []Lane
+	Samples []Sample
+	// Outline, unless it is nil, is all that is kept.
+	Outline *Outline
 }
 
-// Track is the blocks of one track.
-type Track struct {
-	Process *stream.Process
-	Name    string
-	// Activity says how the track's time counted.
-	Activity []Block
-	// Spans has the lane of the background, and then one for each depth.
-	Spans [][]Block
+func (k *Track) lanes() []*Lane {
+	lanes := []*Lane{&k.Activity, &k.Queued}
+	for depth := range k.Spans {
+		lanes = append(lanes, &k.Spans[depth])
+	}
+	return lanes
 }
 
 // Picture is the tracks of one or more processes. The zero value is empty.
 type Picture struct {
+	budget
+	// Tracks are in order of rank. Those of processes that have none come last.
 	Tracks []*Track
-	// Resolution is zero as long as every span is a block.
-	Resolution time.Duration
 	// TooDeep counts the spans that are left out for their depth.
 	TooDeep uint64
 	// LacksTracks says that there were too many to draw.
 	LacksTracks bool
+	// Thinned is how often the samples have been halved.
+	Thinned int
+	// Tasks is the critical paths of task graphs.
+	Tasks     Path
+	Instances Instances
 
-	blocks int
+	samples int
+	halved  int // how often its limits have been
 }
 
-// Merge adds the tracks of another picture, whose rows have been merged.
-func (p *Picture) Merge(other *Picture, merged rows.Mapping) {
-	room := maxTracks - len(p.Tracks)
-	p.LacksTracks = p.LacksTracks || other.LacksTracks || len(other.Tracks) > room
-	if room == 0 {
-		return
+// CompareRanks orders processes as a picture does.
+func CompareRanks(a, b *stream.Process) int {
+	rank := func(p *stream.Process) int {
+		if p.Ranked {
+			return p.Rank
+		}
+		return math.MaxInt
 	}
+	return cmp.Compare(rank(a), rank(b))
+}
+
+// Merge adds another picture, whose rows have been merged.
+func (p *Picture) Merge(other *Picture, merged rows.Mapping) {
+	p.mergeTracks(other, merged.Of)
+	p.Tasks.merge(&other.Tasks)
+	p.Instances.merge(&other.Instances, merged)
+}
+
+// Halved returns a picture whose limits on blocks and samples have been halved so many times.
+func (p *Picture) Halved(times int) *Picture {
+	if times == 0 {
+		return p
+	}
+	smaller := &Picture{Tasks: p.Tasks, Instances: p.Instances, halved: times}
+	smaller.mergeTracks(p, func(r *rows.Row) *rows.Row { return r })
+	return smaller
+}
+
+func (p *Picture) mergeTracks(other *Picture, merged func(*rows.Row) *rows.Row) {
+	p.LacksTracks = p.LacksTracks || other.LacksTracks
 	p.TooDeep += other.TooDeep
 	p.Resolution = max(p.Resolution, other.Resolution)
-	for _, theirs := range other.Tracks[:min(room, len(other.Tracks))] {
-		ours := &Track{Process: theirs.Process, Name: theirs.Name, Spans: make([][]Block, len(theirs.Spans))}
-		p.Tracks = append(p.Tracks, ours)
-		p.addAll(&ours.Activity, theirs.Activity, merged)
-		for depth, lane := range theirs.Spans {
-			p.addAll(&ours.Spans[depth], lane, merged)
+	p.Thinned = max(p.Thinned, other.Thinned)
+	for _, theirs := range other.Tracks {
+		ours := &Track{Track: theirs.Track, Name: theirs.Name, MakesCalls: theirs.MakesCalls}
+		if isDetailed := p.insert(ours); !isDetailed || theirs.Outline != nil {
+			ours.Outline = theirs.outline()
+			continue
 		}
-	}
-}
-
-func (p *Picture) addAll(lane *[]Block, blocks []Block, merged rows.Mapping) {
-	for _, b := range blocks {
-		b.Row = merged.Of(b.Row)
-		p.add(lane, &b)
-	}
-}
-
-func (p *Picture) add(lane *[]Block, b *Block) {
-	if last := len(*lane) - 1; last >= 0 && p.absorb(&(*lane)[last], b) {
-		return
-	}
-	*lane = append(*lane, *b)
-	p.blocks++
-	if p.blocks > maxBlocks {
-		for p.blocks > maxBlocks*3/4 {
-			p.coarsen()
+		ours.Spans = make([]Lane, len(theirs.Spans))
+		into := ours.lanes()
+		for i, lane := range theirs.lanes() {
+			for _, b := range *lane {
+				b.Row = merged(b.Row)
+				p.add(into[i], &b)
+				p.fit()
+			}
 		}
+		ours.Samples = thinned(theirs.Samples, p.Thinned-other.Thinned)
+		p.samples += len(ours.Samples)
+		p.fitSamples()
 	}
 }
 
-// absorb adds b to a, if the two are short enough.
-func (p *Picture) absorb(a, b *Block) bool {
-	begin, end := min(a.Begin, b.Begin), max(a.End, b.End)
-	if end-begin >= p.Resolution && !a.isContinuedBy(b) {
-		return false
+// insert puts a track in its place. That may push another past a limit.
+func (p *Picture) insert(k *Track) (isDetailed bool) {
+	at := sort.Search(len(p.Tracks), func(i int) bool { return CompareRanks(p.Tracks[i].Process, k.Process) > 0 })
+	p.Tracks = slices.Insert(p.Tracks, at, k)
+	if len(p.Tracks) > maxTracks {
+		p.Tracks = slices.Delete(p.Tracks, maxTracks, len(p.Tracks))
+		p.LacksTracks = true
 	}
-	a.Begin, a.End = begin, end
-	a.Count += b.Count
-	for use := range a.Spent {
-		a.Spent[use] += b.Spent[use]
+	if at < maxDetailed && len(p.Tracks) > maxDetailed {
+		p.reduceToOutline(p.Tracks[maxDetailed])
 	}
-	// A weighted majority vote needs no memory of the losers.
-	switch {
-	case a.Row == b.Row:
-		a.lead += b.lead
-	case a.lead >= b.lead:
-		a.lead -= b.lead
-	default:
-		a.Row = b.Row
-		a.lead = b.lead - a.lead
-	}
-	return true
+	return at < maxDetailed
 }
 
-// isContinuedBy reports whether activity goes on unchanged. That is one block at any resolution.
-func (b *Block) isContinuedBy(next *Block) bool {
-	if b.Row != nil || b.End != next.Begin {
-		return false
+func (p *Picture) reduceToOutline(k *Track) {
+	for _, lane := range k.lanes() {
+		p.blocks -= len(*lane)
 	}
-	return b.use() == next.use() && b.use() != traits.Idle
+	p.samples -= len(k.Samples)
+	*k = Track{Track: k.Track, Name: k.Name, MakesCalls: k.MakesCalls, Outline: k.outline()}
 }
 
-// use returns the use that fills a block, or Idle if none does.
-func (b *Block) use() traits.Use {
-	for use := range traits.Idle {
-		if b.Spent[use] == b.End-b.Begin {
-			return use
-		}
+// leastBlocks is well above the number of lanes that a picture can have.
+const leastBlocks = 2 * maxDetailed * maxDepth
+
+// fit is called after each block is added.
+func (p *Picture) fit() {
+	if room := max(maxBlocks>>p.halved, leastBlocks); p.blocks > room {
+		p.shrink(room, p.lanes)
 	}
-	return traits.Idle
 }
 
-func (p *Picture) coarsen() {
-	p.Resolution = max(2*p.Resolution, firstResolution)
-	p.blocks = 0
+func (p *Picture) lanes(yield func(*Lane) bool) {
 	for _, k := range p.Tracks {
-		p.compact(&k.Activity)
-		for depth := range k.Spans {
-			p.compact(&k.Spans[depth])
+		for _, lane := range k.lanes() {
+			if !yield(lane) {
+				return
+			}
 		}
 	}
-}
-
-func (p *Picture) compact(lane *[]Block) {
-	kept := (*lane)[:0]
-	for i := range *lane {
-		if b := &(*lane)[i]; len(kept) == 0 || !p.absorb(&kept[len(kept)-1], b) {
-			kept = append(kept, *b)
-		}
-	}
-	*lane = slices.Clone(kept) // a lane of a process that has ended would keep its room for good
-	p.blocks += len(kept)
 }

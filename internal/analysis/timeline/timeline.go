@@ -1,10 +1,14 @@
 package timeline
 
 import (
+	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/traits"
+	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 )
 
@@ -13,17 +17,39 @@ type Timeline struct {
 	picture Picture
 	table   *spans.Table
 	drawn   []*drawnTrack // by the index of the track; nil if it is not drawn
+	// open is no larger than the most spans that were open at once, since those are used again.
+	open   map[*spans.Span]*open
+	ending ending
+
+	longest worst[callKey]
+	faults  worst[faultKey]
+	runs    worst[runKey]
+
+	regions      map[uint64]*spans.Span // the open ones, by ID
+	mutexes      map[uint64]*mutex
+	spareMutexes spans.Spares[mutex]
+
+	threads   map[uint64]*thread
+	spanless  []*Track
+	linked    map[stream.Track]stream.Track // from the system's track of a thread to that of its spans
+	functions map[*payload.Interned]Function
+	stack     []Function // used again by each sample
 }
 
 type drawnTrack struct {
 	Track
-	// These are as they were at the last sample.
+	// These are as they were at its last event.
 	since time.Duration
 	spent [traits.Idle]time.Duration
 }
 
 // New returns an empty timeline.
-func New(table *spans.Table) *Timeline { return &Timeline{table: table} }
+func New(table *spans.Table) *Timeline {
+	return &Timeline{
+		table: table, open: make(map[*spans.Span]*open), regions: make(map[uint64]*spans.Span), mutexes: make(map[uint64]*mutex),
+		threads: make(map[uint64]*thread), linked: make(map[stream.Track]stream.Track), functions: make(map[*payload.Interned]Function),
+	}
+}
 
 func (t *Timeline) of(k *spans.Track) *drawnTrack {
 	if k.Kept && k.Index < len(t.drawn) {
@@ -34,11 +60,11 @@ func (t *Timeline) of(k *spans.Track) *drawnTrack {
 
 // start begins to draw the track of a span, or returns nil.
 func (t *Timeline) start(s *spans.Span) *drawnTrack {
-	hasRoom := s.Track.Kept && len(t.picture.Tracks) < maxTracks
+	hasRoom := s.Track.Kept && len(t.picture.Tracks) < maxDetailed
 	if !hasRoom || !s.Selected() || t.table.Late {
 		return nil
 	}
-	d := &drawnTrack{Track: Track{Process: t.table.Process}, since: t.table.From}
+	d := &drawnTrack{Track: Track{Track: s.Track.Track}, since: t.table.From}
 	for len(t.drawn) <= s.Track.Index {
 		t.drawn = append(t.drawn, nil)
 	}
@@ -47,8 +73,8 @@ func (t *Timeline) start(s *spans.Span) *drawnTrack {
 	return d
 }
 
-// Sample is called at each begin and end of a span.
-func (t *Timeline) Sample(s *spans.Span) {
+// addActivity is called at each begin and end of a span.
+func (t *Timeline) addActivity(s *spans.Span) {
 	d := t.of(s.Track)
 	if d == nil {
 		d = t.start(s)
@@ -56,6 +82,7 @@ func (t *Timeline) Sample(s *spans.Span) {
 	if d == nil {
 		return
 	}
+	d.MakesCalls = d.MakesCalls || s.Class.Role.IsLibraryCall()
 	b := Block{End: t.table.Now}
 	var busy time.Duration
 	for use := range traits.Idle {
@@ -68,45 +95,100 @@ func (t *Timeline) Sample(s *spans.Span) {
 	d.since = b.End
 	if busy > 0 {
 		t.picture.add(&d.Activity, &b)
+		t.picture.fit()
+	}
+}
+
+func usesLock(s *spans.Span) bool {
+	return s.Data.Mutex != 0 && (s.Class.Role == traits.Wait || s.Class.Role == traits.Hold)
+}
+
+// Begin takes a span that has begun.
+func (t *Timeline) Begin(o *stream.Occurrence, s *spans.Span) {
+	t.addActivity(s)
+	gathered := t.openOf(s)
+	*gathered = open{attrs: append(gathered.attrs[:0], o.Attrs...), functions: gathered.functions[:0]}
+	switch role := s.Class.Role; {
+	case usesLock(s):
+		t.beginWithLock(s)
+	case role == traits.Region:
+		t.regions[s.ID] = s
+	case role == traits.Member:
+		t.beginMember(s)
+	case role == traits.Barrier:
+		t.beginBarrier(s)
 	}
 }
 
 // End takes a span that has ended.
-func (t *Timeline) End(s *spans.Span) {
-	t.Sample(s)
-	d := t.of(s.Track)
-	isTheThread := s.Class.Type == stream.Thread && s.Class.Background
-	if d == nil || isTheThread {
-		return
+func (t *Timeline) End(o *stream.Occurrence, s *spans.Span) {
+	t.addActivity(s)
+	e := &t.ending
+	*e = ending{open: t.openOf(s), timeline: t, span: s, length: t.table.Length(s)}
+	switch role := s.Class.Role; {
+	case usesLock(s):
+		t.endWithLock(e)
+	case role == traits.Region:
+		delete(t.regions, s.ID)
+	case role == traits.Task:
+		t.endTask(s)
+	case role == traits.Barrier, role == traits.Wait && s.Before != nil && s.Before.Class.Role == traits.Barrier:
+		t.blameLastArrival(e)
 	}
 	if s.Outside || !s.Selected() {
 		return
 	}
+	e.attrs = trace.MergeAttrs(e.attrs, o.Attrs)
+	t.considerSpan(e)
+	isTheThread := s.Class.Type == stream.Thread && s.Class.Background
+	if d := t.of(s.Track); d != nil && !isTheThread {
+		t.addSpan(d, e)
+	}
+}
+
+func laneOf(s *spans.Span) int { return min(int(s.Depth), maxDepth) + 1 }
+
+func (t *Timeline) addSpan(d *drawnTrack, e *ending) {
+	s := e.span
 	if s.Depth >= maxDepth {
 		t.picture.TooDeep++
 		return
 	}
-	lane := int(s.Depth) + 1
-	for len(d.Spans) <= lane {
+	for len(d.Spans) <= laneOf(s) {
 		d.Spans = append(d.Spans, nil)
 	}
-	length := t.table.Length(s)
-	b := Block{Begin: s.Begin, End: s.Begin + length, Row: s.Data.Row, Count: 1, lead: length}
-	b.Spent[0] = length
-	t.picture.add(&d.Spans[lane], &b)
+	lane := &d.Spans[laneOf(s)]
+	b := Block{Begin: s.Begin, End: s.Begin + e.length, Row: s.Data.Row, Count: 1, lead: e.length}
+	b.Spent[0] = e.length
+	if isAlone := t.picture.add(lane, &b); isAlone {
+		(*lane)[len(*lane)-1].Detail = e.detail()
+		t.picture.fit()
+	}
 }
 
 // Picture returns the tracks that a report shows, by number. It shares their blocks with the timeline.
-func (t *Timeline) Picture() *Picture {
+// lateSteps yields what [Timeline.TakeStep] has not been given, since it is known only at the end.
+func (t *Timeline) Picture(lateSteps func(take func(k *spans.Track, row *rows.Row, begin, end time.Duration))) *Picture {
 	picture := t.picture
 	picture.Tracks = nil
-	shown := t.table.Shown()
-	for _, k := range shown {
-		if d := t.of(k); d != nil {
-			d.Name = t.table.Name(k)
-			picture.Tracks = append(picture.Tracks, &d.Track)
+	for _, k := range t.table.Shown() {
+		d := t.of(k)
+		if d == nil {
+			picture.LacksTracks = true
+			continue
 		}
+		d.Name = t.table.Name(k)
+		picture.Tracks = append(picture.Tracks, &d.Track)
 	}
-	picture.LacksTracks = len(shown) > maxTracks || t.table.HasForgotten()
+	isIdle := func(k *Track) bool { return len(k.Samples) == 0 }
+	picture.Tracks = append(picture.Tracks, slices.DeleteFunc(slices.Clone(t.spanless), isIdle)...)
+	picture.LacksTracks = picture.LacksTracks || t.table.HasForgotten()
+
+	picture.Tasks = Path{}
+	picture.Tasks.merge(&t.picture.Tasks)
+	lateSteps(func(k *spans.Track, row *rows.Row, begin, end time.Duration) {
+		t.addStep(&picture.Tasks, k, row, begin, end)
+	})
+	picture.Instances = t.instances()
 	return &picture
 }

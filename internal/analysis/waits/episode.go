@@ -234,6 +234,9 @@ func (r *rank) closeHold(e *episode, slot int) {
 		return
 	}
 	shares := r.replay.explain(r, h, waited)
+	if r.replay.drawn != nil {
+		r.drawWait(e, slot, shares)
+	}
 	for i := range e.parts {
 		if p := &e.parts[i]; p.isSelected && p.waited[slot].counted > 0 {
 			r.replay.charge(p.site, h.kind, p.waited[slot].counted, shares)

@@ -168,6 +168,9 @@ func (m *matcher) pair(send, receive *end) {
 	if flags := send.Flags | receive.Flags&msglog.Selected; flags.Has(counted) {
 		m.sums.matched++
 		m.sums.addTraffic(receive.Peer, send.Peer, send.Bytes)
+		if m.sums.drawn != nil {
+			m.drawMessage(send, receive)
+		}
 	}
 	m.edges.depend(lateSender, send.origin(), receive.target())
 

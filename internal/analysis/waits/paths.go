@@ -13,8 +13,8 @@ import (
 
 const (
 	mostPerPiece = 16
-	// longestPiece is in bytes. A piece is the distance back to the one before, a rank, a count, and so many shares.
-	longestPiece = (3 + 2*mostPerPiece) * binary.MaxVarintLen64
+	// longestPiece is in bytes. A piece is the distance back to the one before, a rank, its end, a count, and so many shares.
+	longestPiece = (4 + 2*mostPerPiece) * binary.MaxVarintLen64
 )
 
 // pathEnd is where a rank's path has got to.
@@ -22,6 +22,8 @@ type pathEnd struct {
 	// piece is the offset of the last piece plus 1, or 0 if there is none. The shares come after that.
 	piece  int64
 	shares []pathShare
+	// at is the end of the last share. It stays 0 unless the path is drawn.
+	at time.Duration
 }
 
 type pathShare struct {
@@ -42,16 +44,23 @@ func (p *paths) extend(r *rank, id doingID, length time.Duration) {
 	if length == 0 {
 		return
 	}
+	p.addShare(r, pathShare{id, length})
+	if r.replay.drawn != nil {
+		r.path.at = r.now
+	}
+}
+
+func (p *paths) addShare(r *rank, more pathShare) {
 	for i := range r.path.shares {
-		if s := &r.path.shares[i]; s.doing == id {
-			s.length += length
+		if s := &r.path.shares[i]; s.doing == more.doing {
+			s.length += more.length
 			return
 		}
 	}
 	if len(r.path.shares) == mostPerPiece {
 		p.seal(r)
 	}
-	r.path.shares = append(r.path.shares, pathShare{id, length})
+	r.path.shares = append(r.path.shares, more)
 }
 
 // follow has a rank's path go on from that of another.
@@ -69,6 +78,7 @@ func (p *paths) seal(r *rank) {
 	piece := p.pieces.Len() + 1
 	encoded := binary.AppendUvarint(p.encoded[:0], uint64(piece-r.path.piece))
 	encoded = binary.AppendUvarint(encoded, uint64(r.index))
+	encoded = binary.AppendUvarint(encoded, uint64(r.path.at))
 	encoded = binary.AppendUvarint(encoded, uint64(len(r.path.shares)))
 	for _, s := range r.path.shares {
 		encoded = binary.AppendUvarint(encoded, uint64(s.doing))
@@ -80,11 +90,15 @@ func (p *paths) seal(r *rank) {
 	r.path.shares = r.path.shares[:0]
 }
 
-// walk yields the shares of a path from its last piece back. After a failure of the store it yields none.
-func (p *paths) walk(piece int64, yield func(rank int32, s pathShare)) {
+// walk yields the pieces of a path from the last back. After a failure of the store it yields none.
+func (p *paths) walk(piece int64, yield func(rank int32, end time.Duration, shares []pathShare)) {
 	const bufferSize = 8 << 10
 	p.pieces.Close()
+	if p.store.Err() != nil {
+		return
+	}
 	buffer, bufferAt := make([]byte, bufferSize), p.pieces.Len()
+	var shares []pathShare
 	for piece > 0 {
 		if at := piece - 1; at < bufferAt {
 			bufferAt = max(0, at+longestPiece-bufferSize)
@@ -100,9 +114,11 @@ func (p *paths) walk(piece int64, yield func(rank int32, s pathShare)) {
 			return int64(value)
 		}
 		piece -= next()
-		rank := int32(next())
+		rank, end := int32(next()), time.Duration(next())
+		shares = shares[:0]
 		for range next() {
-			yield(rank, pathShare{doingID(next()), time.Duration(next())})
+			shares = append(shares, pathShare{doingID(next()), time.Duration(next())})
 		}
+		yield(rank, end, shares)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/analysis/waits/msglog"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/subscriber"
@@ -24,6 +25,9 @@ type totals struct {
 	startup time.Duration
 	onPath  map[cause]time.Duration
 	lengths lengths
+
+	drawn       *timeline.Exchanges // nil unless there is a timeline
+	drawnDoings map[causeID]*model.Doing
 }
 
 type volume struct{ count, bytes uint64 }
@@ -118,10 +122,17 @@ func (t *totals) addJob(ranks []*rank, all *paths) {
 		}
 	}
 	var seen time.Duration
-	all.walk(last.final.path.piece, func(rank int32, s pathShare) {
-		t.onPath[cause{ranks[rank].sums, s.doing}] += s.length
-		if !t.doings.all[s.doing].isUnseen() {
-			seen += s.length
+	all.walk(last.final.path.piece, func(rank int32, end time.Duration, shares []pathShare) {
+		var length time.Duration
+		for _, s := range shares {
+			t.onPath[cause{ranks[rank].sums, s.doing}] += s.length
+			length += s.length
+			if !t.doings.all[s.doing].isUnseen() {
+				seen += s.length
+			}
+		}
+		if t.drawn != nil {
+			t.drawPiece(ranks[rank], end, length)
 		}
 	})
 	t.lengths.add(ranks, seen)

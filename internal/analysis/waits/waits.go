@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/analysis/waits/msglog"
 	"github.com/weft/weft/internal/analysis/waits/sorted"
 	"github.com/weft/weft/internal/trace/spill"
@@ -64,11 +65,13 @@ var (
 )
 
 // Result replays the logs, which were written to a store. It does not change the summary.
-func (s *Summary) Result(selection subscriber.Selection, store *spill.Store) Result {
+// Unless drawn is nil, it is given the messages, the waits and the critical path.
+func (s *Summary) Result(selection subscriber.Selection, store *spill.Store, drawn *timeline.Exchanges) Result {
 	if len(s.logs) == 0 {
 		return Result{}
 	}
 	sums := newTotals(selection)
+	sums.drawn, sums.drawnDoings = drawn, make(map[causeID]*model.Doing)
 	err := store.Err()
 	for _, j := range splitIntoJobs(s.logs) {
 		if err == nil {

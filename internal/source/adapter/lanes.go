@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 )
 
@@ -19,9 +20,6 @@ type lane struct {
 	track     *Track
 	busyUntil time.Duration
 }
-
-// Lane L of device D is the track D*lanesPerDevice + L.
-const lanesPerDevice = 1_000_000
 
 // The numbers of each runtime's first device, which keep their tracks apart.
 const (
@@ -49,7 +47,7 @@ func (d *Devices) addLane(p *Process, device uint64) []lane {
 	}
 	number := len(d.lanes[device])
 	Lanes.Admit(number)
-	track := stream.Track{Process: p.Identity, ID: device*lanesPerDevice + uint64(number), Kind: stream.DeviceTrack}
+	track := stream.Track{Process: p.Identity, ID: device*traits.LanesPerDevice + uint64(number), Kind: stream.DeviceTrack}
 	d.lanes[device] = append(d.lanes[device], lane{track: &Track{Process: p, Track: track}})
 	return d.lanes[device]
 }

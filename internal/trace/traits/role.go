@@ -40,11 +40,12 @@ const (
 	Join                            // a node of the same kind as those. It never runs, and only passes on the order of its edges
 	Node
 	Edge
-	Finalize  // a runtime has shut down in good order
-	Loss      // notifications are missing here
-	Stall     // the end of a wait for the recorder
-	Resume    // the trace takes up a track that began before it
-	TrackName // the program gives its track the instant's name
+	Finalize   // a runtime has shut down in good order
+	Loss       // notifications are missing here
+	Stall      // the end of a wait for the recorder
+	Resume     // the trace takes up a track that began before it
+	TrackName  // the program gives its track the instant's name
+	DeviceName // it has the attributes that its runtime's [Devices] name
 
 	// These are instants inside a library call. Package messages reads them.
 

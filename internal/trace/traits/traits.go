@@ -39,6 +39,8 @@ type Runtime struct {
 
 	// Marks is nil if every signal of the stream is a mark of the program's.
 	Marks *Marks
+	// Devices is nil unless it has some.
+	Devices *Devices
 	// Families lets a rule listen to several groups of kinds by one name. Neither the names nor
 	// the groups include the stream's.
 	Families map[string][]string

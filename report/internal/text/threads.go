@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -37,7 +38,7 @@ func (p *printer) threadTable(r *model.Result) {
 		for _, d := range times {
 			cells = append(cells, fmt.Sprintf("%s %4s", units.Duration(d), units.Share(d, whole)))
 		}
-		pid, rank, name := number(t.PID), "", t.Name
+		pid, rank, name := number(t.PID), "", cmp.Or(t.Device, t.Name)
 		if t.Others {
 			pid, name = "", t.Name+", added up"
 		}

@@ -11,10 +11,12 @@ import (
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/trace/messages"
 	"github.com/weft/weft/internal/trace/spill"
+	"github.com/weft/weft/stream"
 )
 
 // Log is never changed once it has been returned.
 type Log struct {
+	Process *stream.Process
 	// Job is 0 if the launcher did not name it.
 	Job        uint64
 	Rank, Size int32

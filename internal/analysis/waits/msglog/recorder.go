@@ -80,7 +80,7 @@ func (r *Recorder) open(at time.Duration) {
 	at = min(max(at, -longestRun), longestRun)
 	process := r.table.Process
 	r.writing = &writing{
-		log: Log{Host: process.Host, First: at, Rank: int32(max(process.Rank, 0)), Size: int32(max(process.Ranks, 1))},
+		log: Log{Process: process, Host: process.Host, First: at, Rank: int32(max(process.Rank, 0)), Size: int32(max(process.Ranks, 1))},
 		now: at, steps: stepWriter{r.store.Create(), at},
 	}
 	r.openOperations()
