@@ -109,10 +109,11 @@ func (j *judge) path(region model.Construct, tasks []model.Blame) {
 	if !j.matters(cost, leastCommonShare) {
 		return
 	}
-	message := fmt.Sprintf("tasks had to run one after another for %s, while other threads idled for %s", units.Duration(ran), units.Duration(waited))
+	message := "tasks had to run one after another for " + units.Duration(ran)
 	if len(tasks) > 1 {
-		message += "; this one ran for " + units.Duration(tasks[0].Ran) + " of that"
+		message += ", " + units.Duration(tasks[0].Ran) + " of it here"
 	}
+	message += ", while other threads idled for " + units.Duration(waited)
 	j.addAcross(Serial, shares, message+j.overProcesses(), pathRemedy)
 	j.cover(j.lossesWhere(func(l *loss) bool { return l.Cause == model.LossCriticalPath && l.Next.Construct() == region }))
 	if len(tasks) == 1 {

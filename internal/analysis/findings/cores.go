@@ -99,7 +99,11 @@ func (j *judge) oversubscription() {
 		j.addCrowd(crowd, j.asInLedger(ofCrowd, model.LossCrowding))
 		j.cover(crowded)
 	}
-	if rest := j.lost - ofCrowd - ofQuota; rest >= leastWait && j.isShareOfActive(rest, leastNotedShare) {
+	rest := j.lost - ofCrowd - ofQuota
+	for _, l := range j.losses {
+		rest -= l.Queued
+	}
+	if rest >= leastWait && j.isShareOfActive(rest, leastNotedShare) {
 		j.Displaced = j.asInLedger(rest, model.LossDisplaced)
 	}
 }

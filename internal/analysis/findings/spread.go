@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/blame"
 	"github.com/weft/weft/internal/analysis/lists"
+	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/units"
 	"github.com/weft/weft/report/model"
@@ -103,6 +105,20 @@ func (j *judge) addSpread(group []*loss) {
 		message, remedy = j.describeTransfers(group)
 	}
 	j.addGroup(kind, group, message, remedy)
+	if lead.Cause == model.LossSerial {
+		j.nameSerialCode(group)
+	}
+}
+
+func (j *judge) nameSerialCode(group []*loss) {
+	type gap struct{ after, before *rows.Row }
+	isIn := make(map[gap]bool)
+	for _, l := range group {
+		if l.Side == blame.Side(model.CauseBetween) {
+			isIn[gap{l.Row, l.Next}] = true
+		}
+	}
+	j.evidence.Functions.NameGaps(j.last(), func(after, before *rows.Row) bool { return isIn[gap{after, before}] })
 }
 
 // addGroup puts a finding at the largest of its losses.
@@ -130,7 +146,7 @@ func (j *judge) addAcross(kind string, shares []share, message, remedy string) {
 	f.Cost = min(f.Cost, j.Window)
 	if len(shares) > 1 {
 		f.Places = len(shares)
-		f.Message += "; most in " + leading(shares)
+		f.Message += "; the cost is largest in " + leading(shares)
 	}
 	j.found = append(j.found, f)
 }

@@ -13,13 +13,11 @@ import (
 	"github.com/weft/weft/report/model"
 )
 
-// A construct has a finding of its own if it is one part in so many of the tiny work that has its remedy.
-const aloneRatio = 3
-
 type tinyConstruct struct {
 	teams.Tiny
-	row  *rows.Row
-	cost time.Duration
+	row *rows.Row
+	// cost takes in queued, the waits for a CPU that the ledger charges it with.
+	cost, queued time.Duration
 }
 
 func tinyRemedy(row *rows.Row) string {
@@ -27,6 +25,10 @@ func tinyRemedy(row *rows.Row) string {
 }
 
 func (j *judge) tinyWork() {
+	queued := make(map[*rows.Row]time.Duration)
+	for _, l := range j.lossesOf(model.LossTinyWork) {
+		queued[l.Row] += l.Queued
+	}
 	var order []string
 	byRemedy := make(map[string][]tinyConstruct)
 	for row, t := range j.evidence.Teams.Tiny {
@@ -37,17 +39,18 @@ func (j *judge) tinyWork() {
 		if byRemedy[remedy] == nil {
 			order = append(order, remedy)
 		}
-		byRemedy[remedy] = append(byRemedy[remedy], tinyConstruct{t, row, j.wall(t.Lost())})
+		byRemedy[remedy] = append(byRemedy[remedy], tinyConstruct{t, row, j.wall(t.Lost()) + queued[row], queued[row]})
 	}
 	for _, remedy := range order {
 		j.judgeTiny(byRemedy[remedy])
 	}
 }
 
+// judgeTiny gives a construct a finding of its own only if it is most of the tiny work that has its remedy.
 func (j *judge) judgeTiny(all []tinyConstruct) {
 	lists.SortBy(all, func(c tinyConstruct) time.Duration { return c.cost })
 	_, whole := sumOfTiny(all)
-	for len(all) > 0 && all[0].cost >= whole/aloneRatio && j.tinyMatters(all[:1]) {
+	if ratio(all[0].cost, whole) >= dominantShare && j.tinyMatters(all[:1]) {
 		j.addTiny(all[:1])
 		all = all[1:]
 	}
@@ -62,6 +65,8 @@ func sumOfTiny(all []tinyConstruct) (sum teams.Tiny, cost time.Duration) {
 		sum.Count += c.Count
 		sum.Covered += c.Covered
 		sum.Each += c.Each
+		sum.Stalled += c.Stalled
+		sum.Queued += c.queued
 		cost += c.cost
 	}
 	return sum, cost
@@ -73,11 +78,17 @@ func (j *judge) tinyMatters(all []tinyConstruct) bool {
 }
 
 func (j *judge) addTiny(all []tinyConstruct) {
-	sum, _ := sumOfTiny(all)
+	sum, cost := sumOfTiny(all)
 	message := fmt.Sprintf("%d runs with %s of work each took %s, with launching and joining them",
 		sum.Count, units.Duration(sum.Each/time.Duration(sum.Count)), units.Duration(sum.Covered))
 	if j.evidence.Overlap >= leastSideBySide {
 		message += ", in all processes"
+	}
+	if sum.Stalled >= sum.Covered/mentionRatio {
+		message += "; " + units.Duration(sum.Stalled) + " of that was waiting for the recorder"
+	}
+	if sum.Queued >= cost/mentionRatio {
+		message += "; they lost " + units.Duration(sum.Queued) + " more while other programs, or weft's recorder, had the CPUs"
 	}
 	var shares []share
 	for _, c := range all {

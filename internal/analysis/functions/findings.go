@@ -86,6 +86,15 @@ func (p *Profile) NameSerial(f *model.Finding, b model.Blame) {
 	}
 }
 
+// NameGaps takes a finding of the serial code between many pairs of regions.
+func (p *Profile) NameGaps(f *model.Finding, isIn func(after, before *rows.Row) bool) {
+	if p == nil {
+		return
+	}
+	t := p.inStretches(func(s stretch) bool { return s.Cause == model.CauseBetween && isIn(s.Row, s.Next) })
+	addFunctions(f, "; between regions it ran ", t.digest(mostLeaders))
+}
+
 // leadFor introduces the functions of code that ran for so long. Their shares are of the samples, which may show little of that.
 func leadFor(d digest, ran time.Duration) string {
 	if isCommon(d.time, ran) {

@@ -23,7 +23,13 @@ type Tasks struct {
 	Row            *rows.Row
 	Count, Spawned uint64
 	Work           time.Duration
+	// Tiny counts those that took less than [TinyWork], and TinyWork adds up their times.
+	Tiny     uint64
+	TinyWork time.Duration
 }
+
+// TinyWork is the least work that is worth a task.
+const TinyWork = 10 * time.Microsecond
 
 // PathShare is the time of one construct's tasks on a path.
 type PathShare struct {
@@ -49,10 +55,17 @@ func (scope *Scope) addFinished(t *task, inWindow bool) {
 		scope.byConstruct = append(scope.byConstruct, Tasks{Row: t.row})
 	}
 	if inWindow {
-		sum := &scope.byConstruct[i]
-		sum.Count++
-		sum.Spawned += t.spawned
-		sum.Work += t.worked
+		scope.byConstruct[i].add(t)
+	}
+}
+
+func (sum *Tasks) add(t *task) {
+	sum.Count++
+	sum.Spawned += t.spawned
+	sum.Work += t.worked
+	if t.worked < TinyWork {
+		sum.Tiny++
+		sum.TinyWork += t.worked
 	}
 }
 

@@ -22,6 +22,8 @@ type Entry struct {
 	Side string
 	Next *rows.Row
 	Cost time.Duration
+	// Queued is what waits for a CPU added to work that a fix would do away with. In a settled ledger, it is the part of Cost that they are.
+	Queued time.Duration
 	// Period is set by [Settle], unless it is known before.
 	Period string
 	When   When
@@ -71,13 +73,10 @@ func Settle(run Run) Ledger {
 		left -= lost
 		return lost
 	}
+	var queued, unexplained time.Duration
 	if run.Scheduling != nil {
-		queued := takeAllBut(*run.Scheduling)
-		crowded := times(queued, run.Crowded)
-		l.add(Entry{Cause: model.LossCrowding, Cost: crowded})
-		l.add(Entry{Cause: model.LossDisplaced, Cost: queued - crowded})
+		queued = takeAllBut(*run.Scheduling)
 	}
-	var unexplained time.Duration
 	if ranks := run.Ranks; ranks.Efficiency != nil {
 		scale := min(1, ratio(l.Measured, ranks.Length))
 		unexplained += l.addPart(ranks.entries(), scale, takeAllBut(ranks.Efficiency.Parallel))
@@ -86,6 +85,11 @@ func Settle(run Run) Ledger {
 		scale := ratio(left, threads.Length)
 		unexplained += l.addPart(threads.Entries, scale, takeAllBut(threads.Efficiency.Parallel))
 	}
+	crowded := times(queued, run.Crowded)
+	displaced := queued - crowded
+	displaced -= l.chargeQueued(run, displaced)
+	l.add(Entry{Cause: model.LossCrowding, Cost: crowded})
+	l.add(Entry{Cause: model.LossDisplaced, Cost: displaced})
 	l.add(Entry{Cause: model.LossUnexplained, Cost: unexplained})
 	l.add(Entry{Cause: model.LossUnmeasured, Cost: times(run.Window-l.Measured, 1-l.Efficiency.Parallel)})
 
@@ -96,6 +100,33 @@ func Settle(run Run) Ledger {
 	}
 	lists.SortBy(l.Entries, func(e Entry) time.Duration { return e.Cost })
 	return l
+}
+
+// Tiny work is charged with waits for a CPU only if it takes this share of the threads' time without them.
+const leastOwnShare = 0.05
+
+// chargeQueued hands tiny work the time that other programs took inside it, and returns that. Each launch
+// is a chance to lose the CPU, so on a busy machine that is most of what it costs.
+func (l *Ledger) chargeQueued(run Run, displaced time.Duration) (charged time.Duration) {
+	var own, queued time.Duration
+	for _, e := range run.Threads.Entries {
+		if e.Queued > 0 {
+			own += e.Cost
+			queued += e.Queued
+		}
+	}
+	whole := max(queued, run.Threads.Delayed)
+	if own < times(run.Threads.Length, leastOwnShare) {
+		displaced = 0
+	}
+	displaced = min(displaced, times(whole, 1/run.Processes))
+	for i := range l.Entries {
+		e := &l.Entries[i]
+		e.Queued = series.Part(displaced, e.Queued, whole)
+		e.Cost += e.Queued
+		charged += e.Queued
+	}
+	return charged
 }
 
 // efficiency multiplies that of the threads by that of the ranks, and counts waits for a CPU as synchronisation. It may be nil.

@@ -61,6 +61,8 @@ type account struct {
 	// inTiny is the part of done that was in tiny pieces, and unevenInTiny the threads' time that uneven shares added to those.
 	inTiny       spread
 	unevenInTiny time.Duration
+	// queuedInLaunches is what waits for a CPU added to pieces that are all launch.
+	queuedInLaunches time.Duration
 }
 
 type accounts struct{ spans.Indexed[account] }
@@ -92,6 +94,7 @@ func (all *accounts) merge(other accounts, merged rows.Mapping) {
 			ours.lost[why] += lost
 		}
 		ours.done.add(theirs.done)
+		ours.queuedInLaunches += theirs.queuedInLaunches
 		ours.when.Merge(theirs.when)
 		if theirs.region != nil {
 			ours.region = merged.Of(theirs.region)
@@ -133,6 +136,8 @@ func (all *accounts) entries(threads int) (entries []losses.Entry) {
 				e.Next = a.region
 			case toSerial:
 				e.When = a.when
+			case toTinyWork:
+				e.Queued = a.queuedInLaunches
 			}
 			entries = append(entries, e)
 		}

@@ -134,9 +134,9 @@ func (tm *team) canBeJudged() bool { return len(tm.members) > 1 && !tm.broken }
 // measured is a phase that has just ended.
 type measured struct {
 	load
-	// length leaves out the time for which library calls and waits for a CPU held it up.
-	length time.Duration
-	tasks  graph.Closed
+	// length leaves out the time for which library calls held it up, and delay, for which waits for a CPU did.
+	length, delay time.Duration
+	tasks         graph.Closed
 	// construct is what it is put down to.
 	construct *rows.Row
 }
@@ -161,7 +161,8 @@ func (t *Teams) timePhase(tm *team, m *measured) {
 	needed := max(m.lastArrival, m.tasks.Path-m.queuedBusy)
 	if t.isObserved() {
 		t.tellPhase(tm, m)
-		m.length -= t.takeDelay(tm, m.construct, m.length, needed, m.queued)
+		m.delay = t.takeDelay(tm, m.construct, m.length, needed, m.queued)
+		m.length -= m.delay
 	}
 	t.addTiming(tm, m.length, needed)
 }
@@ -216,12 +217,14 @@ func (t *Teams) endLastPhase(tm *team) {
 	case len(tm.members) == 1 && rest > 0:
 		t.endTeamOfOne(tm, rest)
 	case tm.barriers > 0 && !tm.broken:
+		var delay time.Duration
 		if t.isObserved() {
-			rest -= t.takeDelay(tm, tm.owner, rest, 0, tm.queuedSinceBarrier())
+			delay = t.takeDelay(tm, tm.owner, rest, 0, tm.queuedSinceBarrier())
 		}
+		rest -= delay
 		t.addTiming(tm, rest, 0)
 		if tm.lastTiny != nil {
-			tm.lastTiny.tiny.Covered += rest
+			tm.lastTiny.tiny.add(Tiny{Covered: rest, Queued: delay})
 		}
 		if tm.isCounted() {
 			t.countJoin(tm, rest)

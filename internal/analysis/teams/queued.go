@@ -169,6 +169,16 @@ func (u unplaced) takeFromTeam(s *sums) (even, uneven time.Duration) {
 	return even, uneven
 }
 
+// takeFromTiny takes how much of all slack they were.
+func (u unplaced) takeFromTiny(tiny *Tiny, ofSlack, slack time.Duration) {
+	around := series.Part(max(0, tiny.Covered-tiny.Work), ofSlack, slack)
+	inWork := u.ofRunning(tiny.Work)
+	tiny.Covered -= around + inWork
+	tiny.Work -= inWork
+	tiny.Queued += around + inWork
+	tiny.Stalled = min(tiny.Stalled, tiny.Covered)
+}
+
 // takeUnplaced takes them out of a summary of these teams, and returns all that waits for a CPU cost those.
 func (t *Teams) takeUnplaced(from *Summary, seen *cores.Seen) cores.Delay {
 	u := unplaced{seen, seen.Shares()}
@@ -190,11 +200,7 @@ func (t *Teams) takeUnplaced(from *Summary, seen *cores.Seen) cores.Delay {
 		}
 		allEven += time.Duration(float64(even) / overlap)
 		allUneven += time.Duration(float64(uneven) / overlap)
-		s.tiny.Covered -= series.Part(max(0, s.tiny.Covered-s.tiny.Work), ofSlack, t.timing.slack)
-		inWork := u.ofRunning(s.tiny.Work)
-		s.tiny.Covered -= inWork
-		s.tiny.Work -= inWork
-		s.tiny.Each -= u.ofRunning(s.tiny.Each)
+		u.takeFromTiny(&s.tiny, ofSlack, t.timing.slack)
 		s.busyBy = nil
 		if lost := s.delay + even + uneven + series.Part(ofSlack, s.team.Mean, t.timing.length-t.timing.slack); lost > delay.InRegion {
 			delay.InRegion, delay.Region = lost, s.row.Place()

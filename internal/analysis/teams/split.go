@@ -124,7 +124,7 @@ func (s *split) takeLatency(tm *team, m *measured, now time.Duration) {
 	if s.left == 0 {
 		return
 	}
-	s.byCause[toTracing] += s.take(tm.phase.stalled)
+	s.byCause[toTracing] = s.take(tm.phase.stalled)
 	starting := toBarrier
 	if isFirst := tm.barriers == 1; isFirst {
 		starting = toForkJoin

@@ -3,6 +3,7 @@ package teams
 import (
 	"time"
 
+	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/report/model"
@@ -11,7 +12,7 @@ import (
 const (
 	// TinyWork is the least work that is worth a region, a kernel or a task. A gap
 	// between two that is shorter than this is taken to be the cost of launching them.
-	TinyWork = 10 * time.Microsecond
+	TinyWork = graph.TinyWork
 	// LaunchWork is the least that can be told from the launch around it.
 	LaunchWork = 2 * time.Microsecond
 	// ManyTiny is how many pieces make a habit.
@@ -24,8 +25,12 @@ type Tiny struct {
 	// Covered is the wall time that they took, and Work the part that was work.
 	Covered, Work time.Duration
 	// Each adds up the work of each one, where several ran at a time.
-	Each        time.Duration
-	first, last time.Duration
+	Each time.Duration
+	// Stalled is the part of Covered that went to waits for the recorder. Queued is what waits for a CPU added to Covered.
+	Stalled, Queued time.Duration
+	first, last     time.Duration
+	// areTasks says that Work takes in their creation.
+	areTasks bool
 }
 
 func (tiny *Tiny) add(more Tiny) {
@@ -33,16 +38,20 @@ func (tiny *Tiny) add(more Tiny) {
 	tiny.Covered += more.Covered
 	tiny.Work += more.Work
 	tiny.Each += more.Each
+	tiny.Stalled += more.Stalled
+	tiny.Queued += more.Queued
+	tiny.areTasks = tiny.areTasks || more.areTasks
 }
 
-// LaunchesAreDear reports whether the time around the work is at least half as much as that.
+// LaunchesAreDear reports whether the time around the work is at least half as much as that, or the work cannot be told from it.
 func (tiny *Tiny) LaunchesAreDear() bool {
-	return tiny.Count > 0 && tiny.Covered-tiny.Work >= tiny.Work/2
+	return tiny.Count > 0 && tiny.Covered-tiny.Work >= tiny.Work/2 || tiny.isAllLaunch()
 }
 
 // isAllLaunch reports whether even what seems to be work is the launching of very many pieces.
 func (tiny *Tiny) isAllLaunch() bool {
-	return tiny.Count >= ManyTiny && tiny.Each < time.Duration(tiny.Count)*LaunchWork && tiny.LaunchesAreDear()
+	isAllBrief := tiny.Count >= ManyTiny && tiny.Each < time.Duration(tiny.Count)*LaunchWork
+	return isAllBrief && (tiny.areTasks || tiny.Covered+tiny.Queued-tiny.Work >= tiny.Work/2)
 }
 
 // Lost returns the wall time that larger pieces would save.
@@ -80,9 +89,9 @@ func (t *Teams) takeTiny(tm *team, m *measured, s *split) *sums {
 		return nil
 	}
 	s.isTiny = true
-	s.byCause[toTracing] = s.take(tm.phase.stalled)
 	lost, done := s.take(s.left), spread{m.work, m.perThread(m.work)}
 	sums := t.addTinyRun(m.construct, lost+done.wall, done.wall)
+	sums.tiny.add(Tiny{Stalled: min(tm.phase.stalled, lost), Queued: m.delay})
 	if isFirst := tm.barriers == 1; isFirst {
 		sums.tiny.Covered += tm.launchGap
 		tm.launched = sums
@@ -121,6 +130,7 @@ func (s *Summary) settleLaunches(left float64) {
 		a := s.ofTeams.of(of.row)
 		launches := spread{time.Duration(left * float64(a.inTiny.work)), time.Duration(left * float64(a.inTiny.wall))}
 		a.lost[toTinyWork] += launches.wall
+		a.queuedInLaunches = of.tiny.Queued
 		a.done.add(spread{-launches.work, -launches.wall})
 		s.inTeams.takeLaunches(launches.work, a.unevenInTiny)
 	}

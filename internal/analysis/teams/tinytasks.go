@@ -12,9 +12,8 @@ import (
 // manyTasks is how many of a construct a phase needs before it is judged by them.
 const manyTasks = 100
 
-func areTiny(tasks graph.Tasks) bool {
-	return tasks.Count >= manyTasks && tasks.Work < time.Duration(tasks.Count)*TinyWork
-}
+// areTiny goes by most of them, since a few that were interrupted can outweigh the rest.
+func areTiny(tasks graph.Tasks) bool { return tasks.Count >= manyTasks && tasks.Tiny > tasks.Count/2 }
 
 // withoutSpawning returns the work of some code, less what creating its tasks may have taken.
 // Code that runs a few times and creates very many does little else.
@@ -34,9 +33,9 @@ func sortTasks(m *measured) (tiny uint64, otherWork time.Duration) {
 		ofTeam.Spawned -= min(ofTeam.Spawned, tasks.Spawned)
 		if areTiny(tasks) {
 			tiny += tasks.Count
-		} else {
-			otherWork += withoutSpawning(tasks)
+			tasks.Work -= tasks.TinyWork
 		}
+		otherWork += withoutSpawning(tasks)
 	}
 	return tiny, min(m.work, otherWork+withoutSpawning(ofTeam))
 }
@@ -48,7 +47,6 @@ func (t *Teams) takeTinyTasks(p *phase, m *measured, s *split) (commonest *sums)
 	if count == 0 {
 		return nil
 	}
-	s.byCause[toTracing] = s.take(p.stalled)
 	explained := min(s.uneven, otherWork-m.perThread(otherWork))
 	lost := s.take(s.left - explained)
 	work := m.work - otherWork
@@ -64,7 +62,13 @@ func (t *Teams) takeTinyTasks(p *phase, m *measured, s *split) (commonest *sums)
 			return series.Part(d, time.Duration(tasks.Count), time.Duration(count))
 		}
 		done := spread{theirs(work), m.perThread(theirs(work))}
-		sums := t.addTiny(tasks.Row, Tiny{Count: tasks.Count, Covered: theirs(lost) + done.wall, Work: done.wall, Each: tasks.Work})
+		more := Tiny{
+			Count: tasks.Count, Covered: theirs(lost) + done.wall, Work: done.wall, areTasks: true,
+			Each: series.Part(tasks.TinyWork, time.Duration(tasks.Count), time.Duration(tasks.Tiny)),
+		}
+		more.Stalled = theirs(min(p.stalled, lost))
+		more.Queued = series.Part(m.delay, more.Covered, m.length)
+		sums := t.addTiny(tasks.Row, more)
 		if s.isCounted {
 			t.countTiny(sums.row, theirs(lost), done, theirs(uneven))
 		}
