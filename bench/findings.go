@@ -10,8 +10,11 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/weft/weft/recording"
 )
 
 // planted is a problem of examples/planted, and the kind of finding that it must give.
@@ -35,7 +38,7 @@ type finding struct {
 }
 
 // findings checks that each planted problem gives its finding and no other, within
-// 10% of its cost, and that its mended twin gives none.
+// 10% of its cost, and that its mended twin gives none. The buffers are of the default size.
 func (s *suite) findings() error {
 	weft, err := s.buildWeft()
 	if err != nil {
@@ -82,7 +85,7 @@ func (s *suite) diagnose(weft, program string, args ...string) (cost float64, fo
 	var said strings.Builder
 	cmd := exec.Command(program, args...)
 	cmd.Stdout, cmd.Stderr = &said, os.Stderr
-	trace, err := s.keep("planted.weft", cmd)
+	trace, err := recordTo(cmd, recording.Options{Output: filepath.Join(s.scratch, "planted.weft")})
 	if err != nil {
 		return 0, nil, err
 	}

@@ -47,7 +47,12 @@ func (s *suite) buildFirstRelease() (string, error) {
 
 // keep records a command into a file in the scratch folder, with room for no thread to wait.
 func (s *suite) keep(name string, cmd *exec.Cmd) (string, error) {
-	command, err := startRecording(cmd, recording.Options{Output: filepath.Join(s.scratch, name), BufferSize: 64 << 20})
+	return recordTo(cmd, recording.Options{Output: filepath.Join(s.scratch, name), BufferSize: 64 << 20})
+}
+
+// recordTo returns the path of the trace.
+func recordTo(cmd *exec.Cmd, options recording.Options) (string, error) {
+	command, err := startRecording(cmd, options)
 	if err != nil {
 		return "", err
 	}

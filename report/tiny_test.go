@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/recording"
 )
 
 // runTask has a thread create a task and run it at once.
@@ -77,4 +79,24 @@ func TestTinyWorkOnABusyMachineIsChargedWithItsWaitsForACPU(t *testing.T) {
 	assert.InEpsilon(t, end, r.Findings[0].Cost, 0.01)
 	assert.Contains(t, r.Findings[0].Message, "more while other programs, or weft's recorder, had the CPUs")
 	assert.Zero(t, r.Displaced)
+}
+
+func TestTinyWorkKeepsTheTimeForWhichItsEventsFilledTheBuffer(t *testing.T) {
+	for title, runOne := range map[string]func(s *script, at time.Duration) time.Duration{
+		"regions": func(s *script, at time.Duration) time.Duration { return s.share("x", at, us, us) },
+		"kernels": func(s *script, at time.Duration) time.Duration {
+			s.span(kernel, "x", 1, at, at+us)
+			return at + us
+		},
+	} {
+		r := repeat(10_001, func(s *script, i int, at time.Duration) time.Duration {
+			if i%1000 == 500 {
+				at += 2 * ms
+				s.add(stall, "stall", 1, at, 0, 0, recording.KeyDuration.Int(int64(2*ms)))
+			}
+			return runOne(s, at+us*time.Duration(min(i, 1)))
+		}).result()
+		require.Equal(t, []found{{"tiny_work", "x", r.Wall}}, findingsOf(r), title)
+		assert.Contains(t, r.Findings[0].Message, "20.0 ms of that was waiting for the recorder", title)
+	}
 }

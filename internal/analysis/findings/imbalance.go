@@ -126,8 +126,9 @@ func (j *judge) teamsOf(group []*loss) (all []teams.Team) {
 
 func (j *judge) habitualImbalance(group []*loss) (sum time.Duration) {
 	for _, t := range j.teamsOf(group) {
-		cost, _ := habitual(t)
-		sum += cost
+		if cost, _ := habitual(t); !isMostlyTiny(t) {
+			sum += cost
+		}
 	}
 	return min(sum, costOf(group))
 }

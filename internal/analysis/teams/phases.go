@@ -59,13 +59,6 @@ func (t *Teams) EndSingle(s *spans.Span) {
 	}
 }
 
-// Stall takes a wait for the recorder.
-func (t *Teams) Stall(k *spans.Track, length time.Duration) {
-	if tm := t.teamOf(k); tm != nil {
-		tm.phase.stalled += length
-	}
-}
-
 // BeginBarrier takes a thread's arrival at one.
 func (t *Teams) BeginBarrier(s *spans.Span) {
 	if tm := t.teamOf(s.Track); tm != nil {
@@ -235,7 +228,7 @@ func (t *Teams) endLastPhase(tm *team) {
 func (t *Teams) endTeamOfOne(tm *team, length time.Duration) {
 	l := t.measure(tm)
 	if l.most < TinyWork && l.calls.total == 0 {
-		t.addTinyRun(tm.owner, max(l.work, length-l.queued)+tm.launchGap, l.work)
+		t.addTinyRun(tm.owner, max(l.work, length-l.queued), l.work).tiny.add(tm.launchGap)
 	}
 	if tm.outermost && !t.serial.pauses.overlap(tm.phase.start) {
 		t.chargeSerial(model.CauseSerial, tm.owner, tm.phase.start, l.most)

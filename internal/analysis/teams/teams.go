@@ -48,10 +48,8 @@ type thread struct {
 	lastTeamCut bool
 	// kernels are the open ones that have had a team right beneath them.
 	kernels []*spans.Span
-	// lastUnit is when its last region, kernel or task ended, if hasUnit.
-	lastUnit time.Duration
-	hasUnit  bool
 
+	sinceUnit
 	initialThread
 	scope  graph.Scope // of the tasks outside any region
 	strand graph.Strand
@@ -79,7 +77,7 @@ type team struct {
 	lastBarrier lastBarrier
 	// launched is what the gap before it was added to, as the launch of tiny work. It may be nil.
 	launched  *sums
-	launchGap time.Duration
+	launchGap Tiny
 	scope     graph.Scope
 }
 
@@ -276,7 +274,7 @@ func (t *Teams) EndRegion(s *spans.Span) {
 		t.chargeGap(tm, th)
 	}
 	th.lastTeam, th.lastTeamCut = t.table.Now, s.Truncated
-	th.endUnit(t.table.Now)
+	th.endUnit(s.Track, t.table.Now)
 	t.spare.Put(tm)
 }
 

@@ -5,13 +5,11 @@ import (
 
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/rows"
-	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/report/model"
 )
 
 const (
-	// TinyWork is the least work that is worth a region, a kernel or a task. A gap
-	// between two that is shorter than this is taken to be the cost of launching them.
+	// TinyWork is the least work that is worth a region, a kernel or a task, and the least gap between two that is more than a launch.
 	TinyWork = graph.TinyWork
 	// LaunchWork is the least that can be told from the launch around it.
 	LaunchWork = 2 * time.Microsecond
@@ -93,7 +91,7 @@ func (t *Teams) takeTiny(tm *team, m *measured, s *split) *sums {
 	sums := t.addTinyRun(m.construct, lost+done.wall, done.wall)
 	sums.tiny.add(Tiny{Stalled: min(tm.phase.stalled, lost), Queued: m.delay})
 	if isFirst := tm.barriers == 1; isFirst {
-		sums.tiny.Covered += tm.launchGap
+		sums.tiny.add(tm.launchGap)
 		tm.launched = sums
 	}
 	if s.isCounted {
@@ -113,7 +111,7 @@ func (t *Teams) takeLaunch(tm *team) time.Duration {
 	if tm.launched == nil {
 		return 0
 	}
-	gap := max(0, min(tm.launchGap, tm.serialBefore))
+	gap := max(0, min(tm.launchGap.Covered, tm.serialBefore))
 	if tm.isCounted() {
 		t.inTeams.addPhase(&load{threads: len(tm.members)}, gap, 0, 0)
 		t.ofTeams.of(tm.launched.row).lost[toTinyWork] += gap
@@ -141,19 +139,6 @@ func (s *Summary) isMostlyLaunches(row *rows.Row) bool {
 	of := s.find(row)
 	return of != nil && of.tiny.Count > row.Count/2 && of.tiny.LaunchesAreDear()
 }
-
-// launchGap returns the time from the thread's last unit of work to a span, if that is short.
-func (th *thread) launchGap(s *spans.Span) time.Duration {
-	if gap := s.Begin - th.lastUnit; th.hasUnit && gap > 0 && gap < TinyWork {
-		return gap
-	}
-	return 0
-}
-
-func (th *thread) endUnit(now time.Duration) { th.lastUnit, th.hasUnit = now, true }
-
-// EndCall takes the end of a library call. A gap that holds one is not the cost of a launch.
-func (t *Teams) EndCall(s *spans.Span) { t.threads.At(s.Track.Index).hasUnit = false }
 
 // launches returns the rows of launches on the host, by the place that their runs on a device share.
 func (t *Teams) launches() map[model.Place]*rows.Row {

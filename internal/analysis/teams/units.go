@@ -90,10 +90,10 @@ func (t *Teams) EndUnit(s *spans.Span) {
 	}
 	length := t.table.Now - s.Begin
 	isWhole := !s.Data.LaunchOnly && !s.Outside && !s.Truncated
-	if isWhole && length < TinyWork && s.Data.InCalls == 0 {
-		t.addTinyRun(s.Data.Row, length+th.launchGap(s), length)
+	if unit, isTiny := th.tinyUnit(s, length); isTiny && isWhole && s.Data.InCalls == 0 {
+		t.addTiny(s.Data.Row, unit)
 	}
-	th.endUnit(t.table.Now)
+	th.endUnit(s.Track, t.table.Now)
 }
 
 // EndPlain takes the end of a span that may have been the parent of units.
