@@ -22,7 +22,7 @@ func addCompletion(root *cobra.Command) {
 	traces := withExtension("weft")
 	arguments := map[string]cobra.CompletionFunc{
 		"run": completeCommand, "record": completeCommand, "doctor": completeCommand, "check": completeCheck,
-		"report": traces, "diff": traces, "dump": traces, "export": traces, "cut": traces,
+		"report": traces, "diff": traces, "scale": traces, "dump": traces, "export": traces, "cut": traces,
 		"probes": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
 	for _, command := range root.Commands() {

@@ -60,7 +60,7 @@ func rootCommand() *cobra.Command {
 	probes := probesCommand()
 	probes.Example = "  weft probes ~/weft-probes\n  CC=clang weft probes build/weft"
 	root.AddCommand(runCommand(), recordCommand(), checkCommand(), probes, doctorCommand())
-	root.AddCommand(reportCommand(), diffCommand(), dumpCommand(), exportCommand(), cutCommand())
+	root.AddCommand(reportCommand(), diffCommand(), scaleCommand(), dumpCommand(), exportCommand(), cutCommand())
 	addCompletion(root)
 	return root
 }

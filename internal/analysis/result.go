@@ -111,9 +111,11 @@ func (s *Summary) addSpans(r *model.Result, keep int) {
 	lists.SortBy(shown, func(row *rows.Row) time.Duration { return row.Self })
 	moved := s.transfers.BytesByRow()
 	r.Spans = make([]model.Span, len(shown))
+	r.Covered = make([]time.Duration, len(shown))
 	for i, row := range shown {
 		r.Spans[i] = row.Span()
 		r.Spans[i].Bytes += moved[row]
+		r.Covered[i] = row.Covered()
 	}
 }
 

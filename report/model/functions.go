@@ -12,6 +12,8 @@ type Function struct {
 	// Total takes in the functions that it called, and counts recursion once.
 	Self  time.Duration `json:"self_ns"`
 	Total time.Duration `json:"total_ns"`
+	// Busiest is the most of Self that any one thread had. Only [Result.Functions] has it.
+	Busiest time.Duration `json:"-"`
 	// Lines are the few that have the most self time.
 	Lines []Line `json:"lines,omitempty"`
 }

@@ -1,4 +1,4 @@
-// Package model is a finished report, and the difference between two, as plain data.
+// Package model is a finished report, and comparisons of several, as plain data.
 // Package report makes them. Their JSON forms are what `weft report --json` and
 // `weft diff --json` print, and docs/report.md describes every field.
 package model
@@ -66,6 +66,8 @@ type Result struct {
 
 	// SpansLeftOut counts the smallest entries of Spans, if the report was told that they would not be shown.
 	SpansLeftOut int `json:"-"`
+	// Covered has, for each of Spans, the wall time in which any track had one open. It takes processes to run in step.
+	Covered []time.Duration `json:"-"`
 }
 
 // Place is somewhere in a program.

@@ -209,7 +209,8 @@ func (s *shell) attributeNames() (names []string) {
 func TestReleasedNamesAreKept(t *testing.T) {
 	s := newShell(t)
 	now := slices.Concat(s.flagNames(), s.symbolNames(), s.attributeNames(),
-		jsonFields("field report", reflect.TypeFor[model.Result]()), jsonFields("field diff", reflect.TypeFor[model.Difference]()))
+		jsonFields("field report", reflect.TypeFor[model.Result]()), jsonFields("field diff", reflect.TypeFor[model.Difference]()),
+		jsonFields("field scale", reflect.TypeFor[model.Scaling]()))
 	for _, class := range recording.Classes() {
 		now = append(now, fmt.Sprint("kind ", class.Stream, " ", class.Kind, " ", class.Type))
 	}

@@ -25,10 +25,17 @@ type Collector struct {
 	// startup has the work outside spans, and is nil once an initial task has begun.
 	startup *tally
 	calls   callStretches
+	// selfTimes has those of each function on each thread.
+	selfTimes table[onThread, time.Duration]
 
 	// These are used again by each sample.
 	frames    []frame
 	functions []*function
+}
+
+type onThread struct {
+	function *function
+	thread   uint64
 }
 
 // held is what cannot be placed until more is known of a span.
@@ -118,7 +125,7 @@ func (c *Collector) addSample(o *stream.Occurrence) {
 		in = nil
 	}
 	if c.isSelected(s, in) {
-		c.addToFunctions(s, state, w)
+		c.addToFunctions(s, state, w, o.Track.ID)
 	}
 
 	c.findOpeners(s, in, w.time)
@@ -139,7 +146,7 @@ func (c *Collector) isSelected(s stack, in *spans.Span) bool {
 	return slices.ContainsFunc(s.frames, func(f frame) bool { return f.function.isSelected })
 }
 
-func (c *Collector) addToFunctions(s stack, state code.State, w weight) {
+func (c *Collector) addToFunctions(s stack, state code.State, w weight, thread uint64) {
 	p := c.profile
 	if s.isProbeAtWork() {
 		state = code.Working
@@ -151,9 +158,18 @@ func (c *Collector) addToFunctions(s stack, state code.State, w weight) {
 	}
 	s.innermost().self += w.time
 	s.innermost().function.self += w.time
+	c.addOnThread(onThread{s.innermost().function, thread}, w.time)
 	for f := range s.shown {
 		f.addOnce(p.all.samples, w.time)
 		f.function.addOnce(p.all.samples, w.time)
+	}
+}
+
+func (c *Collector) addOnThread(on onThread, self time.Duration) {
+	if c.selfTimes.hasRoomFor(on, mostOnThreads) {
+		sum := c.selfTimes.at(on)
+		*sum += self
+		on.function.busiest = max(on.function.busiest, *sum)
 	}
 }
 

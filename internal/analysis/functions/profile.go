@@ -17,6 +17,8 @@ import (
 const (
 	mostPlacings = 1 << 17
 	mostOpenings = 1 << 14
+	// mostOnThreads is for pairs of a function and a thread.
+	mostOnThreads = 1 << 16
 	// mostStretchSpots is for all stretches together.
 	mostStretchSpots = 1 << 16
 )
@@ -98,6 +100,7 @@ func (p *Profile) Merge(other *Profile, set *rows.Set, merged rows.Mapping) {
 		f := ours.function(theirs)
 		f.merge(theirs.times)
 		f.waited += theirs.waited
+		f.busiest = max(f.busiest, theirs.busiest)
 		for _, l := range theirs.lines {
 			ours.line(l).merge(l.times)
 		}

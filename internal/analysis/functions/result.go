@@ -45,7 +45,7 @@ func bySelf(a, b model.Function) int {
 }
 
 func (f *function) result() model.Function {
-	r := model.Function{Name: f.name, Module: f.module, Self: f.self, Total: f.total}
+	r := model.Function{Name: f.name, Module: f.module, Self: f.self, Total: f.total, Busiest: f.busiest}
 	for i, l := range lists.First(f.byHeat(), mostHotLines) {
 		if i == 0 {
 			r.File, r.Line = l.file, l.number

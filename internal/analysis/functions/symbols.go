@@ -61,6 +61,8 @@ type function struct {
 	lines      []*line
 	times
 	waited time.Duration
+	// busiest is the most self time of any one thread.
+	busiest time.Duration
 	// depth is where it last stood in a path that was being folded.
 	depth int
 }

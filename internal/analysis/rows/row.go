@@ -90,6 +90,9 @@ func (r *Row) Leave(now time.Duration) {
 // Extent returns when its first span began, and when the last ended.
 func (r *Row) Extent() (first, last time.Duration) { return r.firstBegin(), r.coveredUntil }
 
+// Covered returns the time in which any of its spans was open.
+func (r *Row) Covered() time.Duration { return r.covered }
+
 // Overlap returns how many of its spans were open at a time, on average, and at least 1.
 func (r *Row) Overlap() float64 {
 	if r.covered == 0 {
