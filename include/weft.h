@@ -44,7 +44,8 @@ typedef _Bool weft_truth_;
         WEFT_BEGIN(__VA_ARGS__)
 
 /* WEFT_BEGIN(stream, name, attributes...) gives a struct weft_span, and
- * WEFT_END(span, attributes...) ends it, on any thread. */
+ * WEFT_END(span, attributes...) ends it, on any thread. The span counts as failed if it has
+ * the attribute "error" with a value other than 0, false or "": weft_int("error", status). */
 #define WEFT_BEGIN(...) WEFT_NOTIFY_(WEFT_BEGIN_, __VA_ARGS__, weft_attr_(NULL, 0))
 #define WEFT_END(...) WEFT_END_WITH_(__VA_ARGS__, weft_attr_(NULL, 0))
 

@@ -18,6 +18,9 @@ var (
 	// KeyLaunchOnly is true on the begin of a span that covers only the launch of
 	// work that a device does later.
 	KeyLaunchOnly = metadata.NewKey("launch_only")
+	// KeyError, on the begin or the end of a span, says that it failed. It holds a message,
+	// a code or true. Empty text, 0 and false say that it did not. The end overrides the begin.
+	KeyError = metadata.NewKey("error")
 )
 
 // The attributes of memory. A block is live from the [MemAllocEnd] that gives its

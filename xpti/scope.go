@@ -1,7 +1,9 @@
 package xpti
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/weft/weft/internal/capture/sched"
 	"github.com/weft/weft/metadata"
@@ -34,6 +36,18 @@ func (s Scope) End(attrs ...metadata.Attr) {
 	if s.end != nil {
 		s.end.Notify(s.id, 0, attrs...)
 	}
+}
+
+// EndErr is like End, for work that may have failed. If err is not nil, the end also has
+// its message as [stream.KeyError], and the span counts as failed.
+func (s Scope) EndErr(err error, attrs ...metadata.Attr) {
+	if err == nil || s.end == nil {
+		s.End(attrs...)
+		return
+	}
+	message := cmp.Or(fmt.Sprint(err), "error") // fmt survives a nil pointer in err
+	var room [8]metadata.Attr
+	s.End(append(append(room[:0], attrs...), stream.KeyError.String(message))...)
 }
 
 // ID returns the ID that subscribers see, or 0 if nobody heard the begin.

@@ -20,7 +20,7 @@ var (
 	KeyOperation = metadata.NewKey("operation")
 	KeyRoot      = metadata.NewKey("root")
 	KeyReceived  = metadata.NewKey("received_bytes")
-	KeyError     = metadata.NewKey("error")
+	KeyError     = stream.KeyError
 
 	KeyMembers   = metadata.NewKey("members")
 	KeyRemote    = metadata.NewKey("remote")
