@@ -300,6 +300,7 @@ func TestAThreadThatWakesToNoCPULosesTimeOnlyToThat(t *testing.T) {
 	})
 	r := s.on("0-3", end, 1, 2)
 	assert.Empty(t, r.Findings)
+	assert.Equal(t, map[string]time.Duration{"displaced": 200*ms - 10*20*us, "wake_up": 10 * 20 * us}, lostByCause(r), "waking takes a moment on any machine")
 	assert.InDeltaSlice(t, []float64{0.8, 0.8}, []float64{r.Efficiency.Parallel, *r.Efficiency.Scheduling}, 0.001)
 }
 

@@ -337,3 +337,18 @@ func TestAChainOfTasksIsSerialAndSharesItsCost(t *testing.T) {
 	assert.Contains(t, r.Findings[0].Message, "one after another for 300 ms, 150 ms of it here")
 	assert.InDelta(t, lostByCause(r)["critical_path"], r.Findings[0].Cost, float64(us))
 }
+
+func TestABusyMachineIsWhyThereAreNoFindings(t *testing.T) {
+	s := &schedule{script: threads(), switches: true}
+	end := s.steps(10, func(_ int, at time.Duration) time.Duration {
+		s.span(idle, "even", 2, at, at+60*ms)
+		s.woken(2, at, at+60*ms)
+		return s.run("even", at, timing{late: 60 * ms, first: 40 * ms, second: 40 * ms})
+	})
+	r := s.on("0-3", end, 1, 2)
+	assert.Empty(t, r.Findings)
+	assert.Equal(t, 600*ms, requireLossesAddUp(t, r))
+	assert.Equal(t, lostByCause(r)["displaced"], r.Displaced)
+	assert.Equal(t, "of the lost time, 600 ms went to waits for CPUs that other programs, or weft's recorder, probably had "+
+		"(on a shared machine, try fewer threads, or OMP_WAIT_POLICY=passive)", r.Shortfall)
+}

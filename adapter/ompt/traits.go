@@ -39,6 +39,7 @@ func init() {
 			ForkJoin:       "put one region around several loops, or around the loop that starts them",
 			Barrier:        "fuse loops, or add nowait where the next loop does not need the results",
 			WakeUp:         "set OMP_WAIT_POLICY=active, if each thread has a core to itself; or else start fewer, longer regions",
+			SharedMachine:  "on a shared machine, try fewer threads, or OMP_WAIT_POLICY=passive",
 			NarrowTeam:     "raise these regions' num_threads, or run several of them at once",
 			Contention:     "move work out of the lock, or use a reduction, an atomic, or a lock for each item",
 			TinyWork:       "put one region around the loop, fuse loops, add nowait, or run small cases serially",

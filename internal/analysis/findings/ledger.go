@@ -130,12 +130,25 @@ func (j *judge) shortfall() string {
 	groups = slices.DeleteFunc(groups, func(group []*loss) bool { return costOf(group) < costOf(uncovered)/mentionRatio })
 	var reasons []string
 	for _, group := range groups {
-		reasons = append(reasons, units.Duration(costOf(group))+" "+whyUncovered(group[0]))
+		reasons = append(reasons, units.Duration(costOf(group))+" "+whyUncovered(group[0])+j.adviceOn(group[0]))
 	}
 	if len(uncovered) == len(j.losses) {
 		return "of the lost time, " + strings.Join(reasons, "; ")
 	}
 	return fmt.Sprintf("findings cover %s of the lost time; of the rest, %s", units.Percent(j.coveredShare()), strings.Join(reasons, "; "))
+}
+
+// adviceOn returns a remark for a loss that is no fault, but that a setting can shorten. It may be "".
+func (j *judge) adviceOn(l *loss) string {
+	if l.Cause != model.LossDisplaced || j.Efficiency.Threads < 2 {
+		return ""
+	}
+	for _, r := range j.runtimes() {
+		if advice := r.Remedies.SharedMachine; advice != "" {
+			return " (" + advice + ")"
+		}
+	}
+	return ""
 }
 
 func whyUncovered(l *loss) string {

@@ -126,6 +126,8 @@ type Remedies struct {
 	// TooManyThreads is for a job that wants more CPUs than its host or its quota has, and
 	// NarrowBinding for one that is bound to too few of them.
 	TooManyThreads, NarrowBinding string
+	// SharedMachine is for teams whose CPUs other programs take.
+	SharedMachine string
 	// SerialByPrefix has the advice for serial code whose name starts with a key.
 	SerialByPrefix map[string]string
 }
