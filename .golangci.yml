@@ -62,6 +62,7 @@ linters:
             - "**/internal/capture/clock/**"
             - "**/internal/capture/sched/**"
             - "**/internal/format/record/**"
+            - "**/internal/goplace/**"
             - "**/internal/hashset/**"
             - "**/internal/trace/**"
             - "**/internal/capture/ring/**"
@@ -77,6 +78,7 @@ linters:
             - github.com/weft/weft/internal/capture/goprobe
             - github.com/weft/weft/internal/capture/job
             - github.com/weft/weft/internal/format/record$
+            - github.com/weft/weft/internal/goplace
             - github.com/weft/weft/internal/hashset
             - github.com/weft/weft/internal/capture/ring
             - github.com/weft/weft/internal/capture/sched

@@ -2,11 +2,8 @@ package xpti
 
 import (
 	"cmp"
-	"net/url"
-	"path"
-	"runtime"
-	"strings"
 
+	"github.com/weft/weft/internal/goplace"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
@@ -76,7 +73,7 @@ func (s *Stream) declare(t stream.Type, name string, options []Option) *Tracepoi
 	if d.place != nil {
 		place = *d.place
 	} else {
-		place = caller(3)
+		place = goplace.Of(goplace.Caller(2))
 	}
 	place.Name = cmp.Or(name, place.Name)
 	d.Payload, _ = s.framework.payloads.Intern(place) // nil stands for the empty one
@@ -86,21 +83,9 @@ func (s *Stream) declare(t stream.Type, name string, options []Option) *Tracepoi
 // Here returns a payload with the caller's file and line. An empty name stands
 // for the calling function's.
 func Here(name string) payload.Payload {
-	place := caller(2)
+	place := goplace.Of(goplace.Caller(1))
 	place.Name = cmp.Or(name, place.Name)
 	return place
-}
-
-// caller gives the file under its package's import path, so that the payload's ID
-// does not depend on where the program was built.
-func caller(skip int) payload.Payload {
-	var pc [1]uintptr
-	runtime.Callers(skip+1, pc[:])
-	frame, _ := runtime.CallersFrames(pc[:]).Next()
-	folder, function := path.Split(frame.Function)
-	pkg, _, _ := strings.Cut(function, ".")
-	pkg, _ = url.PathUnescape(pkg) // the linker escapes dots, and does it properly
-	return payload.Payload{Name: function, File: folder + pkg + "/" + path.Base(frame.File), Line: frame.Line}
 }
 
 // Enabled reports whether anyone hears t. It saves working out attributes in vain.
