@@ -64,6 +64,7 @@ linters:
             - "**/internal/format/record/**"
             - "**/internal/goplace/**"
             - "**/internal/hashset/**"
+            - "**/internal/parents/**"
             - "**/internal/trace/**"
             - "**/internal/capture/ring/**"
             - "**/internal/capture/goprobe/**"
@@ -80,6 +81,7 @@ linters:
             - github.com/weft/weft/internal/format/record$
             - github.com/weft/weft/internal/goplace
             - github.com/weft/weft/internal/hashset
+            - github.com/weft/weft/internal/parents
             - github.com/weft/weft/internal/capture/ring
             - github.com/weft/weft/internal/capture/sched
             - github.com/weft/weft/internal/trace

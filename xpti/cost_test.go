@@ -1,6 +1,7 @@
 package xpti_test
 
 import (
+	"context"
 	"os/exec"
 	"runtime"
 	"strconv"
@@ -41,6 +42,13 @@ func TestNotifyingAllocatesNothing(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(100, func() { region.Start(ctx, key.Int(1)) }))
 	f.Subscribe(subscriber.Func(func(n stream.Notification) { _, _, _ = n.Time(), n.Track(), n.Attrs() }), subscriber.Options{Timed: true})
 	check("heard")
+	var kept context.Context
+	assert.InDelta(t, 1, testing.AllocsPerRun(100, func() {
+		var s xpti.Scope
+		kept, s = region.Start(ctx, key.Int(1), key.String("text"))
+		s.End()
+	}), 0, "only the context")
+	assert.NotZero(t, xpti.CurrentScope(kept).ID())
 }
 
 func TestTenMillionVisitsLeaveMemoryFlat(t *testing.T) {

@@ -53,10 +53,7 @@ func (s Scope) EndErr(err error, attrs ...metadata.Attr) {
 // ID returns the ID that subscribers see, or 0 if nobody heard the begin.
 func (s Scope) ID() uint64 { return s.id }
 
-type (
-	scopeKey struct{}
-	stashKey struct{}
-)
+type stashKey struct{}
 
 // Start is like Begin within a context: the current scope is the span's parent,
 // and the stashed attribute is added to the others. In the context that it
@@ -92,17 +89,6 @@ func withStash(ctx context.Context, room, attrs []metadata.Attr) []metadata.Attr
 		return append(append(room, stashed), attrs...)
 	}
 	return attrs
-}
-
-// WithScope returns a context whose current scope is s. The zero Scope clears it.
-func WithScope(ctx context.Context, s Scope) context.Context {
-	return context.WithValue(ctx, scopeKey{}, s)
-}
-
-// CurrentScope returns the current scope of ctx, or the zero Scope.
-func CurrentScope(ctx context.Context) Scope {
-	s, _ := ctx.Value(scopeKey{}).(Scope)
-	return s
 }
 
 // Stash returns a context that adds attr to the notifications made within it, such
