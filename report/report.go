@@ -79,12 +79,16 @@ func (r *Report) Replay(options recording.ReplayOptions, paths ...string) (recor
 }
 
 func (r *Report) analyse(file *recording.File) (merge func() error, err error) {
+	return r.analyseWith(r.options.analysis, file)
+}
+
+func (r *Report) analyseWith(options analysis.Options, file *recording.File) (merge func() error, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the analysis of %s panicked: %v\n%s", file.Path, cause, debug.Stack())
 		}
 	}()
-	f, apart := xpti.New(), analysis.New(r.options.analysis)
+	f, apart := xpti.New(), analysis.New(options)
 	f.Subscribe(apart, subscriber.Options{})
 	if err := file.Replay(f); err != nil {
 		return nil, err

@@ -150,8 +150,13 @@ func (s *script) openMP(body func() time.Duration) *script {
 }
 
 func (s *script) replay(options ...report.Option) (*report.Report, recording.Summary) {
-	f, r := xpti.New(), report.New(options...)
-	subscription := f.Subscribe(r, subscriber.Options{})
+	r := report.New(options...)
+	return r, s.play(r)
+}
+
+func (s *script) play(to subscriber.Subscriber) recording.Summary {
+	f := xpti.New()
+	subscription := f.Subscribe(to, subscriber.Options{})
 	slices.SortStableFunc(s.events, func(a, b event) int { return cmp.Compare(a.Time, b.Time) })
 	s.linkTracks()
 	for _, e := range s.events {
@@ -161,7 +166,7 @@ func (s *script) replay(options ...report.Option) (*report.Report, recording.Sum
 	if err := subscription.Err(); err != nil {
 		panic(err)
 	}
-	return r, recording.Summary{Complete: true, Wall: s.events[len(s.events)-1].Time, Notifications: uint64(len(s.events))}
+	return recording.Summary{Complete: true, Wall: s.events[len(s.events)-1].Time, Notifications: uint64(len(s.events))}
 }
 
 func (s *script) result(selection ...subscriber.Selection) *report.Result {

@@ -46,7 +46,7 @@ func exportCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&flags.format, "format", "", "the `FORMAT`: "+formatNames)
 	command.Flags().StringVarP(&flags.output, "output", "o", "", "write to `OUT`: a file, or - for standard output, or for parquet and otf2 a folder")
-	flags.addTo(command)
+	flags.addForExportTo(command)
 	return command
 }
 

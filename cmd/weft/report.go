@@ -87,6 +87,9 @@ func (f *selectionFlags) replayInto(r *report.Report, paths ...string) (recordin
 	heap.Pace{GarbageBytes: 48 << 20, LeastPercent: 15, MostPercent: 400}.Keep()
 	options, done := f.replayOptions()
 	defer done()
+	if f.within != "" {
+		return r.ReplayWithin(f.within, options, paths...)
+	}
 	return r.Replay(options, paths...)
 }
 

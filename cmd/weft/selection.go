@@ -15,9 +15,12 @@ import (
 type selectionFlags struct {
 	subscriber.Selection
 	ranks rankList
+	// within is only for the commands that make a report.
+	within string
 }
 
-func (f *selectionFlags) addTo(command *cobra.Command) {
+// addForExportTo leaves out --within.
+func (f *selectionFlags) addForExportTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.Var((*moment)(&f.From), "from", "leave out what is before this `TIME` in the trace, such as 1.5s or 200ms")
 	flags.Var((*moment)(&f.To), "to", "leave out what is after this `TIME`")
@@ -26,10 +29,19 @@ func (f *selectionFlags) addTo(command *cobra.Command) {
 	f.ranks.addTo(command)
 }
 
+// addTo is for a command that reads through [selectionFlags.replayInto].
+func (f *selectionFlags) addTo(command *cobra.Command) {
+	f.addForExportTo(command)
+	command.Flags().StringVar(&f.within, "within", "", "take only the time in which a span of this `NAME` or FILE:LINE is open, on all threads; * stands for any text")
+}
+
 // check finds mistakes before any work is done.
 func (f *selectionFlags) check(command *cobra.Command) error {
 	if command.Flags().Changed("to") && f.To <= f.From {
 		return errors.New("--to must be later than --from, and than the start of the trace")
+	}
+	if command.Flags().Changed("within") && f.within == "" {
+		return errors.New("--within takes the name of a span, such as a region or a range")
 	}
 	return nil
 }

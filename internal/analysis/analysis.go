@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/within"
 	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/spill"
 	"github.com/weft/weft/stream"
@@ -25,6 +26,11 @@ type Options struct {
 	Rows int
 	// Logs takes the processes' logs of messages. Analyses whose summaries will merge must share it.
 	Logs *spill.Store
+
+	// Within, unless it is nil, stands in for the window of the selection. Clocks
+	// then has the part of each process, in order of their first notifications.
+	Within *within.Window
+	Clocks []*trace.Clock
 }
 
 // detailed returns for how many of the processes' spaces and graphs the lists inside them are kept, or 0 for all.
@@ -34,6 +40,26 @@ func (o Options) detailed() int {
 		return 0
 	}
 	return o.Rows
+}
+
+// clockOf returns that of a process, or nil if its window has no gaps.
+func (o Options) clockOf(process int) *trace.Clock {
+	switch {
+	case o.Within == nil:
+		return nil
+	case process < len(o.Clocks):
+		return o.Clocks[process]
+	default: // its file has grown
+		return trace.NewClock(nil)
+	}
+}
+
+// start returns the first time that is analysed.
+func (o Options) start() time.Duration {
+	if o.Within != nil {
+		return o.Within.From
+	}
+	return o.Selection.From
 }
 
 // Analysis is a subscriber that is not safe for concurrent use.
@@ -48,6 +74,7 @@ type Analysis struct {
 	sweepAt   int
 	ended     *Summary // nil until there is one
 
+	met        int // processes
 	numbered   int
 	recordings map[time.Duration]*history // by their start
 }
@@ -123,7 +150,8 @@ func (a *Analysis) processOf(o *stream.Occurrence) *process {
 	if len(a.running) >= a.sweepAt {
 		a.sweep()
 	}
-	p := newProcess(of, a.options)
+	p := newProcess(of, a.options, a.options.clockOf(a.met))
+	a.met++
 	a.byProcess[of] = p
 	a.running = append(a.running, p)
 	return p

@@ -38,8 +38,7 @@ func (s *Summary) ledger(r *model.Result, evidence findings.Evidence, acrossRank
 // ofThreads returns what the teams lost, or else a pool, or else forks.
 func (s *Summary) ofThreads(lacksStart bool) losses.Threads {
 	ofTeams := s.teams.OfTeams(!lacksStart)
-	from, to := s.options.Selection.Window()
-	wasInUnknownRegion := lacksStart && !s.Rows.Narrowed() && ofTeams.Length+ofTeams.Delayed < (min(s.latest, to)-from)/2
+	wasInUnknownRegion := lacksStart && !s.Rows.Narrowed() && ofTeams.Length+ofTeams.Delayed < s.windowSeen()/2
 	if ofTeams.Efficiency != nil && !wasInUnknownRegion {
 		return ofTeams
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/analysis/waits/msglog"
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/messages"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/recording"
@@ -47,11 +48,14 @@ type process struct {
 	start, latest time.Duration
 }
 
-func newProcess(of *stream.Process, options Options) *process {
+func newProcess(of *stream.Process, options Options, clock *trace.Clock) *process {
 	table := spans.NewTable(of, options.Selection)
+	if clock != nil {
+		table.Follow(clock)
+	}
 	p := &process{
 		table: table, options: options, graphs: graph.New(table), pool: blame.NewPool(table),
-		memory: memory.New(table, options.Pictured), transfers: memory.NewTransfers(table), log: msglog.NewRecorder(table, options.Logs),
+		memory: memory.New(table, options.Pictured, options.start()), transfers: memory.NewTransfers(table), log: msglog.NewRecorder(table, options.Logs),
 	}
 	p.teams = teams.New(table, p.graphs)
 	p.locks = blame.NewLocks(table, p.teams.Blame)
@@ -64,7 +68,11 @@ func newProcess(of *stream.Process, options Options) *process {
 }
 
 func (p *process) notify(source *stream.Point, o *stream.Occurrence) {
-	p.table.SetTime(o.Time)
+	if p.table.Clock == nil {
+		p.table.SetTime(o.Time)
+	} else {
+		p.readClock(o.Time)
+	}
 	p.latest = max(p.latest, o.Time)
 	k := p.table.Find(o.Track)
 	if s := k.LastEndedBy(source, o.ID); s != nil { // nearly every end, which so needs no look-up
@@ -84,6 +92,13 @@ func (p *process) notify(source *stream.Point, o *stream.Occurrence) {
 		}
 	case class.Role != traits.Plain:
 		p.instant(o, point, k)
+	}
+}
+
+func (p *process) readClock(now time.Duration) {
+	stoodAt := p.table.Now
+	if hasResumed := p.table.ReadClock(now); hasResumed {
+		p.memory.Resume(stoodAt)
 	}
 }
 

@@ -30,6 +30,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	from, to := r.Selection.Window()
 	r.Window = max(0, min(to, max(trace.Wall, s.latest))-from)
 	r.Threads = s.threads(from, from+r.Window)
+	s.addWithin(r)
 	r.TopDown, r.BottomUp = s.functions.Views(s.Rows)
 	r.Functions, r.Sampling = s.functions.Result()
 	s.addSpans(r, rowsToKeep(top))
@@ -38,7 +39,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	if s.Picture != nil {
 		s.Exchanges = new(timeline.Exchanges)
 	}
-	acrossRanks := s.waits.Result(r.Selection, s.options.Logs, s.Exchanges)
+	acrossRanks := s.waits.Result(s.options.Logs, s.Exchanges)
 	r.Messages = acrossRanks.Messages
 	r.Communication = acrossRanks.Communication
 	r.Notes = append(r.Notes, acrossRanks.Notes...)
@@ -71,7 +72,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	}
 	evidence := findings.Evidence{
 		Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap, Stalls: s.stallsByRank(),
-		Cores: job, ByConstruct: byConstruct, Functions: s.functions,
+		Cores: job, ByConstruct: byConstruct, Functions: s.functions, Clocks: s.clocks(),
 	}
 	evidence.Ledger = s.ledger(r, evidence, acrossRanks, lacksStart)
 	r.Efficiency, r.Losses = evidence.Ledger.Efficiency, evidence.Ledger.Result()
@@ -109,13 +110,14 @@ func (s *Summary) addSpans(r *model.Result, keep int) {
 		r.SpansLeftOut = all - len(shown)
 	}
 	lists.SortBy(shown, func(row *rows.Row) time.Duration { return row.Self })
-	moved := s.transfers.BytesByRow()
+	moved, clocks := s.transfers.BytesByRow(), s.clocks()
 	r.Spans = make([]model.Span, len(shown))
 	r.Covered = make([]time.Duration, len(shown))
 	for i, row := range shown {
 		r.Spans[i] = row.Span()
 		r.Spans[i].Bytes += moved[row]
 		r.Covered[i] = row.Covered()
+		r.Spans[i].Slowest.At = clocks[row.Slowest.Process].Began(row.Slowest.Begin)
 	}
 }
 
@@ -142,6 +144,9 @@ func (s *Summary) threads(from, to time.Duration) []model.Thread {
 	all := []model.Thread{}
 	for _, p := range processes {
 		covered := max(0, min(to, ends[recordingOf(p)])-max(from, p.RecordedFrom))
+		if p.clock != nil {
+			covered = p.clock.Length()
+		}
 		for _, t := range p.threads {
 			if t.Scheduling != nil { // the system may have seen it a moment longer
 				t.Wait = min(t.Wait, covered)
@@ -174,7 +179,7 @@ func (s *Summary) overlap(window time.Duration) (active time.Duration, processes
 	active = window
 	var lived, reached time.Duration
 	for i, life := range lives {
-		if i > 0 && life.First > reached {
+		if i > 0 && life.First > reached && s.options.Within == nil { // which has left those out
 			active -= life.First - reached
 		}
 		lived += life.Last - life.First

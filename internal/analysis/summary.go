@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/analysis/waits"
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
@@ -56,6 +57,7 @@ type processSummary struct {
 	ownTime time.Duration // from its start to its last notification, whatever the window
 	latest  time.Duration
 	stalled time.Duration
+	clock   *trace.Clock // nil unless its window has gaps
 	threads []model.Thread
 }
 
@@ -87,6 +89,9 @@ func (p *process) summary() *Summary {
 	if p.timeline != nil {
 		s.Picture = p.timeline.Picture(p.graphs.DeclaredSteps)
 	}
+	if p.timeline != nil && p.table.Clock != nil {
+		s.Picture = s.Picture.InTraceTime(p.table.Clock)
+	}
 	p.addThreads(s, seen)
 	return s
 }
@@ -102,11 +107,11 @@ func (p *process) addThreads(to *Summary, seen *cores.Seen) {
 	life, hasSpans := p.table.Life()
 	switch {
 	case hasSpans:
-		to.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, p.latest, p.stalled, threads}}
+		to.processes = []processSummary{{p.table.Process, p.number, life, p.latest - p.start, p.latest, p.stalled, p.table.Clock, threads}}
 		to.otherTracks = others
 		to.otherTracks.Work += unlisted
 	case len(threads) > 0 || unlisted > 0:
-		to.spanless = []processSummary{{Process: p.table.Process, threads: threads}}
+		to.spanless = []processSummary{{Process: p.table.Process, clock: p.table.Clock, threads: threads}}
 		to.spanlessOthers = unlisted
 	}
 }

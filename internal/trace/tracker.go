@@ -157,10 +157,11 @@ func (t *Tracker[T]) Search(on stream.Track, end *stream.Point, id uint64) *Span
 // EndSpan is End for a reader that has already found the span.
 func (t *Tracker[T]) EndSpan(s *Span[T], truncated bool) {
 	s.Track.Advance(t.Now)
-	if truncated || t.Late {
+	beganBeforeGap := s.Begin < t.entered
+	if truncated || t.Late || beganBeforeGap {
 		s.Truncated = true
 	}
-	if t.Early {
+	if t.Early && !beganBeforeGap {
 		s.Outside = true
 	}
 }

@@ -36,6 +36,8 @@ type Result struct {
 	// Selection is what the rest is about, and Window the part of Wall that is in it.
 	Selection subscriber.Selection `json:"selection,omitzero"`
 	Window    time.Duration        `json:"window_ns"`
+	// Within, unless it is nil, has narrowed Window further.
+	Within *Within `json:"within,omitempty"`
 	// Displaced is the wall time lost to waits for a CPU that the job's own threads do not explain. It is 0 unless that is much.
 	Displaced time.Duration `json:"displaced_ns,omitempty"`
 

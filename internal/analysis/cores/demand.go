@@ -49,7 +49,7 @@ func (m *Meter) observeQuota(o *stream.Occurrence) {
 	if period := samples.Duration(o.Attrs, samples.KeyPeriod); period > 0 {
 		q.cpus = float64(o.Attrs.Get(samples.KeyQuota).Unsigned()) / float64(period)
 	}
-	q.throttled += m.inJob(since).part(max(0, samples.Duration(o.Attrs, samples.KeyThrottled)))
+	q.throttled += m.inJob(m.inWindow(since)).part(max(0, samples.Duration(o.Attrs, samples.KeyThrottled)))
 }
 
 // pressure sums up some demands over time.

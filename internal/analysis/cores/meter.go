@@ -116,15 +116,15 @@ func (m *Meter) Observe(point *stream.Point, role traits.Role, o *stream.Occurre
 	if t == nil {
 		return
 	}
-	isInWindow := m.table.From <= o.Time && o.Time <= m.table.To
+	isInWindow := m.table.Includes(o.Time)
 	switch role {
 	case traits.Sample:
-		spins := m.judge.State(o.Stack, code.SpanOf(m.table, o)) != code.Working
-		t.recent.addSample(o.Time, spins, m.runtimes.HasTeamOpen())
 		if t.pool == nil && m.partOf(t) == Outsider {
 			t.pool = m.judge.PoolOf(o.Stack)
 		}
 		if isInWindow {
+			spins := m.judge.State(o.Stack, code.SpanOf(m.table, o)) != code.Working
+			t.recent.addSample(m.table.Hold(o.Time), spins, m.runtimes.HasTeamOpen())
 			m.placeSample(t, o)
 		}
 	case traits.FaultSample:
@@ -227,6 +227,9 @@ func (s stretch) addTo(when *series.Series, spent time.Duration) {
 	when.Add(s.from, s.to, s.part(spent))
 }
 
-func (m *Meter) inWindow(s stretch) stretch { return s.within(m.table.From, m.table.To) }
+// inWindow takes times of the trace, and returns those of the table, which all else here is in.
+func (m *Meter) inWindow(s stretch) stretch {
+	return stretch{m.table.Hold(s.from), m.table.Hold(s.to), s.whole}
+}
 
-func (m *Meter) inJob(s stretch) stretch { return m.inWindow(s).within(m.joined, m.left) }
+func (m *Meter) inJob(s stretch) stretch { return s.within(m.joined, m.left) }

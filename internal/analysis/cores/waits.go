@@ -48,10 +48,28 @@ type recent struct {
 	placed  [states]time.Duration
 	blocked [states]time.Duration
 	wakeUps [states]int
+	// These are of all the time that switches have told of, in the window or not.
+	preempted, off told
 
 	samples, computing, besideSerial int
 	// These are the times of the first and the last sample that counts in besideSerial.
 	first, last time.Duration
+}
+
+// told is some time, and the part of it that is known to be in the window.
+type told struct{ all, inWindow time.Duration }
+
+func (t *told) add(s, inWindow stretch) {
+	t.all += s.length()
+	t.inWindow += inWindow.length()
+}
+
+// partOf returns as much of a total as falls to a stretch in the window. Only what was not told is spread evenly.
+func (t told) partOf(total time.Duration, s stretch) time.Duration {
+	if t.all > total {
+		return series.Part(total, t.inWindow, t.all)
+	}
+	return t.inWindow + s.part(total-t.all)
 }
 
 func (r *recent) addSample(at time.Duration, spins, besideTeam bool) {
@@ -71,7 +89,14 @@ func (r *recent) addSample(at time.Duration, spins, besideTeam bool) {
 }
 
 func (m *Meter) observeOff(t *thread, o *stream.Occurrence) {
-	off := m.inWindow(stretchOf(o.Time, samples.Duration(o.Attrs, samples.KeyDuration)))
+	whole := stretchOf(o.Time, samples.Duration(o.Attrs, samples.KeyDuration))
+	unaccounted := whole.within(t.accounted, whole.to)
+	t.recent.off.add(unaccounted, m.inWindow(unaccounted))
+	if samples.IsSet(o.Attrs, samples.KeyPreempted) {
+		t.recent.preempted.add(unaccounted, m.inWindow(unaccounted))
+	}
+
+	off := m.inWindow(whole)
 	k, doing := t.track, t.state()
 	switch { // what came before the thread's last event was in other spans, and stays unplaced
 	case k != nil && doing == busy:
@@ -90,7 +115,7 @@ func (m *Meter) observeOff(t *thread, o *stream.Occurrence) {
 		t.recent.wakeUps[doing]++
 		return
 	}
-	t.recent.placed[doing] += off.within(t.accounted, off.to).length()
+	t.recent.placed[doing] += off.within(m.table.Hold(t.accounted), off.to).length()
 	if doing == calling {
 		t.queuedInCalls += m.inJob(off).length()
 		return
@@ -193,9 +218,10 @@ func total(byState [states]time.Duration) time.Duration {
 func (t *thread) intervalOf(u samples.Usage, s stretch) interval {
 	v := interval{Usage: u}
 	v.Interval = s.length()
-	v.Running = min(max(0, s.part(u.Running)), v.Interval)
-	v.Queued = min(max(0, s.part(u.Queued)), v.Interval-v.Running)
-	v.System = min(max(0, s.part(u.System)), v.Running)
+	off := t.recent.off.partOf(max(0, s.whole-u.Running), s)
+	v.Running = min(max(0, v.Interval-off), v.Interval)
+	v.Queued = min(max(0, t.recent.preempted.partOf(u.Queued, s)), v.Interval-v.Running)
+	v.System = min(max(0, series.Part(u.System, v.Running, min(u.Running, s.whole))), v.Running)
 	v.MinorFaults = s.count(u.MinorFaults)
 	v.MajorFaults = s.count(u.MajorFaults)
 	v.Switches = s.count(u.Switches)
@@ -303,7 +329,7 @@ func (t *thread) addTotals(v *interval) {
 // Code that ran meanwhile is not known to have run alone, so the thread is taken to have gone on as before.
 func (m *Meter) addLastStretch(t *thread, exit time.Duration) {
 	const longest = 500 * time.Millisecond // more than lies between two readings of a busy thread
-	s := m.inWindow(stretchOf(exit, exit-t.accounted)).within(0, t.accounted+longest)
+	s := m.inWindow(stretchOf(exit, exit-t.accounted).within(0, t.accounted+longest))
 	if s.length() > 0 {
 		t.beside.Add(s.from, s.to, scale(s.length(), t.lastBeside))
 	}

@@ -14,8 +14,10 @@ import (
 	"github.com/weft/weft/internal/analysis/ranks"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/teams"
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/stream"
 )
 
 // The kinds of finding.
@@ -52,6 +54,9 @@ const (
 
 // Evidence is what the rules need beyond the report.
 type Evidence struct {
+	// Clocks has those of the processes whose windows have gaps. Their instances have its times.
+	Clocks map[*stream.Process]*trace.Clock
+
 	Rows   []*rows.Row
 	Teams  *teams.Summary
 	Ranks  *ranks.Comparison

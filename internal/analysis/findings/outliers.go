@@ -112,7 +112,8 @@ func (o outlier) isExplainedBy(inner outlier) bool {
 }
 
 func (j *judge) addOutlier(o outlier) {
-	longest, median, began := units.Duration(o.Max()), units.Duration(o.median), units.Moment(o.Slowest.Begin)
+	clock := j.evidence.Clocks[o.Slowest.Process]
+	longest, median, began := units.Duration(o.Max()), units.Duration(o.median), units.Moment(clock.Began(o.Slowest.Begin))
 	message := fmt.Sprintf("1 of %d took %s, against a median of %s; it began at %s", o.Count, longest, median, began)
 	if o.spans > 1 {
 		message = fmt.Sprintf("%d of %d took up to %s, against a median of %s; the slowest began at %s", o.spans, o.Count, longest, median, began)
@@ -124,7 +125,7 @@ func (j *judge) addOutlier(o outlier) {
 	if o.row.HoldsCalls() || o.row.WasDelayed() {
 		end = o.Slowest.Begin + max(o.Max(), o.row.Max())
 	}
-	remedy := fmt.Sprintf("see what it did differently: --from %s --to %s", began, units.Moment(end))
+	remedy := fmt.Sprintf("see what it did differently: --from %s --to %s", began, units.Moment(clock.Ended(end)))
 	if o.Slowest.First && j.Skipped == 0 {
 		remedy = "it was the first: look for set-up, compilation or first touches of memory, and do those ahead of time"
 	}

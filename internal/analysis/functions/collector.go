@@ -84,7 +84,7 @@ func (c *Collector) placingsInSpans() (kept table[placing, weight]) {
 
 // Observe takes an instant of a [stream.SystemTrack].
 func (c *Collector) Observe(point *stream.Point, role traits.Role, o *stream.Occurrence) {
-	isInWindow := c.table.From <= o.Time && o.Time <= c.table.To
+	isInWindow := c.table.Includes(o.Time)
 	switch p := c.profile; {
 	case role == traits.ThreadUsage:
 		c.addUsage(samples.ReadUsage(o.Attrs), o.Time)
@@ -104,7 +104,7 @@ func (c *Collector) Observe(point *stream.Point, role traits.Role, o *stream.Occ
 func (c *Collector) addUsage(u samples.Usage, end time.Duration) {
 	p := c.profile
 	p.wasSampled = p.wasSampled || u.HasSamples
-	if inWindow := min(end, c.table.To) - max(end-u.Interval, c.table.From); inWindow > 0 {
+	if inWindow := c.table.Between(end-u.Interval, end); inWindow > 0 {
 		share := float64(inWindow) / float64(u.Interval)
 		p.running += time.Duration(share * float64(u.Running))
 		p.kernel += time.Duration(share * float64(u.System))

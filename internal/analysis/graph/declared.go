@@ -76,7 +76,7 @@ func (g *Graphs) BeginUnit(s *spans.Span) {
 		return
 	}
 	if !run.beganInWindow {
-		run.row, run.at = s.Data.Row, s.Begin
+		run.row, run.at = s.Data.Row, g.table.Clock.Began(s.Begin)
 		run.track = keptTrack(s)
 		run.launchOnly = s.Data.LaunchOnly
 		run.beganInWindow = g.table.Inside()

@@ -96,7 +96,7 @@ func (g *Graphs) endStretch(t *task) {
 	t.scope.work += t.own
 	t.worked += t.own
 	t.path, t.hasStep = s, true
-	t.own, t.at = 0, g.table.Now
+	t.own, t.at = 0, g.table.Clock.Began(g.table.Now)
 	if t.span != nil {
 		t.track = keptTrack(t.span)
 	}
@@ -163,7 +163,7 @@ func (g *Graphs) BeginTask(s *spans.Span) {
 		return
 	}
 	if t.row == nil {
-		t.row, t.at = s.Data.Row, s.Begin
+		t.row, t.at = s.Data.Row, g.table.Clock.Began(s.Begin)
 		t.track = keptTrack(s)
 		for _, join := range t.joins {
 			t.path = longer(t.path, join.path)

@@ -17,11 +17,19 @@ import (
 type Memory struct {
 	table     *spans.Table
 	charted   bool
+	origin    time.Duration // of the curves
 	spaces    []*space
 	byName    map[string]*space
 	finalized []string // the streams whose runtimes have shut down
 	// missesEvents says that frees may have gone unrecorded.
 	missesEvents bool
+	// changed has the labels that have changed in the present gap of the window.
+	changed []changed
+}
+
+type changed struct {
+	in    *space
+	label *label
 }
 
 type space struct {
@@ -49,13 +57,14 @@ type label struct {
 	atPeak     uint64
 	peakNumber int
 	scratch    bool
+	isChanged  bool
 }
 
 const unknown = "(unknown)"
 
-// New returns an analysis that has seen nothing. If charted, it also keeps curves.
-func New(table *spans.Table, charted bool) *Memory {
-	return &Memory{table: table, charted: charted, byName: make(map[string]*space)}
+// New returns an analysis that has seen nothing. If charted, it also keeps curves from some time on.
+func New(table *spans.Table, charted bool, origin time.Duration) *Memory {
+	return &Memory{table: table, charted: charted, origin: origin, byName: make(map[string]*space)}
 }
 
 func (m *Memory) space(name string) *space {
@@ -129,15 +138,35 @@ func (m *Memory) setLive(in *space, l *label, live uint64) {
 	l.atPeak = l.liveAt(in.peak)
 	l.peakNumber = in.peak.number
 	l.live = live
-	if live > l.most || m.table.Early {
-		l.most = live
+	switch {
+	case !m.table.IsInGap():
+		m.noteLevels(in, l, m.table.Now, m.table.Early)
+	case !l.isChanged:
+		l.isChanged = true
+		m.changed = append(m.changed, changed{in, l})
 	}
-	if in.Live > in.peak.bytes || m.table.Early {
-		in.peak = peak{bytes: in.Live, at: m.table.Now, number: in.peak.number + 1}
+}
+
+// noteLevels takes what is live now. If isEarly, that replaces all before it.
+func (m *Memory) noteLevels(in *space, l *label, now time.Duration, isEarly bool) {
+	if l.live > l.most || isEarly {
+		l.most = l.live
+	}
+	if in.Live > in.peak.bytes || isEarly {
+		in.peak = peak{bytes: in.Live, at: m.table.Clock.Began(now), number: in.peak.number + 1}
 	}
 	if m.charted {
-		in.curve.add(m.table.Now-m.table.From, in.Live, m.table.Early)
+		in.curve.add(m.table.Clock.Began(now)-m.origin, in.Live, isEarly)
 	}
+}
+
+// Resume is called when a gap in the window has ended. Of what changed in it, only the outcome counts.
+func (m *Memory) Resume(at time.Duration) {
+	for _, c := range m.changed {
+		c.label.isChanged = false
+		m.noteLevels(c.in, c.label, at, false)
+	}
+	m.changed = m.changed[:0]
 }
 
 func (l *label) liveAt(latest peak) uint64 {

@@ -90,7 +90,7 @@ func NewTable(process *stream.Process, selection subscriber.Selection) *Table {
 
 // SetStart comes before any span. The first thread of the process is taken to have run since
 // start, or since its first span if that is earlier.
-func (t *Table) SetStart(start time.Duration) { t.tracks.start = start }
+func (t *Table) SetStart(start time.Duration) { t.tracks.start = t.Hold(start) }
 
 // Begin opens a span on a track, which is nil if it is not known.
 func (t *Table) Begin(k *Track, o *stream.Occurrence, p *Point) *Span {

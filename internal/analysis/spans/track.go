@@ -50,7 +50,7 @@ func (t *Table) addTrack(k *Track) {
 	}
 	if len(all.kept) == 0 {
 		if k.Kind == stream.ThreadTrack && !t.Resumed {
-			since = min(max(all.start, t.From), t.Now)
+			since = min(all.start, t.Now)
 		}
 		all.start = since
 	}

@@ -33,7 +33,7 @@ func (t *Table) EndOwnCode(member, next *Span, o *stream.Occurrence) *rows.Call 
 	call.Self += ran
 	call.Count++
 	row.Self += ran
-	isCut := t.Late || t.Now-ran <= t.From
+	isCut := t.Cuts(t.Now - ran)
 	if isSlowest := row.Add(ran, isCut); isSlowest {
 		row.SetSlowest(rows.Instance{Process: t.Process, Track: member.Track.ID, Begin: t.Now - ran, Truncated: isCut})
 	}

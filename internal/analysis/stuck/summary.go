@@ -49,7 +49,7 @@ func (w *Watch) Summary() *Summary {
 	if w == nil || w.size == 0 && !w.table.Process.Ranked {
 		return new(Summary)
 	}
-	r := &rank{number: w.rank, host: w.table.Process.Host, seenUntil: w.table.Now, entered: make(map[uint64]collective)}
+	r := &rank{number: w.rank, host: w.table.Process.Host, seenUntil: w.table.Clock.Ended(w.table.Now), entered: make(map[uint64]collective)}
 	if w.size == 0 {
 		r.number = int32(w.table.Process.Rank)
 	}

@@ -101,7 +101,7 @@ func (t *Timeline) Observe(point *stream.Point, role traits.Role, o *stream.Occu
 	}
 	switch role {
 	case traits.Sample:
-		if o.Stack != nil && t.table.From <= o.Time && o.Time <= t.table.To {
+		if o.Stack != nil && t.table.Includes(o.Time) {
 			t.addSample(th, o)
 		}
 	case traits.OffCPU:
@@ -183,7 +183,7 @@ func (t *Timeline) draw(th *thread) *Track {
 
 // addQueued takes the waits for a CPU in an interval that has just ended.
 func (t *Timeline) addQueued(th *thread, end, length, queued time.Duration) {
-	from, to := max(end-length, t.table.From), min(end, t.table.To)
+	from, to := t.table.Hold(end-length), t.table.Hold(end)
 	if to <= from || queued <= 0 || t.draw(th) == nil {
 		return
 	}
@@ -208,7 +208,7 @@ func (t *Timeline) functionAt(place *payload.Interned) Function {
 }
 
 func (t *Timeline) addSample(th *thread, o *stream.Occurrence) {
-	s := Sample{o.Time, max(1, samples.Duration(o.Attrs, samples.KeyPeriod)), t.functionAt(o.Stack.Place)}
+	s := Sample{t.table.Hold(o.Time), max(1, samples.Duration(o.Attrs, samples.KeyPeriod)), t.functionAt(o.Stack.Place)}
 	in := code.SpanOf(t.table, o)
 	var row *rows.Row
 	if in != nil {

@@ -67,6 +67,9 @@ func (t *Timeline) addStep(to *Path, k *spans.Track, row *rows.Row, begin, end t
 		to.LacksTracks = true
 		return
 	}
+	length := end - begin
+	begin = t.table.Hold(begin) // a step has the time of the trace
+	end = begin + length
 	to.Add(k.Track, begin, end)
 	t.TakeFault(spans.Fault{Cause: model.LossCriticalPath, Row: row, Track: k, Begin: begin, End: end, Cost: end - begin})
 }

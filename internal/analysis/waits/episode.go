@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/report/model"
 )
@@ -104,18 +105,18 @@ func (e *episode) beginCall(at *site, isSelected bool, now time.Duration) {
 }
 
 // count adds the time that the open call has taken so far.
-func (e *episode) count(now time.Duration, w window) {
+func (e *episode) count(now time.Duration, w *trace.Window) {
 	if e.isInCall {
 		spent := &e.parts[e.current].time
 		spent.whole += now - e.counted
-		spent.counted += w.within(e.counted, now)
+		spent.counted += w.Between(e.counted, now)
 		e.counted = now
 	}
 }
 
 // shorten takes time off its end, first off the latest call. It returns how much of that was in the window.
-func (e *episode) shorten(length time.Duration, w window) (counted time.Duration) {
-	rest := amount{length, w.within(e.counted-length, e.counted)}
+func (e *episode) shorten(length time.Duration, w *trace.Window) (counted time.Duration) {
+	rest := amount{length, w.Between(e.counted-length, e.counted)}
 	for i := range e.parts {
 		p := &e.parts[(e.current+i)%len(e.parts)]
 		taken := rest.atMost(p.time)
@@ -176,7 +177,7 @@ func (r *rank) open(thread int) (e *episode) {
 
 // wait says that an episode has waited up to now for another rank.
 func (r *rank) wait(e *episode, on *edge, now time.Duration) {
-	e.count(r.now, r.replay.window)
+	e.count(r.now, &r.log.Window)
 	slot, by := holdOf(on), r.replay.ranks[on.from]
 	e.holds[1] = hold{}                                                         // a later sender leaves no wait for a receiver
 	metAt := min(r.meetings.lastWith(r.index, &by.meetings, by.index), e.begin) // another thread may have met it since
@@ -203,7 +204,7 @@ func (e *episode) wasIdle(until time.Duration) bool {
 
 // close splits the time of an episode that has ended.
 func (r *rank) close(e *episode) {
-	e.count(r.now, r.replay.window)
+	e.count(r.now, &r.log.Window)
 	for slot := range e.holds {
 		if e.holds[slot].by != nil {
 			r.closeHold(e, slot)

@@ -33,13 +33,13 @@ func (r *rank) drawWait(e *episode, slot int, shares []share) {
 	if !longest.isSelected || waited == 0 {
 		return
 	}
-	h, within := &e.holds[slot], r.replay.window
+	h, window := &e.holds[slot], &r.log.Window
 	w := timeline.Wait{
 		Of: r.log.Process, For: h.by.log.Process, Kind: kindNames[h.kind], Row: longest.site.row,
-		Begin: within.hold(e.begin), End: within.hold(r.now), From: within.hold(e.begin), Until: within.hold(h.until), Waited: waited,
+		Begin: window.Next(e.begin), End: window.Last(r.now), From: window.Next(e.begin), Until: window.Last(h.until), Waited: waited,
 	}
 	if slot == 1 {
-		w.From = within.hold(e.heldUntil(e.begin))
+		w.From = window.Next(e.heldUntil(e.begin))
 	}
 	var root share
 	for _, s := range shares {
@@ -66,9 +66,9 @@ func (t *totals) drawnDoing(id causeID) *model.Doing {
 
 // drawPiece takes one of the critical path, which has so much time in the window.
 func (t *totals) drawPiece(of *rank, end, length time.Duration) {
-	end = t.window.hold(end)
-	t.drawn.Path.Add(stream.Track{Process: of.log.Process}, end-length, end)
+	window := &of.log.Window
+	end = window.Hold(end)
+	for s := range window.Clock.Between(end-length, end) {
+		t.drawn.Path.Add(stream.Track{Process: of.log.Process}, s.From, s.To)
+	}
 }
-
-// hold returns the nearest time that is in the window.
-func (w window) hold(at time.Duration) time.Duration { return min(max(at, w.from), w.to) }

@@ -140,7 +140,7 @@ func (r *rank) pass(until time.Duration) {
 	if r.stage != running {
 		return
 	}
-	length := r.replay.window.within(from, until)
+	length := r.log.Window.Between(from, until)
 	if len(r.inCalls) > 0 {
 		r.passInCall(r.inCalls[len(r.inCalls)-1], length)
 		return
@@ -227,7 +227,7 @@ func (r *rank) endCall(s *msglog.Step) {
 	if e == nil || !e.isInCall {
 		return
 	}
-	e.count(r.now, r.replay.window)
+	e.count(r.now, &r.log.Window)
 	e.isInCall = false
 	row := e.site().row
 	if at := slices.Index(r.inCalls, e); at >= 0 {
@@ -247,7 +247,7 @@ func (r *rank) endCall(s *msglog.Step) {
 // shorten gives the rank back the time that polls seemed to take, as far as no other call had it.
 func (r *rank) shorten(s *msglog.Step) {
 	if e := r.threads[s.Thread]; e != nil {
-		freed := min(e.shorten(s.Length, r.replay.window), e.alone)
+		freed := min(e.shorten(s.Length, &r.log.Window), e.alone)
 		e.alone -= freed
 		r.addOutside(freed)
 	}

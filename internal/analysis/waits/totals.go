@@ -7,12 +7,10 @@ import (
 	"github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/analysis/waits/msglog"
 	"github.com/weft/weft/report/model"
-	"github.com/weft/weft/subscriber"
 )
 
 // totals add up all jobs. Ranks of the same number count as one.
 type totals struct {
-	window window
 	doings numbering[doing, doingID]
 	causes numbering[cause, causeID]
 
@@ -49,10 +47,9 @@ type waitSums struct {
 
 type causeSums struct{ waited, indirect time.Duration }
 
-func newTotals(selection subscriber.Selection) *totals {
-	from, to := selection.Window()
+func newTotals() *totals {
 	return &totals{
-		window: window{from, to}, doings: newNumbering[doing](doingID(1)), causes: newNumbering[cause](firstCause),
+		doings: newNumbering[doing](doingID(1)), causes: newNumbering[cause](firstCause),
 		traffic: make(map[[2]int32]volume), byRank: make(map[int32]*rankSums), byCall: make(map[*rows.Row]*callSums),
 		onPath: make(map[cause]time.Duration),
 	}

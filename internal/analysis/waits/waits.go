@@ -20,7 +20,6 @@ import (
 	"github.com/weft/weft/internal/analysis/waits/sorted"
 	"github.com/weft/weft/internal/trace/spill"
 	"github.com/weft/weft/report/model"
-	"github.com/weft/weft/subscriber"
 )
 
 // Summary is the logs of some processes. The zero value has none.
@@ -66,11 +65,11 @@ var (
 
 // Result replays the logs, which were written to a store. It does not change the summary.
 // Unless drawn is nil, it is given the messages, the waits and the critical path.
-func (s *Summary) Result(selection subscriber.Selection, store *spill.Store, drawn *timeline.Exchanges) Result {
+func (s *Summary) Result(store *spill.Store, drawn *timeline.Exchanges) Result {
 	if len(s.logs) == 0 {
 		return Result{}
 	}
-	sums := newTotals(selection)
+	sums := newTotals()
 	sums.drawn, sums.drawnDoings = drawn, make(map[causeID]*model.Doing)
 	err := store.Err()
 	for _, j := range splitIntoJobs(s.logs) {
@@ -96,12 +95,4 @@ func analyse(j *job, sums *totals) error {
 		newReplay(j, sums, limits).run(all)
 	}
 	return limits.Store.Err()
-}
-
-// window is the time that is counted.
-type window struct{ from, to time.Duration }
-
-// within returns how much of an interval is in the window.
-func (w window) within(begin, end time.Duration) time.Duration {
-	return max(0, min(end, w.to)-max(begin, w.from))
 }

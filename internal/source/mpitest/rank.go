@@ -88,9 +88,12 @@ func (r Rank) Now() time.Duration { return r.now }
 func (r Rank) Work(d time.Duration) { r.now += d }
 
 // Range passes time in an NVTX range.
-func (r Rank) Range(name string, d time.Duration) {
+func (r Rank) Range(name string, d time.Duration) { r.In(name, func() { r.Work(d) }) }
+
+// In runs some of the program in an NVTX range.
+func (r Rank) In(name string, body func()) {
 	r.file.put(r.now, pushRecord, uint32(r.file.text(name)), 0, 0, 0, 0)
-	r.now += d
+	body()
 	r.file.put(r.now, popRecord, 0, 0, 0, 0)
 }
 

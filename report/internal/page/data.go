@@ -32,7 +32,8 @@ type data struct {
 }
 
 func newData(r *model.Result, a *analysis.Summary, top int) *data {
-	d := &data{From: r.Selection.From, Window: r.Window}
+	d := new(data)
+	d.From, d.Window = analysis.Extent(r)
 	d.addConstructs(r, a, top)
 	d.startLeads(r, a)
 	d.addHeading(r)

@@ -19,7 +19,7 @@ type curve struct {
 
 func (d *data) addMemory(r *model.Result, a *analysis.Summary) {
 	d.Curves = []curve{}
-	for _, c := range a.Memory.Curves(r.Window) {
+	for _, c := range a.Memory.Curves(d.Window) {
 		d.Curves = append(d.Curves, curve{shorten(inProcess(c.Name, c.Process, a)), c.Step, c.Levels})
 	}
 }

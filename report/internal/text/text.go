@@ -104,7 +104,10 @@ func Heading(r *model.Result) []string {
 	if r.Communication != nil {
 		lines = append(lines, ending(r.Communication)...)
 	}
-	if s := r.Selection; s.From > 0 || s.To > 0 {
+	if w := r.Within; w != nil {
+		note("narrowed to the ", units.Duration(r.Window), " within ", w.Name, ": ", units.Count(w.Count, "time"),
+			" from ", units.Moment(w.From), " to ", units.Moment(w.To))
+	} else if s := r.Selection; s.From > 0 || s.To > 0 {
 		note("narrowed to the ", units.Duration(r.Window), " from ", units.Moment(s.From))
 	}
 	if names := slices.Concat(r.Selection.Streams, r.Selection.Names); len(names) > 0 {

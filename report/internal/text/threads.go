@@ -72,9 +72,16 @@ func (p *printer) schedulingTable(r *model.Result) {
 	})
 }
 
+func ownWindow(r *model.Result) string {
+	if r.Within != nil {
+		return "its own process's time within " + r.Within.Name
+	}
+	return "the time that its own file covers"
+}
+
 func (p *printer) threads(r *model.Result) {
 	if slices.ContainsFunc(r.Threads, func(t model.Thread) bool { return !t.Others && covered(t) != r.Window }) {
-		p.line("Threads: each row adds up to the time that its own file covers")
+		p.line("Threads: each row adds up to ", ownWindow(r))
 	} else {
 		p.line("Threads: each row adds up to ", units.Duration(r.Window))
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/rows"
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/messages"
 	"github.com/weft/weft/internal/trace/spill"
 	"github.com/weft/weft/stream"
@@ -23,6 +24,8 @@ type Log struct {
 	Host       string
 	// First is the begin of its first call, and Last the time of its last step.
 	First, Last time.Duration
+	// Window is the time that counts.
+	Window trace.Window
 
 	// Sites are what steps refer to, by index: calls, and the spans of other streams.
 	Sites []Site

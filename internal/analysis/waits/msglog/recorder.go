@@ -257,6 +257,7 @@ func (r *Recorder) Log(latest time.Duration) *Log {
 	}
 	log := r.log
 	log.Last = r.steps.time
+	log.Window = r.table.Window
 	log.Sites = slices.Clone(log.Sites)
 	log.Steps = r.steps.stream.Snapshot()
 	r.addOperations(&log)
