@@ -216,21 +216,9 @@ func TestAFunctionsNameStaysText(t *testing.T) {
 		}
 	}
 	page := pageOf(t, s, "names")
-	for _, raw := range []string{"<img", `\u001b`, "\u202e", strings.Repeat("x", 2000)} {
+	for _, raw := range []string{"<img", `\u001b`, "\u202e"} {
 		assert.Zero(t, strings.Count(page, raw), "%.10q", raw)
 	}
-}
-
-func TestFunctionsInABrowser(t *testing.T) {
-	t.Parallel()
-	seen := browse(t, pageOf(t, plainProgram(), "plain"))
-	assert.Equal(t, []string{"Findings", "Flame graph", "Functions", "Hot lines"}, seen.Sections)
-	assert.Equal(t, "solve at app.c:21\nsample/function\n140 ms (70.0%), self 40.0 ms\nestimated from samples", seen.Tips[1])
-
-	seen = browse(t, pageOf(t, sampledFaults(hostileFunction), "names"))
-	assert.Equal(t, "names - weft", seen.Title)
-	assert.Zero(t, seen.Foreign)
-	assert.Contains(t, seen.Findings[0], "</script><img/src=x/onerror=document.title=1>")
 }
 
 func TestEverNewStacksTakeBoundedMemory(t *testing.T) {

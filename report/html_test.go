@@ -1,16 +1,11 @@
 package report_test
 
+// The page as a whole. The files page_*_test.go have its parts.
+
 import (
 	"bytes"
-	"context"
-	"encoding/json"
 	"fmt"
-	"html"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -18,77 +13,59 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/weft/weft/internal/native"
+	"github.com/weft/weft/internal/native/browser"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
 )
 
-func pageOf(t *testing.T, s *script, title string) string {
-	r, summary := s.replay(report.ForHTML())
+func pageOf(t *testing.T, s *script, title string, options ...report.Option) string {
+	r, summary := s.replay(append(options, report.ForHTML())...)
 	var page strings.Builder
 	require.NoError(t, r.WriteHTML(&page, title, summary, 0))
 	return page.String()
 }
 
-// visit is what testdata/visit.js saw as it used the page.
-type visit struct {
-	Errors, Sections, Findings, Notes, Ranges, Sorted, Tips []string
-	Title                                                   string
-	Foreign, Requests                                       int
-	Painted                                                 map[string]bool
-}
+func pageOfJob(t *testing.T, paths []string) string { return pageOfRanks(t, paths, nil) }
 
-func browse(t *testing.T, page string) (seen visit) {
-	native.Require(t, "chromium")
-	driver, err := os.ReadFile("testdata/visit.js")
+func pageOfRanks(t *testing.T, paths []string, isChosen func(rank int) bool) string {
+	r := report.New(report.ForHTML())
+	summary, err := r.Replay(recording.ReplayOptions{Ranks: isChosen}, paths...)
 	require.NoError(t, err)
-	dir := t.TempDir()
-	path := filepath.Join(dir, "page.html")
-	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(page, "<body>", "<body><script>"+string(driver)+"</script>", 1)), 0o600))
-
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	browser := exec.CommandContext(ctx, "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-		"--disable-background-networking", "--disable-component-update", "--user-data-dir="+filepath.Join(dir, "profile"),
-		"--window-size=1280,2000", "--dump-dom", "file://"+path)
-	if os.Geteuid() == 0 { // it will not start otherwise
-		browser.Args = append(browser.Args, "--no-sandbox")
-	}
-	var log bytes.Buffer
-	browser.Stderr = &log
-	dom, err := browser.Output()
-	require.NoError(t, err, log.String())
-	found := regexp.MustCompile(`<output>(.*)</output>`).FindSubmatch(dom)
-	require.NotNil(t, found, "the page did not finish")
-	require.NoError(t, json.Unmarshal([]byte(html.UnescapeString(string(found[1]))), &seen))
-	assert.Empty(t, seen.Errors)
-	assert.Zero(t, seen.Requests)
-	return seen
+	var page strings.Builder
+	require.NoError(t, r.WriteHTML(&page, "job", summary, 0))
+	return page.String()
 }
 
-func TestThePageInABrowser(t *testing.T) {
+// hasWork is true of the last canvas in args[0] if some of it has one of the cool hues of work.
+const hasWork = `((canvas) => {
+	const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+	return pixels.some((red, i) => i % 4 === 0 && Math.max(pixels[i + 1], pixels[i + 2]) > red + 50);
+})(all(args[0] + " canvas").pop())`
+
+func TestTextFromATraceStaysTextOnThePage(t *testing.T) {
+	browser.Require(t)
 	t.Parallel()
-	const name = `</script><!--<img src=x onerror="document.title='run'">&amp;`
-	seen := browse(t, pageOf(t, everything(name), name))
-	assert.Equal(t, name+" - weft", seen.Title)
-	assert.Zero(t, seen.Foreign)
-	assert.Equal(t, []string{
-		"Findings", "Timeline", "Flame graph", "Memory", "Spans", "Threads", "Imbalance", "Blame",
-		"Task graphs", "On the critical paths", "Allocations", "Transfers", "Copies between spaces",
-	}, seen.Sections)
-	at := name + " at app.c:7"
-	assert.Equal(t, []string{"imbalance" + at, "repeated_copy" + at, "serial" + at, "leak" + at}, seen.Findings)
-	assert.Equal(t, map[string]bool{"timeline": true, "flame-graph": true, "memory": true}, seen.Painted)
-	assert.Equal(t, []string{"--from 0.000000s --to 0.500000s", "--from 0.125000s --to 0.375000s", "--from 0.150000s --to 0.400000s"}, seen.Ranges)
-	assert.Equal(t, []string{"600 ms", "0 ns"}, seen.Sorted)
-	assert.Equal(t, []string{
-		at + "\nompt/parallel\n300 ms from 0.200000s",
-		at + "\nompt/parallel\n600 ms (75%), self 0 ns, count 1",
-		at + "\nompt/parallel\n600 ms (75%), self 0 ns, count 1",
-	}, seen.Tips)
+	const name = `</script><!--<script><img src=x onerror="document.title='run'">&amp;`
+	browser.Each(t, pageOf(t, everything(name), name), func(t *testing.T, p *browser.Page) {
+		assert.Subset(t, p.Texts("h2"), []string{
+			"Findings", "Timeline", "Flame graph", "Memory", "Spans", "Threads", "Imbalance", "Blame",
+			"Task graphs", "On the critical paths", "Allocations", "Transfers", "Copies between spaces",
+		})
+		at := name + " at app.c:7"
+		assert.Contains(t, p.Texts(".finding b"), at)
+		for _, part := range []string{"#flame-graph", "#memory"} {
+			p.Expect(hasWork, true, part)
+		}
+		p.Click("#search input")
+		p.Type("<img")
+		p.Move(p.Box("#flame-graph canvas").At(0.1, 25))
+		p.ExpectMatch("#tip", `^\Q`+at+`\E\n`)
+		p.Expect(`[document.title, all("img").length, all("script").length]`, []any{name + " - weft", 0, 3})
+	})
 }
 
 func TestThePageOfALargeTraceIsSmall(t *testing.T) {
+	browser.Require(t)
 	t.Parallel()
 	s, random := goroutines(), rand.New(rand.NewPCG(1, 2))
 	names := make([]string, 6000)
@@ -101,9 +78,34 @@ func TestThePageOfALargeTraceIsSmall(t *testing.T) {
 	}
 	page := pageOf(t, s, "large")
 	assert.Less(t, len(page), 10_000_000)
-	seen := browse(t, page)
-	assert.True(t, seen.Painted["timeline"])
-	assert.Regexp(t, `^Spans within .* are drawn as one.*Only the first 256 tracks are drawn.$`, strings.Join(seen.Notes, ""))
+	assert.NotContains(t, page, "cut to fit")
+	browser.Each(t, page, func(t *testing.T, p *browser.Page) {
+		p.ExpectMatch("#spans > p", `^\d+ more rows are left out`)
+		p.Click("#spans .more")
+		p.Expect(`all("#spans tbody tr").length > 200`, true)
+		p.Press("/")
+		p.Type("<*nothing")
+		p.ExpectTexts("#search output", "no matches")
+	})
+}
+
+func TestNamesAreCutOnlyIfThePageCouldNotHoldThem(t *testing.T) {
+	t.Parallel()
+	pageWith := func(count, length int) string {
+		s := goroutines()
+		for i := range time.Duration(count) {
+			half := strings.Repeat("é", length/4)
+			s.span(region, fmt.Sprint(half, int(i), half), 1, i*ms, i*ms+ms)
+		}
+		return pageOf(t, s, "long")
+	}
+	whole := pageWith(2, 200_000)
+	assert.Equal(t, 0, strings.Count(whole, "cut to fit"))
+	for count, length := range map[int]int{2: 6_000_000, 300: 40_000} {
+		page := pageWith(count, length)
+		assert.Less(t, len(page), 10_000_000)
+		assert.GreaterOrEqual(t, strings.Count(page, "[cut to fit the page, #"), count)
+	}
 }
 
 func TestAPageNeedsItsOption(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/internal/source/mpitest"
-	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
 )
 
@@ -65,26 +64,6 @@ func TestTheViewsOfMPIEscapeNames(t *testing.T) {
 	for _, view := range []string{"findings", "ranks", "waits", "path"} {
 		assert.Contains(t, strings.Join(wordsOf(t, r, 10, view), "\n"), `a\x1b[2J\n\u202e`, view)
 	}
-}
-
-func pageOfJob(t *testing.T, paths []string) string {
-	r := report.New(report.ForHTML())
-	summary, err := r.Replay(recording.ReplayOptions{}, paths...)
-	require.NoError(t, err)
-	var page strings.Builder
-	require.NoError(t, r.WriteHTML(&page, "job", summary, 0))
-	return page.String()
-}
-
-func TestThePageOfAJobInABrowser(t *testing.T) {
-	t.Parallel()
-	seen := browse(t, pageOfJob(t, ringOf(t, 2, `</script><img src=x onerror="document.title='run'">`, true)))
-	assert.Equal(t, "job - weft", seen.Title)
-	assert.Zero(t, seen.Foreign)
-	assert.Subset(t, seen.Sections, []string{
-		"Where each rank was when the job ended", "MPI calls", "Waits for other ranks", "Root causes of waits",
-		"Critical path across ranks", "Each rank's time", "Messages between ranks",
-	})
 }
 
 func TestTopShortensListsAndNoTotal(t *testing.T) {

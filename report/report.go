@@ -37,13 +37,20 @@ type Report struct {
 // Option changes a report as it is made.
 type Option func(*options)
 
-type options struct{ analysis analysis.Options }
+type options struct {
+	analysis analysis.Options
+	source   string
+}
 
 // Narrow makes the report one on part of a trace. As a subscriber, it must still hear all of it.
 func Narrow(to subscriber.Selection) Option { return func(o *options) { o.analysis.Selection = to } }
 
 // ForHTML has the report keep the timeline and the curves that [Report.WriteHTML] draws.
 func ForHTML() Option { return func(o *options) { o.analysis.Pictured = true } }
+
+// WithSource has [Report.WriteHTML] show the source lines around each finding's place. Only regular
+// files beneath dir are read, and a file is found there by the end of its path.
+func WithSource(dir string) Option { return func(o *options) { o.source = dir } }
 
 // ForTop says that at most n entries of a list will be shown, or all if n is 0. A result then leaves out
 // the smallest of very many constructs, and the lists inside the spaces and graphs that come after
@@ -118,5 +125,5 @@ func (r *Report) WriteHTML(w io.Writer, title string, summary recording.Summary,
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return page.Write(w, title, r.analysis.Summary(), summary, max(top, 0))
+	return page.Write(w, r.analysis.Summary(), summary, page.Options{Title: title, Top: max(top, 0), Source: r.options.source})
 }

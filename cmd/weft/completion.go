@@ -56,6 +56,8 @@ func completeFlag(flag *pflag.Flag) cobra.CompletionFunc {
 		return withExtension("html")
 	case strings.Contains(value, "|"):
 		return oneOf(strings.Split(value, "|"))
+	case value == "DIR":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	case value == "FILE" || value == "OUT":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	default:

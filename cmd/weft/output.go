@@ -43,12 +43,16 @@ func checkOutput(output string, inputs []string) error {
 	return nil
 }
 
-// writeOutput gives write the file that -o names. A regular file appears, or is
-// replaced, only if write succeeds.
+// writeOutput gives write the file that -o names.
 func writeOutput(output string, write func(io.Writer) error) error {
 	if output == standardOutput {
 		return write(os.Stdout)
 	}
+	return writeWhole(output, write)
+}
+
+// writeWhole gives write a file. A regular one appears, or is replaced, only if write succeeds.
+func writeWhole(output string, write func(io.Writer) error) error {
 	if info, err := os.Stat(output); err == nil && !info.Mode().IsRegular() { // a pipe or a device cannot be replaced
 		file, err := os.OpenFile(output, os.O_WRONLY, 0)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -24,6 +25,7 @@ type reportFlags struct {
 	selectionFlags
 	json     bool
 	html     string
+	source   string
 	views    []string
 	top      uint
 	topGiven bool
@@ -33,6 +35,7 @@ func (f *reportFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object, with every view")
 	flags.StringVar(&f.html, "html", "", "write the report as one page to `FILE`")
+	flags.StringVar(&f.source, "source", "", "show on the page the source lines of each finding, from the files beneath `DIR`")
 	flags.StringSliceVar(&f.views, "view", nil, "print this `LIST` of views, or all: "+strings.Join(report.Views(), ", "))
 	flags.UintVar(&f.top, "top", 0, "show at most `N` rows of each list; 0 shows all (default: 10, 30 in a view, and all in JSON)")
 	f.selectionFlags.addTo(command)
@@ -55,7 +58,23 @@ func (f *reportFlags) check(command *cobra.Command) error {
 			return err
 		}
 	}
+	if command.Flags().Changed("source") {
+		if err := f.checkSource(); err != nil {
+			return err
+		}
+	}
 	return f.selectionFlags.check(command)
+}
+
+func (f *reportFlags) checkSource() error {
+	if f.html == "" {
+		return errors.New("--source shows lines on the page, so it needs --html")
+	}
+	folder, err := os.OpenRoot(f.source)
+	if err != nil {
+		return fmt.Errorf("--source takes a folder that can be read, not %q", f.source)
+	}
+	return folder.Close()
 }
 
 // checkPage keeps `--html a.weft b.weft` from destroying a trace, and a long run from ending in a missing folder.
@@ -98,7 +117,7 @@ func (f *reportFlags) print(paths ...string) error {
 	if f.html == "" {
 		options = append(options, report.ForTop(f.rows()))
 	} else { // the page makes a result of its own, so the one below need only show whether there are spans
-		options = append(options, report.ForHTML(), report.ForTop(1))
+		options = append(options, report.ForHTML(), report.WithSource(f.source), report.ForTop(1))
 	}
 	r := report.New(options...)
 	summary, err := f.replayInto(r, paths...)
@@ -137,7 +156,10 @@ func (f *reportFlags) writePage(r *report.Report, paths []string, summary record
 	if err := checkPage(f.html); err != nil { // `weft run` may have recorded into it since
 		return err
 	}
-	return os.WriteFile(f.html, page.Bytes(), 0o666)
+	return writeWhole(f.html, func(out io.Writer) error {
+		_, err := page.WriteTo(out)
+		return cannotWrite(f.html, err)
+	})
 }
 
 func reportCommand() *cobra.Command {

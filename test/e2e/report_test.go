@@ -60,6 +60,9 @@ func TestMistakesInAskingForAReport(t *testing.T) {
 		"report --json --html a.html T":     "html json",
 		"report --html T T":                 "trace.weft is a trace",
 		"report --html absent/a.html T":     "a folder that exists",
+		"report --source . T":               "it needs --html",
+		"report --html a --source T T":      `a folder that can be read, not "trace.weft"`,
+		"run --html a --source b touch ran": `a folder that can be read, not "b"`,
 		"run --view tree -- touch ran":      "--view takes",
 		"diff T":                            "name two trace files",
 		"diff T absent.weft":                "cannot read absent.weft",
@@ -82,6 +85,28 @@ func TestRunWritesAPage(t *testing.T) {
 	page, err := os.ReadFile(s.path("page.html"))
 	require.NoError(t, err)
 	assert.Contains(t, string(page), `"label":"main at regions.c:8"`)
+}
+
+func TestAPageShowsSourceFromAnotherFolder(t *testing.T) {
+	s := newShell(t)
+	s.borrow("../report/testdata/openmp-imbalance.weft")
+	f := s.report().Findings[0]
+	require.NoError(t, os.Mkdir(s.path("src"), 0o700))
+	s.write("src/"+filepath.Base(f.File), []byte(strings.Repeat("\n", f.Line-1)+"at_fault();\n"))
+	s.must(weftPath, "report", "--html", "page.html", "--source", "src", trace)
+	page, err := os.ReadFile(s.path("page.html"))
+	require.NoError(t, err)
+	assert.Contains(t, string(page), `"lines":["","","","","","at_fault();"]`)
+}
+
+func TestAPageThatCannotBeWrittenLeavesTheOldOne(t *testing.T) {
+	s := newShell(t)
+	s.borrow("ompt/testdata/graph.weft")
+	s.write("page.html", []byte("old"))
+	out := s.run("sh", "-c", `trap '' XFSZ; ulimit -f 8; exec "$0" report --html page.html trace.weft`, weftPath)
+	assert.Equal(t, outcome{stderr: "weft: cannot write page.html: file too large\n", status: 2}, out)
+	assert.Equal(t, "old", s.must("cat", "page.html"))
+	assert.Equal(t, "page.html\ntrace.weft", s.must("ls", "-A"))
 }
 
 func TestDiffAcrossARebuild(t *testing.T) {

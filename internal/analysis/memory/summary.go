@@ -28,6 +28,7 @@ type chartedSpace struct {
 	process *stream.Process
 	name    string
 	peak    uint64
+	peakAt  time.Duration
 	curve   curve
 }
 
@@ -58,7 +59,7 @@ func (m *Memory) Summary(shown int) *Summary {
 			s.addSpace(result)
 		}
 		if m.charted && in.peak.bytes > 0 {
-			s.chart(chartedSpace{m.table.Process, in.name, in.peak.bytes, in.curve})
+			s.chart(chartedSpace{m.table.Process, in.name, in.peak.bytes, in.peak.at, in.curve})
 		}
 	}
 	return s
@@ -153,6 +154,8 @@ type Curve struct {
 	// Levels has the most that was live in each Step from the start of the window.
 	Step   time.Duration
 	Levels []uint64
+	Peak   uint64
+	PeakAt time.Duration
 }
 
 // Curves returns the curves of the fullest spaces, all with the same step.
@@ -161,7 +164,7 @@ func (s *Summary) Curves(window time.Duration) (curves []Curve) {
 		c := space.curve
 		c.levels = slices.Clone(c.levels)
 		c.add(window, c.last, false)
-		curves = append(curves, Curve{space.process, space.name, 1 << c.shift, c.levels})
+		curves = append(curves, Curve{space.process, space.name, 1 << c.shift, c.levels, space.peak, space.peakAt})
 	}
 	return curves
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/words"
+	"github.com/weft/weft/internal/trace/safetext"
 	"github.com/weft/weft/report/model"
+	"github.com/weft/weft/stream"
 )
 
 // constructData is what calls and blocks refer to by index. The first stands for those that did not fit.
@@ -19,8 +21,13 @@ type constructData struct {
 
 type construct struct {
 	Label    string `json:"label"`
+	Brief    string `json:"brief,omitempty"` // as in a name
 	Sort     string `json:"sort"`
 	Activity string `json:"activity"`
+}
+
+func newConstruct(c model.Construct, activity stream.Activity) construct {
+	return construct{Label: safetext.Escape(c.Label()), Sort: shorten(words.Sort(c)), Activity: activity.String()}
 }
 
 func (d *data) addConstructs(r *model.Result, a *analysis.Summary, top int) {
@@ -30,7 +37,7 @@ func (d *data) addConstructs(r *model.Result, a *analysis.Summary, top int) {
 	for _, row := range lists.Largest(a.Rows.All, max(top, maxEntries/10), func(row *rows.Row) time.Duration { return row.Total }) {
 		c := row.Construct()
 		d.indexes[c] = len(d.Constructs)
-		d.Constructs = append(d.Constructs, construct{shorten(c.Label()), shorten(words.Sort(c)), row.Class.Activity.String()})
+		d.Constructs = append(d.Constructs, newConstruct(c, row.Class.Activity))
 	}
 	d.addFunctions(r, max(top, maxEntries/10))
 }

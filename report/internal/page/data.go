@@ -6,14 +6,14 @@ import (
 	"github.com/weft/weft/internal/analysis"
 	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/internal/trace/safetext"
+	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
 const (
 	maxEntries = 4000
-	maxText    = 300  // letters of any one text
-	maxMessage = 1000 // but for a finding's message, which may name several places
+	maxText    = 300 // letters of a text that is no name
 )
 
 // data is what the scripts are given. Each part has a file here, and declares its fields for the scripts in web.
@@ -22,26 +22,32 @@ type data struct {
 	Window time.Duration `json:"window"`
 	Tables []table       `json:"tables"`
 
+	nameData
 	constructData
 	leadData
 	headingData
 	findingData
+	lossData
+	rankData
 	flameData
 	memoryData
 	timelineData
 }
 
-func newData(r *model.Result, a *analysis.Summary, top int) *data {
-	d := new(data)
+func newData(r *model.Result, a *analysis.Summary, ranks []recording.RankRange, sources []*source, top int) *data {
+	d := &data{nameData: nameData{nameIndexes: make(map[string]nameIndex)}}
 	d.From, d.Window = analysis.Extent(r)
 	d.addConstructs(r, a, top)
 	d.startLeads(r, a)
-	d.addHeading(r)
-	d.addFindings(r, top)
-	d.Tables = tables(r, top)
+	d.addHeading(r, ranks)
+	d.addFindings(r, sources, top)
+	d.addLosses(r)
+	d.addRanks(r, top)
+	d.addTables(r, top)
 	d.addFlame(r)
 	d.addMemory(r, a)
 	d.addTimeline(a)
+	d.addBriefNames()
 	return d
 }
 

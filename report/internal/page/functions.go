@@ -5,31 +5,35 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analysis/lists"
-	"github.com/weft/weft/internal/analysis/words"
 	"github.com/weft/weft/report/internal/text"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
 
-func functionTables(r *model.Result, top int) []table {
+func (t tabler) functions() []table {
+	r := t.r
 	if r.Sampling == nil {
 		return nil
 	}
 	share := func(d time.Duration) float64 { return float64(d) / float64(max(r.Sampling.CPU(), 1)) }
 	selfColumns, texts := []column{{"Self", "time"}, {"Share", "share"}}, []string{"Function", "Where", "Module"}
-	selfOf := func(f model.Function) row {
-		return row{[]float64{float64(f.Self), share(f.Self)}, []string{f.Name, f.Location(), f.Module}}
+	selfOf := func(f model.Function) cells {
+		return cells{[]float64{float64(f.Self), share(f.Self)}, []string{f.Name, f.Location(), f.Module}, t.leadToFunction(f)}
 	}
 	return []table{
-		newTable("Functions", r.Functions, top, slices.Concat(selfColumns, columns("time", "Total")), texts,
-			func(f model.Function) row {
-				cells := selfOf(f)
-				cells.Numbers = append(cells.Numbers, float64(f.Total))
-				return cells
+		newTable(t, "Functions", r.Functions, slices.Concat(selfColumns, columns("time", "Total")), texts,
+			func(f model.Function) cells {
+				c := selfOf(f)
+				c.numbers = append(c.numbers, float64(f.Total))
+				return c
 			}),
-		newTable("Hot lines", text.HotLines(r), top, selfColumns, texts, selfOf),
-		newTable("Spinning and MPI", r.Sampling.Waits, top, selfColumns, []string{"Function", "Module"},
-			func(f model.Function) row { return row{selfOf(f).Numbers, []string{f.Name, f.Module}} }),
+		newTable(t, "Hot lines", text.HotLines(r), selfColumns, texts, selfOf),
+		newTable(t, "Spinning and MPI", r.Sampling.Waits, selfColumns, []string{"Function", "Module"},
+			func(f model.Function) cells {
+				c := selfOf(f)
+				c.texts = []string{f.Name, f.Module}
+				return c
+			}),
 	}
 }
 
@@ -42,7 +46,7 @@ func (d *data) addFunctions(r *model.Result, most int) {
 	for _, c := range calls {
 		if _, isKnown := d.indexes[c.Construct]; !isKnown && len(d.Constructs) < most {
 			d.indexes[c.Construct] = len(d.Constructs)
-			d.Constructs = append(d.Constructs, construct{shorten(c.Label()), shorten(words.Sort(c.Construct)), stream.Active.String()})
+			d.Constructs = append(d.Constructs, newConstruct(c.Construct, stream.Active))
 		}
 	}
 }

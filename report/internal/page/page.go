@@ -9,7 +9,6 @@ package page
 
 import (
 	"embed"
-	"encoding/json"
 	"html/template"
 	"io"
 	"io/fs"
@@ -22,21 +21,29 @@ import (
 //go:embed web/*.js web/*/*.js web/*.css web/*.html uplot/*.js uplot/*.css uplot/LICENSE
 var files embed.FS
 
-// maxData leaves room for the scripts within 10 MB.
-const maxData = 9_000_000
+// Options say how to write a page.
+type Options struct {
+	Title string
+	// Top is the most entries of a list, or 0 for as many as fit.
+	Top int
+	// Source is the folder to read source lines from, or "".
+	Source string
+}
 
-// Write writes the page. Lists have at most top entries, or as many as fit if that is 0.
-func Write(w io.Writer, title string, a *analysis.Summary, trace recording.Summary, top int) error {
+// Write writes the page.
+func Write(w io.Writer, a *analysis.Summary, trace recording.Summary, o Options) error {
+	top := o.Top
 	if top == 0 || top > maxEntries {
 		top = maxEntries
 	}
 	r := a.Result(trace, top)
-	var data []byte
-	for ; data == nil || len(data) > maxData && top > 0; top /= 2 {
-		var err error
-		if data, err = json.Marshal(newData(r, a, top)); err != nil {
-			return err
-		}
+	sources, err := readSources(o.Source, r.Findings)
+	if err != nil {
+		return err
+	}
+	encoded, err := fit(top, func(top int) *data { return newData(r, a, trace.Ranks, sources, top) })
+	if err != nil {
+		return err
 	}
 	layout, err := template.ParseFS(files, "web/page.html")
 	if err != nil {
@@ -47,8 +54,8 @@ func Write(w io.Writer, title string, a *analysis.Summary, trace recording.Summa
 		Style        template.CSS
 		Data, Script template.JS
 	}{
-		title, template.CSS(join("uplot/uPlot.min.css", "web/*.css", "web/*/*.css")),
-		template.JS(data), // Marshal has escaped all that could end the element
+		o.Title, template.CSS(join("uplot/uPlot.min.css", "web/*.css", "web/*/*.css")),
+		template.JS(encoded), // Marshal has escaped all that could end the element
 		template.JS("/*\n" + join("uplot/LICENSE") + "*/\n" +
 			join("uplot/*.js", "web/base/*.js", "web/*/*.js", "web/*.js") + "buildPage();"),
 	})

@@ -10,8 +10,7 @@ import (
 	"github.com/weft/weft/report/model"
 )
 
-// table has its numbers first, as in the terminal. A column's unit is one of the
-// keys of formats in web/base/units.js.
+// table has its numbers apart from its texts. A column's unit is one of the keys of formats in web/base/units.js.
 type table struct {
 	Title   string   `json:"title"`
 	Numbers []column `json:"numbers"`
@@ -26,24 +25,46 @@ type column struct {
 }
 
 type row struct {
-	Numbers []float64 `json:"numbers"`
-	Texts   []string  `json:"texts"`
+	Numbers []float64   `json:"numbers"`
+	Texts   []nameIndex `json:"texts"`
+	Lead    lead        `json:"lead"`
+}
+
+// cells are a row whose texts are as the trace has them.
+type cells struct {
+	numbers []float64
+	texts   []string
+	lead    lead
 }
 
 // blank stands for a number that a row does not have.
 const blank = -1
 
-func newTable[T any](title string, list []T, top int, numbers []column, texts []string, of func(T) row) table {
-	t := table{Title: title, Numbers: numbers, Texts: texts, Rows: []row{}}
-	for _, entry := range lists.First(list, top) {
-		r := of(entry)
-		for i := range r.Texts {
-			r.Texts[i] = shorten(r.Texts[i])
+// tabler makes the tables of a result, with at most top rows each.
+type tabler struct {
+	*data
+	r   *model.Result
+	top int
+}
+
+func (d *data) addTables(r *model.Result, top int) {
+	t := tabler{d, r, top}
+	all := slices.Concat([]table{t.spans()}, t.functions(), []table{t.losses()}, t.communication(), t.overRanks(), t.threads(), t.graphs(), t.memory())
+	d.Tables = slices.DeleteFunc(all, func(t table) bool { return len(t.Rows) == 0 })
+}
+
+func newTable[T any](t tabler, title string, list []T, numbers []column, texts []string, of func(T) cells) table {
+	made := table{Title: title, Numbers: numbers, Texts: texts, Rows: []row{}}
+	for _, entry := range lists.First(list, t.top) {
+		c := of(entry)
+		r := row{Numbers: c.numbers, Texts: []nameIndex{}, Lead: c.lead}
+		for _, text := range c.texts {
+			r.Texts = append(r.Texts, t.name(text))
 		}
-		t.Rows = append(t.Rows, r)
+		made.Rows = append(made.Rows, r)
 	}
-	t.More = len(list) - len(t.Rows)
-	return t
+	made.More = len(list) - len(made.Rows)
+	return made
 }
 
 func columns(unit string, titles ...string) (all []column) {
@@ -68,57 +89,54 @@ func constructTexts(c model.Construct, more ...string) []string {
 	return append([]string{c.Title(), c.Location(), words.Sort(c)}, more...)
 }
 
-func tables(r *model.Result, top int) []table {
-	all := slices.Concat([]table{spanTable(r, top)}, functionTables(r, top), communicationTables(r, top), rankTables(r, top),
-		threadTables(r, top), graphTables(r, top), memoryTables(r, top))
-	return slices.DeleteFunc(all, func(t table) bool { return len(t.Rows) == 0 })
-}
-
-func spanTable(r *model.Result, top int) table {
-	spans := newTable("Spans", r.Spans, top,
+func (t tabler) spans() table {
+	r := t.r
+	spans := newTable(t, "Spans", r.Spans,
 		slices.Concat(columns("time", "Self", "Total", "Median", "P99", "Max"), columns("moment", "Slowest at"),
 			columns("count", "Count", "Truncated"), columns("share", "Imbalance")), constructTitles(),
-		func(s model.Span) row {
+		func(s model.Span) cells {
 			imbalance := float64(blank)
 			if s.Imbalance != nil {
 				imbalance = *s.Imbalance
 			}
 			numbers := append(floats(s.Self, s.Total, s.P50, s.P99, s.Max, s.Slowest.At), float64(s.Count), float64(s.Truncated), imbalance)
-			return row{numbers, constructTexts(s.Construct)}
+			return cells{numbers, constructTexts(s.Construct), t.leadToConstruct(s.Construct)}
 		})
 	spans.More += r.SpansLeftOut
 	return spans
 }
 
-func rankTables(r *model.Result, top int) []table {
+func (t tabler) overRanks() []table {
+	r := t.r
 	if r.Job == nil {
 		return nil
 	}
-	ranks := newTable("Ranks", r.Job.Spans, top,
-		slices.Concat(columns("time", "Min", "Mean", "Max"), columns("count", "Slowest rank")), constructTitles("Its host"),
-		func(s model.OverRanks) row {
-			return row{append(floats(s.Min, s.Mean, s.Max), float64(s.SlowestRank)), constructTexts(s.Construct, s.SlowestHost)}
+	ranks := newTable(t, "Ranks", r.Job.Spans,
+		slices.Concat(columns("time", "Min", "Mean", "Max"), columns("id", "Slowest rank")), constructTitles("Its host"),
+		func(s model.OverRanks) cells {
+			return cells{append(floats(s.Min, s.Mean, s.Max), float64(s.SlowestRank)), constructTexts(s.Construct, s.SlowestHost), t.leadToConstruct(s.Construct)}
 		})
 	ranks.More += r.Job.SpansLeftOut
 	return []table{ranks}
 }
 
 // newProcessTable is [newTable] for entries of processes. It adds their PIDs, and in a job their ranks and hosts.
-func newProcessTable[T any](r *model.Result, title string, list []T, top int, numbers []column, texts []string, of func(T) (row, process)) table {
+func newProcessTable[T any](t tabler, title string, list []T, numbers []column, texts []string, of func(T) (cells, process)) table {
+	r := t.r
 	numbers = append(numbers, column{"PID", "id"})
 	if r.Job != nil {
 		numbers = append(numbers, column{"Rank", "id"})
 		texts = append(texts, "Host")
 	}
-	return newTable(title, list, top, numbers, texts, func(entry T) row {
-		cells, p := of(entry)
-		cells.Numbers = append(cells.Numbers, float64(p.pid))
+	return newTable(t, title, list, numbers, texts, func(entry T) cells {
+		c, p := of(entry)
+		c.numbers = append(c.numbers, float64(p.pid))
 		if r.Job != nil {
 			rank := *cmp.Or(p.rank, new(blank))
-			cells.Numbers = append(cells.Numbers, float64(rank))
-			cells.Texts = append(cells.Texts, p.host)
+			c.numbers = append(c.numbers, float64(rank))
+			c.texts = append(c.texts, p.host)
 		}
-		return cells
+		return c
 	})
 }
 
@@ -128,38 +146,42 @@ type process struct {
 	host string
 }
 
-func threadTables(r *model.Result, top int) []table {
+func (t tabler) threads() []table {
+	r := t.r
 	times := []string{"Work", "Wait", "Overhead", "Idle"}
 	if len(r.Selection.Streams)+len(r.Selection.Names) > 0 {
 		times = append(times, "Elsewhere")
 	}
 	return []table{
-		newProcessTable(r, "Threads", r.Threads, top, columns("time", times...), []string{"Thread"},
-			func(t model.Thread) (row, process) {
-				return row{floats(t.Work, t.Wait, t.Overhead, t.Idle, t.Elsewhere)[:len(times)], []string{t.Name}}, process{t.PID, t.Rank, t.Host}
+		newProcessTable(t, "Threads", r.Threads, columns("time", times...), []string{"Thread"},
+			func(h model.Thread) (cells, process) {
+				numbers := floats(h.Work, h.Wait, h.Overhead, h.Idle, h.Elsewhere)[:len(times)]
+				return cells{numbers, []string{h.Name}, t.leadToThread(h)}, process{h.PID, h.Rank, h.Host}
 			}),
-		newProcessTable(r, "Scheduling", slices.DeleteFunc(slices.Clone(r.Threads), func(t model.Thread) bool { return t.Scheduling == nil }), top,
+		newProcessTable(t, "Scheduling", slices.DeleteFunc(slices.Clone(r.Threads), func(t model.Thread) bool { return t.Scheduling == nil }),
 			slices.Concat(columns("time", "Running", "Waiting for a CPU", "Blocked", "System"), columns("count", "Faults", "Major faults")),
 			[]string{"Thread", "CPUs"},
-			func(t model.Thread) (row, process) {
-				s := t.Scheduling
+			func(h model.Thread) (cells, process) {
+				s := h.Scheduling
 				numbers := slices.Concat(floats(s.Running, s.Queued, s.Blocked, s.System), floats(s.MinorFaults+s.MajorFaults, s.MajorFaults))
-				return row{numbers, []string{t.Name, s.CPUs}}, process{t.PID, t.Rank, t.Host}
+				return cells{numbers, []string{h.Name, s.CPUs}, t.leadToThread(h)}, process{h.PID, h.Rank, h.Host}
 			}),
-		newTable("Imbalance", r.Teams, top,
+		newTable(t, "Imbalance", r.Teams,
 			slices.Concat(columns("time", "Cost", "Idlest", "Mean", "Busiest"), columns("share", "Imbalance"), columns("count", "Threads", "Runs")),
 			constructTitles(),
-			func(t model.Team) row {
-				return row{append(floats(t.Cost, t.Least, t.Mean, t.Most), t.Imbalance(), float64(t.Threads), float64(t.Phases)), constructTexts(t.Construct)}
+			func(m model.Team) cells {
+				numbers := append(floats(m.Cost, m.Least, m.Mean, m.Most), m.Imbalance(), float64(m.Threads), float64(m.Phases))
+				return cells{numbers, constructTexts(m.Construct), t.leadToTeam(m)}
 			}),
-		newTable("Blame", r.Blame, top, columns("time", "Cost", "Others waited", "Ran"), constructTitles("Cause"),
-			func(b model.Blame) row {
-				return row{floats(b.Cost, b.Waited, b.Ran), constructTexts(b.Construct, words.Cause(b))}
+		newTable(t, "Blame", r.Blame, columns("time", "Cost", "Others waited", "Ran"), constructTitles("Cause"),
+			func(b model.Blame) cells {
+				return cells{floats(b.Cost, b.Waited, b.Ran), constructTexts(b.Construct, words.Cause(b)), t.leadToConstruct(b.Construct)}
 			}),
 	}
 }
 
-func graphTables(r *model.Result, top int) []table {
+func (t tabler) graphs() []table {
+	r := t.r
 	type shareOf struct {
 		model.Share
 		graph *model.Graph
@@ -171,19 +193,21 @@ func graphTables(r *model.Result, top int) []table {
 		}
 	}
 	return []table{
-		newTable("Task graphs", r.Graphs, top,
+		newTable(t, "Task graphs", r.Graphs,
 			slices.Concat(columns("time", "Work", "Critical path"), columns("ratio", "Parallelism"), columns("count", "Tasks", "Edges")), constructTitles(),
-			func(g model.Graph) row {
-				return row{append(floats(g.Work, g.CriticalPath), g.Parallelism, float64(g.Tasks), float64(g.Edges)), constructTexts(g.Construct)}
+			func(g model.Graph) cells {
+				numbers := append(floats(g.Work, g.CriticalPath), g.Parallelism, float64(g.Tasks), float64(g.Edges))
+				return cells{numbers, constructTexts(g.Construct), t.leadToConstruct(g.Construct)}
 			}),
-		newTable("On the critical paths", shares, top, []column{{"Time", "time"}, {"Tasks", "count"}}, constructTitles("Graph"),
-			func(s shareOf) row {
-				return row{[]float64{float64(s.Time), float64(s.Count)}, constructTexts(s.Construct, s.graph.Label())}
+		newTable(t, "On the critical paths", shares, []column{{"Time", "time"}, {"Tasks", "count"}}, constructTitles("Graph"),
+			func(s shareOf) cells {
+				return cells{[]float64{float64(s.Time), float64(s.Count)}, constructTexts(s.Construct, s.graph.Label()), t.leadToConstruct(s.Construct)}
 			}),
 	}
 }
 
-func memoryTables(r *model.Result, top int) []table {
+func (t tabler) memory() []table {
+	r := t.r
 	type labelIn struct {
 		model.Label
 		space *model.Space
@@ -199,25 +223,36 @@ func memoryTables(r *model.Result, top int) []table {
 		return []float64{float64(f.Bytes), float64(f.Time), cmp.Or(f.Rate, blank), float64(f.Count)}
 	}
 	return []table{
-		newProcessTable(r, "Allocations", labels, top,
+		newProcessTable(t, "Allocations", labels,
 			slices.Concat(columns("bytes", "At the peak", "Most", "Allocated", "At the end"), columns("count", "Allocations", "Frees")),
 			[]string{"Name", "Where", "Space", "Note"},
-			func(l labelIn) (row, process) {
+			func(l labelIn) (cells, process) {
 				numbers := floats(l.AtPeak, l.Most, l.Allocated, l.Live, l.Allocations, l.Frees)
 				texts := []string{l.Name, l.Location(), l.space.Name, words.StillLive(l.Label)}
-				return row{numbers, texts}, process{l.space.PID, l.space.Rank, l.space.Host}
+				return cells{numbers, texts, t.leadToPlace(l.Place)}, process{l.space.PID, l.space.Rank, l.space.Host}
 			}),
-		newTable("Transfers", r.Transfers, top, append(columns("count", "Repeats"), flowColumns...), constructTitles("From", "To"),
-			func(t model.Transfer) row {
-				return row{append(floats(t.Repeats), flow(t.Flow)...), constructTexts(t.Construct, words.Source(t), words.Destination(t))}
+		newTable(t, "Transfers", r.Transfers, append(columns("count", "Repeats"), flowColumns...), constructTitles("From", "To"),
+			func(c model.Transfer) cells {
+				texts := constructTexts(c.Construct, words.Source(c), words.Destination(c))
+				return cells{append(floats(c.Repeats), flow(c.Flow)...), texts, t.leadToConstruct(c.Construct)}
 			}),
-		newTable("Copies between spaces", r.Routes, top, flowColumns, []string{"From", "To", "Note"},
-			func(route model.Route) row {
+		newTable(t, "Copies between spaces", r.Routes, flowColumns, []string{"From", "To", "Note"},
+			func(route model.Route) cells {
 				note := ""
 				if route.LaunchOnly {
 					note = "launch only"
 				}
-				return row{flow(route.Flow), []string{route.From, route.To, note}}
+				return cells{flow(route.Flow), []string{route.From, route.To, note}, t.leadToRoute(route)}
 			}),
 	}
+}
+
+// leadToRoute leads to a copy of the construct that moved most along it.
+func (t tabler) leadToRoute(route model.Route) lead {
+	for _, c := range t.r.Transfers {
+		if c.From == route.From && c.To == route.To && !c.Fill {
+			return t.leadToConstruct(c.Construct)
+		}
+	}
+	return nowhere
 }

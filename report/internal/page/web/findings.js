@@ -1,16 +1,52 @@
 // The findings.
 
-/** @param {HTMLElement} parent */
-function addFindings(parent) {
-  if (data.findings.length === 0) parent.append(element("p", "", data.noFindings ?? "There are none."));
-  for (const { kind, label, price, share, message, remedy } of data.findings) {
-    const cost = element("div", "", element("strong", "", price));
-    if (share > 0) cost.append(Object.assign(element("meter", ""), { value: share, low: 0, high: 0, optimum: 0 }));
-    parent.append(element("div", "finding", cost, element("div", "",
-      element("p", "", element("span", "kind", kind), element("b", "", label)),
-      element("p", "", message),
-      element("p", "faint", "Fix: " + remedy))));
-  }
+const findingsWithOpenSource = 3;
+
+/** @param {Source} source @param {boolean} isOpen */
+function sourceElement({ path, first = 1, line, lines = [], missing }, isOpen) {
+  if (missing) return element("p", "faint no-source", "No source: " + missing);
+  const code = element("pre", "", ...lines.map((text, i) => {
+    const shown = element("div", first + i === line ? "here" : "", marked(text));
+    shown.dataset.line = String(first + i);
+    return shown;
+  }));
+  const made = element("details", "source", element("summary", "", `${path}:${line}`), code);
+  made.open = isOpen;
+  return made;
 }
 
-addPart(20, () => addFindings(section("Findings")));
+/** @param {string | undefined} period */
+function periodBadge(period) {
+  return period ? element("span", "badge period", marked(period)) : "";
+}
+
+/** @param {Finding} finding @param {number} position */
+function findingElement({ kind, label, period, price, share, message, remedy, lead, source }, position) {
+  const cost = element("div", "", element("strong", "", price));
+  if (share > 0) cost.append(element("div", "gauge", gaugePart(share, "var(--cost)")));
+  const title = element("p", "", element("span", "badge", marked(kind)), periodBadge(period), element("b", "", named(data.names[label])), leadButton(lead));
+  return element("div", "finding", cost, element("div", "",
+    leading(title, lead),
+    element("p", "", named(data.names[message])),
+    element("p", "faint", "Fix: ", named(data.names[remedy])),
+    source ? sourceElement(source, position < findingsWithOpenSource) : ""));
+}
+
+/** @param {Finding} finding */
+function findingMatches({ kind, period = "", label, message, remedy }) {
+  return state.matches(kind, period, ...wholeNames(label, message, remedy));
+}
+
+addPart(20, () => {
+  const parent = section("Findings");
+  const list = element("div", "");
+  const show = () => {
+    const found = data.findings.filter(findingMatches);
+    list.replaceChildren(...pager.page(found).map(findingElement));
+    return found.length;
+  };
+  const pager = new Pager(parent, show);
+  if (data.findings.length === 0) parent.append(element("p", "", data.noFindings ?? "There are none."));
+  parent.append(list, pager.button, leftOut(data.moreFindings, "findings are"));
+  searchable(parent, show);
+});

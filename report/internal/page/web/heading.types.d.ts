@@ -1,7 +1,8 @@
 // What heading.go writes.
 
 interface Data {
-  heading: string[];
+  heading: NameIndex[];
+  ranks?: string;
   sampling?: string[];
-  efficiency: string;
+  efficiency?: string[];
 }

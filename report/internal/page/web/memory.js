@@ -1,31 +1,131 @@
-// The chart of live memory.
+// The chart of live memory. It shows the same window as the timeline.
 
-/** @param {HTMLElement} parent */
-function addMemory(parent) {
-  const palette = ["#3d8bd4", "#f0803c", "#2fa37a", "#b05fd0", "#d14b62", "#a38a1f", "#2aa7b8", "#8f86a3"];
-  const holder = element("div", "");
-  parent.append(holder);
-  const size = () => ({ width: holder.clientWidth, height: 220 });
-  const axis = { stroke: colour("faint"), grid: { stroke: colour("rule"), width: 1 } };
-  const { step, levels } = data.curves[0];
-  const chart = new uPlot({
-    ...size(),
-    scales: { x: { time: false }, y: { range: (_, _least, most) => [0, most * 1.05] } },
-    axes: [
-      { ...axis, values: (_, ticks) => ticks.map((seconds) => `${+seconds.toFixed(9)} s`) },
-      { ...axis, size: 80, incrs: Array.from({ length: 50 }, (_, i) => 2 ** i), values: (_, ticks) => ticks.map(formats.bytes) },
-    ],
-    series: [
-      { label: "at", value: (_, seconds) => (seconds == null ? "" : formats.moment(seconds * 1e9)) },
-      ...data.curves.map(({ name }, i) => /** @type {uPlot.Series} */ ({
-        label: name, stroke: palette[i], fill: palette[i] + "22", points: { show: false },
-        paths: uPlot.paths.stepped({ align: 1 }), value: (_, bytes) => (bytes == null ? "" : formats.bytes(bytes)),
-      })),
-    ],
-  }, [levels.map((_, i) => (data.from + i * step) / 1e9), ...data.curves.map((curve) => curve.levels)], holder);
-  addEventListener("resize", () => chart.setSize(size()));
+const curveShades = ["#3d8bd4", "#f0803c", "#2fa37a", "#b05fd0", "#d14b62", "#a38a1f", "#2aa7b8", "#8f86a3"];
+
+class MemoryChart {
+  /** @param {HTMLElement} parent */
+  constructor(parent) {
+    this.step = data.curves[0].step; // all have the same
+    this.peaks = element("div", "peaks");
+    const help = "Live bytes, in the timeline's window. Dragging zooms, and a double click shows all. Keys: + and - zoom, left and right pan, Home shows all.";
+    this.holder = element("div", "picture");
+    this.holder.tabIndex = 0;
+    this.holder.setAttribute("role", "application");
+    this.holder.setAttribute("aria-label", help);
+    parent.append(this.peaks, leftOut(data.moreCurves, "spaces are"), element("p", "faint", help), this.holder);
+
+    const moments = data.curves[0].levels.map((_, i) => data.from + i * this.step);
+    // One more point gives the last step its length.
+    const columns = [[...moments, data.from + moments.length * this.step], ...data.curves.map(({ levels }) => [...levels, levels[levels.length - 1]])];
+    this.chart = new uPlot(this.options(), columns, this.holder);
+    this.refreshTip = explain(this.chart.over, (x) => this.describe(this.chart.posToVal(x, "x")));
+    this.chart.over.addEventListener("dblclick", () => state.step({ from: "", to: "" }));
+    this.holder.addEventListener("keydown", (event) => this.press(event));
+    addEventListener("resize", () => this.chart.setSize(this.size()));
+    state.watch(["from", "to"], () => this.showWindow());
+    state.watchTheme(() => this.chart.redraw(false, true));
+    searchable(parent, () => this.showPeaks());
+    this.showWindow();
+  }
+
+  size() {
+    return { width: this.holder.clientWidth, height: 220 };
+  }
+
+  /** @returns {uPlot.Options} */
+  options() {
+    const line = { stroke: () => colour("rule"), width: 1 }, axis = { stroke: () => colour("faint"), grid: line, ticks: line };
+    const powersOfTwo = Array.from({ length: 64 }, (_, i) => 2 ** i);
+    const roundTimes = Array.from({ length: 17 }, (_, i) => [10 ** i, 2 * 10 ** i, 5 * 10 ** i]).flat();
+    return {
+      ...this.size(),
+      padding: [10, 44, 0, 0], // the last label is centred on the edge
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 3 }, bind: { dblclick: () => null } },
+      hooks: { setSelect: [(chart) => this.zoomToSelection(chart)] },
+      scales: { x: { time: false }, y: { range: () => [0, this.highest() * 1.05] } },
+      axes: [
+        { ...axis, size: 30, space: 100, incrs: roundTimes, values: (_, ticks) => ticks.map(exactMoment) },
+        { ...axis, size: 72, incrs: powersOfTwo, values: (_, ticks) => ticks.map(formats.bytes) },
+      ],
+      series: [{}, ...data.curves.map((curve, i) => ({
+        stroke: () => curveShades[i] + (this.isFound(curve) ? "" : "30"),
+        fill: () => curveShades[i] + (this.isFound(curve) ? "22" : "08"),
+        points: { show: false },
+        paths: uPlot.paths.stepped({ align: 1 }),
+      }))],
+    };
+  }
+
+  /** Returns the top of the axis. Where nothing is live that is the peak, since an axis needs a height. */
+  highest() {
+    const { from, to } = state.window;
+    const inSight = data.curves.map(({ levels }) => Math.max(0, ...levels.slice(this.stepAt(from), this.stepAt(to) + 1)));
+    return Math.max(...inSight) || data.curves[0].peak;
+  }
+
+  /** @param {number} moment */
+  stepAt(moment) {
+    return Math.floor((moment - data.from) / this.step);
+  }
+
+  /** @param {Curve} curve */
+  isFound({ name }) {
+    return state.matches(...wholeNames(name));
+  }
+
+  showPeaks() {
+    const found = data.curves.filter((curve) => this.isFound(curve));
+    this.peaks.replaceChildren(...found.map((curve) => leading(element("p", "",
+      legendEntry(curveShades[data.curves.indexOf(curve)], ""), named(data.names[curve.name]), ": a peak of ",
+      element("b", "", formats.bytes(curve.peak)), " at " + formats.moment(curve.peakAt), leadButton(curve.lead)), curve.lead)));
+    this.chart.redraw(false, false);
+    return found.length;
+  }
+
+  showWindow() {
+    const { from, to } = state.window;
+    this.chart.setScale("x", { min: from, max: to });
+    this.refreshTip();
+  }
+
+  /** @param {uPlot} chart */
+  zoomToSelection(chart) {
+    const { left, width } = chart.select;
+    if (width === 0) return;
+    chart.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+    this.show(chart.posToVal(left, "x"), chart.posToVal(left + width, "x"));
+  }
+
+  /**
+   * Keeps the length, as far as the page's window allows.
+   * @param {number} from @param {number} to
+   */
+  show(from, to) {
+    const shortest = 10, length = Math.min(data.window, Math.max(shortest, to - from));
+    const start = Math.max(data.from, Math.min(from, data.from + data.window - length));
+    state.step(windowKeys(start, start + length));
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const { from, to } = state.window, length = to - from;
+    /** @type {Record<string, [number, number] | undefined>} how far each key moves the two ends, in lengths */
+    const moves = { "+": [0.25, -0.25], "=": [0.25, -0.25], "-": [-0.5, 0.5], ArrowLeft: [-0.1, -0.1], ArrowRight: [0.1, 0.1], Home: [-Infinity, Infinity] };
+    const move = moves[event.key];
+    if (!move || hasModifier(event)) return;
+    event.preventDefault();
+    this.show(from + move[0] * length, to + move[1] * length);
+  }
+
+  /** @param {number} moment */
+  describe(moment) {
+    const step = this.stepAt(moment);
+    const levels = data.curves.map(({ name, levels }) => `${data.names[name].brief ?? data.names[name].whole}: ${formats.bytes(levels[step] ?? 0)}`);
+    return [`The most in the ${formats.time(this.step)} from ${formats.moment(data.from + step * this.step)}`, ...levels];
+  }
 }
 
 addPart(60, () => {
-  if (data.curves.length > 0) addMemory(section("Memory"));
+  if (data.curves.length > 0 && data.window > 0) new MemoryChart(section("Memory"));
 });

@@ -2,6 +2,7 @@
 
 interface Data {
   curves: Curve[];
+  moreCurves: number;
 }
 
-interface Curve { name: string; step: number; levels: number[] }
+interface Curve { name: NameIndex; step: number; levels: number[]; peak: number; peakAt: number; lead: Lead }

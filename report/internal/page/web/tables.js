@@ -1,52 +1,95 @@
-// Tables that sort by any column, and show a page of rows until asked for all.
+// Tables. The address holds the column that one is sorted by, as in sort.spans=-Total for the largest first.
 
-const pageOfRows = 15;
+const blank = -1;
+const inNaturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+
+/**
+ * Returns the columns that some row has something in, texts first.
+ * @param {Table} table @returns {Column[]}
+ */
+function columnsOf({ texts, numbers, rows }) {
+  /** @type {(row: Row, i: number) => Name} */
+  const nameIn = (row, i) => data.names[row.texts[i]];
+  return [
+    ...texts.flatMap((title, i) => (rows.every((row) => nameIn(row, i).whole === "") ? [] : [/** @type {Column} */ ({
+      title, style: i === 0 ? "text first" : "text",
+      compare: (a, b) => inNaturalOrder(nameIn(a, i).whole, nameIn(b, i).whole),
+      cell: (row) => named(nameIn(row, i)),
+    })])),
+    ...numbers.flatMap(({ title, unit }, i) => (rows.every((row) => row.numbers[i] === blank) ? [] : [/** @type {Column} */ ({
+      title, style: "number",
+      compare: (a, b) => a.numbers[i] - b.numbers[i],
+      cell: (row) => (row.numbers[i] === blank ? "" : formats[unit](row.numbers[i])),
+    })])),
+  ];
+}
 
 class SortedTable {
   /** @param {HTMLElement} parent @param {Table} table */
   constructor(parent, table) {
     this.table = table;
-    this.limit = pageOfRows;
-    this.search = element("input", "");
-    this.search.placeholder = this.search.ariaLabel = "Filter";
-    this.search.addEventListener("input", () => this.fill());
-    this.headers = [
-      ...table.texts.map((title, i) => this.header(title, "", (a, b) => a.texts[i].localeCompare(b.texts[i], "en", { numeric: true }))),
-      ...table.numbers.map(({ title }, i) => this.header(title, "number", (a, b) => a.numbers[i] - b.numbers[i])),
-    ];
+    this.key = "sort." + parent.id;
+    this.columns = columnsOf(table);
+    this.hasLeads = table.rows.some(({ lead }) => lead !== 0);
+    this.rankColumn = table.numbers.findIndex(({ title }) => title === "Rank");
+    this.headers = this.columns.map((column) => element("th", column.style, button(column.title, () => this.sortBy(column))));
     this.body = element("tbody", "");
-    this.rest = button("", () => {
-      this.limit = Infinity;
-      this.fill();
-    });
-    if (table.rows.length > pageOfRows) parent.append(element("div", "tools", this.search, this.rest));
-    parent.append(element("div", "wide", element("table", "", element("thead", "", element("tr", "", ...this.headers)), this.body)));
-    if (table.more > 0) parent.append(element("p", "faint", `${formats.count(table.more)} more are left out; weft report --json has all.`));
-    this.fill();
+    this.pager = new Pager(parent, () => this.fill());
+    const head = element("thead", "", element("tr", "", this.hasLeads ? element("td", "go") : "", ...this.headers));
+    this.holder = element("div", "wide", element("table", "", head, this.body));
+    parent.append(this.holder, this.pager.button, leftOut(table.more, "rows are"));
+    state.watch([this.key], () => this.fill());
+    searchable(parent, () => this.fill());
+    addEventListener("resize", () => this.fit());
   }
 
-  /** @param {string} title @param {string} className @param {(a: Row, b: Row) => number} compare */
-  header(title, className, compare) {
-    const cell = element("th", className);
-    cell.append(button(title, () => {
-      const order = cell.getAttribute("aria-sort");
-      const descending = order ? order === "ascending" : className === "number";
-      this.headers.forEach((other) => other.removeAttribute("aria-sort"));
-      cell.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      this.table.rows.sort((a, b) => (descending ? compare(b, a) : compare(a, b)));
-      this.fill();
-    }));
-    return cell;
+  /** Where a row has no room, its numbers go beneath its texts. */
+  fit() {
+    const { holder } = this;
+    holder.classList.remove("stacked");
+    holder.classList.toggle("stacked", holder.scrollWidth > holder.clientWidth);
   }
 
+  /**
+   * Numbers go largest first, until the second click.
+   * @param {Column} column
+   */
+  sortBy({ title, style }) {
+    const [first, second] = style === "number" ? ["-" + title, title] : [title, "-" + title];
+    state.step({ [this.key]: state.get(this.key) === first ? second : first });
+  }
+
+  /**
+   * A row is also found by its label, as the other parts write it, and by its rank.
+   * @param {Row} row
+   */
+  matches(row) {
+    const texts = wholeNames(...row.texts);
+    const label = this.table.texts[1] === "Where" ? `${texts[0]} at ${texts[1]}` : "";
+    const rank = row.numbers[this.rankColumn] >= 0 ? `rank ${row.numbers[this.rankColumn]}` : "";
+    return state.matches(...texts, label, rank);
+  }
+
+  /** Returns how many rows match. */
   fill() {
-    const sought = this.search.value.toLowerCase();
-    const rows = this.table.rows.filter(({ texts }) => texts.some((text) => text.toLowerCase().includes(sought)));
-    this.body.replaceChildren(...rows.slice(0, this.limit).map(({ texts, numbers }) => element("tr", "",
-      ...texts.map((text) => element("td", "", element("div", "clamped", text))),
-      ...numbers.map((n, i) => element("td", "number", n < 0 ? "" : formats[this.table.numbers[i].unit](n))))));
-    this.rest.textContent = `Show all ${formats.count(rows.length)}`;
-    this.rest.hidden = rows.length <= this.limit;
+    const rows = this.table.rows.filter((row) => this.matches(row));
+    const isDescending = state.get(this.key).startsWith("-"), sortedBy = state.get(this.key).replace(/^-/, "");
+    this.columns.forEach(({ title, compare }, i) => {
+      this.headers[i].removeAttribute("aria-sort");
+      if (title !== sortedBy) return;
+      this.headers[i].setAttribute("aria-sort", isDescending ? "descending" : "ascending");
+      rows.sort((a, b) => (isDescending ? compare(b, a) : compare(a, b)));
+    });
+    this.body.replaceChildren(...this.pager.page(rows).map((row) => this.rowElement(row)));
+    this.holder.hidden = rows.length === 0;
+    this.fit();
+    return rows.length;
+  }
+
+  /** @param {Row} row */
+  rowElement(row) {
+    const cells = this.columns.map(({ style, cell }) => element("td", style, cell(row)));
+    return leading(element("tr", "", this.hasLeads ? element("td", "go", leadButton(row.lead)) : "", ...cells), row.lead);
   }
 }
 

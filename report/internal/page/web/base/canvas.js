@@ -49,7 +49,8 @@ function bar(pen, index, x, y, width) {
   pen.fillRect(x, y, width > 3 ? width - 0.5 : width, barHeight - 1);
   const letters = Math.floor((width - 6) / 6.4);
   if (letters >= 4) {
-    const { label, sort } = data.constructs[index];
+    const { sort } = data.constructs[index];
+    const label = briefLabel(index);
     const kind = sort.slice(sort.indexOf("/") + 1); // first, since one line of code has spans of several
     const text = kind === "unknown" || kind === "function" ? label : `${kind}: ${label}`;
     pen.fillStyle = "#1c2330";

@@ -4,9 +4,14 @@ interface Data {
   from: number;
   window: number;
   constructs: Construct[];
+  names: Name[];
 }
 
-interface Construct { label: string; sort: string; activity: string }
+interface Construct { label: string; brief?: string; sort: string; activity: string }
+
+/** Brief is there if it is long. */
+interface Name { whole: string; brief?: string }
+type NameIndex = number;
 
 type Unit = "time" | "moment" | "count" | "id" | "share" | "ratio" | "bytes" | "rate";
 

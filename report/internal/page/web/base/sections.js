@@ -28,12 +28,14 @@ function buildPage() {
 function section(title) {
   const made = element("section", "", element("h2", "", title));
   made.id = title.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+  made.tabIndex = -1;
   const link = element("a", "", title);
   link.href = "#at=" + made.id;
   link.addEventListener("click", (event) => {
     event.preventDefault();
     state.step({ at: made.id });
     made.scrollIntoView();
+    made.focus({ preventScroll: true }); // so that Tab goes on from here
   });
   byID("nav").append(link);
   byID("main").append(made);

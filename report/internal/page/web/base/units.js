@@ -26,7 +26,7 @@ function writeBytes(bytes) {
   let value = bytes, unit = 0;
   for (; value >= 1024; unit++) value /= 1024;
   const tenths = Math.round(value * 10) / 10;
-  return `${fixed(tenths, tenths < 10 ? 1 : 0)} ${units[unit]}`;
+  return `${tenths < 10 ? tenths.toFixed(1) : Math.round(value)} ${units[unit]}`;
 }
 
 /** @param {number} fraction */
