@@ -31,7 +31,7 @@ func (t *Tracepoint) open(parent uint64, attrs []metadata.Attr) Scope {
 	return Scope{(*stream.Point)(t).End(), id}
 }
 
-// End closes the span. Call it once.
+// End closes the span. A trace ignores a second End, so an early one may stand beside a deferred one.
 func (s Scope) End(attrs ...metadata.Attr) {
 	if s.end != nil {
 		s.end.Notify(s.id, 0, attrs...)

@@ -8,6 +8,7 @@ import "github.com/weft/weft/stream"
 type index[T any] struct {
 	byKey     map[indexKey]*Span[T]
 	unindexed []*Track[T]
+	types     []stream.Type // of all that have been entered
 }
 
 type indexKey struct {
@@ -75,6 +76,7 @@ func (x *index[T]) enter(s *Span[T]) {
 		x.byKey = make(map[indexKey]*Span[T])
 	}
 	key := s.key()
+	x.noteType(key.begin)
 	s.indexed = true
 	s.shadowed = x.byKey[key]
 	x.byKey[key] = s

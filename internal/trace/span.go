@@ -31,6 +31,13 @@ type Span[T any] struct {
 	// Outside says that none of it is in the window. It is final once the span has ended.
 	Outside bool
 
+	// Apart says that it is of an instrumented stream, and names a parent other than the span that it began inside.
+	Apart bool
+
+	// isCovered says that such a span began right above it. notOwn is the time that others had taken from it by then.
+	isCovered bool
+	notOwn    time.Duration
+
 	indexed  bool
 	shadowed *Span[T] // an earlier one with the same key
 

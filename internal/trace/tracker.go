@@ -79,6 +79,7 @@ func (t *Tracker[T]) BeginOn(k *Track[T], point *stream.Point, o *stream.Occurre
 	s.BeginMissing = o.Truncated
 	s.Truncated = s.BeginMissing || t.Early
 	s.Outside = t.Late
+	s.Apart, s.isCovered = false, false
 	if class.Background {
 		t.putBeneath(s)
 		return s
@@ -97,6 +98,9 @@ func (t *Tracker[T]) BeginOn(k *Track[T], point *stream.Point, o *stream.Occurre
 		if !s.IsOutermost() {
 			s.Depth = before.Depth + 1
 		}
+	}
+	if s.Parent != 0 && class.Instrumented {
+		t.noteParent(s)
 	}
 	t.index.postpone(k)
 	return s
@@ -149,9 +153,13 @@ func (t *Tracker[T]) End(n stream.Notification) *Span[T] {
 	return s
 }
 
-// Search returns the open span that an end closes, or nil. [Track.LastEndedBy] is the quick way to most.
+// Search returns the open span that an end closes, or nil. It is for an end that [Track.LastEndedBy] has not paired.
 func (t *Tracker[T]) Search(on stream.Track, end *stream.Point, id uint64) *Span[T] {
-	return t.index.findEnded(keyOf(on, id, beginOf(end.Origin().Type)), end)
+	s := t.index.findEnded(keyOf(on, id, beginOf(end.Origin().Type)), end)
+	if s != nil && s.isCovered {
+		t.uncover(s)
+	}
+	return s
 }
 
 // EndSpan is End for a reader that has already found the span.

@@ -181,6 +181,8 @@ type Span struct {
 	// Truncated is how many of them lack a real begin or end, or cross the edge of the
 	// window. They are in all the figures, with the length that is known.
 	Truncated uint64 `json:"truncated"`
+	// Errors is how many of them failed, as their attribute "error" says.
+	Errors uint64 `json:"errors"`
 
 	// Total is for how long a track had one of them open, added up over the tracks. So the time
 	// that they share in recursion counts once. The figures from Min on are of each span's own length.

@@ -3,7 +3,10 @@
 package pprof
 
 import (
+	"cmp"
+
 	"github.com/weft/weft/export/internal/spans"
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
@@ -55,6 +58,8 @@ type Profile struct {
 	points   map[pointKey]*spans.Point // those of frames[:interned]
 	interned int
 
+	endedParents trace.EndedParents[*frame]
+
 	threads spans.Threads[struct{}]
 	calls   calls
 }
@@ -76,6 +81,10 @@ func (p *Profile) Begin(s, outer *spans.Span[*frame]) {
 	} else {
 		process := s.Track.Process
 		s.Data = p.root(owner{host: process.Host, ranked: process.Ranked, rank: process.Rank})
+	}
+	if s.LacksParent {
+		ofParent, _ := p.endedParents.Find(s.Track.Process, s.Parent)
+		s.Data = cmp.Or(ofParent, s.Data)
 	}
 	if s.Selected {
 		s.Data = p.frame(s.Data, s.Point)
@@ -115,6 +124,9 @@ func (p *Profile) frame(outer *frame, point *spans.Point) *frame {
 
 // End is for the reader.
 func (p *Profile) End(s *spans.Span[*frame]) {
+	if s.Class.Instrumented && !s.Class.Background {
+		p.endedParents.Add(s.Track.Process, s.ID, s.Data)
+	}
 	if !s.Shown {
 		return
 	}

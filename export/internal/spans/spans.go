@@ -3,6 +3,7 @@
 package spans
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/weft/weft/internal/trace"
@@ -33,13 +34,15 @@ type Event struct {
 // Span is an open span, with what an export keeps of it.
 type Span[T any] struct {
 	Event
-	Data T
+	// LacksParent says that it belongs under a parent that is not open.
+	LacksParent bool
+	Data        T
 }
 
 // Handler is an export. It is told of everything, shown or not. It may keep a Point, but must
 // copy an Event and its Attrs, which are used again.
 type Handler[T any] interface {
-	// Begin is also given the open span that s began in, or nil.
+	// Begin is also given the open span that s belongs under, or nil: its parent, or else the one that it began in.
 	Begin(s, outer *Span[T])
 	End(s *Span[T])
 	Instant(e *Event)
@@ -120,8 +123,15 @@ func (r *Reader[T]) begin(n stream.Notification, point *Point) {
 	r.start(&s.Event, n, point)
 	s.Shown = point.Selected && !tracked.Outside
 	s.Data = *new(T)
+	around := tracked.Outer()
+	s.LacksParent = false
+	if tracked.Apart {
+		parent := r.tracker.OpenParent(tracked)
+		s.LacksParent = parent == nil
+		around = cmp.Or(parent, around)
+	}
 	var outer *Span[T]
-	if around := tracked.Outer(); around != nil {
+	if around != nil {
 		outer = &around.Data
 	}
 	r.handler.Begin(s, outer)

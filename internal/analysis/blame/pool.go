@@ -1,6 +1,7 @@
 package blame
 
 import (
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/rows"
@@ -12,6 +13,9 @@ import (
 
 // Pool serves runtimes that have no teams. While some tracks of the process wait for
 // work and just one has any, it charges that one's innermost span.
+//
+// Its members are the tracks that wait for work, and those that run the same tasks.
+// The others are callers, which only hand work over.
 type Pool struct {
 	Ledger
 	table   *spans.Table
@@ -25,6 +29,8 @@ type Pool struct {
 	since               time.Duration
 	lone                Charge
 	heldUp              time.Duration
+	// loneCaller is the cost in lone, if the one that ran was a caller: only the members could have shared its work.
+	loneCaller time.Duration
 }
 
 type worker struct {
@@ -33,9 +39,15 @@ type worker struct {
 	calling bool // a library that passes messages
 	alone   time.Duration
 	// These were the pool's when it became busy.
-	lone   Charge
-	resets int
+	lone       Charge
+	loneCaller time.Duration
+	resets     int
+
+	hasIdled bool
+	tasks    []*rows.Row // that it has run, up to maxTasks
 }
+
+const maxTasks = 16
 
 // NewPool returns an analysis that has seen nothing.
 func NewPool(table *spans.Table) *Pool { return &Pool{table: table} }
@@ -51,9 +63,36 @@ func (p *Pool) Reset() {
 
 // Begin takes the begin of any span of a runtime that has no teams.
 func (p *Pool) Begin(s *spans.Span) {
+	if s.Class.Role == traits.Unit {
+		p.noteTask(s)
+	}
 	if p.started || s.Use() == traits.Idle {
 		p.update(s.Track, s.Track.Last)
 	}
+}
+
+func (p *Pool) noteTask(s *spans.Span) {
+	if w := p.workers.At(s.Track.Index); len(w.tasks) < maxTasks && !slices.Contains(w.tasks, s.Data.Row) {
+		w.tasks = append(w.tasks, s.Data.Row)
+	}
+}
+
+// Members returns those of some kept tracks. If none that waited for work ever had any, the others did it, and all are members.
+func (p *Pool) Members(tracks []*spans.Track) []*spans.Track {
+	isKnownWorker := func(k *spans.Track) bool { return p.workers.At(k.Index).hasIdled && k.Spent(traits.Work) > 0 }
+	if !slices.ContainsFunc(tracks, isKnownWorker) {
+		return tracks
+	}
+	isOfPool := make(map[*rows.Row]bool)
+	for _, w := range p.workers.All {
+		for _, task := range w.tasks {
+			isOfPool[task] = isOfPool[task] || w.hasIdled
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(tracks), func(k *spans.Track) bool {
+		w := p.workers.At(k.Index)
+		return !w.hasIdled && !slices.ContainsFunc(w.tasks, func(task *rows.Row) bool { return isOfPool[task] })
+	})
 }
 
 // End takes the end of one.
@@ -86,6 +125,7 @@ func (p *Pool) update(k *spans.Track, innermost *spans.Span) {
 	case ran <= 0:
 	case p.busy == 1 && p.idle > 0:
 		p.lone.Add(Alone(ran, p.idle))
+		p.loneCaller += Alone(ran, p.idle-1).Cost
 	case p.busy == 0 && p.calling > 0:
 		p.heldUp += ran
 	}
@@ -104,11 +144,12 @@ func (p *Pool) update(k *spans.Track, innermost *spans.Span) {
 	switch innermost.Use() {
 	case traits.Waiting:
 	case traits.Idle:
-		w.idle = true
+		w.idle, w.hasIdled = true, true
 		p.idle++
 	default:
 		w.busyIn = innermost.Data.Row
-		w.lone, w.resets = p.lone, p.resets
+		w.lone, w.loneCaller = p.lone, p.loneCaller
+		w.resets = p.resets
 		p.busy++
 	}
 }
@@ -127,6 +168,9 @@ func (p *Pool) stop(w *worker) {
 		return
 	}
 	charge := Charge{Ran: p.lone.Ran - w.lone.Ran, Waited: p.lone.Waited - w.lone.Waited, Cost: p.lone.Cost - w.lone.Cost}
+	if isCaller := !w.hasIdled && len(w.tasks) == 0; isCaller {
+		charge.Cost = p.loneCaller - w.loneCaller
+	}
 	if charge.Ran != 0 && w.resets == p.resets {
 		p.Account(Key{Cause: model.CauseSerial, Row: p.table.Rows.ToCharge(w.busyIn, charge.Ran)}).Add(charge)
 		w.alone += charge.Ran

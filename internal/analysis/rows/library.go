@@ -12,6 +12,7 @@ type librarySums struct {
 	// undelayed also leaves out waits for a CPU. It is nil until a span has had one.
 	undelayed *Lengths
 	repeats   Repeats
+	errors    uint64
 	// lent is self time of its spans that has gone to rows of unmarked work. It is not merged.
 	lent time.Duration
 }
@@ -28,6 +29,9 @@ func (r *Row) HasExtraSums() bool { return r.library != nil }
 
 // AddCallBytes adds to the bytes of a row of library calls.
 func (r *Row) AddCallBytes(bytes uint64) { r.librarySums().bytes += bytes }
+
+// AddErrors counts spans that failed.
+func (r *Row) AddErrors(spans uint64) { r.librarySums().errors += spans }
 
 // Lend says that some self time of a span has gone to another row.
 func (r *Row) Lend(self time.Duration) { r.librarySums().lent += self }
@@ -85,6 +89,7 @@ func (r *Row) mergeLibrarySums(other *Row) {
 		r.AddCallBytes(other.library.bytes)
 		r.AddCallGap(other.library.gaps)
 		r.AddRepeats(other.library.repeats)
+		r.AddErrors(other.library.errors)
 	}
 	if r.WasDelayed() || other.WasDelayed() {
 		r.keepUndelayedApart().Merge(other.Undelayed())

@@ -157,6 +157,7 @@ func (r *Row) Span() model.Span {
 	}
 	if r.library != nil {
 		span.Bytes = r.library.bytes
+		span.Errors = r.library.errors
 		span.InMPI = r.InCalls()
 	}
 	if r.maxBusy > 0 {

@@ -67,5 +67,8 @@ func (t *Table) countRun(s *Span, length time.Duration, calls uint64) {
 	calls = min(calls, mostPolls)
 	s.Data.Call.Count += calls
 	s.Data.Row.Self += s.Self
+	if s.Data.Failed { // only the last of a run can have
+		s.Data.Row.AddErrors(1)
+	}
 	s.Data.Row.AddRun(length, calls, t.instance(s))
 }

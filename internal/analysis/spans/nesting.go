@@ -21,11 +21,11 @@ type rowBits uint64
 
 func bitOf(row *rows.Row) rowBits { return 1 << (row.Index & 63) }
 
-// noteRow takes a span that has just begun, and reports whether one of its row may be open beneath it.
-func noteRow(s *Span) (mayRepeat bool) {
+// noteRow takes a span that has just begun inside another, which may be nil, and reports whether one of its row may be open around it.
+func noteRow(s, inside *Span) (mayRepeat bool) {
 	var beneath rowBits
-	if s.Before != nil {
-		beneath = s.Before.Data.rows
+	if inside != nil {
+		beneath = inside.Data.rows
 	}
 	own := bitOf(s.Data.Row)
 	s.Data.rows = beneath | own
@@ -33,12 +33,12 @@ func noteRow(s *Span) (mayRepeat bool) {
 }
 
 // joinNest looks for that one.
-func (t *Table) joinNest(s *Span) {
+func (t *Table) joinNest(s, inside *Span) {
 	row := s.Data.Row
 	if !row.HasSeveralOpen() {
 		return
 	}
-	for outer := s.Before; outer != nil && outer.Data.rows&bitOf(row) != 0; outer = outer.Before {
+	for outer := inside; outer != nil && outer.Data.rows&bitOf(row) != 0; outer = outer.Before {
 		if outer.Data.Row != row {
 			continue
 		}

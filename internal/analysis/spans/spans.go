@@ -40,6 +40,7 @@ type Data struct {
 
 	Resumed, Suspended bool
 	LaunchOnly         bool
+	Failed             bool
 	// Fenced and Sequential are as in [traits.Keys].
 	Fenced, Sequential bool
 	// Threw says, at its end, that it signalled none. Its length then takes in what ran afterwards.
@@ -66,6 +67,8 @@ type Table struct {
 	thrown    map[*rows.Row]time.Duration
 	lastCalls Indexed[lastCall] // by track
 
+	endedParents trace.EndedParents[*rows.Call]
+
 	spareNests Spares[nest]
 	unmarked   *traits.Class // nil until there is such work
 }
@@ -74,7 +77,7 @@ type Table struct {
 type parts struct {
 	length, self, inCalls, delay time.Duration
 	repeats                      rows.Repeats
-	inside                       bool
+	inside, failed               bool
 }
 
 // NewTable returns an empty table.
@@ -97,11 +100,17 @@ func (t *Table) Begin(k *Track, o *stream.Occurrence, p *Point) *Span {
 	s := t.BeginOn(k, p.source, o, p.Class)
 	s.Data = Data{Row: p.Row, Mutex: p.mutex}
 	p.Row.Enter(t.Now)
-	if mayRepeat := noteRow(s); mayRepeat {
-		t.joinNest(s)
+	under, inside := t.callerOnTrack(s), s.Before
+	if s.Apart {
+		under, inside = t.callerApart(s)
+	}
+	if mayRepeat := noteRow(s, inside); mayRepeat {
+		t.joinNest(s, inside)
 	}
 	for i, attrs := 0, o.Attrs; i < len(attrs); i++ {
-		if attr := &attrs[i]; attr.Value.Kind() == metadata.KindBool {
+		if attr := &attrs[i]; attr.Key == stream.KeyError {
+			s.Data.Failed = traits.IsError(attr.Value)
+		} else if attr.Value.Kind() == metadata.KindBool {
 			readFlag(s, attr)
 		} else if attr.Key == traits.KeyMutex {
 			s.Data.Mutex = attr.Value.Unsigned()
@@ -110,10 +119,6 @@ func (t *Table) Begin(k *Track, o *stream.Occurrence, p *Point) *Span {
 	if p.Class.Background {
 		t.placeInBackground(s)
 		return s
-	}
-	under := t.Rows.Root
-	if s.Depth > 0 {
-		under = s.Before.Data.Call
 	}
 	t.Place(s, under)
 	return s
@@ -168,6 +173,8 @@ func (t *Table) End(s *Span, o *stream.Occurrence) {
 		switch attrs[i].Key {
 		case stream.KeySuspended:
 			s.Data.Suspended, _ = attrs[i].Value.Bool()
+		case stream.KeyError:
+			s.Data.Failed = traits.IsError(attrs[i].Value)
 		case traits.KeyCalls:
 			calls = attrs[i].Value.Unsigned()
 		}
@@ -183,6 +190,9 @@ func (t *Table) End(s *Span, o *stream.Occurrence) {
 	}
 	s.Data.Row.Leave(t.Now)
 	s.Data.Call.Self += s.Self
+	if s.Class.Instrumented && !s.Class.Background {
+		t.endedParents.Add(t.Process, s.ID, s.Data.Call)
+	}
 
 	isPart := s.Data.Resumed || s.Data.Suspended
 	if s.Data.nest != nil && !isPart {
@@ -225,6 +235,7 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 		sum.repeats.Add(t.leaveNest(s))
 	}
 	sum.inside = sum.inside || !s.Outside
+	sum.failed = sum.failed || s.Data.Failed
 	if s.Data.Suspended {
 		t.suspended[s.ID] = sum
 		return
@@ -232,6 +243,7 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 	s.Data.Row.AddRepeats(sum.repeats)
 	if sum.inside {
 		s.Data.InCalls, s.Data.Delay = sum.inCalls, sum.delay
+		s.Data.Failed = sum.failed
 		t.count(s, sum.length, sum.self)
 	}
 }
@@ -239,6 +251,9 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 func (t *Table) count(s *Span, length, self time.Duration) {
 	s.Data.Call.Count++
 	s.Data.Row.Self += self
+	if s.Data.Failed {
+		s.Data.Row.AddErrors(1)
+	}
 	if s.Data.Delay|s.Data.InCalls != 0 || s.Data.Row.HasExtraSums() {
 		t.countShortened(s, length)
 	}

@@ -120,30 +120,32 @@ func (u *usage) efficiency(sawScheduling bool) *model.Efficiency {
 	return e
 }
 
-// poolUsage treats the tracks of a process with no teams as one, with one phase from their
-// first event to their last. It is empty unless they are all known.
+// poolUsage treats the members of a pool as a team, with one phase from their first event to their last.
+// Of a caller, only the work that it did alone counts. It is empty unless all tracks are known.
 func (t *Teams) poolUsage(pool *blame.Pool) (u usage) {
 	allAreKnown := !t.table.HasForgotten() && !t.table.Rows.Narrowed() && !t.lostRecords
 	if !pool.Exists() || !allAreKnown || t.sawTeams {
 		return usage{}
 	}
-	workers := slices.DeleteFunc(t.table.Shown(), func(k *spans.Track) bool {
+	tracks := slices.DeleteFunc(t.table.Shown(), func(k *spans.Track) bool {
 		return k.Kind == stream.DeviceTrack || k.Spent(traits.Work)+k.Spent(traits.Idle) == 0
 	})
+	workers := pool.Members(tracks)
 	if len(workers) == 0 {
 		return usage{}
 	}
 	first, last := time.Duration(math.MaxInt64), time.Duration(0)
 	l := load{threads: t.mostAtOnce(workers)}
 	var allAlone, mostQueued time.Duration
+	for _, k := range tracks {
+		allAlone += min(pool.Alone(k), k.Spent(traits.Work))
+	}
 	for _, k := range workers {
 		first = min(first, t.table.First(k))
 		last = max(last, k.Latest())
 		work := k.Spent(traits.Work)
 		mostQueued = max(mostQueued, k.QueuedWork)
-		alone := min(pool.Alone(k), work)
-		allAlone += alone
-		shared := max(0, work-alone-k.QueuedWork)
+		shared := max(0, work-pool.Alone(k)-k.QueuedWork)
 		l.work += shared
 		l.mostWork = max(l.mostWork, shared)
 	}

@@ -30,6 +30,7 @@ type Process struct {
 	places  placeCache
 	keys    adapter.ByID[metadata.Key]
 	spans   adapter.Spans
+	ended   adapter.Ended
 	streams []*stream.Stream // those that have had spans
 	claimed map[spanID]bool  // by an open span
 }
@@ -160,6 +161,7 @@ func (t *Thread) Forward(n *Notice) {
 // Gap closes the spans that began on the track, and drops attributes that may
 // belong to a notification that was lost.
 func (t *Thread) Gap() {
+	t.ended.Forget()
 	t.attrs = t.attrs[:0]
 	for s := range t.stack.All() {
 		t.closeEarly(s, adapter.Truncated)

@@ -93,6 +93,9 @@ func (t *Thread) end(n *Notice, point *stream.Point, id, parent uint64, attrs []
 		t.close(innermost, attrs)
 		return
 	}
+	if t.ended.DiscardSecondEnd(t.Process.Replay, key, len(attrs) > 0) {
+		return
+	}
 	id = t.claimID(point, id)
 	t.Track.NotifyUnmatched(adapter.BeginOf(point), id, parent, attrs...)
 	t.releaseID(point, id)
@@ -100,6 +103,9 @@ func (t *Thread) end(n *Notice, point *stream.Point, id, parent uint64, attrs []
 
 func (t *Thread) close(s *adapter.Span, attrs []metadata.Attr) {
 	t.Track.Notify(s.End, s.ID, 0, adapter.Signalled, attrs...)
+	if isOfHeader := s.Key.ID == 0; isOfHeader { // weft.h gives each span an instance, and no event
+		t.ended.Add(s.Key, s.End)
+	}
 	t.releaseID(s.End, s.ID)
 	t.spans.Remove(s)
 }

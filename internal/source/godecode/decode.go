@@ -38,6 +38,7 @@ type decoder struct {
 	goroutine adapter.Track // takes the ID of each in turn
 	stack     adapter.Stack // of all goroutines
 	spans     adapter.Spans
+	ended     adapter.Ended
 	points    adapter.ByID[point]
 	attrs     []metadata.Attr // room to decode them in
 }
@@ -67,6 +68,7 @@ var SwitchOff = stream.Must(stream.Must(stream.NewVendor(ownStream)).Kind("switc
 func (d *decoder) switchOff(off goprobe.Point) {
 	g := &d.goroutine
 	g.Note("the program switched off " + cmp.Or(off.Stream, "all streams") + " for a time, wholly or in part; what it raised then is not in the trace")
+	d.ended.Forget()
 	offType, _ := localType(off) // 0 closes more, and no fewer
 	for s := range d.stack.All() {
 		ofStream := off.Stream == "" || off.Stream == s.End.Stream().Name()
@@ -103,13 +105,23 @@ func (d *decoder) notify(r *record.Record) {
 		case s != nil:
 			d.spans.Remove(s)
 		case d.spans.DiscardLateEnd(key):
+			d.noteEnd(key, p)
+			return
+		case d.ended.DiscardSecondEnd(d.goroutine.Replay, key, len(r.Blob) > 0):
 			return
 		default:
 			certainty = adapter.Truncated
 			d.goroutine.Notify(adapter.BeginOf(p.Point), id, 0, certainty)
 		}
+		d.noteEnd(key, p)
 	}
 	d.goroutine.NotifyWith(p.Point, id, parent, certainty, d.attrsOf(r))
+}
+
+func (d *decoder) noteEnd(key adapter.SpanKey, end point) {
+	if key.ID != 0 {
+		d.ended.Add(key, end.Point)
+	}
 }
 
 // attrsOf returns a record's attributes, which are valid until the next call.
@@ -130,7 +142,10 @@ func (d *decoder) decodeAttrs(blob []byte) []metadata.Attr {
 }
 
 // Gap closes every open span, since any goroutine may have run on that P.
-func (d *decoder) Gap() { d.spans.Truncate(&d.stack) }
+func (d *decoder) Gap() {
+	d.spans.Truncate(&d.stack)
+	d.ended.Forget()
+}
 
 // End is called only when the process ends, as Ps last that long.
 func (d *decoder) End() { d.Gap() }

@@ -17,6 +17,8 @@ type Class struct {
 	Background bool
 	// HasTeams repeats the runtime's, since every span is asked.
 	HasTeams bool
+	// Instrumented says that its stream is one of the program's own, which no adapter declares.
+	Instrumented bool
 	// Cost is that of one notification. That of a span's end is always its runtime's.
 	Cost time.Duration
 
@@ -82,6 +84,7 @@ func newClass(streamName string, o stream.Origin) *Class {
 		Stream:     streamName, Type: o.Type, Kind: o.Kind, Activity: o.Activity,
 		Runtime: runtime, Declared: declared,
 	}
+	c.Instrumented = runtime == undeclared
 	if o.Type.IsBegin() && declared.BeginCost > 0 {
 		c.Cost = declared.BeginCost
 	}
