@@ -29,6 +29,7 @@ var groups = []struct {
 }{
 	{"core", (*suite).core},
 	{"recorded", (*suite).recorded},
+	{"otel", (*suite).openTelemetry},
 	{"projection", (*suite).projection},
 	{"openmp", (*suite).openMP},
 	{"libgomp", (*suite).libgomp},

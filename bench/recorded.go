@@ -14,6 +14,9 @@ import (
 
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+
+	"github.com/weft/weft/adapter/otelweft"
+	"github.com/weft/weft/xpti"
 )
 
 const recordedPairs = 1_000_000
@@ -24,6 +27,12 @@ func worker(tracer string, threads int, path string) (err error) {
 	switch tracer {
 	case "weft":
 		s = timeLoop(threads, recordedPairs, weftPairs, func() {})
+	case nativeWorker:
+		s = timeLoop(threads, contextSpans, nativeRequests, func() {})
+	case providerWorker:
+		s = timeLoop(threads, contextSpans, otelRequests(otelweft.NewTracerProvider(xpti.Default())), func() {})
+	case sdkWorker:
+		s, err = timeSDK(threads, path)
 	case "runtime/trace":
 		file, err := os.Create(path)
 		if err != nil {

@@ -27,6 +27,8 @@ type Process struct {
 	Ranked      bool
 	Rank, Ranks int
 
+	// Origin is the moment from which the times of its notifications count.
+	Origin time.Time
 	// RecordedFrom is when the recording that it is in began. It is 0 except in the later of several files.
 	RecordedFrom time.Duration
 	// RecordedUntil is when that recording ended. It is 0 until a replay has played all of its file.
@@ -40,7 +42,10 @@ type Process struct {
 var thisProcess = sync.OnceValue(func() *Process {
 	executable, _ := os.Executable()
 	place := job.Find(os.Getenv)
-	return &Process{PID: os.Getpid(), Name: filepath.Base(executable), Host: place.Host, Ranked: place.Ranked, Rank: place.Rank, Ranks: place.Ranks}
+	return &Process{
+		PID: os.Getpid(), Name: filepath.Base(executable), Host: place.Host, Ranked: place.Ranked, Rank: place.Rank, Ranks: place.Ranks,
+		Origin: clock.Origin(),
+	}
 })
 
 // TrackKind says what sort of thing a [Track] is.

@@ -18,13 +18,14 @@ import (
 
 var fileFormats = map[string]func(io.Writer, subscriber.Selection) *export.Export{
 	"perfetto": export.NewPerfetto, "chrome": export.NewChrome, "pprof": export.NewPprof,
+	"otlp": export.NewOTLP, "otlp-json": export.NewOTLPJSON,
 }
 
 var folderFormats = map[string]func(string, subscriber.Selection) (*export.Export, error){
 	"parquet": export.NewParquet, "otf2": export.NewOTF2,
 }
 
-const formatNames = "perfetto, chrome, pprof, parquet or otf2"
+const formatNames = "perfetto, chrome, pprof, parquet, otf2, otlp or otlp-json"
 
 type exportFlags struct {
 	selectionFlags

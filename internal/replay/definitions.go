@@ -76,6 +76,7 @@ func isChosen(identity stream.Process, ranks func(rank int) bool) bool {
 }
 
 func (p *player) identify(process *process, identity stream.Process) {
+	identity.Origin = p.tally.Start
 	identity.RecordedFrom = p.offset
 	*process.Identity = identity
 	process.leftOut = !isChosen(identity, p.options.Ranks)

@@ -17,7 +17,7 @@ import (
 
 // Package export holds each format against another tool's reader.
 
-var formats = []string{"perfetto", "chrome", "pprof", "parquet", "otf2"}
+var formats = []string{"perfetto", "chrome", "pprof", "parquet", "otf2", "otlp"}
 
 func TestAFailedExportHarmsNothing(t *testing.T) {
 	s := newShell(t)

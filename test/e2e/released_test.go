@@ -123,7 +123,7 @@ func TestReleasedTracesReadAsTheyDid(t *testing.T) {
 				}
 				assert.Equal(t, corrected[stored], missing(command, documents(t, string(want)), got))
 			}
-			for _, format := range []string{"perfetto", "chrome", "pprof", "parquet", "otf2"} {
+			for _, format := range []string{"perfetto", "chrome", "pprof", "parquet", "otf2", "otlp", "otlp-json"} {
 				out := s.weft("export", "--format", format, "-o", filepath.Join(t.TempDir(), "out"), name)
 				assert.Zero(t, out.status, out.stderr)
 			}

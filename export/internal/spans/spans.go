@@ -76,6 +76,15 @@ func NewReader[T any](handler Handler[T], selection subscriber.Selection) *Reade
 // IsEmpty reports whether nothing has been shown.
 func (r *Reader[T]) IsEmpty() bool { return !r.AnyShown }
 
+// Innermost returns the open span that began last on a track, or nil. Those in the background do not count.
+func (r *Reader[T]) Innermost(track stream.Track) *Span[T] {
+	k := r.tracker.Find(track)
+	if k == nil || k.Last == nil || k.Last.Class.Background {
+		return nil
+	}
+	return &k.Last.Data
+}
+
 // Notify takes in one notification.
 func (r *Reader[T]) Notify(n stream.Notification) {
 	r.notified = n.Time()

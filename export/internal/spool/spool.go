@@ -48,6 +48,16 @@ type Consumer interface {
 	Trailer(item []byte)
 }
 
+// OnlyBytes returns the consumer of a spool that has only been written to.
+func OnlyBytes(w io.Writer) Consumer { return onlyBytes{w} }
+
+type onlyBytes struct{ io.Writer }
+
+func (onlyBytes) Thread(Thread)       {}
+func (onlyBytes) Flow(Flow)           {}
+func (onlyBytes) PlacedSample(Sample) {}
+func (onlyBytes) Trailer([]byte)      {}
+
 // A spool is a series of frames. Each has a kind, a length and then its content.
 const (
 	bytesFrame byte = iota

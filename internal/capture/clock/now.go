@@ -29,6 +29,9 @@ func Now() int64 {
 	return now - start
 }
 
+// Origin returns the moment from which Now counts.
+func Origin() time.Time { return WallTime(start).Round(0) }
+
 func calibrate(now int64) {
 	switch first := firstSample.Load(); {
 	case first == nil:

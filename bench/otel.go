@@ -1,0 +1,143 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/weft/weft/metadata"
+)
+
+// The workers of this group. Each starts spans in the context of a parent, with a string and an integer.
+const (
+	nativeWorker   = "weft in a context"
+	providerWorker = "otelweft"
+	sdkWorker      = "SDK to a file"
+
+	contextSpans = 200_000
+	// spansOfRequest is how many share a trace, the first of which is the parent of the others.
+	spansOfRequest = 10
+)
+
+var routeKey = metadata.NewKey("route")
+
+// kept is never set. It makes a context escape, as one does that a program passes on.
+var kept *context.Context
+
+func keep(ctx context.Context) {
+	if kept != nil {
+		*kept = ctx
+	}
+}
+
+func nativeRequests(spans int) {
+	for i := 0; i < spans; i += spansOfRequest {
+		ctx, parent := region.Start(context.Background(), routeKey.String("/items"), key.Int(int64(i)))
+		for j := 1; j < spansOfRequest; j++ {
+			inner, child := region.Start(ctx, routeKey.String("/items"), key.Int(int64(i+j)))
+			keep(inner)
+			child.End()
+		}
+		parent.End()
+	}
+}
+
+func otelRequests(provider trace.TracerProvider) func(spans int) {
+	tracer := provider.Tracer("bench")
+	return func(spans int) {
+		for i := 0; i < spans; i += spansOfRequest {
+			ctx, parent := tracer.Start(context.Background(), "region", trace.WithAttributes(attribute.String("route", "/items"), attribute.Int("n", i)))
+			for j := 1; j < spansOfRequest; j++ {
+				inner, child := tracer.Start(ctx, "region", trace.WithAttributes(attribute.String("route", "/items"), attribute.Int("n", i+j)))
+				keep(inner)
+				child.End()
+			}
+			parent.End()
+		}
+	}
+}
+
+// fileClient is the last step of OpenTelemetry's own OTLP exporter. It writes protobuf to a
+// file, uncompressed, which costs less than sending it does.
+type fileClient struct {
+	file   *os.File
+	buffer []byte
+	spans  atomic.Int64
+}
+
+func (*fileClient) Start(context.Context) error  { return nil }
+func (c *fileClient) Stop(context.Context) error { return c.file.Close() }
+
+func (c *fileClient) UploadTraces(_ context.Context, batch []*otlp.ResourceSpans) (err error) {
+	if c.buffer, err = (proto.MarshalOptions{}).MarshalAppend(c.buffer[:0], &otlp.TracesData{ResourceSpans: batch}); err != nil {
+		return err
+	}
+	if _, err := c.file.Write(c.buffer); err != nil {
+		return err
+	}
+	for _, ofResource := range batch {
+		for _, ofScope := range ofResource.GetScopeSpans() {
+			c.spans.Add(int64(len(ofScope.GetSpans())))
+		}
+	}
+	return nil
+}
+
+// timeSDK fails unless every span is written. The SDK is told to wait and not drop, as weft does.
+func timeSDK(threads int, path string) (sample, error) {
+	const spans = contextSpans / 4
+	file, err := os.Create(path)
+	if err != nil {
+		return sample{}, err
+	}
+	client := &fileClient{file: file}
+	provider := sdk.NewTracerProvider(sdk.WithBatcher(otlptrace.NewUnstarted(client), sdk.WithBlocking()))
+	s := timeLoop(threads, spans, otelRequests(provider), func() { err = provider.Shutdown(context.Background()) })
+	if written := client.spans.Load(); written != int64(spans*threads) {
+		err = cmp.Or(err, fmt.Errorf("the SDK wrote %d of %d spans", written, spans*threads))
+	}
+	return s, err
+}
+
+func (s *suite) openTelemetry() error {
+	command := func(name string, threads int) *exec.Cmd {
+		return exec.Command("/proc/self/exe", "worker", name, strconv.Itoa(threads), filepath.Join(s.scratch, "spans.otlp"))
+	}
+	withRecorder := func(name string) measurement {
+		return func(threads int) (program sample, err error) {
+			var output strings.Builder
+			cmd := command(name, threads)
+			cmd.Stdout = &output
+			total, err := s.runWeft(cmd, uint64(2*contextSpans*threads))
+			if err == nil {
+				_, err = fmt.Sscan(output.String(), &program.ns, &program.allocs)
+			}
+			return sample{program.ns + total.recorder/float64(contextSpans*threads), program.allocs}, err
+		}
+	}
+	peer := func(threads int) (sample, error) { return reported(command(sdkWorker, threads)) }
+	for _, threads := range threadCounts() {
+		got, err := s.takeTurns(threads, withRecorder(nativeWorker), peer, withRecorder(providerWorker))
+		if err != nil {
+			return err
+		}
+		s.table.add("Go Start+End, two attributes, with the recorder", threads, got[0], "OpenTelemetry, to a file", got[1], 0.2)
+		s.table.add("The same through otelweft", threads, got[2], "OpenTelemetry, to a file", got[1], 0.4)
+	}
+	return nil
+}
