@@ -36,12 +36,12 @@ const (
 
 var routeKey = metadata.NewKey("route")
 
-// kept is never set. It makes a context escape, as one does that a program passes on.
-var kept *context.Context
+// passedOn is never set. It makes a context escape, as one does that a program passes on.
+var passedOn *context.Context
 
-func keep(ctx context.Context) {
-	if kept != nil {
-		*kept = ctx
+func passOn(ctx context.Context) {
+	if passedOn != nil {
+		*passedOn = ctx
 	}
 }
 
@@ -50,7 +50,7 @@ func nativeRequests(spans int) {
 		ctx, parent := region.Start(context.Background(), routeKey.String("/items"), key.Int(int64(i)))
 		for j := 1; j < spansOfRequest; j++ {
 			inner, child := region.Start(ctx, routeKey.String("/items"), key.Int(int64(i+j)))
-			keep(inner)
+			passOn(inner)
 			child.End()
 		}
 		parent.End()
@@ -64,7 +64,7 @@ func otelRequests(provider trace.TracerProvider) func(spans int) {
 			ctx, parent := tracer.Start(context.Background(), "region", trace.WithAttributes(attribute.String("route", "/items"), attribute.Int("n", i)))
 			for j := 1; j < spansOfRequest; j++ {
 				inner, child := tracer.Start(ctx, "region", trace.WithAttributes(attribute.String("route", "/items"), attribute.Int("n", i+j)))
-				keep(inner)
+				passOn(inner)
 				child.End()
 			}
 			parent.End()
