@@ -66,6 +66,7 @@ linters:
             - "**/internal/hashset/**"
             - "**/internal/parents/**"
             - "**/internal/trace/**"
+            - "**/internal/capture/race/**"
             - "**/internal/capture/ring/**"
             - "**/internal/capture/goprobe/**"
             - "**/internal/capture/job/**"
@@ -82,6 +83,7 @@ linters:
             - github.com/weft/weft/internal/goplace
             - github.com/weft/weft/internal/hashset
             - github.com/weft/weft/internal/parents
+            - github.com/weft/weft/internal/capture/race
             - github.com/weft/weft/internal/capture/ring
             - github.com/weft/weft/internal/capture/sched
             - github.com/weft/weft/internal/trace

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"math/bits"
-	"os"
 	"strconv"
 	"time"
 
@@ -20,7 +19,8 @@ import (
 	"github.com/weft/weft/internal/source/adapter"
 )
 
-// Options say how to record. The zero value loses nothing and overwrites nothing.
+// Options say how to record. The zero value overwrites nothing, and loses nothing
+// unless the writer of [Self] blocks.
 type Options struct {
 	// Output is the trace file, which is replaced once the program has started.
 	// If it is empty, a new file named after the program is made in the current folder.
@@ -91,18 +91,14 @@ const (
 )
 
 const (
-	minBufferSize     = 4 << 10
-	defaultBufferSize = 2 << 20
-	maxBufferSize     = 1 << 30
-	maxSampleHz       = 10_000
+	minBufferSize = 4 << 10
+	maxBufferSize = 1 << 30
+	maxSampleHz   = 10_000
 )
 
 func (o *Options) settings() (ring.Settings, error) {
-	s := ring.Settings{Clock: clock.Best(), DropWhenFull: o.DropWhenFull}
-	if os.Getenv("WEFT_CLOCK") == "system" {
-		s.Clock = clock.System
-	}
-	size := cmp.Or(o.BufferSize, defaultBufferSize)
+	s := ring.Settings{Clock: clock.Chosen(), DropWhenFull: o.DropWhenFull}
+	size := cmp.Or(o.BufferSize, ring.DefaultBytes)
 	if size < minBufferSize || size > maxBufferSize {
 		return s, fmt.Errorf("a buffer of %d bytes is out of range; choose from 4 KiB to 1 GiB", size)
 	}

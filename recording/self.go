@@ -2,14 +2,13 @@ package recording
 
 import (
 	"errors"
+	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/weft/weft/internal/capture"
-	"github.com/weft/weft/internal/capture/goprobe"
 	"github.com/weft/weft/internal/capture/recorder"
-	"github.com/weft/weft/stream"
+	"github.com/weft/weft/internal/capture/self"
 	"github.com/weft/weft/xpti"
 )
 
@@ -20,7 +19,11 @@ import (
 // With Last, an empty file such as [os.Create] returns is rewritten in place, and so holds
 // a trace at all times. Any other writer gets the events only from stop.
 //
-// stop finishes the trace, and returns the first error that w gave. It may be
+// A w that blocks does not hold up the program for long. Up to 32 MiB wait in memory, and then
+// goroutines wait for 2 s at most. From then until w goes on, events are dropped and counted as lost.
+//
+// stop finishes the trace, and returns the first error that w gave. If a call of w has taken 5 s,
+// stop returns an error that counts the unwritten events, and w gets no further call. stop may be
 // called again. A program that ends without it leaves a cut trace that lacks
 // up to the last 0.2 s; one that runs under `weft record` loses nothing.
 func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, err error) {
@@ -32,14 +35,16 @@ func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, e
 		return nil, err
 	}
 	r := config.NewRecorder(w, config.Settings.Clock.Sample(), options.log)
-	local := recorder.StartLocal(r)
-	probe := goprobe.New(config.Settings, local)
-	probe.Only, probe.Exclude = slices.Clone(options.Only), slices.Clone(options.Exclude)
-	detach := f.Streams().Listen(stream.Listener{Handler: goprobe.Handler[stream.Notification]{Probe: probe}})
+	running := self.Start(f.Streams(), r, config.Settings, options.Only, options.Exclude)
 	return sync.OnceValue(func() error {
-		detach()
-		local.Stop()
-		defer capture.LogMissed(r, options.log)
-		return r.Close()
+		err := running.Stop()
+		if errors.Is(err, recorder.ErrStuck) { // and that may be in Log
+			return err
+		}
+		capture.LogMissed(r, options.log)
+		if r.WasBlocked() && r.Totals().Lost > 0 {
+			options.log(fmt.Sprintf("the trace's writer was blocked, and %d events were lost", r.Totals().Lost))
+		}
+		return err
 	}), nil
 }

@@ -39,6 +39,14 @@ var Best = sync.OnceValue(func() Source {
 	return System
 })
 
+// Chosen returns Best, unless the user has asked for the system's clock.
+func Chosen() Source {
+	if os.Getenv("WEFT_CLOCK") == "system" {
+		return System
+	}
+	return Best()
+}
+
 // Ticks reads the clock.
 func (s Source) Ticks() uint64 {
 	if s == Counter {

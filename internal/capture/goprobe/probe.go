@@ -7,10 +7,13 @@
 //  2. Nothing blocks while pinned: that would hang the garbage collector. A
 //     goroutine that must wait unpins first, and starts again on whatever P it
 //     then has.
-//  3. A point's definition is delivered before its first record, under mu. If it
+//  3. A point's definition is delivered before its first record, under defining. If it
 //     cannot be, the notification is counted as lost and the next one tries again.
 //  4. The time is read last, while pinned, so a ring is in order of time.
-//  5. A goroutine waits only while the recorder's heartbeat goes on.
+//  5. A goroutine waits only while the recorder's heartbeat goes on, and does not say
+//     that its output is blocked.
+//  6. Goroutines that record are not ordered for the race detector, as package race
+//     says, except by making a ring. That happens under sharing.
 package goprobe
 
 import (
@@ -25,7 +28,9 @@ import (
 	"github.com/puzpuzpuz/xsync/v3"
 
 	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/race"
 	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/internal/capture/sched"
 	"github.com/weft/weft/internal/format/record"
 )
 
@@ -47,17 +52,19 @@ type Probe struct {
 	transport Transport
 	sites     *xsync.MapOf[Point, *Site]
 
-	control   atomic.Pointer[ring.Writer] // nil until attached; written under mu
+	control   atomic.Pointer[ring.Writer] // nil until attached; written under sharing
 	lostEarly atomic.Uint64               // before that
 	stoppedAt atomic.Uint64               // the heartbeat at which patience ran out, xor ring.Closed
 	gone      atomic.Bool
-	napping   sync.Mutex
+	napping   race.HiddenMutex
 
-	mu         sync.Mutex
-	lastID     uint32
+	defining race.HiddenMutex // guards lastID, and the writing of control
+	lastID   uint32
+
+	sharing    sync.Mutex
 	complained bool
 
-	lanes [4096]atomic.Pointer[lane] // by P, and written under mu; what other Ps raise is counted as lost
+	lanes [4096]atomic.Pointer[lane] // by P, and written under sharing; what other Ps raise is counted as lost
 }
 
 // Handler lets a Probe be added to a stream registry as a listener, with N as
@@ -69,6 +76,9 @@ func (Handler[N]) Notify(N) {}
 
 // New returns a probe that attaches to the recorder at its first notification.
 func New(settings ring.Settings, transport Transport) *Probe {
+	if race.Enabled {
+		sched.Goroutine() // whose first call synchronises
+	}
 	return &Probe{clock: settings.Clock, settings: settings, transport: transport, sites: xsync.NewMapOf[Point, *Site]()}
 }
 
@@ -79,7 +89,33 @@ func (p *Probe) Wants(stream string) bool {
 
 const definitionsSize = 1 << 20
 
-// share needs mu.
+// Attach connects to the recorder now. Under the race detector it makes the rings too.
+func (p *Probe) Attach() {
+	if p.attached() == nil || !race.Enabled {
+		return
+	}
+	for index := range runtime.GOMAXPROCS(0) {
+		p.addLane(index)
+	}
+}
+
+// attached returns the ring of definitions, or nil if the recorder cannot be reached.
+func (p *Probe) attached() *ring.Writer {
+	if control := p.control.Load(); control != nil {
+		return control
+	}
+	p.sharing.Lock()
+	defer p.sharing.Unlock()
+	if p.control.Load() == nil {
+		if w, ok := p.share(definitionsSize, true); ok {
+			p.control.Store(&w)
+			p.reportEarlyLosses()
+		}
+	}
+	return p.control.Load()
+}
+
+// share needs sharing.
 func (p *Probe) share(size int, first bool) (w ring.Writer, ok bool) {
 	if p.heartbeat() == ring.Closed {
 		return w, false
@@ -100,8 +136,8 @@ func (p *Probe) share(size int, first bool) (w ring.Writer, ok bool) {
 }
 
 func (p *Probe) addLane(index int) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.sharing.Lock()
+	defer p.sharing.Unlock()
 	if index < len(p.lanes) && p.lane(index) == nil {
 		if w, ok := p.share(p.settings.Bytes, false); ok {
 			p.lanes[index].Store(&lane{Writer: w})
@@ -111,21 +147,19 @@ func (p *Probe) addLane(index int) bool {
 }
 
 // define returns the ID of s, or 0.
+//
+//go:norace
 func (p *Probe) define(s *Site) uint32 {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	control := p.attached()
+	if control == nil {
+		return 0
+	}
+	p.defining.Lock()
+	defer p.defining.Unlock()
 	if id := s.id.Load(); id != 0 {
 		return id
 	}
-	if p.control.Load() == nil {
-		w, ok := p.share(definitionsSize, true)
-		if !ok {
-			return 0
-		}
-		p.control.Store(&w)
-		p.reportEarlyLosses()
-	}
-	control, blob := p.control.Load(), s.point.encode()
+	blob := s.point.encode()
 	for patience := p.newWait(); ; {
 		ok, wake := control.MakeRoom(ring.Words(1, blob))
 		if wake {
@@ -140,7 +174,9 @@ func (p *Probe) define(s *Site) uint32 {
 	}
 	p.lastID++
 	control.Put(record.NewHeader(record.String, 1, 0)|record.HasBlob, 0, []uint64{uint64(p.lastID)}, blob)
+	race.Hide()
 	s.id.Store(p.lastID)
+	race.Show()
 	return p.lastID
 }
 
@@ -157,7 +193,12 @@ func (p *Probe) reportEarlyLosses() {
 }
 
 func (p *Probe) wake() {
-	if p.heartbeat() != ring.Closed && !p.transport.Wake() {
+	if p.heartbeat() == ring.Closed {
+		return
+	}
+	race.Hide()
+	defer race.Show()
+	if !p.transport.Wake() {
 		p.gone.Store(true)
 	}
 }
@@ -191,7 +232,7 @@ type wait struct {
 
 func (p *Probe) newWait() wait { return wait{probe: p, next: firstNap} }
 
-// nap sleeps a little, or returns false if the recorder has stopped.
+// nap sleeps a little, or returns false if the recorder has stopped or is blocked.
 func (w *wait) nap() bool {
 	if beat := w.probe.heartbeat(); beat != w.beat {
 		w.beat, w.silent = beat, 0
@@ -199,7 +240,7 @@ func (w *wait) nap() bool {
 	if w.silent >= patience {
 		w.probe.stoppedAt.Store(w.beat ^ ring.Closed)
 	}
-	if w.beat == ring.Closed || w.probe.stoppedAt.Load() == w.beat^ring.Closed {
+	if w.beat == ring.Closed || w.beat == ring.Blocked || w.probe.stoppedAt.Load() == w.beat^ring.Closed {
 		return false
 	}
 	// Package time is avoided: in a testing/synctest bubble it would not wait, and

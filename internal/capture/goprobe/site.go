@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/capture/race"
 	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/capture/sched"
 	"github.com/weft/weft/internal/format/record"
@@ -90,8 +91,13 @@ func (s *Site) write(id, parent uint64, attrs []metadata.Attr) {
 		p.put(header, args, nil)
 		return
 	}
+	limit := min(record.MaxBlob, p.settings.Bytes/4)
+	if race.Enabled { // a pool orders those who use it
+		p.put(header|record.HasBlob, args, appendAttrs(nil, attrs, limit))
+		return
+	}
 	blob := blobs.Get().(*[]byte)
-	*blob = appendAttrs((*blob)[:0], attrs, min(record.MaxBlob, p.settings.Bytes/4))
+	*blob = appendAttrs((*blob)[:0], attrs, limit)
 	p.put(header|record.HasBlob, args, *blob)
 	blobs.Put(blob)
 }

@@ -57,7 +57,8 @@ func (r *Recorder) drainInSteps(cut clock.Sample, wait bool) bool {
 		if r.isDue() {
 			r.seal(tracefile.Seal)
 		}
-		if r.keepAlive(); !wait && len(r.queue) == cap(r.queue) {
+		r.keepAlive()
+		if !wait && r.isBehind() {
 			return false
 		}
 	}

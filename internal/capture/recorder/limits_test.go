@@ -98,7 +98,7 @@ func TestATailIsTheNewestThatFitsAndAlwaysATrace(t *testing.T) {
 		_, err = file.Write(header)
 		require.NoError(t, err)
 		pipe := bytes.NewBuffer(slices.Clone(header))
-		inFile, inMemory := newTail(file, limits), newTail(pipe, limits)
+		inFile, inMemory := newTail(&output{to: file}, limits), newTail(&output{to: pipe}, limits)
 		var content []byte
 		killedAt := rapid.IntRange(0, len(run)-1).Draw(t, "killed at")
 		for i, g := range run {

@@ -7,6 +7,7 @@ package recorder
 //     anything is written to them.
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"sync"
@@ -23,6 +24,7 @@ type Local struct {
 	recorder            *Recorder
 	process             *Process
 	wake, stop, stopped chan struct{}
+	closePatience       time.Duration
 
 	mu     sync.Mutex
 	shared []*ring.Reader
@@ -30,7 +32,11 @@ type Local struct {
 
 // StartLocal feeds r from a goroutine of its own, until Stop.
 func StartLocal(r *Recorder) *Local {
-	l := &Local{recorder: r, wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
+	r.backlog = cmp.Or(r.backlog, backlog{limit: localBacklog, patience: localPatience})
+	l := &Local{
+		recorder: r, closePatience: closePatience,
+		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+	}
 	go l.serve()
 	return l
 }
@@ -63,6 +69,27 @@ func (l *Local) Wake() bool {
 func (l *Local) Stop() {
 	close(l.stop)
 	<-l.stopped
+}
+
+// Close stops l and closes its recorder. It waits for a slow output, but gives up on one that is
+// stuck, and then the write that is stuck is the last.
+func (l *Local) Close() error {
+	l.Stop()
+	r := l.recorder
+	closed := make(chan error, 1)
+	go func() { closed <- r.Close() }()
+	poll := time.NewTicker(IdlePoll)
+	defer poll.Stop()
+	for {
+		select {
+		case err := <-closed:
+			return err
+		case <-poll.C:
+		}
+		if r.writer.out.stuckFor() > l.closePatience {
+			return r.abandon()
+		}
+	}
 }
 
 func (l *Local) serve() {

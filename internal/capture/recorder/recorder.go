@@ -15,6 +15,7 @@
 //     follows the monotonic clock, and needs no calibration to be read.
 //  5. When the writer is too far behind, passes drain nothing but the heartbeat
 //     goes on. Programs then wait or drop, as the user chose, and memory is bounded.
+//     A recorder inside the program lets it wait only so long: see backlog.go.
 package recorder
 
 import (
@@ -23,6 +24,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/format/tracefile"
 )
@@ -79,6 +81,7 @@ type Recorder struct {
 	totals      Totals
 	sent        Totals // of what the writer has
 
+	backlog backlog
 	writer  *writer
 	queue   chan *generation
 	written chan error
@@ -87,9 +90,10 @@ type Recorder struct {
 // New starts a trace on out, for probes that read the given clock. The trace's
 // times count from origin, which must be before the first event.
 func New(out io.Writer, source clock.Source, origin clock.Sample) *Recorder {
+	watched := &output{to: out}
 	r := &Recorder{
 		clock: source, origin: origin.Nanos, cut: clock.Sample{Ticks: origin.Ticks}, current: new(generation),
-		sealBytes: generationBytes, sealAge: generationAge, writer: &writer{out: out, store: whole{out}, queued: make(chan struct{}, 1)},
+		sealBytes: generationBytes, sealAge: generationAge, writer: &writer{out: watched, store: whole{watched}, queued: make(chan struct{}, 1)},
 		queue: make(chan *generation, queuedGenerations), written: make(chan error, 1),
 	}
 	start := clock.WallTime(origin.Nanos)
@@ -142,8 +146,9 @@ func (r *Recorder) Flush() { r.flushIn = 2 }
 func (r *Recorder) Pass(admit func()) (backlog bool) {
 	cut := r.clock.Sample()
 	admit()
+	isBehind := r.checkBacklog(cut.Nanos)
 	r.keepAlive()
-	if len(r.queue) == cap(r.queue) {
+	if isBehind {
 		return false
 	}
 	if cut.Nanos -= r.origin; !r.drainInSteps(cut, false) {
@@ -184,9 +189,13 @@ func (r *Recorder) isAwaited() bool {
 
 func (r *Recorder) keepAlive() {
 	r.beat++
+	beat := r.beat
+	if r.backlog.isBlocked {
+		beat = ring.Blocked
+	}
 	for _, p := range r.processes {
 		if p.hasProbe() {
-			p.control.Beat(r.beat)
+			p.control.Beat(beat)
 		}
 	}
 }
@@ -280,6 +289,7 @@ func (r *Recorder) send(g *generation, seal tracefile.BlockType) {
 	r.sent = r.totals
 	g.seal, g.last = seal, r.now()
 	g.sentAt = time.Now()
+	r.writer.unwritten.add(g)
 	r.queue <- g
 	select {
 	case r.writer.queued <- struct{}{}:

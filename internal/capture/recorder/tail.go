@@ -19,7 +19,7 @@ import (
 //  2. The file is never longer than the limit, and is a trace at every moment. A move
 //     that is cut short leaves only blocks out of their order, which readers skip.
 type tail struct {
-	out     io.Writer
+	out     *output
 	limits  Limits
 	room    int64 // for generations
 	file    storage
@@ -56,7 +56,7 @@ const maxHeld = 64 << 20
 
 const prefixSize = tracefile.HeaderSize + tracefile.ResumptionSize
 
-func newTail(out io.Writer, limits Limits) *tail {
+func newTail(out *output, limits Limits) *tail {
 	t := &tail{out: out, limits: limits, room: 1 << 62, size: tracefile.HeaderSize}
 	if limits.Size > 0 {
 		t.room = limits.Size - prefixSize
@@ -65,8 +65,8 @@ func newTail(out io.Writer, limits Limits) *tail {
 }
 
 // rewritable returns out if it is a file that has only the header, and can be read and written anywhere.
-func rewritable(out io.Writer) storage {
-	file, isFile := out.(*os.File)
+func rewritable(out *output) storage {
+	file, isFile := out.to.(*os.File)
 	if !isFile {
 		return nil
 	}
@@ -80,7 +80,7 @@ func rewritable(out io.Writer) storage {
 	if _, err := file.WriteAt(header, 0); err != nil {
 		return nil
 	}
-	return file
+	return watchedFile{file, out}
 }
 
 func (t *tail) add(g *generation, data []byte) error {

@@ -103,12 +103,13 @@ func (w whole) add(_ *generation, data []byte) error {
 
 // writer belongs to the writing goroutine from the first generation on.
 type writer struct {
-	out      io.Writer
-	store    store
-	follower io.Writer // may be nil
-	samples  sampler.Encoder
-	share    share
-	queued   chan struct{} // has room for one; is sent to after the queue
+	out       *output
+	unwritten unwritten
+	store     store
+	follower  io.Writer // may be nil
+	samples   sampler.Encoder
+	share     share
+	queued    chan struct{} // has room for one; is sent to after the queue
 }
 
 // releaseAfter is how long debug information stays in memory after a site has needed it.
@@ -127,6 +128,7 @@ func (w *writer) run(header []byte, queue <-chan *generation) error {
 	var unsealed uint32
 	_, err := w.out.Write(header)
 	for {
+		w.out.rest()
 		var g *generation
 		select {
 		case <-release:
@@ -139,6 +141,7 @@ func (w *writer) run(header []byte, queue <-chan *generation) error {
 		if g == nil {
 			return err
 		}
+		w.out.progress()
 		if err == nil {
 			if g.resolveSites(&resolver) {
 				release = time.After(releaseAfter)
@@ -158,6 +161,11 @@ func (w *writer) run(header []byte, queue <-chan *generation) error {
 		}
 		for _, module := range g.retired {
 			module.Close()
+		}
+		if err == nil {
+			w.unwritten.stored(g)
+		} else {
+			w.unwritten.drop(g)
 		}
 	}
 }

@@ -42,6 +42,9 @@ const HeaderSize = int(unsafe.Sizeof(header{}))
 const (
 	// Closed is the heartbeat of a recorder that will not drain again.
 	Closed uint64 = 0xc105edc105edc105
+	// Blocked is that of one whose output is stuck, and which is not to be waited for. Only
+	// a recorder inside a Go program gives it.
+	Blocked uint64 = 0xb10ccedb10ccedb1
 
 	canary uint64 = 0x57ef7ca9a271b12d
 )

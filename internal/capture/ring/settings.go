@@ -13,6 +13,9 @@ type Settings struct {
 	Bytes        int // of each ring of events
 }
 
+// DefaultBytes is the usual size of a ring of events.
+const DefaultBytes = 2 << 20
+
 // Variable is the name under which descendants find the recorder. Its value is
 // also read by internal/capture/probe/runtime/recorder.c.
 const Variable = "WEFT_RECORDER"

@@ -4,13 +4,14 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/weft/weft/internal/capture/race"
 	"github.com/weft/weft/internal/format/record"
 )
 
 // Writer produces into a ring, as internal/capture/probe/runtime/ring.c does in C.
 //
 // Its owner sees to it that one goroutine at a time calls it, by pinning. The
-// race detector cannot see that, so the methods are hidden from it.
+// race detector cannot see that, so the methods are hidden from it, as package race says.
 type Writer struct {
 	shared  *header
 	words   []uint64
@@ -36,16 +37,26 @@ func Words(args int, blob []byte) int {
 }
 
 // Heartbeat returns what the recorder last wrote.
+//
+//go:norace
 func (w *Writer) Heartbeat() uint64 { return w.shared.heartbeat.Load() }
 
 // LossMark returns the argument for a Lost record, which changes with every loss.
+//
+//go:norace
 func (w *Writer) LossMark() uint64 { return w.shared.lost.Load() }
 
 // Lose counts a dropped record. Any goroutine may call it.
-func (w *Writer) Lose() { w.shared.lost.Add(oneLoss) }
+func (w *Writer) Lose() { w.LoseMany(1) }
 
 // LoseMany is Lose for so many records.
-func (w *Writer) LoseMany(count uint64) { w.shared.lost.Add(count * oneLoss) }
+//
+//go:norace
+func (w *Writer) LoseMany(count uint64) {
+	race.Hide()
+	w.shared.lost.Add(count * oneLoss)
+	race.Show()
+}
 
 // Fits reports whether so many words can be put with no more ado.
 //
@@ -69,8 +80,10 @@ func (w *Writer) MakeRoom(words int) (ok, wake bool) {
 	}
 	if used > size {
 		w.limit = 0
+		race.Hide()
 		w.shared.head.Store(w.head)
 		w.shared.vouched.Store(w.head ^ canary)
+		race.Show()
 		return false, wake
 	}
 	if skipped > 0 {
@@ -97,9 +110,20 @@ func (w *Writer) Put(h record.Header, ticks uint64, args []uint64, blob []byte) 
 	if blob != nil {
 		at = at[2+len(args) : Words(len(args), blob)]
 		at[0] = uint64(len(blob))
-		copy(unsafe.Slice((*byte)(unsafe.Pointer(&at[0])), 8*len(at))[8:], blob)
+		copyHidden(unsafe.Slice((*byte)(unsafe.Pointer(&at[0])), 8*len(at))[8:], blob)
 	}
 	w.advance(uint64(Words(len(args), blob)))
+}
+
+//go:norace
+func copyHidden(to, from []byte) {
+	if !race.Enabled {
+		copy(to, from)
+		return
+	}
+	for i, b := range from { //nolint:staticcheck // the detector sees copy even here
+		to[i] = b
+	}
 }
 
 // PutTwo is Put for two arguments and no blob. It is small enough to be inlined.
@@ -114,10 +138,12 @@ func (w *Writer) PutTwo(h record.Header, ticks, first, second uint64) {
 //go:norace
 func (w *Writer) advance(words uint64) {
 	w.head += words
-	if runtime.GOARCH == "amd64" && !detectsRaces {
+	if runtime.GOARCH == "amd64" {
 		// Stores are seen in order here, and Go's atomic store is a full fence.
 		*(*uint64)(unsafe.Pointer(&w.shared.head)) = w.head
 	} else {
+		race.Hide()
 		w.shared.head.Store(w.head)
+		race.Show()
 	}
 }
