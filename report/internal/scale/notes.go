@@ -86,6 +86,9 @@ func (s series) notes() (notes []string) {
 	if selection := s[0].Selection; selection.From > 0 {
 		notes = append(notes, "the first "+units.Duration(selection.From)+" of each run is left out")
 	}
+	if within := s[0].Within; within != nil {
+		notes = append(notes, "narrowed to the time within "+within.Name)
+	}
 	if s[0].isNarrowed() {
 		notes = append(notes, "--stream and --name narrow the constructs, but not the runs' wall times; --within does")
 	}
