@@ -92,3 +92,23 @@ func TestAPageHasSourceOnlyFromAFolderThatWasGiven(t *testing.T) {
 	r, summary := unevenSteps().replay(report.ForHTML(), report.WithSource(filepath.Join(t.TempDir(), "absent")))
 	assert.ErrorIs(t, r.WriteHTML(io.Discard, "", summary, 0), os.ErrNotExist)
 }
+
+func TestLostTimeIsAPictureThatLeadsToItsPlaces(t *testing.T) {
+	browser.Require(t)
+	t.Parallel()
+	browser.Each(t, pageOf(t, unevenSteps(), "steps"), func(t *testing.T, p *browser.Page) {
+		p.ExpectMatch("#lost-time > div > p", `^Of 2.70 s, useful work took 1.95 s \(72%\), and 750 ms \(28%\) was lost. .* hatched.$`)
+		p.ExpectTexts(".cause .entry, .cause strong", "imbalance", "600 ms (22%)", "serial code", "150 ms (6%)")
+		p.ExpectTexts(".places p", "600 mssolve at app.c:20", "150 msone-timeoutput at app.c:40")
+		p.ExpectTexts(".finding .period", "one-time")
+		const percents = `all(".window > span").map((part) => Math.round(100 * part.offsetWidth / part.parentElement.offsetWidth))`
+		p.Expect(percents, []int{72, 22, 0, 0, 6}) // each cause has its steady part, and then the rest
+		expectToGoTo(p, 1600*ms, clickOn(p, ".window > span:nth-child(2)"))
+		expectToGoTo(p, 2450*ms, pressOn(p, ".cause:last-child .lead", "Enter"))
+
+		p.Press("/")
+		p.Type("one-time")
+		p.ExpectTexts(".cause .entry", "serial code")
+		p.ExpectTexts("#losses td.first", "output at app.c:40")
+	})
+}

@@ -72,7 +72,7 @@ func TestSampledFunctionsAreInTheFlameGraph(t *testing.T) {
 		p.Move(frameAt(p, 0.1, 1))
 		p.ExpectTexts("#tip", "solve at app.c:21\nsample/function, estimated from samples\n"+
 			"On this path, with all that any thread ran for it: ~140 ms (70%), self 40.0 ms\n"+
-			"In the table Functions, on all paths, without spinning and MPI: total 140 ms, self 40.0 ms")
+			"In the table Functions, its CPU time on all paths, without spinning and MPI: total 140 ms, self 40.0 ms")
 		pressOn(p, "#flame-graph .picture", "ArrowDown", "ArrowDown")()
 		p.ExpectTexts("#flame-graph .detail b", "solve at app.c:21")
 	})

@@ -18,7 +18,11 @@ func (t tabler) functions() []table {
 	share := func(d time.Duration) float64 { return float64(d) / float64(max(r.Sampling.CPU(), 1)) }
 	selfColumns, texts := []column{{"Self", "time"}, {"Share", "share"}}, []string{"Function", "Where", "Module"}
 	selfOf := func(f model.Function) cells {
-		return cells{[]float64{float64(f.Self), share(f.Self)}, []string{f.Name, f.Location(), f.Module}, t.leadToFunction(f)}
+		where := f.Location()
+		if where == f.Module {
+			where = ""
+		}
+		return cells{[]float64{float64(f.Self), share(f.Self)}, []string{f.Name, where, f.Module}, t.leadToFunction(f)}
 	}
 	return []table{
 		newTable(t, "Functions", r.Functions, slices.Concat(selfColumns, columns("time", "Total")), texts,

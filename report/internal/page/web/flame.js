@@ -4,7 +4,7 @@
 class Flame {
   /** @param {HTMLElement} parent */
   constructor(parent) {
-    this.help = "Width is the time of all threads. A click selects a frame and zooms, and a double click shows its longest span in the timeline. " +
+    this.help = "Width is the time of all threads. A click selects a frame and zooms, and a double click shows it in the timeline. " +
       "Keys: arrows select, Enter shows, + and - zoom, Home shows all, N finds the next match.";
     /** @type {Frame[]} each before its children */
     this.frames = [];
@@ -167,7 +167,7 @@ class Flame {
     }
     const row = data.tabled[construct];
     if (row) {
-      const meaning = row.table === "Spans" ? "its own spans on all paths" : "on all paths, without spinning and MPI";
+      const meaning = row.table === "Spans" ? "its own spans on all paths" : "its CPU time on all paths, without spinning and MPI";
       lines.push(`In the table ${row.table}, ${meaning}: total ${formats.time(row.total)}, self ${formats.time(row.self)}`);
     }
     return { title: nameOfConstruct(construct), lines, lead };

@@ -3,6 +3,8 @@
 const usefulShade = "#5bb98c";
 const lossShades = ["#e8763a", "#d1495b", "#e3b23c", "#9d6bd1", "#4f93d6", "#c77dab", "#a67c52", "#3fb0bd"];
 const lesserLossShade = "#8d93a1";
+// A cause that took less of the time names only its largest place.
+const minorShare = 0.02;
 
 /** @param {number} cost */
 function writeCost(cost) {
@@ -35,11 +37,17 @@ function causeMatches(cause) {
   return state.matches(cause.title) || cause.places.some((place) => lossMatches(cause, place));
 }
 
+/** @param {LossAt} place */
+function placeElement({ label, cost, period, lead }) {
+  const where = element("span", "", periodBadge(period), named(data.names[label]), leadButton(lead));
+  return leading(element("p", "", element("span", "amount", formats.time(cost)), where), lead);
+}
+
 /** @param {Cause} cause */
 function causeElement(cause) {
-  const places = cause.places.filter((place) => lossMatches(cause, place)).map(({ label, cost, period, lead }) => leading(
-    element("p", "", element("span", "amount", formats.time(cost)), element("span", "", periodBadge(period), named(data.names[label]), leadButton(lead))), lead));
-  if (cause.more > 0) places.push(element("p", "faint", element("span", "amount"), `and ${cause.more} more in the table Losses`));
+  const isMinor = cause.cost < minorShare * data.measured;
+  const places = cause.places.filter((place) => lossMatches(cause, place)).slice(0, isMinor ? 1 : undefined).map(placeElement);
+  if (cause.more > 0 && !isMinor) places.push(element("p", "faint", element("span", "amount"), `and ${cause.more} more in the table Losses`));
   return element("div", "cause",
     legendEntry(shadeOfCause(cause), cause.title),
     element("strong", "", writeCost(cause.cost)),

@@ -19,7 +19,9 @@ class TrafficMatrix {
     this.places = matrix.cells.map(({ from, to }) => ({ row: this.groupOf(from), column: this.groupOf(to) }));
     this.found = matrix.cells.map(() => true);
     this.most = matrix.cells[0].bytes;
-    this.least = matrix.cells[matrix.cells.length - 1].bytes;
+    // A narrower scale would make nearly even traffic look uneven.
+    const leastRatio = 16;
+    this.least = Math.min(matrix.cells[matrix.cells.length - 1].bytes, Math.floor(this.most / leastRatio));
     const range = [formats.bytes(this.least), element("span", "ramp"), formats.bytes(this.most), element("span", "faint", "on a logarithmic scale")];
     if (this.least < this.most) parent.append(element("div", "tools", ...range));
     const picker = new Picker(parent, "cell", this);
