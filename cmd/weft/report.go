@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,12 +24,13 @@ const summaryRows, viewRows = 10, 30
 
 type reportFlags struct {
 	selectionFlags
-	json     bool
-	html     string
-	source   string
-	views    []string
-	top      uint
-	topGiven bool
+	attributes attributeFlags
+	json       bool
+	html       string
+	source     string
+	views      []string
+	top        uint
+	topGiven   bool
 }
 
 func (f *reportFlags) addTo(command *cobra.Command) {
@@ -39,6 +41,7 @@ func (f *reportFlags) addTo(command *cobra.Command) {
 	flags.StringSliceVar(&f.views, "view", nil, "print this `LIST` of views, or all: "+strings.Join(report.Views(), ", "))
 	flags.UintVar(&f.top, "top", 0, "show at most `N` rows of each list; 0 shows all (default: 10, 30 in a view, and all in JSON)")
 	f.selectionFlags.addTo(command)
+	f.attributes.addTo(command)
 	command.MarkFlagsMutuallyExclusive("json", "html")
 	command.PreRunE = func(*cobra.Command, []string) error { return f.check(command) }
 }
@@ -63,7 +66,7 @@ func (f *reportFlags) check(command *cobra.Command) error {
 			return err
 		}
 	}
-	return f.selectionFlags.check(command)
+	return cmp.Or(f.attributes.check(), f.selectionFlags.check(command))
 }
 
 func (f *reportFlags) checkSource() error {
@@ -113,7 +116,7 @@ func (f *selectionFlags) replayInto(r *report.Report, paths ...string) (recordin
 }
 
 func (f *reportFlags) print(paths ...string) error {
-	options := []report.Option{report.Narrow(f.Selection)}
+	options := append(f.attributes.options(), report.Narrow(f.Selection))
 	if f.html == "" {
 		options = append(options, report.ForTop(f.rows()))
 	} else { // the page makes a result of its own, so the one below need only show whether there are spans
@@ -128,7 +131,7 @@ func (f *reportFlags) print(paths ...string) error {
 		return err
 	}
 	result := r.Result(summary)
-	if len(result.Spans)+len(result.Functions) == 0 && len(f.Streams)+len(f.Names) > 0 {
+	if len(result.Spans)+len(result.Functions) == 0 && len(f.Streams)+len(f.Names) > 0 && len(result.Where) == 0 {
 		say("no span is of the streams and names that were asked for; in --name, * stands for any text")
 	}
 	if !summary.Complete && (f.json || f.html != "") {

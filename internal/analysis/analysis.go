@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/within"
 	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/spill"
@@ -20,6 +21,7 @@ import (
 // Options say what is analysed and kept.
 type Options struct {
 	Selection subscriber.Selection
+	Query     requests.Query
 	// Pictured keeps what the page draws.
 	Pictured bool
 	// Rows, unless it is 0, is the most that will be shown of any list.

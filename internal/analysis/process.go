@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
+	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/internal/analysis/stuck"
 	"github.com/weft/weft/internal/analysis/teams"
@@ -32,6 +33,7 @@ type process struct {
 	pool      *blame.Pool
 	memory    *memory.Memory
 	transfers *memory.Transfers
+	requests  *requests.Requests
 	log       msglog.Recorder
 	timeline  *timeline.Timeline   // nil unless it was asked for
 	stuck     *stuck.Watch         // nil until it calls a library that passes messages
@@ -57,6 +59,7 @@ func newProcess(of *stream.Process, options Options, clock *trace.Clock) *proces
 		table: table, options: options, graphs: graph.New(table), pool: blame.NewPool(table),
 		memory: memory.New(table, options.Pictured, options.start()), transfers: memory.NewTransfers(table), log: msglog.NewRecorder(table, options.Logs),
 	}
+	p.requests = requests.New(table, options.Query)
 	p.teams = teams.New(table, p.graphs)
 	p.locks = blame.NewLocks(table, p.teams.Blame)
 	p.meter = cores.NewMeter(table, p.teams, p.queued)
@@ -164,6 +167,9 @@ func (p *process) begin(o *stream.Occurrence, s *spans.Span) {
 	if !s.Class.HasTeams {
 		p.pool.Begin(s)
 	}
+	if s.Class.Instrumented || p.requests.TakesAll {
+		p.requests.Begin(o, s)
+	}
 	if p.timeline != nil {
 		p.timeline.Begin(o, s)
 	}
@@ -189,6 +195,9 @@ func (p *process) end(o *stream.Occurrence, s *spans.Span) {
 		p.teams.ChargeDelay(s)
 	}
 	p.table.End(s, o)
+	if s.Class.Instrumented || p.requests.TakesAll {
+		p.requests.End(o, s)
+	}
 	p.endByRole(o, s)
 	if s.Data.Sampled {
 		p.functions.End(s)

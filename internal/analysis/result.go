@@ -72,7 +72,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	}
 	evidence := findings.Evidence{
 		Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap, Stalls: s.stallsByRank(),
-		Cores: job, ByConstruct: byConstruct, Functions: s.functions, Clocks: s.clocks(),
+		Cores: job, ByConstruct: byConstruct, Functions: s.functions, Requests: s.requests, Clocks: s.clocks(),
 	}
 	evidence.Ledger = s.ledger(r, evidence, acrossRanks, lacksStart)
 	r.Efficiency, r.Losses = evidence.Ledger.Efficiency, evidence.Ledger.Result()
@@ -83,6 +83,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	if r.Job != nil {
 		r.Job.Slow = comparison.AsRecorded(r.Job.Slow)
 	}
+	s.answerQuery(r, rowsToKeep(top))
 	return r
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
 	"github.com/weft/weft/internal/analysis/ranks"
+	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/internal/analysis/stuck"
@@ -36,6 +37,7 @@ type Summary struct {
 	transfers *memory.TransferSums
 	ranks     *ranks.Summary
 	stuck     *stuck.Summary
+	requests  *requests.Summary
 	waits     waits.Summary
 	functions *functions.Profile // nil unless the system has seen something
 	cores     cores.Summary
@@ -65,7 +67,7 @@ func emptySummary(options Options) *Summary {
 	s := &Summary{
 		options: options, Rows: rows.NewSet(options.Selection), Memory: memory.NewSummary(options.detailed()),
 		teams: new(teams.Summary), graphs: graph.NewSummary(options.detailed()), transfers: new(memory.TransferSums), ranks: new(ranks.Summary),
-		stuck: new(stuck.Summary),
+		stuck: new(stuck.Summary), requests: requests.NewSummary(options.Query),
 	}
 	if options.Pictured {
 		s.Picture = new(timeline.Picture)
@@ -81,7 +83,7 @@ func (p *process) summary() *Summary {
 		options: p.options, Rows: p.table.Rows, Memory: p.memory.Summary(p.options.detailed()),
 		teams: ofTeams, graphs: p.graphs.Summary(p.options.detailed()), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table, seen.InTeams),
 		stuck: p.stuck.Summary(), inferred: p.inferred, overhead: p.overhead, latest: p.latest, resumed: p.table.Resumed,
-		waits: waits.Of(p.log.Log(p.latest)), cores: p.meter.Summary(seen, delay),
+		waits: waits.Of(p.log.Log(p.latest)), cores: p.meter.Summary(seen, delay), requests: p.requests.Summary,
 	}
 	if p.functions != nil {
 		s.functions = p.functions.Profile()
@@ -124,6 +126,7 @@ func (s *Summary) merge(other *Summary) {
 	s.transfers.Merge(other.transfers, merged)
 	s.ranks.Merge(other.ranks, merged)
 	s.stuck.Merge(other.stuck)
+	s.requests.Merge(other.requests, s.Rows, merged)
 	s.waits.Merge(other.waits, merged)
 	s.Memory.Merge(other.Memory)
 	if other.functions != nil {

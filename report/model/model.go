@@ -38,6 +38,9 @@ type Result struct {
 	Window    time.Duration        `json:"window_ns"`
 	// Within, unless it is nil, has narrowed Window further.
 	Within *Within `json:"within,omitempty"`
+	// By has the keys that Spans is split by. Where has the conditions that it and the trees are narrowed by, as KEY=VALUE.
+	By    []string `json:"by,omitempty"`
+	Where []string `json:"where,omitempty"`
 	// Displaced is the wall time lost to waits for a CPU that the job's own threads do not explain. It is 0 unless that is much.
 	Displaced time.Duration `json:"displaced_ns,omitempty"`
 
@@ -128,7 +131,7 @@ type Construct struct {
 
 // Finding is something to fix.
 type Finding struct {
-	// Kind is "imbalance", "contention", "serial", "tiny_work", "outlier", "leak", "churn",
+	// Kind is "imbalance", "contention", "serial", "tiny_work", "outlier", "tail", "leak", "churn",
 	// "repeated_copy", "oversubscription", "system_time", "page_faults", that of a [Wait], or the cause of a [Loss]. More may be added.
 	Kind string `json:"kind"`
 	Place
@@ -173,7 +176,9 @@ func (f Finding) Label() string {
 // Span sums up the spans of one construct.
 type Span struct {
 	Construct
-	Activity string `json:"activity"`
+	// By is nil unless the report is split by attributes, and these spans have some of them.
+	By       *Attributes `json:"by,omitempty"`
+	Activity string      `json:"activity"`
 	// Inner marks the OpenMP, or other teams, beneath the kernels of another runtime.
 	Inner bool `json:"beneath_kernel,omitempty"`
 
@@ -210,6 +215,9 @@ type Span struct {
 	// busy times, each summed over the spans.
 	Imbalance *float64 `json:"imbalance,omitempty"`
 }
+
+// Attributes has values, as text, by their keys.
+type Attributes map[string]string
 
 // Instance says when and where one span began.
 type Instance struct {

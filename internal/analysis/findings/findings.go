@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/analysis/losses"
 	"github.com/weft/weft/internal/analysis/memory"
 	"github.com/weft/weft/internal/analysis/ranks"
+	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/teams"
 	"github.com/weft/weft/internal/trace"
@@ -27,6 +28,7 @@ const (
 	Serial       = "serial"
 	TinyWork     = "tiny_work"
 	Outlier      = "outlier"
+	Tail         = "tail"
 	Leak         = "leak"
 	Churn        = "churn"
 	RepeatedCopy = "repeated_copy"
@@ -74,6 +76,8 @@ type Evidence struct {
 	Stalls map[int]time.Duration
 	// Functions names the code that ran where a finding is. It may be nil.
 	Functions *functions.Profile
+	// Requests says what sets slow spans apart.
+	Requests *requests.Summary
 }
 
 type judge struct {
@@ -94,6 +98,7 @@ type judge struct {
 	ranks        rankTimes
 	calls        map[model.Construct]*model.CallSite
 	waitFindings []waitFinding
+	foundTails   []tail
 }
 
 func newJudge(r *model.Result, e Evidence) *judge {
@@ -123,6 +128,7 @@ func Judge(r *model.Result, e Evidence) []model.Finding {
 	j.tinyMessages()
 	j.slowRank()
 	j.blame()
+	j.tails()
 	j.outliers()
 	j.oversubscription()
 	j.kernelTime()

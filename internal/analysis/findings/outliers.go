@@ -42,7 +42,7 @@ type outlier struct {
 func (j *judge) outliers() {
 	var candidates, reported []outlier
 	consider := func(s series) {
-		if o, is := j.outlierOf(s); is {
+		if o, is := j.outlierOf(s); is && !j.isPartOfTail(o) {
 			candidates = append(candidates, o)
 		}
 	}

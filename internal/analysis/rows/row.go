@@ -109,6 +109,14 @@ func (r *Row) AddTeam(threads int, total, most time.Duration) {
 	}
 }
 
+// NewPart returns a row for some of the spans of r. It is in no set.
+func (r *Row) NewPart() *Row {
+	return &Row{Class: r.Class, payload: r.payload, Selected: r.Selected, LaunchOnly: r.LaunchOnly, BeneathKernel: r.BeneathKernel}
+}
+
+// AddPart adds one such row to another.
+func (r *Row) AddPart(other *Row) { r.merge(other) }
+
 func (r *Row) merge(other *Row) {
 	if !r.Class.Opens {
 		r.Class = other.Class

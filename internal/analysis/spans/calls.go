@@ -65,6 +65,7 @@ func AddCallTime(innermost *Span, length time.Duration) {
 // countRun counts a span that stands for several calls in a row.
 func (t *Table) countRun(s *Span, length time.Duration, calls uint64) {
 	calls = min(calls, mostPolls)
+	t.Counted = Counted{calls, length, s.Self}
 	s.Data.Call.Count += calls
 	s.Data.Row.Self += s.Self
 	if s.Data.Failed { // only the last of a run can have

@@ -29,5 +29,9 @@ func (t *Table) Caller(s *Span) *Span {
 	if s.Apart {
 		return t.OpenParent(s)
 	}
-	return s.Outer()
+	outer := s.Outer()
+	if hasOutlivedParent := s.Class.Instrumented && s.Parent != 0 && outer != nil && outer.ID != s.Parent; hasOutlivedParent {
+		return nil
+	}
+	return outer
 }

@@ -38,6 +38,9 @@ type Data struct {
 	lastWork   *rows.Row
 	selfBefore time.Duration
 
+	// Request is for package requests, and is 0 at first.
+	Request int32
+
 	Resumed, Suspended bool
 	LaunchOnly         bool
 	Failed             bool
@@ -58,6 +61,8 @@ type Table struct {
 	Resumed bool
 	// HasGoroutines says that some of its tracks have been those of goroutines.
 	HasGoroutines bool
+	// Counted is of the span that ended last.
+	Counted Counted
 	// OnFault is nil unless a timeline is drawn.
 	OnFault func(Fault)
 
@@ -168,6 +173,7 @@ func (t *Table) placeInBackground(s *Span) {
 // End adds a span that has ended to its row and its call. The caller must then [Table.Remove] it.
 func (t *Table) End(s *Span, o *stream.Occurrence) {
 	t.EndSpan(s, o.Truncated)
+	t.Counted.Spans = 0
 	var calls uint64
 	for i, attrs := 0, o.Attrs; i < len(attrs); i++ {
 		switch attrs[i].Key {
@@ -249,6 +255,7 @@ func (t *Table) addPart(s *Span, length time.Duration) {
 }
 
 func (t *Table) count(s *Span, length, self time.Duration) {
+	t.Counted = Counted{1, length, self}
 	s.Data.Call.Count++
 	s.Data.Row.Self += self
 	if s.Data.Failed {

@@ -42,7 +42,7 @@ func (d *data) addTabled(r *model.Result) {
 	d.Tabled = make(map[int]tabled)
 	for _, s := range r.Spans {
 		if index, isKnown := d.indexes[s.Construct]; isKnown {
-			d.Tabled[index] = tabled{"Spans", s.Total, s.Self}
+			d.Tabled[index] = tabled{"Spans", d.Tabled[index].Total + s.Total, d.Tabled[index].Self + s.Self} // --by gives a construct several rows
 		}
 	}
 	functions := make(map[[2]string]model.Function)

@@ -91,19 +91,39 @@ func constructTexts(c model.Construct, more ...string) []string {
 
 func (t tabler) spans() table {
 	r := t.r
-	spans := newTable(t, "Spans", r.Spans,
-		slices.Concat(columns("time", "Self", "Total", "Median", "P99", "Max"), columns("moment", "Slowest at"),
-			columns("count", "Count", "Truncated"), columns("share", "Imbalance")), constructTitles(),
+	titles := slices.Concat(columns("time", "Self", "Total", "Median", "P99", "Max"), columns("moment", "Slowest at"),
+		columns("count", "Count", "Truncated"), columns("share", "Imbalance"))
+	hasErrors := slices.ContainsFunc(r.Spans, func(s model.Span) bool { return s.Errors > 0 })
+	if hasErrors {
+		titles = append(titles, column{"Errors", "count"})
+	}
+	spans := newTable(t, "Spans", r.Spans, titles, constructTitles(),
 		func(s model.Span) cells {
 			imbalance := float64(blank)
 			if s.Imbalance != nil {
 				imbalance = *s.Imbalance
 			}
 			numbers := append(floats(s.Self, s.Total, s.P50, s.P99, s.Max, s.Slowest.At), float64(s.Count), float64(s.Truncated), imbalance)
-			return cells{numbers, constructTexts(s.Construct), t.leadToConstruct(s.Construct)}
+			if hasErrors {
+				numbers = append(numbers, float64(s.Errors))
+			}
+			texts := constructTexts(s.Construct)
+			if s.By != nil {
+				texts[0] += " [" + words.By(s, r.By) + "]"
+			}
+			return cells{numbers, texts, t.leadToSpan(s)}
 		})
 	spans.More += r.SpansLeftOut
 	return spans
+}
+
+// leadToSpan leads to the longest of a row, which may be only some of its construct's.
+func (t tabler) leadToSpan(s model.Span) lead {
+	if len(t.r.By) == 0 {
+		return t.leadToConstruct(s.Construct)
+	}
+	t.Leads = append(t.Leads, instance{Begin: s.Slowest.At, Length: s.Max})
+	return lead(len(t.Leads) - 1)
 }
 
 func (t tabler) overRanks() []table {

@@ -113,6 +113,9 @@ func Heading(r *model.Result) []string {
 	if names := slices.Concat(r.Selection.Streams, r.Selection.Names); len(names) > 0 {
 		note("narrowed to ", strings.Join(names, ", "))
 	}
+	if len(r.Where) > 0 {
+		note(noteOfConditions(r))
+	}
 	if r.Skipped > 0 && len(r.Threads) > 0 {
 		note("the run's start is missing, so a thread's time before its first span counts as idle, even if it worked or waited")
 	}
@@ -221,10 +224,10 @@ func (p *printer) summary(r *model.Result) {
 	if p.brief {
 		rows = foldKernels(rows)
 	}
-	shortenedTable(p, "SELF TOTAL COUNT MEDIAN MAX IMBAL | KIND WHERE NAME", rows, r.SpansLeftOut, func(s model.Span) []string {
-		return append([]string{
+	p.spanTable(r, rows, "SELF TOTAL COUNT MEDIAN MAX IMBAL", func(s model.Span) []string {
+		return []string{
 			units.Duration(s.Self), units.Duration(s.Total), count(s), units.Duration(s.P50), units.Duration(s.Max), imbalance(s),
-		}, p.construct(s.Construct)...)
+		}
 	})
 	if len(rows) < len(r.Spans) {
 		p.line("kernels are ranked by their total, and the OpenMP beneath them is in --view flat")

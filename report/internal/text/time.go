@@ -38,11 +38,11 @@ func (p *printer) footnote(r *model.Result) {
 
 func (p *printer) flat(r *model.Result) {
 	p.line("Time by construct; AT is when the slowest began")
-	shortenedTable(p, "SELF TOTAL COUNT MIN MEDIAN P99 MAX AT IMBAL | KIND WHERE NAME", r.Spans, r.SpansLeftOut, func(s model.Span) []string {
-		return append([]string{
+	p.spanTable(r, r.Spans, "SELF TOTAL COUNT MIN MEDIAN P99 MAX AT IMBAL", func(s model.Span) []string {
+		return []string{
 			units.Duration(s.Self), units.Duration(s.Total), count(s), units.Duration(s.Min), units.Duration(s.P50),
 			units.Duration(s.P99), units.Duration(s.Max), units.Moment(s.Slowest.At), imbalance(s),
-		}, p.construct(s.Construct)...)
+		}
 	})
 	p.footnote(r)
 }
