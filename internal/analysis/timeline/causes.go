@@ -18,6 +18,7 @@ const (
 	HeldLock    = "lock"
 	ArrivedLast = "arrival"
 	RanLastTask = "task"
+	BeganRegion = "region"
 )
 
 // Cause says that another track kept one waiting, from Begin to End.
@@ -25,7 +26,7 @@ type Cause struct {
 	Kind       string
 	By         Where
 	Begin, End time.Duration
-	// Code is the label of what held the lock, of the task, or of what a rank did. It may be empty.
+	// Code is the label of what held the lock, of the task or the region, or of what a rank did. It may be empty.
 	Code string
 	// RootRank is the rank that did that, if it only passed on a delay. Or else it is nil.
 	RootRank *int
@@ -168,20 +169,48 @@ func (t *Timeline) beginBarrier(s *spans.Span) {
 	}
 }
 
-// endTask takes a task inside a barrier to put off its thread's arrival.
+// endTask takes a task inside a barrier to put off its thread's arrival. It may also be the last that its creator waits for.
 func (t *Timeline) endTask(s *spans.Span) {
+	last := blamed{kind: RanLastTask, by: s.Track.Track, row: s.Data.Row, end: t.table.Now}
 	if m, isInBarrier := t.memberAround(s); m != nil && isInBarrier {
-		*m.lastArrival() = blamed{kind: RanLastTask, by: s.Track.Track, row: s.Data.Row, end: t.table.Now}
+		*m.lastArrival() = last
+	}
+	if taskwait := t.taskwaits[s.Parent]; taskwait != nil && !s.Data.Suspended {
+		taskwait.lastChild = last
 	}
 }
 
-// blameLastArrival takes the end of a barrier, or of the wait inside one.
-func (t *Timeline) blameLastArrival(e *ending) {
-	m, _ := t.memberAround(e.span)
-	if m == nil {
-		return
+// taskAround returns the ID of the innermost task that a span is in, or 0.
+func taskAround(s *spans.Span) uint64 {
+	for ; s != nil; s = s.Outer() {
+		if role := s.Class.Role; role == traits.Task || role == traits.Member || role == traits.InitialTask {
+			return s.ID
+		}
 	}
-	if last := *m.lastArrival(); last.by != e.span.Track.Track && last.end > e.span.Begin {
+	return 0
+}
+
+// blameTeam takes the end of any span of a runtime that has teams. A construct and the wait inside it have the same cause.
+func (t *Timeline) blameTeam(e *ending) {
+	construct := e.span
+	if construct.Class.Role == traits.Wait && construct.Before != nil {
+		construct = construct.Before
+	}
+	switch {
+	case e.span.Use() == traits.Idle && !e.span.Class.Background:
+		e.blame(t.lastRegion)
+	case construct.Class.Role == traits.Taskwait:
+		e.blame(t.openOf(construct).lastChild)
+	case construct.Class.Role == traits.Barrier:
+		if m, _ := t.memberAround(construct); m != nil {
+			e.blame(*m.lastArrival())
+		}
+	}
+}
+
+// blame takes what ended a wait, unless that was the thread's own doing or came before.
+func (e *ending) blame(last blamed) {
+	if last.by != e.span.Track.Track && last.end > e.span.Begin {
 		e.blamed = last
 		e.blamed.begin = e.span.Begin
 	}

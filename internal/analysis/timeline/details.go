@@ -45,6 +45,9 @@ type open struct {
 	// team is that of a region, and member that of a thread's share of one.
 	team   *team
 	member *member
+	// These are of a taskwait.
+	waiter    uint64
+	lastChild blamed
 }
 
 func (t *Timeline) openOf(s *spans.Span) *open {
@@ -100,12 +103,16 @@ func (e *ending) detail() *Detail {
 }
 
 func (e *ending) instance() *Instance {
-	if s := e.span; e.madeInstance == nil {
-		e.madeInstance = &Instance{
-			On: e.timeline.where(s.Track), Lane: laneOf(s), Begin: s.Begin, End: s.Begin + e.length, Row: s.Data.Row, Detail: e.detail(),
-		}
+	if e.madeInstance != nil {
+		return e.madeInstance
 	}
-	return e.madeInstance
+	s := e.span
+	x := e.timeline.stretch(s.Track, s.Begin, s.Begin+e.length)
+	if !isTheThread(s) {
+		x.Lane, x.Row, x.Detail = laneOf(s), s.Data.Row, e.detail()
+	}
+	e.madeInstance = x
+	return x
 }
 
 func writeAttrs(attrs metadata.Set) string {

@@ -181,6 +181,12 @@ func (t *Timeline) draw(th *thread) *Track {
 	return th.drawn
 }
 
+// busySpanless leaves out threads such as a library's helpers, which have less than one part in so many of the samples.
+func (t *Timeline) busySpanless() []*Track {
+	const idleRatio = 200
+	return slices.DeleteFunc(slices.Clone(t.spanless), func(k *Track) bool { return len(k.Samples) <= t.picture.samples/idleRatio })
+}
+
 // addQueued takes the waits for a CPU in an interval that has just ended.
 func (t *Timeline) addQueued(th *thread, end, length, queued time.Duration) {
 	from, to := t.table.Hold(end-length), t.table.Hold(end)

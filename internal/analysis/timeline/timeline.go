@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/rows"
@@ -26,6 +25,8 @@ type Timeline struct {
 	runs    worst[runKey]
 
 	regions      map[uint64]*spans.Span // the open ones, by ID
+	lastRegion   blamed
+	taskwaits    map[uint64]*open // by the ID of the task that waits
 	mutexes      map[uint64]*mutex
 	spareMutexes spans.Spares[mutex]
 
@@ -47,7 +48,8 @@ type drawnTrack struct {
 func New(table *spans.Table) *Timeline {
 	return &Timeline{
 		table: table, open: make(map[*spans.Span]*open), regions: make(map[uint64]*spans.Span), mutexes: make(map[uint64]*mutex),
-		threads: make(map[uint64]*thread), linked: make(map[stream.Track]stream.Track), functions: make(map[*payload.Interned]Function),
+		taskwaits: make(map[uint64]*open),
+		threads:   make(map[uint64]*thread), linked: make(map[stream.Track]stream.Track), functions: make(map[*payload.Interned]Function),
 	}
 }
 
@@ -113,6 +115,10 @@ func (t *Timeline) Begin(o *stream.Occurrence, s *spans.Span) {
 		t.beginWithLock(s)
 	case role == traits.Region:
 		t.regions[s.ID] = s
+		t.lastRegion = blamed{kind: BeganRegion, by: s.Track.Track, row: s.Data.Row, end: s.Begin}
+	case role == traits.Taskwait:
+		gathered.waiter = taskAround(s)
+		t.taskwaits[gathered.waiter] = gathered
 	case role == traits.Member:
 		t.beginMember(s)
 	case role == traits.Barrier:
@@ -132,19 +138,24 @@ func (t *Timeline) End(o *stream.Occurrence, s *spans.Span) {
 		delete(t.regions, s.ID)
 	case role == traits.Task:
 		t.endTask(s)
-	case role == traits.Barrier, role == traits.Wait && s.Before != nil && s.Before.Class.Role == traits.Barrier:
-		t.blameLastArrival(e)
+	case role == traits.Taskwait:
+		delete(t.taskwaits, e.waiter)
+		t.blameTeam(e)
+	case s.Class.HasTeams:
+		t.blameTeam(e)
 	}
 	if s.Outside || !s.Selected() {
 		return
 	}
 	e.attrs = trace.MergeAttrs(e.attrs, o.Attrs)
 	t.considerSpan(e)
-	isTheThread := s.Class.Type == stream.Thread && s.Class.Background
-	if d := t.of(s.Track); d != nil && !isTheThread {
+	if d := t.of(s.Track); d != nil && !isTheThread(s) {
 		t.addSpan(d, e)
 	}
 }
+
+// isTheThread reports whether a span is the life of its thread, which is drawn as the track itself.
+func isTheThread(s *spans.Span) bool { return s.Class.Type == stream.Thread && s.Class.Background }
 
 func laneOf(s *spans.Span) int { return min(int(s.Depth), maxDepth) + 1 }
 
@@ -180,8 +191,7 @@ func (t *Timeline) Picture(lateSteps func(take func(k *spans.Track, row *rows.Ro
 		d.Name = t.table.Name(k)
 		picture.Tracks = append(picture.Tracks, &d.Track)
 	}
-	isIdle := func(k *Track) bool { return len(k.Samples) == 0 }
-	picture.Tracks = append(picture.Tracks, slices.DeleteFunc(slices.Clone(t.spanless), isIdle)...)
+	picture.Tracks = append(picture.Tracks, t.busySpanless()...)
 	picture.LacksTracks = picture.LacksTracks || t.table.HasForgotten()
 
 	picture.Tasks = Path{}

@@ -74,12 +74,7 @@ func (t *Timeline) addStep(to *Path, k *spans.Track, row *rows.Row, begin, end t
 	t.TakeFault(spans.Fault{Cause: model.LossCriticalPath, Row: row, Track: k, Begin: begin, End: end, Cost: end - begin})
 }
 
-func (t *Timeline) where(k *spans.Track) Where {
-	if d := t.of(k); d != nil {
-		return Where{Track: k.Track}
-	}
-	return Where{k.Track, t.table.Name(k)}
-}
+func (t *Timeline) where(k *spans.Track) Where { return Where{k.Track, t.table.Name(k)} }
 
 func (t *Timeline) stretch(k *spans.Track, begin, end time.Duration) *Instance {
 	return &Instance{On: t.where(k), Lane: NoLane, Begin: begin, End: end}

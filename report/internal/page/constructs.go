@@ -1,6 +1,8 @@
 package page
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/analysis"
@@ -24,10 +26,16 @@ type construct struct {
 	Brief    string `json:"brief,omitempty"` // as in a name
 	Sort     string `json:"sort"`
 	Activity string `json:"activity"`
+	// Where is the whole path of its file, if the label has less.
+	Where string `json:"where,omitempty"`
 }
 
 func newConstruct(c model.Construct, activity stream.Activity) construct {
-	return construct{Label: safetext.Escape(c.Label()), Sort: shorten(words.Sort(c)), Activity: activity.String()}
+	made := construct{Label: safetext.Escape(c.Label()), Sort: shorten(words.Sort(c)), Activity: activity.String()}
+	if c.Line > 0 && !strings.Contains(c.Label(), c.File) {
+		made.Where = shorten(fmt.Sprint(c.File, ":", c.Line))
+	}
+	return made
 }
 
 func (d *data) addConstructs(r *model.Result, a *analysis.Summary, top int) {

@@ -46,7 +46,7 @@ func newData(r *model.Result, a *analysis.Summary, ranks []recording.RankRange, 
 	d.addTables(r, top)
 	d.addFlame(r)
 	d.addMemory(r, a)
-	d.addTimeline(a)
+	d.addTimeline(a, top)
 	d.addBriefNames()
 	return d
 }

@@ -57,7 +57,7 @@ func (t tabler) communication() []table {
 // leadToDoing leads to the span, or for code that has none to the rank.
 func (t tabler) leadToDoing(d model.Doing) lead {
 	if d.In != nil {
-		return t.leadToConstruct(*d.In)
+		return t.leadToSpanOfRank(*d.In, d.Rank)
 	}
 	return t.leadToRank(d.Rank)
 }
@@ -78,7 +78,7 @@ func (t tabler) causes(waits []model.Wait) table {
 		append(columns("time", "Others waited", "Indirectly"), rankColumn), []string{"Doing", "Host", "Waiting call", "Kind"},
 		func(c causeOf) cells {
 			texts := []string{words.Doing(c.Doing), c.Host, c.wait.Call.Label(), c.wait.Kind}
-			return cells{append(floats(c.Waited, c.Indirect), float64(c.Rank)), texts, t.leadToWait(*c.wait)}
+			return cells{append(floats(c.Waited, c.Indirect), float64(c.Rank)), texts, t.leadToCause(*c.wait, c.Rank)}
 		})
 }
 

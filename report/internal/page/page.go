@@ -18,7 +18,7 @@ import (
 	"github.com/weft/weft/recording"
 )
 
-//go:embed web/*.js web/*/*.js web/*.css web/*.html uplot/*.js uplot/*.css uplot/LICENSE
+//go:embed web/*.js web/*/*.js web/*.css web/*/*.css web/*.html uplot/*.js uplot/*.css uplot/LICENSE
 var files embed.FS
 
 // Options say how to write a page.

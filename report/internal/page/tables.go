@@ -134,7 +134,7 @@ func (t tabler) overRanks() []table {
 	ranks := newTable(t, "Ranks", r.Job.Spans,
 		slices.Concat(columns("time", "Min", "Mean", "Max"), columns("id", "Slowest rank")), constructTitles("Its host"),
 		func(s model.OverRanks) cells {
-			return cells{append(floats(s.Min, s.Mean, s.Max), float64(s.SlowestRank)), constructTexts(s.Construct, s.SlowestHost), t.leadToConstruct(s.Construct)}
+			return cells{append(floats(s.Min, s.Mean, s.Max), float64(s.SlowestRank)), constructTexts(s.Construct, s.SlowestHost), t.leadToSpanOfRank(s.Construct, s.SlowestRank)}
 		})
 	ranks.More += r.Job.SpansLeftOut
 	return []table{ranks}
@@ -176,7 +176,7 @@ func (t tabler) threads() []table {
 		newProcessTable(t, "Threads", r.Threads, columns("time", times...), []string{"Thread"},
 			func(h model.Thread) (cells, process) {
 				numbers := floats(h.Work, h.Wait, h.Overhead, h.Idle, h.Elsewhere)[:len(times)]
-				return cells{numbers, []string{h.Name}, t.leadToThread(h)}, process{h.PID, h.Rank, h.Host}
+				return cells{numbers, []string{cmp.Or(h.Device, h.Name)}, t.leadToThread(h)}, process{h.PID, h.Rank, h.Host}
 			}),
 		newProcessTable(t, "Scheduling", slices.DeleteFunc(slices.Clone(r.Threads), func(t model.Thread) bool { return t.Scheduling == nil }),
 			slices.Concat(columns("time", "Running", "Waiting for a CPU", "Blocked", "System"), columns("count", "Faults", "Major faults")),
@@ -195,7 +195,7 @@ func (t tabler) threads() []table {
 			}),
 		newTable(t, "Blame", r.Blame, columns("time", "Cost", "Others waited", "Ran"), constructTitles("Cause"),
 			func(b model.Blame) cells {
-				return cells{floats(b.Cost, b.Waited, b.Ran), constructTexts(b.Construct, words.Cause(b)), t.leadToConstruct(b.Construct)}
+				return cells{floats(b.Cost, b.Waited, b.Ran), constructTexts(b.Construct, words.Cause(b)), t.leadToBlame(b)}
 			}),
 	}
 }
@@ -221,7 +221,7 @@ func (t tabler) graphs() []table {
 			}),
 		newTable(t, "On the critical paths", shares, []column{{"Time", "time"}, {"Tasks", "count"}}, constructTitles("Graph"),
 			func(s shareOf) cells {
-				return cells{[]float64{float64(s.Time), float64(s.Count)}, constructTexts(s.Construct, s.graph.Label()), t.leadToConstruct(s.Construct)}
+				return cells{[]float64{float64(s.Time), float64(s.Count)}, constructTexts(s.Construct, s.graph.Label()), t.leadToLoss(model.Loss{Cause: model.LossCriticalPath, Place: s.Place})}
 			}),
 	}
 }

@@ -7,7 +7,7 @@ interface Data {
   names: Name[];
 }
 
-interface Construct { label: string; brief?: string; sort: string; activity: string }
+interface Construct { label: string; brief?: string; sort: string; activity: string; where?: string }
 
 /** Brief is there if it is long. */
 interface Name { whole: string; brief?: string }

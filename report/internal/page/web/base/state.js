@@ -68,6 +68,12 @@ class State {
     }
   }
 
+  /** Makes the next adjustment a step of its own, as after a drag. */
+  finishAdjusting() {
+    this.adjusting = "";
+    this.catchUp();
+  }
+
   /** @param {string[]} keys @param {() => void} draw */
   watch(keys, draw) {
     this.watchers.push({ keys, draw });

@@ -3,7 +3,7 @@
 /** @param {Lead} lead */
 function follow(lead) {
   if (lead === 0) return;
-  const { begin, length } = data.leads[lead];
-  state.step({ ...windowKeys(Math.max(0, begin - length / 2), begin + 1.5 * length + 1), at: "timeline" });
-  document.getElementById("timeline")?.scrollIntoView();
+  const [, , begin, length] = data.timeline.leads[lead];
+  state.step({ ...keysAround({ begin, length }), span: keyOfLead(lead), why: String(lead), at: "timeline" });
+  timeline?.bringIntoSight();
 }

@@ -1,233 +1,178 @@
-// The timeline. Only the lanes that are scrolled into view are drawn.
-
-const activities = [
-  { name: "work", shade: "#3d8bd4" },
-  { name: "wait", shade: "#f0803c" },
-  { name: "overhead", shade: "#8f86a3" },
-];
+// The timeline: it puts its pieces together, and draws them whenever the state changes.
 
 class Timeline {
   /** @param {HTMLElement} parent */
   constructor(parent) {
-    this.gutter = 150;
-    /** @type {Lane[]} */
-    this.lanes = [];
-    this.height = 0;
-    for (const track of data.tracks) {
-      this.addLane(track.activity, track.name);
-      track.lanes.forEach((blocks) => this.addLane(blocks));
-      this.height += 8;
-    }
-    this.axis = element("canvas", "");
-    this.canvas = element("canvas", "");
-    this.canvas.tabIndex = 0;
-    const content = element("div", "", this.canvas);
-    content.style.height = this.height + "px";
-    this.scroller = element("div", "scroll", content);
-    this.range = element("code", "faint");
-    parent.append(this.tools(), this.axis, this.scroller);
+    this.parent = parent;
+    this.tracks = readTracks();
+    this.messages = readMessages(this.tracks);
+    this.hasPath = this.tracks.some(({ path }) => path.length > 0);
+    this.layout = new Layout(this.tracks);
+    this.selected = readSelection(this.tracks);
+    /** @type {Scale} */
+    this.scale = { ...viewed(), left: 0, width: 1 };
+
+    this.axis = element("canvas", "axis");
+    this.canvas = element("canvas", "lanes");
+    this.marker = element("div", "selected");
+    this.content = element("div", "content", this.canvas, this.marker);
+    this.scroller = element("div", "tracks", this.content);
+    this.scroller.tabIndex = 0;
+    this.scroller.setAttribute("role", "application");
+    this.scroller.setAttribute("aria-label", this.help());
+    this.heat = data.timeline.tracks.filter(({ activity, outline }) => activity ?? outline).length >= leastHeatTracks ? new HeatMap(this) : undefined;
+    this.panel = element("div", "panel");
+    this.panel.setAttribute("aria-live", "polite");
+    this.arrowNote = element("p", "faint arrows");
+    parent.append(timelineTools(this), this.axis, this.heat?.holder ?? "", this.scroller, this.panel,
+      element("p", "faint help", this.help()), this.arrowNote, ...data.timeline.notes.map((note) => element("p", "faint limit", note)));
+
+    this.refreshTip = explain(this.canvas, (x, y) => {
+      const under = this.at(x, y);
+      return under ? tipOfSelected(under) : [];
+    });
     this.listen();
+  }
+
+  /** @private */
+  help() {
+    const switches = [...(this.hasPath ? ["C shows the critical path."] : []), ...(this.messages.length > 0 ? ["M hides the messages."] : [])];
+    const ofHeat = this.heat ? ["The map above has all tracks: the stronger its blue, the more of the time was work. A click there goes to a track."] : [];
+    return [timelineHelp, ...switches, ...ofHeat].join(" ");
+  }
+
+  /** @private */
+  listen() {
+    listenToPointer(this);
+    listenToKeys(this);
+    searchable(this.parent, () => {
+      const count = this.layout.search();
+      this.showSelection();
+      return count;
+    });
+    state.watch(["span", "why"], () => this.showSelection());
+    state.watch(["from", "to"], () => {
+      this.arrange();
+      this.draw();
+    });
+    state.watch([pathSwitch.key, messageSwitch.key], () => this.drawTracks());
+    state.watchTheme(() => this.draw());
+    addEventListener("resize", () => this.draw());
+    this.scroller.addEventListener("scroll", () => this.drawTracks());
+  }
+
+  /** Scrolls the page to the lanes and the panel, and gives them the keyboard. */
+  bringIntoSight() {
+    this.parent.scrollIntoView();
+    this.panel.scrollIntoView({ block: "nearest" });
+    this.scroller.scrollIntoView({ block: "nearest" });
+    this.scrollToSelection();
+    this.scroller.focus({ preventScroll: true });
+  }
+
+  /** @private */
+  showSelection() {
+    const hadFocus = this.panel.contains(document.activeElement);
+    this.selected = readSelection(this.tracks);
+    fillPanel(this.panel, this.selected, this.tracks, this.messages);
+    if (hadFocus) this.scroller.focus({ preventScroll: true });
+    this.arrange();
+    this.scrollToSelection();
     this.draw();
   }
 
-  /** @param {number[]} blocks @param {string} [name] only the lane of a track's activity has one */
-  addLane(blocks, name) {
-    for (let i = 5; i < blocks.length; i += 5) blocks[i] += blocks[i - 5];
-    this.lanes.push({ blocks, name, top: this.height });
-    this.height += barHeight;
+  /**
+   * Lays the lanes out again, and keeps the first track that is scrolled to in its place.
+   * @private
+   */
+  arrange() {
+    const { layout, scroller } = this, scrolled = scroller.scrollTop;
+    const anchor = layout.lanes.find(({ top }) => top + barHeight > scrolled)?.track.lanes[0], before = anchor?.top ?? 0;
+    layout.arrange(this.selected?.lane);
+    this.content.style.height = layout.height + "px";
+    if (scrolled > 0 && anchor && anchor.top >= 0) scroller.scrollTop = scrolled + anchor.top - before;
   }
 
-  tools() {
-    const keys = activities.map(({ name, shade }) => {
-      const swatch = element("span", "swatch");
-      swatch.style.background = shade;
-      return element("span", "", swatch, name);
-    });
-    return element("div", "tools",
-      button("Zoom in", () => this.zoom(0.5, 0.5)), button("Zoom out", () => this.zoom(2, 0.5)), button("All", () => this.show(0, data.window)),
-      ...keys, element("span", "faint", "Ctrl and the wheel, or a double click, zooms; dragging pans."), this.range);
+  /** @private */
+  scrollToSelection() {
+    if (!this.selected?.lane) return;
+    const { top, height } = this.rowsOf(this.selected), { scroller } = this;
+    const isInView = top >= scroller.scrollTop && top + height <= scroller.scrollTop + scroller.clientHeight;
+    if (!isInView) scroller.scrollTop = top - Math.max(0, scroller.clientHeight - height) / 2;
   }
 
-  listen() {
-    const { canvas } = this;
-    /** @param {MouseEvent} event */
-    const across = (event) => Math.max(0, (pointOf(canvas, event)[0] - this.gutter) / this.width);
-    canvas.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      this.zoom(Math.exp(Math.max(-0.5, Math.min(0.5, event.deltaY / 100))), across(event));
-    }, { passive: false });
-    canvas.addEventListener("dblclick", (event) => this.zoom(0.25, across(event)));
-    canvas.addEventListener("pointermove", (event) => {
-      if (event.buttons === 1) this.pan(-event.movementX / this.width);
-    });
-    canvas.addEventListener("keydown", ({ key }) => {
-      if (key === "w" || key === "s") this.zoom(key === "w" ? 0.7 : 1 / 0.7, 0.5);
-      if (key === "a" || key === "d") this.pan(key === "a" ? -0.1 : 0.1);
-    });
-    explain(canvas, (x, y) => this.describe(x, y + this.scroller.scrollTop));
-    this.scroller.addEventListener("scroll", () => this.draw());
-    state.watch(["from", "to"], () => this.draw());
-    state.watchTheme(() => this.draw());
-    addEventListener("resize", () => this.draw());
-  }
-
-  get width() {
-    return Math.max(50, this.scroller.clientWidth - this.gutter);
-  }
-
-  /** @param {number} factor @param {number} across the share of the width at which time stays put */
-  zoom(factor, across) {
-    const length = Math.max(100, this.length * factor);
-    this.show(this.begin + (this.length - length) * across, length);
-  }
-
-  /** @param {number} share */
-  pan(share) {
-    this.show(this.begin + share * this.length, this.length);
-  }
-
-  /** @param {number} begin @param {number} length */
-  show(begin, length) {
-    const kept = Math.min(length, data.window);
-    const from = data.from + Math.max(0, Math.min(begin, data.window - kept));
-    state.adjust(windowKeys(from, from + kept));
-  }
-
-  get begin() {
-    return state.window.from - data.from;
-  }
-
-  get length() {
-    return state.window.to - state.window.from;
+  /** @private @param {Selected} selected */
+  rowsOf({ lane, block }) {
+    if (!lane) return { top: 0, height: this.layout.height };
+    return { top: lane.top, height: (block ? barHeight : heightOf(lane.track)) - 1 };
   }
 
   draw() {
-    const from = data.from + this.begin;
-    this.range.textContent = `--from ${formats.moment(from)} --to ${formats.moment(from + this.length)}`;
-    this.drawAxis(from);
-    const height = Math.min(this.height, 560);
-    const pen = surface(this.canvas, this.gutter + this.width, height);
-    const ink = colour("ink");
-    for (const lane of this.lanes) {
-      const y = lane.top - this.scroller.scrollTop;
-      if (y < -barHeight || y > height) continue;
-      if (lane.name === undefined) {
-        this.drawSpans(pen, lane.blocks, y);
-      } else {
-        pen.fillStyle = ink;
-        pen.fillText(lane.name, 0, y + barHeight / 2, this.gutter - 8);
-        this.drawActivity(pen, lane.blocks, y);
-      }
-    }
+    const whole = this.scroller.clientWidth, left = Math.min(190, Math.round(whole / 5));
+    this.scale = { ...viewed(), left, width: Math.max(50, whole - left) };
+    drawAxis(this.axis, this.scale);
+    this.heat?.draw();
+    this.placeMarker();
+    this.drawTracks();
   }
 
-  /** @param {number} from */
-  drawAxis(from) {
-    const pen = surface(this.axis, this.gutter + this.width, 20);
-    const rough = Math.max(1, (this.length * 110) / this.width);
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * ([1, 2, 5].find((n) => n * power >= rough) ?? 10);
-    const decimals = Math.max(0, 9 - Math.floor(Math.log10(step)));
-    pen.fillStyle = colour("faint");
-    for (let tick = Math.ceil(from / step) * step; tick <= from + this.length; tick += step) {
-      const x = this.gutter + ((tick - from) / this.length) * this.width;
-      pen.fillRect(x, 4, 1, 16);
-      pen.fillText((tick / 1e9).toFixed(decimals) + " s", x + 4, 10);
+  /** @private */
+  placeMarker() {
+    const { selected, scale, marker } = this, leastWidth = 3;
+    marker.hidden = !selected || overlapOf(selected, scale) < 0;
+    if (!selected) return;
+    const right = Math.min(scale.left + scale.width, xOf(scale, endOf(selected)));
+    const left = Math.min(Math.max(scale.left, xOf(scale, selected.begin)), right - leastWidth);
+    const { top, height } = this.rowsOf(selected);
+    Object.assign(marker.style, { left: left + "px", width: right - left + "px", top: top + "px", height: height + "px" });
+  }
+
+  /** @private */
+  drawTracks() {
+    const { scale, layout, scroller, selected } = this;
+    const height = Math.min(layout.height, scroller.clientHeight), top = scroller.scrollTop, bottom = top + height;
+    const pen = surface(this.canvas, scale.left + scale.width, height);
+    pen.translate(0, -top);
+    pen.save();
+    drawLanes(pen, layout, scale, top, bottom);
+    pen.restore();
+
+    pen.beginPath();
+    pen.rect(scale.left, top, scale.width, height);
+    pen.clip();
+    if (this.hasPath && pathSwitch.isOn) drawPath(pen, layout.shown, scale, top, bottom);
+    if (selected?.lane && selected.block) {
+      const { lane, block } = selected;
+      eachInView([block], scale, (_, left, right) => bar(pen, block.construct, scale.left + left, lane.top, Math.max(1, right - left)));
     }
+    const inView = messageSwitch.isOn ? drawMessages(pen, this.messages, scale, selected, top, bottom) : 0;
+    this.arrowNote.textContent = inView > mostArrows ? `Of ${inView} messages in view, the ${mostArrows} longest have arrows.` : "";
+    this.heat?.mark(top, bottom);
+    this.refreshTip();
   }
 
   /**
-   * Visits the blocks in view, with their edges in pixels.
-   * @param {number[]} blocks @param {(i: number, left: number, right: number) => void} visit
+   * Returns what is at a point of the canvas. A track's name stands for all of it that is in view.
+   * @param {number} x @param {number} y @returns {Selected | undefined}
    */
-  each(blocks, visit) {
-    const { width, begin } = this, scale = width / this.length;
-    for (let i = 0; i < blocks.length; i += 5) {
-      const left = (blocks[i] - begin) * scale, right = left + blocks[i + 1] * scale;
-      if (right >= 0 && left < width) visit(i, Math.max(left, 0), Math.min(right, width));
+  at(x, y) {
+    const { scale } = this, lane = this.layout.laneAt(y + this.scroller.scrollTop);
+    if (!lane) return undefined;
+    const { track } = lane;
+    if (x < scale.left) return { lane: track.lanes[0], begin: scale.begin, length: scale.length };
+    const time = timeAt(scale, x), reach = (2 * scale.length) / scale.width;
+    if (lane.id === activityLane) {
+      const stretch = nearest(track.queued, time, 0) ?? nearest(track.activity, time, reach);
+      return stretch && { lane, begin: stretch.begin, length: stretch.length };
     }
-  }
-
-  /**
-   * Each column of pixels is filled in proportion to how its time counted.
-   * @param {CanvasRenderingContext2D} pen @param {number[]} blocks @param {number} y
-   */
-  drawActivity(pen, blocks, y) {
-    const shares = activities.map(() => new Float32Array(Math.ceil(this.width)));
-    this.each(blocks, (i, left, right) => {
-      for (let x = Math.floor(left); x < right; x++) {
-        const weight = (Math.min(right, x + 1) - Math.max(left, x)) / blocks[i + 1];
-        for (let k = 0; k < shares.length; k++) shares[k][x] += weight * blocks[i + 2 + k];
-      }
-    });
-    const floors = new Float32Array(shares[0].length).fill(y + barHeight - 1);
-    shares.forEach((columns, k) => {
-      pen.fillStyle = activities[k].shade;
-      columns.forEach((share, x) => {
-        floors[x] -= share * (barHeight - 1);
-        if (share > 0.01) pen.fillRect(this.gutter + x, floors[x], 1, share * (barHeight - 1));
-      });
-    });
-  }
-
-  /**
-   * Blocks narrower than a pixel share one, which is as pale as they leave it empty.
-   * @param {CanvasRenderingContext2D} pen @param {number[]} blocks @param {number} y
-   */
-  drawSpans(pen, blocks, y) {
-    const columns = Math.ceil(this.width);
-    const filled = new Float32Array(columns), most = new Float32Array(columns), constructs = new Int32Array(columns);
-    this.each(blocks, (i, left, right) => {
-      const density = blocks[i + 1] > 0 ? Math.min(1, blocks[i + 4] / blocks[i + 1]) : 1;
-      if (right - left >= 1) {
-        pen.globalAlpha = 0.3 + 0.7 * density;
-        bar(pen, blocks[i + 2], this.gutter + left, y, right - left);
-        return;
-      }
-      const x = Math.floor(left), share = Math.max(1e-6, (right - left) * density);
-      filled[x] += share;
-      if (share > most[x]) [most[x], constructs[x]] = [share, blocks[i + 2]];
-    });
-    filled.forEach((share, x) => {
-      pen.globalAlpha = 0.3 + 0.7 * Math.min(1, share);
-      if (share > 0) bar(pen, constructs[x], this.gutter + x, y, 1);
-    });
-    pen.globalAlpha = 1;
-  }
-
-  /** @param {number} x @param {number} y */
-  describe(x, y) {
-    const lane = this.lanes.find(({ top }) => y >= top && y < top + barHeight);
-    if (!lane || x < this.gutter) return [];
-    let found = -1, nearest = 2;
-    this.each(lane.blocks, (i, left, right) => {
-      const distance = Math.max(0, left + this.gutter - x, x - this.gutter - right);
-      if (distance < nearest) [found, nearest] = [i, distance];
-    });
-    if (found < 0) return [];
-    const [begin, length, ...rest] = lane.blocks.slice(found, found + 5);
-    const when = `${formats.time(length)} from ${formats.moment(data.from + begin)}`;
-    if (lane.name !== undefined) {
-      return [lane.name, when, activities.map(({ name }, k) => `${name} ${formats.share(rest[k] / length)}`).join(", ")];
-    }
-    const { label, sort } = data.constructs[rest[0]];
-    if (rest[1] === 1) return [label, sort, when];
-    return [`${formats.count(rest[1])} spans, such as ${label}`, sort, `${formats.time(rest[2])} of the ${when}`];
+    const block = nearest(lane.blocks, time, reach);
+    return block && { lane, block, begin: block.begin, length: block.length };
   }
 }
 
-/** @param {HTMLElement} parent */
-function addTimeline(parent) {
-  new Timeline(parent);
-  const notes = [...data.leftOut];
-  if (data.resolution > 0) {
-    notes.unshift(`Spans within ${formats.time(data.resolution)} of each other are drawn as one. ` +
-      "For each of them, zoom in and give the --from and --to above to weft report --html.");
-  }
-  parent.append(...notes.map((note) => element("p", "faint", note)));
-}
+/** @type {Timeline | undefined} */
+let timeline;
 
 addPart(40, () => {
-  if (data.tracks.length > 0 && data.window > 0) addTimeline(section("Timeline"));
+  if (data.timeline.tracks.length > 0 && data.window > 0) timeline = new Timeline(section("Timeline"));
 });
