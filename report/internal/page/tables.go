@@ -111,19 +111,10 @@ func (t tabler) spans() table {
 			if s.By != nil {
 				texts[0] += " [" + words.By(s, r.By) + "]"
 			}
-			return cells{numbers, texts, t.leadToSpan(s)}
+			return cells{numbers, texts, t.leadToConstruct(s.Construct)}
 		})
 	spans.More += r.SpansLeftOut
 	return spans
-}
-
-// leadToSpan leads to the longest of a row, which may be only some of its construct's.
-func (t tabler) leadToSpan(s model.Span) lead {
-	if len(t.r.By) == 0 {
-		return t.leadToConstruct(s.Construct)
-	}
-	t.Leads = append(t.Leads, instance{Begin: s.Slowest.At, Length: s.Max})
-	return lead(len(t.Leads) - 1)
 }
 
 func (t tabler) overRanks() []table {
