@@ -19,6 +19,9 @@ const (
 	// SwitchOff says that the program has silenced the point's type of its stream.
 	// No type means all, and likewise no stream.
 	SwitchOff
+	// StillOpen stands for the begin of a span that came before a flight recorder's trace. It is
+	// like a Notification, with a fourth argument: how many nanoseconds earlier that was.
+	StillOpen
 )
 
 // Site is a point as one probe records it.

@@ -88,6 +88,9 @@ func (r *Recorder) abandon() error {
 	r.writer.out.abandoned.Store(true)
 	for g := range r.queue {
 		r.writer.unwritten.drop(g)
+		if g.sync != nil {
+			close(g.sync.reached)
+		}
 	}
 	missing, stuckFor := r.writer.unwritten.events.Load(), r.writer.out.stuckFor().Round(time.Second)
 	return fmt.Errorf("%w: it has taken nothing for %v, so the trace is cut short, and lacks up to %d events", ErrStuck, stuckFor, missing)

@@ -24,6 +24,7 @@ type Local struct {
 	recorder            *Recorder
 	process             *Process
 	wake, stop, stopped chan struct{}
+	syncs               chan *syncPoint
 	closePatience       time.Duration
 
 	mu     sync.Mutex
@@ -34,7 +35,7 @@ type Local struct {
 func StartLocal(r *Recorder) *Local {
 	r.backlog = cmp.Or(r.backlog, backlog{limit: localBacklog, patience: localPatience})
 	l := &Local{
-		recorder: r, closePatience: closePatience,
+		recorder: r, closePatience: closePatience, syncs: make(chan *syncPoint),
 		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	go l.serve()
@@ -100,6 +101,9 @@ func (l *Local) serve() {
 		select {
 		case <-l.stop:
 			last = true
+		case point := <-l.syncs:
+			l.recorder.sync(l.admit, point)
+			continue
 		case <-l.wake:
 		case <-idle.C:
 		}

@@ -33,6 +33,8 @@ type generation struct {
 	isContinued bool   // instalments came before it
 	earlier     uint32 // the blocks of those, which the writer counts
 	unsealed    uint32 // after append: those and its own, or 0 if it has a seal
+
+	sync *syncPoint // if set, this is no generation, and has nothing else
 }
 
 // noSeal is the seal of any instalment but the last.
@@ -140,6 +142,10 @@ func (w *writer) run(header []byte, queue <-chan *generation) error {
 		}
 		if g == nil {
 			return err
+		}
+		if g.sync != nil {
+			close(g.sync.reached)
+			continue
 		}
 		w.out.progress()
 		if err == nil {

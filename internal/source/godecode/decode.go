@@ -55,6 +55,8 @@ func (d *decoder) Record(r *record.Record) {
 		d.notify(r)
 	case goprobe.SwitchOff:
 		d.switchOff(goprobe.DecodePoint(d.goroutine.Strings.Get(r.Site())))
+	case goprobe.StillOpen:
+		d.stillOpen(r)
 	}
 }
 
@@ -92,11 +94,7 @@ func (d *decoder) notify(r *record.Record) {
 	goroutine, id, parent := r.Arg(0), r.Arg(1), r.Arg(2)
 	d.goroutine.Track.ID = goroutine
 
-	// Spans of a type pair by their ID or, if they have none, by nesting on their goroutine.
-	key := adapter.SpanKey{Class: uint64(p.endType), ID: id}
-	if id == 0 {
-		key.Instance = goroutine
-	}
+	key := p.spanKey(goroutine, id)
 	certainty := adapter.Signalled
 	if p.isBegin {
 		d.spans.Add(&d.stack, key, p.Point, id)
@@ -116,6 +114,33 @@ func (d *decoder) notify(r *record.Record) {
 		d.noteEnd(key, p)
 	}
 	d.goroutine.NotifyWith(p.Point, id, parent, certainty, d.attrsOf(r))
+}
+
+// spanKey pairs spans of a type by their ID or, if they have none, by nesting on their goroutine.
+func (p point) spanKey(goroutine, id uint64) adapter.SpanKey {
+	key := adapter.SpanKey{Class: uint64(p.endType), ID: id}
+	if id == 0 {
+		key.Instance = goroutine
+	}
+	return key
+}
+
+// keyEarlier is how long a span had been open when the trace began.
+var keyEarlier = metadata.NewKey("weft.earlier_ns")
+
+// stillOpen begins a span whose real begin came before the trace.
+func (d *decoder) stillOpen(r *record.Record) {
+	p := d.points.Get(r.Site())
+	if p.Point == nil {
+		p = d.addPoint(r.Site())
+	}
+	if !p.isBegin {
+		return
+	}
+	goroutine, id, parent, earlier := r.Arg(0), r.Arg(1), r.Arg(2), r.Arg(3)
+	d.goroutine.Track.ID = goroutine
+	d.spans.Add(&d.stack, p.spanKey(goroutine, id), p.Point, id)
+	d.goroutine.NotifyWith(p.Point, id, parent, adapter.Truncated, append(d.attrsOf(r), keyEarlier.Uint(earlier)))
 }
 
 func (d *decoder) noteEnd(key adapter.SpanKey, end point) {
