@@ -119,6 +119,9 @@ func (d *desk) furnish(p *page) {
 	if strings.Contains(commands, "otf2-print") {
 		native.Require(d, "otf2-print")
 	}
+	if strings.Contains(commands, "curl ") {
+		native.Require(d, "curl")
+	}
 	if strings.Contains(commands, "jq") {
 		native.Require(d, "jq")
 	}
