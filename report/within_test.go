@@ -202,6 +202,12 @@ func TestWithinKeepsToTheWindow(t *testing.T) {
 	assert.EqualError(t, err, `no span named "solve" takes any time in the part of the trace that was asked for`)
 }
 
+// A function that is called inside a region has spans for its barriers, but none for its code.
+func TestWithinDoesNotTakeBarriersForTheirFunction(t *testing.T) {
+	_, err := report.KeepWithin("first", staticLoops("barrier").find("first"))
+	assert.ErrorContains(t, err, `"first" has spans for only some parts of a parallel region`)
+}
+
 func TestWithinSaysWhatIsWrong(t *testing.T) {
 	paths := twoPhases(t)
 	for wrong, nearest := range map[string]string{"slove": "solve", "OUT": "output", "*reduse": "MPI_Allreduce"} {

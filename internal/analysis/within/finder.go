@@ -29,6 +29,8 @@ type Finder struct {
 	recent    *stream.Process
 	// hasMatch is true even if the span was outside the selection's window.
 	hasMatch bool
+	// hasParts says that some spans have the name or the place, but do not stand for it.
+	hasParts bool
 }
 
 // NewFinder returns one that keeps to the window of a selection.
@@ -91,14 +93,27 @@ func (f *Finder) matches(p *stream.Point, class *traits.Class) bool {
 		return false
 	}
 	at := p.Origin().Payload.Payload()
-	if glob.Match(f.pattern, at.Name) || at.Line != 0 && at.Location() == f.pattern {
+	isNamed, isThere := glob.Match(f.pattern, at.Name), at.Line != 0 && at.Location() == f.pattern
+	switch {
+	case isNamed && standsForName(class), isThere && standsForPlace(class):
 		f.hasMatch = true
 		return true
-	}
-	if len(f.names) < mostNames {
+	case isNamed, isThere:
+		f.hasParts = true
+	case standsForName(class) && len(f.names) < mostNames:
 		f.names[at.Name] = true
 	}
 	return false
+}
+
+// standsForName is false of a loop or a barrier that has the name of its function. Together those are only scraps of its time.
+func standsForName(c *traits.Class) bool {
+	return !c.Runtime.NamedByFunction || c.Declared.CoversTeam || c.Role == traits.Region || c.Role == traits.Task
+}
+
+// standsForPlace is false of the waiting that follows a construct, which may be all that is seen of it.
+func standsForPlace(c *traits.Class) bool {
+	return !c.Runtime.NamedByFunction || c.Role != traits.Barrier && c.Role != traits.Wait
 }
 
 // add joins a stretch to the last ones, as far as it touches them. Spans mostly end in order, so little is left to do.

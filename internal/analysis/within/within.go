@@ -26,6 +26,7 @@ type Found struct {
 	byFile   map[string][]*trace.Clock
 	names    map[string]bool
 	hasMatch bool
+	hasParts bool
 }
 
 // NewFound returns one that has no file yet.
@@ -41,6 +42,7 @@ func (f *Found) Add(path string, from *Finder) {
 	}
 	f.byFile[path] = clocks
 	f.hasMatch = f.hasMatch || from.hasMatch
+	f.hasParts = f.hasParts || from.hasParts
 	if len(f.names) < mostNames {
 		maps.Copy(f.names, from.names)
 	}
@@ -61,6 +63,8 @@ func (f *Found) Window() (*Window, error) {
 		return windowOf(f.pattern, clocks), nil
 	case f.hasMatch:
 		return nil, fmt.Errorf("no span named %s takes any time in the part of the trace that was asked for", name)
+	case f.hasParts:
+		return nil, fmt.Errorf("%s has spans for only some parts of a parallel region, such as barriers; name the region, or the FILE:LINE of a loop that has spans", name)
 	case len(f.names) == 0:
 		return nil, fmt.Errorf("no span is named %s, and there are no others", name)
 	default:
