@@ -94,6 +94,9 @@ func requireThreadsAgreeWithRows(t require.TestingT, r *report.Result) {
 	for _, k := range r.Threads {
 		require.GreaterOrEqual(t, min(k.Work, k.Wait, k.Overhead, k.Idle), time.Duration(0), "%+v", k)
 		require.LessOrEqual(t, k.Work+k.Wait+k.Overhead+k.Idle, r.Window, "%+v", k)
+		if hasNoSpans := k.Track == 0 && k.TID != 0; hasNoSpans {
+			continue
+		}
 		ofThreads.Work += k.Work
 		ofThreads.Wait += k.Wait
 		ofThreads.Overhead += k.Overhead

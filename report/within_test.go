@@ -212,7 +212,7 @@ func TestWithinSaysWhatIsWrong(t *testing.T) {
 	paths := twoPhases(t)
 	for wrong, nearest := range map[string]string{"slove": "solve", "OUT": "output", "*reduse": "MPI_Allreduce"} {
 		_, err := readWithin(wrong, subscriber.Selection{}, paths...)
-		assert.ErrorContains(t, err, fmt.Sprintf("no span is named %q; the nearest are %q, ", wrong, nearest))
+		require.ErrorContains(t, err, fmt.Sprintf("no span is named %q; the nearest are %q, ", wrong, nearest))
 	}
 	_, err := readWithin("solve", subscriber.Selection{}, os.DevNull)
 	assert.ErrorContains(t, err, "can be read only once")
