@@ -39,11 +39,11 @@ func unevenSteps() *script {
 	})
 }
 
-// expectToGoTo follows a lead, checks that the timeline comes into sight and shows a moment but not all, and goes back.
+// expectToGoTo follows a lead, checks that the timeline marks something near a moment, and goes back.
 func expectToGoTo(p *browser.Page, moment time.Duration, follow func()) {
 	follow()
 	p.Expect(`(({ from, to }) => from <= args[0] && args[0] <= to && to - from < data.window)(state.window)`, true, moment)
-	p.Expect(`(({ top, bottom }) => top < innerHeight / 2 && bottom > innerHeight / 4)(all("#timeline")[0].getBoundingClientRect())`, true)
+	p.Expect(isMarked, true)
 	p.Back()
 	p.Expect(`state.get("from") + state.get("to")`, "")
 }

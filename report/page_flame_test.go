@@ -75,6 +75,8 @@ func TestSampledFunctionsAreInTheFlameGraph(t *testing.T) {
 			"In the table Functions, its CPU time on all paths, without spinning and MPI: total 140 ms, self 40.0 ms")
 		pressOn(p, "#flame-graph .picture", "ArrowDown", "ArrowDown")()
 		p.ExpectTexts("#flame-graph .detail b", "solve at app.c:21")
+		p.Expect(`all("#functions tbody tr").filter((row) => !row.querySelector(".lead")).map((row) => row.textContent)`, []string{})
+		expectTimelineOpen(p, pressOn(p, "#flame-graph .picture", "ArrowUp", "Enter"))
 	})
 	browser.Each(t, pageOf(t, sampledFaults(hostileFunction), "names"), func(t *testing.T, p *browser.Page) {
 		assert.Contains(t, p.Texts(".finding b")[0], "</script><img/src=x/onerror=document.title=1>")

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,7 +14,11 @@ type flameData struct {
 	BottomUp []call `json:"bottomUp"`
 	// Tabled is by the index of the construct.
 	Tabled map[int]tabled `json:"tabled"`
+
+	frameLeads map[functionKey]lead // of each function's first frame
 }
+
+type functionKey struct{ name, module string }
 
 // tabled is what a table says of a construct. That is of all its paths, and leaves out what other threads ran for it.
 type tabled struct {
@@ -33,6 +38,7 @@ type call struct {
 }
 
 func (d *data) addFlame(r *model.Result) {
+	d.frameLeads = make(map[functionKey]lead)
 	d.TopDown = d.calls(lists.Prune(r.TopDown, maxEntries), nil, d.leadToPath)
 	d.BottomUp = d.calls(lists.Prune(r.BottomUp, maxEntries), nil, d.leadToCallers)
 	d.addTabled(r)
@@ -45,12 +51,12 @@ func (d *data) addTabled(r *model.Result) {
 			d.Tabled[index] = tabled{"Spans", d.Tabled[index].Total + s.Total, d.Tabled[index].Self + s.Self} // --by gives a construct several rows
 		}
 	}
-	functions := make(map[[2]string]model.Function)
+	functions := make(map[functionKey]model.Function)
 	for _, f := range r.Functions {
-		functions[[2]string{f.Name, f.Module}] = f
+		functions[functionKey{f.Name, f.Module}] = f
 	}
 	for c, index := range d.indexes {
-		if f, isListed := functions[[2]string{c.Name, c.Module}]; isListed && c.Kind == model.KindFunction {
+		if f, isListed := functions[functionKey{c.Name, c.Module}]; isListed && c.Kind == model.KindFunction {
 			d.Tabled[index] = tabled{"Functions", f.Total, f.Self}
 		}
 	}
@@ -61,7 +67,15 @@ func (d *data) calls(forest []*model.Call, above []model.Construct, leadTo func(
 	calls := []call{}
 	for _, c := range forest {
 		path := append(slices.Clip(above), c.Construct)
-		calls = append(calls, call{d.indexes[c.Construct], c.Count, c.Total, c.Self, c.Estimated, leadTo(path), d.calls(c.Children, path, leadTo)})
+		made := call{d.indexes[c.Construct], c.Count, c.Total, c.Self, c.Estimated, leadTo(path), d.calls(c.Children, path, leadTo)}
+		for _, child := range made.Children { // a function that only calls others is seen only in them
+			made.Lead = cmp.Or(made.Lead, child.Lead)
+		}
+		if c.Kind == model.KindFunction {
+			key := functionKey{c.Name, c.Module}
+			d.frameLeads[key] = cmp.Or(d.frameLeads[key], made.Lead)
+		}
+		calls = append(calls, made)
 	}
 	return calls
 }

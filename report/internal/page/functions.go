@@ -22,7 +22,7 @@ func (t tabler) functions() []table {
 		if where == f.Module {
 			where = ""
 		}
-		return cells{[]float64{float64(f.Self), share(f.Self)}, []string{f.Name, where, f.Module}, t.leadToFunction(f)}
+		return cells{[]float64{float64(f.Self), share(f.Self)}, []string{f.Name, where, f.Module}, t.leadToRow(f)}
 	}
 	return []table{
 		newTable(t, "Functions", r.Functions, slices.Concat(selfColumns, columns("time", "Total")), texts,
@@ -39,6 +39,19 @@ func (t tabler) functions() []table {
 				return c
 			}),
 	}
+}
+
+// leadToRow also serves a function that has no work of its own: it leads to a call of MPI of its name, or else where its frame does.
+func (t tabler) leadToRow(f model.Function) lead {
+	if own := t.leadToFunction(f); own != nowhere {
+		return own
+	}
+	if c := t.r.Communication; c != nil {
+		if i := slices.IndexFunc(c.Calls, func(s model.CallSite) bool { return s.Name == f.Name }); i >= 0 {
+			return t.leadToConstruct(c.Calls[i].Construct)
+		}
+	}
+	return t.frameLeads[functionKey{f.Name, f.Module}]
 }
 
 // addFunctions gives constructs to at most so many of the functions in the trees, those with the most time first.
