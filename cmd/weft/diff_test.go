@@ -15,6 +15,7 @@ func TestARunThatOutlivedItsRecordingIsNotJudged(t *testing.T) {
 }
 
 func TestFiltersOfSamplesDoNotKeepRunsApart(t *testing.T) {
+	haveSameFilters := func(a, b *report.Result) bool { return setupOf("a", a).checkFilters(setupOf("b", b)) == nil }
 	all, openMP := &report.Result{}, &report.Result{Only: []string{"ompt"}}
 	assert.True(t, haveSameFilters(all, &report.Result{Exclude: []string{"sample", "sched"}}))
 	assert.True(t, haveSameFilters(openMP, &report.Result{Only: []string{"sample", "ompt"}}))

@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/weft/weft/report"
 )
@@ -17,7 +18,10 @@ func (f *selectionFlags) readRun(path string) (*report.Result, error) {
 		return nil, err
 	}
 	for _, note := range summary.Notes {
-		say(path + ": " + note)
+		if !strings.Contains(note, path) {
+			note = path + ": " + note
+		}
+		say(note)
 	}
 	if err := f.checkAgainst(summary.Wall); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -1,6 +1,6 @@
 // Package model is a finished report, and comparisons of several, as plain data.
 // Package report makes them. Their JSON forms are what `weft report --json` and
-// `weft diff --json` print, and docs/report.md describes every field.
+// `weft diff --json` print, and docs/report.md and docs/diff.md describe every field.
 package model
 
 import (
@@ -43,6 +43,9 @@ type Result struct {
 	Where []string `json:"where,omitempty"`
 	// Displaced is the wall time lost to waits for a CPU that the job's own threads do not explain. It is 0 unless that is much.
 	Displaced time.Duration `json:"displaced_ns,omitempty"`
+	// Delay is all the wall time lost to waits for a CPU, however little. OwnDelay is the part that the job's own threads, or its quota, explain.
+	Delay    time.Duration `json:"-"`
+	OwnDelay time.Duration `json:"-"`
 
 	// Shortfall says why the findings cover less than two thirds of the lost time, if they do and the efficiency is below 80%.
 	Shortfall string `json:"shortfall,omitempty"`
@@ -211,6 +214,8 @@ type Span struct {
 	Bytes uint64 `json:"bytes,omitempty"`
 	// InMPI is the part of Total that is due to MPI calls inside them.
 	InMPI time.Duration `json:"in_mpi_ns,omitempty"`
+	// Delay is the part that is known to be due to waits for a CPU, outside those calls.
+	Delay time.Duration `json:"-"`
 	// Imbalance, for what teams of threads ran, is 1 - mean/max of the threads'
 	// busy times, each summed over the spans.
 	Imbalance *float64 `json:"imbalance,omitempty"`

@@ -59,6 +59,7 @@ func TestCompletionInBash(t *testing.T) {
 		{"report --stream ko\t--html app.\t", "report --stream kokkos --html app.html"},
 		{"report --top in\t", "report --top in"},
 		{"diff appr\t", "diff approved/"},
+		{"diff appr\t -- app.\t", "diff approved/ -- app.weft"},
 		{"scale --html app.\tapp.\tappr\t", "scale --html app.html app.weft approved/"},
 		{"record -o in\t-- simulate-\tin\t", "record -o input.txt -- simulate-weather input.txt"},
 		{"doctor ./approved/simulate-w\t", "doctor ./approved/simulate-weather"},

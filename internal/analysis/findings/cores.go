@@ -79,8 +79,12 @@ func (j *judge) lostToCrowd() (*cores.Crowd, time.Duration) {
 // CrowdedShare returns the share of its waits for a CPU that a job or its quota brought about.
 func CrowdedShare(r *model.Result, e Evidence) float64 {
 	j := newJudge(r, e)
+	return ratio(j.lostToOwnThreads(), j.lost)
+}
+
+func (j *judge) lostToOwnThreads() time.Duration {
 	_, ofCrowd := j.lostToCrowd()
-	return min(1, ratio(ofCrowd+j.lostToQuota(), j.lost))
+	return min(ofCrowd+j.lostToQuota(), j.lost)
 }
 
 func (j *judge) oversubscription() {

@@ -111,12 +111,13 @@ func newJudge(r *model.Result, e Evidence) *judge {
 }
 
 // Judge returns the findings: those of the steady state, then start-up and one-time work, then those that cost
-// only bytes. It sets r.Displaced and r.Shortfall.
+// only bytes. It sets r.Delay, r.OwnDelay, r.Displaced and r.Shortfall.
 func Judge(r *model.Result, e Evidence) []model.Finding {
 	j := newJudge(r, e)
 	j.isTiny = make(map[model.Construct]bool)
 	j.losses = newLosses(e.Ledger)
 	j.inefficient = j.isInefficient()
+	r.Delay, r.OwnDelay = j.lost, j.lostToOwnThreads()
 	for _, row := range e.Rows {
 		if row.TookLaterTeams {
 			j.doubtful[row.Construct()] = true

@@ -167,6 +167,7 @@ func (r *Row) Span() model.Span {
 		span.Bytes = r.library.bytes
 		span.Errors = r.library.errors
 		span.InMPI = r.InCalls()
+		span.Delay = r.Delay()
 	}
 	if r.maxBusy > 0 {
 		span.Imbalance = new(1 - r.meanBusy/r.maxBusy)

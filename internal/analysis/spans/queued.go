@@ -21,6 +21,9 @@ func AddQueued(k *Track, length time.Duration) {
 	if use == traits.Work {
 		k.QueuedWork += length
 	}
+	if k.Last != nil {
+		k.Last.Data.selfDelay += length
+	}
 	AddDelay(k.Last, length)
 }
 

@@ -37,6 +37,8 @@ type Data struct {
 	// These are of a member: its last barrier or construct, and its self time when that began.
 	lastWork   *rows.Row
 	selfBefore time.Duration
+	// selfDelay is the part of Delay that fell in its own code since then.
+	selfDelay time.Duration
 
 	// Request is for package requests, and is 0 at first.
 	Request int32

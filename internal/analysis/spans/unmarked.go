@@ -16,6 +16,8 @@ func (t *Table) EndOwnCode(member, next *Span, o *stream.Occurrence) *rows.Call 
 	ran, last := member.Self-member.Data.selfBefore, member.Data.lastWork
 	member.Data.selfBefore = member.Self
 	member.Data.lastWork = next.Data.Row
+	delay := member.Data.selfDelay
+	member.Data.selfDelay = 0
 	unmarked := &next.Class.Runtime.Unmarked
 	if ran <= 0 || next.Class.Role != traits.Barrier || !unmarked.MayPrecede(o.Attrs) {
 		return member.Data.Call
@@ -34,8 +36,12 @@ func (t *Table) EndOwnCode(member, next *Span, o *stream.Occurrence) *rows.Call 
 	call.Count++
 	row.Self += ran
 	isCut := t.Cuts(t.Now - ran)
+	instance := rows.Instance{Process: t.Process, Track: member.Track.ID, Begin: t.Now - ran, Truncated: isCut}
+	if delay > 0 || row.WasDelayed() {
+		row.AddUndelayed(max(0, ran-delay), instance)
+	}
 	if isSlowest := row.Add(ran, isCut); isSlowest {
-		row.SetSlowest(rows.Instance{Process: t.Process, Track: member.Track.ID, Begin: t.Now - ran, Truncated: isCut})
+		row.SetSlowest(instance)
 	}
 	return call
 }

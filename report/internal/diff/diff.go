@@ -1,8 +1,7 @@
-// Package diff compares the reports of two runs.
+// Package diff compares the reports of old runs with those of new ones.
 package diff
 
 import (
-	"math"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/lists"
@@ -13,41 +12,65 @@ import (
 )
 
 const (
-	// A change counts if it is so many standard errors, and this share of the shorter run.
-	sigmas, leastShare = 3, 0.01
-	// It must also be this long, or the second where nothing says how much it varies.
-	least, leastUnknown = time.Millisecond, 10 * time.Millisecond
-	// Starting a process, and noticing its end, vary by tens of milliseconds.
-	leastWall = 50 * time.Millisecond
+	// A change counts only if it is so many standard errors, this long, and this share of the shortest run.
+	sigmas     = 3
+	least      = time.Millisecond
+	leastShare = 0.01
+	// The median of fewer spans says little.
+	leastForMedian = 10
 )
 
-// Compare returns what changed from one run to the other.
-func Compare(before, after *model.Result) *model.Difference {
-	d := &model.Difference{Wall: model.Change{Old: before.Window, New: after.Window}, Spans: []model.SpanChange{}}
-	floor := max(least, time.Duration(leastShare*float64(min(before.Window, after.Window))))
-	for _, p := range match(before.Spans, after.Spans) {
-		c := change(p, floor)
-		d.Spans = append(d.Spans, c)
-		// A run is one sample. It varies at least as much as any work in it does.
-		if measuresWall(c) {
-			d.Wall.Spread = max(d.Wall.Spread, c.Spread)
-		}
+// Compare returns what changed from one side to the other. If either has no run, nothing can be compared.
+func Compare(before, after *Runs) *model.Difference {
+	var d *model.Difference
+	switch {
+	case before.Len() == 0 || after.Len() == 0:
+		d = &model.Difference{Wall: model.Change{Verdict: model.Incomparable}, Spans: []model.SpanChange{}}
+	case before.Len() == 1 && after.Len() == 1:
+		d = compareSingle(before, after)
+	default:
+		d = compareRepeated(before, after)
 	}
-	d.Wall.Verdict = verdict(d.Wall, max(floor, leastWall), false)
-	for i := range d.Spans {
-		if c := &d.Spans[i]; spansTheRun(c) && c.OldCount > 0 && c.NewCount > 0 {
-			c.Spread = d.Wall.Spread
-			c.Verdict = verdict(c.Change, max(floor, leastUnknown), false)
-		}
-	}
-	withhold(d, isPartial(before), isPartial(after))
+	d.OldRuns, d.NewRuns = before.Len(), after.Len()
+	withhold(d, before.isPartial, after.isPartial)
 	lists.SortBy(d.Spans, func(c model.SpanChange) time.Duration { return (c.New - c.Old).Abs() })
 	return d
 }
 
-func isPartial(r *model.Result) bool {
-	return !r.Complete || r.Unfinished || r.Lost > 0 || r.Skipped > 0
+func floorFor(wall time.Duration) time.Duration {
+	return max(least, time.Duration(leastShare*float64(wall)))
 }
+
+// identity returns a change with no figures. It has a verdict only if that needs none.
+func (p pair) identity() model.SpanChange {
+	a, b := p.before, p.after
+	switch {
+	case a == nil:
+		return model.SpanChange{Construct: b.Construct, Activity: b.Activity, Change: model.Change{Verdict: model.Added}}
+	case b == nil:
+		return model.SpanChange{Construct: a.Construct, OldLine: a.Line, Activity: a.Activity, Change: model.Change{Verdict: model.Gone}}
+	}
+	c := model.SpanChange{Construct: b.Construct, OldLine: a.Line, Activity: b.Activity}
+	if a.LaunchOnly != b.LaunchOnly {
+		c.Verdict = model.Incomparable
+	}
+	return c
+}
+
+// verdict is told whether the change is clear of the noise.
+func verdict(c model.Change, floor time.Duration, isClear bool) string {
+	switch by := c.New - c.Old; {
+	case by.Abs() < floor || !isClear:
+		return model.Same
+	case by > 0:
+		return model.Slower
+	default:
+		return model.Faster
+	}
+}
+
+// bearsOut reports whether a second figure, such as the median, grew by at least half as much as the total.
+func bearsOut(growthOfSecond, growth float64) bool { return growthOfSecond/growth >= 0.5 }
 
 // withhold takes back each verdict that missing events could explain.
 func withhold(d *model.Difference, oldIsPartial, newIsPartial bool) {
@@ -68,73 +91,15 @@ func withhold(d *model.Difference, oldIsPartial, newIsPartial bool) {
 
 func kindOf(c model.Construct) traits.Kind { return traits.OfStream(c.Stream).KindNamed(c.Kind) }
 
-// measuresWall leaves out a team's spans for each thread, which differ between threads in the same way in every run.
-func measuresWall(c model.SpanChange) bool {
-	return traits.OfStream(c.Stream).MeasuresWall(kindOf(c.Construct), c.Activity == stream.Active.String())
-}
+func spansTheRun(c model.SpanChange) bool { return kindOf(c.Construct).Lifelong }
 
-func spansTheRun(c *model.SpanChange) bool { return kindOf(c.Construct).Lifelong }
-
-func change(p pair, floor time.Duration) model.SpanChange {
-	a, b := p.before, p.after
-	switch {
-	case a == nil:
-		return model.SpanChange{Construct: b.Construct, Activity: b.Activity, NewCount: b.Count, Change: model.Change{New: b.Total, Verdict: model.Added}}
-	case b == nil:
-		return model.SpanChange{
-			Construct: a.Construct, OldLine: a.Line, Activity: a.Activity, OldCount: a.Count, Change: model.Change{Old: a.Total, Verdict: model.Gone},
-		}
-	}
-	c := model.SpanChange{
-		Construct: b.Construct, OldLine: a.Line, Activity: b.Activity, OldCount: a.Count, NewCount: b.Count,
-		OldInMPI: a.InMPI, NewInMPI: b.InMPI,
-		Change: model.Change{Old: a.Total, New: b.Total, Spread: time.Duration(math.Hypot(errorOfTotal(a), errorOfTotal(b)))},
-	}
-	if a.Count == 1 || b.Count == 1 {
-		floor = max(floor, leastUnknown)
-	}
-	c.Verdict = verdict(c.Change, floor, mediansAgree(a, b, c.Growth()))
-	if a.LaunchOnly != b.LaunchOnly {
-		c.Verdict = model.Incomparable
-	}
-	return c
-}
-
-func errorOfTotal(s *model.Span) float64 { return float64(s.Deviation) * math.Sqrt(float64(s.Count)) }
-
-// mediansAgree reports whether the typical span, times their number, bears out at least half
-// of a change in the total. One hiccup can make the spread wide enough to hide any change.
-func mediansAgree(a, b *model.Span, growth float64) bool {
-	if min(a.Count, b.Count) < 10 || a.P50 == 0 {
-		return false
-	}
-	typical := func(s *model.Span) float64 { return float64(s.P50) * float64(s.Count) }
-	// For normal data a median's error is 0.93 interquartile ranges over the root of the
-	// count. Percentiles are only within 1%.
-	errorOf := func(s *model.Span) float64 {
-		return 0.93*float64(s.P75-s.P25)*math.Sqrt(float64(s.Count)) + 0.005*typical(s)
-	}
-	shift := typical(b) - typical(a)
-	return math.Abs(shift) > sigmas*math.Hypot(errorOf(a), errorOf(b)) && shift/typical(a)/growth >= 0.5
-}
-
-func verdict(c model.Change, floor time.Duration, confirmed bool) string {
-	switch by := c.New - c.Old; {
-	case by.Abs() < floor || by.Abs() <= sigmas*c.Spread && !confirmed:
-		return model.Same
-	case by > 0:
-		return model.Slower
-	default:
-		return model.Faster
-	}
-}
+func canRegress(c model.SpanChange) bool { return !isWaiting(c) && !spansTheRun(c) }
 
 // Regressions names what is slower by more than a fraction. Waiting is left out: it
 // grows as well when other threads get faster. So is time in MPI, which other ranks decide.
 func Regressions(d *model.Difference, limit float64) (names []string) {
 	for _, c := range d.Spans {
-		counts := !isWaiting(c) && !spansTheRun(&c)
-		if counts && c.Verdict == model.Slower && growthOutsideMPI(c) > limit {
+		if canRegress(c) && c.Verdict == model.Slower && growthOutsideMPI(c) > limit {
 			names = append(names, c.Label()+" ["+words.Sort(c.Construct)+"]")
 		}
 	}

@@ -6,12 +6,10 @@ import (
 	"path"
 	"regexp"
 	"slices"
-
-	"github.com/weft/weft/report/model"
 )
 
-// pair is one construct in two runs. Either may be nil.
-type pair struct{ before, after *model.Span }
+// pair is one construct in two runs, or on two sides. Either may be nil.
+type pair struct{ before, after *row }
 
 // family is what a rebuild leaves alone: not lines, addresses or folders.
 type family struct{ stream, kind, name, file string }
@@ -19,7 +17,7 @@ type family struct{ stream, kind, name, file string }
 // A name may hold a position itself: that of a lambda, or of code with no symbol.
 var position = regexp.MustCompile(`(\.\w+):\d+(?::\d+)?|\+0x[0-9a-f]+`)
 
-func familyOf(s *model.Span) family {
+func familyOf(s *row) family {
 	name := s.Title()
 	if s.File == "" && s.Module != "" && name == s.Location() {
 		name = "" // the program may have been built under another name
@@ -27,34 +25,58 @@ func familyOf(s *model.Span) family {
 	return family{s.Stream, s.Kind, position.ReplaceAllString(name, "$1"), path.Base(s.File)}
 }
 
-// match pairs the constructs of each family in the order in which the source has them.
-func match(before, after []model.Span) (pairs []pair) {
+// match pairs the constructs of each family, which pairUp gets in the order in which the source has them.
+func match(before, after []*row, pairUp func(before, after []*row) []pair) (pairs []pair) {
 	var order []family
-	members := make(map[family]*[2][]*model.Span)
-	for run, spans := range [][]model.Span{before, after} {
-		for i := range spans {
-			f := familyOf(&spans[i])
+	members := make(map[family]*[2][]*row)
+	for side, rows := range [][]*row{before, after} {
+		for _, r := range rows {
+			f := familyOf(r)
 			if members[f] == nil {
-				members[f], order = new([2][]*model.Span), append(order, f)
+				members[f], order = new([2][]*row), append(order, f)
 			}
-			members[f][run] = append(members[f][run], &spans[i])
+			members[f][side] = append(members[f][side], r)
 		}
 	}
 	for _, f := range order {
 		for _, spans := range members[f] {
-			slices.SortFunc(spans, func(a, b *model.Span) int {
-				return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Module, b.Module), cmp.Compare(a.Offset, b.Offset),
-					cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name)) // so line 9 comes before line 10
-			})
+			slices.SortFunc(spans, inSourceOrder)
 		}
-		pairs = append(pairs, align(members[f][0], members[f][1])...)
+		pairs = append(pairs, pairUp(members[f][0], members[f][1])...)
+	}
+	return pairs
+}
+
+func inSourceOrder(a, b *row) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Module, b.Module), cmp.Compare(a.Offset, b.Offset),
+		cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name)) // so line 9 comes before line 10
+}
+
+// alignRepeats is for runs that are probably of one build. It pairs by position, if one has all the positions of the other.
+func alignRepeats(before, after []*row) (pairs []pair) {
+	rest := after
+	for _, known := range before {
+		for len(rest) > 0 && inSourceOrder(rest[0], known) < 0 {
+			pairs, rest = append(pairs, pair{nil, rest[0]}), rest[1:]
+		}
+		if len(rest) > 0 && inSourceOrder(rest[0], known) == 0 {
+			pairs, rest = append(pairs, pair{known, rest[0]}), rest[1:]
+		} else {
+			pairs = append(pairs, pair{known, nil})
+		}
+	}
+	for _, added := range rest {
+		pairs = append(pairs, pair{nil, added})
+	}
+	if hasMoved := len(pairs) > max(len(before), len(after)); hasMoved {
+		return align(before, after)
 	}
 	return pairs
 }
 
 // align keeps the order, and pairs every construct of the shorter list. It leaves
 // out those of the longer that are least like any partner.
-func align(before, after []*model.Span) []pair {
+func align(before, after []*row) []pair {
 	if len(before) > len(after) {
 		pairs := align(after, before)
 		for i, p := range pairs {
@@ -88,7 +110,7 @@ func align(before, after []*model.Span) []pair {
 }
 
 // distance trusts counts most, then times, and breaks ties by position.
-func distance(a, b *model.Span) float64 {
+func distance(a, b *row) float64 {
 	apart := func(x, y float64) float64 { return min(1, math.Abs(math.Log((x+1)/(y+1)))) }
 	d := 2*apart(float64(a.Count), float64(b.Count)) + apart(float64(a.P50), float64(b.P50))
 	if a.Line != b.Line || a.Offset != b.Offset || a.Name != b.Name {
