@@ -9,6 +9,7 @@ package otelweft
 //  2. It never has more entries than its limit, and once it is full nobody takes mu.
 
 import (
+	"hash/maphash"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -36,8 +37,8 @@ type bounded[K comparable, V any] struct {
 	mu      sync.Mutex
 }
 
-func newBounded[K comparable, V any](limit int64) *bounded[K, V] {
-	b := &bounded[K, V]{entries: xsync.NewMapOf[K, V]()}
+func newBounded[K comparable, V any](limit int64, hash func(K, uint64) uint64) *bounded[K, V] {
+	b := &bounded[K, V]{entries: xsync.NewMapOfWithHasher[K, V](hash)}
 	b.room.Store(limit)
 	return b
 }
@@ -61,6 +62,14 @@ func (b *bounded[K, V]) add(key K, makeValue func() V) (value V, ok bool) {
 type title struct {
 	tracer, name string
 	kind         stream.Kind
+}
+
+// These take half the time of the map's own hash.
+var seed = maphash.MakeSeed()
+
+func hashText(text string, _ uint64) uint64 { return maphash.String(seed, text) }
+func hashTitle(t title, _ uint64) uint64 {
+	return maphash.String(seed, t.name) + 3*maphash.String(seed, t.tracer) + uint64(t.kind)
 }
 
 // point is where spans or events are notified.

@@ -86,13 +86,13 @@ func (p *processor) OnStart(ctx context.Context, s sdk.ReadWriteSpan) {
 	}
 
 	// The SDK does not say whether a new root was asked for, but then it has passed over the context's span.
-	parent := parentIn(ctx)
-	if parent.context.IsValid() && !s.Parent().IsValid() {
-		parent = noParent
+	var parent parent
+	if isNewRoot := trace.SpanContextFromContext(ctx).IsValid() && !s.Parent().IsValid(); !isNewRoot {
+		parent = parentIn(ctx)
 	}
 	context := s.SpanContext()
 	b := begin{
-		title: title, context: &context, parent: &parent, scope: appendScope(nil, scope),
+		title: title, context: context, traceID: traceIDOf(&context), parent: parent, scope: appendScope(nil, scope),
 		attrs: slices.Clone(s.Attributes()), at: at,
 	}
 	if !p.sharesResource(s, &parent) {
@@ -100,8 +100,6 @@ func (p *processor) OnStart(ctx context.Context, s sdk.ReadWriteSpan) {
 	}
 	p.started.Store(keyOf(context), started{open: p.begin(ctx, point, &b), name: title.name, attrs: b.attrs})
 }
-
-var noParent parent
 
 func (p *processor) sharesResource(s sdk.ReadOnlySpan, parent *parent) bool {
 	above, isLocal := parent.span.(sdk.ReadOnlySpan)

@@ -78,14 +78,14 @@ func (t *tracer) Start(ctx context.Context, name string, options ...trace.SpanSt
 		return t.startUnheard(ctx, &parent)
 	}
 
-	s := &span{tracer: t, context: parent.newChild(), name: name}
-	b := begin{
-		title: title, context: &s.context, parent: &parent, scope: t.scope, resource: t.provider.resource,
-		attrs: config.Attributes(), at: config.Timestamp(),
-	}
+	b := begin{title: title, context: parent.newChild(), parent: parent, scope: t.scope, attrs: config.Attributes(), at: config.Timestamp()}
 	if above, isOurs := parent.span.(*span); isOurs && above.tracer.provider == t.provider {
-		b.resource = metadata.Attr{}
+		b.traceID = above.traceID
+	} else {
+		b.traceID = traceIDOf(&b.context)
+		b.resource = t.provider.resource
 	}
+	s := &span{tracer: t, context: b.context, traceID: b.traceID, name: name}
 	s.open = t.provider.begin(ctx, point, &b)
 	for _, link := range config.Links() {
 		t.provider.link(s.open.id, link, 0)

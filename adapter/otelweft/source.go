@@ -30,8 +30,9 @@ func newSource(f *xpti.Framework) *source {
 	parents.Foreign.Store(&findParent)
 	s := &source{
 		stream: f.NewStream(otel.Stream, "1").Stream, payloads: f.Payloads(),
-		points:    newBounded[title, *stream.Point](maxNames),
-		plainKeys: newBounded[string, metadata.Key](maxKeys), markedKeys: newBounded[string, metadata.Key](maxKeys),
+		points:     newBounded[title, *stream.Point](maxNames, hashTitle),
+		plainKeys:  newBounded[string, metadata.Key](maxKeys, hashText),
+		markedKeys: newBounded[string, metadata.Key](maxKeys, hashText),
 	}
 	s.links = s.declare(title{name: "link", kind: otel.Link})
 	return s
@@ -43,8 +44,9 @@ type room [16]metadata.Attr
 // begin is what is known of a span when it starts.
 type begin struct {
 	title
-	context  *trace.SpanContext
-	parent   *parent
+	context  trace.SpanContext
+	traceID  metadata.Value // that of the context
+	parent   parent
 	scope    []metadata.Attr
 	resource metadata.Attr // may be zero
 	attrs    []attribute.KeyValue
@@ -64,8 +66,8 @@ func (s *source) begin(ctx context.Context, p point, b *begin) open {
 		attrs = append(attrs, stashed)
 	}
 	attrs = s.appendOwn(attrs, b.attrs, otel.KeyMore)
-	attrs = appendContext(attrs, b.context)
-	attrs = appendParent(attrs, b.parent)
+	attrs = appendContext(attrs, &b.context, b.traceID)
+	attrs = appendParent(attrs, &b.parent)
 	attrs = appendTime(attrs, otel.KeyStartTime, b.at)
 	if p.isShared {
 		attrs = append(attrs, otel.KeyName.String(b.name), otel.KeyScopeName.String(b.tracer))
@@ -136,7 +138,7 @@ func (s *source) link(span uint64, link trace.Link, droppedAttrs int) {
 	var room room
 	attrs := s.appendOwn(room[:0], link.Attributes, otel.KeyMore)
 	spanID := to.SpanID()
-	attrs = append(appendContext(attrs, to), otel.KeySpanID.Bytes(spanID[:]))
+	attrs = append(appendContext(attrs, to, traceIDOf(to)), otel.KeySpanID.Bytes(spanID[:]))
 	if to.IsRemote() {
 		attrs = append(attrs, otel.KeyRemote.Bool(true))
 	}
@@ -144,9 +146,14 @@ func (s *source) link(span uint64, link trace.Link, droppedAttrs int) {
 	s.links.Notify(0, span, attrs...)
 }
 
-func appendContext(attrs []metadata.Attr, c *trace.SpanContext) []metadata.Attr {
-	traceID := c.TraceID()
-	attrs = append(attrs, otel.KeyTraceID.Bytes(traceID[:]))
+// traceIDOf allocates, so the spans of a trace share the value where they can.
+func traceIDOf(c *trace.SpanContext) metadata.Value {
+	id := c.TraceID()
+	return metadata.BytesValue(id[:])
+}
+
+func appendContext(attrs []metadata.Attr, c *trace.SpanContext, traceID metadata.Value) []metadata.Attr {
+	attrs = append(attrs, metadata.Attr{Key: otel.KeyTraceID, Value: traceID})
 	if flags := c.TraceFlags(); flags != otel.UsualFlags {
 		attrs = append(attrs, otel.KeyFlags.Uint(uint64(flags)))
 	}

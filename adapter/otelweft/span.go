@@ -2,7 +2,7 @@ package otelweft
 
 // Invariants of a span:
 //
-//  1. tracer, context, name and open do not change once Start has returned.
+//  1. The fields above mu do not change once Start has returned.
 //  2. mu guards the rest. Only the End that sets ended touches changes afterwards, so it needs no lock.
 //  3. Events and links are notified under mu, so none comes after the end.
 
@@ -19,6 +19,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/embedded"
 	"go.opentelemetry.io/otel/trace/noop"
+
+	"github.com/weft/weft/metadata"
 )
 
 // maxLaterAttrs is how many keys a span can be given after its start, since it keeps those until its end.
@@ -28,6 +30,7 @@ type span struct {
 	embedded.Span
 	tracer  *tracer
 	context trace.SpanContext
+	traceID metadata.Value
 	name    string
 	open    open
 
@@ -173,6 +176,10 @@ func (s *span) End(options ...trace.SpanEndOption) {
 	s.ended = true
 	s.mu.Unlock()
 	if hadEnded {
+		return
+	}
+	if s.changes == nil && len(options) == 0 {
+		s.open.end.Notify(s.open.id, 0)
 		return
 	}
 	var e ending

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/weft/weft/internal/recent"
 	"github.com/weft/weft/stream"
 )
 
@@ -63,29 +64,26 @@ func (p *process) deriveTraceID() (id traceID) {
 	return id
 }
 
-// remembered is the least number of ended spans that can still be named as parents.
-const remembered = 1 << 16
-
 type nodeKey struct {
 	process *process
 	id      uint64
 }
 
 // index finds spans by the IDs that notifications have: all that are open, and those that ended lately.
-type index struct{ open, recent, older map[nodeKey]*node }
+type index struct {
+	open  map[nodeKey]*node
+	ended recent.Table[nodeKey, *node]
+}
 
-func newIndex() index { return index{open: make(map[nodeKey]*node), recent: make(map[nodeKey]*node)} }
+func newIndex() index { return index{open: make(map[nodeKey]*node)} }
 
 func (x *index) find(key nodeKey) *node {
 	if n := x.open[key]; n != nil {
 		return n
 	}
-	if n := x.recent[key]; n != nil {
-		return n
-	}
-	n := x.older[key]
-	if n != nil { // one that goes on having children stays
-		x.remember(key, n)
+	n, isKnown := x.ended.Find(key)
+	if isKnown { // one that goes on having children stays
+		x.ended.Add(key, n)
 	}
 	return n
 }
@@ -104,11 +102,7 @@ func (x *index) end(key nodeKey, n *node) {
 }
 
 func (x *index) remember(key nodeKey, n *node) {
-	if key.id == 0 {
-		return
+	if key.id != 0 {
+		x.ended.Add(key, n)
 	}
-	if len(x.recent) >= remembered {
-		x.older, x.recent = x.recent, make(map[nodeKey]*node)
-	}
-	x.recent[key] = n
 }

@@ -55,7 +55,9 @@ type link struct {
 
 func isOTel(e *spans.Event) bool { return e.Stream == otel.Stream }
 
-func textOf(attrs metadata.Set, key metadata.Key) string { return safetext.Valid(attrs.Get(key).String()) }
+func textOf(attrs metadata.Set, key metadata.Key) string {
+	return safetext.Valid(attrs.Get(key).String())
+}
 
 func countOf(attrs metadata.Set, key metadata.Key) uint32 {
 	return uint32(min(attrs.Get(key).Unsigned(), math.MaxUint32))
