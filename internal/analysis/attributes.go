@@ -1,8 +1,9 @@
 package analysis
 
-// What differs in a report whose rows are split or narrowed by attributes.
+// What differs in a report whose rows are split or narrowed by attributes, or split by the names that spans ended with.
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/lists"
@@ -13,7 +14,7 @@ import (
 // answerQuery replaces the spans of a report, and its trees if there are conditions. It does nothing to another report.
 func (s *Summary) answerQuery(r *model.Result, keep int) {
 	query := s.options.Query
-	if !query.IsAsked() {
+	if !query.IsAsked() && !s.requests.IsAmended() {
 		return
 	}
 	r.By, r.Where = query.Texts()
@@ -29,8 +30,12 @@ func (s *Summary) answerQuery(r *model.Result, keep int) {
 	for i, g := range shown {
 		span := g.Span()
 		span.By = g.By
+		span.Name = cmp.Or(g.NewName, span.Name)
 		span.Bytes += moved[g.Row]
 		span.Slowest.At = clocks[g.Slowest.Process].Began(g.Slowest.Begin)
 		r.Spans[i] = span
+		if !query.IsAsked() {
+			r.Covered = append(r.Covered, g.Covered())
+		}
 	}
 }

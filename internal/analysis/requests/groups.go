@@ -32,8 +32,10 @@ const (
 type Group struct {
 	*rows.Row
 	// By is nil if its spans have none of the keys.
-	By  *model.Attributes
-	key string
+	By *model.Attributes
+	// NewName is empty unless its spans were renamed.
+	NewName string
+	key     string
 }
 
 // split is the groups of a row.
@@ -79,7 +81,7 @@ func (q Query) valuesOf(attrs metadata.Set) *model.Attributes {
 }
 
 // groupOf returns the sums for a key. It calls values only for a new group.
-func (s *Summary) groupOf(row *rows.Row, key []byte, values func() *model.Attributes) *rows.Row {
+func (s *Summary) groupOf(row *rows.Row, key []byte, name string, values func() *model.Attributes) *rows.Row {
 	of := s.splits.At(int(row.Index))
 	if known := of.byKey[string(key)]; known != nil {
 		return known.Row
@@ -94,7 +96,7 @@ func (s *Summary) groupOf(row *rows.Row, key []byte, values func() *model.Attrib
 	if of.byKey == nil {
 		of.byKey = make(map[string]*Group)
 	}
-	g := &Group{Row: row.NewPart(), By: values(), key: string(key)}
+	g := &Group{Row: row.NewPart(), By: values(), NewName: name, key: string(key)}
 	of.groups = append(of.groups, g)
 	of.byKey[g.key] = g
 	return g.Row
@@ -108,9 +110,12 @@ func (of *split) restOf(row *rows.Row) *rows.Row {
 }
 
 func (r *Requests) addToGroup(s *spans.Span, own *state) {
-	r.key = r.query.appendKey(r.key[:0], own.attrs)
-	group := r.groupOf(s.Data.Row, r.key, func() *model.Attributes { return r.query.valuesOf(own.attrs) })
-	r.table.AddCounted(group, s)
+	name := newName(s, own.attrs)
+	counted, hasGivenTimes := r.withGivenTimes(s, own.attrs)
+	r.isAmended = r.isAmended || name != "" || hasGivenTimes
+	r.key = appendName(r.query.appendKey(r.key[:0], own.attrs), name)
+	group := r.groupOf(s.Data.Row, r.key, name, func() *model.Attributes { return r.query.valuesOf(own.attrs) })
+	r.table.AddCounted(group, s, counted)
 	if s.Class.Role == traits.Transfer || s.Class.Role.IsLibraryCall() {
 		group.AddCallBytes(own.attrs.Get(stream.KeyBytes).Unsigned())
 	}
@@ -121,7 +126,7 @@ func (r *Requests) addToGroup(s *spans.Span, own *state) {
 		own.repeated = make(map[*rows.Row]time.Duration)
 	}
 	group.AddRepeats(rows.Repeats{Length: own.repeated[group]})
-	own.repeated[group] = r.table.Counted.Length
+	own.repeated[group] = counted.Length
 }
 
 // passOnRepeats lets recursion count once in the total of a group, as in that of a row.
@@ -143,7 +148,7 @@ func (r *Requests) passOnRepeats(s *spans.Span, own *state) {
 
 func (s *Summary) mergeSplit(row *rows.Row, theirs *split) {
 	for _, g := range theirs.groups {
-		s.groupOf(row, []byte(g.key), func() *model.Attributes { return g.By }).AddPart(g.Row)
+		s.groupOf(row, []byte(g.key), g.NewName, func() *model.Attributes { return g.By }).AddPart(g.Row)
 	}
 	if theirs.rest != nil {
 		s.splits.At(int(row.Index)).restOf(row).AddPart(theirs.rest)
@@ -161,8 +166,8 @@ func (s *Summary) Groups(all []*rows.Row) (groups []*Group, notes []string) {
 			continue
 		}
 		of := s.splits[index]
-		if len(of.groups) == 1 && of.groups[0].Count == row.Count {
-			groups = append(groups, &Group{Row: row, By: of.groups[0].By})
+		if len(of.groups) == 1 && of.groups[0].Count == row.Count && of.groups[0].Total == row.Total {
+			groups = append(groups, &Group{Row: row, By: of.groups[0].By, NewName: of.groups[0].NewName})
 			continue
 		}
 		shown, rest := of.largest(row)
@@ -172,8 +177,13 @@ func (s *Summary) Groups(all []*rows.Row) (groups []*Group, notes []string) {
 			crowded = append(crowded, row.Name())
 		}
 	}
-	notes = s.notesOfMisses()
-	if len(crowded) > 0 {
+	if s.query.IsAsked() {
+		notes = s.notesOfMisses()
+	}
+	if len(crowded) > 0 && len(s.query.By) == 0 {
+		notes = append(notes, fmt.Sprintf("spans were renamed in more than %d ways; the rest have the name that they started with: %s",
+			maxGroupsOfRow, strings.Join(lists.First(crowded, mostValuesShown), ", ")))
+	} else if len(crowded) > 0 {
 		notes = append(notes, fmt.Sprintf("--by shows at most %d values of a construct, the largest of its first %d; the rest of %s are in the row %s",
 			mostGroupsShown, maxGroupsOfRow, strings.Join(lists.First(crowded, mostValuesShown), ", "), otherValues))
 	}
@@ -203,6 +213,9 @@ func (of *split) largest(row *rows.Row) (shown []*Group, rest *rows.Row) {
 }
 
 func (q Query) otherValues() *model.Attributes {
+	if len(q.By) == 0 {
+		return nil
+	}
 	values := make(model.Attributes)
 	for _, by := range q.By {
 		values[by.Name()] = otherValues

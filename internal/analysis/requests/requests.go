@@ -114,7 +114,11 @@ func (r *Requests) begin(o *stream.Occurrence, s *spans.Span) {
 // End takes a span that the table has just ended.
 func (r *Requests) End(o *stream.Occurrence, s *spans.Span) {
 	own := r.states[s.Data.Request]
-	isMatch := !r.TakesAll || r.answer(o, s, own)
+	isMatch := true
+	if r.TakesAll || mayBeAmended(s) {
+		own = r.stateOf(s)
+		isMatch = r.answer(o, s, own)
+	}
 	if s.Class.Instrumented && r.table.Counted.Spans > 0 && !s.Class.Background {
 		r.tellCaller(s)
 		if isMatch {
@@ -142,7 +146,9 @@ func (r *Requests) answer(o *stream.Occurrence, s *spans.Span, own *state) (isMa
 		r.narrowTree(s, own, isMatch)
 	}
 	if s.Data.Row.Selected && r.table.Counted.Spans > 0 {
-		r.seen.note(own.attrs, r.query)
+		if r.TakesAll {
+			r.seen.note(own.attrs, r.query)
+		}
 		if isMatch {
 			r.addToGroup(s, own)
 		}
@@ -160,6 +166,8 @@ type Summary struct {
 	seen     seen
 	profiles []*Profile // by row; nil where there is none
 	tallies  int
+
+	isAmended bool
 }
 
 // NewSummary returns one of nothing.
@@ -176,6 +184,7 @@ func (s *Summary) Merge(other *Summary, into *rows.Set, merged rows.Mapping) {
 		addCallSums(s.kept, into.Counterpart(call, merged), sums)
 	}
 	s.seen.merge(&other.seen)
+	s.isAmended = s.isAmended || other.isAmended
 	for index, theirs := range other.profiles {
 		if theirs != nil {
 			s.mergeProfile(merged[index], theirs, merged)

@@ -14,8 +14,7 @@ type Counted struct {
 }
 
 // AddCounted adds the span that has just ended to a part of its row.
-func (t *Table) AddCounted(to *rows.Row, s *Span) {
-	counted := t.Counted
+func (t *Table) AddCounted(to *rows.Row, s *Span, counted Counted) {
 	to.Self += counted.Self
 	if s.Data.Failed {
 		to.AddErrors(1)
