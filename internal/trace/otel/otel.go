@@ -19,9 +19,10 @@ func kind(name string) stream.Kind { return stream.Must(vendor.Kind(name)) }
 var (
 	// SpanKinds are in OpenTelemetry's order, which counts from 1.
 	SpanKinds = [...]stream.Kind{kind("internal"), kind("server"), kind("client"), kind("producer"), kind("consumer")}
-	// Event and Link are the kinds of signal. The parent of one is the span that has it.
+	// Event is a kind of signal, whose parent is the span that has it.
 	Event = kind("event")
-	Link  = kind("link")
+	// Link is the other.
+	Link = kind("link")
 )
 
 // The attributes that stand for the fields of a span, an event or a link.
