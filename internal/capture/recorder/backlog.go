@@ -24,7 +24,7 @@ type backlog struct {
 	patience time.Duration // how long programs wait for the writer; 0 is for ever
 
 	since                 int64 // the monotonic time from which every pass has found it full, or 0
-	isBlocked, wasBlocked bool  // for longer than patience
+	isBlocked, wasBlocked bool  // so programs are not to wait
 }
 
 // unwritten sums up what has been sent to the writer.
@@ -68,10 +68,12 @@ func (r *Recorder) checkBacklog(now int64) (isBehind bool) {
 	if b.since == 0 {
 		b.since = now
 	}
-	b.isBlocked = b.patience > 0 && time.Duration(now-b.since) > b.patience
+	hasWaited := time.Duration(now-b.since) > b.patience
+	isStuck := r.writer.out.stuckFor() > b.patience/2 // then there is little reason to start waiting
+	b.isBlocked = b.patience > 0 && (hasWaited || isStuck)
 	if b.isBlocked && !b.wasBlocked {
 		b.wasBlocked = true
-		r.Note(fmt.Sprintf("the trace's writer was blocked for over %v, so the program ran on, and what did not fit in memory was lost", b.patience))
+		r.Note("the trace's writer was blocked for a time; the program ran on, and any events that did not fit in memory were lost")
 	}
 	return true
 }

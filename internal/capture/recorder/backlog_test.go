@@ -101,7 +101,7 @@ func TestAProgramRunsOnPastABlockedWriterAndItsLossesAreCounted(t *testing.T) {
 }
 
 func TestAProgramWaitsAgainOnceTheWriterIsBack(t *testing.T) {
-	r := &Recorder{queue: make(chan *generation, 1), backlog: backlog{patience: time.Second}}
+	r := &Recorder{queue: make(chan *generation, 1), backlog: backlog{patience: time.Second}, writer: &writer{out: new(output)}}
 	isBlockedAt := func(now time.Duration) bool {
 		r.checkBacklog(int64(now))
 		return r.backlog.isBlocked
@@ -113,6 +113,8 @@ func TestAProgramWaitsAgainOnceTheWriterIsBack(t *testing.T) {
 	assert.False(t, isBlockedAt(13*time.Second))
 	r.queue <- nil
 	assert.False(t, isBlockedAt(14*time.Second))
+	r.writer.out.busySince.Store(clock.Monotonic() - int64(time.Second))
+	assert.True(t, isBlockedAt(14*time.Second), "the writer has long been in one call")
 }
 
 func TestASlowWriterLosesNothing(t *testing.T) {
