@@ -210,7 +210,7 @@ func TestAFullCaptureEndsEarlyAndAClientThatStopsReadingIsDropped(t *testing.T) 
 	client, err := net.Dial("tcp", server.Listener.Addr().String())
 	require.NoError(t, err)
 	defer client.Close()
-	io.WriteString(client, "GET /?seconds=300 HTTP/1.1\r\nHost: service\r\n\r\n")
+	fmt.Fprint(client, "GET /?seconds=300 HTTP/1.1\r\nHost: service\r\n\r\n")
 	eventually(t, s.tick.Enabled)
 	began := time.Now()
 	for tick := s.noisyTicks(100 << 10); s.tick.Enabled(); time.Sleep(time.Millisecond) {

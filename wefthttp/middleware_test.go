@@ -54,7 +54,7 @@ func TestRequestsAreNamedByPatternAndNeverByPath(t *testing.T) {
 	f := xpti.New()
 	heard := listen(f)
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /items/{id}", func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.PathValue("id")) })
+	mux.HandleFunc("GET /items/{id}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.PathValue("id")) })
 	mux.HandleFunc("/users/{id}/", nothing)
 	outside := wefthttp.Middleware(f, mux)
 	assert.Equal(t, "7", serve(outside, "GET", "/items/7").Body.String())
@@ -136,14 +136,14 @@ func TestTheStatusIsTheOneThatTheClientGot(t *testing.T) {
 		"silent":       {func(http.ResponseWriter) {}, 200, " status_code=200"},
 		"client error": {func(w http.ResponseWriter) { w.WriteHeader(http.StatusNotFound) }, 404, " status_code=404"},
 		"early hints":  {then500(func(w http.ResponseWriter) { w.WriteHeader(http.StatusEarlyHints) }), 500, " status_code=500 error=500"},
-		"written":      {then500(func(w http.ResponseWriter) { io.WriteString(w, "a") }), 200, " status_code=200"},
+		"written":      {then500(func(w http.ResponseWriter) { _, _ = io.WriteString(w, "a") }), 200, " status_code=200"},
 		"flushed":      {then500(func(w http.ResponseWriter) { w.(http.Flusher).Flush() }), 200, " status_code=200"},
 		"copied":       {then500(func(w http.ResponseWriter) { _, _ = w.(io.ReaderFrom).ReadFrom(strings.NewReader("a")) }), 200, " status_code=200"},
 		"none copied":  {then500(func(w http.ResponseWriter) { _, _ = w.(io.ReaderFrom).ReadFrom(strings.NewReader("")) }), 500, " status_code=500 error=500"},
 		"panic":        {func(http.ResponseWriter) { panic("boom") }, 0, " error=panic"},
 		"hijacked": {func(w http.ResponseWriter) {
 			connection, _, _ := w.(http.Hijacker).Hijack()
-			io.WriteString(connection, "HTTP/1.0 418 Teapot\r\n\r\n")
+			fmt.Fprint(connection, "HTTP/1.0 418 Teapot\r\n\r\n")
 			connection.Close()
 		}, 418, ""},
 	} {
@@ -182,7 +182,7 @@ func TestTheServerStillRemovesUploads(t *testing.T) {
 	form := multipart.NewWriter(&body)
 	file, err := form.CreateFormFile("file", "name")
 	require.NoError(t, err)
-	io.WriteString(file, "content")
+	fmt.Fprint(file, "content")
 	require.NoError(t, form.Close())
 	response, err := server.Client().Post(server.URL, form.FormDataContentType(), &body)
 	require.NoError(t, err)
