@@ -53,10 +53,8 @@ func (s Scope) EndErr(err error, attrs ...metadata.Attr) {
 // ID returns the ID that subscribers see, or 0 if nobody heard the begin.
 func (s Scope) ID() uint64 { return s.id }
 
-type stashKey struct{}
-
 // Start is like Begin within a context: the current scope is the span's parent,
-// and the stashed attribute is added to the others. In the context that it
+// and the stashed attributes are added to the others. In the context that it
 // returns, the new scope is the current one. Making that context allocates,
 // unless nobody hears t.
 func (t *Tracepoint) Start(ctx context.Context, attrs ...metadata.Attr) (context.Context, Scope) {
@@ -82,24 +80,4 @@ func (t *Tracepoint) NotifyContext(ctx context.Context, attrs ...metadata.Attr) 
 		var room [8]metadata.Attr
 		(*stream.Point)(t).Notify(0, CurrentScope(ctx).id, withStash(ctx, room[:0], attrs)...)
 	}
-}
-
-func withStash(ctx context.Context, room, attrs []metadata.Attr) []metadata.Attr {
-	if stashed, ok := Stashed(ctx); ok {
-		return append(append(room, stashed), attrs...)
-	}
-	return attrs
-}
-
-// Stash returns a context that adds attr to the notifications made within it, such
-// as the queue that work was submitted to. A context stashes one attribute, so attr
-// replaces any other; the zero Attr clears it.
-func Stash(ctx context.Context, attr metadata.Attr) context.Context {
-	return context.WithValue(ctx, stashKey{}, attr)
-}
-
-// Stashed returns the attribute that ctx has stashed.
-func Stashed(ctx context.Context) (attr metadata.Attr, ok bool) {
-	attr, _ = ctx.Value(stashKey{}).(metadata.Attr)
-	return attr, attr != metadata.Attr{}
 }

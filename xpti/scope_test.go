@@ -72,6 +72,21 @@ func TestTheStashReachesOnlyWhatIsWithinIt(t *testing.T) {
 	assert.Equal(t, []metadata.Set{{queue.Int(1)}, {queue.Int(2)}, nil, nil}, got)
 }
 
+func TestAContextStashesOneAttributeForEachKey(t *testing.T) {
+	f, queue, user := xpti.New(), metadata.NewKey("queue"), metadata.NewKey("user")
+	heard := listen(f, subscriber.Options{})
+	mark := f.NewStream("s", "1").Tracepoint(stream.Signal, "mark")
+	both := xpti.Stash(xpti.Stash(t.Context(), queue.Int(1)), user.String("a"))
+	replaced := xpti.Stash(both, queue.Int(2))
+	mark.NotifyContext(replaced)
+	mark.NotifyContext(both)
+	assert.Equal(t, metadata.Set{user.String("a"), queue.Int(2)}, (*heard)[0].Attrs())
+	assert.Equal(t, metadata.Set{queue.Int(1), user.String("a")}, (*heard)[1].Attrs())
+	last, _ := xpti.Stashed(replaced)
+	assert.Equal(t, queue.Int(2), last)
+	assert.Empty(t, xpti.AllStashed(xpti.Stash(both, metadata.Attr{})))
+}
+
 func TestASpanMayEndOnAnotherGoroutine(t *testing.T) {
 	f := xpti.New()
 	heard := listen(f, subscriber.Options{Timed: true})

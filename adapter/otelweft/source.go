@@ -61,10 +61,7 @@ type open struct {
 
 func (s *source) begin(ctx context.Context, p point, b *begin) open {
 	var room room
-	attrs := room[:0]
-	if stashed, ok := xpti.Stashed(ctx); ok {
-		attrs = append(attrs, stashed)
-	}
+	attrs := append(room[:0], xpti.AllStashed(ctx)...)
 	attrs = s.appendOwn(attrs, b.attrs, otel.KeyMore)
 	attrs = appendContext(attrs, &b.context, b.traceID)
 	attrs = appendParent(attrs, &b.parent)
