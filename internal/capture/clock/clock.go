@@ -11,14 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	_ "unsafe" // for go:linkname
 )
-
-// Monotonic returns the system's monotonic clock in nanoseconds. On Linux it
-// is CLOCK_MONOTONIC, so other processes read the same value.
-//
-//go:linkname Monotonic runtime.nanotime
-func Monotonic() int64
 
 // Source is a clock that probes stamp records with.
 type Source uint8

@@ -1,3 +1,5 @@
+//go:build !weft_portable
+
 #include "textflag.h"
 
 // func loadFromG(offset uintptr) uint64

@@ -7,21 +7,7 @@ package sched
 //  2. The low bits of an ID say which counter made it, so IDs never collide.
 //     Ps beyond the array share the last number, and count atomically.
 
-import (
-	"sync/atomic"
-	_ "unsafe" // for go:linkname
-)
-
-// Pin keeps the calling goroutine on its P until Unpin, and returns the P's
-// number. A pinned goroutine must not block, and holds up garbage collection.
-//
-//go:linkname Pin runtime.procPin
-func Pin() int
-
-// Unpin undoes Pin.
-//
-//go:linkname Unpin runtime.procUnpin
-func Unpin()
+import "sync/atomic"
 
 const counterBits = 10
 
