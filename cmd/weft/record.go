@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -36,16 +37,22 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	if errors.Is(program.Err, exec.ErrDot) { // as a shell would, follow PATH
 		program.Err = nil
 	}
+	began := time.Now()
 	command, err := recording.Start(program, options)
 	if err != nil {
 		return cmp.Or[error](context.Cause(signals.asked), &exit{status: startStatus(err), cause: err})
 	}
+	if options.Last > 0 { // the file is rewritten as it grows
+		began = time.Time{}
+	}
+	finishProfilers := f.profilers.follow(command.Path(), began)
 	err = command.Wait(signals.forwardTo(program.Process))
 	signals.release() // the report can be interrupted
 	sayFatalSignal(program)
 	if !f.temporary {
 		sayWhere(command.Path(), options.Output)
 	}
+	finishProfilers()
 	if err == nil && after != nil {
 		err = after(command.Path())
 	}
@@ -121,6 +128,7 @@ func recordCommand() *cobra.Command {
 func runCommand() *cobra.Command {
 	var flags recordFlags
 	var report reportFlags
+	var with withFlags
 	command := &cobra.Command{
 		Use:     "run [flags] -- COMMAND [ARGUMENT...]",
 		Short:   "Record a program, then print its report",
@@ -130,20 +138,26 @@ func runCommand() *cobra.Command {
 			if info, err := os.Stat(flags.options.Output); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 				return fmt.Errorf("run reads the trace back, so %s must be a regular file", flags.options.Output)
 			}
-			if !speaks() {
-				return flags.record(args, nil)
-			}
-			if job.Find(os.Getenv).Ranks > 1 && report.ranks == nil { // the others are not missing, but elsewhere
+			if speaks() && job.Find(os.Getenv).Ranks > 1 && report.ranks == nil { // the others are not missing, but elsewhere
 				report.ranks = rankList{{0, 0}}
 			}
 			if isReporter() {
 				return report.serveAsReporter()
+			}
+			var err error
+			if flags.profilers, err = with.start(report.json); err != nil {
+				return &exit{status: statusCannotRecord, cause: err}
+			}
+			defer flags.profilers.kill() // if the program did not start
+			if !speaks() {
+				return flags.record(args, nil)
 			}
 			return flags.record(args, report.printApart)
 		},
 	}
 	flags.addTo(command)
 	report.addTo(command)
+	with.addTo(command)
 	return command
 }
 

@@ -25,7 +25,8 @@ type recordFlags struct {
 	sample        string
 	maxSize, last string
 	set           *pflag.FlagSet
-	temporary     bool // the trace is not kept
+	temporary     bool    // the trace is not kept
+	profilers     running // follow it
 }
 
 func (f *recordFlags) addTo(command *cobra.Command) {

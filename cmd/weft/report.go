@@ -167,14 +167,29 @@ func (f *reportFlags) writePage(r *report.Report, paths []string, summary record
 
 func reportCommand() *cobra.Command {
 	var flags reportFlags
+	var with withFlags
 	command := &cobra.Command{
 		Use:   "report [flags] FILE...",
 		Short: "Say what to fix, and where the time and memory went",
 		Example: "  weft report app.weft\n  weft report --view threads,blame --from 2s app.weft\n" +
 			"  weft report --html app.html app.weft\n  weft report --json app.weft | jq '.findings[0]'",
 		Args: needs("a trace file"),
-		RunE: func(_ *cobra.Command, paths []string) error { return failed(flags.print(paths...)) },
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if err := with.checkRereadable(paths); err != nil {
+				return err
+			}
+			profilers, err := with.start(flags.json)
+			if err != nil {
+				return failed(err)
+			}
+			defer profilers.kill() // if the report failed
+			if err := flags.print(paths...); err != nil {
+				return failed(err)
+			}
+			return profilers.read(paths, flags.ranks)
+		},
 	}
 	flags.addTo(command)
+	with.addTo(command)
 	return command
 }
