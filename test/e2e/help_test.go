@@ -48,7 +48,7 @@ func TestCompletionInBash(t *testing.T) {
 	lines := [][2]string{
 		{"doc\t", "doctor"},
 		{"export --form\tperf\t", "export --format perfetto"},
-		{"export --format o\t", "export --format otf2"},
+		{"export --format otf\t", "export --format otf2"},
 		{"record --on-full d\t", "record --on-full drop"},
 		{"run --sample o\t", "run --sample off"},
 		{"record --exclude sch\t", "record --exclude sched"},
