@@ -3,6 +3,7 @@ package report_test
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -140,4 +141,13 @@ func TestRecursionCountsOnceInAGroup(t *testing.T) {
 		s.span(function, "walk", 1, margin, 100*ms-margin, keyTenant.String(tenant))
 	}
 	assert.Equal(t, []string{`walk {"tenant":"a"} 2 0 100ms`, `walk {"tenant":"b"} 1 0 80ms`}, entries(s.resultWith(report.By("tenant"))))
+}
+
+func TestThePageShowsValuesAndErrors(t *testing.T) {
+	r, summary := tenants().replay(report.ForHTML(), report.By("tenant"))
+	var page strings.Builder
+	require.NoError(t, r.WriteHTML(&page, "tenants", summary, 0))
+	assert.Contains(t, page.String(), `"title":"Errors"`)
+	assert.Contains(t, page.String(), "request [tenant=acme]")
+	assert.NotContains(t, page.String(), "tenant=<b>")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/internal/trace/samples"
 	"github.com/weft/weft/report/model"
 	"github.com/weft/weft/stream"
 )
@@ -140,4 +141,11 @@ func TestACallerThatKeepsThePoolWaitingIsSerialCode(t *testing.T) {
 	assert.Equal(t, []found{{"serial", "prepare", 100 * ms}}, findingsOf(r))
 	require.Len(t, r.Losses, 1)
 	assert.Equal(t, 100*ms, r.Losses[0].Cost)
+}
+
+func TestWorkersThatSleepLoseNoMoreToOtherProgramsThanTheirThreadsWaited(t *testing.T) {
+	s := busyPool(0)
+	s.describe(1, 0, "app", "0-3", hostCPUs)
+	s.uses(1, 400*ms, samples.Usage{Interval: 400 * ms, Running: 2 * ms, Queued: 8 * ms})
+	assert.InDelta(t, 0.99, s.result().Efficiency.Parallel, 1e-3)
 }

@@ -87,6 +87,20 @@ func TestATailNamesWhatSetsItApart(t *testing.T) {
 	}
 }
 
+func TestATailNamesTheWorkAndNotTheWaitForIt(t *testing.T) {
+	s, at := goroutines(), time.Duration(0)
+	for i := range time.Duration(100) {
+		id, end := s.newID(), at+ms+i%20/19*39*ms
+		finish := s.open(region, "request", 1, at, id, 0)
+		s.open(awaiting, "await", 1, at, s.newID(), id)(end)
+		s.open(job, "job", 2, at+us, s.newID(), id)(end)
+		finish(end)
+		at = end
+	}
+	require.Len(t, tailsOf(s.result()), 1)
+	assert.Regexp(t, "is in job$", tailsOf(s.result())[0])
+}
+
 // skewed returns a length whose logarithm is normal.
 func skewed(random *rand.Rand, median time.Duration, sigma float64) time.Duration {
 	return time.Duration(float64(median) * math.Exp(sigma*random.NormFloat64()))

@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/rows"
 	"github.com/weft/weft/internal/analysis/units"
+	"github.com/weft/weft/stream"
 )
 
 const (
@@ -148,11 +149,15 @@ func (j *judge) explain(t *tail) {
 	c, extra := t.contrast, t.contrast.Extra()
 	t.trait = c.Trait()
 	for len(t.path) < deepestChild {
-		children := c.Children()
-		if len(children) == 0 || float64(children[0].Extra) < leastChildShare*float64(extra) || t.has(children[0].Row) {
+		children := slices.DeleteFunc(c.Children(), func(c requests.Child) bool {
+			return float64(c.Extra) < leastChildShare*float64(extra) || t.has(c.Row)
+		})
+		if len(children) == 0 {
 			return
 		}
-		child := children[0]
+		// A wait may be for a sibling on another goroutine, which then says more.
+		isWork := func(c requests.Child) bool { return c.Row.Class.Activity == stream.Active }
+		child := children[max(0, slices.IndexFunc(children, isWork))]
 		t.path = append(t.path, child)
 		c = j.evidence.Requests.ProfileOf(child.Row).Contrast(child.Extra / 2)
 		// Its long spans must be about those under the slow ones, and not many short ones or another caller's.

@@ -220,7 +220,9 @@ func (t *Teams) takeUnplaced(from *Summary, seen *cores.Seen) cores.Delay {
 		from.inForks.delay(allEven, allUneven, 0)
 	}
 	pool := &from.inPool
-	pool.delay(u.ofRunning(time.Duration((pool.work-pool.serial)/float64(max(pool.threads, 1)))), 0, 0)
+	// Workers may have slept in their tasks, so their share of the waits can be more than there were.
+	queued := min(u.ofRunning(time.Duration(pool.work-pool.serial)), u.All.Unplaced)
+	pool.delay(queued/time.Duration(max(pool.threads, 1)), 0, 0)
 	return delay
 }
 

@@ -115,8 +115,23 @@ func appendAttr(out []byte, attr metadata.Attr, textLimit int) []byte {
 	return binary.AppendUvarint(out, bits)
 }
 
-// DecodeAttrs appends the attributes in a blob, up to any that is not well formed.
-func DecodeAttrs(attrs []metadata.Attr, blob []byte) []metadata.Attr {
+// AttrDecoder remembers some keys, since looking one up costs as much as the rest of an attribute. The zero value is ready.
+type AttrDecoder struct{ keys [128]metadata.Key }
+
+func (d *AttrDecoder) key(name []byte) metadata.Key {
+	if len(name) == 0 {
+		return metadata.NewKey("")
+	}
+	const lengthStride, lastStride = 31, 7 // spread names that differ in little
+	slot := &d.keys[(lengthStride*len(name)+int(name[0])+lastStride*int(name[len(name)-1]))%len(d.keys)]
+	if slot.Name() != string(name) {
+		*slot = metadata.NewKey(string(name))
+	}
+	return *slot
+}
+
+// Decode appends the attributes in a blob, up to any that is not well formed.
+func (d *AttrDecoder) Decode(attrs []metadata.Attr, blob []byte) []metadata.Attr {
 	for c := (record.Cursor{Data: blob}); len(c.Data) > 0; {
 		name := c.Bytes()
 		var v metadata.Value
@@ -137,7 +152,7 @@ func DecodeAttrs(attrs []metadata.Attr, blob []byte) []metadata.Attr {
 			c.Uvarint()
 		}
 		if !c.Bad {
-			attrs = append(attrs, metadata.Attr{Key: metadata.NewKey(string(name)), Value: v})
+			attrs = append(attrs, metadata.Attr{Key: d.key(name), Value: v})
 		}
 	}
 	return attrs

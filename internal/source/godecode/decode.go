@@ -39,6 +39,7 @@ type decoder struct {
 	stack     adapter.Stack // of all goroutines
 	spans     adapter.Spans
 	ended     adapter.Ended
+	keys      goprobe.AttrDecoder
 	points    adapter.ByID[point]
 	attrs     []metadata.Attr // room to decode them in
 }
@@ -158,7 +159,7 @@ func (d *decoder) attrsOf(r *record.Record) []metadata.Attr {
 }
 
 func (d *decoder) decodeAttrs(blob []byte) []metadata.Attr {
-	d.attrs = goprobe.DecodeAttrs(d.attrs[:0], blob)
+	d.attrs = d.keys.Decode(d.attrs[:0], blob)
 	if len(d.attrs) > adapter.MaxAttrs {
 		d.goroutine.NoteAttrs()
 		return d.attrs[:adapter.MaxAttrs]

@@ -111,10 +111,18 @@ func (t tabler) spans() table {
 			if s.By != nil {
 				texts[0] += " [" + words.By(s, r.By) + "]"
 			}
-			return cells{numbers, texts, t.leadToConstruct(s.Construct)}
+			return cells{numbers, texts, t.leadToGroup(s)}
 		})
 	spans.More += r.SpansLeftOut
 	return spans
+}
+
+// leadToGroup leads to the longest span of a row, which may have only some of its construct's.
+func (t tabler) leadToGroup(s model.Span) lead {
+	if isPart := len(t.r.By)+len(t.r.Where) > 0; isPart {
+		return t.leadToSlowest(&s)
+	}
+	return t.leadToConstruct(s.Construct)
 }
 
 func (t tabler) overRanks() []table {
