@@ -41,7 +41,7 @@ func newData(r *model.Result, a *analysis.Summary, ranks []recording.RankRange, 
 	d.startLeads(r, a)
 	d.addHeading(r, ranks)
 	d.addFindings(r, sources, top)
-	d.addLosses(r)
+	d.addLosses(r, top)
 	d.addRanks(r, top)
 	d.addFlame(r)
 	d.addTables(r, top)

@@ -7,9 +7,6 @@ import (
 	"github.com/weft/weft/report/model"
 )
 
-// placesOfACause is how many the picture names. The table has all.
-const placesOfACause = 3
-
 type lossData struct {
 	Causes []cause `json:"causes"`
 	// Measured is what losses are a share of. With --within that is less than the page's window, which has the gaps too.
@@ -32,26 +29,26 @@ type lossAt struct {
 	Lead   lead          `json:"lead"`
 }
 
-func (d *data) addLosses(r *model.Result) {
+func (d *data) addLosses(r *model.Result, top int) {
 	d.lossData = lossData{[]cause{}, r.Window}
 	for _, sum := range words.ByCause(r.Losses) {
 		c := cause{Title: words.CauseOfLoss(sum.Cause), Cost: sum.Cost, Places: []lossAt{}}
-		for _, l := range r.Losses {
+		for i, l := range r.Losses {
 			if l.Cause == sum.Cause {
-				d.addLoss(&c, l)
+				d.addLoss(&c, l, i < top)
 			}
 		}
 		d.Causes = append(d.Causes, c)
 	}
 }
 
-func (d *data) addLoss(c *cause, l model.Loss) {
+func (d *data) addLoss(c *cause, l model.Loss, fits bool) {
 	if l.Period != "" {
 		c.Passing += l.Cost
 	}
 	switch {
 	case l.Label() == "":
-	case len(c.Places) < placesOfACause:
+	case fits:
 		c.Places = append(c.Places, lossAt{d.name(l.Label()), l.Cost, words.Period(l.Period), d.leadToLoss(l)})
 	default:
 		c.More++

@@ -3,6 +3,7 @@
 const usefulShade = "#5bb98c";
 const lossShades = ["#e8763a", "#d1495b", "#e3b23c", "#9d6bd1", "#4f93d6", "#c77dab", "#a67c52", "#3fb0bd"];
 const lesserLossShade = "#8d93a1";
+const placesOfACause = 3;
 // A cause that took less of the time names only its largest place.
 const minorShare = 0.02;
 
@@ -46,8 +47,10 @@ function placeElement({ label, cost, period, lead }) {
 /** @param {Cause} cause */
 function causeElement(cause) {
   const isMinor = cause.cost < minorShare * data.measured;
-  const places = cause.places.filter((place) => lossMatches(cause, place)).slice(0, isMinor ? 1 : undefined).map(placeElement);
-  if (cause.more > 0 && !isMinor) places.push(element("p", "faint", element("span", "amount"), `and ${cause.more} more in the table Losses`));
+  const found = cause.places.filter((place) => lossMatches(cause, place));
+  const places = found.slice(0, isMinor ? 1 : placesOfACause).map(placeElement);
+  const more = found.length - places.length + (state.matches(cause.title) ? cause.more : 0);
+  if (more > 0 && !isMinor) places.push(element("p", "faint", element("span", "amount"), `and ${more} more; see the table Losses`));
   return element("div", "cause",
     legendEntry(shadeOfCause(cause), cause.title),
     element("strong", "", writeCost(cause.cost)),

@@ -12,7 +12,7 @@ class MemoryChart {
     this.holder.tabIndex = 0;
     this.holder.setAttribute("role", "application");
     this.holder.setAttribute("aria-label", help);
-    parent.append(this.peaks, leftOut(data.moreCurves, "spaces are"), element("p", "faint", help), this.holder);
+    parent.append(this.peaks, leftOut(data.moreCurves, "spaces are"), element("p", "faint help", help), this.holder);
 
     const moments = data.curves[0].levels.map((_, i) => data.from + i * this.step);
     // One more point gives the last step its length.
@@ -45,7 +45,7 @@ class MemoryChart {
       hooks: { setSelect: [(chart) => this.zoomToSelection(chart)] },
       scales: { x: { time: false }, y: { range: () => [0, this.highest() * 1.05] } },
       axes: [
-        { ...axis, size: 30, space: 100, incrs: roundTimes, values: (_, ticks) => ticks.map(exactMoment) },
+        { ...axis, size: 30, space: 100, incrs: roundTimes, values: (_, ticks) => this.writeTicks(ticks) },
         { ...axis, size: 72, incrs: powersOfTwo, values: (_, ticks) => ticks.map(formats.bytes) },
       ],
       series: [{}, ...data.curves.map((curve, i) => ({
@@ -55,6 +55,16 @@ class MemoryChart {
         paths: uPlot.paths.stepped({ align: 1 }),
       }))],
     };
+  }
+
+  /**
+   * They have as many decimals as tell them apart, as on the timeline's axis.
+   * @param {number[]} ticks
+   */
+  writeTicks(ticks) {
+    const step = ticks.length > 1 ? ticks[1] - ticks[0] : 1;
+    const decimals = Math.max(0, 10 - String(Math.round(step)).length);
+    return ticks.map((ns) => (ns / 1e9).toFixed(decimals) + "s");
   }
 
   /** Returns the top of the axis. Where nothing is live that is the peak, since an axis needs a height. */

@@ -13,7 +13,7 @@ class Picker {
     this.holder.setAttribute("aria-label", picture.help);
     this.detail = element("div", "detail");
     this.detail.setAttribute("aria-live", "polite");
-    parent.append(element("p", "faint", picture.help), element("div", "picker", this.holder, this.detail));
+    parent.append(element("p", "faint help", picture.help), element("div", "picker", this.holder, this.detail));
 
     this.refreshTip = explain(this.canvas, (x, y) => this.tipOf(picture.at(x, y)));
     this.canvas.addEventListener("click", (event) => this.click(event));
