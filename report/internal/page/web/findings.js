@@ -20,8 +20,16 @@ function periodBadge(period) {
   return period ? element("span", "badge period", marked(period)) : "";
 }
 
-/** @param {Finding} finding @param {number} position */
-function findingElement({ kind, label, period, price, share, message, remedy, lead, source }, position) {
+/**
+ * The first few findings show their lines, unless an earlier one has the same.
+ * @param {Source} source @param {number} position @param {Finding[]} shown
+ */
+function startsOpen({ path, line }, position, shown) {
+  return position < findingsWithOpenSource && position === shown.findIndex(({ source }) => source?.path === path && source?.line === line);
+}
+
+/** @param {Finding} finding @param {number} position @param {Finding[]} shown */
+function findingElement({ kind, label, period, price, share, message, remedy, lead, source }, position, shown) {
   const cost = element("div", "", element("strong", "", price));
   if (share > 0) cost.append(element("div", "gauge", gaugePart(share, "var(--cost)")));
   const title = element("p", "", element("span", "badge", marked(kind)), periodBadge(period), element("b", "", named(data.names[label])), leadButton(lead));
@@ -29,7 +37,7 @@ function findingElement({ kind, label, period, price, share, message, remedy, le
     leading(title, lead),
     element("p", "", named(data.names[message])),
     element("p", "faint", "Fix: ", named(data.names[remedy])),
-    source ? sourceElement(source, position < findingsWithOpenSource) : ""));
+    source ? sourceElement(source, startsOpen(source, position, shown)) : ""));
 }
 
 /** @param {Finding} finding */
