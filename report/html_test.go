@@ -79,7 +79,7 @@ func TestThePageOfALargeTraceIsSmall(t *testing.T) {
 	page := pageOf(t, s, "large")
 	assert.Less(t, len(page), 10_000_000)
 	assert.NotContains(t, page, "cut to fit")
-	browser.Each(t, page, func(t *testing.T, p *browser.Page) {
+	browser.Each(t, page, func(_ *testing.T, p *browser.Page) {
 		p.ExpectMatch("#spans > p", `^\d+ more rows are left out`)
 		p.Click("#spans .more")
 		p.Expect(`all("#spans tbody tr").length > 200`, true)

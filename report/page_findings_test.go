@@ -96,7 +96,7 @@ func TestAPageHasSourceOnlyFromAFolderThatWasGiven(t *testing.T) {
 func TestLostTimeIsAPictureThatLeadsToItsPlaces(t *testing.T) {
 	browser.Require(t)
 	t.Parallel()
-	browser.Each(t, pageOf(t, unevenSteps(), "steps"), func(t *testing.T, p *browser.Page) {
+	browser.Each(t, pageOf(t, unevenSteps(), "steps"), func(_ *testing.T, p *browser.Page) {
 		p.ExpectMatch("#lost-time > div > p", `^Of 2.70 s, useful work took 1.95 s \(72%\), and 750 ms \(28%\) was lost. .* hatched.$`)
 		p.ExpectTexts(".cause .entry, .cause strong", "imbalance", "600 ms (22%)", "serial code", "150 ms (6%)")
 		p.ExpectTexts(".places p", "600 mssolve at app.c:20", "150 msone-timeoutput at app.c:40")

@@ -10,10 +10,10 @@ import (
 	"github.com/weft/weft/internal/native/browser"
 )
 
-// frameAt returns a point in a frame.
-func frameAt(p *browser.Page, across float64, depth int) browser.Point {
+// frameAt returns a point in a frame just beneath the roots.
+func frameAt(p *browser.Page, across float64) browser.Point {
 	const barHeight = 17
-	return p.Box("#flame-graph canvas").At(across, (float64(depth)+0.5)*barHeight)
+	return p.Box("#flame-graph canvas").At(across, 1.5*barHeight)
 }
 
 // expectFrameWidth waits until the selected frame has so many percent of the graph's width.
@@ -28,16 +28,16 @@ func TestAFrameGivesItsFigureBesideTheTablesAndLeadsToItsLongestSpan(t *testing.
 		const solve = "solve at app.c:20\nompt/parallel\n" +
 			"On this path, with all that any thread ran for it: 4.40 s (86%), self 0 ns, count 10\n" +
 			"In the table Spans, its own spans on all paths: total 2.20 s, self 0 ns"
-		p.Move(frameAt(p, 0.3, 1))
+		p.Move(frameAt(p, 0.3))
 		p.ExpectTexts("#tip", solve)
 		assert.Contains(t, p.Texts("#spans tr|solveapp.c:20ompt/parallel")[0], "0 ns2.20 s")
-		p.ClickAt(frameAt(p, 0.3, 1))
+		p.ClickAt(frameAt(p, 0.3))
 		expectFrameWidth(p, 100)
 		expectToGoTo(p, 1500*ms, clickOn(p, "#flame-graph .lead"))
 		p.Click("#flame-graph button|All")
 		expectFrameWidth(p, 86)
 		p.Open("")
-		expectToGoTo(p, 2450*ms, func() { p.DoubleClickAt(frameAt(p, 0.89, 1)) })
+		expectToGoTo(p, 2450*ms, func() { p.DoubleClickAt(frameAt(p, 0.89)) })
 
 		p.Open("#at=flame-graph")
 		pressOn(p, "#flame-graph .picture", "ArrowDown", "ArrowDown", "ArrowRight")()
@@ -69,7 +69,7 @@ func TestSampledFunctionsAreInTheFlameGraph(t *testing.T) {
 	t.Parallel()
 	browser.Each(t, pageOf(t, plainProgram(), "plain"), func(t *testing.T, p *browser.Page) {
 		assert.Subset(t, p.Texts("h2"), []string{"Flame graph", "Functions", "Hot lines"})
-		p.Move(frameAt(p, 0.1, 1))
+		p.Move(frameAt(p, 0.1))
 		p.ExpectTexts("#tip", "solve at app.c:21\nsample/function, estimated from samples\n"+
 			"On this path, with all that any thread ran for it: ~140 ms (70%), self 40.0 ms\n"+
 			"In the table Functions, its CPU time on all paths, without spinning and MPI: total 140 ms, self 40.0 ms")

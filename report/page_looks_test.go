@@ -41,7 +41,7 @@ func expectFaintLabels(p *browser.Page, part string, isDark bool) {
 func TestMemoryStatesItsPeakAndKeepsItsAxis(t *testing.T) {
 	browser.Require(t)
 	t.Parallel()
-	browser.Each(t, pageOf(t, brieflyFull(), "memory"), func(t *testing.T, p *browser.Page) {
+	browser.Each(t, pageOf(t, brieflyFull(), "memory"), func(_ *testing.T, p *browser.Page) {
 		const windowInTenths = "[state.window.from, state.window.to].map((ns) => Math.round(ns / 1e8))"
 		p.ExpectTexts("#memory .peaks p", "Host: a peak of 3.0 MiB at 0.600000s")
 		expectToGoTo(p, 600*ms, clickOn(p, "#memory .peaks b"))
@@ -77,7 +77,7 @@ func TestThePageFitsANarrowWindowAndFollowsTheTheme(t *testing.T) {
 	const name = "Kokkos::Impl::ParallelFor<LAMMPS_NS::PairComputeFunctor<LAMMPS_NS::PairLJCutKokkos<Kokkos::OpenMP>, 4, true, 0>>"
 	const scrollsSideways = `[document.documentElement, ...all(".wide")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.parentElement?.id ?? "the page")`
 	const clearsHeader = `((gap) => gap >= 0 && gap < 60)(all("#spans h2")[0].getBoundingClientRect().top - all("header")[0].getBoundingClientRect().bottom)`
-	check := func(t *testing.T, p *browser.Page) {
+	check := func(_ *testing.T, p *browser.Page) {
 		for _, width := range []int{1024, 800} {
 			p.Resize(width, 600)
 			p.Expect(scrollsSideways, []string{})

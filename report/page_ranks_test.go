@@ -34,7 +34,7 @@ func expectTimelineOpen(p *browser.Page, follow func()) {
 func TestThePageShowsEachRanksTimeAndTheTraffic(t *testing.T) {
 	browser.Require(t)
 	t.Parallel()
-	browser.Each(t, pageOfJob(t, relay(t, 4, 2)), func(t *testing.T, p *browser.Page) {
+	browser.Each(t, pageOfJob(t, relay(t, 4, 2)), func(_ *testing.T, p *browser.Page) {
 		p.ExpectTexts("h1 .badge")
 		const barPitch, cellPitch = 22, 64
 		p.ClickAt(p.Box("#time-by-rank canvas").At(0.5, 2.5*barPitch))
@@ -65,7 +65,7 @@ func TestThousandsOfRanksAreGroupedAndTheSlowOneStillShows(t *testing.T) {
 	t.Parallel()
 	page := pageOfJob(t, relay(t, 2048, 11))
 	assert.Less(t, len(page), 10_000_000)
-	browser.Each(t, page, func(t *testing.T, p *browser.Page) {
+	browser.Each(t, page, func(_ *testing.T, p *browser.Page) {
 		p.Click("nav a|Time by rank")
 		p.ExpectMatch("#time-by-rank > p", "^Of every 8 ranks, the one with the most time outside MPI is drawn")
 		pressOn(p, "#time-by-rank .picture", "ArrowDown", "ArrowDown")()

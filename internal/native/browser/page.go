@@ -87,7 +87,7 @@ func Each(t *testing.T, html string, use func(t *testing.T, p *Page)) {
 }
 
 func (p *Page) leave() {
-	assert.NoError(p.t, p.browser.send(http.MethodDelete, "/actions", nil, nil)) // lets go of keys and buttons
+	require.NoError(p.t, p.browser.send(http.MethodDelete, "/actions", nil, nil)) // lets go of keys and buttons
 	assert.Empty(p.t, p.Faults())
 	p.post("/url", object{"url": "about:blank"}, nil)
 }
