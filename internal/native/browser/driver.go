@@ -102,7 +102,9 @@ func (b *browser) start(driver ...string) error {
 	}
 	b.session = "http://127.0.0.1:" + port + "/session"
 	var created struct{ SessionID string }
-	err = b.post("", object{"capabilities": object{"alwaysMatch": b.capabilities()}}, &created)
+	capabilities := b.capabilities()
+	capabilities["timeouts"] = object{"script": patience.Milliseconds()}
+	err = b.post("", object{"capabilities": object{"alwaysMatch": capabilities}}, &created)
 	b.session += "/" + created.SessionID
 	return err
 }
@@ -122,10 +124,8 @@ func announcedPort(log string) (port string, err error) {
 }
 
 // eventually reports whether the condition came true.
-func eventually(condition func() bool) bool { return within(patience, condition) }
-
-func within(limit time.Duration, condition func() bool) bool {
-	for deadline := time.Now().Add(limit); !condition(); time.Sleep(20 * time.Millisecond) {
+func eventually(condition func() bool) bool {
+	for deadline := time.Now().Add(patience); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -181,9 +180,6 @@ func Eval[T any](p *Page, expression string, args ...any) (value T) {
 	return value
 }
 
-// expectPatience is shorter than patience, since the page is loaded by then.
-const expectPatience = 20 * time.Second
-
 // Expect waits until the expression has the wanted value, compared as JSON.
 func (p *Page) Expect(expression string, want any, args ...any) {
 	p.t.Helper()
@@ -191,7 +187,7 @@ func (p *Page) Expect(expression string, want any, args ...any) {
 	require.NoError(p.t, err)
 	var plain, got any
 	require.NoError(p.t, json.Unmarshal(wanted, &plain))
-	within(expectPatience, func() bool {
+	eventually(func() bool {
 		got = Eval[any](p, expression, args...)
 		return assert.ObjectsAreEqual(plain, got)
 	})
@@ -216,7 +212,7 @@ func (p *Page) ExpectTexts(selector string, want ...string) {
 func (p *Page) ExpectMatch(selector, pattern string) {
 	p.t.Helper()
 	wanted, got := regexp.MustCompile(pattern), ""
-	within(expectPatience, func() bool {
+	eventually(func() bool {
 		got = strings.Join(p.Texts(selector), "\n")
 		return wanted.MatchString(got)
 	})
