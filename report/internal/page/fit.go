@@ -5,6 +5,7 @@ package page
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"strings"
@@ -20,6 +21,8 @@ const (
 // textLimits are tried in turn, in bytes. The first always holds, or one name could crowd out all else.
 var textLimits = []int{maxData / 10, 10_000, 1000, 300}
 
+var errTooLarge = errors.New("the page would be larger than 10 MB; narrow the report with --rank, or with --from and --to")
+
 // fit returns as JSON the most data that fits, with at most top entries in a list.
 func fit(top int, dataOf func(top int) *data) ([]byte, error) {
 	for ; ; top /= 2 {
@@ -31,15 +34,13 @@ func fit(top int, dataOf func(top int) *data) ([]byte, error) {
 		if top > fewEntries {
 			limits = limits[:1]
 		}
-		var cut []byte
 		for _, limit := range limits {
-			cut = cutTexts(encoded, limit)
-			if len(cut) <= maxData {
+			if cut := cutTexts(encoded, limit); len(cut) <= maxData {
 				return cut, nil
 			}
 		}
 		if top <= 1 {
-			return cut, nil
+			return nil, errTooLarge
 		}
 	}
 }
@@ -73,10 +74,12 @@ func cutText(quoted []byte, most int) []byte {
 	}
 	var text string
 	_ = json.Unmarshal(quoted, &text) // it was just encoded
-	if len(text) <= most {
+	// JSON takes up to six bytes for one of the text.
+	kept := int(int64(most) * int64(len(text)) / int64(len(quoted)))
+	gap := fmt.Sprintf(" [cut to fit the page, #%08x] ", crc32.ChecksumIEEE(quoted))
+	cut, _ := json.Marshal(strings.ToValidUTF8(text[:kept*2/3]+gap+text[len(text)-kept/3:], "")) // a string cannot fail
+	if len(cut) >= len(quoted) {
 		return quoted
 	}
-	gap := fmt.Sprintf(" [cut to fit the page, #%08x] ", crc32.ChecksumIEEE(quoted))
-	cut, _ := json.Marshal(strings.ToValidUTF8(text[:most*2/3]+gap+text[len(text)-most/3:], "")) // a string cannot fail
 	return cut
 }

@@ -54,7 +54,7 @@ func Write(w io.Writer, a *analysis.Summary, trace recording.Summary, o Options)
 		Style        template.CSS
 		Data, Script template.JS
 	}{
-		o.Title, template.CSS(join("uplot/uPlot.min.css", "web/*.css", "web/*/*.css")),
+		shorten(o.Title), template.CSS(join("uplot/uPlot.min.css", "web/*.css", "web/*/*.css")),
 		template.JS(encoded), // Marshal has escaped all that could end the element
 		template.JS("/*\n" + join("uplot/LICENSE") + "*/\n" +
 			join("uplot/*.js", "web/base/*.js", "web/*/*.js", "web/*.js") + "buildPage();"),
