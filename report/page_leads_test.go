@@ -257,6 +257,7 @@ type pageData struct {
 		Lead int
 	}
 	Constructs []struct{ Label string }
+	Tables     []struct{ Rows []struct{ Lead int } }
 	TopDown    []frameData
 	BottomUp   []frameData
 	Timeline   struct {
@@ -319,7 +320,7 @@ func TestAFrameLeadsToAnInstanceWithItsCallers(t *testing.T) {
 func TestEveryFindingOfARealRunLeadsSomewhere(t *testing.T) {
 	whyByKind := map[string]string{
 		"imbalance": "most uneven", "contention": "wait for the lock", "outlier": "slowest run", "serial": "serial code|critical path",
-		"tiny_work": "typical", "repeated_copy": "after the first",
+		"tiny_work": "typical", "repeated_copy": "after the first", "leak": "never freed",
 	}
 	seen := make(map[string]bool)
 	for _, path := range storedTraces(t) {

@@ -109,6 +109,7 @@ const (
 	longestByRank
 	worstFaults
 	longestRuns
+	largestLeaks
 	sorts
 )
 

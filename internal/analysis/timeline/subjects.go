@@ -34,6 +34,7 @@ const (
 const (
 	Outlier      = "outlier"
 	RepeatedCopy = "repeated_copy"
+	Leak         = "leak"
 )
 
 // OfConstruct is for its spans.

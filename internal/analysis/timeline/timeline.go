@@ -23,6 +23,7 @@ type Timeline struct {
 	longest worst[callKey]
 	faults  worst[faultKey]
 	runs    worst[runKey]
+	live    map[blockKey]sized
 
 	regions      map[uint64]*spans.Span // the open ones, by ID
 	lastRegion   blamed
@@ -48,8 +49,8 @@ type drawnTrack struct {
 func New(table *spans.Table) *Timeline {
 	return &Timeline{
 		table: table, open: make(map[*spans.Span]*open), regions: make(map[uint64]*spans.Span), mutexes: make(map[uint64]*mutex),
-		taskwaits: make(map[uint64]*open),
-		threads:   make(map[uint64]*thread), linked: make(map[stream.Track]stream.Track), functions: make(map[*payload.Interned]Function),
+		taskwaits: make(map[uint64]*open), live: make(map[blockKey]sized),
+		threads: make(map[uint64]*thread), linked: make(map[stream.Track]stream.Track), functions: make(map[*payload.Interned]Function),
 	}
 }
 
@@ -123,6 +124,8 @@ func (t *Timeline) Begin(o *stream.Occurrence, s *spans.Span) {
 		t.beginMember(s)
 	case role == traits.Barrier:
 		t.beginBarrier(s)
+	case role == traits.Release:
+		t.release(o.Attrs)
 	}
 }
 
@@ -136,6 +139,8 @@ func (t *Timeline) End(o *stream.Occurrence, s *spans.Span) {
 		t.endWithLock(e)
 	case role == traits.Region:
 		delete(t.regions, s.ID)
+	case role == traits.Alloc:
+		t.release(o.Attrs)
 	case role == traits.Task:
 		t.endTask(s)
 	case role == traits.Taskwait:
@@ -149,6 +154,9 @@ func (t *Timeline) End(o *stream.Occurrence, s *spans.Span) {
 	}
 	e.attrs = trace.MergeAttrs(e.attrs, o.Attrs)
 	t.considerSpan(e)
+	if s.Class.Role == traits.Alloc {
+		t.keepLive(e, o.Attrs)
+	}
 	if d := t.of(s.Track); d != nil && !isTheThread(s) {
 		t.addSpan(d, e)
 	}

@@ -100,6 +100,7 @@ func (t *Timeline) instances() (x Instances) {
 		}
 	}
 	t.addRuns(&x.bySort[longestRuns])
+	t.addLeaks(&x.bySort[largestLeaks])
 	x.prune()
 	return x
 }

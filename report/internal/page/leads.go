@@ -31,6 +31,7 @@ const (
 	whyLongest = "The longest of its spans."
 	whyRan     = "The longest stretch in which every sample had the function on its stack."
 	whyWaited  = "The longest wait here."
+	whyQueued  = "The longest wait for a CPU, or where only totals were seen, the interval with the most waiting."
 )
 
 var whyOfFault = map[string]string{
@@ -39,13 +40,14 @@ var whyOfFault = map[string]string{
 	model.LossCriticalPath: "Its longest step on a critical path.",
 	model.LossContention:   "The longest wait for the lock while that code held it.",
 	model.LossTinyWork:     "A typical one of the tiny runs.",
-	model.LossCrowding:     "The longest wait for a CPU.",
-	model.LossDisplaced:    "The longest wait for a CPU.",
+	model.LossCrowding:     whyQueued,
+	model.LossDisplaced:    whyQueued,
 	model.LateSender:       whyWaited,
 	model.LateReceiver:     whyWaited,
 	model.CollectiveWait:   whyWaited,
 	timeline.Outlier:       "The slowest run.",
 	timeline.RepeatedCopy:  "The longest copy after the first.",
+	timeline.Leak:          "The allocation of a block that was never freed.",
 }
 
 // leadData numbers the destinations. [data.addTimeline] writes them.
@@ -127,21 +129,32 @@ func (d *data) leadToPlace(p model.Place) lead {
 	return d.leadTo(d.worstOf(subjectOfFunction(p)), whyRan)
 }
 
-// leadToSlowest is for a construct of so very many that the picture has no instance of it.
+// leadToSlowest is for a row of which the picture keeps no instance. It leads to the span if that is drawn alone, and else to its time.
 func (d *data) leadToSlowest(s *model.Span) lead {
 	at := s.Slowest
 	x := &timeline.Instance{Lane: timeline.NoLane, Begin: at.At, End: at.At + s.Max}
-	x.On.Track, _ = d.findTrack(at.PID, at.Host, at.Track)
+	if k := d.findTrack(at.PID, at.Host, at.Track); k != nil {
+		x.On.Track = k.Track
+		for lane, blocks := range k.Spans {
+			b := blockAt(blocks, x.Begin)
+			isAsLong := b != nil && b.Begin == x.Begin && b.End == x.End
+			if isAsLong && b.Count == 1 && b.Row.Place() == s.Place {
+				x.Lane, x.Row, x.Detail = lane, b.Row, b.Detail
+				return d.leadTo(x, whyLongest)
+			}
+		}
+	}
 	return d.leadTo(x, "When the longest of its spans ran.")
 }
 
-func (d *data) findTrack(pid int, host string, id uint64) (_ stream.Track, isDrawn bool) {
+// findTrack returns nil if it is not drawn.
+func (d *data) findTrack(pid int, host string, id uint64) *timeline.Track {
 	for _, k := range d.picture.Tracks {
 		if k.ID == id && k.Process.PID == pid && k.Process.Host == host {
-			return k.Track, true
+			return k
 		}
 	}
-	return stream.Track{}, false
+	return nil
 }
 
 func functionAt(p model.Place) timeline.Function { return timeline.FunctionNamed(p.Name, p.Module) }
@@ -231,6 +244,11 @@ func (d *data) leadAlong(callers []model.Construct, reachesRoot bool) lead {
 	if callers[0].Kind == model.KindFunction {
 		return d.leadAlongSamples(callers)
 	}
+	// The picture's instances are of all spans, whatever their attributes.
+	isNarrowed := len(d.result.Where) > 0
+	if rows := d.slowest[callers[0].Place]; isNarrowed && len(rows) > 0 {
+		return d.leadToSlowest(slices.MaxFunc(rows, func(a, b *model.Span) int { return cmp.Compare(a.Max, b.Max) }))
+	}
 	subject := timeline.OfConstruct(callers[0])
 	var found *timeline.Instance
 	for _, c := range callers[1:] {
@@ -244,6 +262,9 @@ func (d *data) leadAlong(callers []model.Construct, reachesRoot bool) lead {
 	}
 	if found == nil {
 		return d.leadToConstruct(callers[0])
+	}
+	if isNarrowed {
+		return d.leadTo(found, "The longest of its spans with these callers, which need not meet --where.")
 	}
 	return d.leadTo(found, "The longest of its spans with these callers.")
 }
@@ -301,8 +322,8 @@ func (d *data) leadToRank(rank int) lead {
 
 // leadToThread leads to its track.
 func (d *data) leadToThread(t model.Thread) lead {
-	if k, isDrawn := d.findTrack(t.PID, t.Host, cmp.Or(t.Track, t.TID)); isDrawn {
-		return d.leadToTrack(k)
+	if k := d.findTrack(t.PID, t.Host, cmp.Or(t.Track, t.TID)); k != nil {
+		return d.leadToTrack(k.Track)
 	}
 	return nowhere
 }
