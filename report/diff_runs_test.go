@@ -124,7 +124,7 @@ func TestFiveRunsASideRarelyFailByChanceAndFindFifteenPercent(t *testing.T) {
 		assert.GreaterOrEqual(t, ofPairs, 80, "the noise should fail 8 single pairs in 20")
 		assert.LessOrEqual(t, falseAlarms, 10, name)
 		assert.GreaterOrEqual(t, foundInAll, 180, name)
-		assert.GreaterOrEqual(t, foundInOne, 150, name)
+		assert.GreaterOrEqual(t, foundInOne, 160, name)
 	}
 }
 

@@ -170,6 +170,9 @@ type trial struct {
 	// recorded is its contrast in the true split.
 	recorded contrast
 	stall    float64
+	// total is the trial that a verdict is about, if this one only bears it out. A split that changes the total by less than floor scores nothing.
+	total *trial
+	floor float64
 	// chance is the adjusted p-value, in the direction in which it changed.
 	chance float64
 }
@@ -181,6 +184,20 @@ func newTrial(values []float64, recorded split, wall time.Duration) *trial {
 
 func (t *trial) score() float64 { return t.recorded.score(t.stall) }
 
+// scoreIn takes the contrasts of one split. It leaves out a change that is too small for a verdict, since that
+// could raise no false alarm. So the many small constructs do not blunt the test of the large ones.
+func (t *trial) scoreIn(contrastOf func(*trial) contrast) float64 {
+	own := contrastOf(t)
+	total := own
+	if t.total != nil {
+		total = contrastOf(t.total)
+	}
+	if math.Abs(total.change()) < t.floor {
+		return 0
+	}
+	return own.score(t.stall)
+}
+
 // runTrials sets the chance of each, allowing for all the others.
 func runTrials(trials []*trial, splits []split) {
 	const slower, faster = 1, -1
@@ -190,14 +207,18 @@ func runTrials(trials []*trial, splits []split) {
 
 // stepDown sets each score against the highest of its own series and of those that scored less.
 func stepDown(trials []*trial, splits []split, direction float64) {
-	scoreOf := func(t *trial) float64 { return direction * t.score() }
-	lowestFirst := slices.SortedStableFunc(slices.Values(trials), func(a, b *trial) int { return cmp.Compare(scoreOf(a), scoreOf(b)) })
+	scores := make(map[*trial]float64)
+	for _, t := range trials {
+		scores[t] = direction * t.scoreIn(func(t *trial) contrast { return t.recorded })
+	}
+	lowestFirst := slices.SortedStableFunc(slices.Values(trials), func(a, b *trial) int { return cmp.Compare(scores[a], scores[b]) })
 	reached := make([]int, len(trials))
 	for _, isNew := range splits {
 		highest := math.Inf(-1)
+		inSplit := func(t *trial) contrast { return t.contrast(isNew) }
 		for i, t := range lowestFirst {
-			highest = max(highest, direction*t.contrast(isNew).score(t.stall))
-			if highest >= scoreOf(t) {
+			highest = max(highest, direction*t.scoreIn(inSplit))
+			if highest >= scores[t] {
 				reached[i]++
 			}
 		}
@@ -205,7 +226,7 @@ func stepDown(trials []*trial, splits []split, direction float64) {
 	most := 0 // no chance is less than that of a higher score
 	for i, t := range slices.Backward(lowestFirst) {
 		most = max(most, reached[i])
-		if scoreOf(t) > 0 {
+		if scores[t] > 0 {
 			t.chance = float64(most) / float64(len(splits))
 		}
 	}

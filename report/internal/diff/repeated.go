@@ -36,6 +36,7 @@ type evidence struct {
 // offer takes a second figure, if it varies less than the total.
 func (e *evidence) offer(second *trial) {
 	if second.variation() < e.total.variation() {
+		second.total = e.total
 		e.steadier = second
 	}
 }
@@ -150,6 +151,9 @@ func (r *repeated) judge(family []evidence) {
 		if e.steadier != nil {
 			trials = append(trials, e.steadier)
 		}
+	}
+	for _, t := range trials {
+		t.floor = float64(floor)
 	}
 	runTrials(trials, r.splits)
 	for _, e := range family {
