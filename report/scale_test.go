@@ -115,6 +115,11 @@ func TestWaitsForACPUAreNoGrowthOfWork(t *testing.T) {
 	s := scalingOf(t, runs...)
 	assert.InEpsilon(t, 1, s.Runs[1].WorkGrowth, 1e-6)
 	assert.Equal(t, []string{"parallel solve [displaced 300ms]"}, gistOfCode(s.Constructs))
+
+	var text strings.Builder
+	require.NoError(t, s.WriteText(&text, 0))
+	assert.InEpsilon(t, 4.0/7, s.Runs[1].Factors.Synchronisation, 1e-6)
+	assert.Regexp(t, `57% +threads: synchronisation\n.*57% +with scheduling\n`, text.String(), "as in the run's own report")
 }
 
 func TestAFewMoreSamplesAreNoGrowth(t *testing.T) {

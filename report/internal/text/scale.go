@@ -132,12 +132,13 @@ func rankFactor(name string, of func(*model.RankEfficiency) float64) factor {
 	}}
 }
 
-// synchronisationWithCPUs leaves out the factor of scheduling, so that the rows multiply to the parallel efficiency.
-func synchronisationWithCPUs(e *model.Efficiency) float64 {
-	if e.Scheduling == nil || *e.Scheduling == 0 {
-		return e.Synchronisation
+// schedulingFactor is a part of the threads' synchronisation, as in a report. It stands alone if no run has that.
+func schedulingFactor(s *model.Scaling) factor {
+	name := "  scheduling"
+	if slices.ContainsFunc(s.Runs, func(r model.ScaledRun) bool { return r.Factors != nil && r.Factors.Threads > 1 }) {
+		name = "    with scheduling"
 	}
-	return e.Synchronisation / *e.Scheduling
+	return factor{name, func(e *model.Efficiency) *float64 { return e.Scheduling }}
 }
 
 func factorsOf(s *model.Scaling) []factor {
@@ -154,8 +155,8 @@ func factorsOf(s *model.Scaling) []factor {
 	}, communication, []factor{
 		threadFactor("  threads: load balance", func(e *model.Efficiency) float64 { return e.LoadBalance }),
 		threadFactor("  threads: serial", func(e *model.Efficiency) float64 { return e.Serial }),
-		threadFactor("  threads: synchronisation", synchronisationWithCPUs),
-		{"  having a CPU", func(e *model.Efficiency) *float64 { return e.Scheduling }},
+		threadFactor("  threads: synchronisation", func(e *model.Efficiency) float64 { return e.Synchronisation }),
+		schedulingFactor(s),
 	})
 }
 
