@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	pictures "github.com/weft/weft/internal/analysis/timeline"
 	"github.com/weft/weft/internal/analysis/within"
 	"github.com/weft/weft/internal/source/mpitest"
+	"github.com/weft/weft/internal/trace/otel"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/report/model"
@@ -176,6 +178,40 @@ func TestWithinTakesEachRanksOwnTime(t *testing.T) {
 	summary, err := page.ReplayWithin("solve", recording.ReplayOptions{}, paths...)
 	require.NoError(t, err)
 	require.NoError(t, page.WriteHTML(io.Discard, "job", summary, 0))
+}
+
+func TestWithinKeepsRanksInStepThoughOneStartsLate(t *testing.T) {
+	paths := simulate(t, mpitest.Job{Ranks: 2}, func(r rank) {
+		r.Work(time.Duration(r.Number) * 50 * ms)
+		for i := range 10 {
+			length := ms
+			if r.Number == 1 && i == 0 {
+				length = 2 * ms
+			}
+			r.Range("solve", length)
+			r.At(20).Barrier()
+			r.Work(10 * ms)
+		}
+	})
+	r, err := readWithin("solve", subscriber.Selection{}, paths...)
+	require.NoError(t, err)
+	solve := slices.IndexFunc(r.Spans, func(s model.Span) bool { return s.Name == "solve" })
+	assert.Equal(t, []time.Duration{11 * ms, 11 * ms}, []time.Duration{r.Window, r.Covered[solve]})
+	assert.InDelta(t, 50*ms, r.Spans[solve].Slowest.At, float64(ms))
+	assert.Less(t, r.Within.From, ms)
+}
+
+func TestWithinSetsAGivenStartAgainstTheTimeOfTheTrace(t *testing.T) {
+	s := threads()
+	s.process = &stream.Process{Origin: time.Unix(1_700_000_000, 0)}
+	job := region
+	job.stream = otel.Stream
+	for _, at := range []time.Duration{0, time.Second} {
+		given := otel.KeyStartTime.Int(s.process.Origin.Add(at - 5*ms).UnixNano())
+		s.open(job, "job", 1, at, s.newID(), 0, given)(at + 10*ms)
+	}
+	r := s.within(t, "job")
+	assert.Equal(t, []time.Duration{15 * ms, 15 * ms}, []time.Duration{r.Spans[0].Min, r.Spans[0].Max})
 }
 
 func TestWithinAddsUpProcessesThatFollowEachOther(t *testing.T) {

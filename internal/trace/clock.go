@@ -9,9 +9,9 @@ import (
 // Stretch is the time between two moments of a trace, both included.
 type Stretch struct{ From, To time.Duration }
 
-// Clock runs only during some stretches of a trace. It agrees with the trace's time in the first, and stands
+// Clock runs only during some stretches of a trace. It starts at the trace's time, and stands
 // still from each to the next. So the difference of two readings is the time between them that was in the
-// stretches. It is never changed.
+// stretches. Once it has been read, it is never changed.
 type Clock struct {
 	stretches []Stretch
 	readings  []time.Duration // at the start of each, and then at the end of the last
@@ -27,6 +27,16 @@ func NewClock(stretches []Stretch) *Clock {
 		c.readings[i+1] = c.readings[i] + s.To - s.From
 	}
 	return c
+}
+
+// FitInto sets it forward or back, as little as it can, so that all its readings are among those of a clock that is no shorter.
+func (c *Clock) FitInto(longer *Clock) {
+	earliest := longer.readings[0]
+	latest := earliest + longer.Length() - c.Length()
+	by := min(max(c.readings[0], earliest), latest) - c.readings[0]
+	for i := range c.readings {
+		c.readings[i] += by
+	}
 }
 
 // Stretches returns those, which must not be changed.

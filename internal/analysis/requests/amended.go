@@ -45,7 +45,7 @@ func (r *Requests) withGivenTimes(s *spans.Span, attrs metadata.Set) (_ spans.Co
 	if !hasStart && !hasEnd {
 		return counted, false
 	}
-	began := r.table.Process.Origin.Add(s.Begin)
+	began := r.table.Process.Origin.Add(r.table.Clock.Began(s.Begin))
 	from, to := began, began.Add(counted.Length)
 	if hasStart {
 		from = time.Unix(0, start)

@@ -51,7 +51,7 @@ func (f *Found) Add(path string, from *Finder) {
 // Clocks returns those of a file's processes, in order of their first notifications.
 func (f *Found) Clocks(path string) []*trace.Clock { return f.byFile[path] }
 
-// Window returns an error if no process has a stretch.
+// Window comes after all files, and before any clock is read. It returns an error if no process has a stretch.
 func (f *Found) Window() (*Window, error) {
 	var clocks []*trace.Clock
 	for _, ofFile := range f.byFile {
@@ -100,20 +100,36 @@ type Window struct {
 	Length time.Duration
 }
 
+// windowOf also sets the clocks that run side by side to one another. Their readings are compared when
+// processes are merged, and a late start would otherwise put all of a process's time after that of the rest.
 func windowOf(pattern string, clocks []*trace.Clock) *Window {
-	first := func(c *trace.Clock) time.Duration { return c.Stretches()[0].From }
-	slices.SortFunc(clocks, func(a, b *trace.Clock) int { return cmp.Compare(first(a), first(b)) })
-	w := &Window{Within: model.Within{Name: pattern, From: first(clocks[0]), Processes: len(clocks)}}
-	var most time.Duration // of those side by side with the last
-	for _, c := range clocks {
-		all := c.Stretches()
-		if first(c) >= w.To {
-			most = 0
+	slices.SortFunc(clocks, func(a, b *trace.Clock) int { return cmp.Compare(firstOf(a), firstOf(b)) })
+	w := &Window{Within: model.Within{Name: pattern, From: firstOf(clocks[0]), Processes: len(clocks)}}
+	for _, group := range sideBySide(clocks) {
+		longest := slices.MaxFunc(group, func(a, b *trace.Clock) int { return cmp.Compare(a.Length(), b.Length()) })
+		w.Length += longest.Length()
+		for _, c := range group {
+			c.FitInto(longest)
+			w.To = max(w.To, lastOf(c))
+			w.Count = max(w.Count, len(c.Stretches()))
 		}
-		w.Length += max(0, c.Length()-most)
-		most = max(most, c.Length())
-		w.To = max(w.To, all[len(all)-1].To)
-		w.Count = max(w.Count, len(all))
 	}
 	return w
 }
+
+// sideBySide takes clocks in the order of their starts, and begins a new group with each that starts when all before it have stopped for good.
+func sideBySide(clocks []*trace.Clock) (groups [][]*trace.Clock) {
+	var reached time.Duration
+	for _, c := range clocks {
+		if len(groups) == 0 || firstOf(c) >= reached {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], c)
+		reached = max(reached, lastOf(c))
+	}
+	return groups
+}
+
+func firstOf(c *trace.Clock) time.Duration { return c.Stretches()[0].From }
+
+func lastOf(c *trace.Clock) time.Duration { return c.Stretches()[len(c.Stretches())-1].To }
