@@ -88,6 +88,13 @@ func TestOneProfilerRunsInAllThreePlaces(t *testing.T) {
 	assert.Regexp(t, `(?s)^checksum .*"implicit_task heat": 400 in .*"parallel heat": 200 in `, live)
 }
 
+func TestTheProfilerCountsRecursionOnce(t *testing.T) {
+	// These 24 tasks ran in 30 parts, one of them inside another task.
+	output, err := run(nil, native.BuildGo(t, "profile", "./profile"), "../test/e2e/testdata/released/v1.0.0/ompt.weft")
+	require.NoError(t, err)
+	assert.Contains(t, output, `"task tasks": 30 in 8.847µs`)
+}
+
 func TestPlugins(t *testing.T) {
 	native.Slow(t)
 	native.Require(t, "gcc")

@@ -1,4 +1,4 @@
-// Package profiler adds up the time in each kind of span. It knows no runtime, nor
+// Package profiler adds up the self time of each kind of span. It knows no runtime, nor
 // whether it runs inside a program, beside one, or over a file.
 package profiler
 
@@ -39,7 +39,7 @@ func (p *profiler) add(s *span.Span) {
 	defer p.mu.Unlock()
 	row := fmt.Sprint(s.Point.Origin().Kind, " ", s.Name())
 	p.counts[row]++
-	p.totals[row] += s.Duration()
+	p.totals[row] += s.Self // durations would count recursion more than once
 }
 
 func (p *profiler) Close() error {
