@@ -5,6 +5,7 @@ package profilers
 //  1. Only its feeding goroutine writes to the profiler, so nothing else ever waits for that to read.
 //  2. It is in a process group of its own, so Ctrl-C ends the traced program and the profiler still hears the end of the trace.
 //  3. failure is set before ended is closed.
+//  4. The thread that started it lasts as long as it does, since Linux takes that thread's end for weft's.
 
 import (
 	"encoding/gob"
@@ -13,6 +14,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 )
 
@@ -42,24 +44,35 @@ func (p Program) Start(out *os.File) (*Process, error) {
 	command.Stdout, command.Stderr = out, os.Stderr
 	command.ExtraFiles = []*os.File{theirs}
 	command.SysProcAttr = apart()
-	input, err := command.StdinPipe()
+	process := &Process{
+		name: p.Name, command: command,
+		alive: make(chan struct{}, 1), finished: make(chan struct{}), ended: make(chan struct{}),
+	}
+	process.input, err = command.StdinPipe()
 	if err == nil {
-		err = command.Start()
+		started := make(chan error)
+		go process.run(started)
+		err = <-started
 	}
 	if err != nil {
 		status.Close()
 		return nil, fmt.Errorf("the profiler %s cannot start: %w", p.Name, err)
 	}
-	process := &Process{
-		name: p.Name, command: command, input: input,
-		alive: make(chan struct{}, 1), finished: make(chan struct{}), ended: make(chan struct{}),
-	}
 	go process.watch(status)
-	go func() {
-		process.failure = command.Wait()
-		close(process.ended)
-	}()
 	return process, nil
+}
+
+// run keeps its thread from other goroutines, which may end the one that they are on.
+func (p *Process) run(started chan<- error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := p.command.Start()
+	started <- err
+	if err != nil {
+		return
+	}
+	p.failure = p.command.Wait()
+	close(p.ended)
 }
 
 func (p *Process) watch(status *os.File) {
