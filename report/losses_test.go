@@ -220,6 +220,32 @@ func TestTheReportSaysWhyFindingsFallShort(t *testing.T) {
 	assert.Equal(t, "of the lost time, 300 ms went to waits for the recorder", s.result().Shortfall)
 }
 
+func TestOneUnevenRunOfManyIsNotCalledSmall(t *testing.T) {
+	r := repeat(10, func(s *script, i int, at time.Duration) time.Duration {
+		if i == 5 {
+			return s.share("x", at, 900*ms, 100*ms)
+		}
+		return s.share("x", at, 100*ms, 100*ms)
+	}).result()
+	assert.Empty(t, r.Findings)
+	assert.Equal(t, "of the lost time, 400 ms is imbalance that was mostly in one run of many, which may be an accident", r.Shortfall)
+}
+
+func TestANarrowedReportClaimsNothingOfWhatItLeavesOut(t *testing.T) {
+	paths := simulate(t, mpitest.Job{Ranks: 2}, func(r rank) {
+		r.Work(time.Duration(r.Number) * ms)
+		r.At(10).Allreduce(8)
+		for range 20 {
+			r.Work(10*ms + time.Duration(r.Number)*40*ms)
+			r.At(20).Barrier()
+		}
+	})
+	r := readJob(t, paths, report.Narrow(subscriber.Selection{Names: []string{"MPI_Allreduce*"}}))
+	require.Len(t, r.Findings, 1)
+	assert.Empty(t, r.Findings[0].Period, "only the wait that it keeps was in start-up")
+	assert.Contains(t, r.Shortfall, "400 ms has no cause and place in the spans that the report is narrowed to")
+}
+
 func TestStartUpAndOneTimeWorkRankBelowTheSteadyState(t *testing.T) {
 	s := threads()
 	r := s.openMP(func() time.Duration {
@@ -338,6 +364,32 @@ func TestAChainOfTasksIsSerialAndSharesItsCost(t *testing.T) {
 	assert.InDelta(t, lostByCause(r)["critical_path"], r.Findings[0].Cost, float64(us))
 }
 
+// chain is a region in which one task creates the next as it ends.
+func (s *script) chain(region string, at, each time.Duration) time.Duration {
+	return s.team(region, at, func() time.Duration {
+		first, second := s.newID(), s.newID()
+		s.add(spawn, "step", 1, at, first, 0)
+		var ends []func(time.Duration)
+		for thread := range uint64(2) {
+			ends = append(ends, s.open(barrier, region, thread+1, at, s.newID(), 0), s.open(wait, region, thread+1, at, s.newID(), 0))
+		}
+		endFirst := s.open(task, "step", 1, at, first, 0)
+		s.add(spawn, "step", 1, at+each, second, first)
+		endFirst(at + each)
+		s.open(task, "step", 2, at+each, second, 0)(at + 2*each)
+		for _, end := range slices.Backward(ends) {
+			end(at + 2*each)
+		}
+		return at + 2*each
+	})
+}
+
+func TestAChainThatTwoRegionsRunIsFoundOnce(t *testing.T) {
+	s := threads()
+	r := s.openMP(func() time.Duration { return s.chain("short", s.chain("long", 0, 200*ms), ms) }).result()
+	assert.Equal(t, []found{{"serial", "step", 200 * ms}}, findingsOf(r))
+}
+
 func TestABusyMachineIsWhyThereAreNoFindings(t *testing.T) {
 	s := &schedule{script: threads(), switches: true}
 	end := s.steps(10, func(_ int, at time.Duration) time.Duration {
@@ -351,4 +403,25 @@ func TestABusyMachineIsWhyThereAreNoFindings(t *testing.T) {
 	assert.Equal(t, lostByCause(r)["displaced"], r.Displaced)
 	assert.Equal(t, "of the lost time, 600 ms went to waits for CPUs that other programs, or weft's recorder, probably had "+
 		"(on a shared machine, try fewer threads, or OMP_WAIT_POLICY=passive)", r.Shortfall)
+}
+
+func TestWakeUpsBesideLongerWaitsForACPUAreNoFinding(t *testing.T) {
+	kindsWith := func(queued time.Duration) (kinds []string) {
+		s := &schedule{script: threads()}
+		end := s.steps(20, func(_ int, at time.Duration) time.Duration {
+			late := queued + 3*ms
+			s.span(idle, "uneven", 2, at, at+late)
+			s.blocked(2, at, at+3*ms)
+			s.woken(2, at+3*ms, at+late)
+			return s.run("uneven", at, timing{late: late, first: 5 * ms, second: 25 * ms})
+		})
+		r := s.on("0-3", end, 1, 2)
+		assert.InDelta(t, 60*ms, lostByCause(r)["wake_up"], float64(ms))
+		for _, f := range r.Findings {
+			kinds = append(kinds, f.Kind)
+		}
+		return kinds
+	}
+	assert.Equal(t, []string{"imbalance", "wake_up"}, kindsWith(0))
+	assert.Equal(t, []string{"imbalance"}, kindsWith(10*ms))
 }

@@ -36,7 +36,7 @@ func (j *judge) blame() {
 		}
 	}
 	for _, region := range regions {
-		j.path(region, paths[region])
+		j.path(paths[region])
 	}
 	for _, b := range locks {
 		j.contention(b, len(locks))
@@ -97,11 +97,13 @@ func serialRemedy(b model.Blame) string {
 }
 
 // path makes one finding of the tasks on a region's critical paths, which come largest first.
-func (j *judge) path(region model.Construct, tasks []model.Blame) {
+func (j *judge) path(tasks []model.Blame) {
 	var shares []share
+	isOnPath := make(map[model.Construct]bool)
 	var ran, waited, cost time.Duration
 	for _, b := range tasks {
 		shares = append(shares, share{model.Loss{Place: b.Place}, b.Cost})
+		isOnPath[b.Construct] = true
 		ran += b.Ran
 		waited += b.Waited
 		cost += b.Cost
@@ -115,7 +117,7 @@ func (j *judge) path(region model.Construct, tasks []model.Blame) {
 	}
 	message += ", while other threads idled for " + units.Duration(waited)
 	j.addAcross(Serial, shares, message+j.overProcesses(), pathRemedy)
-	j.cover(j.lossesWhere(func(l *loss) bool { return l.Cause == model.LossCriticalPath && l.Next.Construct() == region }))
+	j.cover(j.lossesWhere(func(l *loss) bool { return l.Cause == model.LossCriticalPath && isOnPath[l.Row.Construct()] }))
 	if len(tasks) == 1 {
 		j.evidence.Functions.NameSerial(j.last(), tasks[0])
 	}

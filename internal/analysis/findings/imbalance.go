@@ -33,6 +33,24 @@ func habitual(t teams.Team) (cost, most time.Duration) {
 	return max(0, t.Cost-worst), t.Most - worst
 }
 
+// isAccident holds for a construct whose imbalance is mostly that of one of its many runs.
+func isAccident(t teams.Team) bool {
+	cost, _ := habitual(t)
+	return cost < t.Cost/2
+}
+
+// excuseAccidents marks those that are large enough for a finding.
+func (j *judge) excuseAccidents() {
+	for _, t := range j.evidence.ByConstruct {
+		if !isAccident(t) || !j.matters(t.Cost, leastShare) {
+			continue
+		}
+		for _, l := range j.lossesAt(model.LossImbalance, t.Construct) {
+			l.excuse = "is imbalance that was mostly in one run of many, which may be an accident"
+		}
+	}
+}
+
 // isMostlyTiny holds for a construct whose other runs are those that were interrupted.
 func isMostlyTiny(t teams.Team) bool { return t.Tiny > many*(t.Phases-t.Tiny) }
 

@@ -126,11 +126,12 @@ func (j *judge) shortfall() string {
 		return ""
 	}
 	uncovered := j.lossesWhere(func(l *loss) bool { return !l.isCovered })
-	groups := groupBy(uncovered, whyUncovered)
+	j.excuseAccidents()
+	groups := groupBy(uncovered, j.whyUncovered)
 	groups = slices.DeleteFunc(groups, func(group []*loss) bool { return costOf(group) < costOf(uncovered)/mentionRatio })
 	var reasons []string
 	for _, group := range groups {
-		reasons = append(reasons, units.Duration(costOf(group))+" "+whyUncovered(group[0])+j.adviceOn(group[0]))
+		reasons = append(reasons, units.Duration(costOf(group))+" "+j.whyUncovered(group[0])+j.adviceOn(group[0]))
 	}
 	if len(uncovered) == len(j.losses) {
 		return "of the lost time, " + strings.Join(reasons, "; ")
@@ -151,7 +152,7 @@ func (j *judge) adviceOn(l *loss) string {
 	return ""
 }
 
-func whyUncovered(l *loss) string {
+func (j *judge) whyUncovered(l *loss) string {
 	switch {
 	case l.excuse != "":
 		return l.excuse
@@ -159,6 +160,8 @@ func whyUncovered(l *loss) string {
 		return "went to waits for CPUs that other programs, or weft's recorder, probably had"
 	case l.Cause == model.LossTracing:
 		return "went to waits for the recorder"
+	case j.isNarrowed() && (l.Cause == model.LossUnmeasured || l.Cause == model.LossUnexplained):
+		return "has no cause and place in the spans that the report is narrowed to"
 	case l.Cause == model.LossUnmeasured:
 		return "stands for the part of the run that efficiency is not measured on, such as launch and exit"
 	case l.Cause == model.LossUnexplained, l.Row == nil && l.Cause != model.LossCrowding:

@@ -141,7 +141,7 @@ func (j *judge) addOutlier(o outlier) {
 // coverAccidents takes the imbalance that is mostly one run's, and that the outlier is long enough to explain.
 func (j *judge) coverAccidents(o outlier) {
 	for _, t := range j.evidence.ByConstruct {
-		if cost, _ := habitual(t); cost < t.Cost/2 && t.Worst <= o.Max() && t.Worst >= o.Max()/outlierFactor {
+		if isAccident(t) && t.Worst <= o.Max() && t.Worst >= o.Max()/outlierFactor {
 			j.cover(j.lossesAt(model.LossImbalance, t.Construct))
 		}
 	}

@@ -214,6 +214,10 @@ func (j *judge) slowRank() {
 			words.RankOn(s.SlowestRank, s.SlowestHost), units.Duration(s.Max), j.Job.Ranks, units.Duration(s.Mean), units.Duration(s.Min)),
 		"share the work evenly among the ranks; if it is, look at that node and at how its threads are bound")
 	j.last().Rank = new(s.SlowestRank)
-	j.cover(j.lossesWhere(func(l *loss) bool { return isOfRanks(l) && (isWait(l) || j.isUnsplit(l)) }))
+	waited := j.lossesWhere(func(l *loss) bool { return isOfRanks(l) && (isWait(l) || j.isUnsplit(l)) })
+	j.cover(waited)
+	if costOf(waited) < j.last().Cost/2 { // most was in calls that the report leaves out, so when is not known
+		j.last().Period = ""
+	}
 	j.evidence.Functions.NameSlowRank(j.last(), s)
 }

@@ -21,6 +21,8 @@ const (
 	// In an efficient program, they must cost this share together.
 	leastSpreadCost = 0.1
 	mostLeading     = 3
+	// A thread that is woken and then waits for a CPU seems slow to wake. So wake-ups must cost one part in so many of what those waits do.
+	wakeUpDoubtRatio = 2
 )
 
 // spreadLosses judges what the other rules have left.
@@ -61,7 +63,7 @@ func (j *judge) groupMatters(group []*loss) bool {
 	switch {
 	case slices.ContainsFunc(group, func(l *loss) bool { return l.isFault }):
 		return true
-	case isTooShort || cost < j.lost/doubtRatio:
+	case isTooShort || cost < j.doubtAbout(lead.Cause):
 		return false
 	case j.inefficient && j.coveredShare() < leastCovered:
 		return j.matters(cost, leastShare)
@@ -72,6 +74,14 @@ func (j *judge) groupMatters(group []*loss) bool {
 	default:
 		return j.matters(cost, leastSpreadCost)
 	}
+}
+
+// doubtAbout returns how much of a cause's cost may be waits for a CPU that were not taken out of it.
+func (j *judge) doubtAbout(cause string) time.Duration {
+	if cause == model.LossWakeUp {
+		return j.lost / wakeUpDoubtRatio
+	}
+	return j.lost / doubtRatio
 }
 
 func (j *judge) addSpread(group []*loss) {

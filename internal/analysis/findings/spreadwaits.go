@@ -4,7 +4,6 @@ package findings
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/analysis/units"
@@ -81,9 +80,13 @@ func (j *judge) excuseOf(s site) string {
 func (j *judge) addSpreadWaits(group []*loss) {
 	var d delay
 	var count uint64
+	isIn := make(map[waitKey]bool)
+	for _, l := range group {
+		isIn[keyOfWait(l)] = true
+	}
 	for i := range j.Communication.Waits {
 		w := &j.Communication.Waits[i]
-		if slices.ContainsFunc(group, func(l *loss) bool { return l.isOf(w.Kind, w.Call) }) {
+		if isIn[waitKey{w.Kind, w.Call}] {
 			d.sites = append(d.sites, j.siteOf(w))
 			count += w.Count
 		}

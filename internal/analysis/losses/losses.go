@@ -18,7 +18,6 @@ type Entry struct {
 	// Row is nil for a loss of the whole run.
 	Row *rows.Row
 	// Side and Next are for code that has no span: on which side of Row it is, and the region that follows it.
-	// For a task on a critical path, Next is its region.
 	Side string
 	Next *rows.Row
 	Cost time.Duration

@@ -56,8 +56,6 @@ type account struct {
 	lost [causes]time.Duration
 	done spread
 	when losses.When
-	// region is the last in which it was on a critical path.
-	region *rows.Row
 	// inTiny is the part of done that was in tiny pieces, and unevenInTiny the threads' time that uneven shares added to those.
 	inTiny       spread
 	unevenInTiny time.Duration
@@ -96,9 +94,6 @@ func (all *accounts) merge(other accounts, merged rows.Mapping) {
 		ours.done.add(theirs.done)
 		ours.queuedInLaunches += theirs.queuedInLaunches
 		ours.when.Merge(theirs.when)
-		if theirs.region != nil {
-			ours.region = merged.Of(theirs.region)
-		}
 	}
 }
 
@@ -132,8 +127,6 @@ func (all *accounts) entries(threads int) (entries []losses.Entry) {
 			}
 			e := losses.Entry{Cause: causeNames[why], Row: a.row, Cost: lost, When: a.when.Repeated()}
 			switch cause(why) {
-			case toPath:
-				e.Next = a.region
 			case toSerial:
 				e.When = a.when
 			case toTinyWork:

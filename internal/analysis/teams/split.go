@@ -74,7 +74,7 @@ func (t *Teams) takePath(tm *team, m *measured, s *split) {
 		cost := series.Part(lost, share.Time, m.tasks.Path)
 		t.charge(blame.Key{Cause: model.CausePath, Row: share.Row, Next: tm.region()}, share.Time, cost, &m.load)
 		if s.isCounted {
-			t.lose(share.Row, toPath, cost).region = tm.region()
+			t.lose(share.Row, toPath, cost)
 		}
 	}
 }
