@@ -26,6 +26,12 @@ type openSpans struct {
 	begun   uint64
 	size    int
 	wasFull bool
+
+	// A loss is marked as early as it can have been, so it may also have taken the ends of
+	// spans that begin after the mark. Those are forgotten when the track goes on, and
+	// since it may not for long, when the generation ends.
+	inGap   map[uint32]bool // by track
+	hasLoss bool            // in this generation
 }
 
 const (
@@ -69,15 +75,17 @@ type openSpan struct {
 func (o *openSpans) follow(g recorder.Sealed) {
 	if o.latest == nil {
 		o.latest, o.points = make(map[spanKey]*openSpan), make(map[uint32]*point)
+		o.inGap = make(map[uint32]bool)
 	}
+	o.hasLoss = false
 	start := tracefile.Resumption{Generation: g.Number}.Append(tracefile.AppendHeader(nil, time.Unix(0, 0)))
 	reader, err := tracefile.NewReader(io.MultiReader(bytes.NewReader(start), bytes.NewReader(g.Data)))
 	if err == nil {
 		defer reader.Release()
 		err = reader.Read(o)
 	}
-	if err != nil { // any end may have been in it
-		o.forget(func(*point) bool { return true })
+	if err != nil || o.hasLoss { // any end may be missing
+		o.forgetAll()
 	}
 }
 
@@ -98,12 +106,18 @@ func (o *openSpans) Define(process uint32, r *record.Record) {
 }
 
 // Records is part of [tracefile.Visitor].
-func (o *openSpans) Records(_, _ uint32, run []record.Record) {
+func (o *openSpans) Records(_, track uint32, run []record.Record) {
+	hasEvents := run[0].Kind().Source() != record.Transport
+	if hasEvents && o.inGap[track] {
+		delete(o.inGap, track)
+		o.forgetAll()
+	}
 	for i := range run {
 		r := &run[i]
 		switch p := o.points[r.Site()]; {
-		case r.Kind() == record.Lost: // any end may have been
-			o.forget(func(*point) bool { return true })
+		case r.Kind() == record.Lost: // which is the last of its run
+			o.inGap[track] = true
+			o.hasLoss = true
 		case p == nil:
 		case r.Kind() == goprobe.SwitchOff:
 			o.forget(p.switchesOff)
@@ -174,6 +188,8 @@ func (o *openSpans) forget(isChosen func(*point) bool) {
 		}
 	}
 }
+
+func (o *openSpans) forgetAll() { o.forget(func(*point) bool { return true }) }
 
 // inOrder returns the spans, the oldest first.
 func (o *openSpans) inOrder() (all []*openSpan) {
