@@ -37,13 +37,10 @@ type capturer struct {
 }
 
 func (c *capturer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !allowsMethod(w, r) {
+	if !isPlainGet(w, r) {
 		return
 	}
 	duration, err := durationOf(r)
-	if err == nil {
-		err = makeTime(w, r, duration)
-	}
 	if err != nil {
 		refuse(w, http.StatusBadRequest, "%v", err)
 		return
@@ -52,6 +49,10 @@ func (c *capturer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer c.turns.release()
+	if err := makeTime(w, r, duration); err != nil { // only with a turn, so that the others keep the server's timeout
+		refuse(w, http.StatusBadRequest, "%v", err)
+		return
+	}
 	trace, err := c.record(r, duration)
 	if err != nil {
 		refuse(w, http.StatusServiceUnavailable, "the capture was not finished: %v", err)

@@ -137,6 +137,40 @@ func TestRefusalsSayWhy(t *testing.T) {
 	assert.Contains(t, string(body), "the server's WriteTimeout of 1m0s would end the capture")
 }
 
+func TestARequestWithABodyGetsNoTurn(t *testing.T) {
+	s := newService()
+	for _, h := range []http.Handler{wefthttp.Capture(s.Framework), startFlight(t, s, wefthttp.FlightOptions{})} {
+		for _, length := range []int64{10, -1} {
+			w, r := httptest.NewRecorder(), httptest.NewRequest("GET", "/?seconds=0.01", nil)
+			r.ContentLength = length
+			h.ServeHTTP(w, r)
+			assert.Equal(t, http.StatusBadRequest, w.Code)
+			assert.Equal(t, "weft: send the request without a body\n", w.Body.String())
+		}
+	}
+}
+
+// timedClient counts the changes of its deadline.
+type timedClient struct {
+	*httptest.ResponseRecorder
+	changes int
+}
+
+func (c *timedClient) SetWriteDeadline(time.Time) error {
+	c.changes++
+	return nil
+}
+
+func TestAClientWithoutATurnKeepsTheServersTimeout(t *testing.T) {
+	capture := wefthttp.Capture(xpti.New())
+	release := occupy(capture, "/?seconds=0.01")
+	defer release()
+	third := &timedClient{ResponseRecorder: httptest.NewRecorder()}
+	capture.ServeHTTP(third, httptest.NewRequest("GET", "/", nil))
+	assert.Equal(t, http.StatusTooManyRequests, third.Code)
+	assert.Zero(t, third.changes)
+}
+
 // stuckClient takes no byte until it is released.
 type stuckClient struct {
 	*httptest.ResponseRecorder

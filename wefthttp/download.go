@@ -49,13 +49,19 @@ func refuse(w http.ResponseWriter, status int, format string, args ...any) {
 	http.Error(w, "weft: "+fmt.Sprintf(format, args...), status)
 }
 
-// allowsMethod answers the request itself if it returns false.
-func allowsMethod(w http.ResponseWriter, r *http.Request) bool {
+// isPlainGet answers the request itself if it returns false.
+func isPlainGet(w http.ResponseWriter, r *http.Request) bool {
 	if r.Method != http.MethodGet {
 		w.Header().Set("Allow", http.MethodGet)
 		refuse(w, http.StatusMethodNotAllowed, "use GET")
+		return false
 	}
-	return r.Method == http.MethodGet
+	// The server reads a body before it sends a response, so one that never comes would hold a turn for ever.
+	mayWaitForBody := r.ProtoMajor == 1 && r.ContentLength != 0
+	if mayWaitForBody {
+		refuse(w, http.StatusBadRequest, "send the request without a body")
+	}
+	return !mayWaitForBody
 }
 
 // send gives up silently, since only the client could be told.

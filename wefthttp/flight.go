@@ -72,7 +72,7 @@ func (fr *FlightRecorder) WriteTo(w io.Writer) (written int64, err error) {
 // ServeHTTP answers a GET at once with such a trace. It limits its clients as [Capture]
 // does, and like that, it checks no credentials.
 func (fr *FlightRecorder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !allowsMethod(w, r) || !fr.turns.take(w) {
+	if !isPlainGet(w, r) || !fr.turns.take(w) {
 		return
 	}
 	defer fr.turns.release()

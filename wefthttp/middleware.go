@@ -52,12 +52,27 @@ func (m *middleware) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	inner := r.WithContext(ctx)
 	var reply response
 	defer func() { // it does not recover, so a panic reaches the server as it was
-		r.Pattern = inner.Pattern             // as a mux would have left it, for outer middleware
-		r.MultipartForm = inner.MultipartForm // the server removes its temporary files
+		handBack(r, inner)
 		scope.End(reply.attrs(routeOf(inner, pattern))...)
 	}()
 	m.next.ServeHTTP(reply.watch(w), inner)
 	reply.returned = true
+}
+
+// handBack leaves r as the handler has left its copy. Outer middleware reads the pattern and the
+// form, and the server removes the files of an upload. What has not changed is not written,
+// since other goroutines may be reading it.
+func handBack(r, inner *http.Request) {
+	if r.Pattern != inner.Pattern {
+		r.Pattern = inner.Pattern
+	}
+	if r.MultipartForm != inner.MultipartForm {
+		r.MultipartForm = inner.MultipartForm
+	}
+	if r.Form == nil && inner.Form != nil {
+		r.Form = inner.Form
+		r.PostForm = inner.PostForm
+	}
 }
 
 var standardMethods = []string{
@@ -76,7 +91,7 @@ func methodOf(r *http.Request) string {
 // routeOf returns the path in the pattern that served r, which a mux further in may have found.
 func routeOf(r *http.Request, expected string) string {
 	pattern := r.Pattern
-	if pattern == "" || echoesPath(r, pattern) {
+	if pattern == "" || mayEchoPath(r, pattern) {
 		pattern = expected
 	}
 	if start := strings.IndexByte(pattern, '/'); start >= 0 {

@@ -72,6 +72,7 @@ func TestRequestsAreNamedByPatternAndNeverByPath(t *testing.T) {
 		{outside, "SECRET", "/users/secret/", "/users/{id}/: method=_OTHER route=/users/{id}/ status_code=200"},
 		{outside, "GET", "/users/secret", "/users/{id}/: method=GET route=/users/{id}/ status_code=307"},
 		{outside, "CONNECT", "/users/secret", "request: method=CONNECT status_code=307"},
+		{outside, "CONNECT", "/users/secret%2F%2Fmore", "request: method=CONNECT status_code=307"},
 		{inside, "PUT", "/files/secret", "PUT /files/{name}: method=PUT route=/files/{name} status_code=200"},
 		{hidden, "GET", "/items/secret", "request: method=GET route=/items/{id} status_code=200"},
 	} {
@@ -192,6 +193,16 @@ func TestTheServerStillRemovesUploads(t *testing.T) {
 	left, err := os.ReadDir(folder)
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestOuterMiddlewareStillSeesAFormThatTheHandlerHasRead(t *testing.T) {
+	f := xpti.New()
+	listen(f)
+	h := wefthttp.Middleware(f, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { assert.NoError(t, r.ParseForm()) }))
+	r := httptest.NewRequest("POST", "/", strings.NewReader("user=ada"))
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	h.ServeHTTP(httptest.NewRecorder(), r)
+	assert.Equal(t, []string{"ada", "ada"}, []string{r.FormValue("user"), r.PostFormValue("user")})
 }
 
 func TestUnheardMiddlewareAllocatesNothing(t *testing.T) {

@@ -33,16 +33,16 @@ func findRoute(next http.Handler, r *http.Request) (pattern string, handler http
 	if mux, isMux := next.(*http.ServeMux); isMux {
 		handler, pattern = mux.Handler(r)
 	}
-	if echoesPath(r, pattern) {
+	if mayEchoPath(r, pattern) {
 		pattern = ""
 	}
 	return pattern, handler
 }
 
-// echoesPath is true of the one case in which a mux gives a client's path as the pattern:
-// a CONNECT that it redirects to a trailing slash.
-func echoesPath(r *http.Request, pattern string) bool {
-	return r.Method == http.MethodConnect && pattern == r.URL.Path+"/"
+// mayEchoPath is true of the one case in which a mux gives a client's path, cleaned, as the
+// pattern: a CONNECT that it redirects to a trailing slash.
+func mayEchoPath(r *http.Request, pattern string) bool {
+	return r.Method == http.MethodConnect && strings.HasSuffix(pattern, "/")
 }
 
 func (rs *routes) tracepoint(pattern string, handler http.Handler) *xpti.Tracepoint {
