@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weft/weft/metadata"
@@ -131,6 +132,22 @@ func TestSpansWhoseParentBeganBeforeTheRecordingKeepItsTrace(t *testing.T) {
 	assert.EqualValues(t, early.SpanContext().TraceID(), got.TraceID())
 	assert.EqualValues(t, early.SpanContext().SpanID(), got.SpanID())
 	assert.Equal(t, attrs{"weft.truncated": true}, got.Attributes().AsRaw())
+}
+
+// endingSpan ends just after it has said that it is recording, as it might on another goroutine.
+type endingSpan struct{ sdk.ReadWriteSpan }
+
+func (s endingSpan) IsRecording() bool {
+	defer s.End()
+	return s.ReadWriteSpan.IsRecording()
+}
+
+func TestAParentThatEndsMeanwhileIsKept(t *testing.T) {
+	p := record(t, sdkProvider())
+	_, parent := p.tracer.Start(background, "parent")
+	p.chain(trace.ContextWithSpan(background, endingSpan{parent.(sdk.ReadWriteSpan)}), "A")
+	parent.End()
+	assert.Equal(t, map[string]string{"parent": "", "A": "parent"}, p.spans().Parents())
 }
 
 func TestStashedAttributesAreAdded(t *testing.T) {

@@ -193,9 +193,9 @@ func isProcessed(s trace.Span) bool {
 	if _, isSDKs := s.(sdk.ReadOnlySpan); !isSDKs {
 		return false
 	}
-	hasEnded := !s.IsRecording()
 	for _, p := range *list {
-		if _, isOpen := p.started.Load(keyOf(s.SpanContext())); isOpen || hasEnded && p.stream.Enabled() {
+		// In this order, since the span may end on another goroutine between the two questions.
+		if _, isOpen := p.started.Load(keyOf(s.SpanContext())); isOpen || p.stream.Enabled() && !s.IsRecording() {
 			return true
 		}
 	}
