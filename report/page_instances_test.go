@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/adapter/mpi"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/stream"
 )
@@ -98,4 +99,18 @@ func TestARowOfSomeSpansLeadsToTheLongestOfThose(t *testing.T) {
 
 func TestALongTitleDoesNotSwellThePage(t *testing.T) {
 	assert.Less(t, len(pageOf(t, tenants(), strings.Repeat("<", 2_000_000))), 1_000_000)
+}
+
+func TestARankThatNoLauncherStartedLeadsToItsTrack(t *testing.T) {
+	s := threads()
+	id := s.newID()
+	end := s.open(mpiInit, "MPI_Init", 1, 0, id, 0)
+	s.add(sortOf(mpi.Stream, stream.Metadata, mpi.CommunicatorDefined, stream.Background), "MPI_Init", 1, ms, 0, id,
+		mpi.KeyComm.Uint(1), mpi.KeyWorldRank.Int(0), mpi.KeyWorldSize.Int(1), mpi.KeyMembers.String("0"))
+	end(ms)
+	s.span(mpiWait, "MPI_Wait", 1, 9*ms, 10*ms)
+	d := dataOf(t, pageOf(t, s, "alone"))
+	require.Len(t, d.RankBars, 1)
+	require.NotZero(t, d.RankBars[0].Lead)
+	assert.Equal(t, "thread 1, 0s + 10ms: ", d.instanceAt(d.RankBars[0].Lead))
 }

@@ -257,6 +257,7 @@ type pageData struct {
 		Lead int
 	}
 	Constructs []struct{ Label string }
+	RankBars   []struct{ Lead int }
 	Tables     []struct{ Rows []struct{ Lead int } }
 	TopDown    []frameData
 	BottomUp   []frameData

@@ -71,7 +71,7 @@ func (d *data) startLeads(r *model.Result, a *analysis.Summary) {
 		firstTracks: make(map[int]stream.Track), slowest: make(map[model.Place][]*model.Span), wholeTracks: make(map[stream.Track]lead),
 	}
 	for _, k := range slices.Backward(a.Picture.Tracks) {
-		if k.Process.Ranked {
+		if k.Process.Ranked || k.MakesCalls { // a program that no launcher started is rank 0
 			d.firstTracks[k.Process.Rank] = k.Track
 		}
 	}
