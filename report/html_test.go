@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -60,6 +61,15 @@ func TestTextFromATraceStaysTextOnThePage(t *testing.T) {
 		p.Type("<img")
 		p.Move(p.Box("#flame-graph canvas").At(0.1, 25))
 		p.ExpectMatch("#tip", `^\Q`+at+`\E\n`)
+		p.Expect(`[document.title, all("img").length, all("script").length]`, []any{name + " - weft", 0, 3})
+
+		address := url.Values{}
+		for _, key := range []string{"q", "at", "from", "to", "span", "why", "tree", "frame", "zoom", "path", "sort.spans", "rows.spans"} {
+			address.Set(key, name)
+		}
+		p.Open("#" + address.Encode())
+		p.Expect(`all("#search input")[0].value`, name)
+		assert.Contains(t, p.Texts(".finding mark"), name)
 		p.Expect(`[document.title, all("img").length, all("script").length]`, []any{name + " - weft", 0, 3})
 	})
 }
