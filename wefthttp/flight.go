@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/internal/capture/self"
@@ -34,8 +34,7 @@ const (
 // A span that began earlier and was still open is in such a trace from its start, marked as
 // truncated. Its attribute weft.earlier_ns says how long it had been open by then.
 type FlightRecorder struct {
-	flight *self.Flight
-	stop   sync.Once
+	flight atomic.Pointer[self.Flight] // nil once stopped, since a mux keeps its handlers for good
 	turns  turns
 }
 
@@ -48,14 +47,25 @@ func StartFlightRecorder(f *xpti.Framework, options FlightOptions) (*FlightRecor
 	if size < minFlightSize {
 		return nil, fmt.Errorf("a flight recorder cannot be kept to %d bytes; allow 64 KiB or more", size)
 	}
-	return &FlightRecorder{flight: self.StartFlight(f.Streams(), serviceSettings(), last, size), turns: make(turns, maxClients)}, nil
+	fr := &FlightRecorder{turns: make(turns, maxClients)}
+	fr.flight.Store(self.StartFlight(f.Streams(), serviceSettings(), last, size))
+	return fr, nil
+}
+
+// snapshot returns false once fr has stopped.
+func (fr *FlightRecorder) snapshot() (parts [][]byte, ok bool) {
+	flight := fr.flight.Load()
+	if flight == nil {
+		return nil, false
+	}
+	return flight.Snapshot()
 }
 
 var errStopped = errors.New("the flight recorder has been stopped")
 
 // WriteTo writes a whole trace that ends at the time of the call. A slow w holds up only the caller.
 func (fr *FlightRecorder) WriteTo(w io.Writer) (written int64, err error) {
-	parts, ok := fr.flight.Snapshot()
+	parts, ok := fr.snapshot()
 	if !ok {
 		return 0, errStopped
 	}
@@ -76,7 +86,7 @@ func (fr *FlightRecorder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer fr.turns.release()
-	parts, ok := fr.flight.Snapshot()
+	parts, ok := fr.snapshot()
 	if !ok {
 		refuse(w, http.StatusServiceUnavailable, "%v", errStopped)
 		return
@@ -85,4 +95,8 @@ func (fr *FlightRecorder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Stop ends the recording and frees its memory. It may be called again.
-func (fr *FlightRecorder) Stop() { fr.stop.Do(fr.flight.Stop) }
+func (fr *FlightRecorder) Stop() {
+	if flight := fr.flight.Swap(nil); flight != nil {
+		flight.Stop()
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -222,6 +223,24 @@ func TestAFlightRecorderRecordsOnPastSlowClients(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, serve(flight, "GET", "/").Code)
 	_, err := flight.WriteTo(io.Discard)
 	assert.EqualError(t, err, "the flight recorder has been stopped")
+}
+
+func TestAStoppedFlightRecorderKeepsNoBuffers(t *testing.T) {
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // which empties pools
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	s, before := newService(), heap()
+	const recorders = 8 // of at least 3 MiB each, which the test's cleanup keeps
+	for range recorders {
+		flight := startFlight(t, s, wefthttp.FlightOptions{})
+		s.tick.Notify()
+		flight.Stop()
+	}
+	assert.Less(t, heap()-before, int64(recorders<<20))
 }
 
 func TestFlightOptionsOutOfRangeAreRefused(t *testing.T) {
