@@ -2,7 +2,8 @@ package otelweft
 
 // Invariants of a processor:
 //
-//  1. A span is in started from its begin until its end, which takes it out. So each has one end.
+//  1. A span is in started from its begin until its end, which takes it out. So each has at most one end.
+//     It has none if it is forgotten, as the oldest are when too many have not ended.
 //  2. A processor is in running until it is shut down. That list is replaced, under runningMu,
 //     and never changed in place.
 
@@ -30,7 +31,7 @@ import (
 //
 //	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithSpanProcessor(otelweft.NewSpanProcessor(xpti.Default())))
 func NewSpanProcessor(f *xpti.Framework) sdk.SpanProcessor {
-	p := &processor{source: newSource(f), started: xsync.NewMapOf[spanKey, started]()}
+	p := &processor{source: newSource(f), started: xsync.NewMapOf[spanKey, started](), limit: maxStarted}
 	changeRunning(func(list []*processor) []*processor { return append(list, p) })
 	return p
 }
@@ -42,13 +43,15 @@ const (
 	timeSlack = 100 * time.Microsecond
 )
 
-var errTooManyOpen = errors.New("otelweft: too many spans have not ended, so new ones are not recorded")
+var errTooManyOpen = errors.New("otelweft: too many spans have not ended, so the ends of the oldest will not be recorded")
 
 type processor struct {
 	*source
 	started      *xsync.MapOf[spanKey, started]
+	limit        int // on the size of started
+	starts       atomic.Uint64
+	forgetting   sync.Mutex
 	lastResource atomic.Pointer[encodedResource]
-	complain     sync.Once
 }
 
 type spanKey struct {
@@ -60,6 +63,7 @@ func keyOf(c trace.SpanContext) spanKey { return spanKey{c.TraceID(), c.SpanID()
 
 type started struct {
 	open
+	order uint64
 	name  string
 	attrs []attribute.KeyValue
 }
@@ -80,9 +84,8 @@ func (p *processor) OnStart(ctx context.Context, s sdk.ReadWriteSpan) {
 	if !point.Enabled() {
 		return
 	}
-	if p.started.Size() >= maxStarted {
-		p.complain.Do(func() { api.Handle(errTooManyOpen) })
-		return
+	if p.started.Size() >= p.limit && p.forgetOlderHalf() {
+		api.Handle(errTooManyOpen)
 	}
 
 	// The SDK does not say whether a new root was asked for, but then it has passed over the context's span.
@@ -98,7 +101,31 @@ func (p *processor) OnStart(ctx context.Context, s sdk.ReadWriteSpan) {
 	if !p.sharesResource(s, &parent) {
 		b.resource = p.resourceAttr(s.Resource())
 	}
-	p.started.Store(keyOf(context), started{open: p.begin(ctx, point, &b), name: title.name, attrs: b.attrs})
+	p.started.Store(keyOf(context), started{open: p.begin(ctx, point, &b), order: p.starts.Add(1), name: title.name, attrs: b.attrs})
+}
+
+// forgetOlderHalf makes room, so that a program that leaks spans is still recorded. It returns
+// false if another goroutine is doing that, or there is room again.
+func (p *processor) forgetOlderHalf() bool {
+	if !p.forgetting.TryLock() {
+		return false
+	}
+	defer p.forgetting.Unlock()
+	var orders []uint64
+	for _, s := range p.started.Range {
+		orders = append(orders, s.order)
+	}
+	if len(orders) < p.limit {
+		return false
+	}
+	slices.Sort(orders)
+	oldestKept := orders[len(orders)/2]
+	for key, s := range p.started.Range {
+		if s.order < oldestKept {
+			p.started.Delete(key)
+		}
+	}
+	return true
 }
 
 func (p *processor) sharesResource(s sdk.ReadOnlySpan, parent *parent) bool {
