@@ -63,6 +63,7 @@ linters:
             - "**/internal/capture/sched/**"
             - "**/internal/format/record/**"
             - "**/internal/goplace/**"
+            - "**/internal/goruntime/**"
             - "**/internal/hashset/**"
             - "**/internal/parents/**"
             - "**/internal/trace/**"
@@ -81,6 +82,7 @@ linters:
             - github.com/weft/weft/internal/capture/job
             - github.com/weft/weft/internal/format/record$
             - github.com/weft/weft/internal/goplace
+            - github.com/weft/weft/internal/goruntime
             - github.com/weft/weft/internal/hashset
             - github.com/weft/weft/internal/parents
             - github.com/weft/weft/internal/capture/race

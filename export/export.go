@@ -26,6 +26,7 @@ import (
 	"github.com/weft/weft/export/internal/spans"
 	"github.com/weft/weft/export/internal/spool"
 	"github.com/weft/weft/export/internal/timeline"
+	"github.com/weft/weft/internal/goruntime"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
@@ -34,6 +35,7 @@ import (
 // Export is a subscriber that writes another tool's format. It is safe for
 // concurrent use. A span that has not ended by [Export.Finish] is left out.
 type Export struct {
+	hearer
 	mu      sync.Mutex
 	format  format // nil once it is over
 	finish  func(recording.Summary) ([]string, error)
@@ -42,6 +44,8 @@ type Export struct {
 	// interrupt makes a long finish fail soon. It is called without the lock, and may be nil.
 	interrupt func()
 }
+
+type hearer = goruntime.Hearer
 
 type format interface {
 	subscriber.Subscriber
@@ -93,8 +97,11 @@ func NewParquet(dir string, selection subscriber.Selection) (*Export, error) {
 func (e *Export) Notify(n stream.Notification) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.format != nil {
-		e.used = true
+	if e.format == nil {
+		return
+	}
+	e.used = true
+	if n.Stream().Name() != goruntime.Stream || goruntime.IsHearer(e.format) {
 		e.format.Notify(n)
 	}
 }

@@ -52,6 +52,11 @@ typedef _Bool weft_truth_;
 /* WEFT_MARK(stream, name, attributes...) is an instant. */
 #define WEFT_MARK(...) ((void)WEFT_NOTIFY_(WEFT_MARK_, __VA_ARGS__, weft_attr_(NULL, 0)))
 
+/* WEFT_COUNT(stream, name, amount) adds to a counter, and WEFT_GAUGE(stream, name, level) sets a gauge.
+ * A name that ends in _bytes or _seconds has that unit. */
+#define WEFT_COUNT(stream, name, amount) WEFT_METRIC_(WEFT_COUNTER_, stream, name, amount)
+#define WEFT_GAUGE(stream, name, level) WEFT_METRIC_(WEFT_GAUGE_, stream, name, level)
+
 struct weft_stream {
     const char *identity_;
     size_t length_;
@@ -68,7 +73,7 @@ struct weft_attr {
     } value_;
 };
 
-enum { WEFT_BEGIN_ = 8, WEFT_END_ = 9, WEFT_MARK_ = 16 };
+enum { WEFT_BEGIN_ = 8, WEFT_END_ = 9, WEFT_MARK_ = 16, WEFT_COUNTER_ = 122, WEFT_GAUGE_ = 124 };
 enum { WEFT_TEXT_ = 1, WEFT_INT_, WEFT_UINT_, WEFT_FLOAT_, WEFT_BOOL_ };
 
 static inline struct weft_attr weft_attr_(const char *key, int type) {
@@ -146,6 +151,9 @@ __attribute__((constructor(101))) static void weft_attach_(void) {
         }                                                                                                              \
         weft_span_;                                                                                                    \
     })
+
+#define WEFT_METRIC_(type, stream, name, value)                                                                        \
+    ((void)WEFT_NOTIFY_(type, stream, name, weft_float("value", (double)(value)), weft_attr_(NULL, 0)))
 
 #define WEFT_END_WITH_(span, ...)                                                                                      \
     do {                                                                                                               \

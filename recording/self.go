@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/weft/weft/internal/capture"
 	"github.com/weft/weft/internal/capture/recorder"
 	"github.com/weft/weft/internal/capture/self"
+	"github.com/weft/weft/internal/goruntime"
 	"github.com/weft/weft/xpti"
 )
 
@@ -18,6 +20,8 @@ import (
 // SampleHz is refused: samples are taken from outside a program, by [Start] or the command.
 // With Last, an empty file such as [os.Create] returns is rewritten in place, and so holds
 // a trace at all times. Any other writer gets the events only from stop.
+//
+// The stream "go.runtime", with the collector's figures, goes with the default framework. For another, name it in Only.
 //
 // A w that blocks does not hold up the program for long. Up to 32 MiB wait in memory, and then
 // goroutines wait for 2 s at most. From then until w goes on, events are dropped and counted as lost.
@@ -36,6 +40,9 @@ func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, e
 	}
 	r := config.NewRecorder(w, config.Settings.Clock.Sample(), options.log)
 	running := self.Start(f.Streams(), r, config.Settings, options.Only, options.Exclude)
+	if f == xpti.Default() || slices.Contains(options.Only, goruntime.Stream) {
+		running.WatchRuntime()
+	}
 	return sync.OnceValue(func() error {
 		err := running.Stop()
 		if errors.Is(err, recorder.ErrStuck) { // and that may be in Log

@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/weft/weft/internal/analysis"
+	"github.com/weft/weft/internal/goruntime"
 	"github.com/weft/weft/internal/trace/spill"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report/internal/page"
@@ -29,10 +30,13 @@ import (
 
 // Report is a subscriber that analyses all that it hears. It is safe for concurrent use.
 type Report struct {
+	hearer
 	options  *options
 	mu       sync.Mutex // guards analysis
 	analysis *analysis.Analysis
 }
+
+type hearer = goruntime.Hearer
 
 // Option changes a report as it is made.
 type Option func(*options)

@@ -21,6 +21,8 @@ var (
 	// KeyError, on the begin or the end of a span, says that it failed. It holds a message,
 	// a code or true. Empty text, 0 and false say that it did not. The end overrides the begin.
 	KeyError = metadata.NewKey("error")
+	// KeyValue, on a [Counter] or a [Gauge], is a number.
+	KeyValue = metadata.NewKey("value")
 )
 
 // The attributes of memory. A block is live from the [MemAllocEnd] that gives its

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/capture/goprobe"
+	"github.com/weft/weft/internal/goruntime"
 	"github.com/weft/weft/payload"
 )
 
@@ -30,8 +31,8 @@ type Watcher interface {
 // Listener is a [Handler] with a statement of what it wants to hear.
 type Listener struct {
 	Handler Handler
-	Streams []string // none means all
-	Types   []Type   // likewise; a begin and its end are two
+	Streams []string // none means all but "go.runtime"
+	Types   []Type   // none means all; a begin and its end are two
 
 	// Accept, if set, narrows the choice further. It is asked when listeners
 	// change or a point is made, not for each notification, and must not call
@@ -54,7 +55,8 @@ type listener struct {
 }
 
 func (l *listener) hearsStream(s *Stream) bool {
-	return (len(l.Streams) == 0 || slices.Contains(l.Streams, s.name)) && (l.probe == nil || l.probe.Wants(s.name))
+	goesUnnamed := len(l.Streams) == 0 && (s.name != goruntime.Stream || goruntime.IsHearer(l.Handler))
+	return (goesUnnamed || slices.Contains(l.Streams, s.name)) && (l.probe == nil || l.probe.Wants(s.name))
 }
 
 func (l *listener) hearsType(t Type) bool {

@@ -46,6 +46,12 @@ const (
 	Diagnostics           Type = 126
 )
 
+// The types of metrics, whose numbers XPTI leaves free. Each is an instant with [KeyValue].
+const (
+	Counter Type = 122 // the value is added to a total
+	Gauge   Type = 124 // the value is the level from now on
+)
+
 // Where a pair of types is meant, its begin stands for it.
 const (
 	Region   = RegionBegin
@@ -66,7 +72,7 @@ var spanNames = [userDefined]string{
 
 var instantNames = [userDefined]string{
 	GraphCreate: "graph_create", NodeCreate: "node_create", EdgeCreate: "edge_create",
-	Signal: "signal", Metadata: "metadata", Diagnostics: "diagnostics",
+	Signal: "signal", Metadata: "metadata", Diagnostics: "diagnostics", Counter: "counter", Gauge: "gauge",
 	MemObjectConstruct: "mem_object_construct", MemObjectDestruct: "mem_object_destruct",
 	MemObjectAssociate: "mem_object_associate", MemObjectRelease: "mem_object_release",
 	MemObjectAccessor: "mem_object_accessor", QueueCreate: "queue_create", QueueDestroy: "queue_destroy",

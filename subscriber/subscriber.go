@@ -28,9 +28,9 @@ type Func func(n stream.Notification)
 // Notify calls f.
 func (f Func) Notify(n stream.Notification) { f(n) }
 
-// Options say what a subscriber hears. The zero value hears everything. A
-// notification must match every list that is not empty. Matching is done when
-// subscribing, so what is left out costs nothing.
+// Options say what a subscriber hears. The zero value hears everything but the stream
+// "go.runtime", which must be named. A notification must match every list that is not empty.
+// Matching is done when subscribing, so what is left out costs nothing.
 type Options struct {
 	Streams []string
 	// Types are single: to hear whole spans, list both the begin and the end.

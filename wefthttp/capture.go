@@ -97,6 +97,7 @@ func (c *capturer) record(r *http.Request, duration time.Duration) (*memoryFile,
 	into := recorder.New(trace, settings.Clock, settings.Clock.Sample())
 	into.Limit(recorder.Limits{Size: maxCaptureSize, Full: func() { close(full) }})
 	recording := self.Start(c.framework.Streams(), into, settings, nil, nil)
+	recording.WatchRuntime()
 	select {
 	case <-time.After(duration):
 	case <-full:

@@ -25,7 +25,9 @@ func TestNotifyingAllocatesNothing(t *testing.T) {
 	region, mark := s.Tracepoint(stream.Region, "region"), s.Tracepoint(stream.Signal, "mark")
 	ctx, retained := xpti.Stash(t.Context(), key.Int(1)), makeEvent(f)
 	retained.Set(key.Bool(true))
+	counter, gauge := s.Counter("counter"), s.Gauge("gauge")
 	operations := map[string]func(){
+		"metrics":    func() { counter.Add(1); gauge.Set(2) },
 		"deferred":   func() { defer region.Begin().End() },
 		"attributes": func() { region.Begin(key.Int(1), key.String("text")).End(key.Float(2)) },
 		"instant":    func() { mark.Notify(key.Uint(1)) },

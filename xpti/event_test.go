@@ -87,7 +87,7 @@ func TestEveryTypeIsHeardByThoseWhoAskedForIt(t *testing.T) {
 			types = append(types, typ)
 		}
 	}
-	require.Len(t, types, 5+35)
+	require.Len(t, types, 5+37)
 
 	f := xpti.New()
 	streams, event := []*xpti.Stream{f.NewStream("even", "1"), f.NewStream("odd", "1")}, makeEvent(f)

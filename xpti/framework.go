@@ -52,6 +52,7 @@ var defaultFramework = func() *Framework {
 	f := New()
 	if probe := goprobe.FromEnvironment(); probe != nil {
 		f.streams.Listen(stream.Listener{Handler: goprobe.Handler[stream.Notification]{Probe: probe}})
+		probe.WatchRuntimeFromInit()
 	}
 	return f
 }()

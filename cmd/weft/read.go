@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/weft/weft/export"
+	"github.com/weft/weft/internal/goruntime"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/subscriber"
 	"github.com/weft/weft/xpti"
@@ -85,8 +86,13 @@ func sayNotes(summary recording.Summary) {
 	}
 }
 
+type runtimeLines struct {
+	*export.Lines
+	goruntime.Hearer
+}
+
 func dumpCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, withRuntime bool
 	var ranks rankList
 	command := &cobra.Command{
 		Use:     "dump [flags] FILE...",
@@ -98,12 +104,16 @@ func dumpCommand() *cobra.Command {
 			if asJSON {
 				lines = export.NewJSONLines(os.Stdout)
 			}
+			var into subscriber.Subscriber = lines
+			if withRuntime {
+				into = runtimeLines{Lines: lines}
+			}
 			var summary recording.Summary
 			info, err := os.Stdout.Stat()
 			if err == nil && info.Mode().IsRegular() {
-				summary, err = replay(lines, ranks, paths)
+				summary, err = replay(into, ranks, paths)
 			} else { // no meter: the lines may be on their way to the terminal
-				summary, err = replayWith(lines, ranks.options(), paths)
+				summary, err = replayWith(into, ranks.options(), paths)
 			}
 			err = cmp.Or(err, lines.Flush())
 			sayNotes(summary)
@@ -111,6 +121,7 @@ func dumpCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines")
+	command.Flags().BoolVar(&withRuntime, "go-runtime", false, "also print the counters and gauges of Go's runtime")
 	ranks.addTo(command)
 	return command
 }

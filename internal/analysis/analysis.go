@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/within"
+	"github.com/weft/weft/internal/goruntime"
 	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/spill"
 	"github.com/weft/weft/stream"
@@ -66,6 +67,7 @@ func (o Options) start() time.Duration {
 
 // Analysis is a subscriber that is not safe for concurrent use.
 type Analysis struct {
+	goruntime.Hearer
 	options Options
 	// recent is the analysis of the last process to have raised a notification itself.
 	recent   *process
@@ -140,6 +142,7 @@ func (a *Analysis) hearFirst(p *process, o *stream.Occurrence) {
 	p.start = a.startOf(o)
 	p.table.SetStart(p.start)
 	p.raised = true
+	p.isGo = o.Track.Kind == stream.GoroutineTrack
 	p.number = a.numbered
 	a.numbered++
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
+	"github.com/weft/weft/internal/analysis/metrics"
 	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/spans"
 	"github.com/weft/weft/internal/analysis/stuck"
@@ -33,6 +34,7 @@ type process struct {
 	pool      *blame.Pool
 	memory    *memory.Memory
 	transfers *memory.Transfers
+	metrics   *metrics.Metrics
 	requests  *requests.Requests
 	log       msglog.Recorder
 	timeline  *timeline.Timeline   // nil unless it was asked for
@@ -43,6 +45,7 @@ type process struct {
 	raised        bool // it has had a notification of its own, and so has a number and a start
 	number        int  // in order of those
 	stopped       bool
+	isGo          bool
 	wasQueued     bool // some span may have a delay
 	inferred      uint64
 	overhead      time.Duration
@@ -60,6 +63,7 @@ func newProcess(of *stream.Process, options Options, clock *trace.Clock) *proces
 		memory: memory.New(table, options.Pictured, options.start()), transfers: memory.NewTransfers(table), log: msglog.NewRecorder(table, options.Logs),
 	}
 	p.requests = requests.New(table, options.Query)
+	p.metrics = metrics.New(table, options.Pictured)
 	p.teams = teams.New(table, p.graphs)
 	p.locks = blame.NewLocks(table, p.teams.Blame)
 	p.meter = cores.NewMeter(table, p.teams, p.queued)
@@ -331,6 +335,8 @@ func (p *process) instant(o *stream.Occurrence, point *spans.Point, k *spans.Tra
 		p.graphs.Edge(o, point.Row)
 	case traits.Finalize:
 		p.memory.Finalize(point.Class.Stream, o)
+	case traits.Metric:
+		p.metrics.Update(o, point)
 	case traits.TrackName:
 		p.table.SetName(o.Track, point.Row.Name())
 	case traits.DeviceName:

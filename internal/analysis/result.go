@@ -31,6 +31,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	r.Window = max(0, min(to, max(trace.Wall, s.latest))-from)
 	r.Threads = s.threads(from, from+r.Window)
 	s.addWithin(r)
+	s.addMetrics(r)
 	r.TopDown, r.BottomUp = s.functions.Views(s.Rows)
 	r.Functions, r.Sampling = s.functions.Result()
 	s.addSpans(r, rowsToKeep(top))
@@ -73,6 +74,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	evidence := findings.Evidence{
 		Rows: s.Rows.All, Teams: s.teams, Ranks: comparison, Labels: s.Memory.Labels, Active: active, Overlap: overlap, Stalls: s.stallsByRank(),
 		Cores: job, ByConstruct: byConstruct, Functions: s.functions, Requests: s.requests, Clocks: s.clocks(),
+		Runtimes: s.Metrics.Runtimes(),
 	}
 	evidence.Ledger = s.ledger(r, evidence, acrossRanks, lacksStart)
 	r.Efficiency, r.Losses = evidence.Ledger.Efficiency, evidence.Ledger.Result()
@@ -85,6 +87,12 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	}
 	s.answerQuery(r, rowsToKeep(top))
 	return r
+}
+
+func (s *Summary) addMetrics(r *model.Result) {
+	all, notes := s.Metrics.Result(r.Window)
+	r.Metrics = all
+	r.Notes = append(r.Notes, notes...)
 }
 
 // spareRows is how many more are kept of a long list than will be shown. A view may fold some away.

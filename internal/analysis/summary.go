@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/graph"
 	"github.com/weft/weft/internal/analysis/memory"
+	"github.com/weft/weft/internal/analysis/metrics"
 	"github.com/weft/weft/internal/analysis/ranks"
 	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/rows"
@@ -26,6 +27,7 @@ import (
 type Summary struct {
 	Rows    *rows.Set
 	Memory  *memory.Summary
+	Metrics metrics.Summary
 	Picture *timeline.Picture // nil unless it was asked for
 	// Exchanges goes with the picture. [Summary.Result] fills it in.
 	Exchanges *timeline.Exchanges
@@ -83,7 +85,8 @@ func (p *process) summary() *Summary {
 		options: p.options, Rows: p.table.Rows, Memory: p.memory.Summary(p.options.detailed()),
 		teams: ofTeams, graphs: p.graphs.Summary(p.options.detailed()), transfers: new(p.transfers.Sums), ranks: ranks.Of(p.table, seen.InTeams),
 		stuck: p.stuck.Summary(), inferred: p.inferred, overhead: p.overhead, latest: p.latest, resumed: p.table.Resumed,
-		waits: waits.Of(p.log.Log(p.latest)), cores: p.meter.Summary(seen, delay), requests: p.requests.Summary,
+		waits: waits.Of(p.log.Log(p.latest)), cores: p.meter.Summary(seen, delay, p.goRuntime()), requests: p.requests.Summary,
+		Metrics: p.metrics.Summary(),
 	}
 	if p.functions != nil {
 		s.functions = p.functions.Profile()
@@ -96,6 +99,14 @@ func (p *process) summary() *Summary {
 	}
 	p.addThreads(s, seen)
 	return s
+}
+
+// goRuntime returns nil unless the process is a Go program.
+func (p *process) goRuntime() *cores.Go {
+	if !p.isGo {
+		return nil
+	}
+	return &cores.Go{MaxProcs: p.metrics.MaxProcs}
 }
 
 func (p *process) addThreads(to *Summary, seen *cores.Seen) {
@@ -129,6 +140,7 @@ func (s *Summary) merge(other *Summary) {
 	s.requests.Merge(other.requests, s.Rows, merged)
 	s.waits.Merge(other.waits, merged)
 	s.Memory.Merge(other.Memory)
+	s.Metrics.Merge(other.Metrics)
 	if other.functions != nil {
 		if s.functions == nil {
 			s.functions = functions.NewProfile(s.options.Selection)

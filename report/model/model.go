@@ -63,7 +63,9 @@ type Result struct {
 	Memory     []Space     `json:"memory"`
 	Transfers  []Transfer  `json:"transfers"`
 	Routes     []Route     `json:"routes"`
-	Job        *Job        `json:"job,omitempty"`
+	// Metrics is by stream and name, with Go's runtime last.
+	Metrics []Metric `json:"metrics,omitempty"`
+	Job     *Job     `json:"job,omitempty"`
 	// Messages and Communication are absent unless the processes called a library that passes messages.
 	Messages      []Traffic      `json:"messages,omitzero"`
 	Communication *Communication `json:"communication,omitempty"`
@@ -135,7 +137,7 @@ type Construct struct {
 // Finding is something to fix.
 type Finding struct {
 	// Kind is "imbalance", "contention", "serial", "tiny_work", "outlier", "tail", "leak", "churn",
-	// "repeated_copy", "oversubscription", "system_time", "page_faults", that of a [Wait], or the cause of a [Loss]. More may be added.
+	// "repeated_copy", "oversubscription", "system_time", "page_faults", "gc", that of a [Wait], or the cause of a [Loss]. More may be added.
 	Kind string `json:"kind"`
 	Place
 	// Side is "before" or "after" if the code at fault has no span, and is next to the place.

@@ -210,6 +210,12 @@ func (w *Writer) Counter(l *timeline.Lane, at time.Duration, bytes int64) {
 	w.end(w.start("C", encode.Quote(l.Name), wholeProcess(l.Process), at).text(`,"args":{"bytes":`).number(bytes).text("}"))
 }
 
+// Level writes a value of a metric.
+func (w *Writer) Level(l *timeline.Lane, at time.Duration, level float64) {
+	event := w.start("C", encode.Quote(l.Name), wholeProcess(l.Process), at).text(`,"args":{"value":`)
+	w.end(fields(strconv.AppendFloat(event, level, 'g', -1, 64)).text("}"))
+}
+
 // Note writes a global instant.
 func (w *Writer) Note(at time.Duration, text string) {
 	w.end(w.start("i", encode.Quote(text), spool.Thread{}, at).text(`,"s":"g","cat":"weft/note"`))

@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/export/internal/spans"
 	"github.com/weft/weft/export/internal/spool"
 	"github.com/weft/weft/internal/trace/otel"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/subscriber"
 )
 
@@ -77,6 +78,9 @@ func (x *Export) End(s *spans.Span[*node]) {
 
 // Instant makes e an event or a link of the span that it is in. If it cannot be one, it is a span of no length.
 func (x *Export) Instant(e *spans.Event) {
+	if e.Class.Role == traits.Metric { // it is no part of a trace there
+		return
+	}
 	around := nodeOf(x.Innermost(e.Track))
 	n := x.place(e, around)
 	holder := around

@@ -29,6 +29,7 @@ const (
 
 	eventCategoryID, eventArgument, eventType, eventNameID, eventTrack = 3, 4, 9, 10, 11
 	eventName, eventCounter, eventSourceID, eventFlow, eventLastOfFlow = 23, 30, 34, 47, 48
+	eventLevel                                                         = 44
 
 	argumentNameID, argumentBool, argumentUint, argumentInt, argumentFloat, argumentText = 1, 2, 3, 4, 5, 6
 
@@ -192,7 +193,9 @@ func (w *Writer) Lane(l *timeline.Lane) {
 		return
 	}
 	track := message{}.number(trackUUID, l.Key)
-	if l.IsCounter {
+	if l.IsMetric {
+		track = track.nested(trackCounter, nil)
+	} else if l.IsCounter {
 		track = track.nested(trackCounter, message{}.number(counterUnit, unitBytes))
 	}
 	parent := l.Process.Key
@@ -231,6 +234,11 @@ func (w *Writer) End(s *timeline.Slice) {
 // Counter writes a sample.
 func (w *Writer) Counter(l *timeline.Lane, at time.Duration, bytes int64) {
 	w.writeEvent(at, w.start(typeCounter, l.Key).number(eventCounter, uint64(bytes)))
+}
+
+// Level writes a value of a metric.
+func (w *Writer) Level(l *timeline.Lane, at time.Duration, level float64) {
+	w.writeEvent(at, w.start(typeCounter, l.Key).fixed(eventLevel, math.Float64bits(level)))
 }
 
 // Note writes an instant on a track of weft's own.

@@ -19,6 +19,7 @@ type Lane struct {
 	Name         string
 	IsThread     bool
 	IsCounter    bool
+	IsMetric     bool // it is a counter, but not of memory
 	IsScheduling bool
 	Beside       *Lane // the track's own lane, if this takes what overlaps there, or its scheduling
 

@@ -1,5 +1,5 @@
 // Package timeline lays a trace out as viewers need it: spans that nest on lanes,
-// flows between them, and counters of memory.
+// flows between them, counters of memory, and the program's metrics.
 //
 // A span is written when it has ended, since only then is it known whether it
 // nests. Viewers sort by time, and keep the order of the file where times are equal.
@@ -17,6 +17,8 @@ import (
 	"github.com/weft/weft/export/internal/spans"
 	"github.com/weft/weft/export/internal/spool"
 	"github.com/weft/weft/export/internal/traffic"
+	"github.com/weft/weft/internal/goruntime"
+	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
@@ -34,6 +36,8 @@ type Writer interface {
 	End(s *Slice)
 	Instant(s *Slice)
 	Counter(l *Lane, at time.Duration, bytes int64)
+	// Level is for a lane that IsMetric.
+	Level(l *Lane, at time.Duration, level float64)
 	Sample(s Sample)
 	// Note is about the whole trace.
 	Note(at time.Duration, text string)
@@ -88,6 +92,7 @@ type write struct {
 	lane  *Lane // of a counter
 	at    time.Duration
 	bytes int64
+	level float64
 }
 
 type writeKind uint8
@@ -97,12 +102,14 @@ const (
 	end
 	instant
 	counter
+	level
 	nothing
 )
 
 // Timeline is a subscriber that is not safe for concurrent use.
 type Timeline struct {
 	*spans.Reader[*Slice]
+	goruntime.Hearer
 	writer    Writer
 	selection subscriber.Selection
 	spools    *spool.Set // nil in a part
@@ -113,6 +120,7 @@ type Timeline struct {
 	lanes
 	flows flows
 	memory
+	metrics  metrics
 	observed observed
 
 	jobs      traffic.Jobs
@@ -130,6 +138,7 @@ func New(w Writer, selection subscriber.Selection, spools *spool.Set) *Timeline 
 func newTimeline(w Writer, selection subscriber.Selection, part int) *Timeline {
 	t := &Timeline{writer: w, selection: selection, isPart: part > 0, lanes: newLanes(part), memory: newMemory()}
 	t.flows = newFlows(t.firstKey)
+	t.metrics.byProcess = make(map[*stream.Process]map[trace.MetricKey]*metric)
 	t.following = make(map[*stream.Process]*rank)
 	t.Reader = spans.NewReader(t, selection)
 	return t
@@ -148,6 +157,7 @@ func (t *Timeline) enqueue(w write) {
 // flush writes all that waits. No span of the processes so far may follow.
 func (t *Timeline) flush() {
 	t.showEarlierMemory()
+	t.showEarlierMetrics()
 	for i := range t.queue {
 		t.perform(t.queue[(t.oldest+i)%len(t.queue)])
 	}
@@ -164,6 +174,11 @@ func (t *Timeline) perform(w write) {
 	if w.is == counter {
 		t.describe(w.lane)
 		t.writer.Counter(w.lane, w.at, w.bytes)
+		return
+	}
+	if w.is == level {
+		t.describe(w.lane)
+		t.writer.Level(w.lane, w.at, w.level)
 		return
 	}
 	t.describe(w.slice.Lane)
@@ -229,6 +244,9 @@ func (t *Timeline) End(s *spans.Span[*Slice]) {
 
 // Instant is for the reader. An edge is shown as a flow, and what tells of messages as a part of its call.
 func (t *Timeline) Instant(e *spans.Event) {
+	if e.Class.Role == traits.Metric && t.update(e) {
+		return
+	}
 	if e.Class.Role == traits.TrackName {
 		t.rename(e.Track, e.Name)
 	}

@@ -21,6 +21,7 @@ type demand struct {
 	list             string
 	cpus             CPUs
 	runnable, queued series.Series
+	most             int // of them that can have work at a time, or 0 for all
 }
 
 func (m *Meter) addDemand(list string, s stretch, v *interval) {
@@ -69,7 +70,11 @@ func pressureOf(demands []*demand, cpus float64) (p pressure) {
 	rate := func(b series.Bucket) float64 { return float64(b.Amount) / float64(b.To-b.From) }
 	for _, d := range demands {
 		for b := range d.runnable.Buckets {
-			changes = append(changes, change{at: b.From, runnable: rate(b)}, change{at: b.To, runnable: -rate(b)})
+			wanted := rate(b)
+			if d.most > 0 {
+				wanted = min(wanted, float64(d.most))
+			}
+			changes = append(changes, change{at: b.From, runnable: wanted}, change{at: b.To, runnable: -wanted})
 		}
 		for b := range d.queued.Buckets {
 			changes = append(changes, change{at: b.From, queued: rate(b)}, change{at: b.To, queued: -rate(b)})
@@ -104,6 +109,8 @@ type Crowd struct {
 	Ranks     []int
 	// HasTeamTooWide says that one team alone has more threads than there are CPUs.
 	HasTeamTooWide bool
+	// IsGo says that Go's runtime had all the threads.
+	IsGo bool
 	// Outsiders has the threads there that were no runtime's, by owner. They need not all have run at once.
 	Outsiders []Outsiders
 	// own is the share of the waiting there that the job brought on itself.
@@ -209,6 +216,7 @@ func newCrowd(cpus CPUs, threads int, own float64, inside []*Process) *Crowd {
 			c.Ranks = append(c.Ranks, p.Rank)
 		}
 	}
+	c.IsGo = areAllGo(inside)
 	c.Outsiders = outsidersOn(cpus, inside)
 	slices.Sort(c.Ranks)
 	c.Ranks = slices.Compact(c.Ranks)
@@ -223,6 +231,8 @@ type Quota struct {
 	Throttled time.Duration
 	// Threads is how many wanted a CPU at a time, and MostAtOnce how many CPUs may have been throttled together.
 	Threads, MostAtOnce int
+	// IsGo is as in a Crowd.
+	IsGo bool
 }
 
 // quotaOf returns nil unless the processes of one host were throttled, and used enough of the quota to be the cause.
@@ -245,5 +255,5 @@ func quotaOf(processes []*Process) *Quota {
 	if worst.throttled == 0 || worst.cpus == 0 || load.peak < leastUsed*worst.cpus {
 		return nil
 	}
-	return &Quota{processes[0].Host, worst.cpus, worst.throttled, max(1, load.threads()), max(1, min(threads, processes[0].hostCPUs))}
+	return &Quota{processes[0].Host, worst.cpus, worst.throttled, max(1, load.threads()), max(1, min(threads, processes[0].hostCPUs)), areAllGo(processes)}
 }

@@ -40,6 +40,7 @@ type Process struct {
 	hostCPUs  int
 	quota     quota
 	wide      wideTeam
+	ofGo      *Go // nil unless Go's runtime has all its threads
 	kernel    Kernel
 	inKernel  time.Duration // of the wall time
 }
@@ -55,8 +56,8 @@ type Summary struct{ processes []*Process }
 // A process with no spans is left out unless it wanted a CPU for this long.
 const leastRunnable = time.Millisecond
 
-// Summary returns that of the process.
-func (m *Meter) Summary(seen *Seen, ofTeams Delay) Summary {
+// Summary returns that of the process. ofGo is nil unless that is a Go program.
+func (m *Meter) Summary(seen *Seen, ofTeams Delay, ofGo *Go) Summary {
 	_, hasSpans := m.table.Life()
 	if !seen.Exists() || !hasSpans && seen.All.Runnable < leastRunnable {
 		return Summary{}
@@ -70,8 +71,11 @@ func (m *Meter) Summary(seen *Seen, ofTeams Delay) Summary {
 	}
 	// With a CPU for each thread, a stretch would last as long as the one that ran the most in it.
 	p.Lost = max(p.Lost, seen.wanted.Total()-seen.ran.Total())
+	if p.hasOnlyOwnThreads() {
+		p.ofGo = ofGo
+	}
 	for _, d := range m.demands {
-		p.demands = append(p.demands, &demand{d.list, d.cpus, d.runnable.Clone(), d.queued.Clone()})
+		p.demands = append(p.demands, &demand{d.list, d.cpus, d.runnable.Clone(), d.queued.Clone(), p.ofGo.mostAtOnce(d.cpus)})
 	}
 	return Summary{[]*Process{p}}
 }

@@ -77,6 +77,9 @@ func poolToBlame(c *cores.Crowd) *cores.Outsiders {
 }
 
 func (j *judge) crowdRemedies(c *cores.Crowd) (all []string) {
+	if c.IsGo {
+		return goRemedies(c)
+	}
 	blamed := poolToBlame(c)
 	if blamed != nil {
 		all = append(all, limitPool(*blamed, c))
@@ -104,6 +107,18 @@ func (j *judge) crowdRemedies(c *cores.Crowd) (all []string) {
 	}
 	return all
 }
+
+func goRemedies(c *cores.Crowd) (all []string) {
+	if each := c.CPUs.Count() / c.Processes; each > 0 {
+		all = append(all, fmt.Sprint("set GOMAXPROCS to ", each))
+	}
+	if c.IsBound() {
+		return append(all, widenBinding)
+	}
+	return append(all, "use more CPUs")
+}
+
+const widenBinding = "allow them more CPUs, in taskset or the container's cpuset"
 
 func atMost(c *cores.Crowd) string {
 	return "run at most " + units.Count(c.CPUs.Count(), "thread") + " at a time"
@@ -140,7 +155,7 @@ func (j *judge) bindingRemedies(withTeams bool) (all []string) {
 			all = append(all, r.Remedies.NarrowBinding)
 		}
 	}
-	return append(all, "allow them more CPUs, in taskset or the container's cpuset")
+	return append(all, widenBinding)
 }
 
 func (j *judge) addQuota(q *cores.Quota, cost time.Duration) {
@@ -158,6 +173,9 @@ func (j *judge) addQuota(q *cores.Quota, cost time.Duration) {
 		if hasSeveral && q.Threads > 1 {
 			remedies = append(remedies, r.Remedies.TooManyThreads)
 		}
+	}
+	if fitting := max(1, int(q.CPUs)); q.IsGo && q.Threads > fitting {
+		remedies = append(remedies, fmt.Sprint("set GOMAXPROCS to ", fitting))
 	}
 	remedies = append(remedies, "raise the container's CPU limit, as with docker's --cpus or the control group's cpu.max")
 	j.add(Oversubscription, j.delayedPlace("the CPU quota"), cost, 0,

@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/analysis/functions"
 	"github.com/weft/weft/internal/analysis/losses"
 	"github.com/weft/weft/internal/analysis/memory"
+	"github.com/weft/weft/internal/analysis/metrics"
 	"github.com/weft/weft/internal/analysis/ranks"
 	"github.com/weft/weft/internal/analysis/requests"
 	"github.com/weft/weft/internal/analysis/rows"
@@ -36,6 +37,7 @@ const (
 	Oversubscription = "oversubscription"
 	SystemTime       = "system_time"
 	PageFaults       = "page_faults"
+	GC               = "gc"
 )
 
 const (
@@ -78,6 +80,8 @@ type Evidence struct {
 	Functions *functions.Profile
 	// Requests says what sets slow spans apart.
 	Requests *requests.Summary
+	// Runtimes has those of the Go programs.
+	Runtimes []metrics.Runtime
 }
 
 type judge struct {
@@ -133,6 +137,7 @@ func Judge(r *model.Result, e Evidence) []model.Finding {
 	j.outliers()
 	j.oversubscription()
 	j.kernelTime()
+	j.garbageCollection()
 	j.memory()
 	j.repeatedCopies()
 	j.spreadLosses()

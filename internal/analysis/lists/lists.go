@@ -76,6 +76,7 @@ func Top(r model.Result, n int) *model.Result {
 	r.Teams = First(r.Teams, n)
 	r.Blame = First(r.Blame, n)
 	r.Transfers = First(r.Transfers, n)
+	r.Metrics = First(r.Metrics, n)
 	r.Routes = First(r.Routes, n)
 	r.Graphs = slices.Clone(First(r.Graphs, n))
 	r.Memory = slices.Clone(First(r.Memory, n))

@@ -22,6 +22,9 @@ const (
 	// StillOpen stands for the begin of a span that came before a flight recorder's trace. It is
 	// like a Notification, with a fourth argument: how many nanoseconds earlier that was.
 	StillOpen
+	// Reading is like a Notification, of a counter or a gauge of the runtime. The program did not raise it, so it
+	// is in no count of events. It has a blob, and so the recorder takes it singly.
+	Reading
 )
 
 // Site is a point as one probe records it.
@@ -123,9 +126,37 @@ func (p *Probe) put(header record.Header, args []uint64, blob []byte) {
 	p.putSlowly(header, args, blob)
 }
 
+// markWords is the most that putMarks writes.
+const markWords = 3 * 3
+
+// tryWrite records a Reading, if there is room for it now.
+//
+//go:norace
+func (s *Site) tryWrite(attr metadata.Attr) bool {
+	p, site := s.probe, s.probe.define(s)
+	index := sched.Pin()
+	sched.Unpin()
+	if site == 0 || !p.addLane(index) {
+		return false
+	}
+	args, blob := []uint64{0, 0}, appendAttr(nil, attr, 0)
+	var ok, wake bool
+	if l := p.lane(sched.Pin()); l != nil {
+		ok, wake = l.MakeRoom(ring.Words(len(args), blob) + markWords)
+		if ok {
+			p.putMarks(l, 0)
+			l.Put(record.NewHeader(Reading, len(args), site)|record.HasBlob, p.clock.Ticks(), args, blob)
+		}
+	}
+	sched.Unpin()
+	if wake {
+		p.wake()
+	}
+	return ok
+}
+
 //go:norace
 func (p *Probe) putSlowly(header record.Header, args []uint64, blob []byte) {
-	const markWords = 3 * 3
 	for waited, drop := p.newWait(), p.settings.DropWhenFull; ; {
 		index := sched.Pin()
 		l := p.lane(index)

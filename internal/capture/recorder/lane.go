@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"github.com/weft/weft/internal/capture/goprobe"
 	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/format/record"
 	"github.com/weft/weft/internal/format/tracefile"
@@ -135,7 +136,9 @@ func (l *lane) take() (backlog bool) {
 		}
 		r.Time = scale.Nanos(min(ticks, cut))
 		if r.Kind().Source() != record.Transport && l.id != 0 {
-			recorder.totals.Events++
+			if r.Kind() != goprobe.Reading {
+				recorder.totals.Events++
+			}
 			l.add(&r)
 		} else if !l.addControl(&r) {
 			l.ring.Skip()

@@ -47,6 +47,7 @@ func StartFlight(streams *stream.Registry, settings ring.Settings, last time.Dur
 	r.Limit(recorder.Limits{Size: maxSize, Last: last})
 	r.Divert(f.keep)
 	f.recording = Start(streams, r, settings, nil, nil)
+	f.recording.WatchRuntime()
 	return f
 }
 
@@ -73,6 +74,7 @@ func (f *Flight) evict(now time.Duration) {
 // Snapshot returns a whole trace that ends now, in parts that must not be changed. It returns
 // false once f has stopped.
 func (f *Flight) Snapshot() (parts [][]byte, ok bool) {
+	f.recording.watch.Read()
 	now, ok := f.recording.local.Sync()
 	if !ok {
 		return nil, false

@@ -14,6 +14,8 @@ import (
 // Recording is one that is under way. A registry may have many, each with rings of its own.
 type Recording struct {
 	local  *recorder.Local
+	probe  *goprobe.Probe
+	watch  *goprobe.Watch // nil unless the runtime is recorded
 	detach func()
 }
 
@@ -24,11 +26,18 @@ func Start(streams *stream.Registry, r *recorder.Recorder, settings ring.Setting
 	probe.Only, probe.Exclude = slices.Clone(only), slices.Clone(exclude)
 	probe.Attach()
 	detach := streams.Listen(stream.Listener{Handler: goprobe.Handler[stream.Notification]{Probe: probe}})
-	return &Recording{local: local, detach: detach}
+	return &Recording{local: local, probe: probe, detach: detach}
+}
+
+// WatchRuntime adds the counters and gauges of Go's runtime, unless the filters leave them out. Call it right after Start.
+func (r *Recording) WatchRuntime() {
+	r.watch = r.probe.WatchRuntime()
+	r.watch.Read()
 }
 
 // Stop finishes the trace, as [recorder.Local.Close] does. Call it once.
 func (r *Recording) Stop() error {
 	r.detach()
+	r.watch.Stop()
 	return r.local.Close()
 }

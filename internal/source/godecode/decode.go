@@ -58,6 +58,10 @@ func (d *decoder) Record(r *record.Record) {
 		d.switchOff(goprobe.DecodePoint(d.goroutine.Strings.Get(r.Site())))
 	case goprobe.StillOpen:
 		d.stillOpen(r)
+	case goprobe.Reading:
+		counted := d.goroutine.Notifications
+		d.notify(r)
+		d.goroutine.Notifications = counted
 	}
 }
 

@@ -46,6 +46,7 @@ const (
 	Resume     // the trace takes up a track that began before it
 	TrackName  // the program gives its track the instant's name
 	DeviceName // it has the attributes that its runtime's [Devices] name
+	Metric     // a counter or a gauge
 
 	// These are instants inside a library call. Package messages reads them.
 
@@ -80,6 +81,7 @@ func (r Role) IsMessaging() bool { return Communicator <= r && r <= RequestAwait
 var rolesByType = map[stream.Type]Role{
 	stream.Task: Unit, stream.Wait: Wait, stream.Lock: Hold, stream.Transfer: Transfer,
 	stream.MemAllocBegin: Alloc, stream.MemReleaseBegin: Release, stream.NodeCreate: Node, stream.EdgeCreate: Edge,
+	stream.Counter: Metric, stream.Gauge: Metric,
 }
 
 func roleOf(t stream.Type, kind stream.Kind, declared Kind) Role {

@@ -31,6 +31,7 @@ type data struct {
 	rankData
 	flameData
 	memoryData
+	metricData
 	timelineData
 }
 
@@ -46,6 +47,7 @@ func newData(r *model.Result, a *analysis.Summary, ranks []recording.RankRange, 
 	d.addFlame(r)
 	d.addTables(r, top)
 	d.addMemory(r, a)
+	d.addMetrics(r, a, top)
 	d.addTimeline(a, top)
 	d.addBriefNames()
 	return d

@@ -34,7 +34,10 @@ var mpiViews = []view{{"calls", (*printer).calls}, {"messages", (*printer).messa
 // sampleViews need one that has Sampling.
 var sampleViews = []view{{"functions", (*printer).functions}}
 
-var views = slices.Concat(commonViews, mpiViews, sampleViews)
+// metricViews need one that has Metrics.
+var metricViews = []view{{"metrics", (*printer).metrics}}
+
+var views = slices.Concat(commonViews, mpiViews, sampleViews, metricViews)
 
 // Views returns the names of the views.
 func Views() []string { return namesOf(views) }
@@ -47,6 +50,9 @@ func viewsOf(r *model.Result) []string {
 	}
 	if r.Sampling != nil {
 		names = append(names, namesOf(sampleViews)...)
+	}
+	if len(r.Metrics) > 0 {
+		names = append(names, namesOf(metricViews)...)
 	}
 	return names
 }
@@ -82,6 +88,8 @@ func Write(w io.Writer, r *model.Result, top int, names []string) error {
 			views[slices.Index(Views(), name)].write(p, r)
 		case slices.Contains(namesOf(sampleViews), name):
 			p.line("--view ", name, ": these traces have no samples of call stacks; ", whyNoSamples(r))
+		case slices.Contains(namesOf(metricViews), name):
+			p.line("--view ", name, ": these traces have no counters or gauges")
 		default:
 			p.line("--view ", name, ": these traces have no MPI calls")
 		}

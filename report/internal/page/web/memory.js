@@ -1,7 +1,5 @@
 // The chart of live memory. It shows the same window as the timeline.
 
-const curveShades = ["#3d8bd4", "#f0803c", "#2fa37a", "#b05fd0", "#d14b62", "#a38a1f", "#2aa7b8", "#8f86a3"];
-
 class MemoryChart {
   /** @param {HTMLElement} parent */
   constructor(parent) {
@@ -34,20 +32,11 @@ class MemoryChart {
 
   /** @returns {uPlot.Options} */
   options() {
-    const line = { stroke: () => colour("rule"), width: 1 }, axis = { stroke: () => colour("faint"), grid: line, ticks: line };
     const powersOfTwo = Array.from({ length: 64 }, (_, i) => 2 ** i);
-    const roundTimes = Array.from({ length: 17 }, (_, i) => [10 ** i, 2 * 10 ** i, 5 * 10 ** i]).flat();
     return {
       ...this.size(),
-      padding: [10, 44, 0, 0], // the last label is centred on the edge
-      legend: { show: false },
-      cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 3 }, bind: { dblclick: () => null } },
-      hooks: { setSelect: [(chart) => this.zoomToSelection(chart)] },
+      ...chartOverTime({ incrs: powersOfTwo, values: (_, ticks) => ticks.map(formats.bytes) }),
       scales: { x: { time: false }, y: { range: () => [0, this.highest() * 1.05] } },
-      axes: [
-        { ...axis, size: 30, space: 100, incrs: roundTimes, values: (_, ticks) => this.writeTicks(ticks) },
-        { ...axis, size: 72, incrs: powersOfTwo, values: (_, ticks) => ticks.map(formats.bytes) },
-      ],
       series: [{}, ...data.curves.map((curve, i) => ({
         stroke: () => curveShades[i] + (this.isFound(curve) ? "" : "30"),
         fill: () => curveShades[i] + (this.isFound(curve) ? "22" : "08"),
@@ -99,24 +88,6 @@ class MemoryChart {
     this.refreshTip();
   }
 
-  /** @param {uPlot} chart */
-  zoomToSelection(chart) {
-    const { left, width } = chart.select;
-    if (width === 0) return;
-    chart.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
-    this.show(chart.posToVal(left, "x"), chart.posToVal(left + width, "x"));
-  }
-
-  /**
-   * Keeps the length, as far as the page's window allows.
-   * @param {number} from @param {number} to
-   */
-  show(from, to) {
-    const shortest = 10, length = Math.min(data.window, Math.max(shortest, to - from));
-    const start = Math.max(data.from, Math.min(from, data.from + data.window - length));
-    state.step(windowKeys(start, start + length));
-  }
-
   /** @param {KeyboardEvent} event */
   press(event) {
     const { from, to } = state.window, length = to - from;
@@ -125,7 +96,7 @@ class MemoryChart {
     const move = moves[event.key];
     if (!move || hasModifier(event)) return;
     event.preventDefault();
-    this.show(from + move[0] * length, to + move[1] * length);
+    showChartWindow(from + move[0] * length, to + move[1] * length);
   }
 
   /** @param {number} moment */
