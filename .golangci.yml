@@ -66,6 +66,7 @@ linters:
             - "**/internal/goruntime/**"
             - "**/internal/hashset/**"
             - "**/internal/parents/**"
+            - "**/internal/recent/**"
             - "**/internal/trace/**"
             - "**/internal/capture/race/**"
             - "**/internal/capture/ring/**"
@@ -85,6 +86,7 @@ linters:
             - github.com/weft/weft/internal/goruntime
             - github.com/weft/weft/internal/hashset
             - github.com/weft/weft/internal/parents
+            - github.com/weft/weft/internal/recent
             - github.com/weft/weft/internal/capture/race
             - github.com/weft/weft/internal/capture/ring
             - github.com/weft/weft/internal/capture/sched

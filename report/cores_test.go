@@ -290,7 +290,7 @@ func TestAThreadThatWakesToNoCPULosesTimeOnlyToThat(t *testing.T) {
 		id := s.newID()
 		endRegion, endFirst := s.open(parallel, "even", 1, at, id, 0), s.open(implicitTask, "even", 1, at, s.newID(), id)
 		s.span(idle, "even", 2, at, at+20*ms)
-		s.woken(2, at, at+20*ms)
+		s.woken(at, at+20*ms)
 		endSecond := s.open(implicitTask, "even", 2, at+20*ms, s.newID(), id)
 		at = s.meet("even", at+80*ms, at+100*ms)
 		endSecond(at)

@@ -394,7 +394,7 @@ func TestABusyMachineIsWhyThereAreNoFindings(t *testing.T) {
 	s := &schedule{script: threads(), switches: true}
 	end := s.steps(10, func(_ int, at time.Duration) time.Duration {
 		s.span(idle, "even", 2, at, at+60*ms)
-		s.woken(2, at, at+60*ms)
+		s.woken(at, at+60*ms)
 		return s.run("even", at, timing{late: 60 * ms, first: 40 * ms, second: 40 * ms})
 	})
 	r := s.on("0-3", end, 1, 2)
@@ -412,7 +412,7 @@ func TestWakeUpsBesideLongerWaitsForACPUAreNoFinding(t *testing.T) {
 			late := queued + 3*ms
 			s.span(idle, "uneven", 2, at, at+late)
 			s.blocked(2, at, at+3*ms)
-			s.woken(2, at+3*ms, at+late)
+			s.woken(at+3*ms, at+late)
 			return s.run("uneven", at, timing{late: late, first: 5 * ms, second: 25 * ms})
 		})
 		r := s.on("0-3", end, 1, 2)

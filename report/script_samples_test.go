@@ -119,9 +119,9 @@ func (s *script) off(thread uint64, from, to time.Duration, preempted bool) {
 }
 
 // describe names a thread, and lists the CPUs that it may run on.
-func (s *script) describe(thread uint64, at time.Duration, name, cpus string, hostCPUs int) {
+func (s *script) describe(thread uint64, name, cpus string, hostCPUs int) {
 	allowed := metadata.Attr{Key: sample.KeyCPUs, Value: metadata.StringValue(cpus)}
-	s.observe(threadInfo, name, thread, at, nil, allowed, number(sample.KeyHostCPUs, hostCPUs))
+	s.observe(threadInfo, name, thread, 0, nil, allowed, number(sample.KeyHostCPUs, hostCPUs))
 }
 
 func (s *script) exits(thread uint64, at time.Duration) {

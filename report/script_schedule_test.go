@@ -48,9 +48,9 @@ func (s *schedule) blocked(thread uint64, from, to time.Duration) {
 	s.absences = append(s.absences, absence{thread, from, to, false, false})
 }
 
-// woken is a wait for a CPU after a wake-up, which switches take for sleep.
-func (s *schedule) woken(thread uint64, from, to time.Duration) {
-	s.absences = append(s.absences, absence{thread, from, to, false, true})
+// woken is the second thread's wait for a CPU after a wake-up, which switches take for sleep.
+func (s *schedule) woken(from, to time.Duration) {
+	s.absences = append(s.absences, absence{2, from, to, false, true})
 }
 
 // steps is a program of so many steps, each of which returns when it ends.
@@ -83,7 +83,7 @@ func (s *schedule) on(cpus string, end time.Duration, threads ...uint64) *report
 		}
 	}
 	for _, thread := range threads {
-		s.describe(thread, 0, "app", cpus, cmp.Or(s.host, hostCPUs))
+		s.describe(thread, "app", cpus, cmp.Or(s.host, hostCPUs))
 		for from := time.Duration(0); from < end; from += poll {
 			to := min(from+poll, end)
 			s.uses(thread, to, s.usage(thread, from, to))

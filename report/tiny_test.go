@@ -68,7 +68,7 @@ func TestTinyTasksAreNotChargedWithTheWorkBesideThem(t *testing.T) {
 func TestTinyWorkOnABusyMachineIsChargedWithItsWaitsForACPU(t *testing.T) {
 	s := &schedule{script: threads(), switches: true}
 	end := s.steps(2000, func(_ int, at time.Duration) time.Duration {
-		s.woken(2, at, at+ms)
+		s.woken(at, at+ms)
 		s.span(idle, "x", 2, at, at+ms)
 		return s.run("x", at, timing{late: ms, first: us, second: us, join: 2 * us})
 	})

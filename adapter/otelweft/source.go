@@ -61,7 +61,8 @@ type open struct {
 
 func (s *source) begin(ctx context.Context, p point, b *begin) open {
 	var room room
-	attrs := append(room[:0], xpti.AllStashed(ctx)...)
+	attrs := room[:0]
+	attrs = append(attrs, xpti.AllStashed(ctx)...)
 	attrs = s.appendOwn(attrs, b.attrs, otel.KeyMore)
 	attrs = appendContext(attrs, &b.context, b.traceID)
 	attrs = appendParent(attrs, &b.parent)
