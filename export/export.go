@@ -35,7 +35,8 @@ import (
 // Export is a subscriber that writes another tool's format. It is safe for
 // concurrent use. A span that has not ended by [Export.Finish] is left out.
 type Export struct {
-	hearer
+	hearer //nolint:unused // it is found by its method
+
 	mu      sync.Mutex
 	format  format // nil once it is over
 	finish  func(recording.Summary) ([]string, error)
@@ -45,7 +46,7 @@ type Export struct {
 	interrupt func()
 }
 
-type hearer = goruntime.Hearer
+type hearer = goruntime.Hearer //nolint:unused // it keeps the field unexported
 
 type format interface {
 	subscriber.Subscriber

@@ -30,13 +30,14 @@ import (
 
 // Report is a subscriber that analyses all that it hears. It is safe for concurrent use.
 type Report struct {
-	hearer
+	hearer //nolint:unused // it is found by its method
+
 	options  *options
 	mu       sync.Mutex // guards analysis
 	analysis *analysis.Analysis
 }
 
-type hearer = goruntime.Hearer
+type hearer = goruntime.Hearer //nolint:unused // it keeps the field unexported
 
 // Option changes a report as it is made.
 type Option func(*options)

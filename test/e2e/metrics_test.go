@@ -25,6 +25,8 @@ func TestWatchingGosRuntimeHidesNoDeadlock(t *testing.T) {
 	assert.Contains(t, s.record(program).stderr, "all goroutines are asleep")
 	assert.Len(t, s.dump(), 1)
 	assert.Regexp(t, `go.runtime gauge .*gomaxprocs`, s.weft("dump", "--go-runtime", trace).stdout)
+	require.Zero(t, s.weft("export", "--format", "chrome", "-o", "chrome.json", trace).status)
+	assert.Contains(t, s.run("cat", "chrome.json").stdout, "go.runtime: gomaxprocs")
 
 	s.record("--exclude", "go.runtime", program)
 	assert.Len(t, s.report().Metrics, 1)
