@@ -51,14 +51,11 @@ func (j *judge) excuseAccidents() {
 	}
 }
 
-// isMostlyTiny holds for a construct whose other runs are those that were interrupted.
-func isMostlyTiny(t teams.Team) bool { return t.Tiny > many*(t.Phases-t.Tiny) }
-
 func (j *judge) isImbalanced(t teams.Team) bool {
 	cost, most := habitual(t)
 	// Its cost is averaged over all processes, and its busy times over those that ran it.
 	isUneven := float64(cost)*max(1, j.evidence.Overlap/t.Overlap) >= leastImbalance*float64(most)
-	return isUneven && !isMostlyTiny(t) && j.matters(cost, leastShare) && !j.doubtful[t.Construct]
+	return isUneven && !teams.IsMostlyTiny(&t.Team) && j.matters(cost, leastShare) && !j.doubtful[t.Construct]
 }
 
 func (j *judge) imbalance() {
@@ -144,7 +141,7 @@ func (j *judge) teamsOf(group []*loss) (all []teams.Team) {
 
 func (j *judge) habitualImbalance(group []*loss) (sum time.Duration) {
 	for _, t := range j.teamsOf(group) {
-		if cost, _ := habitual(t); !isMostlyTiny(t) {
+		if cost, _ := habitual(t); !teams.IsMostlyTiny(&t.Team) {
 			sum += cost
 		}
 	}

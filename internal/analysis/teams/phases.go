@@ -181,6 +181,8 @@ func (t *Teams) judgePhase(tm *team, m *measured, truncated bool) {
 	sums.evenness.addPhase(p, m)
 	if s.isTiny {
 		sums.team.Tiny++
+	} else {
+		sums.delayOfLonger += m.delay
 	}
 	// The owner has spans that tell as much, and a slow single is serial code.
 	if m.construct != tm.owner && m.construct != p.single {

@@ -201,6 +201,9 @@ func (t *Teams) takeUnplaced(from *Summary, seen *cores.Seen) cores.Delay {
 		allEven += time.Duration(float64(even) / overlap)
 		allUneven += time.Duration(float64(uneven) / overlap)
 		u.takeFromTiny(&s.tiny, ofSlack, t.timing.slack)
+		if IsMostlyTiny(&s.team) {
+			s.tiny.Queued += s.delayOfLonger + uneven
+		}
 		s.busyBy = nil
 		if lost := s.delay + even + uneven + series.Part(ofSlack, s.team.Mean, t.timing.length-t.timing.slack); lost > delay.InRegion {
 			delay.InRegion, delay.Region = lost, s.row.Place()

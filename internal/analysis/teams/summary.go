@@ -25,6 +25,8 @@ type sums struct {
 	// These are of one process: what placed waits for a CPU cost, and the busy times in team by track.
 	delay  time.Duration
 	busyBy []time.Duration
+	// delayOfLonger is the part of delay in phases that were not tiny.
+	delayOfLonger time.Duration
 }
 
 // sumsOf returns where some time of a row's is to be added.
@@ -149,6 +151,12 @@ type Team struct {
 	Row *rows.Row
 	// Evenness has Standing as Team has Cost.
 	Evenness Evenness
+}
+
+// IsMostlyTiny holds for a construct whose other runs are those that were interrupted.
+func IsMostlyTiny(t *model.Team) bool {
+	const ratio = 10
+	return t.Tiny > ratio*(t.Phases-t.Tiny)
 }
 
 // Result returns the constructs that teams ran, by cost. Where teams or so many processes ran side by side, their times are averaged.
