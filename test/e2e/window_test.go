@@ -34,6 +34,9 @@ func TestStoppingAfterAWindowChangesNothingInIt(t *testing.T) {
 		assert.Contains(t, got.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
 		assert.GreaterOrEqual(t, got.ProcessTime, to)
 		assert.Less(t, got.ProcessTime, got.Wall)
+		for i := range want.Spans {
+			want.Spans[i].Delay = 0 // JSON does not have it
+		}
 		assert.Equal(t, want.Spans, got.Spans)
 		assert.Equal(t, want.Threads, got.Threads)
 		assert.Equal(t, want.Graphs, got.Graphs)

@@ -22,6 +22,9 @@ func (t *Table) EndOwnCode(member, next *Span, o *stream.Occurrence) *rows.Call 
 	if ran <= 0 || next.Class.Role != traits.Barrier || !unmarked.MayPrecede(o.Attrs) {
 		return member.Data.Call
 	}
+	if !t.Inside() { // reading may stop before a barrier that is after the window, which must change nothing
+		return member.Data.Call
+	}
 	if closesLast := last != nil && last.Class.Role != traits.Barrier && last.SamePlace(next.Data.Row); closesLast {
 		return member.Data.Call
 	}
