@@ -1,5 +1,3 @@
-//go:build race
-
 package recording_test
 
 import (
@@ -15,16 +13,25 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/xpti"
 )
 
+// needsRace passes over a test that only the race detector can fail.
+func needsRace(t *testing.T) {
+	if !native.Race() {
+		t.Skip("needs the race detector")
+	}
+}
+
 var keyText = metadata.NewKey("text")
 
 // Goroutines that never meet take turns on each ring, define points at once, and find rings full.
 func TestRecordingMakesNoRace(t *testing.T) {
+	needsRace(t)
 	procs := runtime.GOMAXPROCS(0)
 	defer runtime.GOMAXPROCS(procs)
 	for _, options := range []recording.Options{{}, {BufferSize: 4096}, {BufferSize: 4096, DropWhenFull: true}} {
@@ -54,6 +61,7 @@ func TestRecordingMakesNoRace(t *testing.T) {
 const racerVariable = "RECORDING_TEST_RACER"
 
 func TestRecordingHidesNoRace(t *testing.T) {
+	needsRace(t)
 	if os.Getenv(racerVariable) != "" {
 		raceAcrossSpans(t)
 		return

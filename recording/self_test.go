@@ -77,6 +77,7 @@ func TestAFileGivesWhatASubscriberHeard(t *testing.T) {
 	facts := func(n stream.Notification) []any {
 		process := *n.Track().Process
 		process.Ended, process.RecordedUntil = false, 0 // which only a replay sets
+		process.Origin = time.Time{}                    // a trace counts from its own start
 		return []any{
 			n.Stream().Version(), n.Type(), n.Kind(), n.Activity(), n.Payload().Payload(), n.ID(), n.Parent(),
 			n.Track().ID, n.Track().Kind, process, append(metadata.Set{}, n.Attrs()...), n.Inferred(),

@@ -130,7 +130,9 @@ func TestSchedulingIsInTheViewTheJSONAndThePage(t *testing.T) {
 	assert.Contains(t, string(encoded), `"tid":101,"scheduling":{"running_ns":700000000,"queued_ns":50000000,"blocked_ns":250000000,`+
 		`"system_ns":20000000,"minor_faults":4321,"major_faults":2,"switches":9,"cpus":"0-1,3"}`)
 
-	assert.Contains(t, pageOf(t, s, ""), `"numbers":[700000000,50000000,250000000,20000000,4323,2,1],"texts":["thread 1","0-1,3"]`)
+	page := pageOf(t, s, "")
+	assert.Contains(t, page, `"numbers":[700000000,50000000,250000000,20000000,4323,2,1]`)
+	assert.Contains(t, page, `{"whole":"thread 1"},{"whole":"0-1,3"}`)
 }
 
 func TestVeryManyPlainThreadsShareARow(t *testing.T) {
