@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/adapter/ompt"
+	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/report"
 	"github.com/weft/weft/report/model"
 )
@@ -113,6 +114,7 @@ func oneSlower(region int) float64 {
 }
 
 func TestFiveRunsASideRarelyFailByChanceAndFindFifteenPercent(t *testing.T) {
+	native.Slow(t)
 	for name, m := range map[string]machine{
 		"waits of up to 5 times the work": {mostLoad: 5, seesWaits: true},
 		"unseen waits of up to a tenth":   {mostLoad: 0.1},
@@ -130,6 +132,7 @@ func TestFiveRunsASideRarelyFailByChanceAndFindFifteenPercent(t *testing.T) {
 
 // If nothing has changed, any of the runs are as likely to be the new ones. So this bounds the false alarms exactly, where a sample would not.
 func TestAtMostOneLabellingIn25IsAnAlarmWhateverTheNoise(t *testing.T) {
+	native.Slow(t)
 	const count = 9
 	for _, m := range []machine{{mostLoad: 5}, {mostLoad: 5, seesWaits: true}} {
 		m.Rand = rand.New(rand.NewPCG(3, 4))

@@ -205,6 +205,7 @@ func sampledFaults(name string) *script {
 const hostileFunction = "</script><img/src=x/onerror=document.title=1>\x1b[2J\u202e\xff"
 
 func TestAFunctionsNameStaysText(t *testing.T) {
+	native.Slow(t)
 	s := sampledFaults(hostileFunction + strings.Repeat("x", 100_000))
 	r := s.result()
 	require.Len(t, r.Findings, 1)

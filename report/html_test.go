@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/internal/native/browser"
 	"github.com/weft/weft/recording"
 	"github.com/weft/weft/report"
@@ -100,6 +101,7 @@ func TestThePageOfALargeTraceIsSmall(t *testing.T) {
 }
 
 func TestNamesAreCutOnlyIfThePageCouldNotHoldThem(t *testing.T) {
+	native.Slow(t)
 	t.Parallel()
 	pageWith := func(count, length int) string {
 		s := goroutines()

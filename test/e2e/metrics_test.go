@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheGarbageOfAServiceIsFound(t *testing.T) {
+	native.WithoutRace(t) // under which a sync.Pool drops buffers on purpose
 	s := newShell(t, "GOMAXPROCS=1") // so that the collector takes its time from the requests on any machine
 	found := s.findingsOfService("gc", "-problem", "gc")
 	require.Len(t, found, 1)
@@ -20,6 +21,7 @@ func TestTheGarbageOfAServiceIsFound(t *testing.T) {
 }
 
 func TestWatchingGosRuntimeHidesNoDeadlock(t *testing.T) {
+	native.WithoutRace(t) // Go reports no deadlock in a program that links C
 	s := newShell(t)
 	program := native.BuildGo(t, "deadlock", "./testdata/deadlock")
 	assert.Contains(t, s.record(program).stderr, "all goroutines are asleep")
