@@ -3,6 +3,7 @@
 package export_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -112,7 +113,7 @@ func TestTablesInDuckDB(t *testing.T) {
 	type row struct{ Text string }
 	var want []row
 	for _, s := range result.Spans {
-		want = append(want, row{fmt.Sprintf("%s|%s|%s|%s|%d|%d|%d|%d|%d", s.Stream, s.Kind, string([]rune(s.Name)), s.File, s.Line, s.Count, s.Total, s.Self, s.Bytes)})
+		want = append(want, row{fmt.Sprintf("%s|%s|%s|%s|%d|%d|%d|%d|%d", s.Stream, s.Kind, string([]rune(s.Name)), s.File, s.Line, s.Count, cmp.Or(s.Summed, s.Total), s.Self, s.Bytes)})
 	}
 	assert.ElementsMatch(t, want, duckDB[row](t, dir, `
 		select concat_ws('|', stream, kind, name, file, line, count(*) filter (not suspended), sum(duration_ns), sum(self_ns),

@@ -3,6 +3,7 @@
 package export_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,7 +30,7 @@ func totals(result *report.Result) (rows []string) {
 			title = strings.TrimSuffix(fmt.Sprintf("%s %s:%d", s.Kind, title, s.Line), ":0")
 		}
 		key := s.Stream + "/" + s.Kind + "|" + title
-		sums[key] = [2]int64{sums[key][0] + int64(s.Count), sums[key][1] + int64(s.Total)}
+		sums[key] = [2]int64{sums[key][0] + int64(s.Count), sums[key][1] + int64(cmp.Or(s.Summed, s.Total))}
 	}
 	for key, sum := range sums {
 		rows = append(rows, fmt.Sprintf("%s|%d|%d", key, sum[0], sum[1]))
