@@ -145,7 +145,7 @@ func TestACallerThatKeepsThePoolWaitingIsSerialCode(t *testing.T) {
 
 func TestWorkersThatSleepLoseNoMoreToOtherProgramsThanTheirThreadsWaited(t *testing.T) {
 	s := busyPool(0)
-	s.describe(1, "app", "0-3", hostCPUs)
+	s.describe(1, "0-3", hostCPUs)
 	s.uses(1, 400*ms, samples.Usage{Interval: 400 * ms, Running: 2 * ms, Queued: 8 * ms})
 	assert.InDelta(t, 0.99, s.result().Efficiency.Parallel, 1e-3)
 }

@@ -52,7 +52,7 @@ func TestCodeBesideAThreadsUnseenEndIsNotSerial(t *testing.T) {
 	run := func(exit time.Duration) *report.Result {
 		s := &schedule{script: threads()}
 		afterARegion(s)
-		s.describe(3, "app", "0-3", hostCPUs)
+		s.describe(3, "0-3", hostCPUs)
 		for from := time.Duration(0); from < lastSeen; from += poll {
 			s.uses(3, from+poll, s.usage(3, from, from+poll))
 		}
@@ -118,7 +118,7 @@ func TestAThreadIsNotIdleWhileItRunsBeforeAndAfterItsSpans(t *testing.T) {
 func TestSchedulingIsInTheViewTheJSONAndThePage(t *testing.T) {
 	s := threads()
 	s.span(region, "solve", 1, 0, time.Second)
-	s.describe(1, "app", "0-1,3", hostCPUs)
+	s.describe(1, "0-1,3", hostCPUs)
 	s.uses(1, time.Second, samples.Usage{
 		Interval: time.Second, Running: 700 * ms, Queued: 50 * ms, System: 20 * ms, MinorFaults: 4321, MajorFaults: 2, Switches: 9,
 	})

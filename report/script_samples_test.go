@@ -118,10 +118,10 @@ func (s *script) off(thread uint64, from, to time.Duration, preempted bool) {
 	s.observe(offCPU, "off_cpu", thread, to, nil, number(sample.KeyDuration, to-from), truth(sample.KeyPreempted, preempted))
 }
 
-// describe names a thread, and lists the CPUs that it may run on.
-func (s *script) describe(thread uint64, name, cpus string, hostCPUs int) {
+// describe lists the CPUs that a thread may run on.
+func (s *script) describe(thread uint64, cpus string, hostCPUs int) {
 	allowed := metadata.Attr{Key: sample.KeyCPUs, Value: metadata.StringValue(cpus)}
-	s.observe(threadInfo, name, thread, 0, nil, allowed, number(sample.KeyHostCPUs, hostCPUs))
+	s.observe(threadInfo, "app", thread, 0, nil, allowed, number(sample.KeyHostCPUs, hostCPUs))
 }
 
 func (s *script) exits(thread uint64, at time.Duration) {

@@ -83,7 +83,7 @@ func (s *schedule) on(cpus string, end time.Duration, threads ...uint64) *report
 		}
 	}
 	for _, thread := range threads {
-		s.describe(thread, "app", cpus, cmp.Or(s.host, hostCPUs))
+		s.describe(thread, cpus, cmp.Or(s.host, hostCPUs))
 		for from := time.Duration(0); from < end; from += poll {
 			to := min(from+poll, end)
 			s.uses(thread, to, s.usage(thread, from, to))

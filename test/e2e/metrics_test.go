@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheGarbageOfAServiceIsFound(t *testing.T) {
-	native.WithoutRace(t) // under which a sync.Pool drops buffers on purpose
+	native.WithoutRace(t)            // under which a sync.Pool drops buffers on purpose
 	s := newShell(t, "GOMAXPROCS=1") // so that the collector takes its time from the requests on any machine
 	found := s.findingsOfService("gc", "-problem", "gc")
 	require.Len(t, found, 1)

@@ -14,7 +14,6 @@ import (
 	"os"
 	"path"
 	"strings"
-	"syscall"
 )
 
 const (
@@ -71,7 +70,7 @@ func (f *Folder) Around(file string, line int) (Excerpt, error) {
 		return Excerpt{}, err
 	}
 	// It must not block if the file has become a pipe since it was listed.
-	source, err := f.root.OpenFile(found, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	source, err := f.root.OpenFile(found, os.O_RDONLY|withoutWaiting, 0)
 	if err != nil {
 		return Excerpt{}, fmt.Errorf("%s cannot be read", found)
 	}

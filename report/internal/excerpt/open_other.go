@@ -1,0 +1,5 @@
+//go:build !unix
+
+package excerpt
+
+const withoutWaiting = 0
