@@ -98,11 +98,11 @@ func serialRemedy(b model.Blame) string {
 
 // path makes one finding of the tasks on a region's critical paths, which come largest first.
 func (j *judge) path(tasks []model.Blame) {
-	var shares []share
+	var shares []model.Loss
 	isOnPath := make(map[model.Construct]bool)
 	var ran, waited, cost time.Duration
 	for _, b := range tasks {
-		shares = append(shares, share{model.Loss{Place: b.Place}, b.Cost})
+		shares = append(shares, model.Loss{Place: b.Place, Cost: b.Cost})
 		isOnPath[b.Construct] = true
 		ran += b.Ran
 		waited += b.Waited

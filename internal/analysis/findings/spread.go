@@ -133,25 +133,20 @@ func (j *judge) nameSerialCode(group []*loss) {
 
 // addGroup puts a finding at the largest of its losses.
 func (j *judge) addGroup(kind string, group []*loss, message, remedy string) {
-	var places []share
+	var places []model.Loss
 	for _, l := range group {
-		places = append(places, share{model.Loss{Place: l.Row.Place(), Side: l.Side}, l.Cost})
+		places = append(places, model.Loss{Place: l.Row.Place(), Side: l.Side, Cost: l.Cost})
 	}
 	j.addAcross(kind, places, message, remedy)
 	j.cover(group)
 }
 
-// share is a part of a finding's cost. Only the place and the side of at are set.
-type share struct {
-	at   model.Loss
-	cost time.Duration
-}
-
-func (j *judge) addAcross(kind string, shares []share, message, remedy string) {
-	shares = byPlace(shares)
-	f := model.Finding{Kind: kind, Place: shares[0].at.Place, Side: shares[0].at.Side, Message: message, Remedy: remedy}
+// addAcross takes shares of the cost that have only a place and a side.
+func (j *judge) addAcross(kind string, shares []model.Loss, message, remedy string) {
+	shares = lists.AddUp(shares)
+	f := model.Finding{Kind: kind, Place: shares[0].Place, Side: shares[0].Side, Message: message, Remedy: remedy}
 	for _, s := range shares {
-		f.Cost += s.cost
+		f.Cost += s.Cost
 	}
 	f.Cost = min(f.Cost, j.Window)
 	if len(shares) > 1 {
@@ -161,24 +156,10 @@ func (j *judge) addAcross(kind string, shares []share, message, remedy string) {
 	j.found = append(j.found, f)
 }
 
-// byPlace adds up the shares of each, the largest first.
-func byPlace(shares []share) (sums []share) {
-	indexes := make(map[model.Loss]int)
-	for _, s := range shares {
-		if _, exists := indexes[s.at]; !exists {
-			indexes[s.at] = len(sums)
-			sums = append(sums, share{at: s.at})
-		}
-		sums[indexes[s.at]].cost += s.cost
-	}
-	lists.SortBy(sums, func(s share) time.Duration { return s.cost })
-	return sums
-}
-
-func leading(shares []share) string {
+func leading(shares []model.Loss) string {
 	var named []string
 	for _, s := range lists.First(shares, mostLeading) {
-		named = append(named, s.at.Label()+" ("+units.Duration(s.cost)+")")
+		named = append(named, s.Label()+" ("+units.Duration(s.Cost)+")")
 	}
 	return strings.Join(named, ", ")
 }

@@ -90,9 +90,9 @@ func (j *judge) addTiny(all []tinyConstruct) {
 	if sum.Queued >= cost/mentionRatio {
 		message += "; they lost " + units.Duration(sum.Queued) + " more while other programs, or weft's recorder, had the CPUs"
 	}
-	var shares []share
+	var shares []model.Loss
 	for _, c := range all {
-		shares = append(shares, share{model.Loss{Place: c.row.Place()}, c.cost})
+		shares = append(shares, model.Loss{Place: c.row.Place(), Cost: c.cost})
 		j.isTiny[c.row.Construct()] = c.Count > c.row.Count/2
 	}
 	lead := all[0].row

@@ -15,6 +15,23 @@ func SortBy[T any, S cmp.Ordered](list []T, size func(T) S) {
 	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(size(b), size(a)) })
 }
 
+// AddUp puts together the losses that differ only in cost, the largest first.
+func AddUp(losses []model.Loss) []model.Loss {
+	sums := []model.Loss{}
+	indexes := make(map[model.Loss]int)
+	for _, l := range losses {
+		key := l
+		key.Cost = 0
+		if _, exists := indexes[key]; !exists {
+			indexes[key] = len(sums)
+			sums = append(sums, key)
+		}
+		sums[indexes[key]].Cost += l.Cost
+	}
+	SortBy(sums, func(l model.Loss) time.Duration { return l.Cost })
+	return sums
+}
+
 // Largest returns the n largest of a list, or all if n is 0, in the order of [SortBy]. It does not
 // sort the rest, and leaves the list as it is.
 func Largest[T any, S cmp.Ordered](list []T, n int, size func(T) S) []T {

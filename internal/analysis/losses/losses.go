@@ -186,21 +186,15 @@ func (l *Ledger) addPart(entries []Entry, scale float64, lost time.Duration) (un
 
 // Result returns the losses, with those that a reader could not tell apart put together.
 func (l *Ledger) Result() []model.Loss {
-	all := []model.Loss{}
-	indexes := make(map[model.Loss]int)
+	var all []model.Loss
 	for _, e := range l.Entries {
-		loss := model.Loss{Cause: e.Cause, Side: e.Side, Period: e.Period}
+		loss := model.Loss{Cause: e.Cause, Side: e.Side, Cost: e.Cost, Period: e.Period}
 		if e.Row != nil {
 			loss.Place = e.Row.Place()
 		}
-		if _, exists := indexes[loss]; !exists {
-			indexes[loss] = len(all)
-			all = append(all, loss)
-		}
-		all[indexes[loss]].Cost += e.Cost
+		all = append(all, loss)
 	}
-	lists.SortBy(all, func(loss model.Loss) time.Duration { return loss.Cost })
-	return all
+	return lists.AddUp(all)
 }
 
 func times(d time.Duration, factor float64) time.Duration {

@@ -2,7 +2,6 @@ package words
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/weft/weft/internal/analysis/lists"
 	"github.com/weft/weft/report/model"
@@ -35,15 +34,10 @@ func Period(period string) string {
 }
 
 // ByCause adds up the losses of each cause, the largest first. The sums have no place and no period.
-func ByCause(losses []model.Loss) (sums []model.Loss) {
-	indexes := make(map[string]int)
+func ByCause(losses []model.Loss) []model.Loss {
+	var causes []model.Loss
 	for _, l := range losses {
-		if _, exists := indexes[l.Cause]; !exists {
-			indexes[l.Cause] = len(sums)
-			sums = append(sums, model.Loss{Cause: l.Cause})
-		}
-		sums[indexes[l.Cause]].Cost += l.Cost
+		causes = append(causes, model.Loss{Cause: l.Cause, Cost: l.Cost})
 	}
-	lists.SortBy(sums, func(l model.Loss) time.Duration { return l.Cost })
-	return sums
+	return lists.AddUp(causes)
 }
