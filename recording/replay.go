@@ -1,5 +1,5 @@
 // Package recording records programs into trace files, and replays those into
-// a framework, where ordinary subscribers hear them.
+// a framework, where ordinary subscribers receive them.
 package recording
 
 import (
@@ -34,7 +34,7 @@ var (
 
 // Summary is what a replay learns of a trace as a whole.
 type Summary struct {
-	// Complete is false if a file is cut or damaged. Notes then say how.
+	// Complete is false if a file is truncated or damaged. Notes then say how.
 	Complete bool
 	// Unfinished is true if a recording ended while a traced process still ran, as at Options.MaxSize.
 	Unfinished bool
@@ -50,7 +50,7 @@ type Summary struct {
 	Exit *Exit
 	// Lost counts the records that probes dropped.
 	Lost uint64
-	// Notifications counts what was replayed, whether or not anyone listened.
+	// Notifications counts what was replayed, whether or not anyone subscribed.
 	Notifications uint64
 	// Start is the moment that times count from, by the clock of the earliest file's host,
 	// or by the one that the others were corrected to.
@@ -79,7 +79,7 @@ type RankRange struct{ First, Last int }
 // of time, and all times count from the start of the earliest. If the files are of several
 // hosts that pass messages, they are read twice, and times are corrected for those hosts' clocks.
 //
-// A file that is cut or damaged is no error, nor is one in a folder that cannot be read:
+// A file that is truncated or damaged is no error, nor is one in a folder that cannot be read:
 // what is whole is replayed, and the summary says so. Nothing is replayed unless every
 // file that is named is a trace. If a job has just been killed, Replay waits up to ten
 // seconds for its recorders to finish their files.
@@ -97,7 +97,7 @@ type ReplayOptions struct {
 	// bytes have been read, and how many there are, or -1 if one of the files is a pipe.
 	// A file that is read twice counts twice.
 	Progress func(read, size int64)
-	// To, unless it is 0, is the last time that the subscribers need. They hear all up to it, and
+	// To, unless it is 0, is the last time that the subscribers need. They receive all up to it, and
 	// a little of each process after it. What is open then ends as truncated, and the rest is
 	// skipped. A process with a device, whose records come late, is replayed to its end.
 	//

@@ -23,13 +23,14 @@ import (
 //
 // The stream "go.runtime", with the collector's figures, goes with the default framework. For another, name it in Only.
 //
-// A w that blocks does not hold up the program for long. Up to 32 MiB wait in memory, and then
-// goroutines wait for 2 s at most. From then until w goes on, events are dropped and counted as lost.
+// A w that blocks does not hold up the program for long. Up to 32 MiB, or about a minute of
+// events, wait in memory. Then goroutines whose buffers are full wait, for 2 s at most, or until w has
+// taken 1 s over one call. From then until w catches up, events are dropped and counted as lost.
 //
-// stop finishes the trace, and returns the first error that w gave. If a call of w has taken 5 s,
-// stop returns an error that counts the unwritten events, and w gets no further call. stop may be
-// called again. A program that ends without it leaves a cut trace that lacks
-// up to the last 0.2 s; one that runs under `weft record` loses nothing.
+// stop finishes the trace, and returns the first error that w gave. If a call of w, which has
+// at most 128 KiB, has taken 5 s, stop returns an error that counts the unwritten events, and w gets
+// no further call. stop may be called again. A program that ends without it leaves a truncated trace
+// that lacks up to the last 0.2 s; one that runs under `weft record` loses nothing.
 func Self(f *xpti.Framework, w io.Writer, options Options) (stop func() error, err error) {
 	if options.SampleHz != 0 {
 		return nil, errors.New("a process cannot sample itself; leave SampleHz zero, or record the program with Start or `weft record`")

@@ -28,7 +28,7 @@ type Watcher interface {
 	StreamFinish(s *Stream)
 }
 
-// Listener is a [Handler] with a statement of what it wants to hear.
+// Listener is a [Handler] with a statement of what it wants to receive.
 type Listener struct {
 	Handler Handler
 	Streams []string // none means all but "go.runtime"

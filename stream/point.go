@@ -21,8 +21,8 @@ func (o Origin) hash() uint64 {
 	return o.Payload.ID().Lo + (uint64(o.Type&^1)<<24|uint64(o.Kind)<<8|uint64(o.Activity))*0x9e3779b97f4a7c15>>32
 }
 
-// Point is an [Origin] on a stream, together with a cached answer to who hears
-// it. Sources make their points once and keep them.
+// Point is an [Origin] on a stream, together with a cached list of who subscribes
+// to it. Sources make their points once and keep them.
 type Point struct {
 	route  atomic.Pointer[route] // nil while nobody hears the point
 	end    *Point
@@ -92,14 +92,14 @@ func (p *Point) Stream() *Stream { return p.stream }
 // Origin returns what p was made from.
 func (p *Point) Origin() Origin { return p.origin }
 
-// Enabled reports whether anyone hears p or, if p opens a span, its end. It is
+// Enabled reports whether anyone subscribes to p or, if p opens a span, its end. It is
 // one inlined load.
 func (p *Point) Enabled() bool { return p.route.Load() != nil }
 
 // End returns the point that closes what p opens, or nil if it opens nothing.
 func (p *Point) End() *Point { return p.end }
 
-// Notify tells those who hear p that it is happening now, on the calling
+// Notify tells p's subscribers that it is happening now, on the calling
 // goroutine. id pairs the begin of a span with its end, and parent is the ID of
 // the span that caused it; either may be zero. Notify allocates nothing.
 func (p *Point) Notify(id, parent uint64, attrs ...metadata.Attr) {
@@ -149,7 +149,7 @@ func (r *route) deliverDetail(n Notification, parent uint64, attrs []metadata.At
 
 var detailPool = sync.Pool{New: func() any { return new(Occurrence) }}
 
-// Replay tells those who hear p that it happened at another time or place. The
+// Replay tells p's subscribers that it happened at another time or place. The
 // caller may reuse o afterwards. Such notifications are not recorded.
 func (p *Point) Replay(o *Occurrence) {
 	r := p.route.Load()

@@ -58,10 +58,10 @@ func (s *Stream) setLive(live bool, version *string) {
 	}
 }
 
-// Enabled reports whether anyone listens to s at all.
+// Enabled reports whether anyone subscribes to s at all.
 func (s *Stream) Enabled() bool { return len(s.audience.Load().listeners) > 0 }
 
-// EnabledFor reports whether anyone listens to s for type t.
+// EnabledFor reports whether anyone subscribes to s for type t.
 func (s *Stream) EnabledFor(t Type) bool {
 	a := s.audience.Load()
 	return slices.ContainsFunc(a.listeners, func(l *listener) bool { return a.hears(l, t) })

@@ -28,12 +28,12 @@ type Func func(n stream.Notification)
 // Notify calls f.
 func (f Func) Notify(n stream.Notification) { f(n) }
 
-// Options say what a subscriber hears. The zero value hears everything but the stream
+// Options say what a subscriber receives. The zero value takes everything but the stream
 // "go.runtime", which must be named. A notification must match every list that is not empty.
 // Matching is done when subscribing, so what is left out costs nothing.
 type Options struct {
 	Streams []string
-	// Types are single: to hear whole spans, list both the begin and the end.
+	// Types are single: to receive whole spans, list both the begin and the end.
 	Types []stream.Type
 	Kinds []stream.Kind
 	// Names match the name of the payload. In them, * stands for any text.

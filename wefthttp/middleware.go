@@ -25,7 +25,7 @@ var (
 )
 
 // Middleware makes each request that next serves a region on the stream "http" of f, and the
-// current scope of the request's context. While nobody listens, it only calls next.
+// current scope of the request's context. While that stream has no subscriber, it only calls next.
 //
 // The span is named by the pattern of its route, such as "GET /items/{id}", and never by its
 // path. For that, next must be a [http.ServeMux], or the result must be registered with one. Other

@@ -10,8 +10,15 @@
 //	}
 //
 // Under `weft record`, that is all that a program needs in order to be traced.
-// A tracepoint that nobody hears costs an inlined check. One that is heard takes
-// no lock and allocates nothing.
+// A tracepoint is enabled while a recording or a subscriber wants its events. Until
+// then it costs an inlined check. An enabled one takes no lock and allocates nothing,
+// unless it has more than eight attributes, stashed ones included.
+//
+// For speed, weft uses three internals of Go's runtime: runtime.procPin, to have a buffer
+// for each P with no lock; runtime.nanotime, which is the recorder's clock too; and, on
+// amd64 and arm64, the goroutine's ID in its g struct, whose place a test finds at first
+// use. The build tag weft_portable avoids them all and records the same trace. A span
+// then takes microseconds, and goroutines take turns to write.
 package xpti
 
 import (

@@ -20,7 +20,9 @@ import (
 // Mutex is a [sync.Mutex] that says who holds it and who waits for it, which gives the
 // report its contention finding. Each hold is a span of type [stream.Lock], and each wait one of
 // type [stream.Wait]. Both are at the line that locked, and have the mutex's own number as the
-// attribute wait_id. While nobody listens to its stream, it costs a check more than a sync.Mutex.
+// attribute wait_id. While its stream has no subscriber, it costs a check more than a sync.Mutex.
+// Otherwise each Lock also looks up its caller. A wait is named "wait for" and the mutex's name.
+// A hold that began before a recording is not in it.
 //
 // Make one with [Stream.NewMutex].
 type Mutex struct {

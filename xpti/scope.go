@@ -11,7 +11,7 @@ import (
 )
 
 // Scope is an open span. It may be copied, and ended on any goroutine. The zero
-// Scope, which is what an unheard tracepoint gives, does nothing.
+// Scope, which is what a tracepoint with no subscriber gives, does nothing.
 type Scope struct {
 	end *stream.Point
 	id  uint64
@@ -50,13 +50,13 @@ func (s Scope) EndErr(err error, attrs ...metadata.Attr) {
 	s.End(append(append(room[:0], attrs...), stream.KeyError.String(message))...)
 }
 
-// ID returns the ID that subscribers see, or 0 if nobody heard the begin.
+// ID returns the ID that subscribers see, or 0 if nobody received the begin.
 func (s Scope) ID() uint64 { return s.id }
 
 // Start is like Begin within a context: the current scope is the span's parent,
 // and the stashed attributes are added to the others. In the context that it
 // returns, the new scope is the current one. Making that context allocates,
-// unless nobody hears t.
+// unless t has no subscriber.
 func (t *Tracepoint) Start(ctx context.Context, attrs ...metadata.Attr) (context.Context, Scope) {
 	if !t.Enabled() {
 		return ctx, Scope{}

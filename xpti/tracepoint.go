@@ -88,7 +88,7 @@ func Here(name string) payload.Payload {
 	return place
 }
 
-// Enabled reports whether anyone hears t. It saves working out attributes in vain.
+// Enabled reports whether anyone subscribes to t. It saves working out attributes in vain.
 func (t *Tracepoint) Enabled() bool { return (*stream.Point)(t).Enabled() }
 
 // Notify says that something has happened at t that takes no time. If t's type

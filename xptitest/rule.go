@@ -95,7 +95,7 @@ func (r Rule) PerRank() Rule {
 	return r
 }
 
-// OnRanks has r hear only the processes of some ranks, in place of any that it was limited to.
+// OnRanks limits r to the processes of some ranks, in place of any that it was limited to.
 func (r Rule) OnRanks(ranks ...int) Rule {
 	r.spec.Ranks = &engine.Condition{Field: engine.Rank}
 	for _, rank := range ranks {

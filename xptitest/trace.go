@@ -66,7 +66,7 @@ var defaultTurn sync.Mutex
 // Capture runs code and returns what any goroutine raised on f meanwhile.
 //
 // Tests that each have their own framework can run in parallel. Captures of
-// [xpti.Default] take turns, so they must not nest, and they hear whatever else uses it.
+// [xpti.Default] take turns, so they must not nest, and they get the events of whatever else uses it.
 func Capture(t testing.TB, f *xpti.Framework, code func()) *Trace {
 	t.Helper()
 	if f == xpti.Default() {

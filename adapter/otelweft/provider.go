@@ -24,8 +24,8 @@ import (
 
 // NewTracerProvider returns a provider whose spans are notifications of f. It needs no shutting down.
 //
-// A span is recording if somebody hears it when it starts, whether or not its trace is sampled.
-// It takes the flags of its parent, and a root is sampled. A span that nobody hears passes on the
+// A span is recording if it has a subscriber when it starts, whether or not its trace is sampled.
+// It takes the flags of its parent, and a root is sampled. A span that nobody receives passes on the
 // context of its parent or, if it has none, that of a new trace.
 func NewTracerProvider(f *xpti.Framework) trace.TracerProvider {
 	return &provider{source: newSource(f), resource: resourceAttr(environmentResource())}

@@ -42,7 +42,7 @@ func Load(path string) (name string, err error) {
 	return name, subscriber.Register(name, factory)
 }
 
-// LoadEnv loads the plugins that the variable WEFT_PLUGINS lists, parted as in PATH.
+// LoadEnv loads the plugins that the variable WEFT_PLUGINS lists, separated as in PATH.
 func LoadEnv() (err error) {
 	for _, path := range filepath.SplitList(os.Getenv("WEFT_PLUGINS")) {
 		if path != "" {

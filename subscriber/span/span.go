@@ -46,7 +46,7 @@ func (s *Span) Duration() time.Duration { return s.End - s.Begin }
 // Subscribe it to everything, since any span takes self time from the one around it.
 //
 // Calls of handle do not overlap, so it must not notify a framework that the subscriber
-// hears. The span and its Attrs are valid only during the call.
+// is attached to. The span and its Attrs are valid only during the call.
 func OnEnd(selection subscriber.Selection, handle func(*Span)) subscriber.Subscriber {
 	return &pairer{selection: selection, handle: handle, tracker: trace.NewTracker[Span](selection)}
 }
