@@ -38,7 +38,7 @@ type finding struct {
 }
 
 // findings checks that each planted problem gives its finding and no other, within
-// 10% of its cost, and that its mended twin gives none. The buffers are of the default size.
+// 10% of its cost, and that its fixed twin gives none. The buffers are of the default size.
 func (s *suite) findings() error {
 	weft, err := s.buildWeft()
 	if err != nil {
@@ -64,12 +64,12 @@ func (s *suite) judge(weft, runtime, program string, problems []planted) error {
 			if err != nil {
 				return err
 			}
-			_, left, err := s.diagnose(weft, program, p.problem, "mended")
+			_, left, err := s.diagnose(weft, program, p.problem, "fixed")
 			if err != nil {
 				return err
 			}
 			if len(found) != 1 || found[0].Kind != p.kind || !strings.HasPrefix(found[0].Name, p.problem) || len(left) > 0 {
-				log.Printf("%s, %s: found %+v, and in its mended twin %+v", runtime, p.problem, found, left)
+				log.Printf("%s, %s: found %+v, and in its fixed twin %+v", runtime, p.problem, found, left)
 				errors = append(errors, math.Inf(1))
 			} else {
 				errors = append(errors, 100+100*math.Abs(cmp.Or(found[0].Cost, found[0].Bytes)/cost-1))

@@ -263,7 +263,7 @@ func TestOTF2SpansChunksAndKeepsTextAsText(t *testing.T) {
 	assert.True(t, lock.attributes[0] == "text="+strings.Repeat("é", 65534)+"...") //nolint:testifylint // a failure would print it all
 	assert.Equal(t, []string{
 		`spans that do not nest, and are on locations named "overlapping": 1`,
-		"attributes that are left out, since their event has too many: 91", "texts that are cut to 128 KiB: 1",
+		"attributes that are left out, since their event has too many: 91", "texts that are truncated to 128 KiB: 1",
 	}, a.notes)
 }
 

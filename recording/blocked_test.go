@@ -33,7 +33,7 @@ func TestAWriterThatNeverReturnsHoldsUpNeitherTheProgramNorStop(t *testing.T) {
 				_, _ = random.Read(noise)
 				tick.Notify(key.Bytes(noise))
 			}
-			assert.ErrorContains(t, stop(), "the trace is cut short, and lacks up to 6000 events")
+			assert.ErrorContains(t, stop(), "the trace is truncated, and lacks up to 6000 events")
 		})
 	}
 }

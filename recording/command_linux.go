@@ -163,10 +163,10 @@ func (c *Command) Wait(ctx context.Context) error {
 	c.releaseStarter()
 	err = cmp.Or(err, c.output.close())
 	if _, died := errors.AsType[*capture.DeathError](err); died {
-		return fmt.Errorf("the trace in %s is cut short: %w; what it had written can be read", c.Path(), err)
+		return fmt.Errorf("the trace in %s is truncated: %w; what it had written can be read", c.Path(), err)
 	}
 	if err != nil {
-		return fmt.Errorf("the trace in %s is cut short: %w; choose another place with -o", c.Path(), cause(err))
+		return fmt.Errorf("the trace in %s is truncated: %w; choose another file with -o", c.Path(), cause(err))
 	}
 	return waitErr
 }

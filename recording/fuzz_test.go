@@ -140,8 +140,8 @@ func FuzzFile(f *testing.F) {
 	for source := range uint8(4) {
 		f.Add(newScript(randomBytes(source, 300)).file(record.Source(source+1), source%2 == 0), false)
 	}
-	f.Fuzz(func(t *testing.T, file []byte, mend bool) {
-		if file = bytes.Clone(file); mend {
+	f.Fuzz(func(t *testing.T, file []byte, fix bool) {
+		if file = bytes.Clone(file); fix {
 			mendChecksums(file)
 		}
 		_, _ = readEveryWay(t, file, xxhash.Sum64(file)%thoroughEvery == 0)

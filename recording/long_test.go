@@ -84,7 +84,7 @@ func TestRealTracesSurviveACutOrAChangeAnywhere(t *testing.T) {
 				summary, err := readEveryWay(t, content, at%8 == 0)
 				require.NoError(t, err)
 				require.False(t, summary.Complete)
-				require.Regexp(t, "cut short|damaged", fmt.Sprint(summary.Notes))
+				require.Regexp(t, "truncated|damaged", fmt.Sprint(summary.Notes))
 			}
 		}
 	}

@@ -86,7 +86,7 @@ func TestARankThatIsNotFoundMayBeThatOfADamagedFile(t *testing.T) {
 	folder := filepath.Dir(paths[0])
 
 	_, err := recording.ReplayEach(only(1), replayUnheard, folder)
-	require.ErrorContains(t, err, notFound+", but not all could be read ("+paths[1]+": the file is empty) ("+paths[2]+": the file is cut short")
+	require.ErrorContains(t, err, notFound+", but not all could be read ("+paths[1]+": the file is empty) ("+paths[2]+": the file is truncated")
 	_, inOrder := recording.ReplayWith(xpti.New(), only(1), folder)
 	assert.Equal(t, err, inOrder)
 

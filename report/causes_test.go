@@ -49,7 +49,7 @@ func TestNoFindingRestsOnAKernelThatThrew(t *testing.T) {
 		s.events[last].Truncated = true
 		r = s.result()
 		assert.Empty(t, r.Findings, kind)
-		assert.Contains(t, textOf(t, r, 10), "note: threw threw or was cut short")
+		assert.Contains(t, textOf(t, r, 10), "note: threw threw an exception or was interrupted")
 	}
 }
 

@@ -41,8 +41,8 @@ func TestSamplesChangeNoDifference(t *testing.T) {
 	}
 	for name, runs := range map[string][2][]string{
 		"MPI":    {jobOf(10 * ms), jobOf(15 * ms)},
-		"OpenMP": {{"testdata/openmp-imbalance-mended.weft"}, {"testdata/openmp-imbalance.weft"}},
-		"Kokkos": {{"testdata/kokkos-imbalance-mended.weft"}, {"testdata/kokkos-imbalance.weft"}},
+		"OpenMP": {{"testdata/openmp-imbalance-fixed.weft"}, {"testdata/openmp-imbalance.weft"}},
+		"Kokkos": {{"testdata/kokkos-imbalance-fixed.weft"}, {"testdata/kokkos-imbalance.weft"}},
 	} {
 		var plain, sampled [2]*report.Result
 		for i, paths := range runs {

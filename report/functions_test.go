@@ -57,7 +57,7 @@ func TestFunctionsInJSON(t *testing.T) {
 
 func TestAProgramWithoutSpansGetsAProfile(t *testing.T) {
 	r := plainProgram().result()
-	assert.Equal(t, `200 ms wall time, 201 notifications, 0 lost
+	assert.Equal(t, `200 ms wall time, 201 events, 0 lost
 tracing took an estimated 2.20 ms from the threads (1.10% of the wall time)
 note: there are no spans, only what the kernel saw; if you expected some, check the build (as for -fopenmp) with `+"`weft doctor PROGRAM`"+`
 

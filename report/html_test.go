@@ -89,7 +89,7 @@ func TestThePageOfALargeTraceIsSmall(t *testing.T) {
 	}
 	page := pageOf(t, s, "large")
 	assert.Less(t, len(page), 10_000_000)
-	assert.NotContains(t, page, "cut to fit")
+	assert.NotContains(t, page, "truncated to fit")
 	browser.Each(t, page, func(_ *testing.T, p *browser.Page) {
 		p.ExpectMatch("#spans > p", `^\d+ more rows are left out`)
 		p.Click("#spans .more")
@@ -112,11 +112,11 @@ func TestNamesAreCutOnlyIfThePageCouldNotHoldThem(t *testing.T) {
 		return pageOf(t, s, "long")
 	}
 	whole := pageWith(2, 200_000)
-	assert.Equal(t, 0, strings.Count(whole, "cut to fit"))
+	assert.Equal(t, 0, strings.Count(whole, "truncated to fit"))
 	for count, length := range map[int]int{2: 6_000_000, 300: 40_000} {
 		page := pageWith(count, length)
 		assert.Less(t, len(page), 10_000_000)
-		assert.GreaterOrEqual(t, strings.Count(page, "[cut to fit the page, #"), count)
+		assert.GreaterOrEqual(t, strings.Count(page, "[truncated to fit the page, #"), count)
 	}
 }
 

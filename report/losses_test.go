@@ -185,7 +185,7 @@ func TestSmallLossesOfOneCauseAreOneFinding(t *testing.T) {
 		require.Equal(t, []found{{kind, "loop 0", test.cost}}, findingsOf(r), kind)
 		assert.Equal(t, places, r.Findings[0].Places)
 		assert.Regexp(t, `the cost is largest in (the code after )?loop 0 \(.*\), .*loop 1 \(.*\), .*loop 2 \(`, r.Findings[0].Message)
-		assert.Contains(t, textOf(t, r, 10), "loop 0, and 39 more places\n")
+		assert.Contains(t, textOf(t, r, 10), "loop 0, and 39 more locations\n")
 		assert.Empty(t, r.Shortfall)
 	}
 }
@@ -212,7 +212,7 @@ func TestTheReportSaysWhyFindingsFallShort(t *testing.T) {
 		})
 	}).result()
 	assert.Equal(t, map[string]time.Duration{"unexplained": 300 * ms}, lostByCause(r))
-	assert.Equal(t, "of the lost time, 300 ms has no cause and place that the trace shows", r.Shortfall)
+	assert.Equal(t, "of the lost time, 300 ms has no cause and location that the trace shows", r.Shortfall)
 
 	s := threads()
 	s.openMP(func() time.Duration { return s.share("x", 0, 400*ms, 100*ms) })
@@ -243,7 +243,7 @@ func TestANarrowedReportClaimsNothingOfWhatItLeavesOut(t *testing.T) {
 	r := readJob(t, paths, report.Narrow(subscriber.Selection{Names: []string{"MPI_Allreduce*"}}))
 	require.Len(t, r.Findings, 1)
 	assert.Empty(t, r.Findings[0].Period, "only the wait that it keeps was in start-up")
-	assert.Contains(t, r.Shortfall, "400 ms has no cause and place in the spans that the report is narrowed to")
+	assert.Contains(t, r.Shortfall, "400 ms has no cause and location in the spans that the report is narrowed to")
 }
 
 func TestStartUpAndOneTimeWorkRankBelowTheSteadyState(t *testing.T) {

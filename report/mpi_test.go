@@ -99,9 +99,9 @@ func TestAWaitCostsWhatWasPlantedOnAnyNumberOfRanks(t *testing.T) {
 			assert.Contains(t, r.Findings[0].Remedy, "move work from rank 1")
 			assert.Equal(t, []string{"solve", "1"}, []string{r.Job.Slow.Name, fmt.Sprint(r.Job.Slow.SlowestRank)})
 
-			mended := job(-1)
-			assert.Empty(t, mended.Findings)
-			assert.Nil(t, mended.Job.Slow)
+			fixed := job(-1)
+			assert.Empty(t, fixed.Findings)
+			assert.Nil(t, fixed.Job.Slow)
 		}
 	}
 }

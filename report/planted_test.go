@@ -37,7 +37,7 @@ func TestRecordedProblemsAreFoundAndTheirTwinsAreClean(t *testing.T) {
 			_, name, _ := strings.Cut(trace, "-")
 			assert.Equal(t, []any{want.kind, name, want.line}, []any{f.Kind, f.Name, f.Line})
 			assert.InEpsilon(t, want.cost, cmp.Or(float64(f.Cost), float64(f.Bytes)), 0.1)
-			assert.Empty(t, read(t, subscriber.Selection{}, "testdata/"+trace+"-mended.weft").Findings)
+			assert.Empty(t, read(t, subscriber.Selection{}, "testdata/"+trace+"-fixed.weft").Findings)
 		})
 	}
 }

@@ -139,7 +139,7 @@ func TestText(t *testing.T) {
 	var text strings.Builder
 	summary := recording.Summary{Complete: true, Wall: 2 * time.Second, Notifications: 4, Lost: 1, Notes: []string{"a\nb"}}
 	require.NoError(t, l.report.Result(summary).WriteText(&text, 1))
-	assert.Equal(t, `2.00 s wall time, 4 notifications, 1 lost
+	assert.Equal(t, `2.00 s wall time, 4 events, 1 lost
 weft inferred 0 of them; tracing took an estimated 144 ns from the threads (0.00% of the wall time)
 note: a\nb
 
@@ -167,7 +167,7 @@ func TestTheHeadingCountsLossesOnlyWhereTheyAreKnown(t *testing.T) {
 	} {
 		var text strings.Builder
 		require.NoError(t, newTimeline().report.Result(c.summary).WriteText(&text, 1))
-		assert.Contains(t, text.String(), " notifications, "+c.want+"\n", c.summary)
+		assert.Contains(t, text.String(), " events, "+c.want+"\n", c.summary)
 	}
 }
 

@@ -316,7 +316,7 @@ func TestAProjectionSaysWhatItCannotCarry(t *testing.T) {
 	for want, runs := range map[string][]report.Run{
 		"nothing checks it":                  timedRuns(800, 500),
 		"the sizes before that are left out": timedRuns(1600, 600, 350, 225),
-		"did not foretell the largest":       timedRuns(800, 420, 280),
+		"did not predict the largest":        timedRuns(800, 420, 280),
 		"repeats on 2 threads differ":        append(timedRuns(800, 500), timedRuns(800, 600)...),
 		"waits for a CPU are unseen":         timedRuns(800, 500, 350),
 	} {

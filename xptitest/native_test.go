@@ -42,7 +42,7 @@ func checkText(t *testing.T, rules, trace string) (*xptitest.Result, error) {
 }
 
 // assertCases takes a rule on each line, and after " => " how its outcome starts
-// and, parted by " ... ", what else that says.
+// and, separated by " ... ", what else that says.
 func assertCases(t *testing.T, trace, cases string) {
 	t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(cases)) {
@@ -93,9 +93,9 @@ func TestKokkos(t *testing.T) {
 		never: {kind: deep_copy, attrs: {dst_device: 0}} => UNKNOWN ... has attrs.dst_device
 		never: {kind: initialize, attrs: {version: ">1"}} => UNKNOWN ... with a value of that type
 		never: {kind: tool_settings, attrs: {fenced: no}} => UNKNOWN ... with a value of that type
-		never: {stream: kokkos, file: resize.cpp} => UNKNOWN ... has such a place
-		never: {kind: allocate}, ignore: {stream: kokkos} => error ... does not listen to anything
-		never: {kind: allocate, name: f*}, ignore: {name: f*} => error ... does not listen to anything
+		never: {stream: kokkos, file: resize.cpp} => UNKNOWN ... has such a location
+		never: {kind: allocate}, ignore: {stream: kokkos} => error ... does not subscribe to anything
+		never: {kind: allocate, name: f*}, ignore: {name: f*} => error ... does not subscribe to anything
 		never: {stream: yours} => error ... has nothing of the stream yours
 		relaxed: true, sequence: [{never: {name: "*mirror*"}}, {kind: allocate}] => FAIL ... forbids
 
@@ -137,7 +137,7 @@ func TestKokkos(t *testing.T) {
 		sequence: [{kind: parallel_for, times: 6}], listen: {kokkos/parallel_for: true, kokkos.kernels: false, all: false} => FAIL ... only 5 of 6
 		sequence: [{kind: initialize}, {kind: tool_settings}, {kind: tool_interface}, {kind: argument}, {kind: finalize}], listen: {kokkos.profiling: false} => ok
 		sequence: [{kind: finalize}, {kind: initialize}], relaxed: true => FAIL
-		never: {kind: parallel_for}, listen: {kokkos.kernels: false} => error ... does not listen to anything
+		never: {kind: parallel_for}, listen: {kokkos.kernels: false} => error ... does not subscribe to anything
 
 		relaxed: true, sequence: [{kind: allocate, times: 3}, {sync: copy}, {kind: deep_copy}, {sync: done}] => ok
 		relaxed: true, sequence: [{kind: deep_copy}, {sync: copy}] => FAIL ... before the mark of step 2
@@ -171,8 +171,8 @@ func TestKokkos(t *testing.T) {
 	require.NoError(t, os.WriteFile(trace, whole[:len(whole)-1], 0o644))
 	assertCases(t, trace, `
 		exists: {kind: deep_copy} => ok
-		exists: {kind: fence} => UNKNOWN ... cut or damaged
-		never: {kind: fence} => UNKNOWN ... cut or damaged
+		exists: {kind: fence} => UNKNOWN ... truncated or damaged
+		never: {kind: fence} => UNKNOWN ... truncated or damaged
 		never: {kind: deep_copy} => FAIL
 		never: {kind: deep_copy}, between: [copy, done] => UNKNOWN
 		sequence: [{kind: deep_copy}], listen: {all: false, kokkos.copies: true} => UNKNOWN

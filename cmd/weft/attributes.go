@@ -17,7 +17,7 @@ type attributeFlags struct{ by, where []string }
 func (f *attributeFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.by, "by", nil, "split each row of spans by the attribute `KEY`; may be repeated")
-	flags.StringArrayVar(&f.where, "where", nil, "take only the spans that have `KEY=VALUE`, in which * stands for any text; may be repeated")
+	flags.StringArrayVar(&f.where, "where", nil, "include only the spans that have `KEY=VALUE`, in which * matches any text; may be repeated")
 }
 
 func (f *attributeFlags) check() error {

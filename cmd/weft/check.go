@@ -28,10 +28,11 @@ func checkCommand() *cobra.Command {
 	var flags checkFlags
 	command := &cobra.Command{
 		Use:   "check [flags] RULES {FILE... | -- COMMAND [ARGUMENT...]}",
-		Short: "Assert that a trace, or a program, has the events that it should",
-		Long: "Hold traces, or a run of a program, against the rules in a YAML file. The exit status is\n" +
-			"0 if all hold, 1 if one does not, and 2 if that could not be checked. The flags of\n" +
-			"`weft record` apply to a program, whose trace is kept only with -o.",
+		Short: "Check that a trace, or a run of a program, follows a set of rules",
+		Long: `Check traces, or a run of a program, against the rules in a YAML file.
+A program is recorded as by "weft record", whose flags apply; its trace is kept only with -o.
+
+Exit status: 0 if every rule holds, 1 if one is broken, and 2 if that could not be checked.`,
 		Example: `  weft check rules.yaml -- ./app input.txt
   weft check rules.yaml app.weft
 
@@ -61,7 +62,7 @@ func checkCommand() *cobra.Command {
 	flags.addTo(command)
 	command.Flags().SetInterspersed(true) // the program comes after --
 	command.Flags().Lookup("output").Usage = "keep the program's trace in `FILE`"
-	command.Flags().BoolVar(&flags.events, "events", false, "first print every event, as the dump does")
+	command.Flags().BoolVar(&flags.events, "events", false, "first print every event, as weft dump does")
 	return command
 }
 

@@ -23,9 +23,12 @@ func cutCommand() *cobra.Command {
 	var f cutFlags
 	command := &cobra.Command{
 		Use:   "cut --from TIME --to TIME -o OUT FILE",
-		Short: "Copy a part of a trace into a trace of its own",
-		Long: "Copy a part of a trace into a trace of its own, without decoding it.\n" +
-			"The copy is of whole generations, so it may have up to about a second more at each end.",
+		Short: "Copy a time window of a trace into a new trace",
+		Long: `Copy a time window of one trace file into a new trace, without decoding it.
+Either --from or --to may be left out. Whole generations are copied, so the copy may have up to about
+a second more at each end, or 10 s where call stacks are most of the trace. Its times count from its
+own start. A device's events arrive late, so give --to a later time to keep the last of them.
+An existing OUT is replaced only once the copy is complete, and never if it is a trace.`,
 		Example: "  weft cut --from 90s --to 95s -o slow.weft app.weft\n" +
 			"  weft cut --to 10s -o start.weft app.weft",
 		Args:    needsOneTrace,
@@ -33,8 +36,8 @@ func cutCommand() *cobra.Command {
 		RunE:    func(_ *cobra.Command, paths []string) error { return failed(f.cut(paths[0])) },
 	}
 	flags := command.Flags()
-	flags.Var((*moment)(&f.window.From), "from", "keep what is from this `TIME` in the trace on, such as 1.5s or 200ms")
-	flags.Var((*moment)(&f.window.To), "to", "keep what is up to this `TIME`")
+	flags.Var((*moment)(&f.window.From), "from", "start at this `TIME` in the trace, such as 1.5s or 200ms")
+	flags.Var((*moment)(&f.window.To), "to", "end at this `TIME`")
 	flags.StringVarP(&f.output, "output", "o", "", "write to `OUT`: a file, or - for standard output")
 	return command
 }

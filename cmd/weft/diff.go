@@ -30,11 +30,13 @@ func diffCommand() *cobra.Command {
 	var f diffFlags
 	command := &cobra.Command{
 		Use:   "diff [flags] {OLD... -- NEW... | OLD NEW}",
-		Short: "Say what changed from old runs to new ones",
-		Long: "Say what changed from old runs to new ones, even if a rebuild has moved lines. Each argument is a run:\n" +
-			"a trace, or a folder with those of its ranks. Repeated runs are judged by the spread between them,\n" +
-			"with a permutation test; record five a side, old and new in turn. With --fail-over, the status is 1\n" +
-			"if something is slower by more than that, and 2 if the runs cannot be compared. Flags go before the --.",
+		Short: "Compare old runs with new ones, and say what changed",
+		Long: `Compare old runs with new ones, and say what changed, even if a rebuild has moved lines.
+Each argument is one run: a trace, or a folder with the traces of its ranks. Flags go before the --.
+A permutation test tells changes from noise, so record five runs of each, alternating old and new.
+
+Exit status, with --fail-over: 1 if something is slower by more than that, and 2 if the runs
+cannot be compared.`,
 		Example: "  weft diff --fail-over 10% main-*.weft -- branch-*.weft\n  weft diff --name 'solve*' main.weft branch.weft",
 		Args: func(command *cobra.Command, args []string) error {
 			_, _, err := sidesOf(args, command.ArgsLenAtDash())

@@ -14,10 +14,15 @@ import (
 func doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor [flags] [COMMAND]",
-		Short: "Say what can be traced here, and how to mend what cannot",
-		Long: "Try out this machine, by building the probes and recording small programs. With a command,\n" +
-			"also say what that program uses, without running it. The exit status is 0 if the program,\n" +
-			"or else the machine, can be traced, 1 if something stands in the way, and 2 if only a run can tell.",
+		Short: "Say what can be traced here, and how to fix what cannot",
+		Long: `Test this machine, by building the probes and recording small programs. With a COMMAND, also say
+which runtimes that program uses. The program is loaded but not run, so name the program itself,
+and not a script or mpirun. Like ldd, this is not safe for a file that you do not trust.
+
+Each line starts with ok, note (something is absent or second best), FAIL or UNKNOWN.
+Exit status: 0 if COMMAND, or without one this machine, can be traced; 1 if it cannot;
+and 2 if only a run can tell, or COMMAND was not found. The status is about events:
+a program that can give none, such as a static one, can still be sampled.`,
 		Example: "  weft doctor\n  weft doctor ./app",
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)

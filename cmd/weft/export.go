@@ -37,6 +37,14 @@ func exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export --format FORMAT -o OUT [flags] FILE...",
 		Short: "Write a trace in another tool's format",
+		Long: `Write a trace in another tool's format. Each FILE is a trace, or a folder of traces.
+
+Formats:
+  perfetto, chrome   a timeline, for ui.perfetto.dev
+  pprof              a profile, for go tool pprof
+  parquet            a folder of tables, for DuckDB or Spark
+  otf2               an archive in a folder, for tools such as Vampir and Scalasca
+  otlp, otlp-json    spans, for OpenTelemetry`,
 		Example: "  weft export --format perfetto -o app.pftrace app.weft\n" +
 			"  weft export --format chrome -o step.json --from 2s --to 2.1s --rank 0-3 traces/\n" +
 			"  weft export --format parquet -o tables traces/\n" +

@@ -46,7 +46,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "weft",
 		Short: "Trace programs, and say where their time goes",
-		Long: "weft traces " + adapter.Enumerate(adapter.Runtimes(), "and") + " programs as they are, and instrumented Go, C and C++.\n" +
+		Long: "weft traces " + adapter.Enumerate(adapter.Runtimes(), "and") + " programs without a rebuild, and instrumented Go, C and C++.\n" +
 			"It says where their time and memory went, and what to fix first.",
 		Example: "  weft doctor ./app              # can it be traced?\n" +
 			"  weft run -- ./app input.txt    # record it in app.weft, and print the report\n" +

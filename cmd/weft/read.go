@@ -95,8 +95,15 @@ func dumpCommand() *cobra.Command {
 	var asJSON, withRuntime bool
 	var ranks rankList
 	command := &cobra.Command{
-		Use:     "dump [flags] FILE...",
-		Short:   "Print a trace, one notification a line",
+		Use:   "dump [flags] FILE...",
+		Short: "Print a trace, one event on each line",
+		Long: `Print a trace, one event on each line. Each FILE is a trace, or a folder of traces.
+
+A line has the time, the process and track, the stream, type, kind and name, the location and the attributes.
+The second word is PID/TRACK, or rRANK:PID/TRACK@HOST for a rank. A process with no rank has @HOST only
+if its host is not that of the first line. A sample's line ends with its callers, as in "< solve < main".
+Each file's events are in order of time, except for those of devices and MPI's polls.
+Bytes that are not UTF-8 are escaped, or with --json replaced by U+FFFD.`,
 		Example: "  weft dump app.weft | less\n  weft dump --json app.weft | jq 'select(.kind == \"idle\")'",
 		Args:    needs("a trace file"),
 		RunE: func(_ *cobra.Command, paths []string) error {

@@ -114,9 +114,20 @@ func recordCommand() *cobra.Command {
 	var flags recordFlags
 	command := &cobra.Command{
 		Use:   "record [flags] -- COMMAND [ARGUMENT...]",
-		Short: "Record a program and its descendants",
-		Long: "Record a program and its descendants. Standard streams and signals are passed on,\n" +
-			"and weft exits as the program did (128+N for signal N).",
+		Short: "Record a program, and the processes that it starts",
+		Long: `Record a program, and the processes that it starts, in a trace file.
+Standard input, output and error, and signals, are passed on. weft's own messages go to standard error.
+Without -o the trace is COMMAND.weft, or COMMAND-2.weft and so on if that exists.
+
+Exit status: that of COMMAND, or 128+N if signal N ended it, even if the recording fails midway.
+It is 127 if COMMAND was not found, 126 if it could not be executed, and 125 if recording could not start.
+
+Environment:
+  CC                  the compiler that builds the probes on first use (default: cc)
+  WEFT_CFLAGS         more flags for that compiler
+  WEFT_CACHE          the folder in which built probes are kept (default: ~/.cache/weft)
+  WEFT_PROBES         a folder that "weft probes" filled, to use before any other
+  WEFT_CLOCK=system   read CLOCK_MONOTONIC instead of the CPU's counter`,
 		Example: "  weft record -- ./app input.txt\n  weft record -o job.weft -- sh job.sh\n  weft record --last 30s --max-size 1GiB -- ./server",
 		Args:    needs("a command to record"),
 		RunE:    func(_ *cobra.Command, args []string) error { return flags.record(args, nil) },
@@ -130,8 +141,11 @@ func runCommand() *cobra.Command {
 	var report reportFlags
 	var with withFlags
 	command := &cobra.Command{
-		Use:     "run [flags] -- COMMAND [ARGUMENT...]",
-		Short:   "Record a program, then print its report",
+		Use:   "run [flags] -- COMMAND [ARGUMENT...]",
+		Short: "Record a program, then print its report",
+		Long: `Record a program, then print its report. The trace is kept.
+This is "weft record" followed by "weft report", and takes the flags of both.
+See "weft record --help" for the exit status and the environment.`,
 		Example: "  weft run -- ./app input.txt\n  weft run --sample 999 -- ./short-program",
 		Args:    needs("a command to run"),
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -36,11 +36,11 @@ func (f *recordFlags) addTo(command *cobra.Command) {
 	flags.StringVarP(&f.options.Output, "output", "o", "", "write the trace to `FILE`, with %r, %h and %p for rank, host and PID (default: a new file named after the program)")
 	flags.StringVar(&f.maxSize, "max-size", "", "stop recording when the trace has this `SIZE`, such as 2GiB; with --last, drop the oldest events instead")
 	flags.StringVar(&f.last, "last", "", "keep only this `DURATION` at the end of the run, such as 30s")
-	flags.StringVar(&f.onFull, "on-full", "wait", "what a thread does when its buffer is full: `wait|drop`")
-	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer")
-	flags.StringVar(&f.sample, "sample", strconv.Itoa(capture.DefaultSampleHz), "samples of each thread's call stack in a second of its CPU time, up to 10000; off also leaves out scheduling: `HZ|off`")
+	flags.StringVar(&f.onFull, "on-full", "wait", "what a thread does when its buffer is full: `wait|drop`; waits and dropped events are reported")
+	flags.StringVar(&f.buffer, "buffer", "2MiB", "the `SIZE` of each thread's buffer, from 4KiB to 1GiB")
+	flags.StringVar(&f.sample, "sample", strconv.Itoa(capture.DefaultSampleHz), "call stack samples per second of a thread's CPU time, as `HZ|off`; at most 10000, and off also leaves out scheduling")
 	flags.StringSliceVar(&f.options.Only, "only", nil, "record only these streams or groups, a `LIST` such as ompt.tasks,mydb")
-	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out this `LIST` of streams or groups")
+	flags.StringSliceVar(&f.options.Exclude, "exclude", nil, "leave out these streams or groups, a `LIST` such as mpi,ompt.locks")
 	for _, option := range adapter.AllOptions() {
 		addOption(flags, option, option.Usage)
 	}

@@ -36,8 +36,8 @@ type reportFlags struct {
 func (f *reportFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object, with every view")
-	flags.StringVar(&f.html, "html", "", "write the report as one page to `FILE`")
-	flags.StringVar(&f.source, "source", "", "show on the page the source lines of each finding, from the files beneath `DIR`")
+	flags.StringVar(&f.html, "html", "", "write the report as one HTML page to `FILE`")
+	flags.StringVar(&f.source, "source", "", "with --html, show the source lines of each finding, from the files under `DIR`")
 	flags.StringSliceVar(&f.views, "view", nil, "print this `LIST` of views, or all: "+strings.Join(report.Views(), ", "))
 	flags.UintVar(&f.top, "top", 0, "show at most `N` rows of each list; 0 shows all (default: 10, 30 in a view, and all in JSON)")
 	f.selectionFlags.addTo(command)
@@ -171,6 +171,10 @@ func reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report [flags] FILE...",
 		Short: "Say what to fix, and where the time and memory went",
+		Long: `Say what to fix, and where the time and memory went.
+Each FILE is a trace, or a folder, which stands for the .weft files in and below it.
+All files are added up as one run, such as the ranks of a job.
+A truncated or damaged file is read as far as possible, and a note says what is missing.`,
 		Example: "  weft report app.weft\n  weft report --view threads,blame --from 2s app.weft\n" +
 			"  weft report --html app.html app.weft\n  weft report --json app.weft | jq '.findings[0]'",
 		Args: needs("a trace file"),

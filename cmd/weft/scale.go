@@ -28,9 +28,10 @@ func scaleCommand() *cobra.Command {
 	var f scaleFlags
 	command := &cobra.Command{
 		Use:   "scale [flags] RUN...",
-		Short: "Say how a program scales with threads or ranks, and what stops it",
-		Long: "Compare runs of one problem on different numbers of threads or ranks. Each RUN is a trace, or a folder\n" +
-			"with those of its ranks. They may come in any order, and repeats of a size count by their median.",
+		Short: "Say how a program scales with threads or ranks, and what limits it",
+		Long: `Compare runs of one problem on different numbers of threads or ranks.
+Each RUN is a trace, or a folder with the traces of its ranks. They may come in any order.
+Of several runs of one size, the median is used.`,
 		Example: "  weft scale 1.weft 2.weft 4.weft 8.weft\n  weft scale --html scaling.html ranks-16 ranks-32 ranks-64",
 		Args: func(_ *cobra.Command, paths []string) error {
 			if len(paths) < 2 {
@@ -42,10 +43,10 @@ func scaleCommand() *cobra.Command {
 		RunE:    func(_ *cobra.Command, paths []string) error { return failed(f.print(paths)) },
 	}
 	flags := command.Flags()
-	flags.BoolVar(&f.json, "json", false, "print one JSON object, with all that stops scaling")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object, with everything that limits scaling")
 	flags.StringVar(&f.html, "html", "", "write one page with plots to `FILE`")
 	flags.UintVar(&f.top, "top", summaryRows, "show at most `N` constructs and functions; 0 shows all")
-	flags.IntSliceVar(&f.threads, "threads", nil, "take this `LIST` for the threads per rank of each RUN, if the traces do not show them")
+	flags.IntSliceVar(&f.threads, "threads", nil, "a `LIST` of the threads per rank of each RUN, if the traces do not show them")
 	f.addTo(command)
 	command.MarkFlagsMutuallyExclusive("json", "html")
 	return command

@@ -22,17 +22,17 @@ type selectionFlags struct {
 // addForExportTo leaves out --within.
 func (f *selectionFlags) addForExportTo(command *cobra.Command) {
 	flags := command.Flags()
-	flags.Var((*moment)(&f.From), "from", "leave out what is before this `TIME` in the trace, such as 1.5s or 200ms")
-	flags.Var((*moment)(&f.To), "to", "leave out what is after this `TIME`")
-	flags.StringSliceVar(&f.Streams, "stream", nil, "take only this `LIST` of streams")
-	flags.StringArrayVar(&f.Names, "name", nil, "take only what has this `NAME`, in which * stands for any text; may be repeated")
+	flags.Var((*moment)(&f.From), "from", "start at this `TIME` in the trace, such as 1.5s or 200ms")
+	flags.Var((*moment)(&f.To), "to", "end at this `TIME`")
+	flags.StringSliceVar(&f.Streams, "stream", nil, "include only this `LIST` of streams, separated by commas")
+	flags.StringArrayVar(&f.Names, "name", nil, "include only what has this `NAME`, in which * matches any text; may be repeated")
 	f.ranks.addTo(command)
 }
 
 // addTo is for a command that reads through [selectionFlags.replayInto].
 func (f *selectionFlags) addTo(command *cobra.Command) {
 	f.addForExportTo(command)
-	command.Flags().StringVar(&f.within, "within", "", "take only the time in which a span of this `NAME` or FILE:LINE is open, on all threads; * stands for any text")
+	command.Flags().StringVar(&f.within, "within", "", "include only the time in which a span of this `NAME` or FILE:LINE is open, on all threads; * matches any text")
 }
 
 // check finds mistakes before any work is done.

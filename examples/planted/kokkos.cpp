@@ -1,4 +1,4 @@
-// Kokkos problems of known size, each with a mended twin. Run it on two threads.
+// Kokkos problems of known size, each with a fixed twin. Run it on two threads.
 #include "planted.h"
 #include <Kokkos_Core.hpp>
 
@@ -25,18 +25,18 @@ static void kernel(const char *label, long first, long second) {
     launch(label, 2, [=](int i) { work(i == 0 ? first : second); });
 }
 
-static long imbalance(int mended) {
+static long imbalance(int fixed) {
     for (int step = 0; step < 4; step++) {
         kernel("even", 20 * ms, 20 * ms);
-        kernel("imbalance", (mended ? 51 : 101) * ms, (mended ? 51 : 1) * ms);
+        kernel("imbalance", (fixed ? 51 : 101) * ms, (fixed ? 51 : 1) * ms);
     }
     return 4 * 50 * ms;
 }
 
-static long serial(int mended) {
+static long serial(int fixed) {
     kernel("even", 200 * ms, 200 * ms);
     Kokkos::Profiling::pushRegion("serial");
-    if (mended)
+    if (fixed)
         kernel("even", 150 * ms, 150 * ms);
     else
         work(300 * ms);
@@ -44,10 +44,10 @@ static long serial(int mended) {
     return 150 * ms;
 }
 
-static long outlier(int mended) {
+static long outlier(int fixed) {
     for (int step = 0; step < 20; step++) {
         Kokkos::Profiling::pushRegion("step");
-        long length = (step == 12 && !mended ? 320 : 20) * ms;
+        long length = (step == 12 && !fixed ? 320 : 20) * ms;
         kernel("outlier", length, length);
         Kokkos::Profiling::popRegion();
     }
@@ -55,37 +55,37 @@ static long outlier(int mended) {
 }
 
 // What launches and copies cost depends on the machine, so they are timed.
-static long tiny_kernels(int mended) {
+static long tiny_kernels(int fixed) {
     kernel("even", 200 * ms, 200 * ms);
     Field cells = field("cells", 200000);
     long start = now();
-    for (int step = 0; step < (mended ? 1 : 100000); step++)
-        launch("tiny_kernels", mended ? 200000 : 2, [=](int i) { cells(i + 2 * step) = 1; });
+    for (int step = 0; step < (fixed ? 1 : 100000); step++)
+        launch("tiny_kernels", fixed ? 200000 : 2, [=](int i) { cells(i + 2 * step) = 1; });
     return now() - start;
 }
 
-static long repeated_copy(int mended) {
+static long repeated_copy(int fixed) {
     kernel("even", 200 * ms, 200 * ms);
     Field table = field("table", 4 * MiB), copy = field("repeated_copy", 4 * MiB);
     Kokkos::deep_copy(table, 1);
     Kokkos::deep_copy(copy, table);
     long start = now();
-    for (int step = 0; step < (mended ? 0 : 300); step++)
+    for (int step = 0; step < (fixed ? 0 : 300); step++)
         Kokkos::deep_copy(copy, table);
     return now() - start;
 }
 
-static long leak(int mended) {
+static long leak(int fixed) {
     kernel("even", 200 * ms, 200 * ms);
     Field *kept = new Field(field("leak", 8 * MiB));
-    if (mended)
+    if (fixed)
         delete kept;
     return 8 * MiB;
 }
 
-static long churn(int mended) {
+static long churn(int fixed) {
     kernel("even", 200 * ms, 200 * ms);
-    for (int step = 0; step < (mended ? 1 : 100); step++)
+    for (int step = 0; step < (fixed ? 1 : 100); step++)
         field("churn", MiB)(0) = 1;
     return 100 * MiB;
 }

@@ -1,4 +1,4 @@
-/* MPI problems of known size, each with a mended twin. They run on two ranks or more, and the
+/* MPI problems of known size, each with a fixed twin. They run on two ranks or more, and the
  * chain on three or more. The rank that bears the cost prints it, as it measured it. */
 #include "planted.h"
 #include <mpi.h>
@@ -7,13 +7,13 @@ enum { STEPS = 4, TAG = 7 };
 
 static int rank;
 
-/* One rank works four times as long as the others, unless that is mended. */
-static void solve(int slow_rank, int mended) { work((rank == slow_rank && !mended ? 200 : 50) * ms); }
+/* One rank works four times as long as the others, unless that is fixed. */
+static void solve(int slow_rank, int fixed) { work((rank == slow_rank && !fixed ? 200 : 50) * ms); }
 
-static long late_sender(int mended) {
+static long late_sender(int fixed) {
     long waited = 0;
     for (int step = 0; step < STEPS; step++) {
-        solve(1, mended);
+        solve(1, fixed);
         int value = step;
         long begin = now();
         if (rank == 0)
@@ -25,10 +25,10 @@ static long late_sender(int mended) {
     return rank == 0 ? waited : NO_COST;
 }
 
-static long late_receiver(int mended) {
+static long late_receiver(int fixed) {
     long waited = 0;
     for (int step = 0; step < STEPS; step++) {
-        solve(1, mended);
+        solve(1, fixed);
         int value = step;
         long begin = now();
         if (rank == 0)
@@ -40,10 +40,10 @@ static long late_receiver(int mended) {
     return rank == 0 ? waited : NO_COST;
 }
 
-static long collective_wait(int mended) {
+static long collective_wait(int fixed) {
     long waited = 0;
     for (int step = 0; step < STEPS; step++) {
-        solve(1, mended);
+        solve(1, fixed);
         int sum;
         long begin = now();
         MPI_Allreduce(&step, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); // collective_wait
@@ -53,10 +53,10 @@ static long collective_wait(int mended) {
 }
 
 /* Rank 2 delays rank 0, which delays rank 1. */
-static long chain(int mended) {
+static long chain(int fixed) {
     long waited = 0;
     for (int step = 0; step < STEPS; step++) {
-        solve(2, mended);
+        solve(2, fixed);
         int value = step;
         long begin = now();
         if (rank == 2) {
@@ -80,10 +80,10 @@ static long cpu_time(void) {
 
 /* Each rank passes an array to itself, so that the cost does not depend on when another has a core.
  * Waiting for one is no part of the cost. */
-static long tiny_messages(int mended) {
+static long tiny_messages(int fixed) {
     enum { CELLS = 400 * 1000 };
     static double from[CELLS], to[CELLS];
-    int length = mended ? CELLS : 1;
+    int length = fixed ? CELLS : 1;
     long begin = cpu_time();
     for (int i = 0; i < CELLS && rank == 0; i += length)
         MPI_Sendrecv(from + i, length, MPI_DOUBLE, 0, TAG, to + i, length, MPI_DOUBLE, 0, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // tiny_messages
@@ -91,14 +91,14 @@ static long tiny_messages(int mended) {
 }
 
 /* Ranks 0 and 1 both receive before they send. This one has to be killed. */
-static long deadlock(int mended) {
+static long deadlock(int fixed) {
     int mine = rank, theirs, other = 1 - rank;
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0) {
         puts("ready");
         fflush(stdout);
     }
-    if (rank < 2 && mended) {
+    if (rank < 2 && fixed) {
         MPI_Sendrecv(&mine, 1, MPI_INT, other, TAG, &theirs, 1, MPI_INT, other, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else if (rank < 2) {
         MPI_Recv(&theirs, 1, MPI_INT, other, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // deadlock

@@ -1,54 +1,54 @@
-/* OpenMP problems of known size, on two threads, each with a mended twin. */
+/* OpenMP problems of known size, on two threads, each with a fixed twin. */
 #include "planted.h"
 #include <omp.h>
 
-static long imbalance(int mended) {
+static long imbalance(int fixed) {
     for (int step = 0; step < 4; step++) {
 #pragma omp parallel for // imbalance
         for (int i = 0; i < 2; i++)
-            work((mended ? 60 : i == 0 ? 100 : 20) * ms);
+            work((fixed ? 60 : i == 0 ? 100 : 20) * ms);
     }
     return 4 * 40 * ms;
 }
 
-static long contention(int mended) {
+static long contention(int fixed) {
 #pragma omp parallel
     for (int step = 0; step < 4; step++) {
-        work(mended ? 50 * ms : 0);
+        work(fixed ? 50 * ms : 0);
 #pragma omp critical // contention
-        if (!mended)
+        if (!fixed)
             work(50 * ms);
     }
     return 4 * 50 * ms;
 }
 
-static long serial(int mended) {
+static long serial(int fixed) {
 #pragma omp parallel // serial
-    work((mended ? 250 : 100) * ms);
-    if (!mended)
+    work((fixed ? 250 : 100) * ms);
+    if (!fixed)
         work(300 * ms);
 #pragma omp parallel
     work(100 * ms);
     return 150 * ms;
 }
 
-static long single(int mended) {
+static long single(int fixed) {
 #pragma omp parallel
     {
-        work((mended ? 250 : 100) * ms);
+        work((fixed ? 250 : 100) * ms);
 #pragma omp barrier
 #pragma omp single // single
-        if (!mended)
+        if (!fixed)
             work(300 * ms);
         work(50 * ms);
     }
     return 150 * ms;
 }
 
-static long outlier(int mended) {
+static long outlier(int fixed) {
     for (int step = 0; step < 20; step++) {
 #pragma omp parallel // outlier
-        work((step == 12 && !mended ? 320 : 20) * ms);
+        work((step == 12 && !fixed ? 320 : 20) * ms);
     }
     return 300 * ms;
 }
@@ -56,34 +56,34 @@ static long outlier(int mended) {
 static volatile int cells[2][64];
 
 /* What tiny work costs depends on the machine, so it is timed. The work itself is next to nothing. */
-static long tiny_regions(int mended) {
+static long tiny_regions(int fixed) {
 #pragma omp parallel
     work(200 * ms);
     long start = now();
-    for (int step = 0; step < (mended ? 1 : 100000); step++) {
+    for (int step = 0; step < (fixed ? 1 : 100000); step++) {
 #pragma omp parallel // tiny_regions
-        for (int i = 0; i < (mended ? 100000 : 1); i++)
+        for (int i = 0; i < (fixed ? 100000 : 1); i++)
             cells[omp_get_thread_num()][0]++;
     }
     return now() - start;
 }
 
-static long tiny_tasks(int mended) {
+static long tiny_tasks(int fixed) {
 #pragma omp parallel
     work(200 * ms);
     long start = now();
 #pragma omp parallel
 #pragma omp single
-    for (int step = 0; step < (mended ? 2 : 200000); step++) {
+    for (int step = 0; step < (fixed ? 2 : 200000); step++) {
 #pragma omp task // tiny_tasks
-        for (int i = 0; i < (mended ? 100000 : 1); i++)
+        for (int i = 0; i < (fixed ? 100000 : 1); i++)
             cells[omp_get_thread_num()][0]++;
     }
     return now() - start;
 }
 
-/* 400 ms of work, of which 300 must be done in turn. Mended, it is two chains of 200. */
-static long chain(int mended) {
+/* 400 ms of work, of which 300 must be done in turn. Fixed, it is two chains of 200. */
+static long chain(int fixed) {
 #pragma omp parallel
 #pragma omp single
     {
@@ -93,7 +93,7 @@ static long chain(int mended) {
         work(150 * ms);
 #pragma omp task depend(out : cells[1][0]) // aside
         work(100 * ms);
-#pragma omp task depend(in : cells[mended][0]) // last
+#pragma omp task depend(in : cells[fixed][0]) // last
         work(100 * ms);
     }
     return 100 * ms;

@@ -1,6 +1,6 @@
 /* What the planted programs share. Each is run as
  *
- *   PROGRAM PROBLEM [mended]
+ *   PROGRAM PROBLEM [fixed]
  *
  * and prints what the problem cost: nanoseconds of wall time, or bytes. Work is
  * played by sleeping, so that it takes as long on any machine. */
@@ -26,7 +26,7 @@ enum { NO_COST = -1 };
 
 struct problem {
     const char *name;
-    long (*run)(int mended);
+    long (*run)(int fixed);
 };
 
 /* The list ends with a null name. Returns the exit status. */
@@ -38,7 +38,7 @@ static int plant(const struct problem *problems, int argc, char **argv) {
                 printf("%ld\n", cost);
             return 0;
         }
-    fprintf(stderr, "usage: %s PROBLEM [mended], where PROBLEM is one of:", argv[0]);
+    fprintf(stderr, "usage: %s PROBLEM [fixed], where PROBLEM is one of:", argv[0]);
     for (const struct problem *p = problems; p->name; p++)
         fprintf(stderr, " %s", p->name);
     fprintf(stderr, "\n");

@@ -52,7 +52,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	}
 	r.ProcessTime = s.processTime(r, trace.StoppedEarly)
 	if trace.StoppedEarly {
-		r.Notes = append(r.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
+		r.Notes = append(r.Notes, "reading stopped soon after the window, so events, losses and overhead are counted only that far")
 	}
 
 	active, overlap := s.overlap(r.Window)
@@ -68,7 +68,7 @@ func (s *Summary) Result(trace recording.Summary, top int) *model.Result {
 	}
 	for _, row := range s.Rows.All {
 		if row.Threw && row.Selected {
-			r.Notes = append(r.Notes, row.Place().Label()+" threw or was cut short, so its time may take in what ran next; no finding rests on that")
+			r.Notes = append(r.Notes, row.Place().Label()+" threw an exception or was interrupted, so its time may include what ran next; no finding is based on it")
 		}
 	}
 	evidence := findings.Evidence{

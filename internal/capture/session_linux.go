@@ -66,7 +66,7 @@ func Open(request Request, to Destinations) (Session, error) {
 			return session, nil
 		}
 		request.Notes = append(request.Notes, "the recorder could not start apart from the job ("+err.Error()+
-			"), so killing the job would cut the trace short")
+			"), so killing the job would truncate the trace")
 	}
 	return openLocal(request, to)
 }

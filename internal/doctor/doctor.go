@@ -1,5 +1,5 @@
 // Package doctor says what can be traced on this machine, or of one program, and how
-// to mend what cannot. It tries things where it can, but never runs that program.
+// to fix what cannot. It tries things where it can, but never runs that program.
 // What it knows of each runtime comes from that runtime's adapter.
 package doctor
 

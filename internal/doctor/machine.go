@@ -61,9 +61,9 @@ func (l *lab) glibcVersion() string {
 func examineClock(e *adapter.Exam) {
 	switch {
 	case clock.Best() != clock.Counter:
-		e.Find(adapter.Limited, "clock", "CLOCK_MONOTONIC, which makes each event dearer: the kernel does not keep time by the CPU's counter (see /sys/devices/system/clocksource)")
+		e.Find(adapter.Limited, "clock", "CLOCK_MONOTONIC, which makes each event slower to record: the kernel does not keep time by the CPU's counter (see /sys/devices/system/clocksource)")
 	case e.Getenv("WEFT_CLOCK") == "system":
-		e.Find(adapter.Limited, "clock", "CLOCK_MONOTONIC, which makes each event dearer; unset WEFT_CLOCK to use the CPU's counter")
+		e.Find(adapter.Limited, "clock", "CLOCK_MONOTONIC, which makes each event slower to record; unset WEFT_CLOCK to use the CPU's counter")
 	default:
 		e.Find(adapter.Fine, "clock", "the CPU's counter")
 	}

@@ -78,14 +78,14 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 	used := examineRuntimes(e)
 	isNative := len(used) > 0
 	if isNative && !l.recordsNative {
-		e.Find(adapter.Broken, "probes", "it needs them; mend what failed above")
+		e.Find(adapter.Broken, "probes", "it needs them; fix what failed above")
 	}
 	examineLines(e, used)
 	switch {
 	case isGo && adapter.Mentions(ring.Variable)(e.Program) && l.recordsGo:
 		e.Find(adapter.Fine, "Go", "built by %s with weft %s", info.GoVersion, weftVersion(info))
 	case isGo && adapter.Mentions(ring.Variable)(e.Program):
-		e.Find(adapter.Broken, "Go", "it has weft, but nothing can be recorded; mend what failed above")
+		e.Find(adapter.Broken, "Go", "it has weft, but nothing can be recorded; fix what failed above")
 	case isNative:
 	case isGo:
 		e.Find(adapter.Undecided, "Go", "it does not import %s/xpti; %s", module, untold)
@@ -141,7 +141,7 @@ func examineFile(e *adapter.Exam) bool {
 	case bytes.HasPrefix(start, []byte("#!")):
 		e.Find(adapter.Undecided, "program", "%s is a script (%s); %s", e.Program, firstLine(start), untold)
 	case err != nil && bytes.HasPrefix(start, []byte(elf.ELFMAG)):
-		e.Find(adapter.Broken, "program", "%s is cut or damaged (%v); copy or build it again", e.Program, err)
+		e.Find(adapter.Broken, "program", "%s is truncated or damaged (%v); copy or build it again", e.Program, err)
 	case err != nil:
 		e.Find(adapter.Broken, "program", "%s is neither an ELF program nor a script with a #! line", e.Program)
 	case program.Machine != machines[runtime.GOARCH] || program.Class != elf.ELFCLASS64:

@@ -170,9 +170,9 @@ func (f Finding) Label() string {
 	}
 	switch {
 	case f.Places == 2:
-		return label + ", and 1 more place"
+		return label + ", and 1 more location"
 	case f.Places > 2:
-		return fmt.Sprintf("%s, and %d more places", label, f.Places-1)
+		return fmt.Sprintf("%s, and %d more locations", label, f.Places-1)
 	default:
 		return label
 	}

@@ -139,10 +139,10 @@ func TestACutOfAnUnfinishedTraceSaysSo(t *testing.T) {
 	require.NoError(t, os.WriteFile(s.path(trace), original[:len(original)-1], 0o644))
 	out := s.cut("--from", "1ms", "-o", "part.weft", trace)
 	require.Zero(t, out.status, out.stderr)
-	assert.Contains(t, out.stderr, "trace.weft: the file is cut short")
+	assert.Contains(t, out.stderr, "trace.weft: the file is truncated")
 	part := s.reportOf("part.weft")
 	assert.False(t, part.Complete)
 	assert.Equal(t, s.report().Spans, part.Spans)
 
-	assert.Regexp(t, "is after the end of the trace, .*; the file is cut short", s.cut("--from", "1h", "-o", "late.weft", trace).stderr)
+	assert.Regexp(t, "is after the end of the trace, .*; the file is truncated", s.cut("--from", "1h", "-o", "late.weft", trace).stderr)
 }

@@ -148,7 +148,7 @@ func TestDoctorOnOddPrograms(t *testing.T) {
 	s.assertDoctor("", []string{"no-such-program"}, 2, `weft: cannot examine no-such-program: .*PATH`)
 	s.assertDoctor("", []string{"./"}, 2, `weft: cannot examine ./: is a directory`)
 	s.assertDoctor("", append(executable("job", []byte("#!/bin/sh \x1b[2J\n")), "--its-flag"), 2, `UNKNOWN program .*is a script \(#!/bin/sh \\x1b\[2J\)`)
-	s.assertDoctor("", executable("cut", []byte("\x7fELF\x02")), 1, `FAIL +program .*cut or damaged`)
+	s.assertDoctor("", executable("cut", []byte("\x7fELF\x02")), 1, `FAIL +program .*truncated or damaged`)
 	s.assertDoctor("", executable("bare", []byte("true\n")), 1, `FAIL +program .*neither`)
 	require.NoError(t, syscall.Mkfifo(s.path("fifo"), 0o755))
 	s.assertDoctor("", []string{"./fifo"}, 2, `weft: cannot examine ./fifo: it is not a regular file`)

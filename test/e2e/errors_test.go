@@ -169,8 +169,8 @@ func TestACutFileIsReadUpToTheCut(t *testing.T) {
 			}
 		}
 		assert.NotEmpty(t, s.dump())
-		assert.Contains(t, s.weft("report", trace).stdout, "cut short at byte")
-		assert.Contains(t, s.weft("dump", trace).stderr, "cut short at byte")
+		assert.Contains(t, s.weft("report", trace).stdout, "truncated at byte")
+		assert.Contains(t, s.weft("dump", trace).stderr, "truncated at byte")
 	}
 	assert.Equal(t, 2000, previous, "only the seal was cut")
 }

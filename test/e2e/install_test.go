@@ -159,7 +159,7 @@ func TestProbesBesideTheExecutable(t *testing.T) {
 	const setUp = `rm -rf weft-probes; cp -r "$0" weft-probes; chown 0 weft; `
 	beside := `\nok +probes +` + s.path("weft-probes") + `\n`
 	passedOver := func(why string) string {
-		return `note +probes .*passed over: .*` + why + `.*\nok +probes +` + cached + `\n`
+		return `note +probes .*skipped: .*` + why + `.*\nok +probes +` + cached + `\n`
 	}
 	for spoil, want := range map[string]string{
 		"true":                                  beside,
@@ -170,7 +170,7 @@ func TestProbesBesideTheExecutable(t *testing.T) {
 		"echo amd64 0 >weft-probes/weft-probes": passedOver("another version of weft"),
 
 		"echo damaged >weft-probes/libweft-swap.so":         `FAIL +probes .*libweft-swap.so.*unpack this weft's archive again`,
-		"rm weft-probes/libweft.so; export WEFT_CACHE=cold": `FAIL +probes .*WEFT_PROBES.*passed over.*libweft.so: no such file`,
+		"rm weft-probes/libweft.so; export WEFT_CACHE=cold": `FAIL +probes .*WEFT_PROBES.*skipped.*libweft.so: no such file`,
 		"export WEFT_CFLAGS=-g":                             `FAIL +probes .*"no-such-cc".* was not found`,
 		`cp -r weft-probes named; export WEFT_PROBES=named`: `\nok +probes +` + s.path("named") + `\n`,
 	} {

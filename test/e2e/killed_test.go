@@ -195,8 +195,8 @@ func TestTheHeadingOfATruncatedFileCountsNoLosses(t *testing.T) {
 	require.NoError(t, syscall.Kill(-weft.Process.Pid, syscall.SIGKILL))
 	require.Error(t, weft.Wait())
 	text := s.weft("report", trace).stdout
-	assert.Contains(t, text, " notifications, an unknown number lost\n")
-	assert.Contains(t, text, "the file is cut short")
+	assert.Contains(t, text, " events, an unknown number lost\n")
+	assert.Contains(t, text, "the file is truncated")
 }
 
 func (s *shell) startWithMessages(args ...string) (weft *exec.Cmd, stderr *bytes.Buffer) {
@@ -211,7 +211,7 @@ func TestARecorderThatRunsOutOfMemoryLeavesTheStatusAlone(t *testing.T) {
 	s := newShell(t)
 	const script = `"$0" 7; until "$1" dump trace.weft 2>&1 | grep -q shutdown; do sleep 0.1; done; kill -KILL $recorder; "$0" 100000; exit 5`
 	out := s.record("sh", "-c", findRecorder+script, s.compile("gcc", "regions.c"), weftPath)
-	const message = "weft: the trace in trace.weft is cut short: the recorder died (signal: killed); what it had written can be read\n"
+	const message = "weft: the trace in trace.weft is truncated: the recorder died (signal: killed); what it had written can be read\n"
 	assert.Equal(t, outcome{"14\n200000\n", message, 5}, out)
 	assert.Equal(t, 7, s.report().count("parallel"))
 }

@@ -139,7 +139,7 @@ func TestEveryStreamInPart(t *testing.T) {
 		record()
 		whole, all := s.read(trace), s.wholeReport().Notifications
 		s.write(trace, whole[:len(whole)*2/3])
-		s.assertEveryReaderSays("cut short at byte")
+		s.assertEveryReaderSays("truncated at byte")
 		s.dump()
 		whole[len(whole)/2] ^= 1
 		s.write(trace, whole)

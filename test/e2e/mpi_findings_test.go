@@ -75,7 +75,7 @@ func TestPlantedWaitsInMPI(t *testing.T) {
 				assert.True(t, slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Line == line }), "%+v", findings)
 			})
 			s.inSomeRun(func(t assert.TestingT) {
-				findings, _ := s.findingsOfPlanted(c.ranks, program, c.problem, "mended")
+				findings, _ := s.findingsOfPlanted(c.ranks, program, c.problem, "fixed")
 				assert.Empty(t, findings, c.problem)
 			})
 		}
@@ -93,7 +93,7 @@ func TestPlantedTinyMessages(t *testing.T) {
 				assert.InEpsilon(t, measured, float64(findings[0].Cost), 0.5)
 			}
 		})
-		findings, _ := s.findingsOfPlanted(1, program, "tiny_messages", "mended")
+		findings, _ := s.findingsOfPlanted(1, program, "tiny_messages", "fixed")
 		assert.Empty(s, findings)
 	})
 }
@@ -126,7 +126,7 @@ func TestAPlantedDeadlock(t *testing.T) {
 		assert.Subset(s, []string{"MPI_Finalize for 0-1"}, where[2:], "a library may let rank 2 go")
 		assert.Equal(s, s.lineOf(plantedMPI, "deadlock"), c.Stuck[0].Call.Line)
 
-		require.Zero(s, s.recordJob(3, program, "deadlock", "mended").status)
+		require.Zero(s, s.recordJob(3, program, "deadlock", "fixed").status)
 		assert.Nil(s, s.wholeReport().Communication.Ending)
 	})
 }

@@ -92,7 +92,7 @@ func TestRunPrintsTheReportAfterTheProgramsOutput(t *testing.T) {
 	assert.Equal(t, "weft: the trace is in regions.weft\n", out.stderr)
 	require.NoError(t, os.Rename(s.path("regions.weft"), s.path(trace)))
 	assert.Len(t, s.dump(), 250)
-	assert.Regexp(t, fmt.Sprintf(`^20\n.* wall time, %d notifications, 0 lost\n`, len(s.dumpWithSamples())), out.stdout)
+	assert.Regexp(t, fmt.Sprintf(`^20\n.* wall time, %d events, 0 lost\n`, len(s.dumpWithSamples())), out.stdout)
 	assert.Regexp(t, `(?m) 10 .*%  ompt/parallel +regions.c:8 +main$`, out.stdout)
 }
 

@@ -73,7 +73,7 @@ func TestCachesThatAreUnfit(t *testing.T) {
 	}
 
 	for spoil, want := range map[string]string{
-		"chmod 777 cache; rm -r tmp/weft-0/*; export CC=absent":                                                                                 `"absent".* was not found.*passed over.*other users can write .*/cache`,
+		"chmod 777 cache; rm -r tmp/weft-0/*; export CC=absent":                                                                                 `"absent".* was not found.*skipped.*other users can write .*/cache`,
 		"chown 1234 cache tmp/weft-0; freeze noexec /var/tmp; mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp; export WEFT_CFLAGS=-DNEW": "cache belongs to another user.*mounted noexec.*set WEFT_CACHE.*WEFT_PROBES",
 		"mv cache/* built; chmod 666 built/libweft.so; export WEFT_PROBES=built":                                                                "anyone can write .*libweft.so",
 		"mv cache/* built; freeze noexec built; export WEFT_PROBES=built":                                                                       "mounted noexec",

@@ -173,7 +173,7 @@ func TestADiskThatFillsKeepsWhatFitted(t *testing.T) {
 	out := s.withMounts(`mkdir small; mount -t tmpfs -o size=64k disk small`, `"$@"; status=$?; cp small/trace.weft .; exit $status`,
 		weftPath, "record", "-o", "small/"+trace, "--buffer", "64KiB", s.crowd(), "floods", "100000")
 	require.Equal(t, 400_000, s.raised(out))
-	assert.Contains(t, out.stderr, "is cut short: no space left on device")
+	assert.Contains(t, out.stderr, "is truncated: no space left on device")
 	assert.Len(t, s.read(trace), 64<<10)
 	assert.False(t, s.report().Complete)
 	assert.Greater(t, s.marks(), 1000)

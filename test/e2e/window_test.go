@@ -31,7 +31,7 @@ func TestStoppingAfterAWindowChangesNothingInIt(t *testing.T) {
 		want, got := unstopped.Result(summary), s.reportOf("--to", to.String(), trace)
 
 		assert.Less(t, got.Notifications, want.Notifications)
-		assert.Contains(t, got.Notes, "reading stopped soon after the window, so notifications, losses and overhead are counted only that far")
+		assert.Contains(t, got.Notes, "reading stopped soon after the window, so events, losses and overhead are counted only that far")
 		assert.GreaterOrEqual(t, got.ProcessTime, to)
 		assert.Less(t, got.ProcessTime, got.Wall)
 		for i := range want.Spans {

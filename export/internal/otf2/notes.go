@@ -63,7 +63,7 @@ func (t *tally) notes() (notes []string) {
 	count(t.edges, "edges of task graphs that are left out, since OTF2 has none")
 	count(t.delayed, "events that were out of order on their location, and have the time of the one before")
 	count(t.lostAttributes, "attributes that are left out, since their event has too many")
-	count(t.cutTexts, fmt.Sprintf("texts that are cut to %d KiB", wire.LongestText>>10))
+	count(t.cutTexts, fmt.Sprintf("texts that are truncated to %d KiB", wire.LongestText>>10))
 	return notes
 }
 

@@ -114,7 +114,7 @@ func imbalanceRemedy(t teams.Team) string {
 	case iterations > 0 && advice.UnevenLoop != nil:
 		return advice.UnevenLoop(chunkOf(iterations, eachRun, t.Threads))
 	default:
-		return cmp.Or(advice.Imbalance, "share the work evenly: cut it into more pieces than there are workers, and hand them out on demand")
+		return cmp.Or(advice.Imbalance, "share the work evenly: split it into more pieces than there are workers, and hand them out on demand")
 	}
 }
 

@@ -161,11 +161,11 @@ func (j *judge) whyUncovered(l *loss) string {
 	case l.Cause == model.LossTracing:
 		return "went to waits for the recorder"
 	case j.isNarrowed() && (l.Cause == model.LossUnmeasured || l.Cause == model.LossUnexplained):
-		return "has no cause and place in the spans that the report is narrowed to"
+		return "has no cause and location in the spans that the report is narrowed to"
 	case l.Cause == model.LossUnmeasured:
 		return "stands for the part of the run that efficiency is not measured on, such as launch and exit"
 	case l.Cause == model.LossUnexplained, l.Row == nil && l.Cause != model.LossCrowding:
-		return "has no cause and place that the trace shows"
+		return "has no cause and location that the trace shows"
 	case l.Period == model.PeriodStartup:
 		return "is a short start-up"
 	default:

@@ -99,7 +99,7 @@ func (j *judge) addSpread(group []*loss) {
 		message, remedy = "threads waited while locks were held", contentionRemedy(lead.Row.Place())
 	case model.LossNarrowTeam:
 		message = fmt.Sprintf("teams had fewer threads than the widest, which had %d", j.Efficiency.Threads)
-		remedy = cmp.Or(advice.NarrowTeam, "cut this work into as many pieces as there are threads")
+		remedy = cmp.Or(advice.NarrowTeam, "split this work into as many pieces as there are threads")
 	case model.LossForkJoin:
 		message = "time passed between the start of a team and its work, and between that and its end"
 		remedy = cmp.Or(advice.ForkJoin, "start workers once and keep them, or give them more work at a time")

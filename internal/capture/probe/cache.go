@@ -120,7 +120,7 @@ func inFirstCache(use func(root string) (string, error)) (string, error) {
 		}
 		_, isCompilers := errors.AsType[compilerError](err)
 		if isCompilers && len(reasons) > 0 { // the user may have built them there
-			return "", fmt.Errorf("%w; a cache was passed over because %s", err, strings.Join(reasons, ", and another because "))
+			return "", fmt.Errorf("%w; a cache was skipped because %s", err, strings.Join(reasons, ", and another because "))
 		}
 		if err == nil || isCompilers {
 			return path, err

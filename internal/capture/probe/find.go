@@ -82,7 +82,7 @@ func shipped(wanted contents) (string, error) {
 		return "", nil
 	}
 	if err := cmp.Or(checkInstalledWith(self, dir), checkLoadable(dir), wanted.check(dir)); err != nil {
-		return "", fmt.Errorf("the probes in %s were passed over: %w", dir, err)
+		return "", fmt.Errorf("the probes in %s were skipped: %w", dir, err)
 	}
 	return dir, nil
 }

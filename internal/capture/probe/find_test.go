@@ -77,13 +77,13 @@ func TestProbesBesideTheExecutable(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, cached, folder.Dir, spoil)
 		assert.Equal(t, Cache, folder.Origin, spoil)
-		assert.Regexp(t, "were passed over: .*"+want, folder.PassedOver, spoil)
+		assert.Regexp(t, "were skipped: .*"+want, folder.PassedOver, spoil)
 	}
 
 	t.Setenv("CC", "no-such-cc")
 	t.Setenv("WEFT_CACHE", t.TempDir())
 	_, err = find("rm libweft.so")
-	assert.Regexp(t, "was not found.*were passed over", err)
+	assert.Regexp(t, "was not found.*were skipped", err)
 
 	t.Setenv("WEFT_CFLAGS", "-g")
 	_, err = find("")
@@ -119,7 +119,7 @@ func TestOnlyACacheThatNoOtherUserCanChangeIsUsed(t *testing.T) {
 			t.Setenv("WEFT_CACHE", filepath.Join(dir, test.cache))
 			found, err := Cached(nil)
 			if test.refusal != "" {
-				assert.Regexp(t, "was not found.*a cache was passed over because .*"+test.refusal, err)
+				assert.Regexp(t, "was not found.*a cache was skipped because .*"+test.refusal, err)
 				return
 			}
 			require.NoError(t, err)

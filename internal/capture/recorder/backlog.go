@@ -95,5 +95,5 @@ func (r *Recorder) abandon() error {
 		}
 	}
 	missing, stuckFor := r.writer.unwritten.events.Load(), r.writer.out.stuckFor().Round(time.Second)
-	return fmt.Errorf("%w: it has taken nothing for %v, so the trace is cut short, and lacks up to %d events", ErrStuck, stuckFor, missing)
+	return fmt.Errorf("%w: it has taken nothing for %v, so the trace is truncated, and lacks up to %d events", ErrStuck, stuckFor, missing)
 }

@@ -131,7 +131,7 @@ func (s *Server) receive(connection int) (done bool) {
 		}
 	}
 	if err != nil {
-		s.note(fmt.Sprintf("events are missing, because the recorder could not map a ring: %v", err))
+		s.note(fmt.Sprintf("events are missing, because the recorder could not map a buffer: %v", err))
 	}
 	if file != nil {
 		file.Close()

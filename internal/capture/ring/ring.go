@@ -63,7 +63,7 @@ func headerOf(bytes []byte) *header { return (*header)(unsafe.Pointer(&bytes[0])
 
 func checkSize(bytes int) error {
 	if size := bytes - HeaderSize; size < 64 || bits.OnesCount(uint(size)) != 1 {
-		return fmt.Errorf("a ring cannot be %d bytes long", bytes)
+		return fmt.Errorf("a buffer cannot be %d bytes long", bytes)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ const DefaultBytes = 2 << 20
 // also read by internal/capture/probe/runtime/recorder.c.
 const Variable = "WEFT_RECORDER"
 
-// These hold the streams to record and to leave out, parted by commas.
+// These hold the streams to record and to leave out, separated by commas.
 const (
 	OnlyVariable    = "WEFT_ONLY"
 	ExcludeVariable = "WEFT_EXCLUDE"

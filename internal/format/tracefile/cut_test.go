@@ -186,7 +186,7 @@ func TestACutKeepsOnlyTheDamageInItsWindow(t *testing.T) {
 
 	unfinished := file[:starts[8]-1]
 	end := contentOf(t, cut(t, unfinished, 6500, 0))
-	assert.Contains(t, end.Damage(), "cut short")
+	assert.Contains(t, end.Damage(), "truncated")
 	assert.Len(t, end.events, 2*steadyEvents)
 	middle := contentOf(t, cut(t, file[:starts[7]], 6500, 6600))
 	assert.Empty(t, middle.Damage())

@@ -30,7 +30,7 @@ type Skipper interface {
 // with the length of the trace.
 type Reader struct {
 	// Start is the wall time that the file's times count from. It is zero if
-	// the header is cut or damaged.
+	// the header is truncated or damaged.
 	Start time.Time
 	// Skipped is how much of the run came before Start, in a file that holds only its end,
 	// and Discarded the events of that time.
@@ -155,9 +155,9 @@ func (r *Reader) End() int64 { return max(r.merger.now, r.merger.skippedUntil) }
 func (r *Reader) Damage() string {
 	switch s := r.scanner; {
 	case !r.sealed && (s.skipped == 0 || s.firstAt+s.skipped == s.offset):
-		return fmt.Sprintf("the file is cut short at byte %d; it was read up to the last whole block", s.offset)
+		return fmt.Sprintf("the file is truncated at byte %d; it was read up to the last whole block", s.offset)
 	case !r.sealed:
-		return fmt.Sprintf("the file is damaged from byte %d and cut short at byte %d; all whole blocks were read", s.firstAt, s.offset)
+		return fmt.Sprintf("the file is damaged from byte %d and truncated at byte %d; all whole blocks were read", s.firstAt, s.offset)
 	case s.skipped > 0:
 		return fmt.Sprintf("the file is damaged: %d bytes were skipped, the first at byte %d; the rest was read", s.skipped, s.firstAt)
 	case r.missing || r.merger.malformed:

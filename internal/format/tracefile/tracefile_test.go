@@ -133,7 +133,7 @@ func TestACutAtAnyByteLosesOnlyWhatFollows(t *testing.T) {
 		whole, _ := slices.BinarySearch(s.ends, size+1)
 		got, r := read(t, s.file[:size])
 		require.Equal(t, merged(s.blocks[:whole]), got.entries, size)
-		require.Contains(t, r.Damage(), fmt.Sprint("cut short at byte ", size))
+		require.Contains(t, r.Damage(), fmt.Sprint("truncated at byte ", size))
 	}
 }
 

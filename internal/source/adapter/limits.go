@@ -51,5 +51,5 @@ const MaxAttrs = 1 << 12
 
 // NoteAttrs tells the reader that one had more.
 func (r *Replay) NoteAttrs() {
-	r.Note("some notifications have more than 4096 attributes, and those after that are left out")
+	r.Note("some events have more than 4096 attributes, and those after that are left out")
 }

@@ -74,7 +74,7 @@ var SwitchOff = stream.Must(stream.Must(stream.NewVendor(ownStream)).Kind("switc
 // switchOff closes the spans whose ends may now go unrecorded.
 func (d *decoder) switchOff(off goprobe.Point) {
 	g := &d.goroutine
-	g.Note("the program switched off " + cmp.Or(off.Stream, "all streams") + " for a time, wholly or in part; what it raised then is not in the trace")
+	g.Note("the program switched off " + cmp.Or(off.Stream, "all streams") + " for a time, wholly or in part; its events from that time are not in the trace")
 	d.ended.Forget()
 	offType, _ := localType(off) // 0 closes more, and no fewer
 	for s := range d.stack.All() {

@@ -76,7 +76,7 @@ func cutText(quoted []byte, most int) []byte {
 	_ = json.Unmarshal(quoted, &text) // it was just encoded
 	// JSON takes up to six bytes for one of the text.
 	kept := int(int64(most) * int64(len(text)) / int64(len(quoted)))
-	gap := fmt.Sprintf(" [cut to fit the page, #%08x] ", crc32.ChecksumIEEE(quoted))
+	gap := fmt.Sprintf(" [truncated to fit the page, #%08x] ", crc32.ChecksumIEEE(quoted))
 	cut, _ := json.Marshal(strings.ToValidUTF8(text[:kept*2/3]+gap+text[len(text)-kept/3:], "")) // a string cannot fail
 	if len(cut) >= len(quoted) {
 		return quoted

@@ -34,7 +34,7 @@ func readSources(dir string, findings []model.Finding) ([]*source, error) {
 		switch {
 		case f.Place == model.Place{}:
 		case f.File == "" || f.Line <= 0:
-			sources[i] = &source{Missing: "the trace has no line for this place"}
+			sources[i] = &source{Missing: "the trace has no line for this location"}
 		case i >= maxSources:
 			sources[i] = &source{Missing: fmt.Sprintf("only the first %d findings have it", maxSources)}
 		default:

@@ -34,7 +34,7 @@ func (s series) mismatch(results []model.ScaledRun) (notes []string) {
 			s.largest().size(), units.Percent(last.Speedup)))
 	}
 	if s[0].Selection.To > 0 {
-		notes = append(notes, "--to cuts each run at another point of its work; --within takes the same part of each")
+		notes = append(notes, "--to stops each run at a different point of its work; --within takes the same part of each")
 	}
 	return notes
 }
@@ -98,7 +98,7 @@ func (s series) notes() (notes []string) {
 	for _, r := range s {
 		notes = append(notes, r.notes()...)
 	}
-	note("no runtime told of the threads, so the busy ones were counted: %s; --threads sets them", s.where(func(r *run) bool { return r.isEstimated }))
+	note("no runtime reported its threads, so the busy ones were counted: %s; --threads sets them", s.where(func(r *run) bool { return r.isEstimated }))
 	if s[0].isSampled() != s.largest().isSampled() {
 		note("functions are not compared, since there are no samples on %s", s.where(func(r *run) bool { return !r.isSampled() }))
 	}

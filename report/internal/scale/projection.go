@@ -107,7 +107,7 @@ func (s series) doubtsOfFit(p model.Projection) (caveats []string) {
 	case p.HeldOutError == nil:
 		caveats = append(caveats, "Amdahl's law fits any two sizes, so nothing checks it: take this as a best case, and run a third size")
 	case math.Abs(*p.HeldOutError) > mostError:
-		caveats = append(caveats, "the smaller sizes did not foretell the largest, so expect a larger error beyond it")
+		caveats = append(caveats, "the smaller sizes did not predict the largest, so expect a larger error beyond it")
 	}
 	varies := func(r *run) bool {
 		return r.repeats[len(r.repeats)-1].Window-r.repeats[0].Window > times(r.Window, mostError)

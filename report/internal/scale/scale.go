@@ -30,7 +30,7 @@ type run struct {
 	ranks, threads int
 	// ranksRead is how many ranks the result adds up.
 	ranksRead int
-	// isEstimated says that no runtime told of the threads.
+	// isEstimated says that no runtime reported its threads.
 	isEstimated bool
 	// repeats has all the runs of its size, the fastest first.
 	repeats []*run

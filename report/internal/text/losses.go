@@ -50,7 +50,7 @@ func (p *printer) losses(r *model.Result) {
 		p.line("Losses: none are known, since no threads or ranks shared work")
 		return
 	}
-	p.line("Losses: all the time that was lost, each part with one cause and one place")
+	p.line("Losses: all the time that was lost, each part with one cause and one location")
 	p.efficiency(r)
 	table(p, "COST SHARE | CAUSE WHERE NAME", r.Losses, func(l model.Loss) []string {
 		name := p.name(l.Title())

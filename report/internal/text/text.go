@@ -100,7 +100,7 @@ func Write(w io.Writer, r *model.Result, top int, names []string) error {
 // Heading returns the lines that say what a report covers, and how far to trust it.
 // They are not escaped.
 func Heading(r *model.Result) []string {
-	lines := []string{fmt.Sprintf("%s wall time, %d notifications, %s", units.Duration(r.Wall), r.Notifications, losses(r))}
+	lines := []string{fmt.Sprintf("%s wall time, %d events, %s", units.Duration(r.Wall), r.Notifications, losses(r))}
 	lines = append(lines, overhead(r)...)
 	if lacksScheduling(r) && slices.ContainsFunc(r.Findings, costsTime) {
 		lines[len(lines)-1] += "; waits for a CPU are unseen"

@@ -16,13 +16,13 @@ import (
 func damageOf(summary *recording.Summary) string {
 	switch {
 	case !summary.Complete:
-		return "the trace is cut or damaged"
+		return "the trace is truncated or damaged"
 	case summary.Unfinished:
 		return "the recording ended before the program did"
 	case summary.Skipped > 0:
 		return "the trace holds only the end of the run"
 	case summary.Exit != nil && summary.Exit.Status > 128: // a signal, perhaps by way of a shell
-		return "the command was cut short, with " + strconv.Quote(summary.Exit.String())
+		return "the command ended early, with " + strconv.Quote(summary.Exit.String())
 	case summary.Lost > 0:
 		return fmt.Sprintf("the trace lost %d events", summary.Lost)
 	default:

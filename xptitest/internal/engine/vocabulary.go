@@ -92,7 +92,7 @@ func (v *vocabulary) checkRule(r *Rule) error {
 	}
 	for _, m := range r.subjects() {
 		if len(r.Listen)+len(r.Ignore) > 0 && !v.mayHear(r, m) {
-			return located(m.Source, fmt.Errorf("the rule does not listen to anything that could match %v", m))
+			return located(m.Source, fmt.Errorf("the rule does not subscribe to anything that could match %v", m))
 		}
 	}
 	return nil

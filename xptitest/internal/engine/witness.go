@@ -74,7 +74,7 @@ func (t *Test) couldPass(v metadata.Value) bool {
 // doubt says why it means nothing that m matched no event, if it does not.
 func (w *witness) doubt(m *Matcher) string {
 	if w.unplaced && !w.placed {
-		return fmt.Sprintf("no event of the sort of %v has such a place: a file needs -g, and a module is given only without one", m)
+		return fmt.Sprintf("no event of the sort of %v has such a location: a file needs -g, and a module is given only without one", m)
 	}
 	namesSort := m.has(Kind) || w.ofLibrary && m.has(Name)
 	for i, c := range m.Conditions {

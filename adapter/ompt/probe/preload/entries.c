@@ -6,7 +6,7 @@
  *
  *   BY_BODY         the module of the function that it is given
  *   OUTLINED        the same, and libomp's tool is told of that function. This one is no jump.
- *   TASK            OUTLINED, and --libomp may mend its flags
+ *   TASK            OUTLINED, and --libomp may fix its flags
  *   COMBINED        OUTLINED and OPENS, for a region whose body closes a loop or sections
  *   SPLIT           OUTLINED and OPENS, for a region that another call ends
  *   SPLIT_COMBINED  both of those

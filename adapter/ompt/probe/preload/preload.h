@@ -133,7 +133,7 @@ extern atomic_bool has_opened_globally;
 const struct gomp_probe *load_probe(void);
 
 /* Only libweft-swap.so has these. The first returns the runtime that a module gets in place
- * of its own, which may be that. The second mends the flags of a task. */
+ * of its own, which may be that. The second fixes the flags of a task. */
 __attribute__((weak)) const struct gomp_runtime *swap_runtime(const struct gomp_runtime *own, const void *module);
 __attribute__((weak)) unsigned swap_task_flags(unsigned flags, void **depend);
 
