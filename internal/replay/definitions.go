@@ -15,7 +15,9 @@ import (
 func (p *player) Define(number uint32, r *record.Record) {
 	switch id := uint32(r.Arg(0)); r.Kind() {
 	case record.Note:
-		p.tally.note(string(r.Blob))
+		if !r.IsForOlderReaders() {
+			p.tally.note(string(r.Blob))
+		}
 	case record.Only:
 		addFilter(&p.tally.only, string(r.Blob))
 	case record.Exclude:

@@ -111,7 +111,8 @@ type writer struct {
 	follower  io.Writer // may be nil
 	samples   sampler.Encoder
 	share     share
-	queued    chan struct{} // has room for one; is sent to after the queue
+	noted     record.Additions // in the current generation
+	queued    chan struct{}    // has room for one; is sent to after the queue
 }
 
 // releaseAfter is how long debug information stays in memory after a site has needed it.
@@ -156,6 +157,7 @@ func (w *writer) run(header []byte, queue <-chan *generation) error {
 				g.own = append(g.own, &definition{kind: record.Note, text: noRoomNote})
 			}
 			w.addSamples(g, queue)
+			w.noteAdditions(g)
 			g.earlier = unsealed
 			buffer = g.append(buffer[:0])
 			unsealed = g.unsealed

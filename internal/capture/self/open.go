@@ -219,9 +219,7 @@ func (o *openSpans) appendGeneration(out []byte, number uint32, at time.Duration
 	if o.processNumber != 0 {
 		blocks = appendBlocks(blocks, tracefile.Block{Type: tracefile.Definitions, Process: o.processNumber}, definitions)
 	}
-	if o.wasFull {
-		blocks = appendBlocks(blocks, tracefile.Block{Type: tracefile.Definitions}, []record.Record{definition(record.Note, 0, []byte(fullNote))})
-	}
+	blocks = appendBlocks(blocks, tracefile.Block{Type: tracefile.Definitions}, o.notes())
 	blocks = appendBlocks(blocks, tracefile.Block{Type: tracefile.Records, Process: o.processNumber, Track: openTrack}, records)
 	blocks = append(blocks, tracefile.Block{Type: tracefile.Seal, Sequence: uint32(len(blocks)), First: int64(at), Last: int64(at)})
 	for _, b := range blocks {
@@ -229,6 +227,18 @@ func (o *openSpans) appendGeneration(out []byte, number uint32, at time.Duration
 		out = b.Append(out)
 	}
 	return out
+}
+
+func (o *openSpans) notes() (notes []record.Record) {
+	if o.wasFull {
+		notes = append(notes, definition(record.Note, 0, []byte(fullNote)))
+	}
+	if len(o.latest) > 0 {
+		for addition := range goprobe.StillOpen.Additions().All() {
+			notes = append(notes, definition(record.Note, addition.Revision, []byte(addition.Note())))
+		}
+	}
+	return notes
 }
 
 func definition(kind record.Kind, id uint32, text []byte) record.Record {

@@ -43,7 +43,7 @@ const (
 	Process Kind = 0x10 // PID, and perhaps 1 + rank and ranks; name NUL host
 	String  Kind = 0x11 // ID; text
 	Site    Kind = 0x12 // ID, line, offset; function NUL file NUL module
-	Note    Kind = 0x13 // ; text
+	Note    Kind = 0x13 // 0, or the revision from which readers leave it out; text
 	Only    Kind = 0x14 // ; a stream or group
 	Exclude Kind = 0x15 // likewise
 	Exit    Kind = 0x16 // status; the name of the signal, if one ended the command

@@ -68,6 +68,8 @@ type Block struct {
 	Sequence    uint32 // counts the blocks of a track from 0
 	First, Last int64  // the time range
 	Body        []byte
+
+	Additions record.Additions // that its records use. An Encoder sets it; it is not stored
 }
 
 func (b *Block) isSeal() bool { return b.Type == Seal || b.Type == FinalSeal }

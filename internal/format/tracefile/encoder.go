@@ -37,6 +37,7 @@ type Encoder struct {
 
 	slots       *[1 << slotBits]slot
 	shapes      int
+	additions   record.Additions
 	previous    []uint64
 	times, rest []byte
 	packed      []byte
@@ -111,6 +112,7 @@ func (e *Encoder) addShape(s *slot, h record.Header) {
 	e.previous = append(e.previous, make([]uint64, h.Args())...)
 	e.rest = binary.AppendUvarint(e.rest, uint64(h))
 	e.use(h.Site())
+	e.additions |= h.Kind().Additions()
 }
 
 // runWords bounds a run, so that room for the worst case can be made beforehand.
@@ -197,6 +199,8 @@ func (e *Encoder) Finish(b Block) Block {
 		e.packed = packLoosely(e.rest, least)
 	}
 	b.First, b.Last = e.first, e.last
+	b.Additions = e.additions
+	e.additions = 0
 	b.Body = slices.Concat(binary.AppendUvarint(nil, uint64(len(e.times))), e.times, e.packed)
 	clear(e.slots[:])
 	e.shapes, e.previous, e.times, e.rest, e.count = 0, e.previous[:0], e.times[:0], e.rest[:0], 0
