@@ -63,42 +63,56 @@ func (s *suite) dispatcher() error {
 	return s.header(probes)
 }
 
+// header sets a recorded scope beside its floor, which the same program measures in turns with it.
 func (s *suite) header(probes string) error {
 	program, err := s.compile("gcc", "header", "-I", probes, "native/header.c")
 	if err != nil {
 		return err
 	}
-	const scopes = 500_000
-	got, err := s.takeTurns(1,
-		func(int) (sample, error) { return reported(exec.Command(program, "50000000")) },
-		func(int) (sample, error) {
-			return s.reportedRecorded(exec.Command(program, strconv.Itoa(scopes)), recording.Options{}, stream.RegionEnd, stream.KindAlgorithm, scopes)
-		})
-	if err != nil {
-		return err
-	}
-	for i, work := range []string{"weft.h scope, unheard", "weft.h scope, recorded"} {
-		var ns []float64
-		for _, one := range got[i] {
-			ns = append(ns, one.ns)
+	const scopes, mostTimesTheFloor = 2_000_000, 1.4
+	var unheard []float64
+	var recorded, floor series
+	for range s.rounds {
+		alone, err := reported(exec.Command(program, strconv.Itoa(scopes)))
+		if err != nil {
+			return err
 		}
-		s.table = append(s.table, row{work: work, threads: "1", unit: "ns", weft: median(ns)})
+		output, err := s.recordedOutput(exec.Command(program, strconv.Itoa(scopes)), recording.Options{}, stream.RegionEnd, stream.KindAlgorithm, scopes)
+		if err != nil {
+			return err
+		}
+		var scope, reads sample
+		if _, err := fmt.Sscan(output, &scope.ns, &scope.allocs, &reads.ns); err != nil {
+			return err
+		}
+		unheard, recorded, floor = append(unheard, alone.ns), append(recorded, scope), append(floor, reads)
 	}
+	s.table = append(s.table, row{work: "weft.h scope, unheard", threads: "1", unit: "ns", weft: median(unheard)})
+	s.table.add("weft.h scope, recorded", 1, recorded, "two reads of the counter", floor, mostTimesTheFloor)
 	return nil
 }
 
-// reportedRecorded records a program that prints its own sample. It fails unless the
-// trace is whole, and has so many real notifications of a type and a kind.
+// reportedRecorded is recordedOutput for a program that prints its own sample.
 func (s *suite) reportedRecorded(cmd *exec.Cmd, options recording.Options, t stream.Type, kind stream.Kind, want int) (got sample, err error) {
+	output, err := s.recordedOutput(cmd, options, t, kind, want)
+	if err == nil {
+		_, err = fmt.Sscan(output, &got.ns, &got.allocs)
+	}
+	return got, err
+}
+
+// recordedOutput records a program, and returns what it prints. It fails unless the
+// trace is whole, and has so many real notifications of a type and a kind.
+func (s *suite) recordedOutput(cmd *exec.Cmd, options recording.Options, t stream.Type, kind stream.Kind, want int) (string, error) {
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr, options.Output = &output, os.Stderr, filepath.Join(s.scratch, "trace.weft")
 	defer os.Remove(options.Output)
 	command, err := startRecording(cmd, options)
 	if err != nil {
-		return got, err
+		return "", err
 	}
 	if err := command.Wait(context.Background()); err != nil {
-		return got, err
+		return "", err
 	}
 	f, count := xpti.New(), 0
 	f.Subscribe(subscriber.Func(func(n stream.Notification) {
@@ -108,11 +122,10 @@ func (s *suite) reportedRecorded(cmd *exec.Cmd, options recording.Options, t str
 	}), subscriber.Options{Types: []stream.Type{t}, Kinds: []stream.Kind{kind}})
 	summary, err := recording.Replay(f, options.Output)
 	if err != nil {
-		return got, err
+		return "", err
 	}
 	if !cmd.ProcessState.Success() || !summary.Complete || summary.Lost > 0 || count != want {
-		return got, fmt.Errorf("wanted %d of %v, but the program gave %v and the trace %d: %+v", want, t, cmd.ProcessState, count, summary)
+		return "", fmt.Errorf("wanted %d of %v, but the program gave %v and the trace %d: %+v", want, t, cmd.ProcessState, count, summary)
 	}
-	_, err = fmt.Fscan(&output, &got.ns, &got.allocs)
-	return got, err
+	return output.String(), nil
 }

@@ -95,7 +95,13 @@ WEFT_ATTR_(weft_uint, uint64_t, WEFT_UINT_, bits, value)
 WEFT_ATTR_(weft_float, double, WEFT_FLOAT_, real, value)
 WEFT_ATTR_(weft_bool, weft_truth_, WEFT_BOOL_, bits, value)
 
-/* The probe's one call. attrs ends with one of type 0. It returns the span's ID, or 0. */
+/* Where the probe keeps what it has looked up for one use of a macro. It starts as zeros. */
+struct weft_site_ {
+    uint64_t words_[4];
+};
+
+/* The probe's one call. attrs ends with one of type 0. It returns the span's ID, or 0.
+ * For an end, id is the span's. Otherwise it is 0 or the address of a site, which the probe of weft 1.0 ignores. */
 typedef uint64_t weft_notify_fn_(struct weft_stream *stream, int type, uint64_t id, const char *name, const char *file,
                                  int line, const struct weft_attr *attrs);
 
@@ -142,11 +148,34 @@ __attribute__((constructor(101))) static void weft_attach_(void) {
 #define WEFT_PASTE_(a, b) a##b
 #define WEFT_JOIN_(a, b) WEFT_PASTE_(a, b)
 
+/* Declares weft_here_, which points to a site of its own. */
+#ifdef __cplusplus
+/* A static variable in the caller would not do. A constexpr function may have none, and with
+ * gcc one in an inline function or a template keeps dlclose from unloading the library. */
+extern "C++" {
+template <int> static inline struct weft_site_ *weft_numbered_site_() {
+    static struct weft_site_ site;
+    return &site;
+}
+}
+#define WEFT_SITE_ struct weft_site_ *const weft_here_ = weft_numbered_site_<__COUNTER__>();
+#elif defined(__clang__)
+/* Each copy of an inline function may well have its own. */
+#define WEFT_SITE_                                                                                                     \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wstatic-local-in-inline\"")                  \
+    static struct weft_site_ weft_here_[1];                                                                            \
+    _Pragma("clang diagnostic pop")
+#else
+#define WEFT_SITE_ static struct weft_site_ weft_here_[1];
+#endif
+
 #define WEFT_NOTIFY_(type, stream, name, ...)                                                                          \
     __extension__({                                                                                                    \
         struct weft_span weft_span_ = {NULL, &(stream), 0};                                                            \
         if (__builtin_expect(weft_notify_ != NULL, 0)) {                                                               \
-            weft_span_.id_ = weft_notify_(&(stream), type, 0, name, __FILE__, __LINE__, WEFT_LIST_(__VA_ARGS__));      \
+            WEFT_SITE_                                                                                                 \
+            weft_span_.id_ = weft_notify_(&(stream), type, (uintptr_t)weft_here_, name, __FILE__, __LINE__,            \
+                                          WEFT_LIST_(__VA_ARGS__));                                                    \
             weft_span_.notify_ = weft_span_.id_ ? weft_notify_ : NULL;                                                 \
         }                                                                                                              \
         weft_span_;                                                                                                    \

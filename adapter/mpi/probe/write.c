@@ -48,6 +48,7 @@ WEFT_INLINE void finish_record(unsigned kind, size_t refs, uint32_t site, size_t
         uint64_t *words = ring->shared->words + (ring->head & ring->mask);
         words[0] = weft_header(kind, count, refs, site);
         copy_args(words + 2, args, count);
+        weft_prefetch(words, 2 + count);
         words[1] = weft_ticks();
         ring->head += 2 + count;
         atomic_store_explicit(&ring->shared->head, ring->head, memory_order_release);

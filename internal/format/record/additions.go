@@ -23,6 +23,7 @@ var additions = [...]Addition{
 	{0x132, 0x13e, 1, "events from gcc's libgomp, so its counts and times for OpenMP are wrong"},
 	{0x202, 0x202, 1, "spans that were already open when the flight recorder's window began"},
 	{0x203, 0x203, 1, "metrics of Go's runtime"},
+	{0x401, 0x402, 1, "spans, marks and metrics from weft.h"},
 	{0x500, 0x506, 1, "NVTX ranges and marks"},
 	{0x600, 0x611, 1, "MPI calls"},
 	{0x700, 0x712, 1, "samples and scheduling"},

@@ -28,6 +28,7 @@ type Notice struct {
 type Process struct {
 	*adapter.Process
 	places  placeCache
+	briefs  adapter.ByID[*Place] // no more than the program has macros and streams
 	keys    adapter.ByID[metadata.Key]
 	spans   adapter.Spans
 	ended   adapter.Ended
@@ -59,7 +60,7 @@ func newThread(p *Process, track *adapter.Track) *Thread {
 // used before the next record of the process.
 func (t *Thread) read(r *record.Record) *Notice {
 	switch kind := r.Kind(); {
-	case kind == Notification:
+	case kind == Notification || kind == Brief || kind == BriefEnd:
 		return t.readNotice(r)
 	case kind >= binaryAttr && kind <= booleanAttr:
 		t.readAttr(r)
@@ -84,6 +85,10 @@ func (t *Thread) readNotice(r *record.Record) *Notice {
 		if t.mayLackAttrs() {
 			return nil
 		}
+	}
+	if r.Kind() != Notification {
+		*n = Notice{Place: t.briefPlace(r), Instance: r.Arg(0), Attrs: n.Attrs}
+		return n
 	}
 	n.Place = t.place(r)
 	n.Instance, n.visit = r.Arg(argInstance), r.Arg(argVisit)

@@ -54,16 +54,20 @@ func (p *Process) payload(key *placeKey) *payload.Interned {
 	if site, ok := p.Sites.Lookup(key.name); ok {
 		return site.Payload
 	}
-	place := payload.Payload{
+	interned := p.intern(payload.Payload{
 		Name: p.Strings.Get(key.name), File: p.Strings.Get(key.file),
 		Line: position(uint32(key.position)), Column: position(uint32(key.position >> 32)),
-	}
+	})
+	p.Strings.Share(key.name, interned)
+	return interned
+}
+
+// intern names a payload that has no name by its location.
+func (p *Process) intern(place payload.Payload) *payload.Interned {
 	if place.Name == "" {
 		place.Name = cmp.Or(place.Location(), adapter.Unknown)
 	}
-	interned := stream.Must(p.Payloads.Intern(place))
-	p.Strings.Share(key.name, interned)
-	return interned
+	return stream.Must(p.Payloads.Intern(place))
 }
 
 // position returns a line or a column, or 0 for XPTI's "none", which is the largest number.

@@ -11,6 +11,14 @@ const (
 	// Its arguments are listed below. Zeros at their end may be left out.
 	Notification record.Kind = 0x400
 
+	// Brief is a notification of weft.h's whose place is always the same. It is named by a string that describes that:
+	// the line and the type, as two little-endian uint32, and then name NUL file NUL stream NUL version.
+	// Its argument is the instance.
+	Brief record.Kind = 0x401
+
+	// BriefEnd ends a span of weft.h's. It is named as a Notification is, and its argument is the instance.
+	BriefEnd record.Kind = 0x402
+
 	// Attr, plus one of XPTI's types of metadata, is an attribute of the track's next
 	// notification. It is named by its key. It holds a number, a string's ID, or a blob.
 	Attr record.Kind = 0x410

@@ -27,6 +27,7 @@ static const uint64_t ONE_LOSS = UINT64_C(0x9e3779b97f4a7c15); /* as in internal
 
 __thread struct weft_self weft_self __attribute__((tls_model("initial-exec")));
 bool weft_use_counter;
+_Atomic uint64_t weft_epoch = 1;
 struct weft_settings weft_settings;
 
 static bool enabled;
@@ -266,6 +267,7 @@ static void in_child(void) {
         weft_disown_ring(ring);
     if (atomic_load(&process.attached))
         weft_disown_ring(&process.definitions);
+    atomic_fetch_add(&weft_epoch, process.last_id);
     memset(&process, 0, sizeof process);
     weft_self.ring = NULL;
     weft_forget_modules();

@@ -190,5 +190,6 @@ void weft_write_bytes(uint64_t header, const void *bytes, size_t length) {
     at[1] = weft_ticks();
     at[2] = length;
     memcpy(at + 3, bytes, length);
+    weft_prefetch(at, words);
     atomic_store_explicit(&ring->shared->head, ring->head += words, memory_order_release);
 }

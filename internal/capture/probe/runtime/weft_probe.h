@@ -79,6 +79,11 @@ extern __thread struct weft_self {
 extern bool weft_use_counter;
 extern _Atomic(struct weft_table *) weft_sites;
 
+/* IDs start afresh in the child of a fork. The epoch is 1 plus the number that the process's ancestors
+ * gave out, so an ID that is kept outside the runtime holds for as long as the epoch is the same. */
+extern _Atomic uint64_t weft_epoch;
+WEFT_INLINE uint64_t weft_current_epoch(void) { return atomic_load_explicit(&weft_epoch, memory_order_relaxed); }
+
 /* Reports whether the environment names a recorder. Call it before the rest. */
 bool weft_start(void);
 
@@ -177,6 +182,21 @@ WEFT_INLINE uint32_t weft_name(const char *text) {
     return weft_name_slow(text);
 }
 
+/* The recorder's core still holds the lines of the ring that it has read, and a store waits while one is taken back.
+ * So for each line that a record takes, one further on is asked for. That halves the cost of a short record.
+ * An address past the end of the ring does no harm. */
+WEFT_INLINE void weft_prefetch(const uint64_t *record, size_t words) {
+    enum { BYTES_AHEAD = 1024, LINE_BYTES = 64 };
+    for (size_t offset = 0; offset < words * sizeof *record; offset += LINE_BYTES) {
+        uintptr_t ahead = (uintptr_t)record + offset;
+#if defined(__x86_64__) /* the builtin would ask to read, since the first of these processors ignore this one */
+        __asm__("prefetchw %c1(%0)" : : "r"(ahead), "i"(BYTES_AHEAD));
+#else
+        __builtin_prefetch((const void *)(ahead + BYTES_AHEAD), 1);
+#endif
+    }
+}
+
 /* Writes a record into room that is known to be there. */
 WEFT_INLINE void weft_put(struct weft_ring *ring, uint64_t header, uint64_t ticks, size_t count,
                           const uint64_t *args) {
@@ -185,8 +205,10 @@ WEFT_INLINE void weft_put(struct weft_ring *ring, uint64_t header, uint64_t tick
     uint64_t head = ring->head += 2 + count;
     at[0] = header;
     at[1] = ticks;
+#pragma GCC unroll 10
     for (size_t i = 0; i < count; i++)
         at[2 + i] = args[i];
+    weft_prefetch(at, 2 + count);
     atomic_store_explicit(&shared->head, head, memory_order_release);
 }
 
@@ -216,18 +238,33 @@ WEFT_INLINE void weft_emit(unsigned kind, const void *code, size_t count, const 
     weft_leave();
 }
 
-/* Is weft_emit with no address, where that takes no call. Otherwise it does nothing, and returns false. */
-WEFT_INLINE bool weft_try_emit(unsigned kind, size_t count, const uint64_t *args) {
+/* The next three do the usual case, which takes no call and so needs few registers saved.
+ * In any other they do nothing and return false, and the caller goes the long way. */
+
+WEFT_INLINE bool weft_try_enter(void) {
     if (!WEFT_LIKELY(weft_use_counter && !weft_self.busy))
         return false;
     weft_self.busy = true;
     atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
+/* Call it after weft_try_enter. */
+WEFT_INLINE bool weft_try_write(uint64_t header, size_t count, const uint64_t *args) {
     struct weft_ring *ring = weft_self.ring;
-    bool fits = weft_fits(ring, 2 + count);
-    if (WEFT_LIKELY(fits))
-        weft_put(ring, weft_header(kind, count, 0, 0), weft_counter(), count, args);
+    if (!WEFT_LIKELY(weft_fits(ring, 2 + count)))
+        return false;
+    weft_put(ring, header, weft_counter(), count, args);
+    return true;
+}
+
+/* Is weft_emit with no address. */
+WEFT_INLINE bool weft_try_emit(unsigned kind, size_t count, const uint64_t *args) {
+    if (!weft_try_enter())
+        return false;
+    bool is_written = weft_try_write(weft_header(kind, count, 0, 0), count, args);
     weft_leave();
-    return fits;
+    return is_written;
 }
 
 /* Expands to the count and args parameters of the functions above. */

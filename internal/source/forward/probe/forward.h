@@ -83,9 +83,15 @@ WEFT_INLINE uint32_t forward_define_text(const char *text, bool *whole) {
     return forward_define(text, text ? strlen(text) : 0, whole);
 }
 
+/* As in records.go. */
+enum { FORWARD_REFS = 4, FORWARD_ARGS_WITHOUT_EVENT = 7 };
+
+WEFT_INLINE uint64_t forward_numbers(uint16_t type, uint16_t kind, uint16_t activity) {
+    return type | (uint64_t)kind << 16 | (uint64_t)activity << 32;
+}
+
 /* It is inlined so that the fields that a caller leaves out cost nothing. */
 WEFT_INLINE void forward_write(const struct forward_notice *n) {
-    enum { REFS = 4, WITHOUT_EVENT = 7 };
     bool whole = true;
     uint32_t stream = forward_define(n->stream, n->stream_length, &whole);
     uint32_t name = forward_define(n->name, n->name_length, &whole);
@@ -95,12 +101,12 @@ WEFT_INLINE void forward_write(const struct forward_notice *n) {
     }
     uint64_t args[] = {
         name, forward_define_text(n->file, &whole), forward_define_text(n->type_vendor, &whole),
-        forward_define_text(n->kind_vendor, &whole), n->type | (uint64_t)n->kind << 16 | (uint64_t)n->activity << 32,
+        forward_define_text(n->kind_vendor, &whole), forward_numbers(n->type, n->kind, n->activity),
         n->line | (uint64_t)n->column << 32, n->instance, n->event, n->visit, n->parent, n->source, n->target,
     };
-    size_t count = n->event | n->parent ? sizeof args / sizeof *args : WITHOUT_EVENT;
+    size_t count = n->event | n->parent ? sizeof args / sizeof *args : FORWARD_ARGS_WITHOUT_EVENT;
     if (whole)
-        weft_write(weft_header(FORWARD_NOTIFICATION, count, REFS, stream), count, args);
+        weft_write(weft_header(FORWARD_NOTIFICATION, count, FORWARD_REFS, stream), count, args);
     else
         weft_lose();
 }
@@ -113,6 +119,15 @@ void forward_object(const char *key, struct xpti_object object);
 
 /* Reports whether the user's filters let a stream through. */
 bool forward_wanted(const char *stream);
+
+/* constants.c */
+
+/* Takes note of the executable or library that holds some code. Call it each time that one is loaded. */
+void forward_note_module(const void *code);
+
+/* Reports whether text is a constant of the module that holds a variable, and so cannot change while that
+ * exists. The module must have been noted. It takes no lock. */
+bool forward_is_constant(const char *text, const void *variable);
 
 /* subscriber.c */
 

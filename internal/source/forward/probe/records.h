@@ -5,6 +5,8 @@
 
 enum {
     FORWARD_NOTIFICATION = 0x400,
+    FORWARD_BRIEF = 0x401,
+    FORWARD_BRIEF_END = 0x402,
     FORWARD_ATTR = 0x410,
 };
 
