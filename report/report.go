@@ -6,7 +6,7 @@
 //	err = r.Result(summary).WriteText(os.Stdout, 10)
 //
 // A [Report] is also an ordinary subscriber, for a running program or a replay of one's own.
-// docs/report.md describes each view, rule and field.
+// docs/views.md shows each view, and docs/findings.md gives the rules of findings.
 package report
 
 import (

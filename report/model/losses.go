@@ -30,6 +30,10 @@ const (
 
 // Loss is the wall time that one cause cost in one place: the time that threads lost, over the number of threads.
 // The losses of a report add up to (1 - Efficiency.Parallel) x Window.
+//
+// A [Finding] costs what its losses do, with two exceptions. A wait for one rank costs the time in which any rank waited,
+// where the loss is the mean rank's wait. Tiny Kokkos kernels cost all their time outside the team, where the loss has only
+// the idle threads' share. Outliers, copies and time in the kernel are work that may be needless, and so are not losses.
 type Loss struct {
 	Cause string `json:"cause"`
 	// Place is empty for a loss of the whole run.

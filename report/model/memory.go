@@ -18,6 +18,8 @@ type Space struct {
 }
 
 // Label sums up the blocks of one name in a [Space].
+// AtPeak is what it had live at the space's peak, and Live what it had at the end.
+// Scratch marks a runtime's own working memory, which is never reported as a leak or as churn.
 type Label struct {
 	Place
 	Scratch     bool   `json:"scratch,omitempty"`

@@ -1,6 +1,6 @@
 // Package model is a finished report, and comparisons of several, as plain data.
 // Package report makes them. Their JSON forms are what `weft report --json` and
-// `weft diff --json` print, and docs/report.md and docs/diff.md describe every field.
+// `weft diff --json` print, and docs/json.md lists every field.
 package model
 
 import (
@@ -13,13 +13,18 @@ import (
 
 // Result is a whole report. Each list has its largest entry first, except Threads. Findings of the steady state come before the rest.
 type Result struct {
-	Complete      bool          `json:"complete"`
-	Unfinished    bool          `json:"unfinished"`
-	Lost          uint64        `json:"lost"`
-	Notifications uint64        `json:"notifications"`
-	Inferred      uint64        `json:"inferred"`
-	Wall          time.Duration `json:"wall_ns"`
-	Stalled       time.Duration `json:"stalled_ns"`
+	// Complete is false if a file is truncated or damaged.
+	Complete bool `json:"complete"`
+	// Unfinished says that a recording ended while a traced process still ran, as at its size limit.
+	Unfinished bool `json:"unfinished"`
+	// Lost counts the records that were dropped, Notifications the events that were read, and Inferred
+	// those of them that weft derived. Where reading stopped early, they cover only what was read.
+	Lost          uint64 `json:"lost"`
+	Notifications uint64 `json:"notifications"`
+	Inferred      uint64 `json:"inferred"`
+	// Wall is the length of the trace, and Stalled the time that threads waited for the recorder.
+	Wall    time.Duration `json:"wall_ns"`
+	Stalled time.Duration `json:"stalled_ns"`
 	// Skipped, Discarded and Exit are as in the Summary of package recording.
 	Skipped   time.Duration `json:"skipped_ns"`
 	Discarded uint64        `json:"discarded"`
@@ -182,11 +187,14 @@ func (f Finding) Label() string {
 type Span struct {
 	Construct
 	// By is nil unless the report is split by attributes, and these spans have some of them.
-	By       *Attributes `json:"by,omitempty"`
-	Activity string      `json:"activity"`
+	By *Attributes `json:"by,omitempty"`
+	// Activity says how its time counts for a thread, such as work or waiting.
+	Activity string `json:"activity"`
 	// Inner marks the OpenMP, or other teams, beneath the kernels of another runtime.
 	Inner bool `json:"beneath_kernel,omitempty"`
 
+	// Count has one for each thread that ran it, but only one for an OpenMP region or task.
+	// Each poll in a run of polls counts, at the run's mean length.
 	Count uint64 `json:"count"`
 	// Truncated is how many of them lack a real begin or end, or cross the edge of the
 	// window. They are in all the figures, with the length that is known.
@@ -212,7 +220,7 @@ type Span struct {
 	Deviation time.Duration `json:"stddev_ns"`
 	Slowest   Instance      `json:"slowest"`
 
-	// Bytes is what transfers moved, or the size of MPI calls.
+	// Bytes is what transfers moved, what MPI calls sent or accessed, or what blocking receives got.
 	Bytes uint64 `json:"bytes,omitempty"`
 	// InMPI is the part of Total that is due to MPI calls inside them.
 	InMPI time.Duration `json:"in_mpi_ns,omitempty"`

@@ -2,7 +2,7 @@ package model
 
 import "time"
 
-// Scaling compares runs of one problem on different numbers of threads or ranks. docs/scale.md describes every field.
+// Scaling compares runs of one problem on different numbers of threads or ranks. docs/scale.md explains the figures.
 type Scaling struct {
 	// Runs has one for each size, the smallest first.
 	Runs []ScaledRun `json:"runs"`

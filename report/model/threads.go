@@ -3,6 +3,8 @@ package model
 import "time"
 
 // Thread splits the window for one track. Its times add up to as much of that as its own file covers.
+// The activity of its spans decides which time is which. Idle is waiting for work, being paused, and the time before
+// its first event and after its last, unless the system saw it run then.
 type Thread struct {
 	PID   int    `json:"pid"`
 	Track uint64 `json:"track"`
@@ -47,9 +49,12 @@ type Efficiency struct {
 	Threads int `json:"threads"`
 	Ranks   int `json:"ranks,omitempty"`
 	// Parallel is the product of the next three, and of that of MPI if there is one.
-	Parallel        float64 `json:"parallel"`
-	LoadBalance     float64 `json:"load_balance"`
-	Serial          float64 `json:"serial"`
+	Parallel float64 `json:"parallel"`
+	// LoadBalance is the work, over what it would be if each thread had as much as the busiest.
+	LoadBalance float64 `json:"load_balance"`
+	// Serial is the share of the threads' time that was not lost to serial code, chains of tasks or narrower teams.
+	Serial float64 `json:"serial"`
+	// Synchronisation has the rest: starting and joining teams, locks, the runtime's overhead, and waits for a CPU.
 	Synchronisation float64 `json:"synchronisation"`
 	// Scheduling is the share of the time that was not lost to waits for a CPU, and is a factor of
 	// Synchronisation. It is nil if those waits were not recorded.
@@ -106,6 +111,8 @@ type Blame struct {
 }
 
 // Graph sums up the task graphs of one parallel region, or of one stream of a process.
+// Work is the busy time of the tasks, without waits for a CPU. CriticalPath is the longest chain of them,
+// and Parallelism is Work over that.
 type Graph struct {
 	Construct
 	Tasks        uint64        `json:"tasks"`

@@ -1,5 +1,5 @@
 // Package findings judges a report: it says what is worth fixing, and how.
-// docs/report.md and docs/mpi-report.md give these rules to users.
+// docs/findings.md gives users the main rules.
 package findings
 
 import (

@@ -1,6 +1,6 @@
 // Package functions makes a profile of the samples of call stacks: time by function and by line,
 // call trees that join functions to spans, and the functions that ran where a finding is.
-// docs/functions.md gives its rules to users.
+// docs/views.md shows them.
 //
 // A [Collector] hears one process, and gives a [Profile]. Profiles merge. Neither grows with the length of a run.
 package functions

@@ -1,5 +1,10 @@
 // Package waits replays the message logs of a job's processes together. It finds who waited for whom,
-// the root causes of that, the critical path, and the efficiencies. docs/mpi-waits.md has the rules.
+// the root causes of that, the critical path, and the efficiencies.
+//
+// A receive or a probe waits until the send begins, and a blocked send until the receive is posted. In a collective, a rank
+// waits for the last to enter of those it needs: all in a barrier or an all-to-all, the root in a broadcast or a scatter,
+// all on the root of a reduce or a gather, and those ahead of it or its sources in a scan or a neighbour collective.
+// The rest of a call is transfer. In the ideal replay, transfers and unsplit time take no time, and all ranks start at once.
 //
 // A job takes two passes, and neither keeps anything in memory for each message:
 //
