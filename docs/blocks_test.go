@@ -208,6 +208,7 @@ func TestBlocks(t *testing.T) {
 				t.Parallel()
 				d := newDesk(t)
 				d.furnish(p)
+				d.furnishStoredTraces(p)
 				for _, b := range p.blocks {
 					assert.NoError(t, d.try(b), "%s:\n%s", b.place, b.text)
 				}
