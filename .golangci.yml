@@ -67,6 +67,7 @@ linters:
             - "**/internal/hashset/**"
             - "**/internal/parents/**"
             - "**/internal/recent/**"
+            - "**/internal/shortcut/**"
             - "**/internal/trace/**"
             - "**/internal/capture/race/**"
             - "**/internal/capture/ring/**"
@@ -87,6 +88,7 @@ linters:
             - github.com/weft/weft/internal/hashset
             - github.com/weft/weft/internal/parents
             - github.com/weft/weft/internal/recent
+            - github.com/weft/weft/internal/shortcut
             - github.com/weft/weft/internal/capture/race
             - github.com/weft/weft/internal/capture/ring
             - github.com/weft/weft/internal/capture/sched

@@ -17,7 +17,7 @@ import (
 	"github.com/weft/weft/xpti"
 )
 
-// region is heard only in a worker that is being recorded.
+// region has a subscriber only in a worker that is being recorded.
 var (
 	region = xpti.NewStream("bench", "1").Tracepoint(stream.Region, "region")
 	key    = metadata.NewKey("n")
@@ -42,18 +42,30 @@ func weftDeferred() { defer region.Begin().End() }
 //go:noinline
 func runtimeDeferred() { defer trace.StartRegion(context.Background(), "region").End() }
 
+func weftDeferredPairs(n int) {
+	for range n {
+		weftDeferred()
+	}
+}
+
+func runtimeDeferredPairs(n int) {
+	for range n {
+		runtimeDeferred()
+	}
+}
+
 type emptySubscriber struct{}
 
 func (emptySubscriber) Notify(stream.Notification) {}
 
-func heard(options subscriber.Options) (*xpti.Framework, *xpti.Stream) {
+func subscribed(options subscriber.Options) (*xpti.Framework, *xpti.Stream) {
 	f := xpti.New()
 	f.Subscribe(emptySubscriber{}, options)
 	return f, f.NewStream("bench", "1")
 }
 
 func notifications(options subscriber.Options) measurement {
-	_, s := heard(options)
+	_, s := subscribed(options)
 	signal := s.Tracepoint(stream.Signal, "signal")
 	return inProcess(3_000_000, func(n int) {
 		for range n {
@@ -78,7 +90,7 @@ func (s *suite) core() error {
 	if err != nil {
 		return err
 	}
-	f, signals := heard(subscriber.Options{})
+	f, signals := subscribed(subscriber.Options{})
 	signal := signals.Tracepoint(stream.Signal, "signal")
 	retained := stream.Must(f.MakeEvent(known, stream.KindAlgorithm, stream.Active))
 	defer retained.Release()
@@ -89,16 +101,8 @@ func (s *suite) core() error {
 		theirs       measurement
 		alone, among float64 // the targets on one thread and on more
 	}{
-		{"Go begin+end, unheard", inProcess(30_000_000, weftPairs), "runtime/trace", inProcess(10_000_000, runtimePairs), 0.6, 0.6},
-		{"Go begin+end, unheard, deferred", inProcess(10_000_000, func(n int) {
-			for range n {
-				weftDeferred()
-			}
-		}), "runtime/trace", inProcess(10_000_000, func(n int) {
-			for range n {
-				runtimeDeferred()
-			}
-		}), 0.8, 0.8},
+		{"Go span, no subscriber", inProcess(30_000_000, weftPairs), "runtime/trace, off", inProcess(10_000_000, runtimePairs), 0.6, 0.6},
+		{"Go span with defer, no subscriber", inProcess(10_000_000, weftDeferredPairs), "runtime/trace, off", inProcess(10_000_000, runtimeDeferredPairs), 0.8, 0.8},
 		{"Go notify", notifications(subscriber.Options{}), "libxptifw", intel("notify", 600_000, 1), 0.3, 0.3},
 		{"Go notify, timed", notifications(subscriber.Options{Timed: true}), "libxptifw", intel("notify", 600_000, 1), 0.5, 0.5},
 		{"Go notify, an attribute", inProcess(1_000_000, func(n int) {
@@ -106,11 +110,11 @@ func (s *suite) core() error {
 				signal.Notify(key.Int(int64(i)))
 			}
 		}), "libxptifw", intel("notify", 600_000, 1), 0, 0},
-		{"Go notify, a retained event", inProcess(500_000, func(n int) {
+		{"Go notify, a retained event", inProcess(1_000_000, func(n int) {
 			for range n {
 				signals.Notify(stream.Signal, retained, 0)
 			}
-		}), "libxptifw", intel("notify", 600_000, 1), 0, 0},
+		}), "libxptifw", intel("notify", 600_000, 1), 0.6, 0.6},
 		{"Go intern a known string", inProcess(2_000_000, func(n int) {
 			// A copy, so that comparing it with the table's cannot stop at the pointer.
 			text := string([]byte("the name of a kernel, of a usual length"))
@@ -159,7 +163,7 @@ func (s *suite) projection() error {
 	for tracepoints := 10; tracepoints <= 100_000; tracepoints *= 10 {
 		visits := max(10*tracepoints, 100_000) // with a fresh set of tracepoints as often as it takes
 		got, err := s.takeTurns(1, func(int) (sample, error) {
-			f, signals := heard(subscriber.Options{})
+			f, signals := subscribed(subscriber.Options{})
 			return timeLoop(1, visits, func(n int) {
 				for i, place := 0, known; i < n; i++ {
 					place.Line = 2 + i/(10*tracepoints)*tracepoints + i%tracepoints
@@ -173,7 +177,13 @@ func (s *suite) projection() error {
 			return err
 		}
 		ours, theirs := medianRound(got[0], got[1])
-		for _, handler := range []float64{10, 100, 500, 1000} {
+		// A target is an upper limit, so this one is put as the time of an event.
+		const quickHandler, timesTheEvents = 10, 1.8
+		s.table = append(s.table, row{
+			work: fmt.Sprintf("An event and a 10 ns handler: %d tracepoints", tracepoints), threads: "1", unit: "ns",
+			weft: ours.ns + quickHandler, peer: "libxptifw", theirs: theirs.ns + quickHandler, target: 1 / timesTheEvents,
+		})
+		for _, handler := range []float64{quickHandler, 100, 500, 1000} {
 			const budget = 1e7 / 1000 // nanoseconds a second, for thousands of events
 			s.table = append(s.table, row{
 				work: fmt.Sprintf("Events at 1%%: %d tracepoints, %.0f ns handler", tracepoints, handler), threads: "1", unit: "k/s",

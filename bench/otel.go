@@ -6,11 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -115,29 +113,21 @@ func timeSDK(threads int, path string) (sample, error) {
 }
 
 func (s *suite) openTelemetry() error {
-	command := func(name string, threads int) *exec.Cmd {
-		return exec.Command("/proc/self/exe", "worker", name, strconv.Itoa(threads), filepath.Join(s.scratch, "spans.otlp"))
-	}
-	withRecorder := func(name string) measurement {
-		return func(threads int) (program sample, err error) {
-			var output strings.Builder
-			cmd := command(name, threads)
-			cmd.Stdout = &output
-			total, err := s.runWeft(cmd, uint64(2*contextSpans*threads))
-			if err == nil {
-				_, err = fmt.Sscan(output.String(), &program.ns, &program.allocs)
-			}
-			return sample{program.ns + total.recorder/float64(contextSpans*threads), program.allocs}, err
-		}
-	}
-	peer := func(threads int) (sample, error) { return reported(command(sdkWorker, threads)) }
+	native, nativeWithRecorder := s.recordedWorker(nativeWorker, contextSpans)
+	provider, providerWithRecorder := s.recordedWorker(providerWorker, contextSpans)
 	for _, threads := range threadCounts() {
-		got, err := s.takeTurns(threads, withRecorder(nativeWorker), peer, withRecorder(providerWorker))
+		got, err := s.takeTurns(threads, native, nativeWithRecorder, s.peerWorker(sdkWorker), provider, providerWithRecorder)
 		if err != nil {
 			return err
 		}
-		s.table.add("Go Start+End, two attributes, with the recorder", threads, got[0], "OpenTelemetry, to a file", got[1], 0.2)
-		s.table.add("The same through otelweft", threads, got[2], "OpenTelemetry, to a file", got[1], 0.4)
+		ours, theirs, throughProvider := got[1], got[2], got[4]
+		s.table.add("Go Start+End, two attributes: program and recorder", threads, ours, "OpenTelemetry, to a file", theirs, 0.2)
+		s.table.add("The same through otelweft", threads, throughProvider, "OpenTelemetry, to a file", theirs, 0.4)
+		usual, _ := medianRound(ours, theirs)
+		s.table = append(s.table, row{
+			work: "Go Start+End, two attributes: allocations", threads: strconv.Itoa(threads),
+			weft: math.Round(100*usual.allocs) / 100, peer: "the limit", theirs: 1, target: 1, // rounding leaves out those of setting up
+		})
 	}
 	return nil
 }

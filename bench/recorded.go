@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,78 +11,101 @@ import (
 	"strconv"
 	"strings"
 
-	sdk "go.opentelemetry.io/otel/sdk/trace"
-	"go.opentelemetry.io/otel/sdk/trace/tracetest"
-
 	"github.com/weft/weft/adapter/otelweft"
 	"github.com/weft/weft/xpti"
 )
 
 const recordedPairs = 1_000_000
 
+// The workers of this group.
+const (
+	weftWorker            = "weft"
+	weftDeferredWorker    = "weft with defer"
+	runtimeWorker         = "runtime/trace"
+	runtimeDeferredWorker = "runtime/trace with defer"
+)
+
 // worker is the traced program: this one, run as "bench worker TRACER THREADS FILE".
 func worker(tracer string, threads int, path string) (err error) {
 	var s sample
 	switch tracer {
-	case "weft":
+	case weftWorker:
 		s = timeLoop(threads, recordedPairs, weftPairs, func() {})
+	case weftDeferredWorker:
+		s = timeLoop(threads, recordedPairs, weftDeferredPairs, func() {})
 	case nativeWorker:
 		s = timeLoop(threads, contextSpans, nativeRequests, func() {})
 	case providerWorker:
 		s = timeLoop(threads, contextSpans, otelRequests(otelweft.NewTracerProvider(xpti.Default())), func() {})
 	case sdkWorker:
 		s, err = timeSDK(threads, path)
-	case "runtime/trace":
-		file, err := os.Create(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := trace.Start(file); err != nil {
-			return err
-		}
-		s = timeLoop(threads, recordedPairs/4, runtimePairs, trace.Stop)
-	default: // it is told to wait and not drop, and its exporter does nothing
-		provider := sdk.NewTracerProvider(sdk.WithBatcher(tracetest.NewNoopExporter(), sdk.WithBlocking()))
-		spans := provider.Tracer("bench")
-		s = timeLoop(threads, recordedPairs/20, func(n int) {
-			for range n {
-				_, span := spans.Start(context.Background(), "region")
-				span.End()
-			}
-		}, func() { err = provider.Shutdown(context.Background()) })
+	case runtimeWorker:
+		s, err = timeRuntimeTrace(threads, runtimePairs, path)
+	case runtimeDeferredWorker:
+		s, err = timeRuntimeTrace(threads, runtimeDeferredPairs, path)
+	default:
+		return fmt.Errorf("no worker is called %q", tracer)
 	}
 	fmt.Println(s.ns, s.allocs)
 	return err
 }
 
-func (s *suite) recorded() error {
-	command := func(tracer string, threads int) *exec.Cmd {
-		return exec.Command("/proc/self/exe", "worker", tracer, strconv.Itoa(threads), filepath.Join(s.scratch, "runtime.trace"))
+// timeRuntimeTrace counts the goroutine that writes the file, since it is in the program.
+func timeRuntimeTrace(threads int, pairs func(n int), path string) (sample, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return sample{}, err
 	}
-	peer := func(tracer string) measurement {
-		return func(threads int) (sample, error) { return reported(command(tracer, threads)) }
+	defer file.Close()
+	if err := trace.Start(file); err != nil {
+		return sample{}, err
 	}
-	var together sample // of the last run of weft
-	weft := func(threads int) (program sample, err error) {
+	return timeLoop(threads, recordedPairs/4, pairs, trace.Stop), nil
+}
+
+func (s *suite) workerCommand(name string, threads int) *exec.Cmd {
+	return exec.Command("/proc/self/exe", "worker", name, strconv.Itoa(threads), filepath.Join(s.scratch, "peer.trace"))
+}
+
+// peerWorker measures a worker that writes its own trace.
+func (s *suite) peerWorker(name string) measurement {
+	return func(threads int) (sample, error) { return reported(s.workerCommand(name, threads)) }
+}
+
+// recordedWorker measures a worker under weft, in which each thread makes so many spans. program runs
+// it. withRecorder adds all of the recorder's CPU, from its start to its exit, to the last such run.
+func (s *suite) recordedWorker(name string, spans int) (program, withRecorder measurement) {
+	var together sample
+	program = func(threads int) (own sample, err error) {
 		var output strings.Builder
-		cmd := command("weft", threads)
+		cmd := s.workerCommand(name, threads)
 		cmd.Stdout = &output
-		total, err := s.runWeft(cmd, uint64(2*recordedPairs*threads))
+		total, err := s.runWeft(cmd, uint64(2*spans*threads))
 		if err == nil {
-			_, err = fmt.Sscan(output.String(), &program.ns, &program.allocs)
+			_, err = fmt.Sscan(output.String(), &own.ns, &own.allocs)
 		}
-		together = sample{program.ns + total.recorder/float64(recordedPairs*threads), program.allocs}
-		return program, err
+		together = sample{own.ns + total.recorder/float64(spans*threads), own.allocs}
+		return own, err
 	}
-	for _, threads := range threadCounts() {
-		got, err := s.takeTurns(threads, weft, func(int) (sample, error) { return together, nil }, peer("runtime/trace"), peer("otel"))
-		if err != nil {
-			return err
+	return program, func(int) (sample, error) { return together, nil }
+}
+
+func (s *suite) recorded() error {
+	const programTarget, togetherTarget = 0.18, 0.33
+	for _, form := range []struct{ work, weft, peer string }{
+		{"Go span", weftWorker, runtimeWorker},
+		{"Go span with defer", weftDeferredWorker, runtimeDeferredWorker},
+	} {
+		program, withRecorder := s.recordedWorker(form.weft, recordedPairs)
+		for _, threads := range threadCounts() {
+			got, err := s.takeTurns(threads, program, withRecorder, s.peerWorker(form.peer))
+			if err != nil {
+				return err
+			}
+			s.table.add(form.work+", recorded: program and recorder", threads, got[1], "runtime/trace, on", got[2], togetherTarget)
+			s.table.add(form.work+", recorded: program only", threads, got[0], "runtime/trace, on", got[2], programTarget)
 		}
-		s.table.add("Go begin+end, recorded", threads, got[0], "runtime/trace", got[2], 0.25)
-		s.table.add("Go begin+end, with the recorder", threads, got[1], "runtime/trace", got[2], 0.6)
-		s.table.add("Go begin+end, with the recorder", threads, got[1], "OpenTelemetry", got[3], 0)
 	}
-	return s.scaling("Go begin+end, recorded", weft)
+	program, _ := s.recordedWorker(weftWorker, recordedPairs)
+	return s.scaling("Go span, recorded: program only", program)
 }

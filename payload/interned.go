@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"cmp"
 	"strings"
 	"sync/atomic"
 )
@@ -8,9 +9,11 @@ import (
 // Interned is the one copy of a payload in a [Table]. Within a table, two
 // pointers are equal exactly when the payloads are.
 type Interned struct {
+	firstPoint atomic.Uint32 //nolint:unused // package stream finds it by its place, which must be the first
+
 	name   string
-	place  *place // nil if there is only a name, as in the labels that a program makes by the million
-	id     ID
+	place  *place             // nil if there is only a name, as in the labels that a program makes by the million
+	id     atomic.Pointer[ID] // nil until it is asked for
 	visits atomic.Uint64
 }
 
@@ -23,24 +26,33 @@ type place struct {
 
 func (p *Payload) isOnlyName() bool { return *p == Payload{Name: p.Name} }
 
-// newInterned copies the text, so that a substring does not pin what it was cut from.
-func newInterned(content *Payload) *Interned {
-	name, id := strings.Clone(content.Name), content.ID()
+// newInterned copies the text, so that a substring does not pin what it was cut from. Payloads mostly come a
+// file at a time, so it shares what text it can with the one that came before, which saves allocations.
+func newInterned(content *Payload, before *Interned) *Interned {
+	name := copyOrShare(content.Name, before.name)
 	if content.isOnlyName() {
-		return &Interned{name: name, id: id}
+		return &Interned{name: name}
 	}
-	both := &struct { // one allocation
+	both := new(struct { // one allocation
 		interned Interned
 		place    place
-	}{
-		interned: Interned{name: name, id: id},
-		place: place{
-			file: strings.Clone(content.File), module: strings.Clone(content.Module), stack: strings.Clone(content.Stack),
-			line: content.Line, column: content.Column, address: content.Address,
-		},
-	}
-	both.interned.place = &both.place
+	})
+	at := &both.place
+	both.interned.name, both.interned.place = name, at
+	earlier := cmp.Or(before.place, at)
+	at.file = copyOrShare(content.File, earlier.file)
+	at.module = copyOrShare(content.Module, earlier.module)
+	at.stack = strings.Clone(content.Stack)
+	at.line, at.column = content.Line, content.Column
+	at.address = content.Address
 	return &both.interned
+}
+
+func copyOrShare(text, owned string) string {
+	if text == owned {
+		return owned
+	}
+	return strings.Clone(text)
 }
 
 // holds reports whether p is a copy of content. It is quicker than comparing p.Payload().
@@ -70,4 +82,15 @@ func (p *Interned) Payload() Payload {
 func (p *Interned) Name() string { return p.name }
 
 // ID returns the universal ID of the payload.
-func (p *Interned) ID() ID { return p.id }
+func (p *Interned) ID() ID {
+	if id := p.id.Load(); id != nil {
+		return *id
+	}
+	content := p.Payload()
+	if content == (Payload{}) {
+		return ID{}
+	}
+	id := content.ID()
+	p.id.Store(&id)
+	return id
+}

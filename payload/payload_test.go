@@ -16,6 +16,10 @@ func TestIDsNeverChange(t *testing.T) {
 	assert.Equal(t, "ebbba67f2a9016b199f3ab54531f19c4", p.ID().String())
 }
 
+func TestTheZeroInternedHasNoID(t *testing.T) {
+	assert.Zero(t, new(Interned).ID())
+}
+
 func TestEveryFieldIsPartOfTheIdentity(t *testing.T) {
 	payloads := []Payload{
 		{Name: "a"}, {File: "a"}, {Module: "a"}, {Stack: "a"}, {Line: 1}, {Column: 1}, {Address: 1}, {Address: 2},

@@ -8,6 +8,7 @@ package payload
 //     holds an entry can look it up.
 
 import (
+	"cmp"
 	"errors"
 	"hash/maphash"
 	"math"
@@ -29,6 +30,7 @@ type Table struct {
 	indexed   atomic.Bool
 	mask      uint64 // all ones, unless a test wants collisions
 	mu        sync.Mutex
+	last      *Interned // the one that was added last; guarded by mu
 }
 
 // NewTable returns an empty table.
@@ -67,16 +69,17 @@ func (t *Table) findContent(hash uint64, content *Payload) *Interned {
 }
 
 func (t *Table) add(hash uint64, content *Payload) *Interned {
-	entry := newInterned(content)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if known := t.findContent(hash, content); known != nil {
 		return known
 	}
+	entry := newInterned(content, cmp.Or(t.last, new(Interned)))
 	if t.indexed.Load() {
 		t.index(entry)
 	}
 	t.byContent.Add(hash, entry)
+	t.last = entry
 	return entry
 }
 
@@ -91,7 +94,7 @@ func (t *Table) Lookup(id ID) (*Interned, bool) {
 }
 
 func (t *Table) findID(id ID) *Interned {
-	return t.byID.Find(id.Lo, func(entry *Interned) bool { return entry.id == id })
+	return t.byID.Find(id.Lo, func(entry *Interned) bool { return entry.ID() == id })
 }
 
 func (t *Table) indexAll() {
@@ -108,7 +111,7 @@ func (t *Table) indexAll() {
 
 // index needs mu.
 func (t *Table) index(entry *Interned) {
-	if t.findID(entry.id) == nil {
-		t.byID.Add(entry.id.Lo, entry)
+	if id := entry.ID(); t.findID(id) == nil {
+		t.byID.Add(id.Lo, entry)
 	}
 }

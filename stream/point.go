@@ -1,9 +1,10 @@
 package stream
 
 import (
-	"sync"
 	"sync/atomic"
+	"unsafe"
 
+	"github.com/weft/weft/internal/capture/sched"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 )
@@ -16,10 +17,17 @@ type Origin struct {
 	Payload  *payload.Interned
 }
 
-// hash is the same for the begin and the end of a span, which share an entry in Stream.points.
+// hash is the same for the begin and the end of a span, which share an entry in a stream's tables.
 func (o Origin) hash() uint64 {
-	return o.Payload.ID().Lo + (uint64(o.Type&^1)<<24|uint64(o.Kind)<<8|uint64(o.Activity))*0x9e3779b97f4a7c15>>32
+	numbers := uint64(o.Type&^1)<<24 | uint64(o.Kind)<<8 | uint64(o.Activity)
+	address := uint64(uintptr(unsafe.Pointer(o.Payload))) // it is on the heap, so it stays where it is
+	const spread = 0x9e3779b97f4a7c15
+	return (address + numbers*spread) * spread >> 32
 }
+
+// firstPointOf returns the first field of a payload, which package payload keeps for this use. It is 0 until a
+// stream makes a point for the payload, and from then on 1 + the index of that in the stream's firstPoints.
+func firstPointOf(p *payload.Interned) *atomic.Uint32 { return (*atomic.Uint32)(unsafe.Pointer(p)) }
 
 // Point is an [Origin] on a stream, together with a cached list of who subscribes
 // to it. Sources make their points once and keep them.
@@ -35,16 +43,34 @@ func (s *Stream) Point(o Origin) *Point {
 	if o.Payload == nil {
 		o.Payload = &noPayload
 	}
+	if p := s.firstPoint(o.Payload); p != nil && p.origin == o {
+		return p
+	}
 	if p := s.findPoint(o); p != nil {
 		return p
 	}
 	return s.addPoint(o)
 }
 
+// firstPoint returns the first point that was made for a payload, if that was on s. Otherwise it returns any point, or nil.
+func (s *Stream) firstPoint(of *payload.Interned) *Point {
+	return s.firstPoints.At(firstPointOf(of).Load() - 1)
+}
+
 func (s *Stream) findPoint(o Origin) *Point {
-	p := s.points.Find(o.hash(), func(p *Point) bool { return p.origin == o || p.end != nil && p.end.origin == o })
+	if p := s.firstPoint(o.Payload).orEnd(o); p != nil {
+		return p
+	}
+	return s.otherPoints.Find(o.hash(), func(p *Point) bool { return p.orEnd(o) != nil }).orEnd(o)
+}
+
+// orEnd returns whichever of p and its end is for o, or nil. p may be nil.
+func (p *Point) orEnd(o Origin) *Point {
 	if p != nil && p.origin.Type != o.Type {
-		return p.end
+		p = p.end
+	}
+	if p == nil || p.origin != o {
+		return nil
 	}
 	return p
 }
@@ -57,7 +83,12 @@ func (s *Stream) addPoint(o Origin) *Point {
 	}
 	p := s.newPoint(o)
 	p.reroute(s.audience.Load())
-	s.points.Add(o.hash(), p)
+	// A reader that comes between the claim and the addition finds nothing, and then waits for the lock.
+	if firstPointOf(o.Payload).CompareAndSwap(0, 1+s.firstPoints.Len()) {
+		s.firstPoints.Append(p)
+	} else {
+		s.otherPoints.Add(o.hash(), p)
+	}
 	return p
 }
 
@@ -109,10 +140,12 @@ func (p *Point) Notify(id, parent uint64, attrs ...metadata.Attr) {
 	case r == nil:
 	case r.onlySite != nil:
 		r.onlySite.Write(id, parent, attrs)
-	case r.onlyHandler != nil && parent == 0 && len(attrs) == 0:
+	case r.onlyHandler == nil:
+		p.notifyAll(r, id, parent, attrs)
+	case parent == 0 && len(attrs) == 0:
 		r.callOnlyHandler(p, id)
 	default:
-		p.notifyAll(r, id, parent, attrs)
+		r.deliverDetail(p, id, parent, attrs)
 	}
 }
 
@@ -120,34 +153,25 @@ func (p *Point) notifyAll(r *route, id, parent uint64, attrs []metadata.Attr) {
 	for _, site := range r.recorded {
 		site.Write(id, parent, attrs)
 	}
-	if len(r.listeners) == 0 {
-		return
-	}
-	n := Notification{point: p, id: id, time: r.stamp()}
-	if len(attrs) == 0 && parent == 0 {
-		r.deliver(n)
-	} else {
-		r.deliverDetail(n, parent, attrs)
+	switch {
+	case len(r.listeners) == 0:
+	case parent == 0 && len(attrs) == 0:
+		r.deliver(Notification{point: p, id: id, time: r.stamp()})
+	default:
+		r.deliverDetail(p, id, parent, attrs)
 	}
 }
 
-// deliverDetail copies attrs. Handing them on would move every caller's arguments
-// to the heap, even when nobody listens.
-func (r *route) deliverDetail(n Notification, parent uint64, attrs []metadata.Attr) {
-	detail := detailPool.Get().(*Occurrence)
-	if cap(detail.Attrs) < len(attrs) {
-		detail.Attrs = make(metadata.Set, len(attrs))
+func (r *route) deliverDetail(p *Point, id, parent uint64, attrs []metadata.Attr) {
+	d := takeSpare(sched.Pin())
+	sched.Unpin()
+	if d == nil {
+		d = takeOther()
 	}
-	detail.Parent, detail.Attrs = parent, detail.Attrs[:len(attrs)]
-	for i, to := 0, detail.Attrs; i < len(attrs); i++ { // by field: a wider load of what was just stored would stall
-		to[i].Key, to[i].Value = attrs[i].Key, attrs[i].Value
-	}
-	n.detail = detail
-	r.deliver(n)
-	detailPool.Put(detail)
+	d.fill(parent, attrs)
+	r.deliverTo(Notification{point: p, detail: &d.Occurrence, id: id, time: r.stamp()})
+	d.giveBack()
 }
-
-var detailPool = sync.Pool{New: func() any { return new(Occurrence) }}
 
 // Replay tells p's subscribers that it happened at another time or place. The
 // caller may reuse o afterwards. Such notifications are not recorded.
@@ -159,7 +183,7 @@ func (p *Point) Replay(o *Occurrence) {
 	if r.onlyReader != nil {
 		r.onlyReader.ReadOccurrence(p, o)
 	} else {
-		r.replay(Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)})
+		r.deliverTo(Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)})
 	}
 }
 
@@ -169,7 +193,7 @@ type reader interface {
 	ReadOccurrence(p *Point, o *Occurrence)
 }
 
-func (r *route) replay(n Notification) {
+func (r *route) deliverTo(n Notification) {
 	if r.onlyHandler == nil {
 		r.deliver(n)
 		return

@@ -11,10 +11,15 @@ import (
 type Stream struct {
 	registry *Registry
 	name     string
-	points   hashset.Set[Point] // added to under registry.mu; an end is found through its begin
+
+	// Each point is in one of these, which are added to under registry.mu. An end is found through its begin.
+	// Most payloads have one point, and lead to it with no hashing: see BenchmarkPoint.
+	firstPoints hashset.List[Point]
+	otherPoints hashset.Set[Point]
 
 	// These are written under registry.mu.
 	audience     atomic.Pointer[audience]
+	enabled      atomic.Bool            // the audience has a listener
 	version      atomic.Pointer[string] // a fresh pointer for each initialisation
 	live         bool                   // between Init and Finish
 	unregistered atomic.Bool
@@ -59,7 +64,7 @@ func (s *Stream) setLive(live bool, version *string) {
 }
 
 // Enabled reports whether anyone subscribes to s at all.
-func (s *Stream) Enabled() bool { return len(s.audience.Load().listeners) > 0 }
+func (s *Stream) Enabled() bool { return s.enabled.Load() }
 
 // EnabledFor reports whether anyone subscribes to s for type t.
 func (s *Stream) EnabledFor(t Type) bool {
@@ -108,7 +113,9 @@ func (s *Stream) reroute() {
 			}
 		}
 	}
-	if old := s.audience.Swap(a); old != nil && slices.Equal(old.listeners, a.listeners) && slices.Equal(old.offTypes, a.offTypes) {
+	old := s.audience.Swap(a)
+	s.enabled.Store(len(a.listeners) > 0)
+	if old != nil && slices.Equal(old.listeners, a.listeners) && slices.Equal(old.offTypes, a.offTypes) {
 		return
 	}
 	s.reroutePoints()
@@ -116,7 +123,7 @@ func (s *Stream) reroute() {
 
 func (s *Stream) reroutePoints() {
 	a := s.audience.Load()
-	for _, p := range s.points.All() {
+	for _, p := range append(s.firstPoints.All(), s.otherPoints.All()...) {
 		p.reroute(a)
 	}
 }

@@ -31,9 +31,9 @@ func (f *Framework) MakeEvent(p payload.Payload, kind stream.Kind, activity stre
 	if err != nil {
 		return Event{}, err
 	}
-	e := Event{payload: interned, id: sched.NewID(), instance: interned.Visit(), kind: kind, activity: activity}
-	f.events.retain(&e)
-	return e, nil
+	id, instance := sched.NewID(), interned.Visit()
+	slot := f.events.retain(interned, id, instance, kind, activity)
+	return Event{slot: slot, payload: interned, id: id, instance: instance, kind: kind, activity: activity}, nil
 }
 
 // LookupEvent returns the event with the given ID, unless it has been released.
@@ -138,13 +138,18 @@ func (s *Stream) Notify(t stream.Type, e Event, parent uint64, attrs ...metadata
 	if !s.Enabled() {
 		return
 	}
-	point := s.Point(stream.Origin{Type: t, Kind: e.kind, Activity: e.activity, Payload: e.payload})
+	origin := stream.Origin{Type: t, Kind: e.kind, Activity: e.activity, Payload: e.payload}
+	if len(attrs) == 0 && e.slot != nil && e.slot.attrs.Load() == nil {
+		shortcuts.NotifyEvent(s.Stream, origin, e.id, e.instance, parent)
+		return
+	}
+	point := s.Point(origin)
 	if !point.Enabled() {
 		return
 	}
 	all := make([]metadata.Attr, 0, 6)
 	if e.id != 0 {
-		all = append(append(all, stream.KeyInstance.Uint(e.instance)), e.Attrs()...)
+		all = append(append(all, stream.KeyInstance.Uint(e.instance)), e.slot.attrsOf(e.id)...)
 	}
 	point.Notify(e.id, parent, append(all, attrs...)...)
 }

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/payload"
+	"github.com/weft/weft/stream"
 )
 
 // eventTable makes its shards when they are first used. Reading a job takes a
@@ -79,16 +81,21 @@ func (s *eventShard) addSlot() {
 	}
 }
 
-func (t *eventTable) retain(e *Event) {
-	s := t.shard(e.id)
+func (t *eventTable) retain(at *payload.Interned, id, instance uint64, kind stream.Kind, activity stream.Activity) *eventSlot {
+	s := t.shard(id)
 	s.mu.Lock()
 	if s.free == nil {
 		s.addSlot()
 	}
-	e.slot, s.free = s.free, s.free.next
-	e.slot.event, e.slot.next = *e, nil
-	*s.link(e.id) = e.slot
+	slot := s.free
+	s.free, slot.next = slot.next, nil
+	e := &slot.event // by field, since copying a whole Event that was just stored would stall
+	e.slot, e.payload = slot, at
+	e.id, e.instance = id, instance
+	e.kind, e.activity = kind, activity
+	*s.link(id) = slot
 	s.mu.Unlock()
+	return slot
 }
 
 func (t *eventTable) lookup(id uint64) (Event, bool) {

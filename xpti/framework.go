@@ -28,11 +28,14 @@ import (
 
 	"github.com/weft/weft/internal/capture/goprobe"
 	"github.com/weft/weft/internal/capture/sched"
+	"github.com/weft/weft/internal/shortcut"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
+
+var shortcuts = shortcut.OfStream.(shortcut.Paths[stream.Stream, stream.Origin, stream.Point])
 
 // Framework joins sources to subscribers. Frameworks are independent of each
 // other, so each test can have its own. They are safe for concurrent use.

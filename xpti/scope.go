@@ -26,9 +26,13 @@ func (t *Tracepoint) Begin(attrs ...metadata.Attr) (s Scope) {
 }
 
 func (t *Tracepoint) open(parent uint64, attrs []metadata.Attr) Scope {
+	point := (*stream.Point)(t)
+	if parent == 0 && len(attrs) == 0 {
+		return Scope{point.End(), shortcuts.Begin(point)}
+	}
 	id := sched.NewID()
-	(*stream.Point)(t).Notify(id, parent, attrs...)
-	return Scope{(*stream.Point)(t).End(), id}
+	point.Notify(id, parent, attrs...)
+	return Scope{point.End(), id}
 }
 
 // End closes the span. A trace ignores a second End, so an early one may stand beside a deferred one.

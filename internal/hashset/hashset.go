@@ -1,15 +1,14 @@
-// Package hashset is the table behind interned payloads, points and streams.
+// Package hashset has the tables behind interned payloads and points.
 //
 // A trace can have millions of names, and a job thousands of frameworks. So an
-// entry is its own key and takes no allocation here, and an empty set takes no
-// memory. A general concurrent map costs twice as much for each entry, and
-// kilobytes before the first.
+// entry is its own key and takes no allocation here, and an empty table takes no
+// memory. BenchmarkFind and BenchmarkAdd set it beside general concurrent maps.
 package hashset
 
 // Invariants of a Set:
 //
-//  1. A slot is written once, and its entry last. A reader that sees the entry
-//     therefore sees the rest, and needs no lock.
+//  1. A slot is written once, after its entry is in the list. A reader that sees
+//     the slot therefore finds the entry, and needs no lock.
 //  2. Some slots are always empty, so every search ends.
 //  3. A larger array is published only when it has every entry. The old one is
 //     not written again, so a reader that still holds it finds all that was
@@ -18,16 +17,14 @@ package hashset
 import "sync/atomic"
 
 // Set holds pointers, which are never removed. The zero Set is empty. Find may be
-// called at any time; the caller must hold one lock for Add and All.
+// called at any time; the caller must hold one lock for the other methods.
 type Set[T any] struct {
-	slots atomic.Pointer[[]slot[T]] // a power of two of them, searched one after another
-	count uint32
-}
-
-type slot[T any] struct {
-	entry atomic.Pointer[T]
-	hash  uint32
-	index uint32 // how many entries were added before this one
+	// There is a power of two of slots, searched one after another. The low bits of a hash pick the first,
+	// and a slot has the other bits, with 1 + the index of its entry in their place. Slots are read at
+	// random, and at four bytes each they stay in the CPU's cache four times as long as whole entries would.
+	slots   atomic.Pointer[[]uint32]
+	entries List[T]
+	hashes  []uint32 // of the entries, for growing
 }
 
 const firstSlots = 8
@@ -36,38 +33,39 @@ const firstSlots = 8
 // 32 bits of a hash count.
 func (s *Set[T]) Find(hash uint64, matches func(*T) bool) *T {
 	slots := s.current()
-	for i := int(hash); len(slots) > 0; i++ {
-		slot := &slots[i&(len(slots)-1)]
-		entry := slot.entry.Load()
-		if entry == nil || slot.hash == uint32(hash) && matches(entry) {
+	if len(slots) == 0 {
+		return nil
+	}
+	low := uint32(len(slots) - 1)
+	for i := uint32(hash); ; i++ {
+		slot := atomic.LoadUint32(&slots[i&low])
+		if slot == 0 {
+			return nil
+		}
+		if slot&^low != uint32(hash)&^low {
+			continue
+		}
+		if entry := s.entries.At(slot&low - 1); matches(entry) {
 			return entry
 		}
 	}
-	return nil
 }
 
 // Add adds an entry that Find has not found.
 func (s *Set[T]) Add(hash uint64, entry *T) {
-	if room := len(s.current()) / 4 * 3; int(s.count) == room {
+	if room := len(s.current()) / 4 * 3; len(s.hashes) == room {
 		s.grow()
 	}
-	insert(s.current(), entry, uint32(hash), s.count)
-	s.count++
+	s.entries.Append(entry)
+	s.hashes = append(s.hashes, uint32(hash))
+	slot, value := freeSlot(s.current(), uint32(hash), len(s.hashes)-1)
+	atomic.StoreUint32(slot, value)
 }
 
 // All returns the entries, in the order in which they were added.
-func (s *Set[T]) All() []*T {
-	entries := make([]*T, s.count)
-	slots := s.current()
-	for i := range slots {
-		if entry := slots[i].entry.Load(); entry != nil {
-			entries[slots[i].index] = entry
-		}
-	}
-	return entries
-}
+func (s *Set[T]) All() []*T { return s.entries.All() }
 
-func (s *Set[T]) current() []slot[T] {
+func (s *Set[T]) current() []uint32 {
 	if slots := s.slots.Load(); slots != nil {
 		return *slots
 	}
@@ -75,22 +73,20 @@ func (s *Set[T]) current() []slot[T] {
 }
 
 func (s *Set[T]) grow() {
-	old := s.current()
-	larger := make([]slot[T], max(firstSlots, 2*len(old)))
-	for i := range old {
-		if entry := old[i].entry.Load(); entry != nil {
-			insert(larger, entry, old[i].hash, old[i].index)
-		}
+	larger := make([]uint32, max(firstSlots, 2*len(s.current())))
+	for index, hash := range s.hashes {
+		slot, value := freeSlot(larger, hash, index)
+		*slot = value
 	}
+	s.hashes = append(make([]uint32, 0, len(larger)/4*3), s.hashes...)
 	s.slots.Store(&larger)
 }
 
-func insert[T any](slots []slot[T], entry *T, hash, index uint32) {
-	for i := int(hash); ; i++ {
-		if slot := &slots[i&(len(slots)-1)]; slot.entry.Load() == nil {
-			slot.hash, slot.index = hash, index
-			slot.entry.Store(entry)
-			return
-		}
+// freeSlot returns the slot for a new entry, and what to write there.
+func freeSlot(slots []uint32, hash uint32, index int) (slot *uint32, value uint32) {
+	low, i := uint32(len(slots)-1), hash
+	for slots[i&low] != 0 {
+		i++
 	}
+	return &slots[i&low], hash&^low | uint32(index+1)
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/capture/clock"
 	"github.com/weft/weft/internal/capture/race"
 	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/capture/sched"
@@ -31,6 +32,9 @@ const (
 type Site struct {
 	probe *Probe
 	id    atomic.Uint32 // 0 until defined
+	// plain is the header of a notification with no parent and no attributes. It is 0 until the site is defined,
+	// and stays so unless the clock is the CPU's counter and the goroutine's ID is quick to read.
+	plain atomic.Uint64
 	point Point
 }
 
@@ -50,13 +54,16 @@ type lane struct {
 
 var blobs = sync.Pool{New: func() any { return new([]byte) }}
 
+// plainWords is the size of a notification with no parent and no attributes.
+const plainWords = 4
+
 // Write records a notification of the calling goroutine.
 func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
 	// The usual case makes no call that it can do without.
-	if site := s.id.Load(); site != 0 && parent == 0 && len(attrs) == 0 {
-		goroutine := sched.Goroutine()
-		if l := s.probe.lane(sched.Pin()); l != nil && l.Fits(ring.Words(2, nil)) {
-			l.PutTwo(record.NewHeader(Notification, 2, site), s.probe.clock.Ticks(), goroutine, id)
+	if header := s.plain.Load(); header != 0 && parent == 0 && len(attrs) == 0 {
+		if l := s.probe.lane(sched.Pin()); l != nil && l.Fits(plainWords) {
+			goroutine := sched.QuickGoroutine()
+			l.PutTwo(record.Header(header), clock.CounterTicks(), goroutine, id)
 			sched.Unpin()
 			return
 		}
@@ -65,15 +72,40 @@ func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
 	s.write(id, parent, attrs)
 }
 
+// Begin is Write with a new ID, which it returns, and nothing else. It pins once for both.
+func (s *Site) Begin() uint64 {
+	p := sched.Pin()
+	id, header := sched.NewIDOn(p), s.plain.Load()
+	if l := s.probe.lane(p); header != 0 && l != nil && l.Fits(plainWords) {
+		goroutine := sched.QuickGoroutine()
+		l.PutTwo(record.Header(header), clock.CounterTicks(), goroutine, id)
+		sched.Unpin()
+		return id
+	}
+	sched.Unpin()
+	s.write(id, 0, nil)
+	return id
+}
+
 // defined returns the ID of s, or counts a loss and returns 0.
 func (s *Site) defined() uint32 {
 	site := s.id.Load()
 	if site == 0 {
 		if site = s.probe.define(s); site == 0 {
 			s.probe.lose()
+		} else {
+			s.allowPlain(site)
 		}
 	}
 	return site
+}
+
+func (s *Site) allowPlain(id uint32) {
+	if s.probe.clock == clock.Counter && sched.GoroutineIsQuick() {
+		race.Hide()
+		s.plain.Store(uint64(record.NewHeader(Notification, 2, id)))
+		race.Show()
+	}
 }
 
 // WriteSwitchOff records a SwitchOff.

@@ -27,6 +27,17 @@ func Goroutine() uint64 {
 	return idFromStackTrace()
 }
 
+// GoroutineIsQuick reports whether QuickGoroutine may be called. If so, it always may.
+func GoroutineIsQuick() bool {
+	if idOffset.Load() == 0 {
+		findIDOffset()
+	}
+	return idOffset.Load() != 0
+}
+
+// QuickGoroutine is Goroutine, and small enough to be inlined.
+func QuickGoroutine() uint64 { return loadFromG(idOffset.Load()) }
+
 // idFromStackTrace is portable, and takes microseconds.
 func idFromStackTrace() uint64 {
 	var buf [64]byte

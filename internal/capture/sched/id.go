@@ -19,18 +19,20 @@ var (
 	sharedCounter atomic.Uint64
 )
 
-// NewID returns a number that is not zero, and that no other call in this
-// process returns. The race detector cannot see that pinning orders accesses.
+// NewID returns a number that is not zero, and that no other call in this process returns.
+func NewID() uint64 {
+	id := NewIDOn(Pin())
+	Unpin()
+	return id
+}
+
+// NewIDOn is NewID for a caller that is pinned to P number p. The race detector cannot see that pinning orders accesses.
 //
 //go:norace
-func NewID() uint64 {
-	p := Pin()
-	if p >= len(counters) {
-		Unpin()
+func NewIDOn(p int) uint64 {
+	if uint(p) >= uint(len(counters)) {
 		return sharedCounter.Add(1)<<counterBits | uint64(len(counters))
 	}
 	counters[p].n++
-	id := counters[p].n<<counterBits | uint64(p)
-	Unpin()
-	return id
+	return counters[p].n<<counterBits | uint64(p)
 }

@@ -1,0 +1,72 @@
+package goprobe_test
+
+import (
+	"testing"
+	"unsafe"
+
+	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/goprobe"
+	"github.com/weft/weft/internal/capture/ring"
+	"github.com/weft/weft/metadata"
+	"github.com/weft/weft/stream"
+	"github.com/weft/weft/xpti"
+)
+
+// discard is a recorder that empties the rings unread when it is woken. It serves one goroutine.
+type discard struct{ rings []*ring.Reader }
+
+func (d *discard) Share(size int, _ bool) ([]byte, error) {
+	memory := unsafe.Slice((*byte)(unsafe.Pointer(&make([]uint64, size/8)[0])), size)
+	reader, err := ring.NewReader(memory, func() {})
+	d.rings = append(d.rings, reader)
+	return memory, err
+}
+
+func (d *discard) Wake() bool {
+	for _, r := range d.rings {
+		r.Snapshot()
+		r.Skip()
+		r.Publish()
+	}
+	return true
+}
+
+func recordedRegion() *xpti.Tracepoint {
+	f := xpti.New()
+	probe := goprobe.New(ring.Settings{Clock: clock.Best(), Bytes: ring.DefaultBytes}, new(discard))
+	f.Streams().Listen(stream.Listener{Handler: goprobe.Handler[stream.Notification]{Probe: probe}})
+	return f.NewStream("s", "1").Tracepoint(stream.Region, "region")
+}
+
+// BenchmarkFloor is the least that a recorded span can cost.
+func BenchmarkFloor(b *testing.B) {
+	source := clock.Best()
+	for range b.N {
+		source.Ticks()
+		source.Ticks()
+	}
+}
+
+func BenchmarkSpan(b *testing.B) {
+	region := recordedRegion()
+	for range b.N {
+		region.Begin().End()
+	}
+}
+
+func BenchmarkSpanWithAttrs(b *testing.B) {
+	region, route, n := recordedRegion(), metadata.NewKey("route"), metadata.NewKey("n")
+	for i := range b.N {
+		region.Begin(route.String("/items"), n.Int(int64(i))).End()
+	}
+}
+
+// BenchmarkSpanByExportedCalls is BenchmarkSpan without the shortcut that makes the ID while it writes the begin.
+func BenchmarkSpanByExportedCalls(b *testing.B) {
+	point := (*stream.Point)(recordedRegion())
+	for range b.N {
+		id := xpti.NewID()
+		point.Notify(id, 0)
+		point.End().Notify(id, 0)
+	}
+}
