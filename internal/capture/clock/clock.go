@@ -121,6 +121,9 @@ func Between(from, to Sample) Scale {
 	return Scale{from, uint64(float64(to.Nanos-from.Nanos) / float64(to.Ticks-from.Ticks) * (1 << 32))}
 }
 
+// Line returns the line's first sample, and its nanoseconds per tick with 32 bits of fraction.
+func (s Scale) Line() (origin Sample, slope uint64) { return s.origin, s.slope }
+
 // Nanos converts ticks. Those before the line's first sample give its time.
 func (s Scale) Nanos(ticks uint64) int64 {
 	hi, lo := bits.Mul64(max(ticks, s.origin.Ticks)-s.origin.Ticks, s.slope)

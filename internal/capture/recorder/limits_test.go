@@ -128,8 +128,10 @@ func TestATailIsTheNewestThatFitsAndAlwaysATrace(t *testing.T) {
 	})
 }
 
-func newRing(t *testing.T) (*ring.Reader, *ring.Writer) {
-	const size = ring.HeaderSize + 64<<10
+func newRing(t *testing.T) (*ring.Reader, *ring.Writer) { return newRingOf(t, 64<<10) }
+
+func newRingOf(t testing.TB, bytes int) (*ring.Reader, *ring.Writer) {
+	size := ring.HeaderSize + bytes
 	memory := unsafe.Slice((*byte)(unsafe.Pointer(&make([]uint64, size/8)[0])), size)
 	reader, err := ring.NewReader(memory, func() {})
 	require.NoError(t, err)

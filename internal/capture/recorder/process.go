@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/weft/weft/internal/capture/goprobe"
 	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/capture/sampler"
@@ -76,6 +77,8 @@ func (r *Recorder) addProcess(pid int, name string, place job.Place) *Process {
 func (p *Process) AddRing(r *ring.Reader) {
 	l := &lane{ring: r, track: track{process: p}}
 	l.encoder.Uses = func(id uint32) { p.used[id] = struct{}{} }
+	l.encoder.Alloc = p.recorder.alloc
+	l.encoder.NotInRuns = goprobe.Reading // which is no event
 	p.lanes = append(p.lanes, l)
 }
 

@@ -23,6 +23,7 @@ type generation struct {
 	own         []*definition // the recorder's, the most needed first
 	events      uint64        // written or lost
 	blocks      []tracefile.Block
+	bodies      bodies // of those blocks
 	size        int
 	retired     []*symbols.Module // their files are closed once this one is written
 
@@ -175,6 +176,7 @@ func (w *writer) run(header []byte, queue <-chan *generation) error {
 		} else {
 			w.unwritten.drop(g)
 		}
+		g.bodies.release()
 	}
 }
 

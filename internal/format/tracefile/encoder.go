@@ -6,7 +6,6 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/weft/weft/internal/capture/clock"
 	"github.com/weft/weft/internal/format/record"
 )
 
@@ -19,6 +18,10 @@ const (
 	slotBits   = 11 // twice maxShapes, so that probing stays short
 	maxRecords = 8192
 	maxColumn  = 256 << 10 // may be passed by one record or run
+
+	slotHash    = 0x9e3779b97f4a7c15 // spreads headers that differ in few bits
+	reportedIDs = 1024
+	vectorWords = 4 // what run_amd64.s takes at a time
 )
 
 // slot holds a shape: a distinct header within a block. Each argument is stored
@@ -27,23 +30,34 @@ type slot struct {
 	header   record.Header
 	previous uint32 // where those arguments are kept
 	number   uint16 // 1 + its index in the block; 0 if the slot is empty
-	plain    bool   // AddRun may take it
+	refs     uint8  // as in the header
+	inRuns   bool   // AddRun may take it
+}
+
+// tables are the large parts of an encoder, which one that is never used does without.
+type tables struct {
+	slots    [1 << slotBits]slot
+	reported [reportedIDs]uint32  // by their low bits, IDs that Uses has been told of in this block
+	stamps   [runWords / 2]uint64 // of a run
 }
 
 // Encoder builds the bodies of blocks. The zero value is ready to use.
 type Encoder struct {
 	// Uses, if set, is told of the definitions that a block's records refer to.
 	Uses func(id uint32)
+	// Alloc, if set, supplies the memory for a body: an empty slice with room for size bytes.
+	Alloc func(size int) []byte
+	// NotInRuns is a kind that AddRun leaves to Add, as it does those of the transport.
+	NotInRuns record.Kind
 
-	slots       *[1 << slotBits]slot
+	tables      *tables
 	shapes      int
 	additions   record.Additions
-	previous    []uint64
+	previous    []uint64 // whole vectors for each shape, and at least one
 	times, rest []byte
 	packed      []byte
 	count       int
 	first, last int64
-	ticks       [runWords / 2]uint64
 }
 
 // Len returns the number of records in the block being built.
@@ -74,10 +88,10 @@ func (e *Encoder) Add(r *record.Record) {
 	e.times = binary.AppendUvarint(e.times, uint64(now-e.last))
 	e.last = now
 
-	if e.slots == nil {
-		e.slots = new([1 << slotBits]slot)
+	if e.tables == nil {
+		e.tables = new(tables)
 	}
-	s := find(e.slots, r.Header)
+	s := e.tables.find(r.Header)
 	e.rest = binary.AppendUvarint(e.rest, uint64(s.number))
 	if s.number == 0 {
 		e.addShape(s, r.Header)
@@ -95,9 +109,10 @@ func (e *Encoder) Add(r *record.Record) {
 	}
 }
 
-func find(slots *[1 << slotBits]slot, h record.Header) *slot {
-	for i := uint64(h) * 0x9e3779b97f4a7c15 >> (64 - slotBits); ; i++ {
-		if s := &slots[i%(1<<slotBits)]; s.header == h || s.number == 0 {
+// find returns the slot of a header, or the empty one that it would get.
+func (t *tables) find(h record.Header) *slot {
+	for i := uint64(h) * slotHash >> (64 - slotBits); ; i++ {
+		if s := &t.slots[i%(1<<slotBits)]; s.header == h || s.number == 0 {
 			return s
 		}
 	}
@@ -106,87 +121,23 @@ func find(slots *[1 << slotBits]slot, h record.Header) *slot {
 func (e *Encoder) addShape(s *slot, h record.Header) {
 	e.shapes++
 	*s = slot{
-		header: h, number: uint16(e.shapes), previous: uint32(len(e.previous)),
-		plain: h.Kind().Source() != record.Transport && h&record.HasBlob == 0,
+		header: h, number: uint16(e.shapes), previous: uint32(len(e.previous)), refs: uint8(h.Refs()),
+		inRuns: h.Kind().Source() != record.Transport && h.Kind() != e.NotInRuns,
 	}
-	e.previous = append(e.previous, make([]uint64, h.Args())...)
+	vectors := max((h.Args()+vectorWords-1)/vectorWords, 1)
+	e.previous = append(e.previous, make([]uint64, vectors*vectorWords)...)
 	e.rest = binary.AppendUvarint(e.rest, uint64(h))
 	e.use(h.Site())
 	e.additions |= h.Kind().Additions()
 }
 
-// runWords bounds a run, so that room for the worst case can be made beforehand.
-const runWords = 1024
-
-// AddRun is a shortcut for Add that takes records as they lie in a ring, and
-// costs a fraction as much. It takes those at the start of words that are
-// stamped before cut, while the block has fewer than limit records, and stops at
-// the first that needs any decision. It returns how many words it took.
-func (e *Encoder) AddRun(words []uint64, scale clock.Scale, cut uint64, limit int) int {
-	if e.count == 0 {
-		return 0
-	}
-	// Two loops, each of which fits the registers, are faster than one.
-	taken, count := e.addRunRest(words[:min(len(words), runWords)], cut, min(limit, maxRecords)-e.count)
-	e.addRunTimes(e.ticks[:count], scale)
-	e.count += count
-	return taken
-}
-
-// addRunRest leaves the stamps of the records in e.ticks.
-func (e *Encoder) addRunRest(words []uint64, cut uint64, limit int) (taken, count int) {
-	end := len(e.rest)
-	e.rest = slices.Grow(e.rest, runWords*binary.MaxVarintLen64)
-	out := e.rest[:cap(e.rest)]
-	for ; count < limit && taken+1 < len(words); count++ {
-		h, ticks := record.Header(words[taken]), words[taken+1]
-		s, next := find(e.slots, h), taken+2+h.Args()
-		// A reference that is as before has been reported to Uses.
-		if !s.plain || next > len(words) || ticks >= cut || h&record.RefBits != 0 && !e.hasSameRefs(s, words[taken+2:next]) {
-			break
-		}
-		e.ticks[count] = ticks
-		end = putUvarint(out, end, uint64(s.number))
-		taken += 2
-		for at := int(s.previous); taken < next; at, taken = at+1, taken+1 {
-			if arg := words[taken]; arg == e.previous[at] {
-				out[end] = 0
-				end++
-			} else {
-				delta := int64(arg - e.previous[at])
-				e.previous[at] = arg
-				end = putUvarint(out, end, uint64(delta<<1^delta>>63))
-			}
-		}
-	}
-	e.rest = out[:end]
-	return taken, count
-}
-
-func (e *Encoder) hasSameRefs(s *slot, args []uint64) bool {
-	refs := s.header.Refs()
-	return slices.Equal(args[:refs], e.previous[s.previous:][:refs])
-}
-
-func (e *Encoder) addRunTimes(stamps []uint64, scale clock.Scale) {
-	times, last := e.times, e.last
-	for _, ticks := range stamps {
-		now := max(scale.Nanos(ticks), last)
-		times, last = binary.AppendUvarint(times, uint64(now-last)), now
-	}
-	e.times, e.last = times, last
-}
-
-func putUvarint(out []byte, at int, value uint64) int {
-	for ; value >= 0x80; value >>= 7 {
-		out[at] = byte(value) | 0x80
-		at++
-	}
-	out[at] = byte(value)
-	return at + 1
-}
-
+// use spares Uses most repeats, each of which would cost more than its record.
 func (e *Encoder) use(id uint32) {
+	reported := &e.tables.reported[id%reportedIDs]
+	if *reported == id {
+		return
+	}
+	*reported = id
 	if id != 0 && e.Uses != nil {
 		e.Uses(id)
 	}
@@ -201,10 +152,19 @@ func (e *Encoder) Finish(b Block) Block {
 	b.First, b.Last = e.first, e.last
 	b.Additions = e.additions
 	e.additions = 0
-	b.Body = slices.Concat(binary.AppendUvarint(nil, uint64(len(e.times))), e.times, e.packed)
-	clear(e.slots[:])
+	b.Body = binary.AppendUvarint(e.alloc(binary.MaxVarintLen32+len(e.times)+len(e.packed)), uint64(len(e.times)))
+	b.Body = append(append(b.Body, e.times...), e.packed...)
+	clear(e.tables.slots[:])
+	clear(e.tables.reported[:])
 	e.shapes, e.previous, e.times, e.rest, e.count = 0, e.previous[:0], e.times[:0], e.rest[:0], 0
 	return b
+}
+
+func (e *Encoder) alloc(size int) []byte {
+	if e.Alloc == nil {
+		return make([]byte, 0, size)
+	}
+	return e.Alloc(size)
 }
 
 // packLoosely returns an S2 block in which the first n bytes of data are stored as they are.
