@@ -79,6 +79,8 @@ type RankRange struct{ First, Last int }
 // of time, and all times count from the start of the earliest. If the files are of several
 // hosts that pass messages, they are read twice, and times are corrected for those hosts' clocks.
 //
+// A [stream.Watcher] learns of a stream at its first notification, and of its end once, when the replay ends.
+//
 // A file that is truncated or damaged is no error, nor is one in a folder that cannot be read:
 // what is whole is replayed, and the summary says so. Nothing is replayed unless every
 // file that is named is a trace. If a job has just been killed, Replay waits up to ten

@@ -29,6 +29,10 @@ import (
 // Serve is the main of a profiler that `weft run --with` or `weft report --with` starts. It notifies s of the trace, as
 // [Replay] does, and returns at its end. If s is an [io.Closer], Serve closes it then. A panic of s is returned as an error.
 //
+// Under `weft run`, s is about 0.2 s behind the program, and receives the trace to its end even after Ctrl-C.
+// With --last it receives only what was kept, at the end. The profiler's standard input is weft's to use.
+// weft stops a profiler that makes no progress for 10 s once the trace is whole, but not after Serve has returned.
+//
 // In a program that weft did not start, it reads the traces that the command line names.
 func Serve(s subscriber.Subscriber, options subscriber.Options) error {
 	f := xpti.New()

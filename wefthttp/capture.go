@@ -23,7 +23,13 @@ const (
 // has 64 MiB. The handler serves two clients at once, and refuses more with status 429.
 //
 // The service never waits for a capture or its client. Events that come faster than they can be
-// stored are dropped, and the trace counts them. Other recordings of f are not affected.
+// stored are dropped, and the trace counts them. Other recordings of f are not affected. The trace is whole
+// in memory before it is sent. A client that disconnects ends its capture, and one that takes 10 s over
+// 128 KiB is disconnected. [http.Server.Shutdown] waits for a capture as for any request.
+//
+// The server's WriteTimeout is lifted for the response. That, and disconnecting a slow client, need every
+// wrapper of the ResponseWriter to have an Unwrap method. The status is 400 if the capture would outlast
+// that timeout or its request's context, if N is out of range, or if an HTTP/1 request has a body.
 //
 // A trace shows names, files and attributes, and the handler checks no credentials. Serve it only
 // where you would serve net/http/pprof.

@@ -15,7 +15,7 @@ import (
 
 // FlightOptions say how much a [FlightRecorder] keeps.
 type FlightOptions struct {
-	// Last is how far back a trace goes. Zero means 30 seconds.
+	// Last is how far back a trace goes. It may have up to a second more. Zero means 30 seconds.
 	Last time.Duration
 	// MaxSize is the most bytes of events to keep, from 64 KiB. If those of Last
 	// take more, a trace goes less far back. Zero means 16 MiB.
@@ -32,7 +32,12 @@ const (
 // trace on demand, and records on. The service never waits for it. It is safe for concurrent use.
 //
 // A span that began earlier and was still open is in such a trace from its start, marked as
-// truncated. Its attribute weft.earlier_ns says how long it had been open by then.
+// truncated. Its attribute weft.earlier_ns says how long it had been open by then. Up to 4 MiB of such
+// spans are followed, which is about 25,000, and past that the trace has a note. They are forgotten when
+// events are dropped, since their ends may have been among those.
+//
+// Besides those and MaxSize, it has a buffer of 2 MiB for each P and 1 MiB for names, which are in every
+// trace however long ago they were declared. A trace that is being written keeps its events in memory.
 type FlightRecorder struct {
 	flight atomic.Pointer[self.Flight] // nil once stopped, since a mux keeps its handlers for good
 	turns  turns
@@ -79,7 +84,7 @@ func (fr *FlightRecorder) WriteTo(w io.Writer) (written int64, err error) {
 	return written, nil
 }
 
-// ServeHTTP answers a GET at once with such a trace. It limits its clients as [Capture]
+// ServeHTTP answers a GET at once with such a trace, and takes no seconds. It limits its clients as [Capture]
 // does, and like that, it checks no credentials.
 func (fr *FlightRecorder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !isPlainGet(w, r) || !fr.turns.take(w) {

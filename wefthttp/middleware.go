@@ -30,7 +30,17 @@ var (
 // The span is named by the pattern of its route, such as "GET /items/{id}", and never by its
 // path. For that, next must be a [http.ServeMux], or the result must be registered with one. Other
 // requests are named "request". The attributes are http.request.method, http.route and
-// http.response.status_code. A status from 500, or a panic, sets [stream.KeyError].
+// http.response.status_code. A status from 500, or a panic, sets [stream.KeyError], and the panic
+// goes on unchanged. A method that is not standard is "_OTHER". There is no status if the handler hijacked
+// the connection, or panicked before it sent one. The span's location is the handler's if that is a plain
+// function, and otherwise that of the call of Middleware.
+//
+// If a mux further in gets the same request, spans named "request" still have http.route, and
+// `weft report --by http.route` splits them.
+//
+// While the stream has a subscriber, next gets a copy of the request. Outer middleware still sees Pattern
+// and a parsed form afterwards, but not PathValue. The ResponseWriter has just the optional methods of the
+// server's, such as Flush and Hijack, and works with [http.ResponseController].
 func Middleware(f *xpti.Framework, next http.Handler) http.Handler {
 	s := f.NewStream("http", "1")
 	return &middleware{next: next, stream: s, routes: newRoutes(s, goplace.Of(goplace.Caller(1)))}

@@ -15,7 +15,11 @@ import (
 // for any.
 //
 // Without [Matcher.Type], a span is selected once: at its begin if that fits, or
-// else at its end. An end has the attributes of its begin too.
+// else at its end. An end has the attributes of its begin too. Each part of a suspended task is a span. An end
+// that weft made up for a truncated span matches no type, since it never came.
+//
+// A call of MPI is also selected by the attributes of any one of the marks inside it, though a wait has
+// none of the sends that it completes. Those marks are selected themselves only by a kind or a type.
 type Matcher struct{ spec engine.Matcher }
 
 // On selects the events of a stream.

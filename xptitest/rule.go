@@ -40,12 +40,13 @@ func Never(matchers ...Matcher) Rule {
 	return newRule(engine.Rule{Name: "never", Budgets: budgets(Exactly(0), false, matchers...)})
 }
 
-// Count bounds the number of events that match.
+// Count bounds the number of events that match. It counts each poll in a run of MPI's polls,
+// though for a step or a duration the run is one span.
 func Count(m Matcher, bounds Bounds) Rule {
 	return newRule(engine.Rule{Name: "count", Budgets: budgets(bounds, false, m)})
 }
 
-// Bytes bounds the sum of their attribute "bytes".
+// Bytes bounds the sum of their attribute "bytes". Those of a receive in MPI come from its end.
 func Bytes(m Matcher, bounds Bounds) Rule {
 	return newRule(engine.Rule{Name: "bytes", Budgets: budgets(bounds, true, m)})
 }
@@ -78,12 +79,15 @@ func (r Rule) Between(from, to Matcher) Rule {
 }
 
 // Inside limits r to the times at which a span, such as a [Region], is open. Each must hold.
+// Spans that overlap are one stretch, and the later ones are events in it. A device's span, and
+// one whose length is asked for, belongs to the stretch in which it began.
 func (r Rule) Inside(span Matcher) Rule {
 	r.spec.Inside = &span.spec
 	return r
 }
 
-// PerThread has r hold on each track that has an event which r listens to.
+// PerThread has r hold on each track that has an event which r listens to. Only the track's
+// own regions and marks then count. A sample belongs to the track that has its thread's spans.
 func (r Rule) PerThread() Rule {
 	r.spec.PerThread = true
 	return r

@@ -40,6 +40,8 @@ func File(t testing.TB, paths ...string) *Trace { return &Trace{t: t, paths: pat
 
 // Command runs cmd and returns the events of it and its descendants, from start-up
 // to shutdown. The test ends unless cmd succeeds.
+//
+// Neither it nor [Capture] takes samples. For those, record with [recording.Options.SampleHz] and use [File].
 func Command(t testing.TB, cmd *exec.Cmd) *Trace {
 	t.Helper()
 	if cmd.Stderr == nil {

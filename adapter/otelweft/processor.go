@@ -30,6 +30,10 @@ import (
 // of f as well. It sees only those that the SDK's sampler records.
 //
 //	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithSpanProcessor(otelweft.NewSpanProcessor(xpti.Default())))
+//
+// Events and links are notified just before their span's end, with their own times. The processor cannot
+// see WithNewRoot in a context that has only xpti's spans, so those stay its parents. If 262,144 spans have not
+// ended, it forgets the older half, which the trace shows as truncated, and tells OpenTelemetry's error handler.
 func NewSpanProcessor(f *xpti.Framework) sdk.SpanProcessor {
 	p := &processor{source: newSource(f), started: xsync.NewMapOf[spanKey, started](), limit: maxStarted}
 	changeRunning(func(list []*processor) []*processor { return append(list, p) })

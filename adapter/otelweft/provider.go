@@ -4,6 +4,10 @@
 //
 // A program that keeps its SDK adds [NewSpanProcessor] to that instead. Either way, these spans
 // and those of xpti's tracepoints are each other's parents through a context.
+// The parent is the latest span of either API, WithNewRoot leaves both behind, and attributes from
+// [xpti.Stash] are added. Only OpenTelemetry's spans are passed on in headers, so a call to another service
+// names the latest of those as its parent.
+//
 // docs/opentelemetry.md says how they look in a trace.
 package otelweft
 
@@ -27,6 +31,9 @@ import (
 // A span is recording if it has a subscriber when it starts, whether or not its trace is sampled.
 // It takes the flags of its parent, and a root is sampled. A span that nobody receives passes on the
 // context of its parent or, if it has none, that of a new trace.
+//
+// The resource comes from OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES. Unlike the SDK, the provider adds
+// no event when a span ends in a panic.
 func NewTracerProvider(f *xpti.Framework) trace.TracerProvider {
 	return &provider{source: newSource(f), resource: resourceAttr(environmentResource())}
 }

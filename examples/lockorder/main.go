@@ -1,6 +1,9 @@
 // Command lockorder finds locks that are taken in orders that could deadlock, even in a run that did not.
 //
 //	weft run --with examples/lockorder -- ./app
+//
+// It does not know that an outer lock can make such a cycle safe, and it is slow if a thread takes
+// thousands of different locks.
 package main
 
 import (

@@ -15,13 +15,14 @@ import (
 // The kinds of record. The site of each is a Point.
 const (
 	// Notification has as arguments the goroutine, the ID and, unless that is 0, the
-	// parent. Attributes are its blob.
+	// parent. Attributes are its blob. It is named by a string that encodes its [Point], and its track is a P.
 	Notification = record.Kind(record.Go)<<8 + iota
 	// SwitchOff says that the program has silenced the point's type of its stream.
 	// No type means all, and likewise no stream.
 	SwitchOff
 	// StillOpen stands for the begin of a span that came before a flight recorder's trace. It is
 	// like a Notification, with a fourth argument: how many nanoseconds earlier that was.
+	// These are on track 2^31, in a first generation of no length.
 	StillOpen
 	// Reading is like a Notification, of a counter or a gauge of the runtime. The program did not raise it, so it
 	// is in no count of events. It has a blob, and so the recorder takes it singly.

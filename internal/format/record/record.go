@@ -28,26 +28,29 @@ func (k Kind) Source() Source { return Source(k >> 8) }
 
 //go:generate go run ./genheader ../../capture/probe/runtime/transport.h WEFT_KIND_
 
-// The kinds of the transport, with their arguments. Numbers and arguments are
-// only ever added. docs/format.md says what they mean.
+// The kinds of the transport. Each comment lists the arguments, and after a semicolon the blob.
+// Numbers and arguments are only ever added.
 const (
 	// On a track.
 	TrackStart  Kind = 0x01 // thread ID
 	TrackEnd    Kind = 0x02
-	Lost        Kind = 0x03 // count; in a ring, its header's mark of losses
-	Stall       Kind = 0x04 // nanoseconds
-	Overwritten Kind = 0x05
-	ProcessEnd  Kind = 0x06 // whether it still ran
+	Lost        Kind = 0x03 // how many records were dropped here; in a ring, its header's mark of losses
+	Stall       Kind = 0x04 // nanoseconds for which the thread has waited, until now, for room in its ring
+	Overwritten Kind = 0x05 // none. The program overwrote the ring, and records are missing
+	ProcessEnd  Kind = 0x06 // 1 if it still ran when its recording ended. One with no probe then has 0 and 1
 
 	// Definitions.
-	Process Kind = 0x10 // PID, and perhaps 1 + rank and ranks; name NUL host
+	Process Kind = 0x10 // PID, and if it has a rank, 1 + rank and the number of ranks or 0; name NUL host
 	String  Kind = 0x11 // ID; text
-	Site    Kind = 0x12 // ID, line, offset; function NUL file NUL module
-	Note    Kind = 0x13 // 0, or the revision from which readers leave it out; text
-	Only    Kind = 0x14 // ; a stream or group
-	Exclude Kind = 0x15 // likewise
-	Exit    Kind = 0x16 // status; the name of the signal, if one ended the command
-	Stopped Kind = 0x17 // the limit on the file's size and, in the last generation, how many events came after
+	Site    Kind = 0x12 // ID, line, offset; function NUL file NUL module. It is a code address
+	Note    Kind = 0x13 // 0; text for the user
+	Only    Kind = 0x14 // 0; a stream or group that --only named
+	Exclude Kind = 0x15 // likewise for --exclude
+	Exit    Kind = 0x16 // the command's exit status, or 128+N for signal N; the name of that signal
+
+	// Stopped says that recording stopped at --max-size. It has that limit in bytes and, in the last generation,
+	// how many events came after. Where `weft cut` left out the end, the limit is 0, and process 0 has a ProcessEnd.
+	Stopped Kind = 0x17
 
 	// Never in a file.
 	Wrap    Kind = 0x20 // a lone header: the next record is at the start of the ring

@@ -4,6 +4,10 @@
 // All of a process's records are on one track, [Track], in order of time. Each starts with two
 // arguments: the system's ID of a thread, and the number of the track that a probe has given that
 // thread, or 0. The lists below give those that follow. Times are in nanoseconds.
+//
+// A process that has both a probe and samples is one process in the file, and an exec starts another with
+// the same PID. Samples lie in the generation of their time, but may be in a later instalment than the events
+// beside them. So a killed recorder loses up to a second of them, and more while it reads debug information.
 package sampled
 
 import "github.com/weft/weft/internal/format/record"
@@ -19,12 +23,12 @@ const (
 
 // The kinds of record.
 const (
-	Sample    record.Kind = 0x700 // frame, the CPU time that it stands for, 1 if the stack lacks its root
+	Sample    record.Kind = 0x700 // frame or 0 if it is unknown, the CPU time that it stands for, 1 if the stack lacks its root
 	Faults    record.Kind = 0x701 // frame, the page faults that it stands for, 1 if the stack lacks its root
-	Missed    record.Kind = 0x702 // how many samples were lost since the last such record
+	Missed    record.Kind = 0x702 // how many samples were lost since the last such record, and any other records that a full buffer lost
 	OffCPU    record.Kind = 0x703 // for how long until now, 1 if it was preempted
 	Usage     record.Kind = 0x704 // the arguments from ArgInterval
-	Thread    record.Kind = 0x705 // the host's online CPUs; name NUL allowed CPUs, as in "0-3,8"
+	Thread    record.Kind = 0x705 // the host's online CPUs; name NUL allowed CPUs, as in "0-3,8". Each generation with scheduling repeats it
 	ThreadEnd record.Kind = 0x706
 	Quota     record.Kind = 0x707 // CPU time allowed, in what period, time throttled since the last such record
 )
@@ -57,7 +61,7 @@ const (
 // The kinds of definition. Each kind has IDs of its own, from 1, which hold for one
 // generation of one process. A definition comes after those that it refers to.
 const (
-	Text  record.Kind = 0x710 // ID; text
+	Text  record.Kind = 0x710 // ID; a name or a path, of at most 4 KiB
 	Place record.Kind = 0x711 // ID, the texts of function, file and module or 0, line, the offset of a function with no name
 	Frame record.Kind = 0x712 // ID, its caller's or 0, place, 1 if it is inlined
 )

@@ -3,7 +3,7 @@ package adapter
 import "fmt"
 
 // Limit is the most of something that a trace may have. Without these, a small file could
-// take a reader hours, or all its memory. docs/format.md lists them.
+// take a reader hours, or all its memory.
 type Limit struct {
 	Most int
 	Of   string

@@ -1,4 +1,7 @@
-/* The detail level of each stream, which tells a runtime how much metadata to add. */
+/* The detail level of each stream, which tells a runtime how much metadata to add. As under
+ * Intel's dispatcher, it is normal until the stream is announced. It is then the highest that any
+ * subscriber asks for, or none if there is no subscriber. weft's own probe asks for verbose on the
+ * stream sycl, for normal on the others that it records, and for none on the rest. */
 #include "dispatcher.h"
 
 /* Each is stored as its difference from the normal level, which a stream has until it is announced. */

@@ -1,4 +1,4 @@
-// The defects of Intel's dispatcher that docs/native.md lists.
+// The defects of Intel's dispatcher that ../dispatcher.go lists.
 #include "check.hpp"
 
 #include <malloc.h>
