@@ -32,10 +32,16 @@ type Options struct {
 
 	// MaxSize, unless it is zero, is the most bytes that the trace may have, from 4 KiB. When it is
 	// full, recording stops and the program runs on; but with Last, the oldest events make room.
+	// The file stops short of the limit by up to about an eighth, and later events cost the program what they did
+	// before. Samples and scheduling stop sooner, to leave events 64 KiB, or three quarters of a small file.
 	MaxSize int64
 
 	// Last, unless it is zero, keeps only the end of the run: that long before its last event, and a little more.
 	// If the output is not a regular file, that waits in memory until recording ends.
+	//
+	// The excess is up to an eighth, from 50 ms to a second. Samples and scheduling do not count as events unless
+	// there are no others. Of a program that hangs, the trace has the samples from just after its last event and
+	// from just before its end.
 	Last time.Duration
 
 	// DropWhenFull has a thread whose buffer is full drop and count its events.

@@ -13,6 +13,8 @@ import (
 
 // Event is one of the 57 events that OMPT had before it was standardised, by the
 // number that it had then. Each is a selection of this stream's notifications.
+// task_switch occurs at each begin and end of a task's span. The events of atomics need a program that gcc
+// built, and those of master and flush one that clang built.
 type Event int
 
 // The events.

@@ -1,5 +1,9 @@
 /* What the files of the MPI probe share. A tracer makes one of the program's calls, and records it.
  *
+ * On MPICH, two wrong programs can tell that they are traced, since the probe must ask about their handles. One
+ * that cancels and frees a receive whose message did not fit gets that error from MPI_Request_free. One that
+ * uses a communicator after freeing it has its error handler run twice.
+ *
  * Invariants:
  *
  *  1. The probe sends no message. It asks MPI only what is known locally, and only of handles that

@@ -7,6 +7,10 @@
  *
  * A call is recorded where it enters the MPI library. A front, which is a Fortran binding or a
  * PMPI tool, is hooked only to learn the program's call site, and is then jumped to.
+ * A tool that is linked in statically cannot be hooked, so its MPI_Pcontrol pauses weft only if it calls
+ * PMPI_Pcontrol.
+ *
+ * One difference can show: backtrace_symbols prints the frame of a hooked function with no name.
  *
  * Invariants:
  *
