@@ -64,10 +64,12 @@ func TestEveryViewHasASample(t *testing.T) {
 	assert.Subset(t, shown, strings.Split(lists[0], ", "))
 }
 
-// headersOf leaves out the columns that any table of threads gains in a job.
+// optionalColumns removes those that a table gains in a job, or where a span failed.
+var optionalColumns = strings.NewReplacer("RANK HOST THREAD", "THREAD", " ERRORS", "")
+
 func headersOf(text string) (headers []string) {
 	for _, header := range submatches(tableHeader, text) {
-		headers = append(headers, strings.Replace(squeeze(header), "RANK HOST THREAD", "THREAD", 1))
+		headers = append(headers, optionalColumns.Replace(squeeze(header)))
 	}
 	return headers
 }
