@@ -36,21 +36,32 @@ func runtimePairs(n int) {
 	}
 }
 
+// Each function with a deferred span has a twin. With no subscriber one takes about a
+// dozen cycles, and where the linker puts it changes that by a tenth.
+
 //go:noinline
 func weftDeferred() { defer region.Begin().End() }
 
 //go:noinline
 func runtimeDeferred() { defer trace.StartRegion(context.Background(), "region").End() }
 
+//go:noinline
+func weftDeferredTwin() { defer region.Begin().End() }
+
+//go:noinline
+func runtimeDeferredTwin() { defer trace.StartRegion(context.Background(), "region").End() }
+
 func weftDeferredPairs(n int) {
-	for range n {
+	for range n / 2 {
 		weftDeferred()
+		weftDeferredTwin()
 	}
 }
 
 func runtimeDeferredPairs(n int) {
-	for range n {
+	for range n / 2 {
 		runtimeDeferred()
+		runtimeDeferredTwin()
 	}
 }
 

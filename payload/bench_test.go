@@ -44,6 +44,16 @@ func BenchmarkIntern(b *testing.B) {
 	}
 }
 
+// BenchmarkInternInTwoFiles is BenchmarkIntern/new where no payload can share the text of the one before.
+func BenchmarkInternInTwoFiles(b *testing.B) {
+	b.ReportAllocs()
+	table, files := NewTable(), [2]string{"bench/first.go", "bench/other.go"}
+	for p := usual; b.Loop(); p.Line++ {
+		p.File = files[p.Line%2]
+		_, _ = table.Intern(p)
+	}
+}
+
 func BenchmarkHash(b *testing.B) {
 	b.Run("quickHash", func(b *testing.B) {
 		for b.Loop() {
@@ -62,20 +72,22 @@ func BenchmarkHash(b *testing.B) {
 	})
 }
 
-var equal bool
-
 func BenchmarkCompare(b *testing.B) {
-	entry, _ := NewTable().Intern(usual)
-	b.Run("holds", func(b *testing.B) {
-		for b.Loop() {
-			equal = entry.holds(&usual)
-		}
-	})
-	b.Run("whole", func(b *testing.B) {
-		for b.Loop() {
-			equal = entry.Payload() == usual
-		}
-	})
+	table := NewTable()
+	_, _ = table.Intern(usual)
+	for _, c := range []struct {
+		name    string
+		matches func(*Interned) bool
+	}{
+		{"holds", func(entry *Interned) bool { return entry.holds(&usual) }},
+		{"whole", func(entry *Interned) bool { return entry.Payload() == usual }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				table.byContent.Find(usual.quickHash(), c.matches)
+			}
+		})
+	}
 }
 
 func BenchmarkLookup(b *testing.B) {

@@ -1,7 +1,6 @@
 package payload
 
 import (
-	"cmp"
 	"strings"
 	"sync/atomic"
 )
@@ -13,23 +12,28 @@ type Interned struct {
 
 	name   string
 	place  *place             // nil if there is only a name, as in the labels that a program makes by the million
-	id     atomic.Pointer[ID] // nil until it is asked for
+	id     atomic.Pointer[ID] // nil until it is asked for, since it takes as long as interning does: see BenchmarkHash
 	visits atomic.Uint64
 }
 
 // place is all of a payload but its name.
 type place struct {
-	file, module, stack string
-	line, column        int
-	address             uint64
+	*texts
+	line, column int
+	address      uint64
 }
+
+type texts struct{ file, module, stack string }
 
 func (p *Payload) isOnlyName() bool { return *p == Payload{Name: p.Name} }
 
 // newInterned copies the text, so that a substring does not pin what it was cut from. Payloads mostly come a
-// file at a time, so it shares what text it can with the one that came before, which saves allocations.
+// file at a time, so it shares what text it can with the one before. That saves a third of the memory: see BenchmarkInternInTwoFiles.
 func newInterned(content *Payload, before *Interned) *Interned {
-	name := copyOrShare(content.Name, before.name)
+	name := before.name
+	if name != content.Name {
+		name = strings.Clone(content.Name)
+	}
 	if content.isOnlyName() {
 		return &Interned{name: name}
 	}
@@ -37,25 +41,19 @@ func newInterned(content *Payload, before *Interned) *Interned {
 		interned Interned
 		place    place
 	})
-	at := &both.place
-	both.interned.name, both.interned.place = name, at
-	earlier := cmp.Or(before.place, at)
-	at.file = copyOrShare(content.File, earlier.file)
-	at.module = copyOrShare(content.Module, earlier.module)
-	at.stack = strings.Clone(content.Stack)
-	at.line, at.column = content.Line, content.Column
-	at.address = content.Address
+	both.interned.name, both.interned.place = name, &both.place
+	both.place = place{textsOf(content, before.place), content.Line, content.Column, content.Address}
 	return &both.interned
 }
 
-func copyOrShare(text, owned string) string {
-	if text == owned {
-		return owned
+func textsOf(content *Payload, before *place) *texts {
+	if before != nil && *before.texts == (texts{content.File, content.Module, content.Stack}) {
+		return before.texts
 	}
-	return strings.Clone(text)
+	return &texts{strings.Clone(content.File), strings.Clone(content.Module), strings.Clone(content.Stack)}
 }
 
-// holds reports whether p is a copy of content. It is quicker than comparing p.Payload().
+// holds reports whether p is a copy of content. Comparing p.Payload() makes a search slower: see BenchmarkCompare.
 func (p *Interned) holds(content *Payload) bool {
 	at := p.place
 	if at == nil {

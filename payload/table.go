@@ -3,9 +3,9 @@ package payload
 // Invariants of a Table:
 //
 //  1. Entries are added under mu, and never change or go away. Readers take no lock.
-//  2. Few programs look payloads up by ID, so byID is empty until one does. Once
-//     indexed is set, an entry is in byID before it is in byContent, so whoever
-//     holds an entry can look it up.
+//  2. Few programs look payloads up by ID, so byID is empty, and no ID is worked out, until
+//     one does. Once indexed is set, an entry is in byID before it is in byContent, so
+//     whoever holds an entry can look it up.
 
 import (
 	"cmp"
@@ -25,7 +25,7 @@ var ErrEmpty = errors.New("the payload is empty")
 // Table interns payloads by content, so those whose hashes collide stay apart.
 // It is safe for concurrent use, and takes no lock for a known payload.
 type Table struct {
-	byContent hashset.Set[Interned]
+	byContent hashset.Set[Interned] // finds one in half the time of a general map: see BenchmarkIntern
 	byID      hashset.Set[Interned]
 	indexed   atomic.Bool
 	mask      uint64 // all ones, unless a test wants collisions
@@ -38,7 +38,7 @@ func NewTable() *Table { return &Table{mask: math.MaxUint64} }
 
 var seed = maphash.MakeSeed()
 
-// quickHash is good only in this process, and takes a third of the time of ID.
+// quickHash is good only in this process, and takes under half the time of maphash.Comparable: see BenchmarkHash.
 func (p *Payload) quickHash() uint64 {
 	mix := func(hash, n uint64) uint64 {
 		hi, lo := bits.Mul64(hash^n, 0x9e3779b97f4a7c15)

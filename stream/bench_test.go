@@ -2,7 +2,6 @@ package stream
 
 import (
 	"strconv"
-	"sync"
 	"testing"
 
 	"github.com/weft/weft/internal/capture/sched"
@@ -163,14 +162,5 @@ func BenchmarkLookup(b *testing.B) {
 	r := streamWith().registry
 	for b.Loop() {
 		r.Lookup("s")
-	}
-}
-
-func BenchmarkLookupPlain(b *testing.B) {
-	var m sync.Map
-	name := string([]byte("s"))
-	m.Store(name, new(Stream))
-	for b.Loop() {
-		m.Load(name)
 	}
 }

@@ -19,19 +19,16 @@ package stream
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/weft/weft/internal/hashset"
 )
 
 // Registry holds streams and their listeners. It is safe for concurrent use.
 type Registry struct {
-	byName hashset.Set[Stream] // added to under mu
-	off    atomic.Bool         // written under mu
+	byName sync.Map    // of *Stream; added to under mu
+	off    atomic.Bool // written under mu
 
 	mu        sync.Mutex
 	streams   []*Stream
@@ -41,11 +38,11 @@ type Registry struct {
 // NewRegistry returns an enabled registry with no streams.
 func NewRegistry() *Registry { return new(Registry) }
 
-var seed = maphash.MakeSeed()
-
 // find returns the stream called name, even if it is unregistered, or nil.
 func (r *Registry) find(name string) *Stream {
-	return r.byName.Find(maphash.String(seed, name), func(s *Stream) bool { return s.name == name })
+	found, _ := r.byName.Load(name)
+	s, _ := found.(*Stream)
+	return s
 }
 
 // Register returns the stream called name, adding it if need be. There is no
@@ -67,7 +64,7 @@ func (r *Registry) Register(name string) (*Stream, error) {
 	s := &Stream{registry: r, name: strings.Clone(name)}
 	s.reroute() // before Lookup can find it
 	r.streams = append(r.streams, s)
-	r.byName.Add(maphash.String(seed, name), s)
+	r.byName.Store(s.name, s)
 	return s, nil
 }
 

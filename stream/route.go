@@ -11,7 +11,7 @@ import (
 type audience struct {
 	listeners []*listener
 	offTypes  []Type   // of a pair, the end
-	routes    []*route // shared between points; guarded by Registry.mu
+	routes    []*route // shared between points, which saves each two allocations: see BenchmarkRoute. Guarded by Registry.mu
 }
 
 func (a *audience) hears(l *listener, t Type) bool {
@@ -20,12 +20,15 @@ func (a *audience) hears(l *listener, t Type) bool {
 
 // route is those who hear a point. It is empty if only the point's end is heard.
 type route struct {
+	// These three save the usual cases a loop and a call or two. BenchmarkNotify and BenchmarkReplay
+	// show that for a handler and a reader, and BenchmarkSpan in goprobe has the site.
 	onlySite    *goprobe.Site // if that is all
 	onlyHandler Handler       // likewise
 	onlyReader  reader        // that handler, if it is one
-	listeners   []*listener
-	recorded    []*goprobe.Site // recorders are written to directly, with no Notification in between
-	timed       bool
+
+	listeners []*listener
+	recorded  []*goprobe.Site // recorders are written to directly, with no Notification in between
+	timed     bool
 }
 
 // routeFor needs Registry.mu.

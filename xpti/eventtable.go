@@ -26,8 +26,8 @@ type eventTable struct {
 
 const eventShards = 64
 
-// eventShard chains its live slots in a table of its own, because adding to and
-// deleting from a Go map would be half the cost of an event.
+// eventShard chains its live slots in a table of its own, which takes under half
+// the time of adding to and deleting from a Go map: see BenchmarkEventTable.
 type eventShard struct {
 	mu      sync.Mutex
 	buckets []*eventSlot // a power of two of them, and no fewer than slots

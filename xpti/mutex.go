@@ -34,7 +34,8 @@ type Mutex struct {
 	sites  atomic.Pointer[[]lockSite]
 }
 
-// lockSite is a line that locks a mutex.
+// lockSite is a line that locks a mutex. Declaring its two tracepoints at each Lock would take
+// microseconds: see BenchmarkDeclareTracepoint beside BenchmarkMutex.
 type lockSite struct {
 	address    uintptr
 	hold, wait *Tracepoint

@@ -92,7 +92,7 @@ func BenchmarkMutex(b *testing.B) {
 	lockers := []struct {
 		name string
 		sync.Locker
-	}{{"sync", new(sync.Mutex)}, {"unheard", xpti.New().NewStream("s", "1").NewMutex("m")}, {"heard", heard.NewMutex("m")}}
+	}{{"sync", new(sync.Mutex)}, {"no subscriber", xpti.New().NewStream("s", "1").NewMutex("m")}, {"a subscriber", heard.NewMutex("m")}}
 	for _, l := range lockers {
 		b.Run(l.name, func(b *testing.B) {
 			for b.Loop() {

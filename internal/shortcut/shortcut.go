@@ -4,9 +4,9 @@ package shortcut
 
 // Paths has stream's own types as its parameters, since this package cannot import them.
 type Paths[Stream, Origin, Point any] struct {
-	// NotifyEvent notifies the point of s for o, with the instance as the only attribute. See xpti's BenchmarkNotifyEvent.
+	// NotifyEvent notifies the point of s for o, with the instance as the only attribute. See stream's BenchmarkNotifyEvent.
 	NotifyEvent func(s *Stream, o Origin, id, instance, parent uint64)
-	// Begin notifies p with a new ID, which it returns. See goprobe's BenchmarkSpan.
+	// Begin notifies p with a new ID, which it returns. See goprobe's BenchmarkSpanByExportedCalls.
 	Begin func(p *Point) uint64
 }
 

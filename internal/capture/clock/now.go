@@ -17,7 +17,8 @@ var (
 )
 
 // Now returns the nanoseconds since the process started. It never waits for
-// calibration: until that is done, it reads the system's clock.
+// calibration: until that is done, it reads the system's clock, which takes
+// twice as long: see BenchmarkNow.
 func Now() int64 {
 	if scale := calibrated.Load(); scale != nil {
 		return scale.Nanos(counter()) - start

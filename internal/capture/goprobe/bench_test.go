@@ -31,11 +31,18 @@ func (d *discard) Wake() bool {
 	return true
 }
 
-func recordedRegion() *xpti.Tracepoint {
+// recordedRegion has been once round its ring, so that the kernel has supplied the pages.
+func recordedRegion(b *testing.B) *xpti.Tracepoint {
 	f := xpti.New()
 	probe := goprobe.New(ring.Settings{Clock: clock.Best(), Bytes: ring.DefaultBytes}, new(discard))
 	f.Streams().Listen(stream.Listener{Handler: goprobe.Handler[stream.Notification]{Probe: probe}})
-	return f.NewStream("s", "1").Tracepoint(stream.Region, "region")
+	region := f.NewStream("s", "1").Tracepoint(stream.Region, "region")
+	const spanBytes = 64
+	for range ring.DefaultBytes / spanBytes {
+		region.Begin().End()
+	}
+	b.ResetTimer()
+	return region
 }
 
 // BenchmarkFloor is the least that a recorded span can cost.
@@ -48,14 +55,15 @@ func BenchmarkFloor(b *testing.B) {
 }
 
 func BenchmarkSpan(b *testing.B) {
-	region := recordedRegion()
+	region := recordedRegion(b)
 	for range b.N {
 		region.Begin().End()
 	}
 }
 
 func BenchmarkSpanWithAttrs(b *testing.B) {
-	region, route, n := recordedRegion(), metadata.NewKey("route"), metadata.NewKey("n")
+	b.ReportAllocs()
+	region, route, n := recordedRegion(b), metadata.NewKey("route"), metadata.NewKey("n")
 	for i := range b.N {
 		region.Begin(route.String("/items"), n.Int(int64(i))).End()
 	}
@@ -63,7 +71,7 @@ func BenchmarkSpanWithAttrs(b *testing.B) {
 
 // BenchmarkSpanByExportedCalls is BenchmarkSpan without the shortcut that makes the ID while it writes the begin.
 func BenchmarkSpanByExportedCalls(b *testing.B) {
-	point := (*stream.Point)(recordedRegion())
+	point := (*stream.Point)(recordedRegion(b))
 	for range b.N {
 		id := xpti.NewID()
 		point.Notify(id, 0)

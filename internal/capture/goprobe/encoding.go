@@ -115,7 +115,8 @@ func appendAttr(out []byte, attr metadata.Attr, textLimit int) []byte {
 	return binary.AppendUvarint(out, bits)
 }
 
-// AttrDecoder remembers some keys, since looking one up costs as much as the rest of an attribute. The zero value is ready.
+// AttrDecoder remembers some keys, since looking one up costs as much as the rest of an attribute:
+// see BenchmarkKey and BenchmarkDecodeAttrs. The zero value is ready.
 type AttrDecoder struct{ keys [128]metadata.Key }
 
 func (d *AttrDecoder) key(name []byte) metadata.Key {

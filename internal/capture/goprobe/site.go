@@ -53,6 +53,7 @@ type lane struct {
 	_          [64]byte // keeps the next P's off this cache line
 }
 
+// blobs keeps attributes of any size from allocating: see BenchmarkSpanWithAttrs.
 var blobs = sync.Pool{New: func() any { return new([]byte) }}
 
 // plainWords is the size of a notification with no parent and no attributes.
@@ -73,7 +74,8 @@ func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
 	s.write(id, parent, attrs)
 }
 
-// Begin is Write with a new ID, which it returns, and nothing else. It pins once for both.
+// Begin is Write with a new ID, which it returns, and nothing else. It pins once for both:
+// see BenchmarkSpan beside BenchmarkSpanByExportedCalls.
 func (s *Site) Begin() uint64 {
 	p := sched.Pin()
 	id, header := sched.NewIDOn(p), s.plain.Load()

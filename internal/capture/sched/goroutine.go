@@ -38,7 +38,7 @@ func GoroutineIsQuick() bool {
 // QuickGoroutine is Goroutine, and small enough to be inlined.
 func QuickGoroutine() uint64 { return loadFromG(idOffset.Load()) }
 
-// idFromStackTrace is portable, and takes microseconds.
+// idFromStackTrace is portable, and takes microseconds: see BenchmarkGoroutine.
 func idFromStackTrace() uint64 {
 	var buf [64]byte
 	text := bytes.TrimPrefix(buf[:runtime.Stack(buf[:], false)], []byte("goroutine "))

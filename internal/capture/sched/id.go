@@ -12,6 +12,7 @@ import "sync/atomic"
 const counterBits = 10
 
 var (
+	// One counter for all would be slower as soon as two CPUs use it: see BenchmarkNewID.
 	counters [1<<counterBits - 1]struct {
 		n uint64
 		_ [120]byte
