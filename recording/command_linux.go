@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/capture"
-	"github.com/weft/weft/internal/capture/probe"
 	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/source/adapter"
@@ -123,7 +122,8 @@ func (c *Command) prepare() error {
 	if err := c.launch.Check(); err != nil {
 		return err
 	}
-	probes, err := probe.Cached(adapter.NativeParts())
+	startsHere := c.cmd.Dir == "" && c.cmd.SysProcAttr == nil
+	adapters, err := c.launch.FindProbes(startsHere)
 	if err != nil && godecode.IsGoProgram(c.launch.Program) {
 		c.launch.Note("only Go code is traced: " + err.Error())
 		return nil
@@ -131,8 +131,7 @@ func (c *Command) prepare() error {
 	if err != nil {
 		return err
 	}
-	c.launch.Probes = probes
-	for _, a := range adapter.All() {
+	for _, a := range adapters {
 		if a.Prepare == nil {
 			continue
 		}

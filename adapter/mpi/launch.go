@@ -23,6 +23,7 @@ func init() {
 		Native: probe.Part{Files: probeFiles, Folder: "mpi", Probe: []string{"mpi/probe/*.c"}, Libraries: []probe.Library{
 			{Name: preloadLibrary, Sources: []string{probe.PreloadSources, "mpi/probe/preload/*.c"}, Preloaded: true},
 		}},
+		Linked:     adapter.Linked{Symbols: []string{"MPI_", "PMPI_", "mpi_", "pmpi_"}},
 		Groups:     []*adapter.Groups{groups},
 		Prepare:    prepare,
 		Explain:    explain,

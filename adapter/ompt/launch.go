@@ -17,13 +17,28 @@ import (
 //go:embed probe
 var probeFiles embed.FS
 
+const toolSources, gompSources = "ompt/probe/*.c", "ompt/probe/gomp/*.c"
+
+func part(sources []string, libraries []probe.Library) probe.Part {
+	return probe.Part{Files: probeFiles, Folder: "ompt", Probe: sources, Libraries: libraries}
+}
+
+// LLVM's runtime finds the probe through OMP_TOOL_LIBRARIES, so nothing need be preloaded for it.
+var linked = adapter.Linked{
+	Symbols: []string{"GOMP_", "__kmpc_"},
+	Shares: map[string]probe.Part{
+		"libgomp.so.1": part([]string{toolSources, gompSources}, []probe.Library{preloaded}),
+		"libomp.so":    part([]string{toolSources}, nil),
+		"libomp.so.5":  part([]string{toolSources}, nil),
+	},
+}
+
 func init() {
 	adapter.Register(adapter.Adapter{
-		Name:   "OpenMP",
-		Source: record.OMPT,
-		Native: probe.Part{
-			Files: probeFiles, Folder: "ompt", Probe: []string{"ompt/probe/*.c", "ompt/probe/gomp/*.c"}, Libraries: libraries,
-		},
+		Name:           "OpenMP",
+		Source:         record.OMPT,
+		Native:         part([]string{toolSources, gompSources}, []probe.Library{preloaded, swapping}),
+		Linked:         linked,
 		Groups:         []*adapter.Groups{groups},
 		Options:        []*adapter.Option{libompOption, noSwapOption},
 		Prepare:        prepare,
@@ -55,8 +70,8 @@ func prepare(l *adapter.Launch) error {
 	}
 	l.Setenv("WEFT_OMPT_EXCLUDE", strconv.Itoa(excluded))
 	others := l.Without("OMP_TOOL_LIBRARIES", probe.Name)
-	if preloaded := preloadedTool(l); preloaded != "" {
-		l.Note("OpenMP runs one tool at a time, so the preloaded " + preloaded + " runs in place of weft, unless it declines")
+	if rival := preloadedTool(l); rival != "" {
+		l.Note("OpenMP runs one tool at a time, so the preloaded " + rival + " runs in place of weft, unless it declines")
 	}
 	if len(others) > 0 {
 		l.Note("OpenMP runs one tool at a time, so weft runs in place of " + strings.Join(others, ", "))

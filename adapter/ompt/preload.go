@@ -24,10 +24,8 @@ const preloadSources = "ompt/probe/preload/*.c"
 
 var (
 	preloadFlags = []string{"-Wl,--version-script=ompt/probe/preload/versions.map"}
-	libraries    = []probe.Library{
-		{Name: preloadLibrary, Sources: []string{probe.PreloadSources, preloadSources}, Flags: preloadFlags, Preloaded: true},
-		{Name: swapLibrary, Sources: []string{probe.PreloadSources, preloadSources, "ompt/probe/swap/*.c"}, Flags: preloadFlags, Preloaded: true},
-	}
+	preloaded    = probe.Library{Name: preloadLibrary, Sources: []string{probe.PreloadSources, preloadSources}, Flags: preloadFlags, Preloaded: true}
+	swapping     = probe.Library{Name: swapLibrary, Sources: []string{probe.PreloadSources, preloadSources, "ompt/probe/swap/*.c"}, Flags: preloadFlags, Preloaded: true}
 )
 
 func preload(l *adapter.Launch) error {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/capture/linkage"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/internal/trace/safetext"
 )
@@ -50,7 +51,7 @@ func Examine(ctx context.Context, command []string, options adapter.Values) (res
 		return result, fmt.Errorf("there is no room for trials: %w; set TMPDIR to a folder that you can write", err)
 	}
 	defer os.RemoveAll(dir)
-	l := &lab{ctx: ctx, dir: dir, launch: launch, loader: interpreterOf("/bin/sh")}
+	l := &lab{ctx: ctx, dir: dir, launch: launch, loader: linkage.Interpreter("/bin/sh")}
 
 	machine := &adapter.Exam{Launch: launch, Lab: l}
 	l.examineMachine(machine)

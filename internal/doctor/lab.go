@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/weft/weft/internal/capture/linkage"
 	"github.com/weft/weft/internal/capture/probe"
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/recording"
@@ -53,19 +54,10 @@ func run(cmd *exec.Cmd, how func(*exec.Cmd) error) ([]byte, error) {
 	return stdout.Bytes(), err
 }
 
-var listed = regexp.MustCompile(`(?m)^\t(?:.*? => )?(.*/.*) \(0x[0-9a-f]+\)$`)
-
-// list returns the libraries that the loader maps for a program. It relocates none, so none of their code runs.
+// list returns the libraries that the loader maps for a program.
 func (l *lab) list(program string, env ...string) (libraries []string, err error) {
-	cmd := exec.CommandContext(l.ctx, l.loader, "--list", program)
-	cmd.Env = slices.DeleteFunc(slices.Concat(l.launch.Env, env), func(entry string) bool {
-		return strings.HasPrefix(entry, "LD_WARN=") || strings.HasPrefix(entry, "LD_DEBUG=") // these relocate, or print other things
-	})
-	output, err := run(cmd, (*exec.Cmd).Run)
-	for _, match := range listed.FindAllSubmatch(output, -1) {
-		libraries = append(libraries, string(match[1]))
-	}
-	return libraries, err
+	output, err := run(linkage.ListCommand(l.ctx, l.loader, program, slices.Concat(l.launch.Env, env)), (*exec.Cmd).Run)
+	return linkage.Listed(output), err
 }
 
 func (l *lab) Locate(library string) string {

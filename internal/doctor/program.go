@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/capture/linkage"
 	"github.com/weft/weft/internal/capture/ring"
 	"github.com/weft/weft/internal/capture/symbols"
 	"github.com/weft/weft/internal/source/adapter"
@@ -49,7 +50,7 @@ func (l *lab) examineProgram(e *adapter.Exam) {
 	info, err := buildinfo.ReadFile(e.Program)
 	isGo := err == nil
 	e.Objects = []string{e.Program}
-	switch loader := interpreterOf(e.Program); {
+	switch loader := linkage.Interpreter(e.Program); {
 	case loader == "" && !isGo:
 		e.Find(adapter.Broken, "program", "%s is linked statically, so it cannot load a probe; link it dynamically", e.Program)
 		l.offerSamples(e)
@@ -146,11 +147,11 @@ func examineFile(e *adapter.Exam) bool {
 		e.Find(adapter.Broken, "program", "%s is neither an ELF program nor a script with a #! line", e.Program)
 	case program.Machine != machines[runtime.GOARCH] || program.Class != elf.ELFCLASS64:
 		e.Find(adapter.Broken, "program", "%s is for %v, and this weft for %s; use a weft that matches", e.Program, program.Machine, runtime.GOARCH)
-	case !isProgram(program):
+	case !linkage.IsProgram(program):
 		e.Find(adapter.Broken, "program", "%s is a library or an object file; ask about a program that uses it", e.Program)
 	case privilege(e.Program) != "":
 		e.Find(adapter.Broken, "program", "%s %s, so the loader ignores weft; trace a plain copy", e.Program, privilege(e.Program))
-	case namesAuditor(program):
+	case linkage.NamesAuditor(program):
 		e.Find(adapter.Undecided, "program", "%s names an audit library, which a look at its libraries would run; try `weft run`", e.Program)
 	default:
 		return true

@@ -58,7 +58,7 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 		{"", "record --last -1s -- touch ran", "--last takes a duration such as", 2},
 		{"", "record --last 0 -- touch ran", "--last takes a duration such as", 2},
 		{"", "record --libomp nowhere.so -- touch ran", "cannot use nowhere.so as libomp: .*no such file.*leave out --libomp", 125},
-		{"CC=no-such-cc WEFT_CACHE=" + t.TempDir(), "record -- touch ran", `C compiler "no-such-cc".*not found; install gcc or clang.*WEFT_PROBES`, 125},
+		{"CC=no-such-cc WEFT_CACHE=" + t.TempDir(), "record -- env touch ran", `C compiler "no-such-cc".*not found; install gcc or clang.*WEFT_PROBES`, 125},
 		{"CC=false", "probes " + t.TempDir(), "false could not build libweft.so.*set CC", 2},
 		{"WEFT_CACHE=text", "record -- touch ran", "cannot store the probes: .*set WEFT_CACHE", 125},
 		{"", "report", "name a trace file", 2},

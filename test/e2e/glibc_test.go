@@ -53,6 +53,8 @@ func (s *shell) assertTracesOn(old oldSystem, weft string) {
 	record := func(args ...string) outcome { return s.run(weft, append([]string{"record", "-o", trace}, args...)...) }
 	libomp := native.Tool(s, "libomp/lib/libomp.so")
 
+	require.Zero(s, record("/bin/sh", "-c", ":").status) // which builds every probe, so that each run preloads them
+
 	// The program has no libpthread, which the preloaded libraries must then do without.
 	version := native.Build(s, old.gcc, "version", old.flags("testdata/glibc_version.c")...)
 	assert.Equal(s, outcome{stdout: old.glibc + "\n"}, record(version).own())

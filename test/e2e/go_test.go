@@ -30,9 +30,12 @@ func TestAGoProgramNeedsNoCCompiler(t *testing.T) {
 	s := newShell(t, "CC=no-such-cc", "WEFT_CACHE=cold")
 	out := s.record(native.BuildGo(t, "mydb", "../../examples/mydb"))
 	assert.Zero(t, out.status)
-	assert.Contains(t, out.stderr, "only Go code is traced")
+	assert.Empty(t, out.stderr)
 	assert.Equal(t, 2, s.wholeReport().count("algorithm"))
-	assert.Contains(t, s.record(weftPath, "--help").stderr, "reached no tracepoint")
+
+	out = s.record(weftPath, "--help") // which can start other programs
+	assert.Contains(t, out.stderr, "only Go code is traced")
+	assert.Contains(t, out.stderr, "reached no tracepoint")
 }
 
 func TestNothingIsLostHoweverAGoProgramEnds(t *testing.T) {

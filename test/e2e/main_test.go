@@ -46,6 +46,7 @@ func TestMain(m *testing.M) {
 	if output, err := native.GoBuild(weftPath, "../../cmd/weft").CombinedOutput(); err != nil {
 		log.Panicf("%v\n%s", err, output)
 	}
+	fillCache()
 	// A background job starts with SIGINT ignored, and nohup adds SIGHUP. Children
 	// inherit that, unless the signal has a handler here.
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
@@ -54,6 +55,13 @@ func TestMain(m *testing.M) {
 		}
 	}
 	m.Run()
+}
+
+// fillCache builds every probe, so that no test depends on which ran first. A shell needs them all.
+func fillCache() {
+	cmd := exec.Command(weftPath, "record", "-o", os.DevNull, "sh", "-c", ":")
+	cmd.Env = append(os.Environ(), "WEFT_CACHE="+cachePath)
+	_ = cmd.Run() // each test says what is missing
 }
 
 // shell runs commands in a folder of its own.

@@ -78,7 +78,7 @@ func TestCachesThatAreUnfit(t *testing.T) {
 		"mv cache/* built; chmod 666 built/libweft.so; export WEFT_PROBES=built":                                                                "anyone can write .*libweft.so",
 		"mv cache/* built; freeze noexec built; export WEFT_PROBES=built":                                                                       "mounted noexec",
 	} {
-		out := s.withMounts(setUp+spoil, `"$1" record echo ran`, probes, weftPath)
+		out := s.withMounts(setUp+spoil, `"$1" record env echo ran`, probes, weftPath)
 		assert.Equal(t, outcome{stderr: out.stderr, status: statusCannotRecord}, out, spoil)
 		assert.Regexp(t, want, out.stderr)
 	}

@@ -14,33 +14,48 @@ import (
 	"github.com/google/renameio/v2/maybe"
 )
 
-// cached returns a folder in the first cache that is fit, and builds the libraries into it if need be.
-//
-// One folder serves whatever CC says, since CC often differs between a login node and a job.
-// Libraries that may not run everywhere are kept for the same CC instead: those that need their
-// compiler's own, as icx's do, and those of a CC with flags, such as -march=native.
-func cached(parts []Part, wanted contents) (string, error) {
-	system, _ := os.ReadFile("/etc/os-release") // machines of different kinds often share a home folder
-	key := fmt.Sprintf("%q %q %q", wanted.stamp, system, userFlags())
-	return inFirstCache(func(root string) (string, error) {
-		entry := cacheEntry{
-			general:    filepath.Join(root, folderName(key)),
-			ofCompiler: filepath.Join(root, folderName(fmt.Sprintf("%s %q", key, Compiler()))),
-			parts:      parts,
-			wanted:     wanted,
+// cached returns a folder in the first cache that is fit. It has all the libraries, or else
+// those of the needed parts, which are built if they are missing.
+func cached(all contents, needed Needs) (Folder, error) {
+	var found Folder
+	dir, err := inFirstCache(func(root string) (string, error) {
+		found.Libraries = all.libraries
+		if dir, err := entryIn(root, all).find(); dir != "" || err != nil {
+			return dir, err
 		}
-		if err := cmp.Or(checkLoadable(entry.general), checkFolder(entry.general), checkFolder(entry.ofCompiler)); err != nil {
-			return "", err
+		parts, needsAny := needed()
+		if !needsAny {
+			found.Libraries = nil
+			return "", nil
 		}
-		if dir := entry.filled(); dir != "" {
-			return dir, nil
+		entry := entryIn(root, contentsOf(parts))
+		found.Libraries = entry.wanted.libraries
+		if dir, err := entry.find(); dir != "" || err != nil {
+			return dir, err
 		}
-		dir, err := entry.fill()
+		dir, err := entry.fill(parts)
 		if err != nil {
 			return "", err
 		}
 		return dir, checkFolder(dir) // another user may have been quicker
 	})
+	found.Dir = dir
+	return found, err
+}
+
+// entryIn names the folders of a cache for some contents.
+//
+// One folder serves whatever CC says, since CC often differs between a login node and a job.
+// Libraries that may not run everywhere are kept for the same CC instead: those that need their
+// compiler's own, as icx's do, and those of a CC with flags, such as -march=native.
+func entryIn(root string, wanted contents) cacheEntry {
+	system, _ := os.ReadFile("/etc/os-release") // machines of different kinds often share a home folder
+	key := fmt.Sprintf("%q %q %q", wanted.stamp, system, userFlags())
+	return cacheEntry{
+		general:    filepath.Join(root, folderName(key)),
+		ofCompiler: filepath.Join(root, folderName(fmt.Sprintf("%s %q", key, Compiler()))),
+		wanted:     wanted,
+	}
 }
 
 func folderName(key string) string { return fmt.Sprintf("probes-%016x", xxhash.Sum64String(key)) }
@@ -48,8 +63,15 @@ func folderName(key string) string { return fmt.Sprintf("probes-%016x", xxhash.S
 // cacheEntry is the two folders of a cache in which the wanted libraries may be.
 type cacheEntry struct {
 	general, ofCompiler string
-	parts               []Part
 	wanted              contents
+}
+
+// find is filled, for folders that no other user can have changed.
+func (e cacheEntry) find() (string, error) {
+	if err := cmp.Or(checkLoadable(e.general), checkFolder(e.general), checkFolder(e.ofCompiler)); err != nil {
+		return "", err
+	}
+	return e.filled(), nil
 }
 
 // filled returns the folder that has the libraries, or "".
@@ -135,7 +157,7 @@ func inFirstCache(use func(root string) (string, error)) (string, error) {
 // A lock has one of them do it. Not every shared file system has locks, so a folder
 // also appears whole and is then never written to: over NFS, replacing a library kills
 // those that have it mapped.
-func (e cacheEntry) fill() (string, error) {
+func (e cacheEntry) fill(parts []Part) (string, error) {
 	lock, err := os.OpenFile(e.general+".lock", os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return "", err
@@ -151,7 +173,7 @@ func (e cacheEntry) fill() (string, error) {
 	}
 	defer os.RemoveAll(scratch)
 	built := filepath.Join(scratch, "probes")
-	if err := cmp.Or(os.Mkdir(built, 0o755), Build(built, e.parts)); err != nil {
+	if err := cmp.Or(os.Mkdir(built, 0o755), Build(built, parts)); err != nil {
 		return "", err
 	}
 	if err := e.wanted.check(built); err != nil {

@@ -33,23 +33,23 @@ func TestOnlyProbesThatLoadAnywhereServeAnotherCompiler(t *testing.T) {
 			require.NoError(t, os.WriteFile(wrapper, []byte(`exec gcc -Wl,--no-as-needed "$@" -O0 `+test.flags), 0o644))
 			t.Setenv("WEFT_CACHE", t.TempDir())
 			t.Setenv("CC", "sh "+wrapper+test.inCC)
-			built, err := Cached(nil)
+			built, err := findDir(nil)
 			require.NoError(t, err)
 
 			require.NoError(t, os.Remove(wrapper))
-			again, err := Cached(nil)
+			again, err := findDir(nil)
 			require.NoError(t, err)
 			assert.Equal(t, built, again)
 
 			t.Setenv("CC", "no-such-cc")
-			_, err = Cached(nil)
+			_, err = findDir(nil)
 			assert.Equal(t, test.isShared, err == nil, "%v", err)
 		})
 	}
 }
 
 func mustFind(t *testing.T, parts []Part) string {
-	dir, err := Cached(parts)
+	dir, err := findDir(parts)
 	require.NoError(t, err)
 	return dir
 }
@@ -63,7 +63,7 @@ func TestManyFirstUsesBuildOnce(t *testing.T) {
 	var users sync.WaitGroup
 	for i := range found {
 		users.Go(func() {
-			dir, err := Cached(nil)
+			dir, err := findDir(nil)
 			assert.NoError(t, err)
 			found[i] = dir
 		})
@@ -104,7 +104,7 @@ func TestAFolderThatLostALibraryIsBuiltAgain(t *testing.T) {
 func TestAFullCacheIsPassedOverButABadCompilerIsNot(t *testing.T) {
 	isolate(t)
 	cc := useCompiler(t, `exit 1`)
-	_, err := Cached(nil)
+	_, err := findDir(nil)
 	require.ErrorContains(t, err, "could not build")
 	assert.Equal(t, 1, cc.calls(t, "-c runtime-all.c"))
 
@@ -115,7 +115,7 @@ func TestAFullCacheIsPassedOverButABadCompilerIsNot(t *testing.T) {
 func TestTheCacheMustBeAFolder(t *testing.T) {
 	isolate(t)
 	t.Setenv("WEFT_CACHE", "cache_test.go")
-	_, err := Cached(nil)
+	_, err := findDir(nil)
 	assert.EqualError(t, err, "cannot store the probes: cache_test.go is not a folder; set WEFT_CACHE to one")
 }
 
@@ -144,4 +144,9 @@ func TestALibraryForPreloadingHasNoSpaceInItsPath(t *testing.T) {
 		copies[path] = true
 	}
 	assert.Len(t, copies, 2)
+}
+
+func findDir(parts []Part) (string, error) {
+	folder, err := Find(parts)
+	return folder.Dir, err
 }

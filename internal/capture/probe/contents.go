@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,12 +22,18 @@ const stampName = "weft-probes"
 
 func stamp(arch string, parts []Part) string {
 	hash := xxhash.New()
+	buffer := make([]byte, 16<<10) // copies of all the sources would cost every recording a collection
 	fmt.Fprintf(hash, "%q %#v", slices.Concat(compileFlags, linkFlags, preloadedCompileFlags, preloadedLinkFlags), libraries(parts))
 	for _, part := range append([]Part{{Files: runtimeFiles}}, parts...) {
 		// Embedded files cannot fail to be read, and a folder reads as empty.
 		_ = fs.WalkDir(part.Files, ".", func(name string, _ fs.DirEntry, _ error) error {
-			content, _ := fs.ReadFile(part.Files, name)
-			fmt.Fprintf(hash, "%q %d %s", name, len(content), content)
+			file, err := part.Files.Open(name)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			size, _ := io.CopyBuffer(hash, file, buffer)
+			fmt.Fprintf(hash, " %q %d", name, size)
 			return nil
 		})
 	}

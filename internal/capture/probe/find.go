@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 )
 
 // shippedName is the folder beside the executable in which a release archive has its probes.
@@ -26,6 +27,7 @@ const (
 type Folder struct {
 	Dir       string
 	Libraries []string // their file names
+	Unbuilt   []string // those that were not needed
 	Origin    Origin
 
 	// PassedOver says why the probes beside the executable are not used, if there are any.
@@ -35,6 +37,15 @@ type Folder struct {
 // Find returns the folder that WEFT_PROBES names, or else the one beside the executable, or else
 // one in a cache, into which it builds the libraries if need be.
 func Find(parts []Part) (Folder, error) {
+	return FindEnough(parts, func() ([]Part, bool) { return parts, true })
+}
+
+// Needs returns the parts that a program needs, and whether it needs any native code at all.
+type Needs func() (parts []Part, needsAny bool)
+
+// FindEnough is [Find], except that it builds only the parts that needed returns. It calls that only if no
+// folder has them all. If nothing is needed, the result has no Dir.
+func FindEnough(parts []Part, needed Needs) (Folder, error) {
 	wanted := contentsOf(parts)
 	if given := os.Getenv("WEFT_PROBES"); given != "" {
 		dir, err := named(given, wanted)
@@ -44,17 +55,18 @@ func Find(parts []Part) (Folder, error) {
 	if dir != "" {
 		return Folder{Dir: dir, Libraries: wanted.libraries, Origin: Shipped}, nil
 	}
-	dir, err := cached(parts, wanted)
+	folder, err := cached(wanted, needed)
 	if err != nil && passedOver != nil {
 		err = fmt.Errorf("%w; %w", err, passedOver)
 	}
-	return Folder{Dir: dir, Libraries: wanted.libraries, Origin: Cache, PassedOver: passedOver}, err
-}
-
-// Cached is [Find] for a caller that needs only the path.
-func Cached(parts []Part) (string, error) {
-	folder, err := Find(parts)
-	return folder.Dir, err
+	folder.Origin = Cache
+	folder.PassedOver = passedOver
+	for _, library := range wanted.libraries {
+		if !slices.Contains(folder.Libraries, library) {
+			folder.Unbuilt = append(folder.Unbuilt, library)
+		}
+	}
+	return folder, err
 }
 
 // named checks the folder that the user named. Its owner may be whoever installed it.

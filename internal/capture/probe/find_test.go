@@ -117,7 +117,7 @@ func TestOnlyACacheThatNoOtherUserCanChangeIsUsed(t *testing.T) {
 			dir := t.TempDir()
 			shell(t, dir, `mkdir cache; cp -R "$1" cache; `+test.spoil, built)
 			t.Setenv("WEFT_CACHE", filepath.Join(dir, test.cache))
-			found, err := Cached(nil)
+			found, err := findDir(nil)
 			if test.refusal != "" {
 				assert.Regexp(t, "was not found.*a cache was skipped because .*"+test.refusal, err)
 				return

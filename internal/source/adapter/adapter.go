@@ -19,6 +19,9 @@ type Adapter struct {
 	// Native is what runs inside the traced process.
 	Native probe.Part
 
+	// Linked must be given unless the runtime loads its tool with dlopen. It lets a first recording compile less.
+	Linked Linked
+
 	// Groups are what --only and --exclude take, for each stream whose vocabulary is fixed.
 	Groups []*Groups
 

@@ -66,6 +66,15 @@ func (v Values) IsOn(o *Option) bool {
 	return on
 }
 
+func (v Values) areDefaults() bool {
+	return !slices.ContainsFunc(AllOptions(), func(o *Option) bool {
+		if o.Switch {
+			return v.IsOn(o)
+		}
+		return v.Of(o) != o.Default()
+	})
+}
+
 // Check refuses an option that no adapter has, and a value that its option does not take.
 func (v Values) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(v)) {

@@ -115,8 +115,10 @@ func AllOptions() (all []*Option) {
 }
 
 // NativeParts returns all the code that runs inside traced programs.
-func NativeParts() (all []probe.Part) {
-	for _, a := range registered {
+func NativeParts() []probe.Part { return registered.nativeParts() }
+
+func (r registry) nativeParts() (all []probe.Part) {
+	for _, a := range r {
 		if a.Native.Files != nil {
 			all = append(all, a.Native)
 		}

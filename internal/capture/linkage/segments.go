@@ -1,4 +1,4 @@
-package doctor
+package linkage
 
 import (
 	"bytes"
@@ -10,7 +10,8 @@ import (
 
 // These read segments, as the loader does, since a program needs no sections.
 
-func interpreterOf(path string) string {
+// Interpreter returns the loader that a program names, or "".
+func Interpreter(path string) string {
 	file, err := elf.Open(path)
 	if err != nil {
 		return ""
@@ -46,16 +47,16 @@ func dynamicEntries(file *elf.File) map[elf.DynTag]uint64 {
 	return entries
 }
 
-// namesAuditor reports whether the loader would run a library of the program's choosing, even just to list the others.
-func namesAuditor(file *elf.File) bool {
+// NamesAuditor reports whether the loader would run a library of the program's choosing, even just to list the others.
+func NamesAuditor(file *elf.File) bool {
 	entries := dynamicEntries(file)
 	_, direct := entries[elf.DT_AUDIT]
 	_, inherited := entries[elf.DT_DEPAUDIT]
 	return direct || inherited
 }
 
-// isProgram tells one from a library, an object file or a core dump.
-func isProgram(file *elf.File) bool {
+// IsProgram tells one from a library, an object file or a core dump.
+func IsProgram(file *elf.File) bool {
 	hasLoader := slices.ContainsFunc(file.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP })
 	return file.Type == elf.ET_EXEC || file.Type == elf.ET_DYN && (hasLoader || elf.DynFlag1(dynamicEntries(file)[elf.DT_FLAGS_1])&elf.DF_1_PIE != 0)
 }
