@@ -49,7 +49,11 @@ func reasonOfSampled(launch adapter.Launch, libraries []string) string {
 		return reason
 	}
 	launch.Args = nil
-	for _, program := range slices.DeleteFunc(slices.Clone(launch.Ran), isGone) {
+	command, _ := os.Stat(launch.Program) // at worst, it is read twice
+	for _, program := range launch.Ran {
+		if info, err := os.Stat(program); err != nil || !info.Mode().IsRegular() || os.SameFile(info, command) {
+			continue
+		}
 		launch.Program = program
 		if reason := reasonOf(launch); reason != "" {
 			return reason + "; also check whether " + adapter.ClearedEnvironment
@@ -58,11 +62,6 @@ func reasonOfSampled(launch adapter.Launch, libraries []string) string {
 	launch.Program = ""
 	launch.Libraries = libraries
 	return reasonOf(launch)
-}
-
-func isGone(path string) bool {
-	info, err := os.Stat(path)
-	return err != nil || !info.Mode().IsRegular()
 }
 
 func reasonOf(launch adapter.Launch) string {

@@ -13,7 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/internal/capture/image"
 	"github.com/weft/weft/internal/capture/job"
+	"github.com/weft/weft/internal/capture/sampler/perf"
 	"github.com/weft/weft/recording"
 )
 
@@ -30,6 +32,9 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	if err := checkStrayValue(options.AdapterFlags, args[0]); err != nil {
 		return err
 	}
+	if options.SampleHz > 0 {
+		go perf.Warm() // while the witness and the recorder start
+	}
 	signals := catchSignals()
 	defer signals.release()
 	program := signals.command(args)
@@ -42,6 +47,7 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	if err != nil {
 		return cmp.Or[error](context.Cause(signals.asked), &exit{status: startStatus(err), cause: err})
 	}
+	image.EvictSoon()
 	if options.Last > 0 { // the file is rewritten as it grows
 		began = time.Time{}
 	}

@@ -38,6 +38,15 @@ func Open(c Config, tid int) (*Events, error) {
 	}
 }
 
+// Warm has the kernel make ready for [Open], in any process. If no thread on the machine has had an event for a second,
+// the next to be opened waits 10 to 20 ms while the kernel patches its scheduler. Here that can overlap with other work.
+func Warm() {
+	const thisThread, anyCPU, noGroup = 0, -1, -1
+	if fd, err := unix.PerfEventOpen(baseAttr(unix.PERF_COUNT_SW_DUMMY, 0), thisThread, anyCPU, noGroup, unix.PERF_FLAG_FD_CLOEXEC); err == nil {
+		_ = unix.Close(fd) // it never counted
+	}
+}
+
 func lacksMemory(err error) bool {
 	call, _ := errors.AsType[*os.SyscallError](err)
 	return call != nil && call.Syscall == "mmap" && (errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOMEM))

@@ -10,6 +10,9 @@ import (
 // Events exist only on Linux.
 type Events struct{}
 
+// Warm does nothing.
+func Warm() {}
+
 // Open fails.
 func Open(Config, int) (*Events, error) { return nil, errors.ErrUnsupported }
 
