@@ -38,6 +38,7 @@ var groups = []struct {
 	{"mpi", (*suite).mpi},
 	{"dispatcher", (*suite).dispatcher},
 	{"sycl", (*suite).sycl},
+	{"first", (*suite).firstRecording},
 	{"slowdown", (*suite).slowdown},
 	{"sampling", (*suite).sampling},
 	{"long", (*suite).long},

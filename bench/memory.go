@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"debug/elf"
 	"encoding/json"
 	"fmt"
@@ -48,8 +49,7 @@ func (s *suite) memory() error {
 		return fmt.Errorf("the program has only %.0f bytes of debug information", size)
 	}
 	trace := filepath.Join(s.scratch, "large.weft")
-	// Compiling the probes is paid for once, and not by every rank.
-	if _, err := runPlain(exec.Command(weft, "record", "-o", trace, "true")); err != nil {
+	if err := buildProbes(weft); err != nil {
 		return err
 	}
 	s.table = append(s.table, row{work: fmt.Sprintf("Large program: debug information, in %d units", units), threads: "1", unit: "MB", weft: size / megabyte})
@@ -141,6 +141,9 @@ func (s *suite) measureRank(work, weft, trace, program string, regions int, isCo
 		return err
 	}
 	defer func() { err = cmp.Or(err, input.Close(), cmd.Wait()) }()
+	watching, stopWatching := context.WithCancel(context.Background())
+	defer stopWatching()
+	peaks := watchPeaks(watching, cmd.Process.Pid)
 	if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
 		return fmt.Errorf("%s did not start: %w", program, err)
 	}
@@ -153,24 +156,32 @@ func (s *suite) measureRank(work, weft, trace, program string, regions int, isCo
 	if !hasRecorder(processes) {
 		return fmt.Errorf("none of %v is the recorder", processes)
 	}
-	add := func(what string, g gauge, limit float64, of ...process) error {
-		total, err := g.bytes(of...)
-		r := row{work: work + ": " + what, threads: "1", unit: "MB", weft: total / megabyte}
+	add := func(what string, size, limit float64) {
+		r := row{work: work + ": " + what, threads: "1", unit: "MB", weft: size / megabyte}
 		if limit > 0 {
 			r.peer, r.theirs, r.target = "the limit", limit, 1
 		}
 		s.table = append(s.table, r)
-		return err
 	}
-	err = add("private memory of a rank", private, privateTarget, processes...)
+	var total float64
 	for _, p := range processes {
-		err = cmp.Or(err, add("private memory of "+p.name, private, 0, p))
+		size, err := private.bytes(p)
+		if err != nil {
+			return err
+		}
+		add("private memory of "+p.name, size, 0)
+		total += size
 	}
+	add("private memory of a rank", total, privateTarget)
 	peakLimit := float64(peakTarget)
 	if isCompressed {
 		peakLimit = 0
 	}
-	return cmp.Or(err, add("peak memory of a rank", peakResident, peakLimit, processes...))
+	stopWatching()
+	peak := <-peaks
+	add("peak memory of a rank", peak.together, peakLimit)
+	add("the peaks of its processes, whenever each was", peak.apart, 0)
+	return nil
 }
 
 // sampledUnits counts those that have a function among the samples.

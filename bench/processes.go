@@ -3,12 +3,16 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/capture/witness"
 )
 
 // process is one of those that make up a running `weft record`.
@@ -26,18 +30,27 @@ func ownProcesses(front int) (found []process) {
 	if err != nil {
 		return nil
 	}
-	folders, _ := filepath.Glob("/proc/[0-9]*") // the pattern is valid
-	for _, folder := range folders {
-		pid, _ := strconv.Atoi(filepath.Base(folder))
-		if theirs, _ := os.Readlink(folder + "/exe"); theirs != file {
-			continue
-		}
-		if parent, _ := procNumber(pid, "status", "PPid"); pid == front || int(parent) == front {
+	for _, pid := range family(front) {
+		folder := fmt.Sprint("/proc/", pid)
+		if theirs, _ := os.Readlink(folder + "/exe"); theirs == file {
 			name, _ := os.ReadFile(folder + "/comm") // if it has just ended, reading its memory says so
 			found = append(found, process{pid, strings.TrimSpace(string(name))})
 		}
 	}
 	return found
+}
+
+// family returns a process and its children.
+func family(head int) []int {
+	pids := []int{head}
+	folders, _ := filepath.Glob("/proc/[0-9]*") // the pattern is valid
+	for _, folder := range folders {
+		pid, _ := strconv.Atoi(filepath.Base(folder))
+		if parent, _ := procNumber(pid, "status", "PPid"); int(parent) == head { // one that has ended has none
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 func hasRecorder(processes []process) bool {
@@ -81,4 +94,42 @@ func (g gauge) bytes(processes ...process) (total float64, err error) {
 		}
 	}
 	return total, nil
+}
+
+// peaks is the greatest resident memory of weft's processes, in bytes. Pages that they share count once for each.
+type peaks struct {
+	together float64 // of their sum
+	apart    float64 // the sum of the greatest of each
+}
+
+// watchPeaks sends its result once ctx is done. In each interval it adds up the kernel's high-water marks and
+// resets them, so a spike between two looks is counted, and the sum can only be too high.
+func watchPeaks(ctx context.Context, front int) <-chan peaks {
+	const interval, resetMark = 20 * time.Millisecond, "5"
+	isStarting := func(p process) bool { return p.pid != front && p.name != recorderName && p.name != witness.Name } // it may be the program
+	result := make(chan peaks, 1)
+	go func() {
+		var found peaks
+		var processes []process
+		greatest := make(map[int]float64)
+		for isLast := false; !isLast; time.Sleep(interval) {
+			isLast = ctx.Err() != nil
+			if !hasRecorder(processes) { // which starts last
+				processes = slices.DeleteFunc(ownProcesses(front), isStarting)
+			}
+			var sum float64
+			for _, p := range processes {
+				size, _ := peakResident.bytes(p)                                                  // the caller notices one that has ended
+				_ = os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.pid), []byte(resetMark), 0) // if it fails, the mark stays high
+				sum += size
+				greatest[p.pid] = max(greatest[p.pid], size)
+			}
+			found.together = max(found.together, sum)
+		}
+		for _, p := range processes {
+			found.apart += greatest[p.pid]
+		}
+		result <- found
+	}()
+	return result
 }

@@ -38,7 +38,7 @@ func buildIn(checkout, path string) (string, error) {
 // buildFirstRelease returns the path of the command as it was then.
 func (s *suite) buildFirstRelease() (string, error) {
 	checkout := filepath.Join(s.scratch, "release")
-	unpack := exec.Command("sh", "-ec", `mkdir "$1"; git -C .. archive -o "$1.tar" "$2"; tar -xf "$1.tar" -C "$1"`, "sh", checkout, firstRelease)
+	unpack := exec.Command("sh", "-ec", `mkdir -p "$1"; git -C .. archive -o "$1.tar" "$2"; tar -xf "$1.tar" -C "$1"`, "sh", checkout, firstRelease)
 	if _, err := runPlain(unpack); err != nil {
 		return "", err
 	}

@@ -25,8 +25,8 @@ const (
 	samplingTarget                 = 0.005     // of the program's CPU
 	perfCPUTarget, perfBytesTarget = 0.5, 0.01 // of perf's
 
-	// A round takes half a minute.
-	mostSamplingRounds = 7
+	// A round takes up to half a minute. Only the share of the program's CPU is near its target, and needs many.
+	mostSamplingRounds, fewSamplingRounds = 7, 3
 )
 
 // sampling has the programs that are run at each rate.
@@ -65,42 +65,47 @@ func (s *suite) sampling() (err error) {
 	if m.pauses, err = s.compile("gcc", "pauses", "native/pauses.c"); err != nil {
 		return err
 	}
-	// Compiling the probes is paid for once.
-	if _, err := runPlain(exec.Command(m.weft, "record", "-o", os.DevNull, "true")); err != nil {
+	if err := buildProbes(m.weft); err != nil {
 		return err
 	}
-	if err := m.measure(capture.DefaultSampleHz, 1000); err != nil {
+	if err := m.measure(capture.DefaultSampleHz, 1000, mostSamplingRounds); err != nil {
 		return err
 	}
-	return m.measure(1000, 300)
+	return m.measure(1000, 300, fewSamplingRounds)
 }
 
-func (m sampling) measure(hz, steps int) error {
+func (m sampling) measure(hz, steps, mostRounds int) error {
 	program := m.lammps(steps)
 	var ours, steady, theirs []profiled
-	for range min(m.rounds, mostSamplingRounds) {
+	for round := range min(m.rounds, mostRounds) {
 		background, err := printedNumber(exec.Command(m.pauses))
 		if err != nil {
 			return err
 		}
 		weft, weftErr := m.run(m.weftAt(hz), hz, program, background)
-		peer, peerErr := m.run(m.perfAt(hz), hz, program, background)
 		start, startErr := m.time(m.weftAt(hz), m.lammps(0))
-		if err := cmp.Or(weftErr, peerErr, startErr); err != nil {
+		if err := cmp.Or(weftErr, startErr); err != nil {
 			return err
 		}
 		ours = append(ours, weft)
 		steady = append(steady, weft.beyond(start))
-		theirs = append(theirs, peer)
+		if round < fewSamplingRounds {
+			peer, err := m.run(m.perfAt(hz), hz, program, background)
+			if err != nil {
+				return err
+			}
+			theirs = append(theirs, peer)
+		}
 	}
 	work := fmt.Sprintf("Sampling LAMMPS at %d Hz: ", hz)
 	running := share(work+"CPU, with the recorder", steady, profiled.added)
 	if hz == capture.DefaultSampleHz {
 		running.target = samplingTarget
 	}
-	cpu, theirCPU := medianRound(figures(ours, profiled.added), figures(theirs, profiled.added))
+	paired := ours[:len(theirs)]
+	cpu, theirCPU := medianRound(figures(paired, profiled.added), figures(theirs, profiled.added))
 	size := func(p profiled) float64 { return p.bytes }
-	bytes, theirBytes := medianRound(figures(ours, size), figures(theirs, size))
+	bytes, theirBytes := medianRound(figures(paired, size), figures(theirs, size))
 
 	_, mostPrivate, err := watchMemory(m.weftAt(hz).of(program...))
 	if err != nil {
