@@ -123,6 +123,11 @@ func NewPprof(w io.Writer, selection subscriber.Selection) *Export {
 // no events, such as a shell, is only in those, and its name starts with "sampled-". In the table
 // scheduling, a window shortens start_ns and duration_ns, and leaves the totals whole.
 //
+// In the table processes, complete is false if the export's traces lack events. In samples, cpu_ns or page_faults
+// is what the sample stands for, frame is its innermost, and the span is the innermost that was open. A frame's depth
+// counts from 0, where caller is null. In scheduling, preempted is for off_cpu, and running_ns and queued_ns are for
+// cpu_usage, which includes the time of off_cpu.
+//
 // In the table spans, all parts of a suspended task but the last are suspended. Summed lengths count
 // recursion each time. A span of MPI's with calls among its attrs is a run of so many polls.
 //

@@ -133,7 +133,9 @@ func (e Event) Flags() (flags Flags) {
 
 // Notify says that t has happened to e. parent is the ID of an event or a scope, or
 // zero. Subscribers see e's ID, and as attributes [stream.KeyInstance], e's own,
-// and attrs. The zero Event gives a notification with an empty payload.
+// and attrs. The zero Event gives a notification with an empty payload. It allocates
+// past six attributes in all. The report has a row for each kind and payload, so an event's
+// spans of different types share one.
 func (s *Stream) Notify(t stream.Type, e Event, parent uint64, attrs ...metadata.Attr) {
 	if !s.Enabled() {
 		return

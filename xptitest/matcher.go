@@ -16,7 +16,8 @@ import (
 //
 // Without [Matcher.Type], a span is selected once: at its begin if that fits, or
 // else at its end. An end has the attributes of its begin too. Each part of a suspended task is a span. An end
-// that weft made up for a truncated span matches no type, since it never came.
+// that weft made up for a truncated span is not selected by its type, since it never came.
+// The kinds off_cpu and cpu_usage come at the end of their interval.
 //
 // A call of MPI is also selected by the attributes of any one of the marks inside it, though a wait has
 // none of the sends that it completes. Those marks are selected themselves only by a kind or a type.

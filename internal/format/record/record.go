@@ -43,7 +43,7 @@ const (
 	Process Kind = 0x10 // PID, and if it has a rank, 1 + rank and the number of ranks or 0; name NUL host
 	String  Kind = 0x11 // ID; text
 	Site    Kind = 0x12 // ID, line, offset; function NUL file NUL module. It is a code address
-	Note    Kind = 0x13 // 0; text for the user
+	Note    Kind = 0x13 // 0, or the revision of an [Addition]; text for the user
 	Only    Kind = 0x14 // 0; a stream or group that --only named
 	Exclude Kind = 0x15 // likewise for --exclude
 	Exit    Kind = 0x16 // the command's exit status, or 128+N for signal N; the name of that signal
