@@ -207,7 +207,7 @@ func compileUnit(dir string, library Library, pattern string) error {
 	return runCompiler(dir, library.Name, args)
 }
 
-// compilerError is a failure that building in another folder would not mend.
+// compilerError is a failure that building in another folder would not fix.
 type compilerError struct{ error }
 
 // noRoom matches what a compiler or a linker says of a full disk.

@@ -67,7 +67,7 @@ func (r *Reader) Damaged() (damaged bool) {
 	return damaged
 }
 
-// checkHeader mends what it can of an overwritten header, and takes in new losses.
+// checkHeader repairs what it can of an overwritten header, and takes in new losses.
 func (r *Reader) checkHeader() {
 	counted := r.shared.lost.Load() * oneLossInverse
 	more := counted - r.falseLost - r.lost
@@ -189,7 +189,7 @@ func (r *Reader) Skip() { r.damaged, r.tail = r.damaged || r.tail != r.head, r.h
 // Publish hands the space of what was consumed back to the producer. What Peek and
 // Run returned is not to be used after it.
 func (r *Reader) Publish() {
-	// A tail that was overwritten since checkHeader would otherwise be mended unseen.
+	// A tail that was overwritten since checkHeader would otherwise be repaired unseen.
 	r.damaged = r.shared.tail.Swap(r.tail) != r.published || r.damaged
 	r.published = r.tail
 	if r.leave != nil {
