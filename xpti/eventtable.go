@@ -2,7 +2,7 @@ package xpti
 
 // Invariants of an eventTable:
 //
-//  1. An event lives in the shard that its ID picks. IDs end in the number of the
+//  1. An event lives in the shard that its ID picks. IDs hold the number of the
 //     P that made them, so goroutines that run side by side use different shards.
 //  2. A shard's table and its slots change only under its lock. A slot is reused
 //     after a release, so memory follows the most events that were ever live.
@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/capture/sched"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/payload"
 	"github.com/weft/weft/stream"
@@ -53,7 +54,7 @@ func (t *eventTable) shard(id uint64) *eventShard {
 	if t.shards.Load() == nil {
 		t.shards.CompareAndSwap(nil, new([eventShards]eventShard))
 	}
-	return &t.shards.Load()[id%eventShards]
+	return &t.shards.Load()[sched.CounterOf(id)%eventShards]
 }
 
 // link returns the pointer to the slot with the given ID, or to the nil that ends its bucket.

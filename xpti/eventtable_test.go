@@ -31,7 +31,7 @@ func BenchmarkEventTable(b *testing.B) {
 				slot := new(eventSlot)
 				for pb.Next() {
 					id := sched.NewID()
-					shards[id&(c.shards-1)].retainAndRelease(id, slot)
+					shards[sched.CounterOf(id)&(c.shards-1)].retainAndRelease(id, slot)
 				}
 			})
 		})

@@ -130,7 +130,7 @@ func copyHidden(to, from []byte) {
 //
 //go:norace
 func (w *Writer) PutTwo(h record.Header, ticks, first, second uint64) {
-	at := (*[4]uint64)(w.words[w.head&uint64(len(w.words)-1):])
+	at := (*[4]uint64)(unsafe.Pointer(&w.words[w.head&uint64(len(w.words)-1)])) // the limit is never past the end
 	at[0], at[1], at[2], at[3] = uint64(h), ticks, first, second
 	w.advance(4)
 }

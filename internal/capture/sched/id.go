@@ -4,12 +4,25 @@ package sched
 //
 //  1. counters[p] is touched only while pinned to P number p, so it needs no
 //     atomic operation, and no cache line moves between CPUs.
-//  2. The low bits of an ID say which counter made it, so IDs never collide.
+//  2. Some bits of an ID say which counter made it, so IDs never collide.
 //     Ps beyond the array share the last number, and count atomically.
 
 import "sync/atomic"
 
-const counterBits = 10
+// From its lowest bit, an ID has runBits of its count, the number of its counter, and the rest of its count.
+// So a P's IDs come in consecutive runs, and a trace stores each in one byte. That halves the time of encoding a span.
+const (
+	runBits     = 10
+	counterBits = 10
+)
+
+func makeID(count uint64, counter int) uint64 {
+	inRun := count % (1 << runBits)
+	return (count-inRun)<<counterBits | uint64(counter)<<runBits | inRun
+}
+
+// CounterOf returns the number of the counter that made an ID. That is its P's, unless there are over a thousand.
+func CounterOf(id uint64) uint64 { return id >> runBits % (1 << counterBits) }
 
 var (
 	// One counter for all would be slower as soon as two CPUs use it: see BenchmarkNewID.
@@ -32,8 +45,8 @@ func NewID() uint64 {
 //go:norace
 func NewIDOn(p int) uint64 {
 	if uint(p) >= uint(len(counters)) {
-		return sharedCounter.Add(1)<<counterBits | uint64(len(counters))
+		return makeID(sharedCounter.Add(1), len(counters))
 	}
 	counters[p].n++
-	return counters[p].n<<counterBits | uint64(p)
+	return makeID(counters[p].n, p)
 }

@@ -37,3 +37,20 @@ func TestIDsAreUnique(t *testing.T) {
 	slices.Sort(all)
 	assert.Len(t, slices.Compact(all), 1+8*10_000)
 }
+
+func TestIDsOfDifferentCountersStayApartAndComeInRuns(t *testing.T) {
+	const count = 3 << runBits
+	seen := map[uint64]bool{0: true}
+	for _, p := range []int{0, 1, 2, len(counters) - 1, len(counters)} {
+		jumps := 0
+		for n := uint64(1); n <= count; n++ {
+			id := makeID(n, p)
+			assert.False(t, seen[id] || CounterOf(id) != uint64(p), "count %d of counter %d", n, p)
+			seen[id] = true
+			if id != makeID(n-1, p)+1 {
+				jumps++
+			}
+		}
+		assert.Equal(t, 3, jumps)
+	}
+}
