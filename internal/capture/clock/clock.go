@@ -48,9 +48,6 @@ func (s Source) Ticks() uint64 {
 	return systemTicks()
 }
 
-// CounterTicks is Counter.Ticks, and small enough to be inlined.
-func CounterTicks() uint64 { return counter() }
-
 func systemTicks() uint64 {
 	if runtime.GOOS == "linux" {
 		return uint64(Monotonic())

@@ -64,8 +64,8 @@ func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
 	// The usual case makes no call that it can do without.
 	if header := s.plain.Load(); header != 0 && parent == 0 && len(attrs) == 0 {
 		if l := s.probe.lane(sched.Pin()); l != nil && l.Fits(plainWords) {
-			goroutine := sched.QuickGoroutine()
-			l.PutTwo(record.Header(header), clock.CounterTicks(), goroutine, id)
+			goroutine, ticks := sched.Stamp()
+			l.PutTwo(record.Header(header), ticks, goroutine, id)
 			sched.Unpin()
 			return
 		}
@@ -80,8 +80,8 @@ func (s *Site) Begin() uint64 {
 	p := sched.Pin()
 	id, header := sched.NewIDOn(p), s.plain.Load()
 	if l := s.probe.lane(p); header != 0 && l != nil && l.Fits(plainWords) {
-		goroutine := sched.QuickGoroutine()
-		l.PutTwo(record.Header(header), clock.CounterTicks(), goroutine, id)
+		goroutine, ticks := sched.Stamp()
+		l.PutTwo(record.Header(header), ticks, goroutine, id)
 		sched.Unpin()
 		return id
 	}
@@ -104,7 +104,7 @@ func (s *Site) defined() uint32 {
 }
 
 func (s *Site) allowPlain(id uint32) {
-	if s.probe.clock == clock.Counter && sched.GoroutineIsQuick() {
+	if s.probe.clock == clock.Counter && sched.CanStamp() {
 		race.Hide()
 		s.plain.Store(uint64(record.NewHeader(Notification, 2, id)))
 		race.Show()

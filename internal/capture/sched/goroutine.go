@@ -27,16 +27,13 @@ func Goroutine() uint64 {
 	return idFromStackTrace()
 }
 
-// GoroutineIsQuick reports whether QuickGoroutine may be called. If so, it always may.
-func GoroutineIsQuick() bool {
+// CanStamp reports whether the ID is known to be in the g struct, as [Stamp] needs. Once true, it stays so.
+func CanStamp() bool {
 	if idOffset.Load() == 0 {
 		findIDOffset()
 	}
 	return idOffset.Load() != 0
 }
-
-// QuickGoroutine is Goroutine, and small enough to be inlined.
-func QuickGoroutine() uint64 { return loadFromG(idOffset.Load()) }
 
 // idFromStackTrace is portable, and takes microseconds: see BenchmarkGoroutine.
 func idFromStackTrace() uint64 {

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/weft/weft/internal/capture/clock"
 )
 
 func TestGoroutineAgreesWithStackTraces(t *testing.T) {
@@ -17,6 +20,19 @@ func TestGoroutineAgreesWithStackTraces(t *testing.T) {
 	group.Wait()
 	assert.NotZero(t, Goroutine())
 	assert.Equal(t, runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64", idOffset.Load() != 0, "the fast way is in use")
+}
+
+func TestAStampHasTheGoroutineAndTheCounter(t *testing.T) {
+	if !CanStamp() || clock.Best() != clock.Counter {
+		t.Skip("this machine records without stamps")
+	}
+	before := clock.Counter.Ticks()
+	time.Sleep(time.Millisecond) // the CPU may read its counter out of order
+	goroutine, ticks := Stamp()
+	time.Sleep(time.Millisecond)
+	assert.Equal(t, idFromStackTrace(), goroutine)
+	assert.Less(t, before, ticks)
+	assert.Less(t, ticks, clock.Counter.Ticks())
 }
 
 func TestIDsAreUnique(t *testing.T) {
