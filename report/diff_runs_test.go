@@ -298,6 +298,18 @@ func TestRepeatsAreMatchedAcrossBuildsAndSkippedConstructs(t *testing.T) {
 		verdicts(diffRuns(before, after)))
 }
 
+func TestTheSpreadOfAnAddedConstructIsAShareOfItsNewTime(t *testing.T) {
+	main := construct{"main", 1, 1, 100 * ms, 0}
+	var before, after []*report.Result
+	for _, length := range []time.Duration{48, 49, 50, 51, 52} {
+		before = append(before, run(1, main))
+		after = append(after, run(1, main, construct{"extra", 2, 1, length * ms, 0}))
+	}
+	var text strings.Builder
+	require.NoError(t, diffRuns(before, after).WriteText(&text, 0))
+	assert.Regexp(t, ` 0 ns +[\d.]+ ms +1% .* added .* extra`, text.String())
+}
+
 func TestOnePartialRunWithholdsWhatItCouldExplain(t *testing.T) {
 	usual, shorter := lasting(100, 101, 99, 100, 102), lasting(50, 51, 49, 50, 52)
 	shorter[2].Lost = 1

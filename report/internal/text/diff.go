@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"bufio"
 	"fmt"
 	"io"
@@ -82,7 +83,7 @@ func growth(c model.Change) string {
 func (p *printer) change(c model.SpanChange) []string {
 	spread, count, where := "?", number(c.NewCount), c.Location()
 	if c.Spread > 0 {
-		spread = units.Share(c.Spread, c.Old)
+		spread = units.Share(c.Spread, cmp.Or(c.Old, c.New)) // what was added has no old time
 	}
 	if c.OldCount != c.NewCount {
 		count = number(c.OldCount) + " -> " + count
