@@ -42,7 +42,10 @@ func requireRowsAreSound(t require.TestingT, r *report.Result) {
 	}
 }
 
-func isInTrees(s model.Span) bool { return s.Activity != "background" || s.Kind == "paused" }
+// OpenMP's pause is on a thread, and MPI's is of the whole process.
+func isInTrees(s model.Span) bool {
+	return s.Activity != "background" || s.Stream == "ompt" && s.Kind == "paused"
+}
 
 func requireTreesAgreeWithRows(t require.TestingT, r *report.Result) {
 	var whole time.Duration
@@ -327,9 +330,13 @@ func everyStoredTrace(t *testing.T) (all []string) {
 }
 
 // ranOnce returns the longest few of the spans that have a name of their own.
+// It returns none for several processes: each has its own time within a span, so no one window is the same.
 func ranOnce(r *report.Result) []model.Span {
 	counts := make(map[string]uint64)
 	for _, s := range r.Spans {
+		if s.Slowest.PID != r.Spans[0].Slowest.PID {
+			return nil
+		}
 		counts[s.Name] += s.Count
 	}
 	once := slices.DeleteFunc(slices.Clone(r.Spans), func(s model.Span) bool {

@@ -142,3 +142,12 @@ func RequireRoot(t testing.TB) {
 		missing(t, "root's right to make namespaces")
 	}
 }
+
+// RequireCommit ends the test unless the checkout's history has a commit. A source archive has no history.
+func RequireCommit(t testing.TB, commit string) {
+	t.Helper()
+	Require(t, "git")
+	if exec.Command("git", "cat-file", "-e", commit+"^{commit}").Run() != nil {
+		missing(t, "git's history, with commit "+commit)
+	}
+}

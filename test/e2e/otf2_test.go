@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/adapter/sample"
 	"github.com/weft/weft/internal/native"
 	"github.com/weft/weft/internal/source/mpitest"
 )
@@ -109,11 +110,19 @@ func TestOTF2PrintGivesTheTimesOfEveryStoredTrace(t *testing.T) {
 		require.NoError(t, err)
 		// An instant is an enter and a leave, and a parallel region a fork and a join.
 		var want, got []int64
+		threadInfo := make(map[int]string)
 		for _, line := range strings.Split(strings.TrimSpace(s.weft("dump", "--json", path).stdout), "\n") {
 			e := parseEvent(s, line)
 			isBackdrop := e.Stream == "ompt" && slices.Contains([]string{"thread", "initial_task", "idle"}, e.Kind)
 			switch {
-			case isBackdrop, e.Type == "edge_create":
+			case e.Stream == sample.Stream && e.Type == "signal":
+				want = append(want, e.Time)
+			case isBackdrop, e.Type == "edge_create", e.Kind == "thread_exit":
+			case e.Kind == "thread_info": // which is left out unless it has changed
+				if info := fmt.Sprint(e.Name, e.Attrs); threadInfo[e.Track] != info {
+					threadInfo[e.Track] = info
+					want = append(want, e.Time, e.Time)
+				}
 			case strings.HasSuffix(e.Type, "_begin"), strings.HasSuffix(e.Type, "_end"):
 				want = append(want, e.Time)
 			case e.Stream != "mpi":
@@ -121,7 +130,7 @@ func TestOTF2PrintGivesTheTimesOfEveryStoredTrace(t *testing.T) {
 			}
 		}
 		for _, e := range s.otf2(path).events {
-			if slices.Contains([]string{"ENTER", "LEAVE", "THREAD_FORK", "THREAD_JOIN"}, e.name) {
+			if slices.Contains([]string{"ENTER", "LEAVE", "THREAD_FORK", "THREAD_JOIN", "CALLING_CONTEXT_SAMPLE"}, e.name) {
 				got = append(got, e.time)
 			}
 		}
@@ -131,9 +140,14 @@ func TestOTF2PrintGivesTheTimesOfEveryStoredTrace(t *testing.T) {
 	}
 }
 
-func parseEvent(s *shell, line string) (e event) {
+// parseEvent leaves out the IDs, since OpenTelemetry's do not fit an int.
+func parseEvent(s *shell, line string) event {
+	var e struct {
+		event
+		ID, Parent uint64
+	}
 	require.NoError(s, json.Unmarshal([]byte(line), &e))
-	return e
+	return e.event
 }
 
 func TestAFailedOTF2ExportHarmsNothing(t *testing.T) {

@@ -99,9 +99,10 @@ func dropTinyTeams(report map[string]any) {
 }
 
 func TestReleasedTracesReadAsTheyDid(t *testing.T) {
-	traces, err := filepath.Glob("testdata/released/*/*.weft")
-	require.NoError(t, err)
-	require.NotEmpty(t, traces)
+	traces := filesIn(t, "testdata/released/*/*.weft")
+	for _, firstRank := range filesIn(t, "testdata/released/*/*/0.weft") { // a job is read as its folder
+		traces = append(traces, filepath.Dir(firstRank))
+	}
 	for _, path := range traces {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()

@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/weft/weft/internal/capture/goprobe"
 	"github.com/weft/weft/internal/format/record"
+	"github.com/weft/weft/internal/format/tracefile"
 )
 
 var kindInSource = regexp.MustCompile(`Kind = (0x[0-9a-f]+)`)
@@ -52,5 +54,33 @@ func TestOnlyTheNotesOfKnownAdditionsAreLeftOut(t *testing.T) {
 	for revision, want := range map[uint64]bool{0: false, record.Revision: true, record.Revision + 1: false} {
 		note := record.Record{Args: []uint64{revision}}
 		assert.Equal(t, want, note.IsForOlderReaders(), revision)
+	}
+}
+
+// seenKinds is a visitor of traces.
+type seenKinds map[record.Kind]bool
+
+func (s seenKinds) Define(_ uint32, r *record.Record) { s[r.Kind()] = true }
+
+func (s seenKinds) Records(_, _ uint32, run []record.Record) {
+	for _, r := range run {
+		s[r.Kind()] = true
+	}
+}
+
+func TestEveryAddedKindIsInAStoredTrace(t *testing.T) {
+	seen := make(seenKinds)
+	require.NoError(t, filepath.WalkDir("../../../test/e2e/testdata/released", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".weft" {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		require.NoError(t, err)
+		reader, err := tracefile.NewReader(bytes.NewReader(data))
+		require.NoError(t, err, path)
+		return reader.Read(seen)
+	}))
+	for _, kind := range declaredKinds(t) {
+		assert.True(t, kind.Additions() == 0 || seen[kind], "no stored trace has kind %#x", kind)
 	}
 }
