@@ -1,7 +1,6 @@
 package metadata
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/puzpuzpuz/xsync/v3"
@@ -71,9 +70,9 @@ type Set []Attr
 // Get returns the value of key, or the zero Value. If key occurs more than
 // once, the last one counts.
 func (s Set) Get(key Key) Value {
-	for _, attr := range slices.Backward(s) {
-		if attr.Key == key {
-			return attr.Value
+	for i := len(s) - 1; i >= 0; i-- { // an iterator would copy each attribute
+		if s[i].Key == key {
+			return s[i].Value
 		}
 	}
 	return Value{}

@@ -32,7 +32,9 @@ func signalWith(listeners ...Listener) *Point {
 
 // withoutShortcuts sends the notifications of p the way that any number of listeners take.
 func withoutShortcuts(p *Point) *Point {
-	p.route.Store(&route{listeners: p.route.Load().listeners})
+	general := &route{listeners: p.route.Load().listeners}
+	general.reader = general
+	p.route.Store(general)
 	return p
 }
 

@@ -176,15 +176,14 @@ func (r *route) deliverDetail(p *Point, id, parent uint64, attrs []metadata.Attr
 // Replay tells p's subscribers that it happened at another time or place. The
 // caller may reuse o afterwards. Such notifications are not recorded.
 func (p *Point) Replay(o *Occurrence) {
-	r := p.route.Load()
-	if r == nil {
-		return
+	if r := p.route.Load(); r != nil { // small enough to be inlined
+		r.reader.ReadOccurrence(p, o)
 	}
-	if r.onlyReader != nil {
-		r.onlyReader.ReadOccurrence(p, o)
-	} else {
-		r.deliverTo(Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)})
-	}
+}
+
+// ReadOccurrence is for a route that has other handlers than one reader.
+func (r *route) ReadOccurrence(p *Point, o *Occurrence) {
+	r.deliverTo(Notification{point: p, detail: o, id: o.ID, time: int64(o.Time)})
 }
 
 // reader is a Handler of weft's own that takes a replay as it is given. That saves a tenth of the

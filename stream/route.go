@@ -24,7 +24,7 @@ type route struct {
 	// show that for a handler and a reader, and BenchmarkSpan in goprobe has the site.
 	onlySite    *goprobe.Site // if that is all
 	onlyHandler Handler       // likewise
-	onlyReader  reader        // that handler, if it is one
+	reader      reader        // that handler if it is one, or else the route itself
 
 	listeners []*listener
 	recorded  []*goprobe.Site // recorders are written to directly, with no Notification in between
@@ -57,7 +57,10 @@ func (a *audience) routeFor(p *Point) *route {
 		r.onlySite = recorded[0]
 	} else if len(recorded) == 0 && len(hearers) == 1 {
 		r.onlyHandler = hearers[0].Handler
-		r.onlyReader, _ = r.onlyHandler.(reader)
+	}
+	r.reader = r
+	if direct, isReader := r.onlyHandler.(reader); isReader {
+		r.reader = direct
 	}
 	if recorded == nil {
 		a.routes = append(a.routes, r)
