@@ -17,12 +17,56 @@ const (
 	usualArgs    = 4
 	maxVarint    = binary.MaxVarintLen64
 	maxPlainSize = 1 + usualArgs*(maxVarint+1)
+
+	maxPlainShapes = 0x7f
 )
 
 type shape struct {
 	header   record.Header
 	previous []uint64
-	plain    bool // readPlain may take it
+}
+
+// plainShape is what readPlain keeps of a shape. Arguments mostly move by the same step as the last
+// time, so it remembers how that was stored: one comparison then stands for parsing all of them.
+type plainShape struct {
+	header   record.Header
+	previous *[usualArgs]uint64 // the shape's, and 0 for those that it lacks
+	step     [usualArgs]uint64
+	// A record has that step if its first 8 bytes, under mask, are stored. It then has size bytes.
+	mask, stored uint64
+	size, args   int
+	isPlain      bool // or else no record has its step
+}
+
+// noRecord is what none is under an empty mask.
+const noRecord = 1
+
+// readStep takes a record of s, at the start of at least maxPlainSize bytes.
+func (s *plainShape) readStep(data []byte) {
+	at := 1
+	for i := range s.step[:s.args] {
+		zigzag := uint64(data[at])
+		at++
+		if zigzag >= 0x80 {
+			zigzag, at = uvarint(data[:at+maxVarint-1], at-1)
+		}
+		s.step[i] = zigzag>>1 ^ -(zigzag & 1)
+	}
+	s.size = at
+	if at > 8 {
+		s.mask, s.stored = 0, noRecord
+		return
+	}
+	s.mask = math.MaxUint64 >> (64 - 8*uint(at))
+	s.stored = le.Uint64(data) & s.mask
+}
+
+// takeStep returns the next arguments. The compiler would not unroll a loop.
+func (s *plainShape) takeStep() (a, b, c, d uint64) {
+	p := s.previous
+	a, b, c, d = p[0]+s.step[0], p[1]+s.step[1], p[2]+s.step[2], p[3]+s.step[3]
+	p[0], p[1], p[2], p[3] = a, b, c, d
+	return a, b, c, d
 }
 
 // decoder undoes Encoder.
@@ -33,12 +77,13 @@ type decoder struct {
 
 	unpacked []byte
 	shapes   []shape
+	plain    []plainShape    // of the first shapes, whose numbers take one byte
 	previous []uint64        // what the shapes' are cut from
 	records  []record.Record // each keeps its room for arguments
 }
 
 func (d *decoder) reset(b *Block) {
-	d.shapes, d.previous = d.shapes[:0], d.previous[:0]
+	d.shapes, d.plain, d.previous = d.shapes[:0], d.plain[:0], d.previous[:0]
 	d.now, d.last, d.bad = b.First, b.Last, true
 	body := record.Cursor{Data: b.Body}
 	d.times = body.Bytes()
@@ -83,7 +128,8 @@ func (d *decoder) next() []record.Record {
 // readShapes fills in all but the times, of as many records as it returns.
 func (d *decoder) readShapes() (count int) {
 	for count < len(d.records) && len(d.rest) > 0 {
-		if count = d.readPlain(count); count == len(d.records) || len(d.rest) == 0 {
+		count += d.readPlain(d.records[count:])
+		if count == len(d.records) || len(d.rest) == 0 {
 			break
 		}
 		r := &d.records[count]
@@ -97,33 +143,32 @@ func (d *decoder) readShapes() (count int) {
 	return count
 }
 
-// readPlain is readAny for as long as the records are of the usual sort. It makes no
-// call and stores no pointer, so it takes less than half the time.
-func (d *decoder) readPlain(count int) int {
-	rest, at := d.rest, 0
-	for ; uint(count) < uint(len(d.records)) && uint(at) < uint(len(rest)); count++ {
-		index := uint(rest[at]) - 1
-		if index >= uint(len(d.shapes)) || len(rest)-at <= maxPlainSize {
+// readPlain is readAny for as long as the records are of the usual sort, and returns how many
+// were. It stores no pointer and seldom parses a number, so it takes a third of the time.
+func (d *decoder) readPlain(records []record.Record) (count int) {
+	rest := d.rest
+	for ; count < len(records) && len(rest) > maxPlainSize; count++ {
+		first := le.Uint64(rest)
+		index := uint(uint8(first)) - 1
+		if index >= uint(len(d.plain)) {
 			break
 		}
-		s, r := &d.shapes[index], &d.records[count]
-		if !s.plain {
-			break
+		s := &d.plain[index]
+		if first&s.mask != s.stored {
+			if !s.isPlain {
+				break
+			}
+			s.readStep(rest)
 		}
-		at++
+		rest = rest[min(uint(s.size), maxPlainSize):] // it is no more, and the compiler then checks nothing
+		r := &records[count]
+		args := (*[usualArgs]uint64)(r.Args[:usualArgs])
+		r.Args = r.Args[:s.args]
 		r.Header = s.header
 		r.Blob = r.Blob[:0]
-		r.Args = r.Args[:len(s.previous)]
-		for i, args := 0, r.Args; i < len(args); i++ {
-			zigzag := uint64(rest[at])
-			if at++; zigzag >= 0x80 {
-				zigzag, at = uvarint(rest[:at+maxVarint-1], at-1)
-			}
-			arg := s.previous[i] + (zigzag>>1 ^ -(zigzag & 1))
-			args[i], s.previous[i] = arg, arg
-		}
+		args[0], args[1], args[2], args[3] = s.takeStep()
 	}
-	d.rest = rest[at:]
+	d.rest = rest
 	return count
 }
 
@@ -150,10 +195,16 @@ func (d *decoder) readAny(r *record.Record) (ok bool) {
 }
 
 func (d *decoder) addShape(h record.Header) {
-	d.previous = append(d.previous, make([]uint64, h.Args())...)
-	d.shapes = append(d.shapes, shape{
-		header: h, previous: d.previous[len(d.previous)-h.Args():],
-		plain: len(d.shapes) < 0x7f && h.Args() <= usualArgs && h&record.HasBlob == 0 && h.Kind().Source() != record.Transport,
+	at := len(d.previous)
+	d.previous = append(d.previous, make([]uint64, max(h.Args(), usualArgs))...)
+	previous := d.previous[at:]
+	d.shapes = append(d.shapes, shape{header: h, previous: previous[:h.Args()]})
+	if len(d.plain) == maxPlainShapes {
+		return
+	}
+	d.plain = append(d.plain, plainShape{
+		header: h, previous: (*[usualArgs]uint64)(previous), args: h.Args(), stored: noRecord,
+		isPlain: h.Args() <= usualArgs && h&record.HasBlob == 0 && h.Kind().Source() != record.Transport,
 	})
 }
 

@@ -127,6 +127,32 @@ func TestRecordsComeBackInOrderOfTime(t *testing.T) {
 	}
 }
 
+// The steps take from 1 to 10 bytes, so those of a record end before, at and after the bytes that are compared.
+func TestArgumentsThatRepeatAStepAndThenChangeItComeBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	var args, steps [usualArgs + 2][usualArgs + 1]uint64 // by the number of arguments
+	var encoder Encoder
+	var want []entry
+	for now := range int64(5000) {
+		count := random.IntN(len(args))
+		if count > 0 && random.IntN(4) == 0 {
+			size := []int{0, 1, 1, 1, 2, 2, 3, 9}[random.IntN(8)]
+			steps[count][random.IntN(count)] = random.Uint64() >> (64 - 7*size)
+		}
+		for i, step := range steps[count] {
+			args[count][i] += step
+		}
+		r := &record.Record{Header: record.NewHeader(0x100, count, 0), Time: now, Args: args[count][:count]}
+		encoder.Add(r)
+		want = append(want, describe(1, r))
+	}
+	block := encoder.Finish(Block{Type: Records, Process: 1, Track: 1})
+	seal := Block{Type: FinalSeal, Sequence: 1, Last: block.Last}
+
+	got, _ := read(t, seal.Append(block.Append(AppendHeader(nil, time.Unix(5, 6)))))
+	require.Equal(t, want, got.entries)
+}
+
 func TestACutAtAnyByteLosesOnlyWhatFollows(t *testing.T) {
 	s := newSample(1, 10, 5)
 	for size := 1; size < len(s.file); size++ {
