@@ -5,50 +5,81 @@ package recent
 // Size is how many entries a table remembers.
 const Size = 1 << 16
 
-// Table makes adding cheap: entries go into a ring, and are indexed only when one is
-// looked up. The zero value is empty. It is not safe for concurrent use.
-type Table[K comparable, V any] struct {
-	ring []entry[K, V] // entry number n is at n % Size
+// Table makes adding cheap: entries go into a ring, and are indexed only when one is looked up. An
+// entry is known by an ID within some scope S. The zero value is empty. It is not safe for concurrent use.
+type Table[S comparable, V any] struct {
+	ring []entry[S, V] // entry number n is at n % Size
 	// numbers has the latest number of each key, among the entries before indexed.
-	numbers        map[K]uint64
+	numbers        map[key[S]]uint64
 	added, indexed uint64
+	lastID         uint64
 }
 
-type entry[K comparable, V any] struct {
-	key   K
+type key[S comparable] struct {
+	id    uint64
+	scope S
+}
+
+type entry[S comparable, V any] struct {
+	key[S]
 	value V
 }
 
 // Add remembers a value, and forgets the oldest if there are too many.
-func (t *Table[K, V]) Add(key K, value V) {
-	if last := (t.added - 1) % Size; t.added > 0 && t.ring[last].key == key { // as for a retained event in a loop
-		t.ring[last].value = value
+func (t *Table[S, V]) Add(scope S, id uint64, value V) {
+	if id == t.lastID && t.replaceLast(scope, value) { // as for a retained event in a loop
 		return
 	}
 	if len(t.ring) < Size {
-		t.ring = append(t.ring, entry[K, V]{key, value})
-		t.added++
-		return
+		t.extend()
+	} else if oldest := t.added - Size; oldest < t.indexed {
+		t.unindex(oldest)
 	}
-	slot, oldest := &t.ring[t.added%Size], t.added-Size
-	if oldest < t.indexed && t.numbers[slot.key] == oldest {
-		delete(t.numbers, slot.key)
-	}
-	slot.key, slot.value = key, value
+	slot := &t.ring[t.added%Size]
+	slot.id, slot.scope, slot.value = id, scope, value
+	t.lastID = id
 	t.added++
 }
 
-// Find returns the value that was last added with a key.
-func (t *Table[K, V]) Find(key K) (value V, isKnown bool) {
+// replaceLast reports whether the last entry is of that scope, and so has taken the value.
+func (t *Table[S, V]) replaceLast(scope S, value V) bool {
+	if t.added == 0 {
+		return false
+	}
+	last := &t.ring[(t.added-1)%Size]
+	if last.scope != scope {
+		return false
+	}
+	last.value = value
+	return true
+}
+
+// extend adds a slot to the ring. Its room doubles: append would leave four times as much garbage.
+func (t *Table[S, V]) extend() {
+	count := len(t.ring)
+	if count == cap(t.ring) {
+		t.ring = append(make([]entry[S, V], 0, max(1, 2*count)), t.ring...)
+	}
+	t.ring = t.ring[:count+1]
+}
+
+func (t *Table[S, V]) unindex(n uint64) {
+	if of := t.ring[n%Size].key; t.numbers[of] == n {
+		delete(t.numbers, of)
+	}
+}
+
+// Find returns the value that was last added with an ID in a scope.
+func (t *Table[S, V]) Find(scope S, id uint64) (value V, isKnown bool) {
 	if t.numbers == nil {
-		t.numbers = make(map[K]uint64)
+		t.numbers = make(map[key[S]]uint64)
 	}
 	oldest := t.added - uint64(len(t.ring))
 	for n := max(t.indexed, oldest); n < t.added; n++ {
 		t.numbers[t.ring[n%Size].key] = n
 	}
 	t.indexed = t.added
-	n, isKnown := t.numbers[key]
+	n, isKnown := t.numbers[key[S]{id, scope}]
 	if !isKnown {
 		return value, false
 	}
@@ -56,4 +87,4 @@ func (t *Table[K, V]) Find(key K) (value V, isKnown bool) {
 }
 
 // Clear forgets everything.
-func (t *Table[K, V]) Clear() { *t = Table[K, V]{ring: t.ring[:0]} }
+func (t *Table[S, V]) Clear() { *t = Table[S, V]{ring: t.ring[:0]} }

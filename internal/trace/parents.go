@@ -52,20 +52,15 @@ func (x *index[T]) noteType(begin stream.Type) {
 // EndedParents keeps a value for each of the last [recent.Size] spans that ended, for
 // children that begin later. The zero value is empty.
 type EndedParents[V any] struct {
-	values recent.Table[parentKey, V]
-}
-
-type parentKey struct {
-	process *stream.Process
-	id      uint64
+	values recent.Table[*stream.Process, V]
 }
 
 // Add takes a span that has ended.
 func (e *EndedParents[V]) Add(of *stream.Process, id uint64, value V) {
-	e.values.Add(parentKey{of, id}, value)
+	e.values.Add(of, id, value)
 }
 
 // Find takes the parent that a span names.
 func (e *EndedParents[V]) Find(of *stream.Process, parent uint64) (value V, isKnown bool) {
-	return e.values.Find(parentKey{of, parent})
+	return e.values.Find(of, parent)
 }

@@ -72,7 +72,7 @@ type nodeKey struct {
 // index finds spans by the IDs that notifications have: all that are open, and those that ended lately.
 type index struct {
 	open  map[nodeKey]*node
-	ended recent.Table[nodeKey, *node]
+	ended recent.Table[*process, *node]
 }
 
 func newIndex() index { return index{open: make(map[nodeKey]*node)} }
@@ -81,9 +81,9 @@ func (x *index) find(key nodeKey) *node {
 	if n := x.open[key]; n != nil {
 		return n
 	}
-	n, isKnown := x.ended.Find(key)
+	n, isKnown := x.ended.Find(key.process, key.id)
 	if isKnown { // one that goes on having children stays
-		x.ended.Add(key, n)
+		x.ended.Add(key.process, key.id, n)
 	}
 	return n
 }
@@ -103,6 +103,6 @@ func (x *index) end(key nodeKey, n *node) {
 
 func (x *index) remember(key nodeKey, n *node) {
 	if key.id != 0 {
-		x.ended.Add(key, n)
+		x.ended.Add(key.process, key.id, n)
 	}
 }
