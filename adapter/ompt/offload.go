@@ -40,7 +40,7 @@ func (t *thread) offload(r *record.Record) {
 			t.allocations[dst] = r.Arg(4)
 			attrs = append(attrs, stream.KeySpace.String(deviceName(dst.device)), stream.KeyAddress.Uint(dst.address), stream.KeyBytes.Uint(r.Arg(4)))
 		}
-		t.endInnermost(c, endCertainty(r), attrs...)
+		t.endInnermostWith(c, endCertainty(r), attrs...)
 	case submitBegin:
 		t.beginOperation(submitSpan, t.orEnclosing(nil), r.Arg(0), KeyOpID.Uint(r.Arg(0)), KeyRequested.Int(int64(r.Arg(1))))
 	case submitEnd:

@@ -1,6 +1,8 @@
 package ompt
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/source/adapter"
 	"github.com/weft/weft/metadata"
 	"github.com/weft/weft/stream"
@@ -40,12 +42,17 @@ func (s *span) isTask() bool { return s.isImplicit() || s.class == taskSpan }
 func (t *thread) push(c class, at *place, id uint64) *span {
 	depth := len(t.open)
 	adapter.Depth.Admit(depth)
-	t.open = append(t.open, span{})
+	point := at.points[c]
+	if point == nil || depth == cap(t.open) {
+		return t.makeRoomAndPush(c, at, id)
+	}
+	t.open = t.open[:depth+1]
 	open := t.open
 	s := &open[depth]
+	*s = span{}
+	s.at, s.point = at, point
 	s.class = c
 	s.id = id
-	s.at = at
 	if depth > 0 {
 		outer := &open[depth-1]
 		s.floor = outer.floor
@@ -58,8 +65,14 @@ func (t *thread) push(c class, at *place, id uint64) *span {
 	if c == taskgroupSpan {
 		s.group = id
 	}
-	s.point = t.point(c, at)
 	return s
+}
+
+// makeRoomAndPush is apart so that push need keep nothing over a call.
+func (t *thread) makeRoomAndPush(c class, at *place, id uint64) *span {
+	t.point(c, at)
+	t.open = slices.Grow(t.open, 1)
+	return t.push(c, at, id)
 }
 
 // begin is push with a new ID, and notifies.
@@ -92,9 +105,6 @@ func (t *thread) top() *span {
 // topIs reports whether the innermost open span is of a class.
 func (t *thread) topIs(c class) bool { return len(t.open) > 0 && t.open[len(t.open)-1].class == c }
 
-// closeTop ends the innermost open span.
-func (t *thread) closeTop(certainty adapter.Certainty) { t.closeTo(len(t.open)-1, certainty) }
-
 // reach returns how far out a search of the open spans goes. What a runtime refers to is
 // among the innermost few, and a file that nests deeply must not make each record slow.
 func (t *thread) reach() int { return max(0, len(t.open)-searched) }
@@ -119,36 +129,70 @@ func (t *thread) find(c class) int {
 	return -1
 }
 
-// closeTo ends open spans until depth are left. The last of them gets attrs.
-func (t *thread) closeTo(depth int, certainty adapter.Certainty, attrs ...metadata.Attr) {
-	for len(t.open) > depth {
-		s := t.top() // nothing is opened on this thread before it has been read
-		t.open = t.open[:len(t.open)-1]
-		sure := max(certainty, s.floor)
-		if len(t.open) > depth {
-			sure = max(sure, adapter.Inferred)
-		}
-		switch {
-		case s.class == taskSpan:
-			t.endPart(s, sure)
-		case len(t.open) == depth && len(attrs) > 0:
-			t.track.Notify(s.point.End(), s.id, 0, sure, attrs...)
-		default:
-			if s.region != nil && s.class != implicitTaskSpan {
-				t.release(s.region, max(certainty, adapter.Inferred))
-			}
-			t.track.NotifyWith(s.point.End(), s.id, 0, sure, s.variant)
-		}
+// pop takes the innermost span off the stack. It can be read until the next one is opened on this thread.
+func (t *thread) pop() *span {
+	s := &t.open[len(t.open)-1]
+	t.open = t.open[:len(t.open)-1]
+	return s
+}
+
+// closeTop ends the innermost open span.
+func (t *thread) closeTop(certainty adapter.Certainty) {
+	s := t.pop()
+	sure := max(certainty, s.floor)
+	if s.class == taskSpan {
+		t.endPart(s, sure)
+		return
+	}
+	if s.region != nil && s.class != implicitTaskSpan {
+		t.release(s.region, max(certainty, adapter.Inferred))
+	}
+	t.track.NotifyWith(s.point.End(), s.id, 0, sure, s.variant)
+}
+
+// closeTopWith gives the end other attributes than the span's variant, if there are any.
+func (t *thread) closeTopWith(certainty adapter.Certainty, attrs ...metadata.Attr) {
+	if len(attrs) == 0 || t.topIs(taskSpan) {
+		t.closeTop(certainty)
+		return
+	}
+	s := t.pop()
+	t.track.Notify(s.point.End(), s.id, 0, max(certainty, s.floor), attrs...)
+}
+
+// closeInside ends the spans inside the one at an index, because that one is ending.
+func (t *thread) closeInside(index int, certainty adapter.Certainty) {
+	for len(t.open) > index+1 {
+		t.closeTop(max(certainty, adapter.Inferred))
+	}
+}
+
+// closeTo ends open spans until depth are left.
+func (t *thread) closeTo(depth int, certainty adapter.Certainty) {
+	t.closeInside(depth, certainty)
+	if len(t.open) > depth {
+		t.closeTop(certainty)
 	}
 }
 
 // endInnermost handles the runtime's signal that a span of a class has ended.
-func (t *thread) endInnermost(c class, certainty adapter.Certainty, attrs ...metadata.Attr) {
-	if i := t.find(c); i >= 0 {
-		t.closeTo(i, certainty, attrs...)
+func (t *thread) endInnermost(c class, certainty adapter.Certainty) {
+	if t.topIs(c) {
+		t.closeTop(certainty)
 	} else {
-		t.endUnmatched(c)
+		t.endInnermostWith(c, certainty)
 	}
+}
+
+// endInnermostWith gives that end attributes.
+func (t *thread) endInnermostWith(c class, certainty adapter.Certainty, attrs ...metadata.Attr) {
+	i := t.find(c)
+	if i < 0 {
+		t.endUnmatched(c)
+		return
+	}
+	t.closeInside(i, certainty)
+	t.closeTopWith(certainty, attrs...)
 }
 
 // endUnmatched handles an end for which no span is open.

@@ -106,7 +106,7 @@ func (t *thread) suspendAbove(key uint64, certainty adapter.Certainty) {
 		k := t.open[i].task
 		k.inner = slices.DeleteFunc(slices.Clone(t.open[i+1:]), func(s span) bool { return s.region != nil })
 		for len(t.open) > i+1 && t.top().region == nil {
-			t.closeTo(len(t.open)-1, adapter.Inferred, stream.KeySuspended.Bool(true))
+			t.closeTopWith(adapter.Inferred, stream.KeySuspended.Bool(true))
 		}
 		t.closeTo(i, certainty)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/internal/goruntime"
 	"github.com/weft/weft/internal/trace"
 	"github.com/weft/weft/internal/trace/spill"
+	"github.com/weft/weft/internal/trace/traits"
 	"github.com/weft/weft/stream"
 	"github.com/weft/weft/subscriber"
 )
@@ -116,25 +117,54 @@ func (a *Analysis) Notify(n stream.Notification) {
 }
 
 // ReadOccurrence is Notify, as a replay calls it on its only subscriber. A panic then reaches the caller of the replay.
-func (a *Analysis) ReadOccurrence(point *stream.Point, o *stream.Occurrence) {
-	if o.Track.Process == a.recentOf && o.Track.Kind != stream.SystemTrack {
-		a.recent.notify(point, o)
+func (a *Analysis) ReadOccurrence(source *stream.Point, o *stream.Occurrence) {
+	if o.Track.Process != a.recentOf || o.Track.Kind == stream.SystemTrack {
+		a.lookUpAndRead(source, o)
+		return
+	}
+	p := a.recent
+	table := p.table
+	if table.Clock == nil {
+		table.SetTime(o.Time)
 	} else {
-		a.lookUpAndRead(point, o)
+		p.readClock(o.Time)
+	}
+	p.latest = max(p.latest, o.Time)
+	k := table.Nearby(&o.Track)
+	if k == nil {
+		k = table.Find(o.Track)
+	}
+	if s := k.LastEndedBy(source, o.ID); s != nil { // nearly every end, which so needs no look-up
+		p.count(o, s.Class.Runtime.Cost)
+		p.end(o, s)
+		return
+	}
+
+	point := table.Point(source)
+	p.count(o, point.Class.Cost)
+	switch class := point.Class; {
+	case class.Opens:
+		p.begin(o, table.Begin(k, o, point))
+	case class.Ends:
+		if s := table.Search(o.Track, source, o.ID); s != nil { // or else it began before the report was subscribed
+			p.end(o, s)
+		}
+	case class.Role != traits.Plain:
+		p.instant(o, point, k)
 	}
 }
 
-func (a *Analysis) lookUpAndRead(point *stream.Point, o *stream.Occurrence) {
+func (a *Analysis) lookUpAndRead(source *stream.Point, o *stream.Occurrence) {
 	p := a.processOf(o)
 	if o.Track.Kind == stream.SystemTrack {
-		p.observe(point, o)
+		p.observe(source, o)
 		return
 	}
 	if !p.raised {
 		a.hearFirst(p, o)
 	}
 	a.recent, a.recentOf = p, o.Track.Process
-	p.notify(point, o)
+	a.ReadOccurrence(source, o)
 }
 
 // hearFirst takes the first notification that a process has raised itself. Samples may have come before.

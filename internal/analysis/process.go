@@ -74,34 +74,6 @@ func newProcess(of *stream.Process, options Options, clock *trace.Clock) *proces
 	return p
 }
 
-func (p *process) notify(source *stream.Point, o *stream.Occurrence) {
-	if p.table.Clock == nil {
-		p.table.SetTime(o.Time)
-	} else {
-		p.readClock(o.Time)
-	}
-	p.latest = max(p.latest, o.Time)
-	k := p.table.Find(o.Track)
-	if s := k.LastEndedBy(source, o.ID); s != nil { // nearly every end, which so needs no look-up
-		p.count(o, s.Class.Runtime.Cost)
-		p.end(o, s)
-		return
-	}
-
-	point := p.table.Point(source)
-	p.count(o, point.Class.Cost)
-	switch class := point.Class; {
-	case class.Opens:
-		p.begin(o, p.table.Begin(k, o, point))
-	case class.Ends:
-		if s := p.table.Search(o.Track, source, o.ID); s != nil { // or else it began before the report was subscribed
-			p.end(o, s)
-		}
-	case class.Role != traits.Plain:
-		p.instant(o, point, k)
-	}
-}
-
 func (p *process) readClock(now time.Duration) {
 	stoodAt := p.table.Now
 	if hasResumed := p.table.ReadClock(now); hasResumed {
@@ -217,6 +189,9 @@ func (p *process) end(o *stream.Occurrence, s *spans.Span) {
 	}
 	if p.timeline != nil {
 		p.timeline.End(o, s)
+	}
+	if p.table.Pop(s) {
+		return
 	}
 	if forgotten := p.table.Remove(s); forgotten {
 		p.teams.Forget(s.Track)

@@ -109,7 +109,12 @@ func (p *process) startDecoding(source record.Source) {
 type track struct {
 	adapter.Track
 	decoders [record.Sources]adapter.Decoder
+	// latest is one of those, which most records go to. It is nil while latestSource is noSource.
+	latest       adapter.Decoder
+	latestSource int
 }
+
+const noSource = -1
 
 func (p *player) process(number uint32) *process {
 	known := p.processes[number]
@@ -136,7 +141,7 @@ func (p *player) track(of *process, number uint32) *track {
 			of.probeTracks++
 			p.tracks++
 		}
-		known = &track{Track: adapter.Track{
+		known = &track{latestSource: noSource, Track: adapter.Track{
 			Process: &of.Process,
 			Track:   stream.Track{Process: of.Identity, ID: uint64(number), Kind: stream.ThreadTrack},
 		}}
@@ -173,16 +178,27 @@ func (p *player) playRun(on *recentTrack, run []record.Record) {
 		p.passOver(on, &run[len(run)-1])
 		return
 	}
-	shared, t := p.shared, on.track
+	t := on.track
 	for i := range run {
 		r := &run[i]
-		shared.Now = p.offset + time.Duration(r.Time)
-		if source := r.Kind().Source(); source < record.Sources && t.decoders[source] != nil {
-			t.decoders[source].Record(r)
+		p.shared.Now = p.offset + time.Duration(r.Time)
+		if int(r.Kind().Source()) == t.latestSource {
+			t.latest.Record(r)
 		} else {
-			p.withoutDecoder(on, r)
+			p.changeSource(on, r)
 		}
 	}
+}
+
+// changeSource takes a record whose source is not that of the track's last.
+func (p *player) changeSource(on *recentTrack, r *record.Record) {
+	t, source := on.track, r.Kind().Source()
+	if source >= record.Sources || t.decoders[source] == nil {
+		p.withoutDecoder(on, r)
+		return
+	}
+	t.latest, t.latestSource = t.decoders[source], int(source)
+	t.latest.Record(r)
 }
 
 // passOver takes the last record of a run of a process that is left out.

@@ -61,49 +61,57 @@ func (t *Tracker[T]) Begin(n stream.Notification, class *traits.Class) *Span[T] 
 
 // BeginOn is Begin for a reader that has already tried to [Tracker.Find] the track.
 func (t *Tracker[T]) BeginOn(k *Track[T], point *stream.Point, o *stream.Occurrence, class *traits.Class) *Span[T] {
-	if k == nil {
-		k = t.newTrack(o.Track)
+	s := t.spare
+	if k == nil || s == nil {
+		return t.makeRoomAndBegin(k, point, o, class)
 	}
 	k.Advance(t.Now)
-
-	s := t.spare
-	if s == nil {
-		s = new(Span[T])
-	}
-	t.spare = s.Before
-	s.Class = class
-	s.Track = k
-	s.end = point.End()
 	s.ID, s.Parent = o.ID, o.Parent
 	s.Begin, s.Self = t.Now, 0
 	s.BeginMissing = o.Truncated
 	s.Truncated = s.BeginMissing || t.Early
 	s.Outside = t.Late
 	s.Apart, s.isCovered = false, false
+	s.bin = bin(class.Use)
+	s.Depth = 0
+
+	before, end := k.Last, point.End()
+	t.spare = s.Before // these pointers are stored together, and so share a test of the write barrier
+	s.Class = class
+	s.Track = k
+	s.end = end
+	s.Before, s.after = before, nil
 	if class.Background {
 		t.putBeneath(s)
 		return s
 	}
-
-	s.bin = bin(class.Use)
-	s.Depth = 0
-	if class.Role == traits.InitialTask && k.Last != nil && !k.isInTeamRuntime() {
+	if class.Role == traits.InitialTask && before != nil && !k.isInTeamRuntime() {
 		t.putOutermost(s)
 		return s
 	}
-	s.Before, s.after = k.Last, nil
 	k.Last = s
-	if before := s.Before; before != nil {
+	if before != nil {
 		before.after = s
 		if !s.IsOutermost() {
 			s.Depth = before.Depth + 1
 		}
 	}
+	t.index.postpone(k)
 	if s.Parent != 0 && class.Instrumented {
 		t.noteParent(s)
 	}
-	t.index.postpone(k)
 	return s
+}
+
+// makeRoomAndBegin is for a begin that lacks a track or a spare span.
+func (t *Tracker[T]) makeRoomAndBegin(k *Track[T], point *stream.Point, o *stream.Occurrence, class *traits.Class) *Span[T] {
+	if k == nil {
+		k = t.newTrack(o.Track)
+	}
+	if t.spare == nil {
+		t.spare = new(Span[T])
+	}
+	return t.BeginOn(k, point, o, class)
 }
 
 // putBeneath puts a span in the background, where it has only the time that no other takes.
@@ -148,7 +156,8 @@ func (t *Tracker[T]) End(n stream.Notification) *Span[T] {
 		s = t.Search(on, n.Point(), n.ID())
 	}
 	if s != nil {
-		t.EndSpan(s, n.Truncated())
+		s.Track.Advance(t.Now)
+		t.MarkEnd(s, n.Truncated())
 	}
 	return s
 }
@@ -162,9 +171,8 @@ func (t *Tracker[T]) Search(on stream.Track, end *stream.Point, id uint64) *Span
 	return s
 }
 
-// EndSpan is End for a reader that has already found the span.
-func (t *Tracker[T]) EndSpan(s *Span[T], truncated bool) {
-	s.Track.Advance(t.Now)
+// MarkEnd is End for a reader that has already found the span, and has advanced its track.
+func (t *Tracker[T]) MarkEnd(s *Span[T], truncated bool) {
 	beganBeforeGap := s.Begin < t.entered
 	if truncated || t.Late || beganBeforeGap {
 		s.Truncated = true
@@ -194,6 +202,19 @@ func (t *Tracker[T]) Remove(s *Span[T]) (forgotten bool) {
 	return true
 }
 
+// Pop is Remove for the usual span, which is the last of a kept track, and reports whether s
+// was one. If not, it does nothing. Unlike Remove, it is inlined.
+func (t *Tracker[T]) Pop(s *Span[T]) bool {
+	if s.indexed || s.after != nil || !s.Track.Kept {
+		return false
+	}
+	if s.Before != nil {
+		s.Before.after = nil
+	}
+	s.Track.Last, s.Before, t.spare = s.Before, t.spare, s
+	return true
+}
+
 // Open returns the open span of a type with an ID, on any track of a process, or nil.
 func (t *Tracker[T]) Open(on stream.Track, id uint64, begin stream.Type) *Span[T] {
 	return t.index.find(keyOf(on, id, begin))
@@ -201,10 +222,19 @@ func (t *Tracker[T]) Open(on stream.Track, id uint64, begin stream.Type) *Span[T
 
 // Find returns a track, or nil if it is not known.
 func (t *Tracker[T]) Find(id stream.Track) *Track[T] {
-	if k := t.nearby[id.ID%uint64(len(t.nearby))]; k != nil && k.Track == id {
+	if k := t.Nearby(&id); k != nil {
 		return k
 	}
 	return t.lookUp(id)
+}
+
+// Nearby is Find for a track that has been found lately, and returns nil for any other. Unlike Find, it is inlined.
+func (t *Tracker[T]) Nearby(id *stream.Track) *Track[T] {
+	k := t.nearby[id.ID%uint64(len(t.nearby))]
+	if k != nil && k.ID == id.ID && k.Kind == id.Kind && k.Process == id.Process { // == would copy both first
+		return k
+	}
+	return nil
 }
 
 func (t *Tracker[T]) lookUp(id stream.Track) *Track[T] {

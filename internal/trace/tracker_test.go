@@ -30,7 +30,9 @@ func follow(tracker *Tracker[struct{}], take func(ended)) (active, background *s
 			return
 		}
 		s := tracker.End(n)
-		tracker.Remove(s)
+		if !tracker.Pop(s) {
+			tracker.Remove(s)
+		}
 		take(ended{s.ID, s.Begin, s.Self})
 	}), subscriber.Options{})
 	app := stream.Must(registry.Register("app"))
@@ -50,6 +52,8 @@ func TestSelfTimesAgreeWithAModel(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var got, want []ended
 		tracker := NewTracker[struct{}](subscriber.Selection{})
+		keepsTracks := seed%2 == 1
+		tracker.OnTrack = func(k *Track[struct{}]) { k.Kept = keepsTracks }
 		active, background := follow(tracker, func(e ended) { got = append(got, e) })
 		var model []*open
 		for now := time.Duration(1); now < 100 || len(model) > 0; now++ {
@@ -80,7 +84,10 @@ func TestSelfTimesAgreeWithAModel(t *testing.T) {
 			model = slices.Delete(model, i, i+1)
 		}
 		require.Equal(t, want, got, "seed %d", seed)
-		require.Empty(t, tracker.tracks)
+		for k := range tracker.Tracks() {
+			require.True(t, keepsTracks)
+			require.Nil(t, k.Last)
+		}
 		require.Empty(t, tracker.index.byKey)
 	}
 }

@@ -84,10 +84,18 @@ func (a *Account) noteWait(waiter *rows.Row, waited time.Duration) {
 type Ledger struct {
 	byKey map[Key]*Account
 	all   []*Account
+	last  *Account // saves most look-ups
 }
 
 // Account returns the account of a key.
 func (l *Ledger) Account(key Key) *Account {
+	if a := l.last; a == nil || a.Row != key.Row || a.Next != key.Next || a.Cause != key.Cause {
+		l.last = l.lookUp(key)
+	}
+	return l.last
+}
+
+func (l *Ledger) lookUp(key Key) *Account {
 	if known := l.byKey[key]; known != nil {
 		return known
 	}

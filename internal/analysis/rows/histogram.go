@@ -41,11 +41,18 @@ func (b bucket) middle() time.Duration {
 }
 
 func (h *histogram) add(b bucket, count uint64) {
-	if octave := int(b / bucketsPerOctave); octave < len(h.octaves) && h.octaves[octave] != nil {
-		h.octaves[octave][b%bucketsPerOctave] += count
-	} else {
+	if !h.tryAdd(b, count) {
 		h.grow(b, count)
 	}
+}
+
+// tryAdd reports whether there was room for the bucket.
+func (h *histogram) tryAdd(b bucket, count uint64) bool {
+	if octave := int(b / bucketsPerOctave); octave < len(h.octaves) && h.octaves[octave] != nil {
+		h.octaves[octave][b%bucketsPerOctave] += count
+		return true
+	}
+	return false
 }
 
 func (h *histogram) grow(b bucket, count uint64) {

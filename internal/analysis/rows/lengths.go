@@ -37,14 +37,10 @@ type spread struct {
 
 // Add counts a span. If it is the slowest so far, the caller must then say which it was.
 func (l *Lengths) Add(length time.Duration, truncated bool) (isSlowest bool) {
-	if l.spread == nil {
-		if l.Count == 0 {
-			l.Count, l.Total = 1, length
-			return true
-		}
-		l.spread = l.spreadOfOne()
-	}
 	s := l.spread
+	if s == nil {
+		return l.addWithoutSpread(length, truncated)
+	}
 	l.Count++
 	l.Total += length
 	if truncated {
@@ -59,8 +55,19 @@ func (l *Lengths) Add(length time.Duration, truncated bool) (isSlowest bool) {
 	if isSlowest {
 		s.max = length
 	}
-	s.histogram.add(bucketOf(length), 1)
+	if b := bucketOf(length); !s.histogram.tryAdd(b, 1) { // as add does, which is not inlined
+		s.histogram.grow(b, 1)
+	}
 	return isSlowest
+}
+
+func (l *Lengths) addWithoutSpread(length time.Duration, truncated bool) (isSlowest bool) {
+	if l.Count == 0 {
+		l.Count, l.Total = 1, length
+		return true
+	}
+	l.spread = l.spreadOfOne()
+	return l.Add(length, truncated)
 }
 
 // AddRun counts several spans in a row, of which only the total is known. Each is taken to be of their mean length.

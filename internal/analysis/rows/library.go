@@ -24,8 +24,10 @@ func (r *Row) librarySums() *librarySums {
 	return r.library
 }
 
-// HasExtraSums is a quick test that is true whenever [Row.HoldsCalls] or [Row.WasDelayed] is.
-func (r *Row) HasExtraSums() bool { return r.library != nil }
+// HasExtraSums reports whether [Row.HoldsCalls] or [Row.WasDelayed] holds.
+func (r *Row) HasExtraSums() bool {
+	return r.library != nil && (r.library.outside != nil || r.library.undelayed != nil)
+}
 
 // AddCallBytes adds to the bytes of a row of library calls.
 func (r *Row) AddCallBytes(bytes uint64) { r.librarySums().bytes += bytes }

@@ -64,7 +64,8 @@ func (r *Row) SamePlace(other *Row) bool {
 	if r.payload == other.payload {
 		return r.Class.Stream == other.Class.Stream
 	}
-	return r.Name() == other.Name() && r.Place() == other.Place()
+	mayBeSame := r.payload.Payload().Address == other.payload.Payload().Address && r.Name() == other.Name()
+	return mayBeSame && r.Place() == other.Place()
 }
 
 // Enter notes that a span has begun.

@@ -16,6 +16,8 @@ type Point struct {
 	Class  *traits.Class
 	Row    *rows.Row // nil for an end, and for an instant that tells of messages
 	mutex  uint64    // the lock that its name stands for, if it is about one
+	// call is that of its last span, which began under the other. The next mostly does too.
+	call, under *rows.Call
 }
 
 // points keeps nothing for each point, since rows are enough to find all of it again.

@@ -56,7 +56,7 @@ type Data struct {
 
 // Table is not safe for concurrent use.
 type Table struct {
-	*trace.Tracker[Data]
+	trace.Tracker[Data]
 	Rows    *rows.Set
 	Process *stream.Process
 	// Resumed says that the trace holds only the end of the process's run.
@@ -90,7 +90,7 @@ type parts struct {
 // NewTable returns an empty table.
 func NewTable(process *stream.Process, selection subscriber.Selection) *Table {
 	t := &Table{
-		Tracker: trace.NewTracker[Data](selection), Rows: rows.NewSet(selection), Process: process,
+		Tracker: *trace.NewTracker[Data](selection), Rows: rows.NewSet(selection), Process: process,
 		points:    newPoints(),
 		suspended: make(map[uint64]parts), thrown: make(map[*rows.Row]time.Duration),
 	}
@@ -114,8 +114,36 @@ func (t *Table) Begin(k *Track, o *stream.Occurrence, p *Point) *Span {
 	if mayRepeat := noteRow(s, inside); mayRepeat {
 		t.joinNest(s, inside)
 	}
-	for i, attrs := 0, o.Attrs; i < len(attrs); i++ {
-		if attr := &attrs[i]; attr.Key == stream.KeyError {
+	if hasTraits(o.Attrs) {
+		readTraits(s, o.Attrs)
+	}
+	if p.Class.Background {
+		t.placeInBackground(s)
+		return s
+	}
+	if p.under != under {
+		p.under, p.call = under, t.Rows.Under(under, p.Row)
+	}
+	s.Data.Call = p.call
+	if t.Rows.Narrowed() || !s.Track.Shown {
+		t.applySelection(s)
+	}
+	return s
+}
+
+// hasTraits reports whether readTraits would find anything. It makes no call, and so takes half the time.
+func hasTraits(begin metadata.Set) bool {
+	for i := range begin {
+		if attr := &begin[i]; attr.Key == stream.KeyError || attr.Key == traits.KeyMutex || attr.Value.Kind() == metadata.KindBool {
+			return true
+		}
+	}
+	return false
+}
+
+func readTraits(s *Span, begin metadata.Set) {
+	for i := range begin {
+		if attr := &begin[i]; attr.Key == stream.KeyError {
 			s.Data.Failed = traits.IsError(attr.Value)
 		} else if attr.Value.Kind() == metadata.KindBool {
 			readFlag(s, attr)
@@ -123,12 +151,6 @@ func (t *Table) Begin(k *Track, o *stream.Occurrence, p *Point) *Span {
 			s.Data.Mutex = attr.Value.Unsigned()
 		}
 	}
-	if p.Class.Background {
-		t.placeInBackground(s)
-		return s
-	}
-	t.Place(s, under)
-	return s
 }
 
 func readFlag(s *Span, attr *metadata.Attr) {
@@ -154,6 +176,10 @@ func readFlag(s *Span, attr *metadata.Attr) {
 // Place puts a span that has just begun under a call, which may be another track's.
 func (t *Table) Place(s *Span, under *rows.Call) {
 	s.Data.Call = t.Rows.Under(under, s.Data.Row)
+	t.applySelection(s)
+}
+
+func (t *Table) applySelection(s *Span) {
 	if t.Rows.Narrowed() {
 		s.CountAs(s.Use(), s.Data.Call.Selected || s.Data.Row.Selected)
 	}
@@ -174,7 +200,8 @@ func (t *Table) placeInBackground(s *Span) {
 
 // End adds a span that has ended to its row and its call. The caller must then [Table.Remove] it.
 func (t *Table) End(s *Span, o *stream.Occurrence) {
-	t.EndSpan(s, o.Truncated)
+	s.Track.Advance(t.Now)
+	t.MarkEnd(s, o.Truncated)
 	t.Counted.Spans = 0
 	var calls uint64
 	for i, attrs := 0, o.Attrs; i < len(attrs); i++ {

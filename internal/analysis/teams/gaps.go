@@ -22,33 +22,37 @@ func (th *thread) endUnit(k *spans.Track, now time.Duration) {
 	th.sinceUnit = sinceUnit{hasUnit: true, lastUnit: now, queuedAtUnit: k.Queued}
 }
 
+// cover is some wall time of tiny work, as in [Tiny]. Unlike that, it is passed in registers.
+type cover struct{ covered, stalled, queued time.Duration }
+
 // launchGap returns the time from the thread's last unit of work to a span that has just begun, if that is short
 // apart from waits for the recorder and for a CPU.
-func (th *thread) launchGap(s *spans.Span) Tiny {
+func (th *thread) launchGap(s *spans.Span) cover {
 	return th.gapOf(s.Begin-th.lastUnit, th.stalled, s.Track.Queued-th.queuedAtUnit)
 }
 
-func (th *thread) gapOf(length, stalled, queued time.Duration) Tiny {
+func (th *thread) gapOf(length, stalled, queued time.Duration) cover {
 	if !th.hasUnit || length <= 0 || length-stalled-queued >= TinyWork {
-		return Tiny{}
+		return cover{}
 	}
 	queued = min(max(0, queued), length)
-	return Tiny{Covered: length - queued, Stalled: min(stalled, length-queued), Queued: queued}
+	return cover{length - queued, min(stalled, length-queued), queued}
 }
 
-// tinyUnit returns a unit that has just ended, with the gap before it, or else false if it was not tiny.
-func (th *thread) tinyUnit(s *spans.Span, length time.Duration) (_ Tiny, isTiny bool) {
+// addIfTiny takes a unit that has just ended. If it was tiny, it is added with the gap before it.
+func (t *Teams) addIfTiny(th *thread, s *spans.Span) {
+	length := t.table.Now - s.Begin
 	var stalledInside time.Duration
 	if th.lastStall > s.Begin {
 		stalledInside = min(th.stalled, length)
 	}
 	work := max(0, length-stalledInside-s.Data.Delay)
 	if work >= TinyWork {
-		return Tiny{}, false
+		return
 	}
-	unit := th.gapOf(s.Begin-th.lastUnit, th.stalled-stalledInside, s.Track.Queued-th.queuedAtUnit-s.Data.Delay)
-	unit.add(Tiny{Count: 1, Covered: work + stalledInside, Work: work, Each: work, Stalled: stalledInside, Queued: s.Data.Delay})
-	return unit, true
+	gap := th.gapOf(s.Begin-th.lastUnit, th.stalled-stalledInside, s.Track.Queued-th.queuedAtUnit-s.Data.Delay)
+	sums := t.addTinyRun(s.Data.Row, gap.covered+work+stalledInside, work)
+	sums.tiny.addCover(cover{stalled: gap.stalled + stalledInside, queued: gap.queued + s.Data.Delay})
 }
 
 // Stall takes a wait for the recorder.

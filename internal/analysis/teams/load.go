@@ -69,9 +69,9 @@ func (l *load) perThread(total time.Duration) time.Duration {
 	return total / time.Duration(l.threads)
 }
 
-// measure returns the load since the phase began, and marks the start of the next.
-func (t *Teams) measure(tm *team) load {
-	l := load{threads: len(tm.members)}
+// measure fills an empty load with that since the phase began, and marks the start of the next.
+func (t *Teams) measure(tm *team, l *load) {
+	l.threads = len(tm.members)
 	var allBusy time.Duration
 	for i, m := range tm.members {
 		now := m.final
@@ -85,7 +85,7 @@ func (t *Teams) measure(tm *team) load {
 		lockWaited := now.lockWaited - m.mark.lockWaited
 		l.calls.addThread(now.inCalls-m.mark.inCalls, busy+lockWaited)
 		if t.isObserved() {
-			m.takeQueued(&l)
+			m.takeQueued(l)
 		}
 		m.mark = now
 		m.lastBusy = busy
@@ -104,5 +104,4 @@ func (t *Teams) measure(tm *team) load {
 		l.lastReach = max(l.lastReach, max(0, m.resumed-tm.phase.start)+busy+lockWaited)
 	}
 	l.mean = l.perThread(allBusy)
-	return l
 }

@@ -135,7 +135,9 @@ type measured struct {
 }
 
 func (t *Teams) endPhase(tm *team, barrier *rows.Row, truncated bool) {
-	m := measured{load: t.measure(tm), construct: tm.constructOfPhase(barrier)}
+	var m measured
+	t.measure(tm, &m.load)
+	m.construct = tm.constructOfPhase(barrier)
 	t.timePhase(tm, &m)
 	if m.length == 0 || t.mayHideCalls(&tm.phase, &m.load) {
 		t.settleLocks(&tm.phase, &m.load, false)
@@ -219,7 +221,7 @@ func (t *Teams) endLastPhase(tm *team) {
 		rest -= delay
 		t.addTiming(tm, rest, 0)
 		if tm.lastTiny != nil {
-			tm.lastTiny.tiny.add(Tiny{Covered: rest, Queued: delay})
+			tm.lastTiny.tiny.addCover(cover{covered: rest, queued: delay})
 		}
 		if tm.isCounted() {
 			t.countJoin(tm, rest)
@@ -228,9 +230,10 @@ func (t *Teams) endLastPhase(tm *team) {
 }
 
 func (t *Teams) endTeamOfOne(tm *team, length time.Duration) {
-	l := t.measure(tm)
+	var l load
+	t.measure(tm, &l)
 	if l.most < TinyWork && l.calls.total == 0 {
-		t.addTinyRun(tm.owner, max(l.work, length-l.queued), l.work).tiny.add(tm.launchGap)
+		t.addTinyRun(tm.owner, max(l.work, length-l.queued), l.work).tiny.addCover(tm.launchGap)
 	}
 	if tm.outermost && !t.serial.pauses.overlap(tm.phase.start) {
 		t.chargeSerial(model.CauseSerial, tm.owner, tm.phase.start, l.most)

@@ -77,7 +77,7 @@ type team struct {
 	lastBarrier lastBarrier
 	// launched is what the gap before it was added to, as the launch of tiny work. It may be nil.
 	launched  *sums
-	launchGap Tiny
+	launchGap cover
 	scope     graph.Scope
 }
 

@@ -41,6 +41,12 @@ func (tiny *Tiny) add(more Tiny) {
 	tiny.areTasks = tiny.areTasks || more.areTasks
 }
 
+func (tiny *Tiny) addCover(more cover) {
+	tiny.Covered += more.covered
+	tiny.Stalled += more.stalled
+	tiny.Queued += more.queued
+}
+
 // LaunchesAreDear reports whether the time around the work is at least half as much as that, or the work cannot be told from it.
 func (tiny *Tiny) LaunchesAreDear() bool {
 	return tiny.Count > 0 && tiny.Covered-tiny.Work >= tiny.Work/2 || tiny.isAllLaunch()
@@ -60,20 +66,25 @@ func (tiny *Tiny) Lost() time.Duration {
 	return tiny.Covered - tiny.Work
 }
 
-// addTiny adds work that has just ended to the sums of a construct, and returns those.
-func (t *Teams) addTiny(row *rows.Row, more Tiny) *sums {
-	sums := t.sumsOf(row, more.Covered)
+// sumsOfTiny returns the sums of a construct, for the caller to add tiny work to that has just ended.
+func (t *Teams) sumsOfTiny(row *rows.Row, covered time.Duration) *sums {
+	sums := t.sumsOf(row, covered)
 	tiny := &sums.tiny
 	if tiny.Count == 0 {
-		tiny.first = t.table.Now - more.Covered
+		tiny.first = t.table.Now - covered
 	}
 	tiny.last = max(tiny.last, t.table.Now)
-	tiny.add(more)
 	return sums
 }
 
+// addTinyRun adds one piece of such work, and returns the sums.
 func (t *Teams) addTinyRun(row *rows.Row, covered, work time.Duration) *sums {
-	return t.addTiny(row, Tiny{Count: 1, Covered: covered, Work: work, Each: work})
+	sums := t.sumsOfTiny(row, covered)
+	sums.tiny.Count++
+	sums.tiny.Covered += covered
+	sums.tiny.Work += work
+	sums.tiny.Each += work
+	return sums
 }
 
 // takeTiny charges a phase's tiny work. If that is what the phase was, it returns the sums that it added to.
@@ -89,9 +100,9 @@ func (t *Teams) takeTiny(tm *team, m *measured, s *split) *sums {
 	s.isTiny = true
 	lost, done := s.take(s.left), spread{m.work, m.perThread(m.work)}
 	sums := t.addTinyRun(m.construct, lost+done.wall, done.wall)
-	sums.tiny.add(Tiny{Stalled: min(tm.phase.stalled, lost), Queued: m.delay})
+	sums.tiny.addCover(cover{stalled: min(tm.phase.stalled, lost), queued: m.delay})
 	if isFirst := tm.barriers == 1; isFirst {
-		sums.tiny.add(tm.launchGap)
+		sums.tiny.addCover(tm.launchGap)
 		tm.launched = sums
 	}
 	if s.isCounted {
@@ -111,7 +122,7 @@ func (t *Teams) takeLaunch(tm *team) time.Duration {
 	if tm.launched == nil {
 		return 0
 	}
-	gap := max(0, min(tm.launchGap.Covered, tm.serialBefore))
+	gap := max(0, min(tm.launchGap.covered, tm.serialBefore))
 	if tm.isCounted() {
 		t.inTeams.addPhase(&load{threads: len(tm.members)}, gap, 0, 0)
 		t.ofTeams.of(tm.launched.row).lost[toTinyWork] += gap

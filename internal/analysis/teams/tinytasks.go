@@ -68,7 +68,8 @@ func (t *Teams) takeTinyTasks(p *phase, m *measured, s *split) (commonest *sums)
 		}
 		more.Stalled = theirs(min(p.stalled, lost))
 		more.Queued = series.Part(m.delay, more.Covered, m.length)
-		sums := t.addTiny(tasks.Row, more)
+		sums := t.sumsOfTiny(tasks.Row, more.Covered)
+		sums.tiny.add(more)
 		if s.isCounted {
 			t.countTiny(sums.row, theirs(lost), done, theirs(uneven))
 		}

@@ -88,10 +88,9 @@ func (t *Teams) EndUnit(s *spans.Span) {
 	if th.lastTeam > s.Begin { // the team beneath it has been judged
 		return
 	}
-	length := t.table.Now - s.Begin
 	isWhole := !s.Data.LaunchOnly && !s.Outside && !s.Truncated
-	if unit, isTiny := th.tinyUnit(s, length); isTiny && isWhole && s.Data.InCalls == 0 {
-		t.addTiny(s.Data.Row, unit)
+	if isWhole && s.Data.InCalls == 0 {
+		t.addIfTiny(th, s)
 	}
 	th.endUnit(s.Track, t.table.Now)
 }

@@ -66,9 +66,10 @@ func (r *Replay) occur(on *stream.Track, id, parent uint64, certainty Certainty,
 	r.Notifications++
 	o := &r.occurrence
 	o.ID, o.Parent = id, parent
-	o.Time, o.Track = r.Now+r.Shift, *on
+	o.Time = r.Now + r.Shift
+	o.Track.ID, o.Track.Kind = on.ID, on.Kind // by field, since the ID may just have been stored
 	o.Inferred, o.Truncated = certainty >= Inferred, certainty == Truncated
-	o.Attrs = attrs
+	o.Track.Process, o.Attrs = on.Process, attrs
 	return o
 }
 

@@ -47,6 +47,11 @@ type SpanKey struct {
 	Instance uint64 // tells apart those with one ID, if need be
 }
 
+// is does what == does, which would copy both keys first.
+func (k *SpanKey) is(other SpanKey) bool {
+	return k.ID == other.ID && k.Class == other.Class && k.Instance == other.Instance
+}
+
 // Span is an open span. It must not be used once it has left the table.
 type Span struct {
 	Key SpanKey
@@ -126,7 +131,7 @@ func (t *Spans) Add(on *Stack, key SpanKey, begin *stream.Point, id uint64) *Spa
 // Find returns the latest open span with a key, or nil.
 func (t *Spans) Find(key SpanKey) *Span {
 	for i := len(t.recent) - 1; i >= 0; i-- {
-		if s := t.recent[i]; s.Key == key {
+		if s := t.recent[i]; s.Key.is(key) {
 			return s
 		}
 	}
@@ -137,7 +142,7 @@ func (t *Spans) Find(key SpanKey) *Span {
 func (t *Spans) WithKey(key SpanKey) iter.Seq[*Span] {
 	return func(yield func(*Span) bool) {
 		for _, s := range slices.Backward(t.recent) {
-			if s.Key == key && !yield(s) {
+			if s.Key.is(key) && !yield(s) {
 				return
 			}
 		}

@@ -104,7 +104,7 @@ type Unmarked struct {
 
 // MayPrecede takes the attributes of a barrier.
 func (u *Unmarked) MayPrecede(barrier metadata.Set) bool {
-	return u.Kind != 0 && barrier.Get(u.Barrier.Key).String() == u.Barrier.Value.String()
+	return u.Kind != 0 && barrier.Get(u.Barrier.Key) == u.Barrier.Value
 }
 
 // KeyMutex tells locks of the same name apart, on any stream.
