@@ -112,7 +112,7 @@ func (o openMP) measure(s shape) error {
 	both, besideBoth := medianRound(together, theirCPU)
 	rows := []row{
 		{"OpenMP callback: CPU of the program", s.name, "ns", alone.ns, "EZTrace", besideAlone.ns, 0.4, ""},
-		{"OpenMP callback: with the recorder", s.name, "ns", both.ns, "EZTrace", besideBoth.ns, 0.7, ""},
+		{"OpenMP callback: with the recorder", s.name, "ns", both.ns, "EZTrace", besideBoth.ns, 0.4, ""},
 		{"OpenMP callback: on disk", s.name, "B", median(bytes), "EZTrace", median(theirBytes), 0.4, ""},
 		{work: "OpenMP callback: any tool's, not in the above", threads: s.name, unit: "ns", weft: median(dispatch)},
 	}

@@ -302,3 +302,20 @@ func TestTheUserIsToldWhichToolRuns(t *testing.T) {
 	assert.Contains(t, out.stderr, tool+" runs in place of weft")
 	assert.Zero(t, s.wholeReport().count("parallel"))
 }
+
+func TestABarrierAndATaskwaitAreAllWait(t *testing.T) {
+	forCompilers(t, func(s *shell, compiler string) {
+		require.Equal(s, outcome{}, s.record(s.compile(compiler, "all_wait.c")))
+		events := s.dump()
+		isAllWait := make(map[string]bool)
+		for i, wait := range events {
+			if wait.Kind != "wait" || !strings.HasSuffix(wait.Type, "_begin") {
+				continue
+			}
+			begin, waited, end := events[i-1], events[i+1], events[i+2]
+			require.Equal(s, []int{wait.ID, begin.ID}, []int{waited.ID, end.ID})
+			isAllWait[begin.Kind] = begin.Time == wait.Time && waited.Time == end.Time
+		}
+		assert.Equal(s, map[string]bool{"barrier": true, "taskwait": true, "taskgroup": false}, isAllWait)
+	})
+}

@@ -44,9 +44,48 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
         weft_emit(IMPLICIT_TASK_END, NULL, WEFT_ARGS((unsigned)flags));
 }
 
+/* In libomp a barrier or a taskwait is all wait: the two begin in adjacent calls, and end so too.
+ * One read of the counter then does for both, which saves a third of the reads in a typical region. */
+WEFT_INLINE bool is_all_wait(ompt_sync_region_t kind) {
+    bool is_known = kind <= ompt_sync_region_barrier_teams;
+    return ompt_is_libomp && is_known && kind != ompt_sync_region_taskgroup && kind != ompt_sync_region_reduction;
+}
+
+/* Records that a sync region and its wait both begin, or both end. */
+WEFT_INLINE void emit_with_wait(bool begins, ompt_sync_region_t kind, const void *code) {
+    enum { WORDS = 3 + 2 };
+    if (!WEFT_LIKELY(recording()))
+        return;
+    if (!weft_enter()) { /* which has counted one */
+        weft_lose();
+        return;
+    }
+    uint32_t site = code ? weft_site(code) : 0;
+    struct weft_ring *ring = site || !code ? weft_reserve(WORDS) : NULL;
+    uint64_t now = weft_ticks();
+    if (!WEFT_LIKELY(ring)) {
+        weft_lose();
+        weft_lose();
+    } else if (begins) {
+        weft_put(ring, weft_header(SYNC_BEGIN, 1, 0, site), now, WEFT_ARGS(kind));
+        weft_put(ring, weft_header(WAIT_BEGIN, 0, 0, 0), now, 0, NULL);
+    } else {
+        weft_put(ring, weft_header(WAIT_END, 0, 0, 0), now, 0, NULL);
+        weft_put(ring, weft_header(SYNC_END, 1, 0, 0), now, WEFT_ARGS(kind));
+    }
+    weft_leave();
+}
+
 static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                            ompt_data_t *task, const void *code) {
     (void)parallel, (void)task;
+    if (WEFT_LIKELY(is_all_wait(kind))) {
+        if (endpoint & ompt_scope_begin)
+            emit_with_wait(true, kind, code);
+        if (endpoint & ompt_scope_end)
+            emit_with_wait(false, kind, NULL);
+        return;
+    }
     if (endpoint & ompt_scope_begin)
         emit(SYNC_BEGIN, code, WEFT_ARGS(kind));
     if (endpoint & ompt_scope_end)
@@ -54,13 +93,18 @@ static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoi
 }
 
 /* A wait lies inside its sync region, which names it. */
-static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
-                    const void *code) {
-    (void)kind, (void)parallel, (void)task, (void)code;
+static __attribute__((noinline)) void emit_wait(ompt_scope_endpoint_t endpoint) {
     if (endpoint & ompt_scope_begin)
         emit(WAIT_BEGIN, NULL, 0, NULL);
     if (endpoint & ompt_scope_end)
         emit(WAIT_END, NULL, 0, NULL);
+}
+
+static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
+                    const void *code) {
+    (void)parallel, (void)task, (void)code;
+    if (!WEFT_LIKELY(is_all_wait(kind)))
+        emit_wait(endpoint);
 }
 
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,

@@ -55,6 +55,7 @@ typedef enum {
 typedef enum { ompt_scope_begin = 1, ompt_scope_end = 2, ompt_scope_beginend = 3 } ompt_scope_endpoint_t;
 
 enum { ompt_set_never = 1, ompt_task_initial = 1, ompt_task_taskwait = 16 };
+enum { ompt_sync_region_taskgroup = 6, ompt_sync_region_reduction = 7, ompt_sync_region_barrier_teams = 10 };
 enum { ompt_dispatch_iteration = 1, ompt_dispatch_ws_loop_chunk = 3, ompt_dispatch_distribute_chunk = 5 };
 
 /* The probe passes these on as numbers. */

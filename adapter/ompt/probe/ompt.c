@@ -9,6 +9,7 @@ extern const struct gomp_router weft_gomp_router __attribute__((weak));
 
 const struct gomp_router *const ompt_router = &weft_gomp_router;
 atomic_bool ompt_paused;
+bool ompt_is_libomp;
 ompt_set_callback_t ompt_register;
 unsigned ompt_groups;
 _Atomic uint64_t ompt_id_batches;
@@ -92,10 +93,13 @@ static void finalize(ompt_data_t *tool) {
     weft_emit(SHUTDOWN, NULL, WEFT_ARGS(ompt_router && ompt_router->is_pausing()));
 }
 
+static bool starts_with(const char *text, const char *prefix) { return text && strncmp(text, prefix, strlen(prefix)) == 0; }
+
 WEFT_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
     if (!ompt_is_recorded())
         return NULL;
+    ompt_is_libomp = starts_with(runtime, "LLVM OMP") || starts_with(runtime, "Intel(R) OMP");
     ompt_emit_text(RUNTIME_RECORD, NULL, TEXT_AND(runtime, runtime ? strlen(runtime) : 0, version));
     return &tool;
 }

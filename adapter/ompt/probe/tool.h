@@ -18,6 +18,7 @@ bool ompt_is_recorded(void);
 extern unsigned ompt_groups;
 
 extern atomic_bool ompt_paused;
+extern bool ompt_is_libomp; /* LLVM's or Intel's */
 extern ompt_set_callback_t ompt_register;
 extern const struct gomp_router *const ompt_router; /* NULL without the preloaded library */
 

@@ -179,9 +179,9 @@ struct weft_ring *weft_reserve_slow(size_t words) {
 }
 
 void weft_write_bytes(uint64_t header, const void *bytes, size_t length) {
-    struct weft_ring *ring = weft_self.ring;
     size_t words = 3 + (length + 7) / 8;
-    if (!weft_fits(ring, words) && !(ring = weft_reserve_slow(words))) {
+    struct weft_ring *ring = weft_reserve(words);
+    if (!ring) {
         weft_lose();
         return;
     }

@@ -27,6 +27,7 @@
 #define WEFT_EXPORT __attribute__((visibility("default")))
 #define WEFT_INLINE static inline __attribute__((always_inline))
 #define WEFT_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define WEFT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #pragma GCC visibility push(hidden)
 
@@ -214,16 +215,22 @@ WEFT_INLINE void weft_put(struct weft_ring *ring, uint64_t header, uint64_t tick
 
 /* Reports whether a thread's ring, which may be NULL, is known to have room. */
 WEFT_INLINE bool weft_fits(struct weft_ring *ring, size_t words) {
-    return ring && ring->head + words <= atomic_load_explicit(&ring->limit, memory_order_relaxed);
+    return WEFT_LIKELY(ring) && WEFT_LIKELY(ring->head + words <= atomic_load_explicit(&ring->limit, memory_order_relaxed));
+}
+
+/* Returns the thread's ring with room for so many words, or NULL. Call it after weft_enter. */
+WEFT_INLINE struct weft_ring *weft_reserve(size_t words) {
+    struct weft_ring *ring = weft_self.ring;
+    return WEFT_LIKELY(weft_fits(ring, words)) ? ring : weft_reserve_slow(words);
 }
 
 /* Records an event, or counts it as lost. Call it after weft_enter. */
 WEFT_INLINE void weft_write(uint64_t header, size_t count, const uint64_t *args) {
-    struct weft_ring *ring = weft_self.ring;
-    if (!WEFT_LIKELY(weft_fits(ring, 2 + count)) && !(ring = weft_reserve_slow(2 + count)))
-        weft_lose();
-    else
+    struct weft_ring *ring = weft_reserve(2 + count);
+    if (WEFT_LIKELY(ring))
         weft_put(ring, header, weft_ticks(), count, args);
+    else
+        weft_lose();
 }
 
 /* Records a whole event that is named by a return address, or by none. */
