@@ -21,14 +21,15 @@ struct claims {
     struct claim *each;
     unsigned groups;   /* of those that are known */
     bool needs_status; /* to tell what became of one */
-    struct claim few[FEW_CLAIMS];
+    bool is_allocated; /* each */
 };
 
-/* Claims the requests of an array of handles, which may be NULL. */
-WEFT_INLINE void claim_requests(struct claims *c, const void *handles, int count) {
+/* Claims the requests of an array of handles, which may be NULL. few is room for the claims, if that is enough. */
+WEFT_INLINE void claim_requests(struct claims *c, struct claim few[static FEW_CLAIMS], const void *handles, int count) {
     c->handles = handles;
     c->count = handles && count > 0 ? (size_t)count : 0;
-    c->each = c->count <= FEW_CLAIMS ? c->few : mpi_allocate(c->count, sizeof *c->each);
+    c->is_allocated = c->count > FEW_CLAIMS;
+    c->each = c->is_allocated ? mpi_allocate(c->count, sizeof *c->each) : few;
     c->groups = 0;
     c->needs_status = false;
     if (!c->each) {
@@ -60,7 +61,7 @@ WEFT_INLINE void release_claims(struct claims *c, bool frees) {
             r->claim = 0;
     }
     drop_lock();
-    if (c->each != c->few)
+    if (c->is_allocated)
         mpi_release(c->each);
 }
 

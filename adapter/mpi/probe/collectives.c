@@ -191,7 +191,7 @@ void mpi_finish_collective(const struct mpi_call *call, int result, struct comm 
         }
         drop_lock();
     } else if (share->request && is_recorded) {
-        mpi_write_requests(MPI_RECORD_CANCELLED, false, 1, &share->request);
+        mpi_write_cancelled(share->request);
     }
     if (is_recorded)
         mpi_write_leave(result);

@@ -122,7 +122,7 @@ void mpi_free_channels(struct comm *comm);
 WEFT_INLINE struct channel *channel_slot(const struct comm *comm, uint64_t key) {
     for (size_t i = spread(key ^ key >> 32);; i++) {
         struct channel *slot = &comm->channels[i & comm->channel_mask];
-        if (slot->key == key || !slot->key)
+        if (WEFT_LIKELY(slot->key == key) || !slot->key)
             return slot;
     }
 }
@@ -137,7 +137,7 @@ WEFT_INLINE struct channel *channel_of(struct comm *comm, int rank, int tag) {
 WEFT_INLINE bool are_counts_lost(void) { return atomic_load_explicit(&mpi.counts_are_lost, memory_order_relaxed); }
 
 /* These return the sequence of one more message, or 0. */
-WEFT_INLINE uint64_t count_one(uint64_t *count) { return *count == COUNT_LOST || are_counts_lost() ? 0 : ++*count; }
+WEFT_INLINE uint64_t count_one(uint64_t *count) { return WEFT_UNLIKELY(*count == COUNT_LOST || are_counts_lost()) ? 0 : ++*count; }
 WEFT_INLINE uint64_t count_send(struct comm *comm, int rank, int tag) { return count_one(&channel_of(comm, rank, tag)->sent); }
 
 WEFT_INLINE uint64_t count_receive(struct comm *comm, int rank, int tag) {

@@ -25,7 +25,7 @@ WEFT_INLINE size_t spread(uint64_t key) { return key * 0x9e3779b97f4a7c15 >> 32;
 WEFT_INLINE struct map_slot *map_slot(const struct map *map, uint64_t key) {
     for (size_t i = spread(key);; i++) {
         struct map_slot *slot = &map->slots[i & map->mask];
-        if (slot->key == key || !slot->value)
+        if (WEFT_LIKELY(slot->key == key) || WEFT_LIKELY(!slot->value))
             return slot;
     }
 }
@@ -52,7 +52,7 @@ WEFT_INLINE void *map_take(struct map *map, uint64_t key) {
         return NULL;
     slot->value = NULL;
     map->used--;
-    if (map->slots[(size_t)(slot - map->slots + 1) & map->mask].value)
+    if (WEFT_UNLIKELY(map->slots[(size_t)(slot - map->slots + 1) & map->mask].value))
         mpi_close_map_gap(map, slot);
     return value;
 }

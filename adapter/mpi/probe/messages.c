@@ -5,6 +5,7 @@
 struct exchange {
     struct comm *comm;
     struct message send, receive;
+    const void *output; /* where the call leaves its request or its status. A blocking send has neither */
     bool is_recorded;
 };
 
@@ -23,6 +24,7 @@ WEFT_INLINE bool is_buffer(const struct mpi_call *call, size_t count_at) {
 /* Returns false if the call is doubtful. */
 WEFT_INLINE bool read_exchange(const struct mpi_call *call, struct exchange_args at, struct exchange *x) {
     x->send.rank = x->receive.rank = NOBODY;
+    x->output = pointer_arg(call, at.comm + 1);
     if (!x->comm || x->comm->layout->is_foreign)
         return false;
     bool can_send = !at.destination || read_send(call, at.destination, x->comm, &x->send);
@@ -51,12 +53,12 @@ WEFT_INLINE void start_exchange(const struct mpi_call *begins, bool has_request,
         write_bare_begin(begins, x->comm);
 }
 
-void mpi_withdraw_send(struct comm *comm, const struct message *m, bool is_recorded) {
+void mpi_withdraw_send(struct comm *comm, struct message m, bool is_recorded) {
     take_lock();
-    mpi_uncount_send(comm, m->rank, m->tag, m->sequence);
+    mpi_uncount_send(comm, m.rank, m.tag, m.sequence);
     drop_lock();
     if (is_recorded)
-        mpi_write_message(MPI_RECORD_WITHDRAWN, false, comm, m);
+        mpi_write_message(MPI_RECORD_WITHDRAWN, false, comm, &m);
 }
 
 void mpi_finish_receive(int result, struct comm *comm, const struct message *asked, const void *status, bool is_recorded) {
@@ -74,35 +76,44 @@ void mpi_finish_receive(int result, struct comm *comm, const struct message *ask
     if (is_known)
         mpi_write_message(MPI_RECORD_RECEIVED, result == 0, comm, &got);
     else if (asked->request)
-        mpi_write_requests(MPI_RECORD_CANCELLED, false, 1, &asked->request);
+        mpi_write_cancelled(asked->request);
     if (!is_known || result != 0)
         mpi_write_leave(result);
 }
 
+/* An assignment would store the fields apart and then load them together, which stalls. */
+WEFT_INLINE void copy_message(struct message *to, const struct message *from) {
+    to->rank = from->rank;
+    to->tag = from->tag;
+    to->bytes = from->bytes;
+    to->sequence = from->sequence;
+    to->request = from->request;
+}
+
 /* Needs the lock. */
-WEFT_INLINE void keep_exchange(const struct mpi_call *call, const struct exchange *x) {
+WEFT_INLINE void keep_exchange(const struct exchange *x) {
     struct request *r = mpi_new_request(x->comm, GROUP_P2P);
     if (!r)
         return;
     r->is_recorded = x->is_recorded;
     if (sends(x))
-        r->send = x->send;
+        copy_message(&r->send, &x->send);
     if (receives(x)) {
-        r->receive = x->receive;
+        copy_message(&r->receive, &x->receive);
         post_receive(r);
     }
-    mpi_keep_request(r, pointer_arg(call, last_arg(call)));
+    mpi_keep_request(r, x->output);
 }
 
-WEFT_INLINE void finish_exchange(const struct mpi_call *call, int result, bool has_request, struct exchange *x) {
+WEFT_INLINE void finish_exchange(int result, bool has_request, struct exchange *x) {
     if (!WEFT_LIKELY(result == 0) && sends(x) && !mpi_is_truncation(result))
-        mpi_withdraw_send(x->comm, &x->send, x->is_recorded);
+        mpi_withdraw_send(x->comm, x->send, x->is_recorded);
     bool has_received = receives(x) && (!has_request || result != 0);
     if (has_received)
-        mpi_finish_receive(result, x->comm, &x->receive, pointer_arg(call, last_arg(call)), x->is_recorded);
+        mpi_finish_receive(result, x->comm, &x->receive, x->output, x->is_recorded);
     take_lock();
     if (has_request && result == 0)
-        keep_exchange(call, x);
+        keep_exchange(x);
     release_comm(x->comm);
     drop_lock();
     if (x->is_recorded && !has_received)
@@ -118,7 +129,7 @@ static RARE int trace_doubtful_exchange(struct mpi_call *call, struct exchange_a
     x.comm = result == 0 ? mpi_learn_comm(handle_arg(call, at.comm)) : NULL;
     if (read_exchange(call, at, &x)) {
         start_exchange(NULL, has_request, &x);
-        finish_exchange(call, result, has_request, &x);
+        finish_exchange(result, has_request, &x);
         return result;
     }
     mpi_keep_bare_request(call, result, GROUP_P2P);
@@ -139,7 +150,7 @@ WEFT_INLINE int trace_exchange(struct mpi_call *call, struct exchange_args at) {
         return trace_doubtful_exchange(call, at, x.is_recorded);
     start_exchange(call, has_request, &x);
     int result = forward(call);
-    finish_exchange(call, result, has_request, &x);
+    finish_exchange(result, has_request, &x);
     return result;
 }
 

@@ -108,7 +108,7 @@ static void undo_start(struct claim *claim, bool is_alone, int result) {
     if (!claim->is_done || !is_sending(r))
         return;
     if (is_alone) {
-        mpi_withdraw_send(r->comm, &r->send, r->is_recorded);
+        mpi_withdraw_send(r->comm, r->send, r->is_recorded);
         r->send.request = 0;
         return;
     }
@@ -135,7 +135,8 @@ static void follow_handles(struct claims *c) {
 int trace_start(struct mpi_call *call) {
     bool is_alone = entry_of(call)->detail == ONE;
     struct claims c;
-    claim_requests(&c, pointer_arg(call, last_arg(call)), is_alone ? 1 : int_arg(call, 0));
+    struct claim few[FEW_CLAIMS];
+    claim_requests(&c, few, pointer_arg(call, last_arg(call)), is_alone ? 1 : int_arg(call, 0));
     bool is_recorded = is_call_wanted(&c);
     bool has_begun = is_alone && c.count == 1 && start_request(call, &c.each[0], is_recorded);
     if (is_recorded && !has_begun)
@@ -182,7 +183,8 @@ int trace_cancel(struct mpi_call *call) {
 int trace_request_free(struct mpi_call *call) {
     enum { OUTCOME_UNKNOWN = -1 };
     struct claims c;
-    claim_requests(&c, pointer_arg(call, 0), 1);
+    struct claim few[FEW_CLAIMS];
+    claim_requests(&c, few, pointer_arg(call, 0), 1);
     bool is_recorded = is_call_wanted(&c);
     if (is_recorded)
         write_bare_begin(call, NULL);

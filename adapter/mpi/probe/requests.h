@@ -106,7 +106,7 @@ void mpi_finish_collective(const struct mpi_call *call, int result, struct comm 
 /* These read the envelope of a send or a receive, and return false if MPI should refuse it. */
 WEFT_INLINE bool read_send(const struct mpi_call *call, size_t rank_at, const struct comm *comm, struct message *m) {
     *m = (struct message){.rank = int_arg(call, rank_at), .tag = int_arg(call, rank_at + 1)};
-    if (m->rank == mpi.abi.proc_null) {
+    if (WEFT_UNLIKELY(m->rank == mpi.abi.proc_null)) {
         m->rank = NOBODY;
         return true;
     }
@@ -140,7 +140,7 @@ WEFT_INLINE bool read_status(const void *status, const struct comm *comm, struct
 void mpi_finish_receive(int result, struct comm *comm, const struct message *asked, const void *status, bool is_recorded);
 
 /* Takes back a send that came to nothing. */
-RARE void mpi_withdraw_send(struct comm *comm, const struct message *m, bool is_recorded);
+RARE void mpi_withdraw_send(struct comm *comm, struct message m, bool is_recorded);
 
 #pragma GCC visibility pop
 #endif

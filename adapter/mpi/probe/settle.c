@@ -6,7 +6,7 @@ struct ending {
     struct comm *comm; /* of the receive that is held, or NULL */
     struct message received;
     size_t count;
-    uint64_t completed[MOST_LISTED];
+    uint64_t *completed; /* has room for MOST_LISTED */
 };
 
 WEFT_INLINE void write_held_receive(struct ending *e, bool is_last) {
@@ -19,10 +19,10 @@ WEFT_INLINE void write_held_receive(struct ending *e, bool is_last) {
 WEFT_INLINE void settle_part(struct ending *e, const struct claim *claim, uint64_t *request) {
     bool is_told = e->is_recorded && claim->request->is_recorded;
     if (is_told && claim->error != 0) {
-        mpi_write_requests(MPI_RECORD_CANCELLED, false, 1, request);
+        mpi_write_cancelled(*request);
     } else if (is_told) {
         if (e->count == MOST_LISTED) {
-            mpi_write_requests(MPI_RECORD_COMPLETED, false, e->count, e->completed);
+            mpi_write_completed(false, e->count, e->completed);
             e->count = 0;
         }
         e->completed[e->count++] = *request;
@@ -61,7 +61,7 @@ WEFT_INLINE void settle_receive(struct ending *e, const struct claim *claim, boo
         e->comm = r->comm;
         e->received = got;
     } else if (r->is_recorded) {
-        mpi_write_requests(MPI_RECORD_CANCELLED, false, 1, &got.request);
+        mpi_write_cancelled(got.request);
     }
 }
 
@@ -77,7 +77,7 @@ WEFT_INLINE void settle_claim(struct ending *e, const struct claim *claim) {
     struct request *r = claim->request;
     bool was_cancelled = take_cancellation(claim);
     if (is_sending(r) && was_cancelled) {
-        mpi_withdraw_send(r->comm, &r->send, e->is_recorded && r->is_recorded);
+        mpi_withdraw_send(r->comm, r->send, e->is_recorded && r->is_recorded);
         r->send.request = 0;
     }
     if (is_sending(r))
@@ -89,17 +89,15 @@ WEFT_INLINE void settle_claim(struct ending *e, const struct claim *claim) {
 }
 
 void mpi_settle(const struct claims *c, int result, bool is_recorded) {
-    struct ending e;
-    e.is_recorded = is_recorded;
-    e.comm = NULL;
-    e.count = 0;
+    uint64_t completed[MOST_LISTED];
+    struct ending e = {.is_recorded = is_recorded, .completed = completed};
     for (size_t i = 0; i < c->count; i++)
         if (c->each[i].is_done && c->each[i].request)
             settle_claim(&e, &c->each[i]);
     bool needs_leave = is_recorded && (result != 0 || (!e.comm && e.count == 0));
     write_held_receive(&e, !needs_leave && e.count == 0);
     if (e.count > 0)
-        mpi_write_requests(MPI_RECORD_COMPLETED, !needs_leave, e.count, e.completed);
+        mpi_write_completed(!needs_leave, e.count, e.completed);
     if (needs_leave)
         mpi_write_leave(result);
 }

@@ -82,7 +82,8 @@ extern const struct entry mpi_entries[MPI_ENTRY_COUNT];
 /* Marks what is seldom called. It is compiled for size, which shortens the first recording on a machine. */
 #define RARE __attribute__((cold, noinline))
 
-/* Marks the most frequent calls, into which all that is not rare is inlined. */
+/* Marks the most frequent calls, into which all that is not rare is inlined. They give what is rare
+ * a copy of their state and never its address, so that the compiler can keep it in registers. */
 #define FREQUENT __attribute__((flatten))
 
 FREQUENT mpi_tracer trace_send, trace_receive, trace_wait;
@@ -172,15 +173,17 @@ WEFT_INLINE const void *ensure_status(struct mpi_call *call, size_t i, struct st
     return pointer_arg(call, i);
 }
 
-WEFT_INLINE bool is_wanted(unsigned group) { return atomic_load_explicit(&mpi.wanted, memory_order_relaxed) & group; }
+WEFT_INLINE bool is_wanted(unsigned group) { return WEFT_LIKELY(atomic_load_explicit(&mpi.wanted, memory_order_relaxed) & group); }
+
+WEFT_INLINE bool needs_lock(void) { return WEFT_UNLIKELY(atomic_load_explicit(&mpi.is_threaded, memory_order_relaxed)); }
 
 WEFT_INLINE void take_lock(void) {
-    if (atomic_load_explicit(&mpi.is_threaded, memory_order_relaxed))
+    if (needs_lock())
         pthread_mutex_lock(&mpi.lock);
 }
 
 WEFT_INLINE void drop_lock(void) {
-    if (atomic_load_explicit(&mpi.is_threaded, memory_order_relaxed))
+    if (needs_lock())
         pthread_mutex_unlock(&mpi.lock);
 }
 
@@ -190,7 +193,7 @@ int mpi_forward_many(const struct mpi_call *call);
 WEFT_INLINE int forward(const struct mpi_call *call) {
     typedef int function(mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_word);
     const mpi_word *a = call->args;
-    if (entry_of(call)->parameters > 8)
+    if (WEFT_UNLIKELY(entry_of(call)->parameters > 8))
         return mpi_forward_many(call);
     return ((function *)call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
 }

@@ -12,7 +12,7 @@ struct waiting {
     bool are_ignored; /* the statuses, by the program */
     char *statuses;   /* NULL if there are none to read */
     void *allocated;
-    struct status few[FEW_CLAIMS];
+    struct status *few; /* has room for FEW_CLAIMS */
 };
 
 /* If all its requests are complete and their statuses are ignored, Open MPI's MPI_Waitall reports no request's error.
@@ -94,9 +94,9 @@ WEFT_INLINE void write_awaited(const struct mpi_call *begins, const struct claim
         mpi_write_await(begins, count, list);
 }
 
-static RARE void tell_awaited(struct poller *run, const struct claims *c) {
+static RARE void tell_awaited(struct poller *run, struct claims c) {
     if (mpi_open_draft(run))
-        write_awaited(NULL, c, run->streak);
+        write_awaited(NULL, &c, run->streak);
 }
 
 WEFT_INLINE bool has_untold_request(const struct poller *run, const struct claims *c) {
@@ -153,7 +153,8 @@ WEFT_INLINE bool mark_all_done(const struct mpi_call *call, struct waiting *w, i
 
 /* After an error, what a call has written can be trusted only if the error is a request's. Beyond that, a request
  * is done if its handle is gone. Open MPI frees even a persistent request that has failed. */
-static RARE void mark_after_error(const struct mpi_call *call, struct waiting *w, int result) {
+static RARE void mark_after_error(const struct mpi_call *call, struct waiting waiting, int result) {
+    struct waiting *w = &waiting;
     bool has_many = w->detail == ALL || w->detail == SOME;
     bool is_in_statuses = has_many && mpi_is_error_class(result, mpi.abi.err_in_status);
     bool may_have_stopped_early = call->entry == MPI_ENTRY_Waitall && mpi.abi.family != MPI_FAMILY_OPEN_MPI;
@@ -171,14 +172,12 @@ static RARE void mark_after_error(const struct mpi_call *call, struct waiting *w
     }
 }
 
-WEFT_INLINE int trace_waiting(struct mpi_call *call, int detail) {
+WEFT_INLINE int trace_waiting(struct mpi_call *call, int detail, const void *handles, int count) {
     unsigned form = entry_of(call)->form;
-    struct waiting w;
-    w.detail = detail;
-    if (detail == ONE)
-        claim_requests(&w.claims, form & KEEPS ? &call->args[0] : pointer_arg(call, 0), 1);
-    else
-        claim_requests(&w.claims, pointer_arg(call, REQUESTS_ARG), int_arg(call, COUNT_ARG));
+    struct claim few_claims[FEW_CLAIMS];
+    struct status few_statuses[FEW_CLAIMS];
+    struct waiting w = {.detail = detail, .few = few_statuses};
+    claim_requests(&w.claims, few_claims, handles, count);
     bool is_recorded = is_call_wanted(&w.claims), is_poll = is_recorded && form & POLLS;
     struct poller *run = is_poll ? join_run(call) : NULL;
     if (is_recorded && !run)
@@ -189,10 +188,10 @@ WEFT_INLINE int trace_waiting(struct mpi_call *call, int detail) {
 
     bool has_news = result != 0 || mark_all_done(call, &w, result);
     if (result != 0)
-        mark_after_error(call, &w, result);
+        mark_after_error(call, w, result);
     if (is_poll && !has_news) {
         if (run && has_untold_request(run, &w.claims))
-            tell_awaited(run, &w.claims);
+            tell_awaited(run, w.claims);
         fail_poll(call, run);
     } else {
         if (run)
@@ -205,6 +204,15 @@ WEFT_INLINE int trace_waiting(struct mpi_call *call, int detail) {
     return result;
 }
 
-static __attribute__((noinline)) int trace_waiting_for_many(struct mpi_call *call) { return trace_waiting(call, entry_of(call)->detail); }
+/* Takes a call on many requests, or on one that is NULL. */
+static __attribute__((noinline)) int trace_any_wait(struct mpi_call *call) {
+    int detail = entry_of(call)->detail;
+    const void *handles = detail == ONE ? NULL : pointer_arg(call, REQUESTS_ARG);
+    return trace_waiting(call, detail, handles, int_arg(call, COUNT_ARG));
+}
 
-int trace_wait(struct mpi_call *call) { return entry_of(call)->detail == ONE ? trace_waiting(call, ONE) : trace_waiting_for_many(call); }
+/* A call on one request has a copy of its own, in which the compiler leaves out every loop. */
+int trace_wait(struct mpi_call *call) {
+    const void *handle = entry_of(call)->form & KEEPS ? &call->args[0] : pointer_arg(call, 0);
+    return entry_of(call)->detail == ONE && handle ? trace_waiting(call, ONE, handle, 1) : trace_any_wait(call);
+}

@@ -48,8 +48,8 @@ void mpi_write_collective(const struct mpi_call *begins, struct comm *comm, enum
 /* Writes a received, a found or a withdrawn. */
 void mpi_write_message(unsigned kind, bool is_last, struct comm *comm, const struct message *message);
 
-/* Writes a completed or a cancelled. */
-void mpi_write_requests(unsigned kind, bool is_last, size_t count, const uint64_t *requests);
+void mpi_write_completed(bool is_last, size_t count, const uint64_t *requests);
+RARE void mpi_write_cancelled(uint64_t request);
 
 void mpi_write_leave(int error);
 RARE void mpi_write_control(const struct mpi_call *call, bool is_paused);
