@@ -24,15 +24,21 @@ const (
 	vectorWords = 4 // what run_amd64.s takes at a time
 )
 
-// slot holds a shape: a distinct header within a block. Each argument is stored
-// as its difference from the same argument of the shape's previous record.
+// slot holds a shape. Each argument is stored as its difference from the same argument of the shape's previous record.
+//
+// A header gets a shape for each kind that it comes after in the block, since that tells its uses apart.
+// The switch to a task and the switch back have one header, and their arguments in opposite places.
+// With a shape each they have small differences that repeat, and tiny tasks take a quarter of the bytes.
 type slot struct {
 	header   record.Header
-	previous uint32 // where those arguments are kept
+	after    record.Kind
+	previous uint16 // the vector from which those arguments are kept; a shape has at most 64
 	number   uint16 // 1 + its index in the block; 0 if the slot is empty
 	refs     uint8  // as in the header
 	inRuns   bool   // AddRun may take it
 }
+
+func (s *slot) firstWord() int { return vectorWords * int(s.previous) }
 
 // tables are the large parts of an encoder, which one that is never used does without.
 type tables struct {
@@ -57,6 +63,7 @@ type Encoder struct {
 	times, rest []byte
 	packed      []byte
 	count       int
+	lastKind    record.Kind // in this block
 	first, last int64
 }
 
@@ -91,12 +98,13 @@ func (e *Encoder) Add(r *record.Record) {
 	if e.tables == nil {
 		e.tables = new(tables)
 	}
-	s := e.tables.find(r.Header)
+	s := e.tables.find(r.Header, e.lastKind)
 	e.rest = binary.AppendUvarint(e.rest, uint64(s.number))
 	if s.number == 0 {
 		e.addShape(s, r.Header)
 	}
-	previous := e.previous[s.previous:][:len(r.Args)]
+	e.lastKind = r.Kind()
+	previous := e.previous[s.firstWord():][:len(r.Args)]
 	for i, arg := range r.Args {
 		e.rest = binary.AppendVarint(e.rest, int64(arg-previous[i]))
 		previous[i] = arg
@@ -109,10 +117,10 @@ func (e *Encoder) Add(r *record.Record) {
 	}
 }
 
-// find returns the slot of a header, or the empty one that it would get.
-func (t *tables) find(h record.Header) *slot {
-	for i := uint64(h) * slotHash >> (64 - slotBits); ; i++ {
-		if s := &t.slots[i%(1<<slotBits)]; s.header == h || s.number == 0 {
+// find returns the slot of a shape, or the empty one that it would get.
+func (t *tables) find(h record.Header, after record.Kind) *slot {
+	for i := (uint64(h) + uint64(after)<<16) * slotHash >> (64 - slotBits); ; i++ {
+		if s := &t.slots[i%(1<<slotBits)]; s.header == h && s.after == after || s.number == 0 {
 			return s
 		}
 	}
@@ -121,8 +129,8 @@ func (t *tables) find(h record.Header) *slot {
 func (e *Encoder) addShape(s *slot, h record.Header) {
 	e.shapes++
 	*s = slot{
-		header: h, number: uint16(e.shapes), previous: uint32(len(e.previous)), refs: uint8(h.Refs()),
-		inRuns: h.Kind().Source() != record.Transport && h.Kind() != e.NotInRuns,
+		header: h, after: e.lastKind, number: uint16(e.shapes), previous: uint16(len(e.previous) / vectorWords),
+		refs: uint8(h.Refs()), inRuns: h.Kind().Source() != record.Transport && h.Kind() != e.NotInRuns,
 	}
 	vectors := max((h.Args()+vectorWords-1)/vectorWords, 1)
 	e.previous = append(e.previous, make([]uint64, vectors*vectorWords)...)
@@ -156,6 +164,7 @@ func (e *Encoder) Finish(b Block) Block {
 	b.Body = append(append(b.Body, e.times...), e.packed...)
 	clear(e.tables.slots[:])
 	clear(e.tables.reported[:])
+	e.lastKind = 0
 	e.shapes, e.previous, e.times, e.rest, e.count = 0, e.previous[:0], e.times[:0], e.rest[:0], 0
 	return b
 }

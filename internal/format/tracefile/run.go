@@ -16,8 +16,8 @@ const runWords = 1024
 
 // AddRun is a shortcut for Add that takes records as they lie in a ring, and
 // costs a fraction as much. It takes those at the start of words that are
-// stamped before cut, while the block has fewer than limit records, and stops at
-// the first that needs any decision. It returns how many words it took.
+// stamped from the start of scale until cut, while the block has fewer than limit records,
+// and stops at the first that needs any decision. It returns how many words it took.
 func (e *Encoder) AddRun(words []uint64, scale clock.Scale, cut uint64, limit int) int {
 	limit = min(limit, maxRecords)
 	if e.count == 0 || e.count >= limit {
@@ -30,31 +30,34 @@ func (e *Encoder) AddRun(words []uint64, scale clock.Scale, cut uint64, limit in
 
 // addPortableRun takes no blob. Two loops, each of which fits the registers, are faster than one.
 func (e *Encoder) addPortableRun(words []uint64, scale clock.Scale, cut uint64, limit int) int {
-	taken, count := e.addRunRest(words, cut, limit)
+	origin, _ := scale.Line()
+	taken, count := e.addRunRest(words, origin.Ticks, cut, limit)
 	e.addRunTimes(e.tables.stamps[:count], scale)
 	e.count += count
 	return taken
 }
 
 // addRunRest leaves the stamps of the records in the tables.
-func (e *Encoder) addRunRest(words []uint64, cut uint64, limit int) (taken, count int) {
+func (e *Encoder) addRunRest(words []uint64, origin, cut uint64, limit int) (taken, count int) {
 	end := len(e.rest)
 	e.rest = slices.Grow(e.rest, len(words)*binary.MaxVarintLen64)
 	out := e.rest[:cap(e.rest)]
 	for ; count < limit && taken+1 < len(words); count++ {
 		h, ticks := record.Header(words[taken]), words[taken+1]
-		s, next := e.tables.find(h), taken+2+h.Args()
+		s, next := e.tables.find(h, e.lastKind), taken+2+h.Args()
 		isPlain := s.inRuns && h&record.HasBlob == 0
-		if !isPlain || next > len(words) || ticks >= cut {
+		isInTime := origin <= ticks && ticks < cut
+		if !isPlain || !isInTime || next > len(words) {
 			break
 		}
 		if s.refs > 0 && !e.tables.areReported(words[taken+2:][:s.refs]) {
 			break
 		}
 		e.tables.stamps[count] = ticks
+		e.lastKind = h.Kind()
 		end = putUvarint(out, end, uint64(s.number))
 		taken += 2
-		for at := int(s.previous); taken < next; at, taken = at+1, taken+1 {
+		for at := s.firstWord(); taken < next; at, taken = at+1, taken+1 {
 			if arg := words[taken]; arg == e.previous[at] {
 				out[end] = 0
 				end++

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/format/record"
 )
 
 // vectorRun is what encodeRun is given, and gives back.
@@ -22,11 +23,12 @@ type vectorRun struct {
 	// These are brought up to date.
 	times, rest []byte // each has room for a longest varint for every word
 	last        int64  // in nanoseconds after origin
-	left        int    // how many more records may be taken; at first, at least 1
+	lastKind    record.Kind
+	left        int // how many more records may be taken; at first, at least 1
 }
 
 // addVectorRun takes half the time of the loops in Go, and takes blobs too. It leaves
-// the last few words, and any stamp that is before the start of scale or seconds after it.
+// the last few words, and any stamp that is seconds after the start of scale.
 func (e *Encoder) addVectorRun(words []uint64, scale clock.Scale, cut uint64, limit int) (taken int) {
 	origin, slope := scale.Line()
 	if !cpu.X86.HasAVX2 || len(words) <= vectorWords || cut <= origin.Ticks {
@@ -37,12 +39,13 @@ func (e *Encoder) addVectorRun(words []uint64, scale clock.Scale, cut uint64, li
 	r := vectorRun{
 		words: words, tables: e.tables, previous: e.previous,
 		origin: origin.Ticks, span: min(cut-origin.Ticks, math.MaxUint64/max(slope, 1)), slope: slope,
-		times: e.times, rest: e.rest, last: e.last - origin.Nanos, left: limit,
+		times: e.times, rest: e.rest, last: e.last - origin.Nanos, lastKind: e.lastKind, left: limit,
 	}
 	taken = encodeRun(&r)
 	e.times = e.times[:len(r.times)]
 	e.rest = e.rest[:len(r.rest)]
 	e.last = origin.Nanos + r.last
+	e.lastKind = r.lastKind
 	e.count += limit - r.left
 	return taken
 }

@@ -58,12 +58,14 @@ done:                     \
 	INCQ column
 
 // func encodeRun(r *vectorRun) (taken int)
-TEXT ·encodeRun(SB), NOSPLIT, $64-16
+TEXT ·encodeRun(SB), NOSPLIT, $72-16
 	MOVQ    r+0(FP), RUN
 	VPXOR   ZERO, ZERO, ZERO
 	VMOVDQU ·lowBytes(SB), LOW_BYTES
 	LEAQ    ·highBits(SB), VALUE
 	MOVQ    VALUE, highBits-8(SP)
+	MOVQ    $const_slotHash, VALUE
+	MOVQ    VALUE, slotHash-72(SP)
 	MOVQ    vectorRun_words(RUN), AT
 	MOVQ    vectorRun_words+8(RUN), VALUE
 	LEAQ    -VECTOR(AT)(VALUE*8), VALUE
@@ -89,15 +91,19 @@ record:
 	CMPQ       NEXT, end-16(SP)
 	JHI        stop
 
-	// As in find. A slot is two words.
-	MOVQ  $const_slotHash, R14
-	IMULQ HEADER, R14
-	SHRQ  $(64-const_slotBits), R14
+	// As in find, with the last kind in R15. A slot is two words.
+	MOVWLZX vectorRun_lastKind(RUN), R15
+	IMUL3Q  $(1<<16), R15, R14
+	ADDQ    HEADER, R14
+	IMULQ   slotHash-72(SP), R14
+	SHRQ    $(64-const_slotBits), R14
 
 probe:
 	LEAQ (R14)(R14*1), SHAPE
 	LEAQ tables_slots(TABLES)(SHAPE*8), SHAPE
 	CMPQ HEADER, slot_header(SHAPE)
+	JNE  collision
+	CMPW R15, slot_after(SHAPE)
 	JNE  collision
 	CMPB slot_inRuns(SHAPE), $0
 	JEQ  stop
@@ -110,6 +116,7 @@ probe:
 	JNE   checkRefs
 
 checked:
+	MOVW  HEADER, vectorRun_lastKind(RUN)
 	IMULQ vectorRun_slope(RUN), VALUE
 	SHRQ  $32, VALUE
 	SUBQ  LAST, VALUE
@@ -126,9 +133,9 @@ putShape:
 	INCQ    REST
 
 findPrevious:
-	MOVL slot_previous(SHAPE), VALUE
-	MOVQ vectorRun_previous(RUN), SHAPE
-	LEAQ (SHAPE)(VALUE*8), SHAPE
+	MOVWLZX slot_previous(SHAPE), SHAPE
+	IMUL3L  $VECTOR, SHAPE, SHAPE
+	ADDQ    vectorRun_previous(RUN), SHAPE
 
 vector:
 	// R15 is how many of its words are arguments.

@@ -36,7 +36,7 @@ func (r *inRing) words() []uint64 {
 
 // variedRecords have every size of time, shape number, difference and blob, and from no arguments to the most.
 func variedRecords(random *rand.Rand, scale clock.Scale, count int) []*inRing {
-	headers := make([]record.Header, 300)
+	headers := make([]record.Header, 150)
 	for i := range headers {
 		args := random.IntN(10)
 		if i%50 == 0 {
@@ -138,13 +138,16 @@ func TestAddRunStopsAtTheCutAndTheLimit(t *testing.T) {
 	h := record.NewHeader(0x100, 0, 0)
 	var e Encoder
 	e.Add(&record.Record{Header: h})
+	e.Add(&record.Record{Header: h})
 	var words []uint64
 	for stamp := range uint64(20) {
 		words = append(words, uint64(h), 1+stamp)
 	}
 	assert.Equal(t, 4, e.AddRun(words, clock.Scale{}, 3, 100))
-	assert.Equal(t, 2, e.AddRun(words, clock.Scale{}, 99, 4))
-	assert.Zero(t, e.AddRun(words, clock.Scale{}, 99, 4))
+	assert.Equal(t, 2, e.AddRun(words, clock.Scale{}, 99, 5))
+	assert.Zero(t, e.AddRun(words, clock.Scale{}, 99, 5))
+	later := clock.Between(clock.Sample{Ticks: 2}, clock.Sample{Ticks: 99, Nanos: 99})
+	assert.Zero(t, e.AddRun(words, later, 99, 100), "a stamp from before the pass may be garbage")
 }
 
 func TestAddRunLeavesWhatNeedsADecision(t *testing.T) {
@@ -152,12 +155,13 @@ func TestAddRunLeavesWhatNeedsADecision(t *testing.T) {
 	e := Encoder{NotInRuns: apart}
 	withBlob := record.NewHeader(usual, 0, 0) | record.HasBlob
 	withRef := record.NewHeader(usual, 1, 0) | 1<<24
-	for _, h := range []record.Header{record.Header(apart), record.Header(record.Stall), withBlob, withRef} {
+	for _, h := range []record.Header{record.Header(usual), record.Header(apart), record.Header(record.Stall), withBlob, withRef} {
 		e.Add(&record.Record{Header: h, Args: make([]uint64, h.Args())})
+		e.Add(&record.Record{Header: record.Header(usual)}) // so that each has a shape that comes after this
 	}
 	for name, start := range map[string][]uint64{
 		"zeros":                    {},
-		"a new shape":              {uint64(usual)},
+		"a new shape":              {uint64(usual + 2)},
 		"a kind that is set apart": {uint64(apart)},
 		"a kind of the transport":  {uint64(record.Stall)},
 		"a new reference":          {uint64(withRef), 0, 9},
@@ -168,4 +172,19 @@ func TestAddRunLeavesWhatNeedsADecision(t *testing.T) {
 		copy(words, start)
 		assert.Zero(t, e.AddRun(words, clock.Scale{}, 1, maxRecords), name)
 	}
+}
+
+func TestAHeaderWithTwoUsesCostsLittleMoreThanItsTimes(t *testing.T) {
+	const create, switchTask, tasks = 0x100, 0x101, 2000
+	var e Encoder
+	add := func(kind record.Kind, args ...uint64) {
+		e.Add(&record.Record{Header: record.NewHeader(kind, len(args), 0), Args: args})
+	}
+	for i := range uint64(tasks) {
+		task := 1<<20 + i
+		add(create, task)
+		add(switchTask, 0, task)
+		add(switchTask, task, 0)
+	}
+	assert.Less(t, len(e.Finish(Block{}).Body), 3*tasks+100)
 }

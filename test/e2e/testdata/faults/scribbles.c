@@ -8,6 +8,9 @@
 /* The words of a ring. */
 enum { HEAD = 0, LOST = 1, TAIL = 16, HEARTBEAT = 17, RECORDS = 32 };
 
+/* The size of the record that ends a span. Its second word is its stamp. */
+enum { END_WORDS = 3 };
+
 static volatile uint64_t *ring;
 static size_t size; /* in words, after RECORDS */
 static atomic_bool begun;
@@ -92,7 +95,7 @@ int main(int argc, char **argv) {
             await_pass(control);
             usleep(5000);
             spans("victim", 1);
-            overwrite(RECORDS + (ring[HEAD] - 9 + 1) % size, 1, how);
+            overwrite(RECORDS + (ring[HEAD] - END_WORDS + 1) % size, 1, how);
         }
     } else {
         srand48(atol(how));
