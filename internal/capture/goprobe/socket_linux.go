@@ -63,7 +63,20 @@ func (s *socket) send(kind uint32, rights []byte, text string) error {
 	return syscall.Sendmsg(connection, append(message, text...), rights, nil, syscall.MSG_NOSIGNAL)
 }
 
-func (s *socket) Wake() bool { return !errors.Is(s.send(ring.WakeMessage, nil, ""), errGone) }
+func (s *socket) Wake() bool {
+	return s.ringBell() || !errors.Is(s.send(ring.WakeMessage, nil, ""), errGone)
+}
+
+// ringBell returns false if a WakeMessage has to be sent after all.
+func (s *socket) ringBell() bool {
+	sender, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC|syscall.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer syscall.Close(sender)
+	err = syscall.Sendto(sender, nil, syscall.MSG_NOSIGNAL, &syscall.SockaddrUnix{Name: "@" + s.name + ring.BellSuffix})
+	return err == nil || errors.Is(err, syscall.EAGAIN) // it is still ringing
+}
 
 // deliver waits for a second at most, if the recorder has yet to take earlier messages.
 func (s *socket) deliver(kind uint32, fd int, text string) error {

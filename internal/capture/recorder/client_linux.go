@@ -53,7 +53,7 @@ func (c *client) unmapped() bool {
 	if c.control == nil {
 		return c.pidfd < 0 && errors.Is(unix.Kill(c.pid, 0), unix.ESRCH)
 	}
-	return unix.Flock(int(c.control.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
+	return tryLock(c.control.Fd())
 }
 
 // addStandIn records a process that could share no ring, and lost so many events.

@@ -53,7 +53,7 @@ func (s *Server) noteRefusals() {
 
 func (s *Server) accept() (accepted int) {
 	// An accept that finds nothing has still made a socket, which costs more than the rest of an idle pass.
-	if ready, err := unix.Poll([]unix.PollFd{{Fd: int32(s.listener), Events: unix.POLLIN}}, 0); ready == 0 && err == nil {
+	if !pollNow(unix.PollFd{Fd: int32(s.listener), Events: unix.POLLIN}) {
 		return 0
 	}
 	for ; accepted < s.resources.batch(); accepted++ {

@@ -20,6 +20,7 @@ type outside struct {
 	owners     map[*sampler.Process]*Process
 	closing    map[*sampler.Process]bool // their probes have ended, so they are about to
 	chunks     []*sampler.Chunk          // that the writer has yet to get
+	advancedAt int64
 	gatheredAt int64
 
 	brief brief
@@ -79,6 +80,7 @@ func (r *Recorder) observe(isLast bool) {
 func (r *Recorder) advance() {
 	o := r.outside
 	size := o.Advance(r.now())
+	o.advancedAt = r.now()
 	if !o.lull.isOn {
 		r.current.size += size
 		o.lull.size += int64(size)

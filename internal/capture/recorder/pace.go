@@ -2,7 +2,10 @@ package recorder
 
 // How often a recorder that has a sampler wakes, writes and seals. At the usual rate, each of those costs more than the samples.
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// longestPause is the time between passes while there are only samples to take.
@@ -10,6 +13,9 @@ const (
 
 	// fewEvents, in a pass, leave the rings nearly empty.
 	fewEvents = 1000
+
+	// nearlyDue is how early the sampler advances in a pass, rather than have one of its own.
+	nearlyDue = IdlePoll / 4
 
 	// samplesAge is how long the samples of a steady program wait for an instalment.
 	samplesAge = 500 * time.Millisecond
@@ -32,13 +38,34 @@ func (r *Recorder) pause(hasProbes bool) time.Duration {
 	case r.outside == nil:
 		return IdlePoll
 	case !r.mayWaitForSamples() || r.passEvents > fewEvents:
-		return r.outside.Pause(IdlePoll, IdlePoll)
+		return r.untilAdvance()
 	case hasProbes: // each pass then ends with an instalment, so a kill loses no more than with frequent passes
 		unsent := time.Duration(r.now() - r.promptSince) // after a pass that came early
 		return r.outside.Pause(IdlePoll, promptAge+IdlePoll-unsent)
 	default:
 		return r.outside.Pause(IdlePoll, longestPause)
 	}
+}
+
+// untilAdvance returns how long the sampler of a busy program can wait.
+func (r *Recorder) untilAdvance() time.Duration {
+	o := r.outside
+	return o.Pause(IdlePoll, IdlePoll) - time.Duration(r.now()-o.advancedAt)
+}
+
+// isOnlyForRoom reports whether a pass that has drained the rings may stop there. A busy program calls
+// for hundreds a second, and each would otherwise wake the sampler's worker for a sample or two.
+func (r *Recorder) isOnlyForRoom() bool {
+	if !r.mayWaitForSamples() || r.passEvents <= fewEvents || r.isThorough {
+		return false
+	}
+	if r.untilAdvance() < nearlyDue || r.outside.IsFilling() {
+		return false
+	}
+	if slices.ContainsFunc(r.processes, func(p *Process) bool { return p.exited }) {
+		return false
+	}
+	return r.flushIn <= 0 && !r.isDue() && !r.isAwaited()
 }
 
 // isPressed reports whether the kernel's buffers are filling, and a pass would empty them.

@@ -78,6 +78,7 @@ type Recorder struct {
 	current     *generation
 	promptSince int64  // when the writer last had everything
 	passEvents  uint64 // how many the last pass took
+	isThorough  bool   // passes are not to put off the sampler
 	totals      Totals
 	sent        Totals // of what the writer has
 
@@ -154,7 +155,11 @@ func (r *Recorder) Pass(admit func()) (backlog bool) {
 	if cut.Nanos -= r.origin; !r.drainInSteps(cut, false) {
 		return true
 	}
-	backlog = r.drain(cut, false)
+	backlog = r.drainRings(cut)
+	if r.isOnlyForRoom() {
+		return backlog
+	}
+	r.follow(false)
 	r.flushIn = max(r.flushIn-1, -1)
 	switch {
 	case r.flushIn == 0 || r.isDue():
@@ -200,16 +205,25 @@ func (r *Recorder) keepAlive() {
 	}
 }
 
-func (r *Recorder) drain(cut clock.Sample, isLast bool) (backlog bool) {
+func (r *Recorder) drain(cut clock.Sample, isLast bool) {
+	r.drainRings(cut)
+	r.follow(isLast)
+}
+
+func (r *Recorder) drainRings(cut clock.Sample) (backlog bool) {
 	r.scale, r.cut = clock.Between(r.cut, cut), cut
 	before := r.totals.Events
 	for _, p := range r.processes {
 		backlog = p.drain() || backlog
 	}
 	r.passEvents = r.totals.Events - before
+	return backlog
+}
+
+// follow brings the samples and the processes up to the rings.
+func (r *Recorder) follow(isLast bool) {
 	r.observe(isLast)
 	r.finishEnded(func(*Process) bool { return true })
-	return backlog
 }
 
 // finishEnded finishes the processes that have exited, if they are chosen.

@@ -30,7 +30,8 @@ type Server struct {
 	settings ring.Settings
 	name     string
 	listener int
-	sleeper  *sleeper // watches the listener, the waiting connections and the clients
+	bell     bell
+	sleeper  *sleeper // watches the listener, the bell, the waiting connections and the clients
 	attached atomic.Int64
 	admitted atomic.Int64
 	sighted  atomic.Int64
@@ -55,7 +56,7 @@ type clientKey struct {
 // Listen opens a socket in the abstract namespace: it needs no folder, and
 // vanishes with the recorder.
 func Listen(settings ring.Settings) (*Server, error) {
-	s := &Server{settings: settings, name: "weft-" + rand.Text(), clients: make(map[clientKey]*client), refusals: make(map[int32]int)}
+	s := &Server{settings: settings, bell: noBell, name: "weft-" + rand.Text(), clients: make(map[clientKey]*client), refusals: make(map[int32]int)}
 	s.resources, s.lastAdmit = findResources(), time.Now()
 	var err error
 	if s.sleeper, err = newSleeper(); err != nil {
@@ -65,11 +66,15 @@ func Listen(settings ring.Settings) (*Server, error) {
 	if err == nil {
 		err = errors.Join(unix.Bind(s.listener, &unix.SockaddrUnix{Name: "@" + s.name}), unix.Listen(s.listener, longestQueue))
 	}
+	if err == nil {
+		s.bell, err = openBell(s.name)
+	}
 	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot open the recorder's socket: %w", err)
 	}
 	s.sleeper.watch(s.listener)
+	s.sleeper.watch(int(s.bell))
 	tellEnclosing()
 	return s, nil
 }
@@ -129,7 +134,7 @@ func (s *Server) Close() {
 		c.outlives = true
 		c.close()
 	}
-	closeAll(append(s.waiting, s.listener)...)
+	closeAll(append(s.waiting, s.listener, int(s.bell))...)
 	s.sleeper.close()
 }
 
@@ -156,6 +161,7 @@ func (s *Server) Serve(r *Recorder, notify func(note string)) {
 		}
 		s.poll(timeout)
 		awaited := s.awaited.Swap(nil)
+		r.isThorough = awaited != nil
 		hasBacklog := r.Pass(s.admit)
 		if awaited != nil {
 			close(*awaited)
@@ -184,7 +190,8 @@ func (s *Server) poll(timeout time.Duration) {
 	if timeout > 0 {
 		s.sleeper.sleep(timeout)
 	}
-	_, _ = unix.Poll(fds, 0) // what an interruption misses, the next pass sees
+	s.bell.silence()
+	pollNow(fds...) // what an interruption misses, the next pass sees
 	for i, c := range polled {
 		c.gone = c.gone || fds[i].Revents != 0
 	}

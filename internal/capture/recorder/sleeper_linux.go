@@ -59,9 +59,8 @@ func (s *sleeper) add(fd int, events uint32) {
 func (s *sleeper) sleep(longest time.Duration) {
 	_ = s.epoll.SetReadDeadline(time.Now().Add(longest)) // newSleeper has tried it
 	_ = s.raw.Read(func(epoll uintptr) bool {            // the error is the deadline
-		ready, _ := unix.EpollWait(int(epoll), make([]unix.EpollEvent, 1), 0)
 		isInterrupted := s.stopped.Load() || s.woken.Load()
-		return ready != 0 || isInterrupted || s.isDue != nil && s.isDue()
+		return takeEvent(epoll) || isInterrupted || s.isDue != nil && s.isDue()
 	})
 	s.woken.Store(false)
 }

@@ -45,6 +45,10 @@ func ParseSettings(value string) (s Settings, socket string, err error) {
 	return s, socket, err
 }
 
+// BellSuffix, after the name of that socket, names another. An empty datagram to it stands for a WakeMessage.
+// The recorder of release 1.0 has none.
+const BellSuffix = "-bell"
+
 // The messages that probes send to that socket, as in recorder.h. Each is two
 // words in native order, its number and an ID, and then text.
 const (

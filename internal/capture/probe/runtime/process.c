@@ -65,7 +65,7 @@ static enum weft_outcome send_to_recorder(enum weft_message kind, uint32_t id, i
 }
 
 void weft_wake_recorder(void) {
-    if (weft_heartbeat() != WEFT_CLOSED)
+    if (weft_heartbeat() != WEFT_CLOSED && !weft_ring_bell())
         send_to_recorder(WEFT_WAKE, 0, -1, "");
 }
 

@@ -66,3 +66,17 @@ enum weft_outcome weft_send(enum weft_message kind, uint32_t id, int fd, const c
     close(connection);
     return outcome;
 }
+
+bool weft_ring_bell(void) {
+    static const char suffix[] = "-bell"; /* as in internal/capture/ring */
+    struct sockaddr_un bell = address;
+    char *end = bell.sun_path + 1 + strlen(bell.sun_path + 1);
+    memcpy(end, suffix, sizeof suffix);
+    struct msghdr message = {.msg_name = &bell, .msg_namelen = (socklen_t)(end + strlen(suffix) - (char *)&bell)};
+    int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (sender < 0)
+        return false;
+    bool rang = sendmsg(sender, &message, MSG_NOSIGNAL) == 0 || errno == EAGAIN; /* it is still ringing */
+    close(sender);
+    return rang;
+}

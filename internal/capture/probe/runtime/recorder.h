@@ -39,5 +39,8 @@ bool weft_find_recorder(struct weft_settings *settings);
  * and the descriptor stays valid in flight even if the process dies. */
 enum weft_outcome weft_send(enum weft_message kind, uint32_t id, int fd, const char *text);
 
+/* Does what WEFT_WAKE does, at a fraction of the cost. Returns false if that has to be sent after all. */
+bool weft_ring_bell(void);
+
 #pragma GCC visibility pop
 #endif
