@@ -7,8 +7,7 @@ package image
 import (
 	"os"
 	"runtime"
-	"strconv"
-	"strings"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -53,22 +52,42 @@ func evictable(all []mapping, code uintptr) (found []mapping) {
 
 // parseMappings reads lines of "START-END PERMISSIONS OFFSET DEVICE INODE PATH", each followed by lines of "Name: value".
 func parseMappings(smaps string) (all []mapping) {
-	for line := range strings.Lines(smaps) {
-		first, rest, _ := strings.Cut(line, " ")
-		if first == "Anonymous:" && len(all) > 0 {
-			all[len(all)-1].isAsInFile = strings.TrimSpace(rest) == "0 kB"
+	const first, value, permissions, inode = 0, 1, 1, 4
+	for _, line := range split(smaps, '\n') {
+		words := split(line, ' ')
+		if len(words) <= value {
+			continue
 		}
-		if from, to, isRange := strings.Cut(first, "-"); isRange {
-			const permissions, inode = 0, 3
-			if fields := strings.Fields(rest); len(fields) > inode {
-				all = append(all, mapping{start: address(from), end: address(to), inode: fields[inode], isWritable: strings.Contains(fields[permissions], "w")})
-			}
+		if words[first] == "Anonymous:" && len(all) > 0 {
+			all[len(all)-1].isAsInFile = words[value] == "0"
+		}
+		if ends := split(words[first], '-'); len(ends) == 2 && len(words) > inode {
+			isReadOnly := words[permissions] == "r--p" || words[permissions] == "r-xp"
+			all = append(all, mapping{start: address(ends[0]), end: address(ends[1]), inode: words[inode], isWritable: !isReadOnly})
 		}
 	}
 	return all
 }
 
-func address(hex string) uintptr {
-	n, _ := strconv.ParseUint(hex, 16, 64) // the kernel wrote it
-	return uintptr(n)
+// split leaves out empty parts. The witness imports this package, and with package strings it would start much later.
+func split(text string, separator byte) (parts []string) {
+	start := 0
+	for i := range len(text) + 1 {
+		if i < len(text) && text[i] != separator {
+			continue
+		}
+		if i > start {
+			parts = append(parts, text[start:i])
+		}
+		start = i + 1
+	}
+	return parts
+}
+
+func address(hex string) (n uintptr) {
+	const digits = "0123456789abcdef"
+	for _, digit := range []byte(hex) {
+		n = n<<4 | uintptr(slices.Index([]byte(digits), digit))
+	}
+	return n
 }
