@@ -127,6 +127,11 @@ func debugBytes(path string) (total float64, err error) {
 // measureRank reads the memory of weft's processes while the program waits, once every region has its line.
 // So much compressed debug information is read for constructs, but not for samples.
 func (s *suite) measureRank(work, weft, trace, program string, regions int, isCompressed bool) (err error) {
+	stopNeighbour, err := startNeighbour(weft)
+	if err != nil {
+		return err
+	}
+	defer stopNeighbour()
 	cmd := exec.Command(weft, "record", "-o", trace, program)
 	cmd.Stderr = os.Stderr
 	input, err := cmd.StdinPipe()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -81,6 +82,20 @@ var (
 	peakResident = gauge{"status", []string{"VmHWM"}}
 	private      = gauge{"smaps_rollup", []string{"Private_Clean", "Private_Dirty"}}
 )
+
+// startNeighbour starts a weft that only waits for input. A rank's processes unmap the code that they started
+// with, and whichever then uses a page of it would seem to have that to itself, though all ranks share it.
+func startNeighbour(weft string) (stop func(), err error) {
+	cmd := exec.Command(weft, "dump", "/dev/stdin")
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		input.Close()
+		_ = cmd.Wait() // it says that the input is empty
+	}, cmd.Start()
+}
 
 // bytes adds up what the processes have.
 func (g gauge) bytes(processes ...process) (total float64, err error) {
