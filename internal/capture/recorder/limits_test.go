@@ -179,6 +179,7 @@ func TestMemoryFollowsOnlyWhatIsAlive(t *testing.T) {
 			}
 			var stats runtime.MemStats
 			runtime.GC()
+			runtime.GC() // a pool outlasts one
 			runtime.ReadMemStats(&stats)
 			return int64(stats.HeapAlloc)
 		}
