@@ -60,12 +60,12 @@ func (s *suite) dispatcher() error {
 			s.table.add(c.work, threads, got[0], "libxptifw", got[1], 0.5)
 		}
 	}
-	return s.header(probes)
+	return nil
 }
 
 // header sets a recorded scope beside its floor, which the same program measures in turns with it.
-func (s *suite) header(probes string) error {
-	program, err := s.compile("gcc", "header", "-I", probes, "native/header.c")
+func (s *suite) header() error {
+	program, err := s.compile("gcc", "header", "-I", "../include", "native/header.c")
 	if err != nil {
 		return err
 	}

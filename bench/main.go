@@ -37,6 +37,7 @@ var groups = []struct {
 	{"nvtx", (*suite).nvtx},
 	{"mpi", (*suite).mpi},
 	{"dispatcher", (*suite).dispatcher},
+	{"header", (*suite).header},
 	{"sycl", (*suite).sycl},
 	{"first", (*suite).firstRecording},
 	{"slowdown", (*suite).slowdown},
