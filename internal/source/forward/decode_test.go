@@ -92,6 +92,30 @@ func TestAttributesOfEveryTypeGoWithTheirThreadsNextNotification(t *testing.T) {
 	}, s.Take())
 }
 
+func TestBriefsPairWithNotificationsAndSurviveDamage(t *testing.T) {
+	s := newScript(t)
+	brief := func(kind record.Kind, site, instance uint64) {
+		s.Now++
+		s.threads[1].Record(newRecord(kind, site, instance))
+	}
+	scope, app := s.id("\x07\x00\x00\x00\x08\x00\x00\x00scope\x00a.c\x00app\x001"), s.id("app\x001")
+	s.attr(1, unsignedAttr, "rows", 3)
+	brief(Brief, scope, 1)
+	s.notify(1, stream.RegionBegin, "whole", 2)
+	brief(BriefEnd, app, 2)
+	s.notify(1, stream.RegionEnd, "", 1)
+	brief(Brief, s.id("short"), 0)
+	brief(Brief, 99, 0)
+	assert.Equal(t, []string{
+		"1 on 1: app region_begin scope #1 rows=3",
+		"2 on 1: app region_begin whole #2",
+		"3 on 1: app region_end whole #2",
+		"4 on 1: app region_end scope #1",
+		"5 on 1: (unknown) signal (unknown)",
+		"6 on 1: (unknown) signal (unknown)",
+	}, s.Take())
+}
+
 func TestAnEventsMetadataIsSortedAndKeptApartFromTheCommonKeys(t *testing.T) {
 	s := newScript(t)
 	for _, key := range []string{"z", "source", "a"} {
