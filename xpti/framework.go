@@ -19,6 +19,38 @@
 // amd64 and arm64, the goroutine's ID in its g struct, whose place a test finds at first
 // use. The build tag weft_portable avoids them all and records the same trace. A span
 // then takes microseconds, and goroutines take turns to write.
+//
+// # XPTI's calls
+//
+// A [Framework] holds what XPTI keeps in globals, and a context what it keeps for each thread.
+// [Default] needs no FrameworkInitialize or FrameworkFinalize, and a test uses [New] in place of Reset.
+// Streams have no detail levels, and looking up an unknown ID gives false. Without their prefix xpti, the other calls are:
+//
+//   - TraceEnabled, ForceSetTraceEnabled: Enabled and SetEnabled of [Framework.Streams].
+//   - RegisterStream, UnregisterStream: its Register and Unregister.
+//   - Initialize, Finalize: [stream.Stream.Init] and [stream.Stream.Finish]. [Framework.NewStream] registers and initialises.
+//   - CheckTraceEnabled: [stream.Stream.Enabled] and [stream.Stream.EnabledFor].
+//   - NotifySubscribers: [Stream.Notify], with attributes in place of user_data.
+//   - RegisterCallback, UnregisterCallback: [Framework.Subscribe], and Detach of its result.
+//   - TraceInit, TraceFinish: [stream.Watcher].
+//   - RegisterUserDefinedTracePoint: [stream.Vendor.Span] and [stream.Vendor.Instant].
+//   - RegisterUserDefinedEventType: [stream.Vendor.Kind].
+//   - RegisterString, LookupString: Intern and Lookup of [Framework.Strings].
+//   - RegisterObject, LookupObject: those of [Framework.Objects].
+//   - RegisterPayload, LookupPayload, QueryPayloadByUID: those of [Framework.Payloads]. A [payload.ID] is a universal_id_t.
+//   - GetUniqueId: [NewID].
+//   - MakeEvent, CreateTracepoint: [Framework.MakeEvent].
+//   - FindEvent, LookupEvent: [Framework.LookupEvent].
+//   - ReleaseEvent, DeleteTracepoint: [Event.Release].
+//   - QueryPayload, AddMetadata, QueryMetadata: [Event.Payload], [Event.Set] and [Event.Attrs].
+//     The fields source_id, target_id and flags are [Event.SetEdge], [Event.Edge] and [Event.Flags].
+//   - RegisterTracepointScope, tracepoint_scope_t: [Tracepoint.Start]. A nested scope has an ID of its own, and the outer one as its parent.
+//   - GetTracepointScopeData, GetUniversalId: [CurrentScope] and [Scope.ID].
+//   - SetTracepointScopeData, UnsetTracepointScopeData, SetUniversalId: [WithScope].
+//   - EnableTracepointScopeNotification, CheckTracepointScopeNotification: [stream.Stream.SetEnabled] and [Tracepoint.Enabled].
+//   - StashTuple, GetStashedTuple: [Stash], [Stashed] and [AllStashed]. A stash ends with its context, so there is no UnstashTuple.
+//   - Getting and setting DefaultStreamID, DefaultEventType and DefaultTraceType: [Framework.Defaults] and
+//     [Framework.SetDefaults], which [Framework.Tracepoint] uses.
 package xpti
 
 import (

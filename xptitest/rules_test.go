@@ -1,6 +1,7 @@
 package xptitest_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -87,21 +88,36 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 	}
 }
 
+// manualsRules says how each piece of YAML in the manual is made into a whole file of rules.
+var manualsRules = []struct{ pattern, file string }{
+	{"(?s)```yaml[^\n]*\n(.*?)```", "%s"},
+	{"`(\\{(?:kind|type|name): .*?)`", "- exists: %s"},
+	{"`(never: \\{kind: .*?)`", "- %s"},
+	{"`((?:attrs|duration): \\{.*?)`", "- exists: {kind: deep_copy, %s}"},
+	{"`(listen: \\{.*?)`", "- %s\n  exists: {stream: [kokkos, ompt]}"},
+}
+
 func TestTheManualsRulesAreValid(t *testing.T) {
-	var rules []string
-	for _, page := range []string{"asserting", "porting-tests"} {
+	var manual []byte
+	for _, page := range []string{"asserting", "moving"} {
 		text, err := os.ReadFile("../docs/" + page + ".md")
 		require.NoError(t, err)
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
-			rules = append(rules, string(block[1]))
-		}
-		for _, matcher := range regexp.MustCompile("`(\\{(kind|type): .*?)`").FindAllSubmatch(text, -1) {
-			rules = append(rules, "- exists: {stream: ompt, "+string(matcher[1][1:]))
+		manual = append(manual, text...)
+	}
+	for _, form := range manualsRules {
+		pieces := regexp.MustCompile(form.pattern).FindAllSubmatch(manual, -1)
+		assert.NotEmpty(t, pieces, form.pattern)
+		for _, piece := range pieces {
+			_, err := read(t, fmt.Sprintf(form.file, piece[1]))
+			assert.NoError(t, err, "%s", piece[0])
 		}
 	}
-	require.Greater(t, len(rules), 25)
-	for _, rule := range rules {
-		_, err := read(t, rule)
-		assert.NoError(t, err, rule)
+}
+
+func TestTheRulesForPortingAreValid(t *testing.T) {
+	for name, count := range map[string]int{"omptest": 27, "kokkos": 1} {
+		rules, err := xptitest.ReadRules("../examples/rules/" + name + ".yaml")
+		require.NoError(t, err)
+		assert.Len(t, rules, count, name)
 	}
 }
