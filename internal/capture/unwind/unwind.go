@@ -3,7 +3,8 @@
 //
 // The rule for getting from a frame to its caller's comes from .eh_frame, from Go's own table or
 // from .debug_frame. Where there is none, it is inferred from the function's epilogue, and
-// failing that the frame pointer is tried.
+// failing that the frame pointer is tried. A table has no checksum, so damage that leaves it
+// well formed goes unnoticed.
 //
 //  1. A file is opened when a stack first leads into it, and only the entries that are needed are
 //     read. It is not mapped, so truncating it cannot raise a signal here.
