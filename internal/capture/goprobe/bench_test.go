@@ -73,8 +73,16 @@ func BenchmarkSpanWithAttrs(b *testing.B) {
 func BenchmarkSpanByExportedCalls(b *testing.B) {
 	point := (*stream.Point)(recordedRegion(b))
 	for range b.N {
-		id := xpti.NewID()
-		point.Notify(id, 0)
-		point.End().Notify(id, 0)
+		end, id := beginByExportedCalls(point, 0, nil)
+		end.Notify(id, 0)
 	}
+}
+
+// beginByExportedCalls stands for the function that Begin calls, which is too large to be inlined.
+//
+//go:noinline
+func beginByExportedCalls(point *stream.Point, parent uint64, attrs []metadata.Attr) (end *stream.Point, id uint64) {
+	id = xpti.NewID()
+	point.Notify(id, parent, attrs...)
+	return point.End(), id
 }
