@@ -36,7 +36,10 @@ func TestTheRingProtocolOnArm64(t *testing.T) {
 
 	sources, err := filepath.Glob("../../internal/capture/probe/runtime/*.c")
 	require.NoError(t, err)
-	probe := native.Build(t, compiler, "libweft.so", append(sources, "../../internal/source/forward/probe/header.c", "../../internal/source/forward/probe/write.c",
+	for _, name := range []string{"constants.c", "header.c", "write.c"} {
+		sources = append(sources, "../../internal/source/forward/probe/"+name)
+	}
+	probe := native.Build(t, compiler, "libweft.so", append(sources,
 		"-I../../internal/capture/probe/runtime", "-I../../include", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-fvisibility=hidden")...)
 	crowd := s.faulty(compiler, "crowd")
 
