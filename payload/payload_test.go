@@ -121,3 +121,9 @@ func TestLocation(t *testing.T) {
 		assert.Equal(t, want, p.Location())
 	}
 }
+
+// These compile only while both types are comparable, as they were in 1.0.
+var (
+	_ map[Table]bool
+	_ map[Interned]bool
+)

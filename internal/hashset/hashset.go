@@ -24,7 +24,7 @@ type Set[T any] struct {
 	// random, and at four bytes each they stay in the CPU's cache four times as long as whole entries would.
 	slots   atomic.Pointer[[]uint32]
 	entries List[T]
-	hashes  []uint32 // of the entries, for growing
+	hashes  *[]uint32 // of the entries, for growing. A slice would keep payload.Table from being comparable
 }
 
 const firstSlots = 8
@@ -53,12 +53,13 @@ func (s *Set[T]) Find(hash uint64, matches func(*T) bool) *T {
 
 // Add adds an entry that Find has not found.
 func (s *Set[T]) Add(hash uint64, entry *T) {
-	if room := len(s.current()) / 4 * 3; len(s.hashes) == room {
+	index := int(s.entries.Len())
+	if index == roomIn(s.current()) {
 		s.grow()
 	}
 	s.entries.Append(entry)
-	s.hashes = append(s.hashes, uint32(hash))
-	slot, value := freeSlot(s.current(), uint32(hash), len(s.hashes)-1)
+	(*s.hashes)[index] = uint32(hash)
+	slot, value := freeSlot(s.current(), uint32(hash), index)
 	atomic.StoreUint32(slot, value)
 }
 
@@ -72,13 +73,21 @@ func (s *Set[T]) current() []uint32 {
 	return nil
 }
 
+// roomIn returns how many entries some slots may take.
+func roomIn(slots []uint32) int { return len(slots) / 4 * 3 }
+
+// grow needs the set to be full.
 func (s *Set[T]) grow() {
 	larger := make([]uint32, max(firstSlots, 2*len(s.current())))
-	for index, hash := range s.hashes {
+	hashes := make([]uint32, roomIn(larger))
+	if s.hashes != nil {
+		copy(hashes, *s.hashes)
+	}
+	for index, hash := range hashes[:s.entries.Len()] {
 		slot, value := freeSlot(larger, hash, index)
 		*slot = value
 	}
-	s.hashes = append(make([]uint32, 0, len(larger)/4*3), s.hashes...)
+	s.hashes = &hashes
 	s.slots.Store(&larger)
 }
 
