@@ -16,9 +16,12 @@ const (
 	counterBits = 10
 )
 
+// reservedIDs are never made, so a program that numbers a few spans of its own from 1 does not collide with weft.
+const reservedIDs = 1 << (runBits + counterBits)
+
 func makeID(count uint64, counter int) uint64 {
 	inRun := count % (1 << runBits)
-	return (count-inRun)<<counterBits | uint64(counter)<<runBits | inRun
+	return reservedIDs + ((count-inRun)<<counterBits | uint64(counter)<<runBits | inRun)
 }
 
 // CounterOf returns the number of the counter that made an ID. That is its P's, unless there are over a thousand.

@@ -70,3 +70,7 @@ func TestIDsOfDifferentCountersStayApartAndComeInRuns(t *testing.T) {
 		assert.Equal(t, 3, jumps)
 	}
 }
+
+func TestSmallIDsAreLeftToPrograms(t *testing.T) {
+	assert.Equal(t, uint64(1<<20+1), makeID(1, 0))
+}
