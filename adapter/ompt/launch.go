@@ -23,13 +23,13 @@ func part(sources []string, libraries []probe.Library) probe.Part {
 	return probe.Part{Files: probeFiles, Folder: "ompt", Probe: sources, Libraries: libraries}
 }
 
-// LLVM's runtime finds the probe through OMP_TOOL_LIBRARIES, so nothing need be preloaded for it.
+// LLVM's runtime needs the preloaded library too: only that sees a hard pause, and the body of a region that gcc built.
 var linked = adapter.Linked{
 	Symbols: []string{"GOMP_", "__kmpc_"},
 	Shares: map[string]probe.Part{
 		"libgomp.so.1": part([]string{toolSources, gompSources}, []probe.Library{preloaded}),
-		"libomp.so":    part([]string{toolSources}, nil),
-		"libomp.so.5":  part([]string{toolSources}, nil),
+		"libomp.so":    part([]string{toolSources}, []probe.Library{preloaded}),
+		"libomp.so.5":  part([]string{toolSources}, []probe.Library{preloaded}),
 	},
 }
 

@@ -24,10 +24,7 @@ func (s *shell) cachedLibraries(cache string) (names []string) {
 
 func TestAFirstRecordingBuildsOnlyTheOpenMPProbeThatIsLinked(t *testing.T) {
 	native.RequireOpenMP(t)
-	for compiler, libraries := range map[string][]string{
-		"gcc":        {"libweft-preload.so", "libweft.so"},
-		native.Clang: {"libweft.so"},
-	} {
+	for _, compiler := range []string{"gcc", native.Clang} {
 		t.Run(compiler, func(t *testing.T) {
 			s := newShell(t)
 			program := s.compile(compiler, "regions.c")
@@ -39,11 +36,17 @@ func TestAFirstRecordingBuildsOnlyTheOpenMPProbeThatIsLinked(t *testing.T) {
 				}
 				return counts
 			}
-			withEveryProbe := spans()
+			pausing := s.compile(compiler, "hard_pause.c")
+			notesOfAPause := func() int {
+				require.Equal(t, outcome{}, s.record("--sample=off", pausing))
+				return len(s.wholeReport().Notes)
+			}
+			withEveryProbe, notesWithEveryProbe := spans(), notesOfAPause()
 			s.env = append(s.env, "WEFT_CACHE=cold")
 			assert.Equal(t, withEveryProbe, spans())
 			assert.Equal(t, 10, s.wholeReport().count("parallel"))
-			assert.Equal(t, libraries, s.cachedLibraries("cold"))
+			assert.Equal(t, notesWithEveryProbe, notesOfAPause(), "a hard pause ends tracing on libomp, which has to be said")
+			assert.Equal(t, []string{"libweft-preload.so", "libweft.so"}, s.cachedLibraries("cold"))
 
 			s.env = append(s.env, "CC=no-such-cc")
 			assert.Equal(t, withEveryProbe, spans(), "the second time")

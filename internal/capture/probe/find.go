@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 )
 
 // shippedName is the folder beside the executable in which a release archive has its probes.
@@ -27,7 +26,6 @@ const (
 type Folder struct {
 	Dir       string
 	Libraries []string // their file names
-	Unbuilt   []string // those that were not needed
 	Origin    Origin
 
 	// PassedOver says why the probes beside the executable are not used, if there are any.
@@ -61,11 +59,6 @@ func FindEnough(parts []Part, needed Needs) (Folder, error) {
 	}
 	folder.Origin = Cache
 	folder.PassedOver = passedOver
-	for _, library := range wanted.libraries {
-		if !slices.Contains(folder.Libraries, library) {
-			folder.Unbuilt = append(folder.Unbuilt, library)
-		}
-	}
 	return folder, err
 }
 

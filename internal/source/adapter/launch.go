@@ -24,7 +24,6 @@ type Launch struct {
 	Ran, Libraries []string
 
 	preloaded []string // the paths of weft's own libraries
-	unbuilt   []string // the libraries that the program cannot need, and that Probes lacks
 }
 
 // ClearedEnvironment is why a program that another one starts may go untraced.

@@ -44,7 +44,6 @@ func (l *Launch) FindProbes(startsHere bool) ([]Adapter, error) {
 		return nil, err
 	}
 	l.Probes = folder.Dir
-	l.unbuilt = folder.Unbuilt
 	return adapters, nil
 }
 

@@ -16,9 +16,6 @@ func (l *Launch) UserPreloads() []string {
 // Preload has every descendant load a library of the folder Probes. It goes before the
 // user's, so that it also sees the calls that one of those takes.
 func (l *Launch) Preload(library string) error {
-	if slices.Contains(l.unbuilt, library) {
-		return nil
-	}
 	path, err := probe.ForPreloading(l.Probes, library)
 	if err != nil {
 		return err
