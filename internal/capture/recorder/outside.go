@@ -20,8 +20,10 @@ type outside struct {
 	owners     map[*sampler.Process]*Process
 	closing    map[*sampler.Process]bool // their probes have ended, so they are about to
 	chunks     []*sampler.Chunk          // that the writer has yet to get
-	advancedAt int64
 	gatheredAt int64
+
+	// The sampler's last advance was between these cuts. Passes that only drain may have come in between.
+	advancedFrom, advancedAt int64
 
 	brief brief
 	lull  lull
@@ -59,6 +61,7 @@ func (r *Recorder) observe(isLast bool) {
 		return
 	}
 	r.watchLull(isLast)
+	o.advancedFrom, o.advancedAt = o.advancedAt, r.now()
 	if isLast {
 		o.Finish(r.now())
 	} else {
@@ -80,7 +83,6 @@ func (r *Recorder) observe(isLast bool) {
 func (r *Recorder) advance() {
 	o := r.outside
 	size := o.Advance(r.now())
-	o.advancedAt = r.now()
 	if !o.lull.isOn {
 		r.current.size += size
 		o.lull.size += int64(size)
@@ -218,7 +220,7 @@ func (p *Process) finishSampled() {
 	if p.seen != nil && !p.seen.HasEnded {
 		p.own.mark(record.ProcessEnd, p.recorder.now(), 0, 1)
 	} else {
-		p.own.mark(record.ProcessEnd, max(p.sampledUntil, p.recorder.scale.Nanos(0)))
+		p.own.mark(record.ProcessEnd, max(p.sampledUntil, p.recorder.outside.advancedFrom))
 	}
 	p.flush()
 }

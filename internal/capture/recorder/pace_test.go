@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/weft/weft/internal/capture/clock"
+	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/internal/capture/sampler"
 )
 
@@ -37,4 +39,19 @@ func TestAPassStopsAtTheRingsOnlyIfNothingElseIsDue(t *testing.T) {
 		change(r)
 		assert.False(t, r.isOnlyForRoom(), name)
 	}
+}
+
+func TestPassesThatOnlyDrainDoNotProlongASampledProcess(t *testing.T) {
+	const end = 15
+	r := &Recorder{outside: &outside{Sampler: new(sampler.Sampler)}, writer: new(writer), current: new(generation)}
+	at := func(time int64) clock.Sample { return clock.Sample{Ticks: uint64(time), Nanos: time} }
+	p := r.addProcess(1, "without a probe", job.Place{})
+	r.drain(at(10), false)
+	r.drainRings(at(20))
+	r.drainRings(at(30))
+
+	p.sampledUntil = end
+	p.Exited()
+	r.drain(at(40), false)
+	assert.Equal(t, int64(end), p.own.encoder.Last())
 }
