@@ -61,6 +61,9 @@ func parseMappings(smaps string) (all []mapping) {
 		if words[first] == "Anonymous:" && len(all) > 0 {
 			all[len(all)-1].isAsInFile = words[value] == "0"
 		}
+		if words[first] == "Swap:" && words[value] != "0" && len(all) > 0 { // it follows Anonymous, which leaves such pages out
+			all[len(all)-1].isAsInFile = false
+		}
 		if ends := split(words[first], '-'); len(ends) == 2 && len(words) > inode {
 			isReadOnly := words[permissions] == "r--p" || words[permissions] == "r-xp"
 			all = append(all, mapping{start: address(ends[0]), end: address(ends[1]), inode: words[inode], isWritable: !isReadOnly})

@@ -12,12 +12,13 @@ import (
 
 func TestOnlyUnchangedCodeAndConstantsAreEvicted(t *testing.T) {
 	entry := func(span, permissions string, inode, changed int) string {
-		return fmt.Sprintf("%s %s 00000000 fe:00 %d   /a-b c\nRss:   8 kB\nAnonymous:    %d kB\nVmFlags: rd\n", span, permissions, inode, changed)
+		return fmt.Sprintf("%s %s 00000000 fe:00 %d   /a-b c\nRss:   8 kB\nAnonymous:    %d kB\nSwap:   0 kB\nVmFlags: rd\n", span, permissions, inode, changed)
 	}
 	before, text := entry("1000-2000", "r--p", 7, 0), entry("2000-4000", "r-xp", 7, 0)
 	for next, want := range map[string][]uintptr{
 		entry("4000-5000", "r--p", 7, 0) + entry("5000-6000", "r--p", 7, 0): {0x2000, 0x4000},
 		entry("4000-5000", "r--p", 7, 4):                                    {0x2000},
+		entry("4000-5000", "r--p", 7, 0) + "Swap:   4 kB\n":                 {0x2000},
 		entry("4000-5000", "rw-p", 7, 0):                                    {0x2000},
 		entry("4000-5000", "r--p", 8, 0):                                    {0x2000},
 		entry("6000-7000", "r--p", 7, 0):                                    {0x2000},
