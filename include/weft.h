@@ -27,9 +27,11 @@ extern "C++" {
 #include <initializer_list>
 }
 #define WEFT_LIST_(...) std::initializer_list<struct weft_attr>{__VA_ARGS__}.begin()
+#define WEFT_CAST_(type, value) type(value)
 typedef bool weft_truth_;
 #else
 #define WEFT_LIST_(...) ((const struct weft_attr[]){__VA_ARGS__})
+#define WEFT_CAST_(type, value) ((type)(value))
 typedef _Bool weft_truth_;
 #endif
 
@@ -154,8 +156,8 @@ __attribute__((constructor(101))) static void weft_attach_(void) {
  * gcc one in an inline function or a template keeps dlclose from unloading the library. */
 extern "C++" {
 template <int> static inline struct weft_site_ *weft_numbered_site_() {
-    static struct weft_site_ site;
-    return &site;
+    static struct weft_site_ weft_own_;
+    return &weft_own_;
 }
 }
 #define WEFT_SITE_ struct weft_site_ *const weft_here_ = weft_numbered_site_<__COUNTER__>();
@@ -174,15 +176,15 @@ template <int> static inline struct weft_site_ *weft_numbered_site_() {
         struct weft_span weft_span_ = {NULL, &(stream), 0};                                                            \
         if (__builtin_expect(weft_notify_ != NULL, 0)) {                                                               \
             WEFT_SITE_                                                                                                 \
-            weft_span_.id_ = weft_notify_(&(stream), type, (uintptr_t)weft_here_, name, __FILE__, __LINE__,            \
-                                          WEFT_LIST_(__VA_ARGS__));                                                    \
+            weft_span_.id_ = weft_notify_(&(stream), type, WEFT_CAST_(uintptr_t, weft_here_), name, __FILE__,          \
+                                          __LINE__, WEFT_LIST_(__VA_ARGS__));                                          \
             weft_span_.notify_ = weft_span_.id_ ? weft_notify_ : NULL;                                                 \
         }                                                                                                              \
         weft_span_;                                                                                                    \
     })
 
 #define WEFT_METRIC_(type, stream, name, value)                                                                        \
-    ((void)WEFT_NOTIFY_(type, stream, name, weft_float("value", (double)(value)), weft_attr_(NULL, 0)))
+    ((void)WEFT_NOTIFY_(type, stream, name, weft_float("value", WEFT_CAST_(double, value)), weft_attr_(NULL, 0)))
 
 #define WEFT_END_WITH_(span, ...)                                                                                      \
     do {                                                                                                               \

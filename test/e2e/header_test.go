@@ -125,6 +125,15 @@ func TestWhatCompiledWithTheFirstHeaderStillDoes(t *testing.T) {
 	}
 }
 
+func TestTheMacrosAddNoCastAndNoShadowToCPlusPlus(t *testing.T) {
+	t.Parallel()
+	for _, compiler := range []string{"g++", native.Clang} {
+		for _, header := range []string{firstHeader, currentHeader} {
+			native.Build(t, compiler, "strict.o", header, "-Wold-style-cast", "-Wshadow", "-c", "testdata/header/strict.cpp")
+		}
+	}
+}
+
 func TestTheFirstProbeIsToldTheSameByBothHeaders(t *testing.T) {
 	s := newShell(t)
 	s.env = append(s.env, "WEFT_PROBE="+native.Build(t, "gcc", "probe.so", "-shared", "-fPIC", "testdata/header/first_probe.c"))
