@@ -18,7 +18,7 @@
 // for each P with no lock; runtime.nanotime, which is the recorder's clock too; and, on
 // amd64 and arm64, the goroutine's ID in its g struct, whose place a test finds at first
 // use. The build tag weft_portable avoids them all and records the same trace. A span
-// then takes microseconds, and goroutines take turns to write.
+// then takes microseconds and allocates, and goroutines take turns to write.
 //
 // # XPTI's calls
 //
