@@ -70,7 +70,7 @@ func (s *suite) header() error {
 		return err
 	}
 	const scopes, mostTimesTheFloor = 2_000_000, 1.4
-	var unheard []float64
+	var unrecorded []float64
 	var recorded, floor series
 	for range s.rounds {
 		alone, err := reported(exec.Command(program, strconv.Itoa(scopes)))
@@ -85,9 +85,9 @@ func (s *suite) header() error {
 		if _, err := fmt.Sscan(output, &scope.ns, &scope.allocs, &reads.ns); err != nil {
 			return err
 		}
-		unheard, recorded, floor = append(unheard, alone.ns), append(recorded, scope), append(floor, reads)
+		unrecorded, recorded, floor = append(unrecorded, alone.ns), append(recorded, scope), append(floor, reads)
 	}
-	s.table = append(s.table, row{work: "weft.h scope, unheard", threads: "1", unit: "ns", weft: median(unheard)})
+	s.table = append(s.table, row{work: "weft.h scope, not recorded", threads: "1", unit: "ns", weft: median(unrecorded)})
 	s.table.add("weft.h scope, recorded", 1, recorded, "two reads of the counter", floor, mostTimesTheFloor)
 	return nil
 }

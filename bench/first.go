@@ -38,12 +38,11 @@ func (s *suite) firstRecording() error {
 	for _, program := range []struct {
 		name    string
 		command []string
-		target  float64
 	}{
-		{"a plain program", []string{"true"}, firstRecordingTarget},
-		{"OpenMP on libomp", []string{byClang, "1", "1"}, firstRecordingTarget},
-		{"OpenMP on libgomp", []string{byGCC, "1", "1"}, firstRecordingTarget},
-		{"a script, which needs every probe", []string{"sh", "-c", ":"}, 0},
+		{"a plain program", []string{"true"}},
+		{"OpenMP on libomp", []string{byClang, "1", "1"}},
+		{"OpenMP on libgomp", []string{byGCC, "1", "1"}},
+		{"a script, which needs every probe", []string{"sh", "-c", ":"}},
 	} {
 		var cpu [2]series
 		for range min(s.rounds, mostFirstRounds) {
@@ -56,7 +55,7 @@ func (s *suite) firstRecording() error {
 			}
 		}
 		ours, theirs := medianRound(cpu[0], cpu[1])
-		s.table = append(s.table, row{"First recording: " + program.name, "", "ms", ours.ns / 1e6, "release 1.0", theirs.ns / 1e6, program.target, ""})
+		s.table = append(s.table, row{"First recording: " + program.name, "", "ms", ours.ns / 1e6, "release 1.0", theirs.ns / 1e6, firstRecordingTarget, ""})
 	}
 	return nil
 }

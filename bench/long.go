@@ -61,11 +61,6 @@ func (s *suite) long() error {
 // watchMemory runs weft, and looks at all its own processes ten times a second. It
 // returns each sum of their resident MiB, and the greatest of their private bytes.
 func watchMemory(cmd *exec.Cmd) (samples []float64, mostPrivate float64, err error) {
-	stopNeighbour, err := startNeighbour(cmd.Path)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer stopNeighbour()
 	cmd.Stderr = os.Stderr
 	if err := cmd.Start(); err != nil {
 		return nil, 0, err

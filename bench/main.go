@@ -13,6 +13,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"time"
 )
 
 // suite is what the groups of measurements share.
@@ -95,7 +96,7 @@ func (s *suite) run(only, profile string) error {
 	}
 	for _, group := range groups {
 		if chosen.MatchString(group.name) {
-			log.Print("measuring ", group.name)
+			log.Print(time.Now().Format(time.TimeOnly), " measuring ", group.name)
 			if err := group.run(s); err != nil {
 				return fmt.Errorf("%s: %w", group.name, err)
 			}

@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"context"
 	"debug/elf"
 	"encoding/json"
 	"fmt"
@@ -127,11 +126,6 @@ func debugBytes(path string) (total float64, err error) {
 // measureRank reads the memory of weft's processes while the program waits, once every region has its line.
 // So much compressed debug information is read for constructs, but not for samples.
 func (s *suite) measureRank(work, weft, trace, program string, regions int, isCompressed bool) (err error) {
-	stopNeighbour, err := startNeighbour(weft)
-	if err != nil {
-		return err
-	}
-	defer stopNeighbour()
 	cmd := exec.Command(weft, "record", "-o", trace, program)
 	cmd.Stderr = os.Stderr
 	input, err := cmd.StdinPipe()
@@ -146,9 +140,6 @@ func (s *suite) measureRank(work, weft, trace, program string, regions int, isCo
 		return err
 	}
 	defer func() { err = cmp.Or(err, input.Close(), cmd.Wait()) }()
-	watching, stopWatching := context.WithCancel(context.Background())
-	defer stopWatching()
-	peaks := watchPeaks(watching, cmd.Process.Pid)
 	if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
 		return fmt.Errorf("%s did not start: %w", program, err)
 	}
@@ -161,32 +152,24 @@ func (s *suite) measureRank(work, weft, trace, program string, regions int, isCo
 	if !hasRecorder(processes) {
 		return fmt.Errorf("none of %v is the recorder", processes)
 	}
-	add := func(what string, size, limit float64) {
-		r := row{work: work + ": " + what, threads: "1", unit: "MB", weft: size / megabyte}
+	add := func(what string, g gauge, limit float64, of ...process) error {
+		total, err := g.bytes(of...)
+		r := row{work: work + ": " + what, threads: "1", unit: "MB", weft: total / megabyte}
 		if limit > 0 {
 			r.peer, r.theirs, r.target = "the limit", limit, 1
 		}
 		s.table = append(s.table, r)
+		return err
 	}
-	var total float64
+	err = add("private memory of a rank", private, privateTarget, processes...)
 	for _, p := range processes {
-		size, err := private.bytes(p)
-		if err != nil {
-			return err
-		}
-		add("private memory of "+p.name, size, 0)
-		total += size
+		err = cmp.Or(err, add("private memory of "+p.name, private, 0, p))
 	}
-	add("private memory of a rank", total, privateTarget)
 	peakLimit := float64(peakTarget)
 	if isCompressed {
 		peakLimit = 0
 	}
-	stopWatching()
-	peak := <-peaks
-	add("peak memory of a rank", peak.together, peakLimit)
-	add("the peaks of its processes, whenever each was", peak.apart, 0)
-	return nil
+	return cmp.Or(err, add("peak memory of a rank", peakResident, peakLimit, processes...))
 }
 
 // sampledUnits counts those that have a function among the samples.

@@ -3,17 +3,12 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/weft/weft/internal/capture/witness"
 )
 
 // process is one of those that make up a running `weft record`.
@@ -83,20 +78,6 @@ var (
 	private      = gauge{"smaps_rollup", []string{"Private_Clean", "Private_Dirty"}}
 )
 
-// startNeighbour starts a weft that only waits for input. A rank's processes unmap the code that they started
-// with, and whichever then uses a page of it would seem to have that to itself, though all ranks share it.
-func startNeighbour(weft string) (stop func(), err error) {
-	cmd := exec.Command(weft, "dump", "/dev/stdin")
-	input, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	return func() {
-		input.Close()
-		_ = cmd.Wait() // it says that the input is empty
-	}, cmd.Start()
-}
-
 // bytes adds up what the processes have.
 func (g gauge) bytes(processes ...process) (total float64, err error) {
 	for _, p := range processes {
@@ -109,42 +90,4 @@ func (g gauge) bytes(processes ...process) (total float64, err error) {
 		}
 	}
 	return total, nil
-}
-
-// peaks is the greatest resident memory of weft's processes, in bytes. Pages that they share count once for each.
-type peaks struct {
-	together float64 // of their sum
-	apart    float64 // the sum of the greatest of each
-}
-
-// watchPeaks sends its result once ctx is done. In each interval it adds up the kernel's high-water marks and
-// resets them, so a spike between two looks is counted, and the sum can only be too high.
-func watchPeaks(ctx context.Context, front int) <-chan peaks {
-	const interval, resetMark = 20 * time.Millisecond, "5"
-	isStarting := func(p process) bool { return p.pid != front && p.name != recorderName && p.name != witness.Name } // it may be the program
-	result := make(chan peaks, 1)
-	go func() {
-		var found peaks
-		var processes []process
-		greatest := make(map[int]float64)
-		for isLast := false; !isLast; time.Sleep(interval) {
-			isLast = ctx.Err() != nil
-			if !hasRecorder(processes) { // which starts last
-				processes = slices.DeleteFunc(ownProcesses(front), isStarting)
-			}
-			var sum float64
-			for _, p := range processes {
-				size, _ := peakResident.bytes(p)                                                  // the caller notices one that has ended
-				_ = os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.pid), []byte(resetMark), 0) // if it fails, the mark stays high
-				sum += size
-				greatest[p.pid] = max(greatest[p.pid], size)
-			}
-			found.together = max(found.together, sum)
-		}
-		for _, p := range processes {
-			found.apart += greatest[p.pid]
-		}
-		result <- found
-	}()
-	return result
 }
