@@ -64,7 +64,7 @@ func (s *Site) Write(id, parent uint64, attrs []metadata.Attr) {
 	// The usual case makes no call that it can do without.
 	if header := s.plain.Load(); header != 0 && parent == 0 && len(attrs) == 0 {
 		if l := s.probe.lane(sched.Pin()); l != nil && l.Fits(plainWords) {
-			goroutine, ticks := sched.Stamp()
+			goroutine, ticks := sched.Stamp(l.Ahead())
 			l.PutTwo(record.Header(header), ticks, goroutine, id)
 			sched.Unpin()
 			return
@@ -80,7 +80,7 @@ func (s *Site) Begin() uint64 {
 	p := sched.Pin()
 	id, header := sched.NewIDOn(p), s.plain.Load()
 	if l := s.probe.lane(p); header != 0 && l != nil && l.Fits(plainWords) {
-		goroutine, ticks := sched.Stamp()
+		goroutine, ticks := sched.Stamp(l.Ahead())
 		l.PutTwo(record.Header(header), ticks, goroutine, id)
 		sched.Unpin()
 		return id

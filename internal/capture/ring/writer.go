@@ -126,6 +126,15 @@ func copyHidden(to, from []byte) {
 	}
 }
 
+// Ahead returns an address that will soon be written, and is worth prefetching: the recorder's core still
+// holds the lines that it has read, and a store waits while one is taken back. It may be past the ring's end.
+//
+//go:norace
+func (w *Writer) Ahead() uintptr {
+	const bytesAhead = 1024
+	return uintptr(unsafe.Pointer(unsafe.SliceData(w.words))) + 8*uintptr(w.head&uint64(len(w.words)-1)) + bytesAhead
+}
+
 // PutTwo is Put for two arguments and no blob. It is small enough to be inlined.
 //
 //go:norace

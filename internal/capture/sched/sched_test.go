@@ -28,7 +28,7 @@ func TestAStampHasTheGoroutineAndTheCounter(t *testing.T) {
 	}
 	before := clock.Counter.Ticks()
 	time.Sleep(time.Millisecond) // the CPU may read its counter out of order
-	goroutine, ticks := Stamp()
+	goroutine, ticks := Stamp(0)
 	time.Sleep(time.Millisecond)
 	assert.Equal(t, idFromStackTrace(), goroutine)
 	assert.Less(t, before, ticks)

@@ -5,4 +5,6 @@ package sched
 import "github.com/weft/weft/internal/capture/clock"
 
 // Stamp returns the calling goroutine's ID and the CPU's counter, and needs [CanStamp].
-func Stamp() (goroutine, ticks uint64) { return loadFromG(idOffset.Load()), clock.Counter.Ticks() }
+func Stamp(_ uintptr) (goroutine, ticks uint64) {
+	return loadFromG(idOffset.Load()), clock.Counter.Ticks()
+}
