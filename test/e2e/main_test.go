@@ -54,6 +54,10 @@ func TestMain(m *testing.M) {
 			signal.Notify(make(chan os.Signal, 1), s)
 		}
 	}
+	// Under the race detector, every command would otherwise sleep for a second as it exits.
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
+		log.Panic(err)
+	}
 	m.Run()
 }
 
@@ -75,7 +79,7 @@ func newShell(t *testing.T, env ...string) *shell {
 	t.Parallel()
 	native.Require(t, "gcc") // for the probes
 	// Spinning threads would starve the tests that run beside this one.
-	return &shell{t, t.TempDir(), append([]string{"WEFT_CACHE=" + cachePath, "OMP_WAIT_POLICY=passive", "GORACE=atexit_sleep_ms=0"}, env...)}
+	return &shell{t, t.TempDir(), append([]string{"WEFT_CACHE=" + cachePath, "OMP_WAIT_POLICY=passive"}, env...)}
 }
 
 func (s *shell) path(name string) string { return filepath.Join(s.dir, name) }
