@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/capture/image"
 	"github.com/weft/weft/internal/capture/job"
 	"github.com/weft/weft/internal/capture/sampler/perf"
 	"github.com/weft/weft/recording"
@@ -47,7 +46,6 @@ func (f *recordFlags) record(args []string, after func(path string) error) error
 	if err != nil {
 		return cmp.Or[error](context.Cause(signals.asked), &exit{status: startStatus(err), cause: err})
 	}
-	image.EvictSoon()
 	if options.Last > 0 { // the file is rewritten as it grows
 		began = time.Time{}
 	}

@@ -26,7 +26,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/internal/capture/image"
 	"github.com/weft/weft/internal/capture/sampler"
 	"github.com/weft/weft/internal/capture/selfexec"
 	"github.com/weft/weft/internal/format/tracefile"
@@ -134,7 +133,6 @@ func (d *detached) record(asked context.Context) error {
 		begin.Start.Origin = ready
 	}
 	session.Begin(begin.Start)
-	image.EvictSoon()
 	exit := d.awaitProgram(begin.Start.PID, output)
 	return cmp.Or(session.Finish(hurried, exit, d.askReason), output.Close())
 }

@@ -9,8 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-
-	"github.com/weft/weft/internal/capture/image"
 )
 
 // Name does not hold "weft", so that `pkill weft` counts as weft alone.
@@ -40,14 +38,9 @@ func report() {
 	// This is selfexec.TakeName, whose package has too many imports.
 	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // it is only a label
 	caught := Notify(Relayed)
-	tell := func(number byte) {
-		_, _ = os.Stdout.Write([]byte{number}) // if weft has gone, so has the input
-	}
-	tell(0)
-	image.EvictSoon()
 	go func() {
-		for s := range caught {
-			tell(byte(s.(syscall.Signal)))
+		for number := byte(0); ; number = byte((<-caught).(syscall.Signal)) {
+			_, _ = os.Stdout.Write([]byte{number}) // if weft has gone, so has the input
 		}
 	}()
 	_, _ = io.Copy(io.Discard, os.Stdin)
