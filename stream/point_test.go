@@ -76,7 +76,7 @@ func TestStreamsThatSharePayloadsHaveOnePointForEachOrigin(t *testing.T) {
 	registry.Listen(stream.Listener{Handler: new(log)})
 	require.Len(t, got[0], payloads*len(streams)*len(types))
 	for r, p := range got[0] {
-		require.True(t, r == request{p.Stream(), p.Origin()})
+		require.True(t, r == request{p.Stream(), p.Origin()}) //nolint:testifylint // Equal would take copies for the same pointers
 		require.Equal(t, r.stream != streams[2], p.Enabled())
 		for _, others := range got[1:] {
 			require.Same(t, p, others[r])

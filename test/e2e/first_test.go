@@ -32,7 +32,7 @@ func TestAFirstRecordingBuildsOnlyTheOpenMPProbeThatIsLinked(t *testing.T) {
 				require.Equal(t, outcome{stdout: "20\n"}, s.record("--sample=off", program))
 				counts := make(map[string]uint64)
 				for _, span := range s.wholeReport().Spans {
-					counts[fmt.Sprint(span.Kind, " ", span.Name, ":", span.Line)] += uint64(span.Count)
+					counts[fmt.Sprint(span.Kind, " ", span.Name, ":", span.Line)] += span.Count
 				}
 				return counts
 			}

@@ -45,7 +45,7 @@ func ParseSettings(value string) (s Settings, socket string, err error) {
 	return s, socket, err
 }
 
-// BellSuffix, after the name of that socket, names another. An empty datagram to it stands for a WakeMessage.
+// BellSuffix is added to the name of that socket to name another. An empty datagram to it stands for a WakeMessage.
 // The recorder of release 1.0 has none.
 const BellSuffix = "-bell"
 

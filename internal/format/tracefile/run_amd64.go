@@ -54,6 +54,8 @@ func (e *Encoder) addVectorRun(words []uint64, scale clock.Scale, cut uint64, li
 func encodeRun(r *vectorRun) (taken int)
 
 // highBits[n] has the bits of the first n words of a vector that a varint of one byte cannot hold.
+//
+//nolint:unused // run_amd64.s reads it
 var highBits = [vectorWords + 1][vectorWords]int64{
 	{},
 	{^0x7f},
@@ -63,4 +65,6 @@ var highBits = [vectorWords + 1][vectorWords]int64{
 }
 
 // lowBytes is a shuffle that moves the low byte of word n to byte n of its half of a vector, and clears the other three.
+//
+//nolint:unused // run_amd64.s reads it
 var lowBytes = [8 * vectorWords]int8{0, 8, -1, -1, 16: -1, -1, 0, 8}
