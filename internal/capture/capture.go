@@ -1,5 +1,14 @@
 // Package capture takes a recording from the start of a program to a finished file, in this
 // process or in one of its own, which outlives a job that is killed.
+//
+// Each traced thread has a ring in a sealed memfd, and hands the recorder its descriptor over an abstract
+// socket that the environment names. Both sides check that the other is the same user. Modules, addresses
+// and strings go through a ring of their own, and are never dropped. A module's open file goes along,
+// since files vanish.
+//
+// The command stays in the job's process group as the program's parent, and only passes on signals and the
+// exit status. The recorder is its other child. It opens perf events on the one thread that starts
+// the program, so that every descendant inherits them.
 package capture
 
 import (

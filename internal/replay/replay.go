@@ -5,6 +5,11 @@
 // a tally. The tallies merge into the summary.
 // [InOrder] plays the files one after another into one framework, and [Each] plays them
 // in parallel, each into a framework of its own.
+//
+// A decoder sees a process's records in order of time, and never waits for a late one. It gives every
+// begin its end, and marks what it infers. What is not asked for is not decoded: a file's definitions say
+// which ranks it has, and its block headers how its run ended. The files themselves decide
+// the order of merging, so a result depends on neither the cores nor the command line.
 package replay
 
 import (

@@ -1,4 +1,6 @@
-/* Communicators: who is in them, and what has been counted on them. */
+/* Communicators: who is in them, and what has been counted on them.
+ * A communicator's ID is a hash that each of its ranks can work out alone, since weft sends no message.
+ * Messages and collectives are numbered, so that they match even in a trace that lacks its start. */
 #ifndef WEFT_MPI_COMMS_H
 #define WEFT_MPI_COMMS_H
 

@@ -1,5 +1,6 @@
 // Package teams follows the threads of a process that share work: how evenly they share it,
 // how much of it is too small to be worth sharing, and what runs on one thread alone.
+// Teams are measured in phases, from barrier to barrier. A phase's lost time is handed to one cause after another.
 package teams
 
 import (
