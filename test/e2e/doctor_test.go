@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -46,9 +45,7 @@ func TestDoctorOnTheMachine(t *testing.T) {
 	s.assertDoctor("OMP_TOOL=disabled", nil, 1, `FAIL +OpenMP .*OMP_TOOL=disabled.*unset it`)
 	s.assertDoctor("", []string{"--libomp", "file"}, 1, `FAIL .*cannot use file as libomp`)
 
-	built, err := filepath.Glob(filepath.Join(cachePath, "*", "libweft.so"))
-	require.NoError(t, err)
-	require.NoError(t, os.CopyFS(s.path("probes"), os.DirFS(filepath.Dir(built[0]))))
+	require.NoError(t, os.CopyFS(s.path("probes"), os.DirFS(s.builtProbes())))
 	s.assertDoctor("CC=no-such-cc WEFT_PROBES=probes", nil, 0, `ok +probes .*\nnote +C and C\+\+ +not tried`)
 	s.write("probes/libweft.so", []byte("damaged"))
 	program := s.compile("gcc", "regions.c")

@@ -69,7 +69,6 @@ func TestABatchSystemsSIGTERM(t *testing.T) {
 // weft is held before it starts the program, since its output is a pipe with no reader.
 func TestARequestToEndThatComesEarlyIsNotForgotten(t *testing.T) {
 	s := newShell(t)
-	require.Zero(t, s.record("true").status) // or the signal would reach the compiler
 	require.NoError(t, syscall.Mkfifo(s.path("pipe"), 0o600))
 	weft := s.command(weftPath, "record", "-o", "pipe", "sleep", "30")
 	var stderr strings.Builder
