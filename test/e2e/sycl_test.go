@@ -296,8 +296,7 @@ func TestSYCLTraceRunsUnchanged(t *testing.T) {
 	assert.Equal(t, want, tally(s.record(command...)))
 	assert.Equal(t, 10, s.wholeReport().count("kernel"))
 
-	built, err := filepath.Glob(filepath.Join(cachePath, "*", "libxptifw.so"))
-	require.NoError(t, err)
-	s.env = append(s.env, "XPTI_FRAMEWORK_DISPATCHER="+built[0])
+	dispatcher := filepath.Join(s.builtProbes(), "libxptifw.so")
+	s.env = append(s.env, "XPTI_FRAMEWORK_DISPATCHER="+dispatcher)
 	assert.Equal(t, want, tally(s.run(command[0], command[1:]...)))
 }
